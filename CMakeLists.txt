@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.21)
+project(clleak VERSION 0.1.0 DESCRIPTION "A leak checker for OpenCL" LANGUAGES C CXX)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(FATAL_ERROR "clleak needs 64-bit Linux")
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests and the demos" ON)
+  set(clleak_testing ${BUILD_TESTING})
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  endif()
+else()
+  set(clleak_testing OFF)
+endif()
+option(CLLEAK_BUILD_DEMOS "Build the demos even without the tests" OFF)
+option(CLLEAK_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${CLLEAK_WARNINGS_AS_ERRORS}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # GCC 12 misreads std::string's own concatenation
+endif()
+
+# The executable and the layer find each other by relative path. The build tree is laid out like
+# the installed prefix, so one rule serves both and the prefix can move.
+include(GNUInstallDirs)
+file(RELATIVE_PATH clleak_bin_dir "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_BINDIR}")
+file(RELATIVE_PATH clleak_layer_dir "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_LIBDIR}/clleak")
+file(RELATIVE_PATH clleak_bin_to_layer "/${clleak_bin_dir}" "/${clleak_layer_dir}")
+file(RELATIVE_PATH clleak_layer_to_bin "/${clleak_layer_dir}" "/${clleak_bin_dir}")
+
+find_package(OpenCLHeaders REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(clleak_shared INTERFACE)
+target_include_directories(clleak_shared INTERFACE include)
+target_compile_definitions(clleak_shared INTERFACE CLLEAK_VERSION="${PROJECT_VERSION}")
+
+add_subdirectory(layer)
+add_subdirectory(tools)
+
+if(clleak_testing OR CLLEAK_BUILD_DEMOS)
+  find_package(OpenCL REQUIRED)
+  find_package(OpenCLHeadersCpp REQUIRED)
+  add_subdirectory(kernels)
+  add_subdirectory(tools/demos)
+endif()
+
+if(clleak_testing)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")

@@ -1,0 +1,136 @@
+// The option table. It drives the command line, CLLEAK_OPTIONS and --help.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <initializer_list>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace clleak {
+
+inline constexpr int status_findings = 23;
+inline constexpr int status_clleak_failed = 125;
+inline constexpr int status_cannot_execute = 126;
+inline constexpr int status_not_found = 127;
+
+inline constexpr int max_num_callers = 256;
+
+enum class FailOn { error, warning, note, never };
+enum class Leaks { all, recurring };
+enum class Color { automatic, always, never };
+
+struct Options {
+  std::string json;
+  std::string log_file;
+  FailOn fail_on = FailOn::error;
+  std::optional<int> error_exitcode;
+  Leaks leaks = Leaks::all;
+  bool allow_unaudited = false;
+  int num_callers = 24;
+  Color color = Color::automatic;
+  bool quiet = false;
+};
+
+// Each parser throws std::invalid_argument that says what it expected.
+namespace option_value {
+
+inline std::string file(std::string_view value) {
+  // `--json --quiet` is a forgotten value, not a wish for a file of that name.
+  if (value.empty() || value.starts_with('-')) throw std::invalid_argument("a file name");
+  return std::string(value);
+}
+
+inline int number(std::string_view value, int least, int most) {
+  int result = 0;
+  const char* end = value.data() + value.size();
+  const auto parsed = std::from_chars(value.data(), end, result);
+  if (parsed.ec != std::errc() || parsed.ptr != end || result < least || result > most) {
+    throw std::invalid_argument("a number from " + std::to_string(least) + " to " +
+                                std::to_string(most));
+  }
+  return result;
+}
+
+// `names` are in the order of the enumerators.
+template <class Enum>
+Enum choice(std::string_view value, std::initializer_list<std::string_view> names) {
+  const auto* found = std::find(names.begin(), names.end(), value);
+  if (found != names.end()) return static_cast<Enum>(found - names.begin());
+  std::string expected;
+  for (const std::string_view name : names) {
+    expected.append(expected.empty() ? "one of " : ", ").append(name);
+  }
+  throw std::invalid_argument(expected);
+}
+
+inline bool boolean(std::string_view value) {
+  if (value == "1" || value == "true" || value == "yes" || value == "on") return true;
+  if (value == "0" || value == "false" || value == "no" || value == "off") return false;
+  throw std::invalid_argument("1 or 0");
+}
+
+}  // namespace option_value
+
+struct OptionSpec {
+  std::string_view name;
+  std::string_view short_name;
+  std::string_view value_name;  // empty for a switch
+  std::string_view help;
+  void (*parse)(Options&, std::string_view);
+
+  [[nodiscard]] bool is_switch() const { return value_name.empty(); }
+
+  void set(Options& options, std::string_view value) const {
+    try {
+      parse(options, value);
+    } catch (const std::invalid_argument& expected) {
+      throw std::invalid_argument(std::string(name) + " takes " + expected.what() + ", not '" +
+                                  std::string(value) + "'");
+    }
+  }
+};
+
+inline constexpr std::array option_table = {
+    OptionSpec{"json", "", "FILE", "also write the report as JSON; %p is the pid, %h the host",
+               [](Options& o, std::string_view v) { o.json = option_value::file(v); }},
+    OptionSpec{"log-file", "", "FILE", "write the text report there instead of stderr",
+               [](Options& o, std::string_view v) { o.log_file = option_value::file(v); }},
+    OptionSpec{"fail-on", "", "error|warning|note|never",
+               "the least severity that fails the run (default: error)",
+               [](Options& o, std::string_view v) {
+                 o.fail_on = option_value::choice<FailOn>(v, {"error", "warning", "note", "never"});
+               }},
+    OptionSpec{
+        "error-exitcode", "", "N", "the exit status for findings (default: 23)",
+        [](Options& o, std::string_view v) { o.error_exitcode = option_value::number(v, 0, 255); }},
+    OptionSpec{"leaks", "", "all|recurring", "recurring makes a one-off leak a note (default: all)",
+               [](Options& o, std::string_view v) {
+                 o.leaks = option_value::choice<Leaks>(v, {"all", "recurring"});
+               }},
+    OptionSpec{
+        "allow-unaudited", "", "", "do not fail when no process created a context",
+        [](Options& o, std::string_view v) { o.allow_unaudited = option_value::boolean(v); }},
+    OptionSpec{"num-callers", "", "N", "the most frames in a stack (default: 24)",
+               [](Options& o, std::string_view v) {
+                 o.num_callers = option_value::number(v, 1, max_num_callers);
+               }},
+    OptionSpec{"color", "", "auto|always|never", "colour the text report (default: auto)",
+               [](Options& o, std::string_view v) {
+                 o.color = option_value::choice<Color>(v, {"auto", "always", "never"});
+               }},
+    OptionSpec{"quiet", "q", "", "print nothing unless something is wrong",
+               [](Options& o, std::string_view v) { o.quiet = option_value::boolean(v); }},
+};
+
+inline const OptionSpec* find_option(std::string_view name) {
+  const auto* found = std::find_if(option_table.begin(), option_table.end(), [&](const auto& spec) {
+    return spec.name == name || (!name.empty() && spec.short_name == name);
+  });
+  return found != option_table.end() ? found : nullptr;
+}
+
+}  // namespace clleak

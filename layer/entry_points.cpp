@@ -1,0 +1,94 @@
+// What the ICD loader calls. These are the only symbols that the layer exports.
+#include <CL/cl_layer.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstring>
+#include <exception>
+#include <mutex>
+
+#include "layer/hooks/hook_table.hpp"
+#include "layer/process/process.hpp"
+
+#define CLLEAK_EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace clleak::layer {
+namespace {
+
+// If the program closed the loader, the saved table would dangle and its objects would be lost.
+void pin_loader(const void* address_in_loader) {
+  Dl_info loader{};
+  if (::dladdr(address_in_loader, &loader) == 0) return;
+  if (::dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) ::dlerror();
+}
+
+cl_int initialise(const void* caller, cl_uint entries, const cl_icd_dispatch* target,
+                  cl_uint* entries_out, const cl_icd_dispatch** hooks_out) noexcept {
+  if (target == nullptr || entries_out == nullptr || hooks_out == nullptr ||
+      !can_hook(*target, entries)) {
+    return CL_INVALID_VALUE;
+  }
+  const KeepErrno keep_errno;
+  pin_loader(caller);
+
+  // A second loader in the process shares the first one's hooks: either reaches the same driver.
+  static std::mutex starting;
+  static const cl_icd_dispatch* hooks = nullptr;
+  try {
+    const std::lock_guard lock(starting);
+    if (hooks == nullptr) {
+      start_process();
+      hooks = &install_hooks(*target, entries);
+    }
+  } catch (const std::exception&) {
+    return CL_OUT_OF_HOST_MEMORY;
+  }
+  *entries_out = std::min(entries, dispatch_entries);
+  *hooks_out = hooks;
+  return CL_SUCCESS;
+}
+
+template <class Value>
+cl_int answer(const Value& value, size_t size, void* out, size_t* size_out) {
+  if (out != nullptr && size < sizeof value) return CL_INVALID_VALUE;
+  if (out != nullptr) std::memcpy(out, &value, sizeof value);
+  if (size_out != nullptr) *size_out = sizeof value;
+  return CL_SUCCESS;
+}
+
+__attribute__((destructor)) void on_library_exit() { schedule_last_exit_hook(); }
+
+}  // namespace
+}  // namespace clleak::layer
+
+CLLEAK_EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
+                                                void* param_value, size_t* param_value_size_ret) {
+  const auto answer = [&](const auto& value) {
+    return clleak::layer::answer(value, param_value_size, param_value, param_value_size_ret);
+  };
+  switch (param_name) {
+    case CL_LAYER_API_VERSION: return answer(cl_layer_api_version{CL_LAYER_API_VERSION_100});
+    case CL_LAYER_NAME: return answer("clleak " CLLEAK_VERSION);
+    default: return CL_INVALID_VALUE;
+  }
+}
+
+// ocl-icd knows only this one.
+CLLEAK_EXPORT cl_int CL_API_CALL clInitLayer(cl_uint num_entries,
+                                             const cl_icd_dispatch* target_dispatch,
+                                             cl_uint* num_entries_ret,
+                                             const cl_icd_dispatch** layer_dispatch_ret) {
+  return clleak::layer::initialise(__builtin_return_address(0), num_entries, target_dispatch,
+                                   num_entries_ret, layer_dispatch_ret);
+}
+
+// The Khronos loader silently skips a layer that lacks this one.
+CLLEAK_EXPORT cl_int CL_API_CALL clInitLayerWithProperties(
+    cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
+    const cl_icd_dispatch** layer_dispatch_ret, const cl_properties* /*properties*/) {
+  return clleak::layer::initialise(__builtin_return_address(0), num_entries, target_dispatch,
+                                   num_entries_ret, layer_dispatch_ret);
+}
+
+// The report waits for the last exit hook, which every loader reaches.
+CLLEAK_EXPORT cl_int CL_API_CALL clDeinitLayer() { return CL_SUCCESS; }

@@ -1,0 +1,247 @@
+#include "layer/hooks/hook_table.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "layer/hooks/command_shapes.hpp"
+#include "layer/hooks/object_shapes.hpp"
+#include "layer/hooks/wait_calls.hpp"
+
+namespace clleak::layer {
+namespace {
+
+using namespace shapes;
+
+// The shape of a call that has a function of its own.
+template <auto function>
+struct Via {
+  static auto call(const char* /*name*/, auto /*forward*/, auto... arguments) {
+    return function(arguments...);
+  }
+};
+
+// A function with the slot's own signature, which hands its arguments to the shape.
+template <auto slot, class Shape, class Name>
+struct Hook;
+
+template <class Result, class... Arguments, Result (*cl_icd_dispatch::*slot)(Arguments...),
+          class Shape, class Name>
+struct Hook<slot, Shape, Name> {
+  static Result CL_API_CALL call(Arguments... arguments) {
+    return Shape::call(Name{}(), driver.*slot, arguments...);
+  }
+  static void install(cl_icd_dispatch& hooks) {
+    if (driver.*slot != nullptr) hooks.*slot = call;
+  }
+};
+
+template <auto slot, class Shape, class Name>
+constexpr SlotRule hook(std::size_t place, Name name) {
+  return {name(), place, Hook<slot, Shape, Name>::install};
+}
+
+#define PLACE(function) (offsetof(cl_icd_dispatch, function) / sizeof(void*))
+#define HOOK(function, ...) \
+  hook<&cl_icd_dispatch::function, __VA_ARGS__>(PLACE(function), [] { return #function; })
+#define PASS(function) \
+  SlotRule { #function, PLACE(function), nullptr }
+
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): so that the compiler counts the lines
+constexpr SlotRule rules[] = {
+    // Contexts and devices
+    HOOK(clCreateContext, Create<ContextOnDevices>),
+    HOOK(clCreateContextFromType, Create<ContextFromType>),
+    HOOK(clRetainContext, Retain),
+    HOOK(clReleaseContext, Release),
+    HOOK(clCreateSubDevices, CreateMany),
+    HOOK(clCreateSubDevicesEXT, CreateMany),
+    HOOK(clRetainDevice, Retain),
+    HOOK(clRetainDeviceEXT, Retain),
+    HOOK(clReleaseDevice, Release),
+    HOOK(clReleaseDeviceEXT, Release),
+
+    // Queues
+    HOOK(clCreateCommandQueue, Create<CommandQueue>),
+    HOOK(clCreateCommandQueueWithProperties, Create<CommandQueue>),
+    HOOK(clRetainCommandQueue, Retain),
+    HOOK(clReleaseCommandQueue, Release),
+    HOOK(clSetCommandQueueProperty, Via<set_command_queue_property>),
+    HOOK(clFinish, Via<finish>),
+
+    // Memory
+    HOOK(clCreateBuffer, Create<Buffer>),
+    HOOK(clCreateBufferWithProperties, Create<Buffer>),
+    HOOK(clCreateSubBuffer, Create<SubBuffer>),
+    HOOK(clCreateImage, Create<Image>),
+    HOOK(clCreateImageWithProperties, Create<Image>),
+    HOOK(clCreateImage2D, Create<LegacyImage>),
+    HOOK(clCreateImage3D, Create<LegacyImage>),
+    HOOK(clCreatePipe, Create<Pipe>),
+    HOOK(clCreateFromGLBuffer, Create<InContext<ObjectType::buffer>>),
+    HOOK(clCreateFromGLTexture, Create<InContext<ObjectType::image>>),
+    HOOK(clCreateFromGLTexture2D, Create<InContext<ObjectType::image>>),
+    HOOK(clCreateFromGLTexture3D, Create<InContext<ObjectType::image>>),
+    HOOK(clCreateFromGLRenderbuffer, Create<InContext<ObjectType::image>>),
+    HOOK(clCreateFromEGLImageKHR, Create<InContext<ObjectType::image>>),
+    HOOK(clRetainMemObject, Retain),
+    HOOK(clReleaseMemObject, Release),
+    HOOK(clSVMAlloc, Create<Svm>),
+    HOOK(clSVMFree, FreeSvm),
+
+    // Samplers
+    HOOK(clCreateSampler, Create<InContext<ObjectType::sampler>>),
+    HOOK(clCreateSamplerWithProperties, Create<InContext<ObjectType::sampler>>),
+    HOOK(clRetainSampler, Retain),
+    HOOK(clReleaseSampler, Release),
+
+    // Programs and kernels
+    HOOK(clCreateProgramWithSource, Create<InContext<ObjectType::program>>),
+    HOOK(clCreateProgramWithBinary, Create<InContext<ObjectType::program>>),
+    HOOK(clCreateProgramWithBuiltInKernels, Create<InContext<ObjectType::program>>),
+    HOOK(clCreateProgramWithIL, Create<InContext<ObjectType::program>>),
+    HOOK(clLinkProgram, LinkProgram),
+    HOOK(clRetainProgram, Retain),
+    HOOK(clReleaseProgram, Release),
+    HOOK(clCreateKernel, Create<Kernel>),
+    HOOK(clCloneKernel, Create<Kernel>),
+    HOOK(clCreateKernelsInProgram, CreateMany),
+    HOOK(clRetainKernel, Retain),
+    HOOK(clReleaseKernel, Release),
+
+    // Events
+    HOOK(clCreateUserEvent, Create<UserEvent>),
+    HOOK(clCreateEventFromGLsyncKHR, Create<InContext<ObjectType::event>>),
+    HOOK(clCreateEventFromEGLSyncKHR, Create<InContext<ObjectType::event>>),
+    HOOK(clRetainEvent, Retain),
+    HOOK(clReleaseEvent, Release),
+    HOOK(clWaitForEvents, Via<wait_for_events>),
+    HOOK(clGetEventInfo, Via<get_event_info>),
+    HOOK(clSetEventCallback, Via<set_event_callback>),
+    HOOK(clSetUserEventStatus, Via<set_user_event_status>),
+
+    // Commands
+    HOOK(clEnqueueReadBuffer, Read),
+    HOOK(clEnqueueReadBufferRect, Read),
+    HOOK(clEnqueueReadImage, Read),
+    HOOK(clEnqueueMapBuffer, Read),
+    HOOK(clEnqueueMapImage, Read),
+    HOOK(clEnqueueWriteBuffer, Write),
+    HOOK(clEnqueueWriteBufferRect, Write),
+    HOOK(clEnqueueWriteImage, Write),
+    HOOK(clEnqueueSVMMemcpy, SvmRead),
+    HOOK(clEnqueueSVMMap, SvmRead),
+    HOOK(clEnqueueCopyBuffer, Enqueue<>),
+    HOOK(clEnqueueCopyBufferRect, Enqueue<>),
+    HOOK(clEnqueueCopyImage, Enqueue<>),
+    HOOK(clEnqueueCopyImageToBuffer, Enqueue<>),
+    HOOK(clEnqueueCopyBufferToImage, Enqueue<>),
+    HOOK(clEnqueueFillBuffer, Enqueue<>),
+    HOOK(clEnqueueFillImage, Enqueue<>),
+    HOOK(clEnqueueSVMMemFill, Enqueue<>),
+    HOOK(clEnqueueMigrateMemObjects, Enqueue<>),
+    HOOK(clEnqueueSVMMigrateMem, Enqueue<>),
+    HOOK(clEnqueueNDRangeKernel, Enqueue<>),
+    HOOK(clEnqueueTask, Enqueue<>),
+    HOOK(clEnqueueNativeKernel, Enqueue<>),
+    HOOK(clEnqueueAcquireGLObjects, Enqueue<>),
+    HOOK(clEnqueueAcquireEGLObjectsKHR, Enqueue<>),
+    HOOK(clEnqueueReleaseGLObjects, Cleanup),
+    HOOK(clEnqueueReleaseEGLObjectsKHR, Cleanup),
+    HOOK(clEnqueueUnmapMemObject, Cleanup),
+    HOOK(clEnqueueSVMUnmap, Cleanup),
+    HOOK(clEnqueueSVMFree, EnqueueSvmFree),
+    HOOK(clEnqueueMarker, LegacyMarker),
+    HOOK(clEnqueueMarkerWithWaitList, Enqueue<CommandRole::marker>),
+    HOOK(clEnqueueBarrierWithWaitList, Enqueue<CommandRole::barrier>),
+    HOOK(clEnqueueBarrier, Fence),
+    HOOK(clEnqueueWaitForEvents, Fence),
+
+    // These change no count and prove no completion.
+    PASS(clGetPlatformIDs),
+    PASS(clGetPlatformInfo),
+    PASS(clGetDeviceIDs),
+    PASS(clGetDeviceInfo),
+    PASS(clGetContextInfo),
+    PASS(clGetCommandQueueInfo),
+    PASS(clGetSupportedImageFormats),
+    PASS(clGetMemObjectInfo),
+    PASS(clGetImageInfo),
+    PASS(clGetSamplerInfo),
+    PASS(clBuildProgram),
+    PASS(clUnloadCompiler),
+    PASS(clGetProgramInfo),
+    PASS(clGetProgramBuildInfo),
+    PASS(clSetKernelArg),
+    PASS(clGetKernelInfo),
+    PASS(clGetKernelWorkGroupInfo),
+    PASS(clGetEventProfilingInfo),
+    PASS(clFlush),
+    PASS(clGetExtensionFunctionAddress),
+    PASS(clGetGLObjectInfo),
+    PASS(clGetGLTextureInfo),
+    PASS(clGetGLContextInfoKHR),
+    PASS(clSetMemObjectDestructorCallback),
+    PASS(clCompileProgram),
+    PASS(clUnloadPlatformCompiler),
+    PASS(clGetKernelArgInfo),
+    PASS(clGetExtensionFunctionAddressForPlatform),
+    PASS(clGetPipeInfo),
+    PASS(clSetKernelArgSVMPointer),
+    PASS(clSetKernelExecInfo),
+    PASS(clGetKernelSubGroupInfoKHR),
+    PASS(clGetDeviceAndHostTimer),
+    PASS(clGetHostTimer),
+    PASS(clGetKernelSubGroupInfo),
+    PASS(clSetDefaultDeviceCommandQueue),
+    PASS(clSetProgramReleaseCallback),
+    PASS(clSetProgramSpecializationConstant),
+    PASS(clSetContextDestructorCallback),
+
+    // Windows only
+    PASS(clGetDeviceIDsFromD3D10KHR),
+    PASS(clCreateFromD3D10BufferKHR),
+    PASS(clCreateFromD3D10Texture2DKHR),
+    PASS(clCreateFromD3D10Texture3DKHR),
+    PASS(clEnqueueAcquireD3D10ObjectsKHR),
+    PASS(clEnqueueReleaseD3D10ObjectsKHR),
+    PASS(clGetDeviceIDsFromD3D11KHR),
+    PASS(clCreateFromD3D11BufferKHR),
+    PASS(clCreateFromD3D11Texture2DKHR),
+    PASS(clCreateFromD3D11Texture3DKHR),
+    PASS(clCreateFromDX9MediaSurfaceKHR),
+    PASS(clEnqueueAcquireD3D11ObjectsKHR),
+    PASS(clEnqueueReleaseD3D11ObjectsKHR),
+    PASS(clGetDeviceIDsFromDX9MediaAdapterKHR),
+    PASS(clEnqueueAcquireDX9MediaSurfacesKHR),
+    PASS(clEnqueueReleaseDX9MediaSurfacesKHR),
+};
+
+// Loaders' tables differ in length; what is past the end stays null.
+cl_icd_dispatch copy_of(const cl_icd_dispatch& table, cl_uint entries) {
+  cl_icd_dispatch copy{};
+  std::memcpy(&copy, &table, std::min(entries, dispatch_entries) * sizeof(void*));
+  return copy;
+}
+
+}  // namespace
+
+std::span<const SlotRule> slot_rules() { return rules; }
+
+bool can_hook(const cl_icd_dispatch& target, cl_uint entries) {
+  const cl_icd_dispatch table = copy_of(target, entries);
+  return table.clSetEventCallback != nullptr && table.clReleaseEvent != nullptr &&
+         table.clGetEventInfo != nullptr && table.clGetKernelInfo != nullptr &&
+         table.clGetMemObjectInfo != nullptr && table.clGetCommandQueueInfo != nullptr;
+}
+
+const cl_icd_dispatch& install_hooks(const cl_icd_dispatch& target, cl_uint entries) {
+  // A copy, since the Khronos loader frees a lower layer's table at exit.
+  driver = copy_of(target, entries);
+  static cl_icd_dispatch hooks{};  // the loader passes a null slot through
+  for (const SlotRule& rule : rules) {
+    if (rule.install != nullptr) rule.install(hooks);
+  }
+  return hooks;
+}
+
+}  // namespace clleak::layer

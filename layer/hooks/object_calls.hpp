@@ -1,0 +1,71 @@
+// What the calls that create, retain and release mean for the recorder.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "layer/hooks/driver.hpp"
+#include "layer/process/process.hpp"
+
+namespace clleak::layer {
+
+// One call that may create objects. Make it before forwarding, then say what came back.
+class Creation {
+ public:
+  explicit Creation(const char* call);
+
+  void object(Handle made, Handle parent, std::uint64_t payload = 0) const;
+  void context(cl_context made, std::span<const cl_device_id> devices) const;
+  void queue(cl_command_queue made, cl_context context, cl_device_id device,
+             cl_command_queue_properties properties) const;
+  // `storage` is the buffer or image that it is a view of, if any.
+  void image(cl_mem made, cl_context context, cl_mem storage) const;
+  void kernel(cl_kernel made, cl_program program) const;
+  void clone(cl_kernel made, cl_kernel source) const;
+  void user_event(cl_event made, cl_context context) const;
+  void sub_device(cl_device_id made, cl_device_id parent) const;
+
+ private:
+  void add(Recorder& recorder, NewObject object) const;
+
+  CallRecorder record_;
+  Index stack_ = 0;
+  std::uint64_t tick_ = 0;
+};
+
+// Records an object and counts it against its stack.
+void add_created(Recorder& recorder, const NewObject& object);
+
+// After the driver has accepted the retain.
+void note_retain(Handle object);
+
+// One release. Make it before forwarding.
+class PendingRelease {
+ public:
+  explicit PendingRelease(Handle object);
+  void finish(bool succeeded) const;
+
+ private:
+  CallRecorder record_;
+  Index index_ = 0;
+};
+
+// clLinkProgram may hand its program to a callback before it returns, and so before the program
+// has a record. While one of these lives, it notes this thread's counts on unknown handles.
+class EarlyCounts : ScopeGuard {
+ public:
+  EarlyCounts();
+  ~EarlyCounts();
+
+  static void note(Handle object, int change);
+  // Call it once the object has its record.
+  void apply_to(Handle object) const;
+
+ private:
+  EarlyCounts* outer_;
+  std::vector<std::pair<const void*, int>> changes_;
+};
+
+}  // namespace clleak::layer

@@ -1,0 +1,191 @@
+// The shapes of the calls that create, retain and release.
+//
+// A shape's `call` gets the function's name, the driver's function and the program's arguments.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "layer/hooks/object_calls.hpp"
+
+namespace clleak::layer::shapes {
+
+// `What::note` gets the new object and the arguments.
+template <class What>
+struct Create {
+  static auto call(const char* name, auto forward, auto... arguments) {
+    const Creation creation(name);
+    // The result tells, not the error code: a failed link can still yield a program.
+    const auto made = forward(arguments...);
+    if (made != nullptr) What::note(creation, made, arguments...);
+    return made;
+  }
+};
+
+// Has no memory of its own that OpenCL knows the size of.
+template <ObjectType type>
+struct InContext {
+  static void note(const Creation& creation, const void* made, cl_context context, auto...) {
+    creation.object({made, type}, handle(context));
+  }
+};
+
+struct ContextOnDevices {
+  static void note(const Creation& creation, cl_context made, const cl_context_properties*,
+                   cl_uint count, const cl_device_id* devices, auto...) {
+    creation.context(made, {devices, devices != nullptr ? count : 0});
+  }
+};
+
+struct ContextFromType {
+  static void note(const Creation& creation, cl_context made, auto...) {
+    creation.context(made, {});
+  }
+};
+
+struct CommandQueue {
+  static void note(const Creation& creation, cl_command_queue made, cl_context context,
+                   cl_device_id device, cl_command_queue_properties properties, cl_int*) {
+    creation.queue(made, context, device, properties);
+  }
+  static void note(const Creation& creation, cl_command_queue made, cl_context context,
+                   cl_device_id device, const cl_queue_properties* list, cl_int*) {
+    cl_command_queue_properties properties = 0;
+    for (; list != nullptr && list[0] != 0; list += 2) {
+      if (list[0] == CL_QUEUE_PROPERTIES) properties = list[1];
+    }
+    creation.queue(made, context, device, properties);
+  }
+};
+
+struct Buffer {
+  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags,
+                   size_t bytes, void*, cl_int*) {
+    creation.object(handle(made), handle(context), bytes);
+  }
+  static void note(const Creation& creation, cl_mem made, cl_context context,
+                   const cl_mem_properties*, auto... rest) {
+    note(creation, made, context, rest...);
+  }
+};
+
+struct SubBuffer {
+  static void note(const Creation& creation, cl_mem made, cl_mem parent, auto...) {
+    creation.object({made, ObjectType::sub_buffer}, handle(parent));
+  }
+};
+
+struct Image {
+  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags,
+                   const cl_image_format*, const cl_image_desc* description, void*, cl_int*) {
+    creation.image(made, context, description != nullptr ? description->buffer : nullptr);
+  }
+  static void note(const Creation& creation, cl_mem made, cl_context context,
+                   const cl_mem_properties*, auto... rest) {
+    note(creation, made, context, rest...);
+  }
+};
+
+struct LegacyImage {
+  static void note(const Creation& creation, cl_mem made, cl_context context, auto...) {
+    creation.image(made, context, nullptr);
+  }
+};
+
+struct Pipe {
+  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags,
+                   cl_uint packet_bytes, cl_uint packets, auto...) {
+    creation.object({made, ObjectType::pipe}, handle(context),
+                    std::uint64_t{packet_bytes} * packets);
+  }
+};
+
+struct Svm {
+  static void note(const Creation& creation, void* made, cl_context context, cl_svm_mem_flags,
+                   size_t bytes, cl_uint) {
+    creation.object(svm_handle(made), handle(context), bytes);
+  }
+};
+
+struct Kernel {
+  static void note(const Creation& creation, cl_kernel made, cl_program program, auto...) {
+    creation.kernel(made, program);
+  }
+  static void note(const Creation& creation, cl_kernel made, cl_kernel source, auto...) {
+    creation.clone(made, source);
+  }
+};
+
+struct UserEvent {
+  static void note(const Creation& creation, cl_event made, cl_context context, cl_int*) {
+    creation.user_event(made, context);
+  }
+};
+
+struct LinkProgram {
+  static cl_program call(const char* name, auto forward, cl_context context, auto... rest) {
+    const EarlyCounts early;
+    cl_program made = Create<InContext<ObjectType::program>>::call(name, forward, context, rest...);
+    early.apply_to(handle(made));
+    return made;
+  }
+};
+
+// Fills an array. With no array the call only counts.
+struct CreateMany {
+  static cl_int call(const char* name, auto forward, cl_program program, cl_uint room,
+                     cl_kernel* kernels, cl_uint* count) {
+    return fill(
+        name, kernels, room, count,
+        [&](cl_uint* out) { return forward(program, room, kernels, out); },
+        [&](const Creation& creation, cl_kernel made) { creation.kernel(made, program); });
+  }
+
+  static cl_int call(const char* name, auto forward, cl_device_id parent, const auto* properties,
+                     cl_uint room, cl_device_id* devices, cl_uint* count) {
+    return fill(
+        name, devices, room, count,
+        [&](cl_uint* out) { return forward(parent, properties, room, devices, out); },
+        [&](const Creation& creation, cl_device_id made) { creation.sub_device(made, parent); });
+  }
+
+ private:
+  static cl_int fill(const char* name, auto* array, cl_uint room, cl_uint* count, auto forward,
+                     auto note) {
+    if (array == nullptr) return forward(count);
+    const Creation creation(name);
+    cl_uint own_count = 0;  // the array's unused places hold whatever was there
+    if (count == nullptr) count = &own_count;
+    const cl_int status = forward(count);
+    if (status != CL_SUCCESS) return status;
+    for (const auto made : std::span(array, std::min(*count, room))) note(creation, made);
+    return status;
+  }
+};
+
+struct Retain {
+  static cl_int call(const char*, auto forward, auto object) {
+    const cl_int status = forward(object);
+    if (status == CL_SUCCESS) note_retain(handle(object));
+    return status;
+  }
+};
+
+struct Release {
+  static cl_int call(const char*, auto forward, auto object) {
+    const PendingRelease release(handle(object));
+    const cl_int status = forward(object);
+    release.finish(status == CL_SUCCESS);
+    return status;
+  }
+};
+
+struct FreeSvm {
+  static void call(const char*, auto forward, cl_context context, void* pointer) {
+    // With no context the loader drops the call, and has no way to say so.
+    PendingRelease(svm_handle(pointer)).finish(context != nullptr);
+    forward(context, pointer);
+  }
+};
+
+}  // namespace clleak::layer::shapes

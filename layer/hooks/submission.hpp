@@ -1,0 +1,46 @@
+// What an enqueue means for the recorder.
+#pragma once
+
+#include <span>
+
+#include "layer/hooks/driver.hpp"
+#include "layer/hooks/lookups.hpp"
+#include "layer/process/process.hpp"
+
+namespace clleak::layer {
+
+// What the return from an enqueue says about its command.
+enum class Blocking {
+  no,
+  until_finished,
+  as_a_write,  // Intel's CPU runtime returns from a small blocking write with nothing finished
+};
+
+// One enqueue. Make it before forwarding, since the event may overwrite the wait list.
+class Submission : ScopeGuard {
+ public:
+  Submission(const char* call, cl_command_queue queue, CommandRole role,
+             std::span<const cl_event> wait_list, cl_kernel kernel = nullptr);
+
+  // What to forward as `event`. A command that the program asked no event for gets a hidden one.
+  cl_event* event_argument(cl_event* programs_event, Blocking blocking);
+
+  // Call one of these if the driver accepted the call.
+  void command_accepted();
+  void fence_accepted();
+
+ private:
+  Queue* count_and_find_queue(Recorder& recorder);
+  void follow(Ticket ticket, cl_event event) const;
+
+  CallRecorder record_;
+  cl_command_queue queue_;
+  Index queue_record_ = 0;
+  NewCommand command_;
+  bool recording_ = false;
+  Blocking blocking_ = Blocking::no;
+  cl_event* programs_event_ = nullptr;
+  cl_event hidden_event_ = nullptr;
+};
+
+}  // namespace clleak::layer

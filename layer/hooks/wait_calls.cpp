@@ -1,0 +1,112 @@
+#include "layer/hooks/wait_calls.hpp"
+
+#include <cstring>
+#include <memory>
+
+#include "layer/hooks/lookups.hpp"
+#include "layer/process/process.hpp"
+
+namespace clleak::layer {
+namespace {
+
+struct ProgramsCallback {
+  EventCallback function;
+  void* data;
+  Ticket ticket;
+};
+
+// Callbacks run in no set order, and the program's may let it exit before the layer's has run.
+void CL_CALLBACK settle_then_call_back(cl_event event, cl_int status, void* data) {
+  const ProgramsCallback callback =
+      *std::unique_ptr<ProgramsCallback>(static_cast<ProgramsCallback*>(data));
+  record([&](Recorder& recorder) {
+    recorder.commands.program_saw(callback.ticket, proof_of(status));
+  });
+  callback.function(event, status, callback.data);
+}
+
+}  // namespace
+
+cl_int finish(cl_command_queue queue) {
+  const CallRecorder record_step;
+  Index index = 0;
+  std::uint64_t position = 0;
+  record_step([&](Recorder& recorder) {
+    index = queue_record_of(recorder, queue);
+    if (Queue* known = recorder.commands.queue(index)) position = known->position();
+  });
+  const cl_int result = driver.clFinish(queue);
+  record_step([&](Recorder& recorder) {
+    const Proof proof = result == CL_SUCCESS ? Proof::finished : Proof::covered;
+    recorder.commands.program_waited_for_queue(index, position, proof);
+  });
+  return result;
+}
+
+cl_int wait_for_events(cl_uint count, const cl_event* events) {
+  const CallRecorder record_step;
+  std::vector<Ticket> tickets;  // looked up first, since a callback may release the events
+  record_step(
+      [&](Recorder& recorder) { tickets = tickets_of(recorder, event_list(count, events)); });
+  const cl_int result = driver.clWaitForEvents(count, events);
+  if (result != CL_SUCCESS && result != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return result;
+  record_step([&](Recorder& recorder) {
+    const Proof proof = result == CL_SUCCESS ? Proof::finished : Proof::covered;
+    for (const Ticket ticket : tickets) recorder.commands.program_saw(ticket, proof);
+  });
+  return result;
+}
+
+cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* value,
+                      size_t* size_out) {
+  const cl_int result = driver.clGetEventInfo(event, name, size, value, size_out);
+  cl_int status = CL_QUEUED;
+  if (result == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && value != nullptr &&
+      size >= sizeof status) {
+    std::memcpy(&status, value, sizeof status);
+  }
+  if (status > CL_COMPLETE) return result;
+  record([&](Recorder& recorder) {
+    recorder.commands.program_saw(ticket_of(recorder, event), proof_of(status));
+  });
+  return result;
+}
+
+cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback, void* data) {
+  ProgramsCallback* wrapped = nullptr;  // freed by the call that the driver makes once
+  record([&](Recorder& recorder) {
+    if (status != CL_COMPLETE || callback == nullptr) return;
+    const Ticket ticket = ticket_of(recorder, event);
+    if (ticket && !ticket.is_user_event()) wrapped = new ProgramsCallback{callback, data, ticket};
+  });
+  if (wrapped == nullptr) return driver.clSetEventCallback(event, status, callback, data);
+  const cl_int result = driver.clSetEventCallback(event, status, settle_then_call_back, wrapped);
+  if (result != CL_SUCCESS) delete wrapped;
+  return result;
+}
+
+// Recorded first, since the callbacks that it sets off may release the event or end the program.
+cl_int set_user_event_status(cl_event event, cl_int status) {
+  record([&](Recorder& recorder) {
+    const Ticket ticket = ticket_of(recorder, event);
+    if (status > CL_COMPLETE || !ticket.is_user_event()) return;
+    recorder.objects.clear_payload(handle(event));
+    if (status < CL_COMPLETE) recorder.commands.user_event_failed(ticket);
+  });
+  return driver.clSetUserEventStatus(event, status);
+}
+
+cl_int set_command_queue_property(cl_command_queue queue, cl_command_queue_properties properties,
+                                  cl_bool enable, cl_command_queue_properties* old_properties) {
+  const cl_int result = driver.clSetCommandQueueProperty(queue, properties, enable, old_properties);
+  if (result != CL_SUCCESS || (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0)
+    return result;
+  record([&](Recorder& recorder) {
+    if (Queue* known = recorder.commands.queue(queue_record_of(recorder, queue))) {
+      known->set_in_order(enable == CL_FALSE);
+    }
+  });
+  return result;
+}
+
+}  // namespace clleak::layer

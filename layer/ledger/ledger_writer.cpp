@@ -1,0 +1,128 @@
+#include "layer/ledger/ledger_writer.hpp"
+
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <ctime>
+
+#include "clleak/shared/run_protocol.hpp"
+#include "layer/process/guards.hpp"
+
+namespace clleak::layer {
+namespace {
+
+constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
+
+std::int64_t nanoseconds(clockid_t clock) {
+  timespec now{};
+  ::clock_gettime(clock, &now);
+  return now.tv_sec * nanoseconds_per_second + now.tv_nsec;
+}
+
+// Extends the file and maps the new part. Returns null with errno set.
+void* map_new_part(const UniqueFd& file, std::uint64_t offset, std::size_t bytes) {
+  if (!file) return nullptr;
+  // Past this limit the kernel would send the program SIGXFSZ.
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes > limit.rlim_cur) {
+    errno = EFBIG;
+    return nullptr;
+  }
+  // With no blocks reserved, a full disk would be a SIGBUS at the first write.
+  do {
+    errno = ::posix_fallocate(file.get(), static_cast<off_t>(offset), static_cast<off_t>(bytes));
+  } while (errno == EINTR);
+  if (errno != 0) return nullptr;
+
+  void* part = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(),
+                      static_cast<off_t>(offset));
+  if (part == MAP_FAILED) return nullptr;
+  // A forked child must not keep the lock that says this process is alive.
+  ::madvise(part, bytes, MADV_DONTFORK);
+  return part;
+}
+
+}  // namespace
+
+LedgerWriter::LedgerWriter(const std::string& folder) {
+  const NoCancellation no_cancellation;
+  for (auto& chunks : chunks_) chunks.reserve(ledger::max_chunks);
+
+  const std::int64_t started = nanoseconds(CLOCK_MONOTONIC);
+  path_ =
+      folder + "/" + std::to_string(::getpid()) + "-" + std::to_string(started) + ledger_extension;
+  const UniqueFd file = open_file(path_, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+  if (!file) throw_system_error(folder);
+  try {
+    start(file);
+  } catch (...) {
+    ::unlink(path_.c_str());
+    unmap();
+    throw;
+  }
+  header_->started = static_cast<std::uint64_t>(started);
+  header_->pid = ::getpid();
+  header_->version = ledger::version;
+  std::atomic_signal_fence(std::memory_order_release);
+  header_->magic = ledger::magic;
+}
+
+LedgerWriter::~LedgerWriter() { unmap(); }
+
+void LedgerWriter::start(const UniqueFd& file) {
+  // The mapping keeps the lock after the descriptor is closed.
+  while (::flock(file.get(), LOCK_EX) != 0 && errno == EINTR) {
+  }
+  header_ = static_cast<ledger::Header*>(map_new_part(file, 0, ledger::header_bytes));
+  if (header_ == nullptr) throw_system_error(path_);
+  // Record 0 of every table exists, so counting on "none" is harmless.
+  for (std::size_t table = 0; table < ledger::table_count; ++table) {
+    if (!add_chunk(static_cast<ledger::Table>(table))) throw_system_error(path_);
+    header_->record_count[table] = 1;
+  }
+}
+
+void LedgerWriter::unmap() {
+  for (const auto& chunks : chunks_) {
+    for (void* chunk : chunks) ::munmap(chunk, ledger::chunk_bytes);
+  }
+  if (header_ != nullptr) ::munmap(header_, ledger::header_bytes);
+}
+
+std::uint32_t LedgerWriter::time() const {
+  // The coarse clock may lag a little behind `started`.
+  const std::int64_t elapsed =
+      nanoseconds(CLOCK_MONOTONIC_COARSE) - static_cast<std::int64_t>(header_->started);
+  constexpr std::int64_t unit = nanoseconds_per_second / ledger::time_units_per_second;
+  return static_cast<std::uint32_t>(std::max<std::int64_t>(elapsed, 0) / unit);
+}
+
+Index LedgerWriter::append(ledger::Table table, Index count, Index per_chunk, Index capacity) {
+  const auto slot = static_cast<std::size_t>(table);
+  const std::lock_guard lock(mutex_);
+  const Index first = header_->record_count[slot];
+  if (count > capacity - first) return 0;
+  while (chunks_[slot].size() * per_chunk < first + count) {
+    // One failure is final: retrying on every call would slow a program on a full disk.
+    cannot_grow_ = cannot_grow_ || !add_chunk(table);
+    if (cannot_grow_) return 0;
+  }
+  std::atomic_ref(header_->record_count[slot]).store(first + count);
+  return first;
+}
+
+bool LedgerWriter::add_chunk(ledger::Table table) {
+  const NoCancellation no_cancellation;
+  const std::uint32_t position = header_->chunk_count;
+  if (position == ledger::max_chunks) return false;
+  void* chunk =
+      map_new_part(open_file(path_, O_RDWR), ledger::chunk_offset(position), ledger::chunk_bytes);
+  if (chunk == nullptr) return false;
+  chunks_[static_cast<std::size_t>(table)].push_back(chunk);
+  header_->chunk_owner[position] = table;
+  std::atomic_ref(header_->chunk_count).store(position + 1);
+  return true;
+}
+
+}  // namespace clleak::layer

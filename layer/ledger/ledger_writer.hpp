@@ -1,0 +1,84 @@
+// The writing side of the ledger: a file that grows by mapped chunks.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "clleak/shared/ledger_layout.hpp"
+#include "clleak/shared/posix.hpp"
+
+namespace clleak::layer {
+
+using ledger::Index;
+
+// Holds no descriptor between calls, so the program can neither see nor close one.
+class LedgerWriter {
+ public:
+  // Creates this process's ledger in `folder`. Throws std::system_error.
+  explicit LedgerWriter(const std::string& folder);
+  LedgerWriter(const LedgerWriter&) = delete;
+  LedgerWriter& operator=(const LedgerWriter&) = delete;
+  ~LedgerWriter();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] ledger::Header& header() const { return *header_; }
+
+  template <class Record>
+  [[nodiscard]] Record& at(Index index) const {
+    constexpr Index per_chunk = ledger::records_per_chunk<Record>;
+    void* chunk = chunks_[static_cast<std::size_t>(Record::table)][index / per_chunk];
+    return static_cast<Record*>(chunk)[index % per_chunk];
+  }
+
+  // The first of `count` new zeroed records, or 0 if the table or the disk is full.
+  template <class Record>
+  Index append(Index count = 1) {
+    return append(Record::table, count, ledger::records_per_chunk<Record>, Record::capacity);
+  }
+
+  template <class Record>
+  [[nodiscard]] Index size() const {
+    return std::atomic_ref(header_->record_count[static_cast<std::size_t>(Record::table)]).load();
+  }
+
+  std::uint64_t next_tick() { return increment(header_->ticks); }
+  [[nodiscard]] std::uint32_t time() const;
+  void count_loss(ledger::Loss loss) { increment(header_->lost[static_cast<std::size_t>(loss)]); }
+
+  static std::uint64_t increment(std::uint64_t& counter) {
+    return std::atomic_ref(counter).fetch_add(1, std::memory_order_relaxed) + 1;
+  }
+
+  // Fills a reusable record, then marks it as in use. No reader sees half of it, even after
+  // SIGKILL.
+  template <class Record>
+  static void publish(Record& record, Record content) {
+    content.sequence = record.sequence;
+    record = content;
+    std::atomic_ref(record.sequence).store(content.sequence + 1, std::memory_order_release);
+  }
+
+  template <class Record>
+  static void withdraw(Record& record) {
+    std::atomic_ref(record.sequence).fetch_add(1, std::memory_order_acq_rel);
+  }
+
+ private:
+  Index append(ledger::Table table, Index count, Index per_chunk, Index capacity);
+  bool add_chunk(ledger::Table table);
+  void start(const UniqueFd& file);
+  void unmap();
+
+  std::string path_;
+  ledger::Header* header_ = nullptr;
+  std::mutex mutex_;
+  // Reserved in full, so that `at` needs no lock.
+  std::array<std::vector<void*>, ledger::table_count> chunks_;
+  bool cannot_grow_ = false;
+};
+
+}  // namespace clleak::layer

@@ -1,0 +1,30 @@
+#include "layer/ledger/names.hpp"
+
+#include <array>
+#include <bit>
+
+namespace clleak::layer {
+
+Index Names::intern(std::string_view text) {
+  constexpr std::size_t longest = std::size_t{64} << 10;
+  text = text.substr(0, longest);
+  if (text.empty()) return 0;
+
+  const std::lock_guard lock(mutex_);
+  if (const auto found = known_.find(text); found != known_.end()) return found->second;
+
+  const auto length = static_cast<Index>(text.size());
+  const Index first = ledger_.append<ledger::TextByte>(sizeof length + length);
+  if (first == 0) {
+    ledger_.count_loss(ledger::Loss::names);
+    return 0;
+  }
+  Index next = first;
+  const auto put = [&](char byte) { ledger_.at<ledger::TextByte>(next++).value = byte; };
+  for (const char byte : std::bit_cast<std::array<char, sizeof length>>(length)) put(byte);
+  for (const char byte : text) put(byte);
+  known_.emplace(text, first);
+  return first;
+}
+
+}  // namespace clleak::layer

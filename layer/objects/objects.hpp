@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "layer/ledger/ledger_writer.hpp"
+
+namespace clleak::layer {
+
+using ledger::ObjectType;
+
+// A handle and what the call takes it for. Every kind of cl_mem is an ObjectType::buffer here.
+struct Handle {
+  const void* address = nullptr;
+  ObjectType type = ObjectType::link;
+};
+
+struct NewObject {
+  Handle handle{};  // with its exact type
+  Index stack = 0;
+  std::uint64_t tick = 0;
+  Index kernel_name = 0;
+  std::uint64_t payload = 0;
+  Handle parent{};                       // kept alive by the new object
+  std::span<const Handle> also_keeps{};  // likewise
+  bool adopted = false;
+};
+
+// The program's own reference count for each object, and who keeps whom alive. A handle that it
+// does not know is ignored: the object may come from an extension.
+class Objects {
+ public:
+  // `on_queue_gone` gets the payload of a queue whose record has been dropped.
+  Objects(LedgerWriter& ledger, std::function<void(Index)> on_queue_gone)
+      : ledger_(ledger), on_queue_gone_(std::move(on_queue_gone)) {}
+
+  // Replaces any record at the same address, since drivers reuse addresses at once.
+  void add(const NewObject& object);
+
+  struct Details {
+    std::uint32_t references;
+    Index kernel_name;
+    std::uint64_t payload;
+  };
+  std::optional<Details> find(Handle handle);
+  void clear_payload(Handle handle);
+
+  // Returns whether the handle is known.
+  bool retain(Handle handle);
+
+  // A release is counted before the driver sees it, as another thread may get the same address
+  // straight after. Pass a result other than 0 to end_release, which undoes a refused release.
+  Index begin_release(Handle handle);
+  void end_release(Index index, bool succeeded);
+
+ private:
+  // Threads that work on different objects rarely meet on one lock.
+  struct alignas(64) Shard {
+    std::mutex mutex;
+    std::vector<Index> buckets = std::vector<Index>(16);
+    std::size_t size = 0;
+    Index free = 0;
+  };
+
+  [[nodiscard]] ledger::ObjectRecord& at(Index index) const {
+    return ledger_.at<ledger::ObjectRecord>(index);
+  }
+  Shard& shard_of(std::uint64_t address);
+  template <class Work>
+  auto with_record(Handle handle, Work work);
+
+  // These need the shard's lock.
+  Index& slot_for(Shard& shard, std::uint64_t address);
+  void remove_from_index(Shard& shard, Index index);
+  void add_to_index(Shard& shard, Index index);
+  Index publish(Shard& shard, ledger::ObjectRecord content);
+
+  Index pin(Handle handle);
+  Index pin_all(std::span<const Handle> handles, std::uint64_t owner);
+  void unpin(Index index, std::uint32_t references_back = 0);
+  void let_go_of(const ledger::ObjectRecord& record);
+
+  LedgerWriter& ledger_;
+  std::function<void(Index)> on_queue_gone_;
+  std::array<Shard, 64> shards_;
+};
+
+}  // namespace clleak::layer

@@ -1,0 +1,158 @@
+#include "layer/process/process.hpp"
+
+#include <pthread.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <mutex>
+
+#include "clleak/shared/options_variable.hpp"
+#include "clleak/shared/run_protocol.hpp"
+#include "layer/process/log.hpp"
+#include "layer/process/reporter.hpp"
+#include "layer/stacks/unwinder.hpp"
+
+namespace clleak::layer {
+namespace {
+
+struct Process {
+  OptionsVariable settings = parse_options_variable(environment_variable(options_variable));
+  std::string run_folder = environment_variable(run_folder_variable);  // empty with no wrapper
+  Reporter reporter;
+
+  std::mutex opening;
+  std::atomic<bool> forked_without_ledger = false;
+  pid_t owner = 0;       // the process that tried to open a ledger, and so owes a report
+  int ledger_error = 0;  // why it has none
+};
+
+Process* process = nullptr;  // never destroyed
+
+bool wrapper_will_report() {
+  return !process->run_folder.empty() && is_locked(open_file(process->run_folder, O_RDONLY));
+}
+
+bool tell_wrapper(int error) {
+  if (process->run_folder.empty()) return false;
+  const NoLedgerNotice notice{::getpid(), error};
+  const NoticeAddress address(process->run_folder);
+  const ssize_t sent =
+      ::sendto(notice_socket().get(), &notice, sizeof notice, 0, address.get(), address.size());
+  return sent >= 0 || errno == EAGAIN;  // a full socket already holds such notices
+}
+
+std::string ledger_folder() {
+  if (process->run_folder.empty()) return make_user_folder();
+  if (::access(process->run_folder.c_str(), F_OK) == 0 || errno != ENOENT) {
+    return process->run_folder;
+  }
+  // The wrapper has gone, or its folder is out of sight. This process reports for itself, and a
+  // wrapper that is still there learns that it missed one.
+  tell_wrapper(ENOENT);
+  return make_user_folder();
+}
+
+void open_ledger(bool forked) {
+  const NoCancellation no_cancellation;
+  process->owner = ::getpid();
+  try {
+    auto recorder =
+        std::make_unique<Recorder>(ledger_folder(), process->settings.options.num_callers);
+    ledger::Header& header = recorder->ledger.header();
+    header.command = recorder->names.intern(read_file("/proc/self/cmdline"));
+    header.forked = forked ? 1 : 0;
+    detail::recorder = recorder.release();
+  } catch (const std::system_error& problem) {
+    process->ledger_error = problem.code().value();
+    say("cannot write the ledger, so process " + std::to_string(::getpid()) +
+        " is not audited: " + problem.what());
+    if (tell_wrapper(process->ledger_error)) process->owner = 0;
+  }
+}
+
+// ocl-icd cuts the variable at its first colon, in place, so children would lose the other layers.
+void restore_layer_list() {
+  const std::string whole = environment_variable(run_layers_variable);
+  if (whole.starts_with(environment_variable(layers_variable) + ":")) {
+    ::setenv(layers_variable, whole.c_str(), 1);
+  }
+}
+
+// The parent's recorder is abandoned, not cleared: other threads may have held its locks.
+void detach_forked_child() {
+  if (detail::recorder.exchange(nullptr) != nullptr) process->forked_without_ledger = true;
+  std::construct_at(&process->opening);
+}
+
+// What `clleak report` needs to know about this process.
+std::vector<std::string> report_arguments(const Recorder* recorder) {
+  std::vector<std::string> arguments;
+  // A process that outlived its wrapper must not overwrite the wrapper's files.
+  if (process->run_folder.empty()) arguments = process->settings.arguments;
+  if (recorder != nullptr) {
+    arguments.push_back(recorder->ledger.path());
+  } else {
+    arguments.push_back("--no-ledger=" + std::to_string(process->ledger_error));
+    arguments.push_back(std::to_string(::getpid()));
+  }
+  return arguments;
+}
+
+void last_exit_hook(int program_status, void* /*unused*/) noexcept {
+  if (process->owner != ::getpid()) return;
+  program_status &= 0xff;
+  // Recording stops here, so that the report does not depend on how long it takes to make.
+  Recorder* recorder = detail::recorder.exchange(nullptr);
+  if (recorder != nullptr) {
+    recorder->ledger.header().exit_status = program_status;
+    std::atomic_ref(recorder->ledger.header().exited).store(1);
+    if (wrapper_will_report()) return;
+  }
+
+  // exit() is about to do this. Unlike fflush(NULL), it does not wait for a thread reading stdin.
+  ::fcloseall();
+  std::optional<int> status;
+  try {
+    status = process->reporter.run(report_arguments(recorder));
+    if (!status && recorder != nullptr) {
+      say("cannot run " + process->reporter.executable() + "; for the report, run: clleak report " +
+          recorder->ledger.path());
+    }
+  } catch (const std::bad_alloc&) {
+    write_all(STDERR_FILENO, "clleak: no memory left for the report\n");
+  }
+
+  const bool may_change_status =
+      process->run_folder.empty() && process->settings.options.error_exitcode.has_value();
+  if (may_change_status && program_status == 0 && status != 0) {
+    ::_exit(status.value_or(status_clleak_failed));
+  }
+}
+
+}  // namespace
+
+void start_process() {
+  process = new Process;
+  if (!process->settings.error.empty()) say(process->settings.error + "; going on without it");
+  restore_layer_list();
+  prepare_unwinder();
+  open_ledger(false);
+  ::pthread_atfork(nullptr, nullptr, detach_forked_child);
+}
+
+void schedule_last_exit_hook() {
+  // glibc runs a handler that is registered during the libraries' destructors after all of them.
+  if (process != nullptr) ::on_exit(last_exit_hook, nullptr);
+}
+
+void open_ledger_if_forked() noexcept {
+  if (process == nullptr || !process->forked_without_ledger) return;
+  const KeepErrno keep_errno;
+  const std::lock_guard lock(process->opening);
+  if (!process->forked_without_ledger) return;
+  open_ledger(true);
+  process->forked_without_ledger = false;
+}
+
+}  // namespace clleak::layer

@@ -1,0 +1,55 @@
+// The life of the audited process: start, fork and exit.
+#pragma once
+
+#include <atomic>
+#include <exception>
+
+#include "layer/process/guards.hpp"
+#include "layer/recorder.hpp"
+
+namespace clleak::layer {
+
+// Reads the options and opens the ledger. Call it once.
+void start_process();
+
+// Call it from the layer's destructor function. It sets up the report to follow all the others.
+void schedule_last_exit_hook();
+
+// A forked child records nothing until it creates an object of its own.
+void open_ledger_if_forked() noexcept;
+
+namespace detail {
+// Null if there is no ledger, and after the last exit hook. The object is never destroyed, since
+// driver threads run until the process is gone.
+inline std::atomic<Recorder*> recorder;
+}  // namespace detail
+
+// Runs `work` on the recorder, if there is one. The program never sees it fail.
+template <class Work>
+void record(Work&& work) noexcept {
+  Recorder* recorder = detail::recorder.load(std::memory_order_acquire);
+  if (recorder == nullptr) return;
+  const KeepErrno keep_errno;
+  try {
+    work(*recorder);
+  } catch (const std::exception&) {
+    recorder->ledger.count_loss(ledger::Loss::calls);
+  }
+}
+
+// Keeps the steps of one call on one recorder. A callback nested in the call may fork, and what was
+// learned before that means nothing in the child's ledger.
+class CallRecorder {
+ public:
+  template <class Work>
+  void operator()(Work&& work) const noexcept {
+    record([&](Recorder& recorder) {
+      if (&recorder == recorder_) work(recorder);
+    });
+  }
+
+ private:
+  const Recorder* recorder_ = detail::recorder.load(std::memory_order_acquire);
+};
+
+}  // namespace clleak::layer

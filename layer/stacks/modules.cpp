@@ -1,0 +1,137 @@
+#include "layer/stacks/modules.hpp"
+
+#include <elf.h>
+#include <link.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "clleak/shared/text.hpp"
+#include "layer/process/guards.hpp"
+
+namespace clleak::layer {
+namespace {
+
+std::uint64_t count_loads() {
+  std::uint64_t loads = 0;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t, void* result) {
+        *static_cast<std::uint64_t*>(result) = module->dlpi_adds;
+        return 1;
+      },
+      &loads);
+  return loads;
+}
+
+std::string_view find_build_id(std::string_view notes, std::size_t alignment) {
+  const auto aligned = [&](std::size_t size) { return (size + alignment - 1) & ~(alignment - 1); };
+  while (notes.size() >= sizeof(Elf64_Nhdr)) {
+    Elf64_Nhdr note{};
+    std::memcpy(&note, notes.data(), sizeof note);
+    const std::size_t content = aligned(sizeof note + note.n_namesz);
+    if (content + note.n_descsz > notes.size()) break;
+    if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note).starts_with("GNU")) {
+      return notes.substr(content, note.n_descsz);
+    }
+    notes.remove_prefix(std::min(aligned(content + note.n_descsz), notes.size()));
+  }
+  return {};
+}
+
+Modules::Loaded describe(const dl_phdr_info& module) {
+  Modules::Loaded loaded{UINTPTR_MAX, 0, module.dlpi_addr, module.dlpi_name, {}};
+  for (const auto& segment : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
+    const std::uintptr_t start = module.dlpi_addr + segment.p_vaddr;
+    if (segment.p_type == PT_LOAD) {
+      loaded.start = std::min(loaded.start, start);
+      loaded.end = std::max(loaded.end, start + segment.p_memsz);
+    } else if (segment.p_type == PT_NOTE && loaded.build_id.empty()) {
+      const auto* notes =
+          reinterpret_cast<const char*>(start);  // NOLINT(performance-no-int-to-ptr)
+      loaded.build_id = find_build_id({notes, segment.p_memsz}, segment.p_align == 8 ? 8 : 4);
+    }
+  }
+  return loaded;
+}
+
+std::vector<Modules::Loaded> list_loaded() {
+  std::vector<Modules::Loaded> list;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t, void* result) {
+        static_cast<decltype(list)*>(result)->push_back(describe(*module));
+        return 0;
+      },
+      &list);
+  return list;
+}
+
+// The kernel's absolute path for the file that is mapped at `address`.
+std::string mapped_file(std::uintptr_t address) {
+  const NoCancellation no_cancellation;
+  for (const std::string& line : split(read_file("/proc/self/maps"), '\n')) {
+    std::uintptr_t end = 0;
+    std::from_chars(line.data() + line.find('-') + 1, line.data() + line.size(), end, 16);
+    if (address < end) return line.substr(std::min(line.find('/'), line.size()));
+  }
+  return {};
+}
+
+}  // namespace
+
+std::uint32_t Modules::generation() {
+  const std::uint64_t loads = count_loads();
+  if (loads != loads_seen_) {
+    // Listed outside our lock: a thread may come here while it holds the dynamic linker's.
+    std::vector<Loaded> list = list_loaded();
+    const std::lock_guard lock(mutex_);
+    if (loads > loads_seen_) {
+      for (Loaded& loaded : list) learn(std::move(loaded));
+      loads_seen_ = loads;
+    }
+  }
+  return generation_;
+}
+
+// An unloaded module stays known until another takes its place, so reloading it costs nothing.
+void Modules::learn(Loaded loaded) {
+  auto overlap = by_end_.upper_bound(loaded.start);
+  while (overlap != by_end_.end() && overlap->second.loaded.start < loaded.end) {
+    if (overlap->second.loaded == loaded) return;
+    if (overlap->second.used) ++generation_;
+    overlap = by_end_.erase(overlap);
+  }
+  const std::uintptr_t end = loaded.end;
+  by_end_.emplace(end, Known{std::move(loaded)});
+}
+
+ledger::FrameRecord Modules::locate(std::uintptr_t return_address) {
+  const std::uintptr_t call = return_address - 1;
+  const std::lock_guard lock(mutex_);
+  const auto found = by_end_.upper_bound(call);
+  if (found == by_end_.end() || call < found->second.loaded.start) return {call, 0, 0};
+
+  Known& module = found->second;
+  if (!module.used) module.record = write_record(module.loaded);
+  module.used = true;
+  return {call - module.loaded.bias, module.record, 0};
+}
+
+Index Modules::write_record(const Loaded& loaded) {
+  // The executable has no name, and a relative one depends on a past working folder.
+  const std::string path = loaded.name.starts_with('/') ? loaded.name : mapped_file(loaded.start);
+  const ledger::ModuleRecord content{names_.intern(path), names_.intern(loaded.build_id)};
+  Index& record = records_[{content.path, content.build_id}];
+  if (record == 0) record = ledger_.append<ledger::ModuleRecord>();
+  if (record == 0) {
+    ledger_.count_loss(ledger::Loss::names);
+  } else {
+    ledger_.at<ledger::ModuleRecord>(record) = content;
+  }
+  return record;
+}
+
+}  // namespace clleak::layer

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "layer/ledger/ledger_writer.hpp"
+#include "layer/ledger/names.hpp"
+
+namespace clleak::layer {
+
+// Turns addresses into module and offset at once, since a plug-in may be gone by the report.
+class Modules {
+ public:
+  Modules(LedgerWriter& ledger, Names& names) : ledger_(ledger), names_(names) {}
+
+  // Catches up with dlopen and dlclose. The result grows whenever another module has taken
+  // addresses that `locate` has answered for.
+  std::uint32_t generation();
+
+  ledger::FrameRecord locate(std::uintptr_t return_address);
+
+  struct Loaded {
+    std::uintptr_t start = 0;
+    std::uintptr_t end = 0;
+    std::uintptr_t bias = 0;
+    std::string name;
+    std::string build_id;
+
+    bool operator==(const Loaded&) const = default;
+  };
+
+ private:
+  struct Known {
+    Loaded loaded;
+    bool used = false;
+    Index record = 0;
+  };
+
+  void learn(Loaded loaded);
+  Index write_record(const Loaded& loaded);
+
+  LedgerWriter& ledger_;
+  Names& names_;
+  std::atomic<std::uint64_t> loads_seen_ = 0;
+  std::atomic<std::uint32_t> generation_ = 0;
+  std::mutex mutex_;
+  std::map<std::uintptr_t, Known> by_end_;
+  std::map<std::pair<Index, Index>, Index> records_;  // by path and build id
+};
+
+}  // namespace clleak::layer

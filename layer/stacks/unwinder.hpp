@@ -1,0 +1,19 @@
+// Walks the calling thread's stack.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace clleak::layer {
+
+// Call it once, before the first walk.
+void prepare_unwinder();
+
+// Each fills `addresses` with return addresses, innermost first, and returns how many.
+std::size_t walk_stack(std::span<void*> addresses);
+
+// Much slower. walk_stack remembers frame layouts by address and cannot be made to forget them, so
+// this one is for a process in which new code has taken the addresses of old.
+std::size_t walk_stack_uncached(std::span<void*> addresses);
+
+}  // namespace clleak::layer
