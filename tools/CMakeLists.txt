@@ -1,0 +1,48 @@
+list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/cmake")
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(Libdw REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_library(clleak_cli STATIC
+  cli/command_line.cpp
+  cli/findings/analysis.cpp
+  cli/findings/backlog.cpp
+  cli/findings/held_objects.cpp
+  cli/findings/leak.cpp
+  cli/findings/live_at_death.cpp
+  cli/findings/path_counts.cpp
+  cli/findings/queue_groups.cpp
+  cli/findings/unfinished_at_exit.cpp
+  cli/installation.cpp
+  cli/read/ledger_files.cpp
+  cli/read/ledger_reader.cpp
+  cli/report/json_report.cpp
+  cli/report/output_file.cpp
+  cli/report/outputs.cpp
+  cli/report/report.cpp
+  cli/report/text_report.cpp
+  cli/report/wording.cpp
+  cli/report_command.cpp
+  cli/run/child.cpp
+  cli/run/environment.cpp
+  cli/run/run_folder.cpp
+  cli/run_command.cpp
+  cli/symbols/call_paths.cpp
+  cli/symbols/dwarf_index.cpp
+  cli/symbols/function_names.cpp
+  cli/symbols/module_symbols.cpp)
+target_include_directories(clleak_cli PUBLIC "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(clleak_cli PRIVATE
+  CLLEAK_LAYER_FROM_EXECUTABLE="${clleak_bin_to_layer}/$<TARGET_FILE_NAME:clleak_layer>")
+target_link_libraries(clleak_cli
+  PUBLIC clleak_shared fmt::fmt
+  PRIVATE CLI11::CLI11 Libdw::Libdw nlohmann_json::nlohmann_json)
+
+add_executable(clleak cli/main.cpp)
+target_link_libraries(clleak PRIVATE clleak_cli)
+set_target_properties(clleak PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${clleak_bin_dir}$<0:>")
+add_dependencies(clleak clleak_layer)
+
+install(TARGETS clleak RUNTIME DESTINATION "${clleak_bin_dir}")

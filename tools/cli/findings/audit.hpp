@@ -1,0 +1,25 @@
+// Each kind of finding is one function, in its own file, from the snapshots to findings.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "clleak/shared/options.hpp"
+#include "tools/cli/read/snapshot.hpp"
+#include "tools/cli/report/report.hpp"
+#include "tools/cli/symbols/call_paths.hpp"
+
+namespace clleak {
+
+struct Audit {
+  std::span<const Snapshot> snapshots;  // in the order of Report::processes
+  const Options& options;
+  CallPaths& paths;
+};
+
+std::vector<Finding> find_leaks(const Audit& audit);
+std::vector<Finding> find_backlogs(const Audit& audit);
+std::vector<Finding> find_live_at_death(const Audit& audit);
+std::vector<Finding> find_unfinished_at_exit(const Audit& audit);
+
+}  // namespace clleak

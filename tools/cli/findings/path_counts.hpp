@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "tools/cli/findings/audit.hpp"
+
+namespace clleak {
+
+// Adds up what came along each call path, over any number of processes.
+class PathCounts {
+ public:
+  explicit PathCounts(const Audit& audit) : audit_(&audit) {}
+
+  void add(std::size_t process, ledger::Index stack, std::uint64_t count);
+  void add_kernel(std::size_t process, ledger::Index kernel_name);
+
+  // The commonest first.
+  [[nodiscard]] std::vector<Related> as_related(const std::string& role) const;
+
+  // Sets the finding's stack, related stacks, calls, kernels and processes. It needs a path.
+  void describe(Finding& finding, const std::string& role) const;
+
+ private:
+  const Audit* audit_;
+  std::map<std::string, Related> paths_;
+  std::set<std::string> calls_;
+  std::set<std::string> kernels_;
+  std::set<std::size_t> processes_;
+};
+
+}  // namespace clleak

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace clleak {
+
+// The absolute path of the layer that came with this executable. Throws if it is unusable.
+std::string layer_path();
+
+}  // namespace clleak

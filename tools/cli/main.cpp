@@ -1,0 +1,47 @@
+#include <exception>
+
+#include "clleak/shared/options_variable.hpp"
+#include "clleak/shared/posix.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/installation.hpp"
+#include "tools/cli/report/outputs.hpp"
+
+namespace clleak {
+namespace {
+
+// A file opened later must not become stderr. The program still finds these closed.
+void fill_closed_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR | O_CLOEXEC);
+  }
+}
+
+int print(const std::string& text) {
+  if (!write_all(STDOUT_FILENO, text)) throw_system_error("cannot write to stdout");
+  return 0;
+}
+
+int dispatch(const CommandLine& line) {
+  switch (line.action) {
+    case CommandLine::Action::run: return run_command(line);
+    case CommandLine::Action::report: return report_command(line);
+    case CommandLine::Action::print_layer: return print(layer_path() + "\n");
+    case CommandLine::Action::print_text: return print(line.text);
+  }
+  return status_clleak_failed;
+}
+
+}  // namespace
+}  // namespace clleak
+
+int main(int argc, char** argv) {
+  using namespace clleak;
+  try {
+    fill_closed_standard_streams();
+    return dispatch(
+        parse_command_line({argv + 1, argv + argc}, environment_variable(options_variable)));
+  } catch (const std::exception& problem) {
+    complain(problem.what());
+    return status_clleak_failed;
+  }
+}

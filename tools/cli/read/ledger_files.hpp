@@ -1,0 +1,21 @@
+// Finding and removing ledgers.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace clleak {
+
+// Sorted by name. Empty if the folder cannot be listed.
+std::vector<std::string> ledgers_in(const std::string& folder);
+
+// The user's ledgers for that pid, with or without a wrapper. A process that execs has several.
+std::vector<std::string> ledgers_of_process(int pid);
+
+// The pid in a ledger's name, or 0.
+int pid_of_ledger(const std::string& path);
+
+// Removes a reported ledger, unless someone has moved it out of clleak's own folder to keep it.
+void discard_ledger(const std::string& path);
+
+}  // namespace clleak

@@ -1,0 +1,185 @@
+#include "tools/cli/report/json_report.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <stdexcept>
+
+namespace clleak {
+
+using Json = nlohmann::ordered_json;
+
+namespace {
+
+template <class Enum>
+Enum parse_name(const Json& json, Enum last) {
+  for (int value = 0; value <= static_cast<int>(last); ++value) {
+    if (json == name_of(static_cast<Enum>(value))) return static_cast<Enum>(value);
+  }
+  throw std::runtime_error("unknown value '" + json.get<std::string>() + "'");
+}
+
+// For the fields that are left out when they have nothing to say.
+template <class Value>
+void put_if_set(Json& json, const char* key, const Value& value) {
+  if (value != Value{}) json[key] = value;
+}
+
+template <class Value>
+void get_if_present(const Json& json, const char* key, Value& value) {
+  if (json.contains(key)) json.at(key).get_to(value);
+}
+
+}  // namespace
+
+// nlohmann-json finds these by their names and their namespace.
+
+static void to_json(Json& json, const Frame& frame) {
+  json = {{"function", frame.function},
+          {"file", frame.file},
+          {"line", frame.line},
+          {"module", frame.module},
+          {"offset", fmt::format("{:#x}", frame.offset)}};
+  put_if_set(json, "module_path", frame.module_path);
+  put_if_set(json, "source", frame.source);
+  put_if_set(json, "inlined", frame.inlined);
+  put_if_set(json, "recursive", frame.recursive);
+  put_if_set(json, "binding", frame.binding);
+}
+
+static void from_json(const Json& json, Frame& frame) {
+  json.at("function").get_to(frame.function);
+  json.at("file").get_to(frame.file);
+  json.at("line").get_to(frame.line);
+  json.at("module").get_to(frame.module);
+  frame.offset = std::strtoull(json.value("offset", "0").c_str(), nullptr, 16);
+  get_if_present(json, "module_path", frame.module_path);
+  get_if_present(json, "source", frame.source);
+  get_if_present(json, "inlined", frame.inlined);
+  get_if_present(json, "recursive", frame.recursive);
+  get_if_present(json, "binding", frame.binding);
+}
+
+static void to_json(Json& json, const Related& related) {
+  json = {{"role", related.role}, {"count", related.count}, {"stack", related.stack}};
+}
+
+static void from_json(const Json& json, Related& related) {
+  json.at("role").get_to(related.role);
+  json.at("count").get_to(related.count);
+  json.at("stack").get_to(related.stack);
+}
+
+static void to_json(Json& json, const Held& held) {
+  json = {{"object", held.object}, {"count", held.count}};
+  put_if_set(json, "bytes", held.bytes);
+}
+
+static void from_json(const Json& json, Held& held) {
+  json.at("object").get_to(held.object);
+  json.at("count").get_to(held.count);
+  get_if_present(json, "bytes", held.bytes);
+}
+
+static void to_json(Json& json, const Detail& detail) {
+  json = {{"label", detail.label}, {"text", detail.text}};
+}
+
+static void from_json(const Json& json, Detail& detail) {
+  json.at("label").get_to(detail.label);
+  json.at("text").get_to(detail.text);
+}
+
+static void to_json(Json& json, const Finding& finding) {
+  json = {{"kind", finding.kind},       {"severity", name_of(finding.severity)},
+          {"object", finding.object},   {"count", finding.count},
+          {"bytes", finding.bytes},     {"summary", finding.summary},
+          {"advice", finding.advice},   {"details", finding.details},
+          {"figures", finding.figures}, {"calls", finding.calls},
+          {"kernels", finding.kernels}, {"processes", finding.processes}};
+  put_if_set(json, "trend", finding.trend);
+  json["stack"] = finding.stack;
+  json["related"] = finding.related;
+  json["holds"] = finding.holds;
+}
+
+static void from_json(const Json& json, Finding& finding) {
+  json.at("kind").get_to(finding.kind);
+  finding.severity = parse_name(json.at("severity"), Severity::note);
+  json.at("object").get_to(finding.object);
+  json.at("count").get_to(finding.count);
+  json.at("bytes").get_to(finding.bytes);
+  json.at("stack").get_to(finding.stack);
+  get_if_present(json, "summary", finding.summary);
+  get_if_present(json, "advice", finding.advice);
+  get_if_present(json, "details", finding.details);
+  get_if_present(json, "figures", finding.figures);
+  get_if_present(json, "calls", finding.calls);
+  get_if_present(json, "kernels", finding.kernels);
+  get_if_present(json, "processes", finding.processes);
+  get_if_present(json, "trend", finding.trend);
+  get_if_present(json, "related", finding.related);
+  get_if_present(json, "holds", finding.holds);
+}
+
+static void to_json(Json& json, const Process& process) {
+  json = {{"pid", process.pid}, {"command", process.command}, {"ended", name_of(process.ended)}};
+  if (process.status) json["status"] = *process.status;
+  if (process.signal) json["signal"] = *process.signal;
+  json["objects"] = process.objects;
+  json["commands"] = process.commands;
+  json["live_objects"] = process.live_objects;
+}
+
+static void from_json(const Json& json, Process& process) {
+  json.at("pid").get_to(process.pid);
+  json.at("command").get_to(process.command);
+  process.ended = parse_name(json.at("ended"), Ending::running);
+  if (json.contains("status")) process.status = json.at("status").get<int>();
+  if (json.contains("signal")) process.signal = json.at("signal").get<int>();
+  get_if_present(json, "objects", process.objects);
+  get_if_present(json, "commands", process.commands);
+  get_if_present(json, "live_objects", process.live_objects);
+}
+
+std::string to_json_text(const Report& report) {
+  const Json json = {{"format", report_format},
+                     {"verdict", name_of(report.verdict)},
+                     {"complete", report.gaps.empty()},
+                     {"gaps", report.gaps},
+                     {"lost_records", report.lost_records},
+                     {"processes", report.processes},
+                     {"findings", report.findings}};
+  // A path need not be UTF-8, but JSON must be. Escaping the rest keeps it safe to print.
+  constexpr bool ascii_only = true;
+  return json.dump(2, ' ', ascii_only, Json::error_handler_t::replace) + "\n";
+}
+
+Report from_json_text(std::string_view text) {
+  try {
+    const Json json = Json::parse(text);
+    const int format = json.at("format").get<int>();
+    if (format != report_format) {
+      throw std::runtime_error(
+          fmt::format("it has format {}, and this clleak reads format {}", format, report_format));
+    }
+    Report report;
+    report.verdict = parse_name(json.at("verdict"), Verdict::unaudited);
+    json.at("gaps").get_to(report.gaps);
+    get_if_present(json, "lost_records", report.lost_records);
+    json.at("processes").get_to(report.processes);
+    json.at("findings").get_to(report.findings);
+    for (const Finding& finding : report.findings) {
+      for (const std::size_t process : finding.processes) {
+        if (process >= report.processes.size())
+          throw std::runtime_error("a finding names no process");
+      }
+    }
+    return report;
+  } catch (const Json::exception& problem) {
+    const std::string_view message = problem.what();  // after the library's "[id] "
+    throw std::runtime_error(std::string(message.substr(message.find(' ') + 1)));
+  }
+}
+
+}  // namespace clleak

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/cli/report/output_file.hpp"
+#include "tools/cli/report/report.hpp"
+
+namespace clleak {
+
+// One line on stderr.
+void complain(std::string_view message);
+
+// The places that the options send a report to.
+class Outputs {
+ public:
+  // Opens the files. One that cannot be used is left out, and is in `problems`.
+  Outputs(const Options& options, int pid);
+
+  [[nodiscard]] const std::vector<std::string>& problems() const { return problems_; }
+
+  // Empties the files.
+  void clear();
+
+  // Says the problems and writes the report; text that cannot go to its file goes to stderr.
+  // Returns clleak's part of the exit status.
+  int deliver(const Report& report);
+
+ private:
+  template <class Work>
+  void attempt(std::optional<OutputFile>& file, Work work);
+  [[nodiscard]] std::string text(const Report& report, bool to_terminal) const;
+
+  const Options& options_;
+  std::optional<OutputFile> json_;
+  std::optional<OutputFile> log_;
+  std::vector<std::string> problems_;
+};
+
+}  // namespace clleak

@@ -1,0 +1,117 @@
+// The result of an audit. Every output is made from this alone.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clleak/shared/options.hpp"
+
+namespace clleak {
+
+struct Frame {
+  std::string function;  // each is empty, or 0, if unknown
+  std::string file;
+  int line = 0;
+  std::string module;
+  std::string module_path;
+  std::uint64_t offset = 0;
+  std::string source;  // the text of the line; only at a call site
+  bool inlined = false;
+  bool recursive = false;  // further frames of this function were folded into this one
+  bool binding = false;    // between the call site and OpenCL
+
+  bool operator==(const Frame&) const = default;
+};
+
+using Stack = std::vector<Frame>;  // innermost first
+
+// The place of the first frame outside the bindings; the size of an empty stack.
+std::size_t site_index(const Stack& stack);
+
+// At most `frames` frames. Those of the bindings go first, so the call site always stays.
+Stack shortened(const Stack& stack, std::size_t frames);
+
+enum class Severity { error, warning, note };
+enum class Ending { exit, signal, no_exit_hook, running };
+enum class Verdict { clean, findings, incomplete, unaudited };
+
+const char* name_of(Severity severity);
+const char* name_of(Ending ending);
+const char* name_of(Verdict verdict);
+
+struct Related {
+  std::string role;
+  std::uint64_t count = 0;
+  Stack stack;
+
+  bool operator==(const Related&) const = default;
+};
+
+struct Held {
+  std::string object;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+
+  bool operator==(const Held&) const = default;
+};
+
+struct Detail {
+  std::string label;
+  std::string text;
+
+  bool operator==(const Detail&) const = default;
+};
+
+struct Finding {
+  std::string kind;
+  Severity severity = Severity::error;
+  std::string object;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  std::string summary;
+  std::string advice;
+  std::string trend;  // of a leak: one-off, bounded or kept-leaking
+  std::vector<Detail> details;
+  std::map<std::string, std::uint64_t> figures;  // the numbers in `details`, for scripts
+  std::vector<std::string> calls;
+  std::vector<std::string> kernels;
+  std::vector<std::size_t> processes;  // places in Report::processes
+  Stack stack;
+  std::vector<Related> related;
+  std::vector<Held> holds;
+
+  bool operator==(const Finding&) const = default;
+};
+
+struct Process {
+  int pid = 0;
+  std::vector<std::string> command;
+  Ending ended = Ending::no_exit_hook;
+  std::optional<int> status;
+  std::optional<int> signal;
+  std::uint64_t objects = 0;
+  std::uint64_t commands = 0;
+  std::uint64_t live_objects = 0;
+
+  bool operator==(const Process&) const = default;
+};
+
+struct Report {
+  Verdict verdict = Verdict::unaudited;
+  std::vector<std::string> gaps;
+  bool lost_records = false;
+  std::vector<Process> processes;
+  std::vector<Finding> findings;  // worst first
+
+  bool operator==(const Report&) const = default;
+};
+
+bool fails_the_run(Severity severity, FailOn fail_on);
+
+// clleak's own part of the exit status: the program's status, if not 0, comes before it.
+int exit_status(const Report& report, const Options& options);
+
+}  // namespace clleak

@@ -1,0 +1,270 @@
+#include "tools/cli/report/text_report.hpp"
+
+#include <fmt/color.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+#include <utility>
+
+#include "clleak/shared/printable.hpp"
+#include "tools/cli/report/wording.hpp"
+#include "tools/cli/symbols/function_names.hpp"
+
+namespace clleak {
+namespace {
+
+// The JSON report has them all.
+constexpr std::size_t most_paths = 5;
+constexpr std::size_t most_processes = 10;
+
+constexpr fmt::text_style strong = fmt::emphasis::bold;
+constexpr fmt::text_style faint = fmt::emphasis::faint;
+constexpr fmt::text_style place_style = fmt::fg(fmt::terminal_color::cyan);
+
+fmt::text_style style_of(Severity severity) {
+  if (severity == Severity::note) return strong | fmt::fg(fmt::terminal_color::blue);
+  const bool error = severity == Severity::error;
+  return strong | fmt::fg(error ? fmt::terminal_color::red : fmt::terminal_color::yellow);
+}
+
+std::string command_line(const Process& process) {
+  constexpr std::size_t room = 72;
+  std::string text;
+  for (const std::string& argument : process.command) {
+    if (!text.empty() && text.size() + argument.size() > room) return text + " ...";
+    const bool plain = !argument.empty() && argument.find_first_of(" \t\n") == std::string::npos;
+    text += (text.empty() ? "" : " ") + (plain ? argument : "'" + argument + "'");
+  }
+  return text.empty() ? "a process" : text;
+}
+
+// All text from the report reaches the output through `paint`, which makes it printable.
+class TextWriter {
+ public:
+  TextWriter(const Report& report, const Options& options, const TextStyle& style)
+      : report_(report), options_(options), style_(style) {}
+
+  std::string write() {
+    write_processes();
+    bool in_notes = false;
+    for (const Finding& finding : report_.findings) {
+      if (finding.severity != Severity::note || options_.fail_on == FailOn::note) {
+        write_finding(finding);
+      } else if (!options_.quiet) {
+        if (!std::exchange(in_notes, true)) text_ += '\n';
+        text_ += fmt::format("{} in {}\n", title(finding), site(finding.stack));
+      }
+    }
+    write_gaps();
+    write_summary();
+    return std::move(text_);
+  }
+
+ private:
+  [[nodiscard]] std::string paint(std::string_view text, fmt::text_style style = {}) const {
+    return style_.color ? fmt::format(style, "{}", printable(text)) : printable(text);
+  }
+
+  [[nodiscard]] std::string title(const Finding& finding) const {
+    return paint(fmt::format("{}: {}:", name_of(finding.severity), finding.kind),
+                 style_of(finding.severity)) +
+           " " + paint(finding.summary, strong);
+  }
+
+  [[nodiscard]] std::string frame_text(const Frame& frame) const {
+    std::string_view file = frame.file;
+    if (file.starts_with(style_.folder + "/") && !style_.folder.empty()) {
+      file.remove_prefix(style_.folder.size() + 1);
+    }
+    const std::string place =
+        paint(file.empty() ? fmt::format("{}+{:#x}", frame.module, frame.offset)
+                           : fmt::format("{}:{}", file, frame.line),
+              place_style);
+    const std::string name = paint(without_long_template_arguments(frame.function));
+    return (name.empty() ? place : name + " at " + place) +
+           (frame.recursive ? paint(" (recursive)", faint) : "");
+  }
+
+  [[nodiscard]] std::string site(const Stack& stack) const {
+    return stack.empty() ? "an unknown place" : frame_text(stack[site_index(stack)]);
+  }
+
+  // A row with no label continues the one above.
+  void row(std::string_view label, const std::string& painted) {
+    text_ += fmt::format("  {} {}\n", paint(fmt::format("{:<7}", label), faint), painted);
+  }
+
+  void write_processes() {
+    std::size_t shown = 0;
+    for (const Process& process : report_.processes) {
+      if (shown++ == most_processes) {
+        text_ += fmt::format("clleak: and {} more\n",
+                             with_commas(report_.processes.size() - most_processes));
+        return;
+      }
+      const bool running = process.ended == Ending::running;
+      text_ += fmt::format("clleak: {} (pid {}) {}{}\n", paint(command_line(process)), process.pid,
+                           how_it_ended(process),
+                           running ? " and holds " + counted(process.live_objects, "object") : "");
+    }
+  }
+
+  void write_finding(const Finding& finding) {
+    text_ += fmt::format("\n{}\n", title(finding));
+    write_site(finding.stack);
+    write_paths(finding);
+    write_origin(finding);
+    for (const Detail& detail : finding.details) row(detail.label, paint(detail.text));
+    if (!finding.holds.empty()) {
+      std::vector<std::string> held;
+      for (const Held& kept : finding.holds)
+        held.push_back(amount(kept.count, kept.object, kept.bytes));
+      row("holds", paint(listed(held) + " that the program has released"));
+    }
+    row("fix", paint(finding.advice, fmt::fg(fmt::terminal_color::green)));
+  }
+
+  void write_site(const Stack& stack) {
+    row("where", site(stack));
+    if (stack.empty()) return;
+    const Frame& frame = stack[site_index(stack)];
+    if (!frame.source.empty()) row("", paint("| ", faint) + paint(frame.source));
+    if (frame.file.empty() && !frame.module.empty() &&
+        modules_without_lines_.insert(frame.module).second) {
+      row("", paint(fmt::format(
+                        "(no line numbers for {}: build it with -g, or install its debug files)",
+                        frame.module),
+                    faint));
+    }
+  }
+
+  // `lead` goes before the first caller.
+  void write_callers(std::string_view label, const std::string& lead, const Stack& whole) {
+    const Stack stack = shortened(whole, static_cast<std::size_t>(options_.num_callers));
+    const std::size_t first = site_index(stack) + 1;
+    if (first >= stack.size() && !lead.empty()) row(label, lead + "no known caller");
+    for (std::size_t i = first; i < stack.size(); ++i) {
+      row(i == first ? label : "",
+          (i == first ? lead : std::string(lead.size(), ' ')) + frame_text(stack[i]));
+    }
+  }
+
+  static std::vector<const Related*> with_role(const Finding& finding, std::string_view role) {
+    std::vector<const Related*> found;
+    for (const Related& related : finding.related) {
+      if (related.role == role) found.push_back(&related);
+    }
+    return found;
+  }
+
+  // Calls `write` for the first few, with a label and a count of even width.
+  template <class Write>
+  void write_counted(std::string_view label, std::span<const Related* const> entries, Write write) {
+    const std::size_t shown = std::min(entries.size(), most_paths);
+    for (std::size_t i = 0; i < shown; ++i) {
+      const std::size_t width = with_commas(entries.front()->count).size();
+      write(i == 0 ? label : "", fmt::format("{:>{}}x ", with_commas(entries[i]->count), width),
+            entries[i]->stack);
+    }
+    if (shown < entries.size()) {
+      row("", paint(fmt::format("and {}; --json lists them all",
+                                counted(entries.size() - shown, "more path")),
+                    faint));
+    }
+  }
+
+  void write_paths(const Finding& finding) {
+    if (const auto paths = with_role(finding, "path"); paths.size() > 1) {
+      write_counted("from", paths, [&](auto label, auto lead, const Stack& stack) {
+        write_callers(label, lead, stack);
+      });
+    } else {
+      write_callers("from", "", finding.stack);
+    }
+    // The first of these is the finding's own stack.
+    if (const auto enqueued = with_role(finding, "enqueued"); enqueued.size() > 1) {
+      write_counted(
+          "also", std::span(enqueued).subspan(1), [&](auto label, auto lead, const Stack& stack) {
+            const std::size_t caller = site_index(stack) + 1;
+            row(label, lead + site(stack) +
+                           (caller < stack.size() ? ", from " + frame_text(stack[caller]) : ""));
+          });
+    }
+    if (const auto created = with_role(finding, "created"); !created.empty()) {
+      row(finding.object, "created in " + site(created.front()->stack));
+    }
+  }
+
+  void write_origin(const Finding& finding) {
+    std::string call = listed(finding.calls);
+    const auto bindings = std::span(finding.stack).first(site_index(finding.stack));
+    // The outermost is the one that the program's line names.
+    const auto named = std::find_if(bindings.rbegin(), bindings.rend(), [](const Frame& frame) {
+      return is_opencl_binding(frame.function);
+    });
+    if (named != bindings.rend())
+      call += ", through " + without_long_template_arguments(named->function);
+    if (!call.empty()) row("call", paint(call));
+    if (!finding.kernels.empty()) row("kernel", paint(listed(finding.kernels)));
+    if (report_.processes.size() > 1) {
+      std::vector<std::string> pids;
+      for (const std::size_t process : finding.processes)
+        pids.push_back(std::to_string(report_.processes[process].pid));
+      row("pid", listed(pids));
+    }
+  }
+
+  void write_gaps() {
+    if (report_.gaps.empty() && report_.verdict != Verdict::unaudited) return;
+    text_ += '\n';
+    for (const std::string& gap : report_.gaps) {
+      text_ += fmt::format("{} {}\n", paint("gap:", style_of(Severity::warning)), paint(gap));
+    }
+    if (report_.verdict != Verdict::unaudited) return;
+    row("why", "The program may have fallen back to other code, or found no device (try clinfo).");
+    row("", "A loader without layers hides everything: use ocl-icd 2.3 or later, or Khronos'.");
+    if (!options_.allow_unaudited)
+      row("fix", "If this run needs no OpenCL, pass --allow-unaudited.");
+  }
+
+  void write_summary() {
+    std::string verdict = name_of(report_.verdict);
+    std::vector<std::string> kinds;
+    for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
+      const auto count = std::ranges::count(report_.findings, severity, &Finding::severity);
+      if (count > 0) kinds.push_back(counted(static_cast<std::uint64_t>(count), name_of(severity)));
+    }
+    if (!kinds.empty()) verdict += " (" + listed(kinds) + ")";
+
+    std::uint64_t objects = 0;
+    std::uint64_t commands = 0;
+    for (const Process& process : report_.processes) {
+      objects += process.objects;
+      commands += process.commands;
+    }
+    const bool clean = report_.verdict == Verdict::clean;
+    const auto color = clean ? fmt::terminal_color::green : fmt::terminal_color::red;
+    text_ +=
+        fmt::format("{}SUMMARY: clleak: {}; saw {} and {} in {}\n",
+                    clean && report_.findings.empty() ? "" : "\n",
+                    paint(verdict, strong | fmt::fg(color)), counted(objects, "object"),
+                    counted(commands, "command"), counted(report_.processes.size(), "process"));
+  }
+
+  const Report& report_;
+  const Options& options_;
+  const TextStyle& style_;
+  std::string text_;
+  std::set<std::string> modules_without_lines_;
+};
+
+}  // namespace
+
+std::string to_text(const Report& report, const Options& options, const TextStyle& style) {
+  const bool acceptable = report.verdict == Verdict::clean || report.verdict == Verdict::unaudited;
+  if (options.quiet && acceptable && exit_status(report, options) == 0) return {};
+  return TextWriter(report, options, style).write();
+}
+
+}  // namespace clleak

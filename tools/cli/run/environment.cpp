@@ -1,0 +1,42 @@
+#include "tools/cli/run/environment.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "clleak/shared/options_variable.hpp"
+#include "clleak/shared/run_protocol.hpp"
+#include "clleak/shared/text.hpp"
+
+namespace clleak {
+
+std::string layer_list(const std::string& layer, const std::string& existing) {
+  using std::filesystem::path;
+  std::string list = layer;
+  for (const std::string& entry : split(existing, ':')) {
+    if (!entry.empty() && path(entry).filename() != path(layer).filename()) list += ":" + entry;
+  }
+  return list;
+}
+
+std::vector<std::string> program_environment(const std::string& layer,
+                                             const std::string& run_folder, int num_callers) {
+  std::vector<std::string> environment = environment_without(
+      {layers_variable, run_layers_variable, run_folder_variable, options_variable});
+  const auto set = [&](const char* name, const std::string& value) {
+    environment.push_back(fmt::format("{}={}", name, value));
+  };
+  const std::string layers = layer_list(layer, environment_variable(layers_variable));
+  set(layers_variable, layers);
+  set(run_layers_variable, layers);
+  set(run_folder_variable, run_folder);
+  // The only option that the layer needs; the wrapper acts on the rest.
+  set(options_variable, fmt::format("num-callers={}", num_callers));
+
+  // Otherwise the Khronos loader refuses the releases in destructors that run after its own.
+  const char* keep_loader = "OCL_ICD_FORCE_LEGACY_TERMINATION";
+  if (std::getenv(keep_loader) == nullptr) set(keep_loader, "1");
+  return environment;
+}
+
+}  // namespace clleak

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace clleak {
+
+// `layer` first, nearest the driver, where ocl-icd's habit of cutting the list cannot drop it.
+// Other copies of it are left out.
+std::string layer_list(const std::string& layer, const std::string& existing);
+
+// The wrapper's environment, with what the program's processes need to be audited.
+std::vector<std::string> program_environment(const std::string& layer,
+                                             const std::string& run_folder, int num_callers);
+
+}  // namespace clleak

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "clleak/shared/posix.hpp"
+#include "tools/cli/read/snapshot.hpp"
+
+namespace clleak {
+
+// Where the processes of one run keep their ledgers.
+class RunFolder {
+ public:
+  RunFolder();
+  RunFolder(const RunFolder&) = delete;
+  RunFolder& operator=(const RunFolder&) = delete;
+  ~RunFolder();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  // Every process so far, oldest first, with those that could not be recorded. From now on, one
+  // that is still running will report for itself.
+  std::vector<Snapshot> collect();
+
+  // Removes the ledgers of the collected processes that had ended.
+  void discard_reported() const;
+
+  // Whether something removed the folder, and any ledgers with it, while the program ran.
+  [[nodiscard]] bool was_removed() const;
+
+ private:
+  std::string path_;
+  UniqueFd lock_;
+  UniqueFd notices_;
+  std::vector<std::string> ended_ledgers_;
+};
+
+}  // namespace clleak

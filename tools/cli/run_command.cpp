@@ -1,0 +1,78 @@
+// clleak [options] program: the wrapper.
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "tools/cli/commands.hpp"
+#include "tools/cli/findings/analysis.hpp"
+#include "tools/cli/installation.hpp"
+#include "tools/cli/report/outputs.hpp"
+#include "tools/cli/run/child.hpp"
+#include "tools/cli/run/environment.hpp"
+#include "tools/cli/run/run_folder.hpp"
+
+namespace clleak {
+namespace {
+
+// The program's own process, which need not have used OpenCL. After an exec it is the newest of
+// several with that pid.
+Snapshot& program_snapshot(std::vector<Snapshot>& snapshots, pid_t pid,
+                           const std::vector<std::string>& command) {
+  const auto found =
+      std::find_if(snapshots.rbegin(), snapshots.rend(),
+                   [&](const Snapshot& snapshot) { return snapshot.process.pid == pid; });
+  Snapshot& program = found != snapshots.rend() ? *found : *snapshots.emplace(snapshots.begin());
+  program.process.pid = pid;
+  if (program.process.command.empty()) {  // it has no ledger to say how it ended
+    program.process.command = command;
+    program.process.ended = Ending::exit;
+  }
+  return program;
+}
+
+void note_ending(Process& process, int wait_status) {
+  // With a status in its ledger, the process was audited to its end, whatever came after.
+  const bool audited_to_the_end = process.status.has_value();
+  if (WIFSIGNALED(wait_status)) {
+    process.signal = WTERMSIG(wait_status);
+    if (!audited_to_the_end) process.ended = Ending::signal;
+  } else {
+    process.status = WEXITSTATUS(wait_status);
+    if (process.ended == Ending::running) process.ended = Ending::no_exit_hook;
+  }
+}
+
+}  // namespace
+
+int run_command(const CommandLine& line) {
+  const std::string layer = layer_path();
+  RunFolder folder;
+  Child child(line.operands, program_environment(layer, folder.path(), line.options.num_callers));
+  Outputs outputs(line.options, child.pid());
+  if (!outputs.problems().empty()) throw std::runtime_error(outputs.problems().front());
+
+  if (const int error = child.start()) {
+    const std::string& program = line.operands.front();
+    const bool searched = error == ENOENT && program.find('/') == std::string::npos;
+    complain("cannot run " + program + ": " + (searched ? "not found in PATH" : error_text(error)));
+    return error == ENOENT ? status_not_found : status_cannot_execute;
+  }
+  outputs.clear();
+  const int wait_status = child.wait();
+
+  const bool ledgers_removed = folder.was_removed();
+  std::vector<Snapshot> snapshots = folder.collect();
+  Snapshot& program = program_snapshot(snapshots, child.pid(), line.operands);
+  note_ending(program.process, wait_status);
+  if (ledgers_removed)
+    program.missing_ledger = folder.path() + " was removed during the run, with its ledgers";
+
+  const int own_status = outputs.deliver(analyse(snapshots, line.options));
+  folder.discard_reported();
+  constexpr int signal_base = 128;
+  if (WIFSIGNALED(wait_status)) return signal_base + WTERMSIG(wait_status);
+  return WEXITSTATUS(wait_status) != 0 ? WEXITSTATUS(wait_status) : own_status;
+}
+
+}  // namespace clleak

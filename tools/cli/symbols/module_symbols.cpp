@@ -1,0 +1,110 @@
+#include "tools/cli/symbols/module_symbols.hpp"
+
+#include <elfutils/libdwfl.h>
+#include <gelf.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "clleak/shared/text.hpp"
+#include "tools/cli/symbols/dwarf_index.hpp"
+#include "tools/cli/symbols/function_names.hpp"
+
+namespace clleak {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Dwfl_Callbacks callbacks = {dwfl_build_id_find_elf, dwfl_standard_find_debuginfo, nullptr,
+                                      nullptr};
+
+std::string build_id_of(Dwfl_Module* module) {
+  const unsigned char* bits = nullptr;
+  GElf_Addr address = 0;
+  const int size = dwfl_module_build_id(module, &bits, &address);
+  return size > 0 ? std::string(bits, bits + size) : "";
+}
+
+// Reads only the dynamic symbols, so that no debug file is opened for it.
+bool exports(Dwfl_Module* module, std::string_view name) {
+  GElf_Addr bias = 0;
+  Elf* elf = dwfl_module_getelf(module, &bias);
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNSYM) continue;
+    Elf_Data* symbols = elf_getdata(section, nullptr);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(symbols, i, &symbol) != nullptr; ++i) {
+      const char* text = elf_strptr(elf, header.sh_link, symbol.st_name);
+      if (symbol.st_shndx != SHN_UNDEF && text != nullptr && text == name) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+ModuleSymbols::ModuleSymbols(const Module& module)
+    : path_(module.path), session_(dwfl_begin(&callbacks), dwfl_end) {
+  // With this set, libdw would hold up the report to download debug files.
+  ::unsetenv("DEBUGINFOD_URLS");
+  std::error_code ignored;
+  if (session_ && fs::is_regular_file(path_, ignored)) {
+    module_ = dwfl_report_elf(session_.get(), path_.c_str(), path_.c_str(), -1, 0, true);
+    dwfl_report_end(session_.get(), nullptr, nullptr);
+  }
+  const std::string name = fs::path(path_).filename();
+  is_loader_or_layer_ = name.starts_with("libOpenCL.") || name.starts_with("libOpenCL-") ||
+                        (module_ != nullptr && exports(module_, "clGetLayerInfo"));
+  if (module_ != nullptr && build_id_of(module_) != module.build_id) module_ = nullptr;
+}
+
+ModuleSymbols::~ModuleSymbols() = default;
+
+const std::vector<SourceFrame>& ModuleSymbols::frames_at(std::uint64_t offset) {
+  std::vector<SourceFrame>& frames = known_[offset];
+  if (frames.empty()) frames = look_up(offset);
+  return frames;
+}
+
+std::vector<SourceFrame> ModuleSymbols::look_up(std::uint64_t offset) {
+  if (module_ == nullptr) return {SourceFrame{}};
+  if (Dwarf* dwarf = dwarf_ ? nullptr : dwfl_module_getdwarf(module_, &dwarf_bias_)) {
+    dwarf_ = std::make_unique<DwarfIndex>(dwarf);
+  }
+  std::vector<SourceFrame> frames;
+  if (dwarf_) frames = dwarf_->frames_at(offset - dwarf_bias_);
+  if (frames.empty()) frames.emplace_back();
+  if (!frames.back().function.empty()) return frames;
+
+  GElf_Off into = 0;
+  GElf_Sym symbol;
+  const char* name =
+      dwfl_module_addrinfo(module_, offset, &into, &symbol, nullptr, nullptr, nullptr);
+  // In a stripped file, the nearest symbol is usually some other function's.
+  if (name != nullptr && into < symbol.st_size) {
+    frames.back().function = readable_name(name);
+    frames.back().identity = path_ + " " + std::to_string(offset - into);
+  }
+  return frames;
+}
+
+std::string ModuleSymbols::source_line(const std::string& file, int line) const {
+  constexpr std::size_t longest = 200;
+  std::error_code ignored;
+  if (line <= 0 || !fs::is_regular_file(file, ignored) ||
+      fs::last_write_time(file, ignored) > fs::last_write_time(path_, ignored)) {
+    return {};
+  }
+  std::ifstream source(file);
+  std::string text;
+  for (int number = 1; number <= line; ++number) {
+    if (!std::getline(source, text)) return {};
+  }
+  std::replace(text.begin(), text.end(), '\t', ' ');
+  return std::string(trimmed(text).substr(0, longest));
+}
+
+}  // namespace clleak
