@@ -75,7 +75,13 @@ std::string mapped_file(std::uintptr_t address) {
   for (const std::string& line : split(read_file("/proc/self/maps"), '\n')) {
     std::uintptr_t end = 0;
     std::from_chars(line.data() + line.find('-') + 1, line.data() + line.size(), end, 16);
-    if (address < end) return line.substr(std::min(line.find('/'), line.size()));
+    if (address >= end) continue;
+    std::string path = line.substr(std::min(line.find('/'), line.size()));
+    constexpr std::string_view newline = "\\012";  // the one character that the kernel escapes here
+    for (auto at = path.find(newline); at != std::string::npos; at = path.find(newline)) {
+      path.replace(at, newline.size(), "\n");
+    }
+    return path;
   }
   return {};
 }

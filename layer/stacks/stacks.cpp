@@ -43,7 +43,7 @@ Stacks::Stacks(LedgerWriter& ledger, Names& names, int num_callers)
       depth_(std::max(least_depth, static_cast<std::size_t>(num_callers) + hidden_frames)) {}
 
 Index Stacks::capture(const char* call) {
-  std::array<void*, max_num_callers + hidden_frames> buffer;  // NOLINT(*-member-init): hot path
+  std::array<void*, max_num_callers + hidden_frames> buffer;  // not zeroed: this is the hot path
   const std::span<void*> room(buffer.data(), depth_);
   const std::uint32_t generation = modules_.generation();
   const std::size_t count = generation == 0 ? walk_stack(room) : walk_stack_uncached(room);

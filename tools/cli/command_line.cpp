@@ -79,6 +79,23 @@ std::vector<std::string> operands_from(std::vector<std::string> rest, bool optio
   return rest;
 }
 
+// CLI11 would give "--json=" the next word, so an unset shell variable could overwrite the program.
+void split_empty_values(std::vector<std::string>& words, bool options_may_follow) {
+  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+    if (!word->starts_with('-') && !options_may_follow) return;
+    if (!word->starts_with("--")) continue;
+    const bool empty_value = word->ends_with('=');
+    const OptionSpec* spec = find_option(word->substr(2, word->size() - (empty_value ? 3 : 2)));
+    if (spec == nullptr || spec->is_switch()) continue;
+    if (empty_value) {
+      word->pop_back();
+      word = words.emplace(word + 1);
+    } else if (word + 1 != words.end()) {
+      ++word;  // its value
+    }
+  }
+}
+
 CommandLine::Action take_subcommand(std::vector<std::string>& arguments) {
   if (arguments.empty()) return CommandLine::Action::run;
   const std::string first = arguments.front();
@@ -102,6 +119,8 @@ CommandLine parse_command_line(std::vector<std::string> arguments, const std::st
   line.action = take_subcommand(arguments);
   line.options = from_variable.options;
   const bool reporting = line.action == Action::report;
+
+  split_empty_values(arguments, reporting);
 
   CLI::App app;
   app.set_help_flag();

@@ -9,8 +9,10 @@ target_compile_definitions(clleak_clhpp INTERFACE
 # A tail call leaves no frame to show.
 target_compile_options(clleak_clhpp INTERFACE -g -fno-optimize-sibling-calls)
 
+add_custom_target(demos)
 foreach(demo allocate_in_loop extra_retain flush_only lost_across_functions vector_add)
   add_executable(demo_${demo} ${demo}.cpp)
+  add_dependencies(demos demo_${demo})
   target_link_libraries(demo_${demo} PRIVATE clleak_clhpp)
   set_target_properties(demo_${demo} PROPERTIES
     OUTPUT_NAME ${demo}

@@ -52,8 +52,8 @@ void add_gaps(const Snapshot& snapshot, Report& report) {
   // A worker that only listed the platforms and then called _exit has left nothing unchecked.
   const bool harmless = process.ended == Ending::no_exit_hook && process.objects == 0;
   if (process.ended != Ending::exit && !harmless) {
-    report.gaps.push_back(fmt::format("process {} {}, so its leaks are not known", process.pid,
-                                      how_it_ended(process)));
+    report.gaps.push_back(fmt::format("process {} {}, so it was not audited to its end",
+                                      process.pid, how_it_ended(process)));
   }
 }
 

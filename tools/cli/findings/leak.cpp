@@ -70,20 +70,16 @@ void add_trend(const Audit& audit, const HeldFromSite& site, Finding& finding) {
 
 std::string advice_for(const HeldFromSite& site, const Finding& finding) {
   const ObjectWords words = words_for(site.type);
-  const char* each = finding.count == 1 ? "it" : "each";
+  std::string aside;
   if (std::ranges::any_of(site.stacks, &HeldFromStack::retained)) {
-    return fmt::format("Look for a {} with no {}: creating {} counts as one reference already.",
-                       words.retain, words.release, finding.count == 1 ? "it" : "one");
+    aside = fmt::format(", and once more for every {}", words.retain);
+  } else if (site_index(finding.stack) > 0) {
+    aside = ", or let the wrapper that owns it be destroyed";
+  } else if (!finding.calls.empty() && finding.calls.front().starts_with("clEnqueue")) {
+    aside = ", or pass NULL if the event is not needed";
   }
-  if (site_index(finding.stack) > 0) {
-    return fmt::format(
-        "Let the wrapper that owns {} be destroyed, or call {} if the handle was taken out.", each,
-        words.release);
-  }
-  const bool from_enqueue =
-      !finding.calls.empty() && finding.calls.front().starts_with("clEnqueue");
-  return fmt::format("Call {} on {} after its last use{}.", words.release, each,
-                     from_enqueue ? ", or pass NULL if the event is not needed" : "");
+  return fmt::format("Call {} on {} after its last use{}.", words.release,
+                     finding.count == 1 ? "it" : "each", aside);
 }
 
 }  // namespace

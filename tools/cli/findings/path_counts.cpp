@@ -12,6 +12,7 @@ void PathCounts::add(std::size_t process, ledger::Index stack, std::uint64_t cou
   Related& path = paths_[path_key(frames)];
   if (path.stack.empty()) {
     path.stack = std::move(frames);
+    path.call = snapshot.stacks[stack].call;
   } else {  // a function is recursive if it was so on any of the stacks that fold into this path
     auto known = path.stack.begin() + static_cast<std::ptrdiff_t>(site_index(path.stack));
     for (const Frame& frame : std::span(frames).subspan(site_index(frames))) {
@@ -30,7 +31,8 @@ void PathCounts::add_kernel(std::size_t process, ledger::Index kernel_name) {
 std::vector<Related> PathCounts::as_related(const std::string& role) const {
   std::vector<Related> related;
   related.reserve(paths_.size());
-  for (const auto& [key, path] : paths_) related.push_back({role, path.count, path.stack});
+  for (const auto& [key, path] : paths_)
+    related.push_back({role, path.count, path.call, path.stack});
   std::ranges::stable_sort(related, std::greater(), &Related::count);
   return related;
 }

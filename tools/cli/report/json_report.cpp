@@ -61,13 +61,17 @@ static void from_json(const Json& json, Frame& frame) {
 }
 
 static void to_json(Json& json, const Related& related) {
-  json = {{"role", related.role}, {"count", related.count}, {"stack", related.stack}};
+  json = {{"role", related.role},
+          {"count", related.count},
+          {"call", related.call},
+          {"stack", related.stack}};
 }
 
 static void from_json(const Json& json, Related& related) {
   json.at("role").get_to(related.role);
   json.at("count").get_to(related.count);
   json.at("stack").get_to(related.stack);
+  get_if_present(json, "call", related.call);
 }
 
 static void to_json(Json& json, const Held& held) {

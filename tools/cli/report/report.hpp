@@ -45,6 +45,7 @@ const char* name_of(Verdict verdict);
 struct Related {
   std::string role;
   std::uint64_t count = 0;
+  std::string call;  // the OpenCL function
   Stack stack;
 
   bool operator==(const Related&) const = default;

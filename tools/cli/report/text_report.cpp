@@ -115,6 +115,7 @@ class TextWriter {
     write_site(finding.stack);
     write_paths(finding);
     write_origin(finding);
+    write_related(finding);
     for (const Detail& detail : finding.details) row(detail.label, paint(detail.text));
     if (!finding.holds.empty()) {
       std::vector<std::string> held;
@@ -165,7 +166,7 @@ class TextWriter {
     for (std::size_t i = 0; i < shown; ++i) {
       const std::size_t width = with_commas(entries.front()->count).size();
       write(i == 0 ? label : "", fmt::format("{:>{}}x ", with_commas(entries[i]->count), width),
-            entries[i]->stack);
+            *entries[i]);
     }
     if (shown < entries.size()) {
       row("", paint(fmt::format("and {}; --json lists them all",
@@ -176,19 +177,23 @@ class TextWriter {
 
   void write_paths(const Finding& finding) {
     if (const auto paths = with_role(finding, "path"); paths.size() > 1) {
-      write_counted("from", paths, [&](auto label, auto lead, const Stack& stack) {
-        write_callers(label, lead, stack);
+      write_counted("from", paths, [&](auto label, auto lead, const Related& path) {
+        write_callers(label, lead, path.stack);
       });
     } else {
       write_callers("from", "", finding.stack);
     }
+  }
+
+  void write_related(const Finding& finding) {
     // The first of these is the finding's own stack.
     if (const auto enqueued = with_role(finding, "enqueued"); enqueued.size() > 1) {
       write_counted(
-          "also", std::span(enqueued).subspan(1), [&](auto label, auto lead, const Stack& stack) {
-            const std::size_t caller = site_index(stack) + 1;
-            row(label, lead + site(stack) +
-                           (caller < stack.size() ? ", from " + frame_text(stack[caller]) : ""));
+          "also", std::span(enqueued).subspan(1), [&](auto label, auto lead, const Related& path) {
+            row(label, lead + paint(path.call) + " in " + site(path.stack));
+            const std::size_t caller = site_index(path.stack) + 1;
+            if (caller < path.stack.size())
+              row("", std::string(lead.size(), ' ') + "from " + frame_text(path.stack[caller]));
           });
     }
     if (const auto created = with_role(finding, "created"); !created.empty()) {
@@ -197,7 +202,8 @@ class TextWriter {
   }
 
   void write_origin(const Finding& finding) {
-    std::string call = listed(finding.calls);
+    const auto enqueued = with_role(finding, "enqueued");
+    std::string call = enqueued.empty() ? listed(finding.calls) : enqueued.front()->call;
     const auto bindings = std::span(finding.stack).first(site_index(finding.stack));
     // The outermost is the one that the program's line names.
     const auto named = std::find_if(bindings.rbegin(), bindings.rend(), [](const Frame& frame) {
