@@ -1,0 +1,56 @@
+list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/cmake")
+find_package(Catch2 2 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PoCL REQUIRED)
+include(Catch)
+
+add_subdirectory(programs)
+
+# The tests see PoCL alone, whatever other drivers the machine has.
+configure_file("${PoCL_ICD_FILE}" vendors/pocl.icd COPYONLY)
+
+add_library(test_support STATIC support/files.cpp support/main.cpp support/subprocess.cpp)
+target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC clleak_shared Catch2::Catch2)
+target_compile_definitions(test_support PUBLIC
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+add_executable(unit_tests
+  unit/backlog_rule_test.cpp
+  unit/command_line_test.cpp
+  unit/commands_test.cpp
+  unit/hook_table_test.cpp
+  unit/json_report_test.cpp
+  unit/ledger_test.cpp
+  unit/objects_test.cpp
+  unit/text_test.cpp)
+target_link_libraries(unit_tests PRIVATE test_support clleak_cli clleak_layer_core)
+
+add_executable(system_tests
+  support/audit.cpp
+  system/bad_input_test.cpp
+  system/demos_test.cpp
+  system/hooks_test.cpp
+  system/install_test.cpp
+  system/invisibility_test.cpp
+  system/leaks_test.cpp
+  system/options_test.cpp
+  system/process_life_test.cpp
+  system/queues_test.cpp
+  system/real_programs_test.cpp
+  system/symbols_test.cpp
+  system/wrapper_test.cpp)
+target_link_libraries(system_tests PRIVATE test_support nlohmann_json::nlohmann_json)
+target_compile_definitions(system_tests PRIVATE
+  CLLEAK="$<TARGET_FILE:clleak>"
+  LAYER="$<TARGET_FILE:clleak_layer>"
+  CMAKE="${CMAKE_COMMAND}")
+
+# Optimising the tests themselves would only slow the build.
+foreach(target test_support unit_tests system_tests)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
+
+catch_discover_tests(unit_tests PROPERTIES TIMEOUT 300)
+catch_discover_tests(system_tests PROPERTIES TIMEOUT 600)

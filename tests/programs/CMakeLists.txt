@@ -1,0 +1,54 @@
+# The programs that the system tests audit. "// at: NAME" marks a line that a finding must name.
+find_package(CLBlast REQUIRED)
+
+add_compile_options(-O0)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}$<0:>")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}$<0:>")
+
+add_library(exit_cache SHARED exit_cache.cpp)
+target_link_libraries(exit_cache PRIVATE clleak_clhpp)
+
+add_executable(scenarios
+  binding_scenarios.cpp
+  invisibility_scenarios.cpp
+  object_scenarios.cpp
+  process_scenarios.cpp
+  queue_scenarios.cpp
+  scenario_main.cpp)
+target_link_libraries(scenarios PRIVATE clleak_clhpp exit_cache Threads::Threads ${CMAKE_DL_LIBS})
+
+add_executable(stub_scenarios scenario_main.cpp stub_driver.cpp stub_scenarios.cpp)
+target_link_libraries(stub_scenarios PRIVATE OpenCL::Headers ${CMAKE_DL_LIBS})
+target_compile_definitions(stub_scenarios PRIVATE CL_TARGET_OPENCL_VERSION=300)
+target_compile_options(stub_scenarios PRIVATE -g)
+
+foreach(name plugin other_plugin)
+  add_library(${name} MODULE plugin.cpp)
+  target_link_libraries(${name} PRIVATE clleak_clhpp)
+endforeach()
+target_compile_definitions(other_plugin PRIVATE OTHER)
+
+add_library(counting_layer MODULE counting_layer.cpp)
+target_link_libraries(counting_layer PRIVATE OpenCL::Headers)
+target_compile_definitions(counting_layer PRIVATE CL_TARGET_OPENCL_VERSION=300)
+
+add_executable(c_host c_host.c)
+target_link_libraries(c_host PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+
+add_executable(blas blas.cpp)
+target_link_libraries(blas PRIVATE clleak_clhpp clblast)
+
+# One source, built in each of the ways that change its debug information.
+function(add_build_of_inlined name)
+  add_executable(inlined_${name} inlined.cpp)
+  target_link_libraries(inlined_${name} PRIVATE OpenCL::OpenCL)
+  target_compile_options(inlined_${name} PRIVATE ${ARGN})
+  target_link_options(inlined_${name} PRIVATE LINKER:--build-id)
+endfunction()
+add_build_of_inlined(O0 -g)
+add_build_of_inlined(O2 -O2 -g)
+add_build_of_inlined(g1 -O2 -g1)
+add_build_of_inlined(dwarf4 -O2 -gdwarf-4)
+add_build_of_inlined(split -O2 -g -gsplit-dwarf)
+add_build_of_inlined(no_pie -O2 -g -fno-pie)
+target_link_options(inlined_no_pie PRIVATE -no-pie)

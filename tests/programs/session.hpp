@@ -1,0 +1,53 @@
+// A context and a queue on the first device, for scenarios that use the C API.
+#pragma once
+
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+
+#include "kernels/vector_add.hpp"
+#include "scenario.hpp"
+
+inline void ok(cl_int status) { expect(status == CL_SUCCESS, "CL_SUCCESS"); }
+
+struct Session {
+  explicit Session(cl_command_queue_properties properties = 0) {
+    cl_platform_id platform = nullptr;
+    ok(clGetPlatformIDs(1, &platform, nullptr));
+    ok(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr));
+    context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);  // at: context
+    queue = clCreateCommandQueue(context, device, properties, nullptr);         // at: queue
+    scratch = clCreateBuffer(context, CL_MEM_READ_WRITE, 1024, nullptr, nullptr);
+    expect(queue != nullptr && scratch != nullptr, "a queue and a buffer");
+  }
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() {
+    ok(clReleaseMemObject(scratch));
+    ok(clReleaseCommandQueue(queue));
+    ok(clReleaseContext(context));
+  }
+
+  [[nodiscard]] cl_mem buffer(size_t bytes) const {
+    return clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, nullptr);  // at: buffer
+  }
+
+  [[nodiscard]] cl_program program() const {
+    const char* source = kernels::vector_add;
+    cl_program built = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
+    ok(clBuildProgram(built, 1, &device, "-w", nullptr, nullptr));
+    return built;
+  }
+
+  // A command that needs no compiler, which can crash PoCL if it is still running at exit.
+  void fill(cl_event after = nullptr, cl_event* done = nullptr) const {
+    const cl_uint count = after != nullptr ? 1 : 0;
+    const cl_event* list = after != nullptr ? &after : nullptr;
+    ok(clEnqueueFillBuffer(queue, scratch, "", 1, 0, 4, count, list, done));  // at: fill
+  }
+
+  cl_device_id device = nullptr;
+  cl_context context = nullptr;
+  cl_command_queue queue = nullptr;
+  cl_mem scratch = nullptr;
+};

@@ -1,0 +1,106 @@
+#include "tests/support/audit.hpp"
+
+#include <filesystem>
+
+#include "clleak/shared/text.hpp"
+
+namespace test {
+
+std::string program(const std::string& name) { return BUILD_DIR "/tests/programs/" + name; }
+std::string demo(const std::string& name) { return BUILD_DIR "/demos/" + name; }
+Words scenario(const std::string& name) { return {program("scenarios"), name}; }
+Words stub_scenario(const std::string& name) { return {program("stub_scenarios"), name}; }
+
+std::vector<Json> Audited::findings(const std::string& kind) const {
+  std::vector<Json> found;
+  for (const Json& finding : report.at("findings")) {
+    if (finding.at("kind") == kind) found.push_back(finding);
+  }
+  return found;
+}
+
+Json Audited::finding(const std::string& kind, const std::string& object) const {
+  std::vector<Json> found = findings(kind);
+  std::erase_if(found, [&](const Json& finding) { return finding.at("object") != object; });
+  INFO(err);
+  REQUIRE(found.size() == 1);
+  return found.front();
+}
+
+Counts Audited::totals(const std::string& kind) const {
+  Counts counts;
+  for (const Json& finding : findings(kind))
+    counts[finding.at("object")] += finding.at("count").get<int>();
+  return counts;
+}
+
+Subprocess Workspace::start(const Words& command, Environment environment,
+                            const std::string& terminal) const {
+  const std::string vendors = clleak::environment_variable("CLLEAK_TEST_VENDORS");
+  environment.insert({{"TMPDIR", path()},
+                      {"OCL_ICD_VENDORS", vendors.empty() ? BUILD_DIR "/tests/vendors" : vendors},
+                      {"POCL_CACHE_DIR", BUILD_DIR "/tests/cache"},
+                      {"XDG_CACHE_HOME", BUILD_DIR "/tests/cache"},
+                      {"OPENCL_LAYERS", ""},
+                      {"CLLEAK_OPTIONS", ""}});
+  return {command, environment, path(), terminal};
+}
+
+Result Workspace::run(const Words& command, const Environment& environment) const {
+  return start(command, environment).finish();
+}
+
+Audited Workspace::audit(Way way, const Words& command, const Words& options,
+                         Environment environment) const {
+  Words wrapper = {CLLEAK};
+  std::string variable;
+  for (const std::string& option : Words{"json=report.json", "error-exitcode=23"} + options) {
+    wrapper.push_back("--" + option);
+    variable += option + ":";
+  }
+  std::filesystem::remove(*this / "report.json");
+  if (way == Way::wrapper) return with_report(run(wrapper + command, environment));
+  environment.insert({{"OPENCL_LAYERS", LAYER}, {"CLLEAK_OPTIONS", variable}});
+  return with_report(run(command, environment));
+}
+
+Audited Workspace::with_report(Result result) const {
+  const std::string text = clleak::read_file(*this / "report.json");
+  INFO("status " << result.status << "\n" << result.err);
+  REQUIRE_FALSE(text.empty());
+  return {std::move(result), Json::parse(text)};
+}
+
+void check_clean(const Audited& run) {
+  INFO(run.err);
+  CHECK(run.verdict() == "clean");
+  CHECK(run.report.at("complete") == true);
+  CHECK(run.status == 0);
+}
+
+Json site_of(const Json& finding) {
+  for (const Json& frame : finding.at("stack")) {
+    if (!frame.value("binding", false)) return frame;
+  }
+  FAIL("no call site in " << finding);
+  return {};
+}
+
+std::string mark_of(const Json& frame) {
+  const std::string file = frame.at("file");
+  const std::size_t line = frame.at("line");
+  const Words lines = clleak::split(clleak::read_file(file), '\n');
+  const std::string mark = "// at: ";
+  const std::string text = line >= 1 && line <= lines.size() ? lines[line - 1] : "";
+  const std::size_t found = text.find(mark);
+  return found != std::string::npos ? text.substr(found + mark.size())
+                                    : file + ":" + std::to_string(line);
+}
+
+Counts holds(const Json& finding) {
+  Counts counts;
+  for (const Json& held : finding.at("holds")) counts[held.at("object")] = held.at("count");
+  return counts;
+}
+
+}  // namespace test

@@ -1,0 +1,70 @@
+// Runs programs as a user would, and reads what clleak says.
+#pragma once
+
+#include <catch2/catch.hpp>
+#include <nlohmann/json.hpp>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tests/support/files.hpp"
+#include "tests/support/subprocess.hpp"
+
+namespace test {
+
+using Json = nlohmann::json;
+using Catch::Contains;
+
+enum class Way { wrapper, layer };
+
+// A test that uses it runs once each way.
+#define EITHER_WAY GENERATE(test::Way::wrapper, test::Way::layer)
+
+std::string program(const std::string& name);  // from tests/programs
+std::string demo(const std::string& name);
+Words scenario(const std::string& name);       // on the real runtime
+Words stub_scenario(const std::string& name);  // on the stub driver
+
+struct Audited : Result {
+  Json report;
+
+  [[nodiscard]] std::string verdict() const { return report.at("verdict"); }
+  [[nodiscard]] std::vector<Json> findings(const std::string& kind) const;
+  // The only finding of that kind and object.
+  [[nodiscard]] Json finding(const std::string& kind, const std::string& object) const;
+  // The sum of `count` for each object.
+  [[nodiscard]] std::map<std::string, int> totals(const std::string& kind) const;
+};
+
+// A folder to work in, which is also the TMPDIR.
+class Workspace : public Scratch {
+ public:
+  [[nodiscard]] Subprocess start(const Words& command, Environment environment = {},
+                                 const std::string& terminal = "") const;
+  [[nodiscard]] Result run(const Words& command, const Environment& environment = {}) const;
+
+  // `options` are "key=value". Either way, findings give status 23.
+  [[nodiscard]] Audited audit(Way way, const Words& command, const Words& options = {},
+                              Environment environment = {}) const;
+  [[nodiscard]] Audited with_report(Result result) const;  // from report.json
+};
+
+inline Audited audit(Way way, const Words& command, const Words& options = {}) {
+  return Workspace().audit(way, command, options);
+}
+
+void check_clean(const Audited& run);
+
+// The first frame outside the bindings.
+Json site_of(const Json& finding);
+
+// What the comment "// at: NAME" on the frame's line names; otherwise its file and line.
+std::string mark_of(const Json& frame);
+inline std::string site_mark(const Json& finding) { return mark_of(site_of(finding)); }
+
+// Its `holds`, as counts by object.
+std::map<std::string, int> holds(const Json& finding);
+using Counts = std::map<std::string, int>;
+
+}  // namespace test

@@ -1,0 +1,39 @@
+#include "tests/support/files.hpp"
+
+#include <filesystem>
+#include <fstream>
+
+#include "clleak/shared/run_protocol.hpp"
+
+namespace test {
+
+namespace fs = std::filesystem;
+
+Scratch::Scratch() : path_(fs::canonical(fs::temp_directory_path()) / "clleak-test-XXXXXX") {
+  if (::mkdtemp(path_.data()) == nullptr) clleak::throw_system_error(path_);
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::vector<std::string> Scratch::ledgers() const {
+  std::vector<std::string> found;
+  for (const auto& entry : fs::recursive_directory_iterator(path_)) {
+    if (entry.path().extension() == clleak::ledger_extension) found.push_back(entry.path());
+  }
+  return found;
+}
+
+void write_file(const std::string& path, const std::string& content) {
+  std::ofstream(path, std::ios::binary) << content;
+}
+
+int occurrences(const std::string& text, const std::string& part) {
+  int count = 0;
+  for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+}  // namespace test

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "clleak/shared/posix.hpp"
+
+namespace test {
+
+using Words = std::vector<std::string>;
+using Environment = std::map<std::string, std::string>;
+
+Words operator+(Words first, const Words& second);
+
+struct Result {
+  int status = 0;  // as a shell gives it
+  std::string out;
+  std::string err;
+};
+
+// Tests keep in step with it through its stdin and stdout, never by the clock.
+class Subprocess {
+ public:
+  // `environment` adds to this process's. With `terminal`, it leads a session on that terminal.
+  Subprocess(Words command, const Environment& environment, const std::string& folder,
+             const std::string& terminal = "");
+  Subprocess(const Subprocess&) = delete;
+  Subprocess& operator=(const Subprocess&) = delete;
+  ~Subprocess();
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+  void write(const std::string& text) const;
+  // Without its newline; empty at the end of the output.
+  [[nodiscard]] std::string read_line() const;
+
+  // Waits for the process alone, and leaves the pipes open for its descendants.
+  int wait();
+  // Closes its stdin, and waits until it and all that share its stdout have ended.
+  Result finish();
+
+ private:
+  pid_t pid_ = 0;
+  int status_ = -1;
+  clleak::UniqueFd in_;
+  clleak::UniqueFd out_;
+  clleak::UniqueFd err_;
+};
+
+}  // namespace test

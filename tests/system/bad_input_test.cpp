@@ -1,0 +1,157 @@
+#include <csignal>
+#include <filesystem>
+
+#include "tests/support/audit.hpp"
+
+using namespace test;
+namespace fs = std::filesystem;
+
+namespace {
+
+const Words says_it_ran = {"echo", "the program ran"};
+
+void check_refused(const Result& result, int status, const std::string& cause) {
+  CHECK(result.status == status);
+  CHECK(result.out.empty());
+  CHECK_THAT(result.err, Catch::StartsWith("clleak: ") && Contains(cause));
+  CHECK(occurrences(result.err, "\n") == 1);
+}
+
+// A limit on file size stands in for a full disk. It is in blocks of 512 bytes.
+Words with_file_limit(int blocks, const Words& command) {
+  return Words{"sh", "-c", "ulimit -f " + std::to_string(blocks) + R"(; exec "$@")", "sh"} +
+         command;
+}
+
+}  // namespace
+
+TEST_CASE("a bad option or output gets one message before the program starts") {
+  const auto [options, cause] = GENERATE(table<Words, std::string>({
+      {{"--jsno=x"}, "unknown option --jsno"},
+      {{"--fail-on", "sometimes"},
+       "--fail-on takes one of error, warning, note, never, not 'sometimes'"},
+      {{"--json", "missing/report.json"},
+       "cannot write missing/report.json: No such file or directory"},
+      {{"--log-file", "."}, "cannot write .: Is a directory"},
+      {{"--json", "same", "--log-file", "./same"}, "the same file"},
+  }));
+  const Workspace workspace;
+  check_refused(workspace.run(Words{CLLEAK} + options + says_it_ran), 125, cause);
+  CHECK_FALSE(fs::exists(workspace / "same"));
+}
+
+TEST_CASE("a bad environment gets one message before the program starts") {
+  const Workspace workspace;
+  check_refused(workspace.run(Words{CLLEAK} + says_it_ran, {{"CLLEAK_OPTIONS", "quiet=1:jsno=x"}}),
+                125, "CLLEAK_OPTIONS: unknown key 'jsno'");
+  check_refused(workspace.run(Words{CLLEAK} + says_it_ran, {{"TMPDIR", workspace / "missing"}}),
+                125, "TMPDIR");
+}
+
+TEST_CASE("a program that cannot be run costs no earlier report") {
+  const Workspace workspace;
+  write_file(workspace / "old.json", "kept");
+  const Words wrapper = {CLLEAK, "--json", "old.json", "--log-file", "new.log"};
+  check_refused(workspace.run(wrapper), 125, "no program");
+  check_refused(workspace.run(wrapper + Words{"no-such-program"}), 127,
+                "no-such-program: not found in PATH");
+  check_refused(workspace.run(wrapper + Words{"./old.json"}), 126, "Permission denied");
+  CHECK(clleak::read_file(workspace / "old.json") == "kept");
+  CHECK_FALSE(fs::exists(workspace / "new.log"));
+}
+
+TEST_CASE("an old report is gone once the program starts") {
+  const Workspace workspace;
+  write_file(workspace / "old.json", "clean");
+  // The wrapper takes signals only after it has emptied the file.
+  Subprocess wrapper =
+      workspace.start(Words{CLLEAK, "--json", "old.json"} + scenario("print_signals"));
+  REQUIRE(wrapper.read_line() == "ready");
+  ::kill(wrapper.pid(), SIGUSR1);
+  REQUIRE_FALSE(wrapper.read_line().empty());
+  CHECK(clleak::read_file(workspace / "old.json").empty());
+}
+
+TEST_CASE("with no wrapper, a bad key is said once and the other keys work") {
+  const Audited run = audit(Way::layer, scenario("three_buffers"), {"jsno=x"});
+  CHECK(occurrences(run.err, "unknown key 'jsno'") == 1);
+  CHECK(run.status == 23);
+}
+
+TEST_CASE("an output that fails at the end does not lose the report") {
+  const Workspace workspace;
+  const Words clean = scenario("three_buffers") + Words{"fixed"};
+  const Result alone = workspace.run(
+      clean,
+      {{"OPENCL_LAYERS", LAYER}, {"CLLEAK_OPTIONS", "log-file=missing/log:error-exitcode=1"}});
+  const Result wrapped = workspace.run(Words{CLLEAK, "--log-file", "/dev/full"} + clean);
+  for (const Result& result : {alone, wrapped}) {
+    CHECK(result.status == 125);
+    CHECK(occurrences(result.err, "cannot write") == 1);
+    CHECK_THAT(result.err, Contains("SUMMARY:"));
+  }
+}
+
+TEST_CASE("a layer with no ledger says so once, lets the program run, and is never clean") {
+  const Audited run =
+      audit(EITHER_WAY, with_file_limit(64, scenario("exceptions")), {"allow-unaudited"});
+  CHECK(run.out == "caught round 0\ncaught round 1\ncaught round 2\n");
+  CHECK(occurrences(run.err, "cannot write the ledger") == 1);
+  CHECK(run.verdict() == "incomplete");
+  CHECK_THAT(run.report["gaps"][0], Contains("File too large"));
+  CHECK(run.status == 125);
+}
+
+TEST_CASE("with no wrapper, a missing temporary folder is never clean") {
+  const Workspace workspace;
+  const Audited run = workspace.audit(Way::layer, stub_scenario("every_create") + Words{"fixed"},
+                                      {}, {{"TMPDIR", workspace / "missing"}});
+  CHECK_THAT(run.err, Contains(workspace / "missing"));
+  CHECK(run.verdict() == "incomplete");
+}
+
+TEST_CASE("one child with no ledger keeps a run from being clean") {
+  const Audited run = audit(Way::wrapper, Words{"sh", "-c", R"("$@"; (ulimit -f 64; "$@"))", "sh"} +
+                                              scenario("exceptions"));
+  CHECK(run.verdict() == "incomplete");
+  CHECK(run.status == 125);
+}
+
+TEST_CASE("a ledger that cannot grow is a gap") {
+  const Audited run =
+      audit(EITHER_WAY, with_file_limit(4096, scenario("many_buffers") + Words{"fixed"}));
+  CHECK(run.verdict() == "incomplete");
+  CHECK_THAT(run.report["gaps"][0], Contains("objects went unrecorded"));
+  CHECK(run.status == 125);
+}
+
+TEST_CASE("ledgers that the program removes are a gap") {
+  const Audited run = audit(
+      Way::wrapper,
+      Words{"sh", "-c", R"("$@"; rm -r "$TMPDIR"/clleak-*)", "sh"} + scenario("three_buffers"),
+      {"allow-unaudited"});
+  CHECK(run.verdict() == "incomplete");
+  CHECK(run.status == 125);
+}
+
+TEST_CASE("report names what it cannot read") {
+  const Workspace workspace;
+  write_file(workspace / "cut.json", R"({"format": 1, "verd)");
+  write_file(workspace / "1-1.ledger", "rubbish");
+  check_refused(workspace.run({CLLEAK, "report", "missing.json"}), 125, "No such file");
+  check_refused(workspace.run({CLLEAK, "report", "cut.json"}), 125, "cut.json is not a report");
+  check_refused(workspace.run({CLLEAK, "report", "1-1.ledger"}), 125, "1-1.ledger is damaged");
+  check_refused(workspace.run({CLLEAK, "report", "1"}), 125, "no ledger for process 1");
+}
+
+TEST_CASE("names from the program stay text") {
+  const Workspace workspace;
+  const std::string name = "a\x1b[2J\nSUMMARY: \"b\" \xff";
+  fs::copy_file(program("scenarios"), workspace / name);
+  const Audited run = workspace.audit(EITHER_WAY, {workspace / name, "three_buffers"});
+  CHECK_THAT(run.err, !Contains("\x1b") && Contains(R"(a\x1b[2J\x0aSUMMARY)"));
+  CHECK(occurrences(run.err, "\nSUMMARY:") == 1);
+  const Json site = site_of(run.finding("leak", "buffer"));
+  CHECK(site["module"] == "a\x1b[2J\nSUMMARY: \"b\" \uFFFD");
+  CHECK(mark_of(site) == "buffer");
+}

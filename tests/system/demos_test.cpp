@@ -1,0 +1,54 @@
+#include "tests/support/audit.hpp"
+
+using namespace test;
+
+namespace {
+const Words held_loop = {demo("flush_only"), "--hold-device", "--kernels", "12000"};
+}
+
+TEST_CASE("demo: the extra retain is one leak that holds the rest") {
+  const Audited run = audit(EITHER_WAY, {demo("extra_retain")});
+  CHECK(run.report["findings"].size() == 1);
+  const Json leak = run.finding("leak", "kernel");
+  CHECK_THAT(site_of(leak)["source"], Contains("clCreateKernel"));
+  CHECK(holds(leak) == Counts{{"context", 1}, {"program", 1}});
+  CHECK_THAT(leak["advice"], Contains("clRetainKernel"));
+}
+
+TEST_CASE("demo: the recursive FFT is one leak on one path") {
+  const Audited run = audit(EITHER_WAY, {demo("lost_across_functions")});
+  CHECK(run.out == "the loudest frequency is 5\n");
+  CHECK(run.report["findings"].size() == 1);
+  const Json leak = run.finding("leak", "buffer");
+  CHECK(leak["count"] == 510);
+  CHECK(leak["bytes"] == 8 * 256 * 8);
+  CHECK(leak["related"].size() == 1);
+  CHECK(site_of(leak)["function"] == "Fft::transform");
+  CHECK(site_of(leak).value("recursive", false));
+}
+
+TEST_CASE("demo: the flush-only loop is a backlog and no leak") {
+  const Audited run = audit(EITHER_WAY, held_loop);
+  CHECK(run.status == 23);
+  CHECK(run.report["findings"].size() == 1);
+  const Json backlog = run.finding("backlog", "queue");
+  CHECK(backlog["count"] > 12'000);
+  CHECK(backlog["kernels"] == Words{"random_walk"});
+  CHECK_THAT(site_of(backlog)["source"], Contains("enqueueNDRangeKernel"));
+}
+
+TEST_CASE("demo: the flush-only loop is clean with a finish every 1,000, or with callbacks") {
+  const Words fix = GENERATE(Words{"--finish-every", "1000"}, Words{"--callbacks"});
+  const Audited run = audit(EITHER_WAY, held_loop + fix);
+  check_clean(run);
+  CHECK(run.report["processes"][0]["commands"] > 12'000);
+}
+
+TEST_CASE("demo: allocating in the loop and the vector add are clean") {
+  const auto [name, output] = GENERATE(
+      table<std::string, std::string>({{"allocate_in_loop", "the seventh Fibonacci number is 13\n"},
+                                       {"vector_add", "1023 + 1023 = 2046\n"}}));
+  const Audited run = audit(EITHER_WAY, {demo(name)});
+  CHECK(run.out == output);
+  check_clean(run);
+}

@@ -1,0 +1,50 @@
+#include <filesystem>
+
+#include "clleak/shared/text.hpp"
+#include "tests/support/audit.hpp"
+
+using namespace test;
+namespace fs = std::filesystem;
+
+namespace {
+
+// Installed in one place, then moved to another.
+struct MovedPrefix : Workspace {
+  MovedPrefix() {
+    REQUIRE(run({CMAKE, "--install", BUILD_DIR, "--prefix", *this / "first"}).status == 0);
+    fs::rename(*this / "first", *this / "moved here");
+    layer = clleak::trimmed(run({executable, "--print-layer"}).out);
+  }
+
+  std::string executable = *this / "moved here/bin/clleak";
+  std::string layer;
+};
+
+}  // namespace
+
+TEST_CASE("an installed prefix works wherever it is moved") {
+  const MovedPrefix prefix;
+  CHECK_THAT(prefix.layer, Catch::StartsWith(prefix / "moved here/"));
+
+  fs::create_symlink(prefix.executable, prefix / "link");
+  CHECK(prefix.run(Words{"./link"} + scenario("three_buffers")).status == 23);
+  CHECK_THAT(prefix.run(scenario("three_buffers"), {{"OPENCL_LAYERS", prefix.layer}}).err,
+             Contains("3 buffers"));
+
+  fs::remove(prefix.layer);
+  const Result result = prefix.run({prefix.executable, "true"});
+  CHECK(result.status == 125);
+  CHECK_THAT(result.err, Contains("cannot find the layer at " + prefix.layer));
+}
+
+TEST_CASE("a layer with no executable says where its ledger is") {
+  const MovedPrefix prefix;
+  fs::remove(prefix.executable);
+  const Result result = prefix.run(scenario("three_buffers"), {{"OPENCL_LAYERS", prefix.layer}});
+  CHECK(result.status == 0);
+  CHECK(occurrences(result.err, "\n") == 1);
+  REQUIRE(prefix.ledgers().size() == 1);
+  const std::string ledger = prefix.ledgers().front();
+  CHECK_THAT(result.err, Contains(ledger));
+  CHECK_THAT(prefix.run({CLLEAK, "report", ledger}).err, Contains("error: leak: 3 buffers"));
+}

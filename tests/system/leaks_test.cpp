@@ -1,0 +1,146 @@
+#include "tests/support/audit.hpp"
+
+using namespace test;
+
+TEST_CASE("a leak says what, how much and where") {
+  const Audited run = audit(EITHER_WAY, scenario("three_buffers"));
+  CHECK(run.status == 23);
+  CHECK(run.verdict() == "findings");
+  CHECK(run.report["format"] == 1);
+  CHECK(run.report["complete"] == true);
+  CHECK(run.report["processes"][0]["ended"] == "exit");
+  CHECK(run.report["processes"][0]["command"] == scenario("three_buffers"));
+  REQUIRE(run.report["findings"].size() == 1);
+
+  const Json leak = run.finding("leak", "buffer");
+  CHECK(leak["severity"] == "error");
+  CHECK(leak["count"] == 3);
+  CHECK(leak["bytes"] == 384);
+  CHECK(mark_of(leak["stack"].front()) == "buffer");
+  CHECK(leak["stack"].front()["function"] == "Session::buffer");
+  CHECK(leak["stack"].front()["module"] == "scenarios");
+  CHECK(leak["stack"].back()["function"] == "main");
+  CHECK(holds(leak) == Counts{{"context", 1}});
+
+  CHECK_THAT(run.err, Contains("error: leak: 3 buffers (384 B) never released") &&
+                          Contains("| return clCreateBuffer(") && Contains("clReleaseMemObject"));
+  CHECK_THAT(
+      run.err,
+      Catch::EndsWith(
+          "SUMMARY: clleak: findings (1 error); saw 6 objects and 0 commands in 1 process\n"));
+}
+
+TEST_CASE("each leak goes once the program releases the object") {
+  const std::string name =
+      GENERATE("three_buffers", "two_callers", "kernel_outlives_program", "views_of_a_buffer",
+               "event_per_frame", "retained_twice", "revived_parent", "shared_memory",
+               "eight_threads", "many_buffers");
+  CAPTURE(name);
+  check_clean(audit(Way::wrapper, scenario(name) + Words{"fixed"}));
+}
+
+TEST_CASE("both ways of running give the same report") {
+  const std::string name =
+      GENERATE("two_callers", "event_per_frame", "exit_behind_gate", "no_context");
+  CAPTURE(name);
+  const auto without_pid = [&](Way way) {
+    Audited run = audit(way, scenario(name));
+    const std::string pid = "(pid " + run.report["processes"][0]["pid"].dump() + ")";
+    run.err.erase(run.err.find(pid), pid.size());
+    run.report["processes"][0].erase("pid");
+    return run;
+  };
+  const Audited wrapped = without_pid(Way::wrapper);
+  const Audited alone = without_pid(Way::layer);
+  CHECK(wrapped.report == alone.report);
+  CHECK(wrapped.err == alone.err);
+  CHECK(wrapped.status == alone.status);
+}
+
+TEST_CASE("one site is one finding, with its paths beneath it") {
+  const Json leak = audit(Way::wrapper, scenario("two_callers")).finding("leak", "buffer");
+  CHECK(leak["count"] == 5);
+  CHECK(leak["bytes"] == 410);
+  CHECK(mark_of(leak["stack"][1]) == "weights");
+  REQUIRE(leak["related"].size() == 2);
+  CHECK(leak["related"][0]["role"] == "path");
+  CHECK(leak["related"][0]["count"] == 4);
+  CHECK(leak["related"][1]["count"] == 1);
+  CHECK(mark_of(leak["related"][1]["stack"][1]) == "bias");
+}
+
+TEST_CASE("what a leak keeps alive is listed under it") {
+  const Audited run = audit(Way::wrapper, scenario("kernel_outlives_program"));
+  CHECK(run.report["findings"].size() == 1);
+  const Json leak = run.finding("leak", "kernel");
+  CHECK(site_mark(leak) == "kernel");
+  CHECK(leak["kernels"] == Words{"vector_add"});
+  CHECK(holds(leak) == Counts{{"context", 1}, {"program", 1}});
+}
+
+TEST_CASE("an object that is still referenced is a leak of its own and is not held") {
+  const Audited run = audit(Way::wrapper, scenario("leak_and_exit_with") + Words{"0"});
+  CHECK(run.totals("leak") == Counts{{"buffer", 1}, {"context", 1}, {"queue", 1}});
+  CHECK(holds(run.finding("leak", "queue")).empty());
+  CHECK(site_mark(run.finding("leak", "context")) == "context");
+}
+
+TEST_CASE("views add no bytes and hold their parent") {
+  const Audited run = audit(Way::wrapper, scenario("views_of_a_buffer"));
+  CHECK(run.totals("leak") == Counts{{"image", 5}, {"sub-buffer", 5}});
+  for (const Json& leak : run.findings("leak")) {
+    CHECK(site_mark(leak) == (leak["object"] == "image" ? "view" : "part"));
+    CHECK(leak["bytes"] == 0);
+    CHECK(holds(leak) == Counts{{"buffer", 1}, {"context", 1}});
+    CHECK(leak["holds"][0]["bytes"] == 4096);
+  }
+}
+
+TEST_CASE("count is objects, not references") {
+  const Json leak = audit(Way::wrapper, scenario("retained_twice")).finding("leak", "buffer");
+  CHECK(leak["count"] == 1);
+  CHECK(leak["figures"]["references"] == 2);
+  CHECK_THAT(leak["advice"], Contains("clRetainMemObject"));
+}
+
+TEST_CASE("a handle borrowed from a query can be leaked again") {
+  CHECK(audit(Way::wrapper, scenario("revived_parent")).finding("leak", "buffer")["bytes"] == 4096);
+}
+
+TEST_CASE("SVM is followed through each way of freeing it") {
+  const Json leak = audit(Way::wrapper, scenario("shared_memory")).finding("leak", "svm");
+  CHECK(leak["count"] == 1);
+  CHECK(leak["bytes"] == 256);
+  CHECK(site_mark(leak) == "svm");
+  CHECK(leak["stack"][0]["function"] == "shared_memory::{lambda}");
+}
+
+TEST_CASE("a leak says whether it kept growing") {
+  const Audited growing = audit(Way::wrapper, scenario("event_per_frame"));
+  const Json events = growing.finding("leak", "event");
+  CHECK(events["count"] == 100);
+  CHECK(events["calls"] == Words{"clEnqueueFillBuffer"});
+  CHECK(holds(events) == Counts{{"context", 1}});
+  CHECK(events["trend"] == "kept-leaking");
+  CHECK_THAT(growing.err, Contains("one per 2 commands"));
+
+  CHECK(audit(Way::wrapper, scenario("pool_then_work")).finding("leak", "buffer")["trend"] ==
+        "bounded");
+}
+
+TEST_CASE("counts are exact with eight threads and callbacks") {
+  const Audited run = audit(EITHER_WAY, scenario("eight_threads"));
+  CHECK(run.totals("leak") == Counts{{"buffer", 8}});
+  CHECK(run.report["findings"].size() == 1);
+  CHECK(run.report["processes"][0]["commands"] == 4000);
+}
+
+TEST_CASE("the site is the first frame outside CLHPP and the standard library") {
+  const Audited run = audit(Way::wrapper, scenario("wrappers_never_deleted"));
+  const std::vector<Json> leaks = run.findings("leak");
+  REQUIRE(leaks.size() == 2);
+  CHECK(site_mark(leaks[0]) == "large");
+  CHECK(site_mark(leaks[1]) == "small");
+  CHECK(leaks[0]["stack"][0]["function"] == "cl::Buffer::Buffer");
+  CHECK_THAT(run.err, Contains("clCreateBuffer, through cl::Buffer::Buffer"));
+}

@@ -1,0 +1,105 @@
+#include <sys/utsname.h>
+
+#include <filesystem>
+
+#include "tests/support/audit.hpp"
+
+using namespace test;
+
+TEST_CASE("fail-on and error-exitcode decide the status") {
+  const Way way = EITHER_WAY;
+  CHECK(audit(way, scenario("three_buffers"), {"fail-on=never"}).status == 0);
+  CHECK(audit(way, scenario("three_buffers"), {"error-exitcode=42"}).status == 42);
+  CHECK(audit(way, scenario("exit_behind_gate"), {"fail-on=error"}).status == 0);
+  CHECK(audit(way, scenario("exit_behind_gate"), {"fail-on=warning"}).status == 23);
+  CHECK(audit(way, scenario("no_context"), {"fail-on=never"}).status == 125);
+}
+
+TEST_CASE("leaks=recurring makes only one-off leaks notes") {
+  const Way way = EITHER_WAY;
+  const Audited once = audit(way, scenario("one_off_per_caller"), {"leaks=recurring"});
+  check_clean(once);
+  CHECK(once.finding("leak", "buffer")["severity"] == "note");
+  CHECK(occurrences(once.err,
+                    "\nnote: leak: 2 buffers (110 B) never released in Session::buffer at ") == 1);
+  CHECK_THAT(once.err, !Contains("  fix "));
+
+  const Audited asked_for =
+      audit(way, scenario("one_off_per_caller"), {"leaks=recurring", "fail-on=note"});
+  CHECK(asked_for.status == 23);
+  CHECK_THAT(asked_for.err, Contains("  fix "));
+
+  CHECK(audit(way, scenario("one_off_per_caller")).status == 23);
+  CHECK(audit(way, scenario("one_off_per_caller"), {"leaks=recurring", "num-callers=1"}).status ==
+        0);
+  CHECK(audit(way, scenario("three_buffers"), {"leaks=recurring"}).status == 23);
+}
+
+TEST_CASE("num-callers shortens stacks but keeps the site") {
+  const Way way = EITHER_WAY;
+  CHECK(audit(way, scenario("two_callers"), {"num-callers=2"})
+            .finding("leak", "buffer")["stack"]
+            .size() == 2);
+  const Json leak =
+      audit(way, scenario("wrappers_never_deleted"), {"num-callers=1"}).report["findings"][0];
+  REQUIRE(leak["stack"].size() == 1);
+  CHECK(mark_of(leak["stack"][0]) == "large");
+}
+
+TEST_CASE("log-file takes the text, with the pid and the host in its name") {
+  const Workspace workspace;
+  const Audited run =
+      workspace.audit(EITHER_WAY, scenario("three_buffers"), {"log-file=%h.%p.100%%.log"});
+  utsname host{};
+  ::uname(&host);
+  const std::string name =
+      host.nodename + ("." + run.report["processes"][0]["pid"].dump()) + ".100%.log";
+  CHECK(run.err.empty());
+  CHECK_THAT(clleak::read_file(workspace / name), Contains("error: leak:"));
+}
+
+TEST_CASE("a report to stdout follows the program's output in a file") {
+  const Workspace workspace;
+  const Result result = workspace.run(
+      {"sh", "-c", R"("$@" > out.txt)", "sh", CLLEAK, "--json", "/dev/stdout", demo("vector_add")});
+  CHECK(result.status == 0);
+  CHECK_THAT(clleak::read_file(workspace / "out.txt"),
+             Catch::StartsWith("1023 + 1023 = 2046\n{\n"));
+}
+
+TEST_CASE("quiet prints only when something is wrong") {
+  const Way way = EITHER_WAY;
+  CHECK(audit(way, scenario("three_buffers") + Words{"fixed"}, {"quiet"}).err.empty());
+  CHECK_THAT(audit(way, scenario("three_buffers"), {"quiet"}).err, Contains("error: leak:"));
+  CHECK_THAT(audit(way, scenario("no_context"), {"quiet"}).err, Contains("unaudited"));
+}
+
+TEST_CASE("colour is off in a pipe unless asked for") {
+  const Way way = EITHER_WAY;
+  CHECK_THAT(audit(way, scenario("three_buffers")).err, !Contains("\x1b["));
+  CHECK_THAT(audit(way, scenario("three_buffers"), {"color=always"}).err, Contains("\x1b["));
+}
+
+TEST_CASE("the wrapper reads CLLEAK_OPTIONS") {
+  const Result result = Workspace().run(Words{CLLEAK} + scenario("three_buffers"),
+                                        {{"CLLEAK_OPTIONS", "error-exitcode=9"}});
+  CHECK(result.status == 9);
+}
+
+TEST_CASE("help, version and print-layer go to stdout") {
+  const Workspace workspace;
+  CHECK(workspace.run({CLLEAK, "--print-layer"}).out ==
+        std::filesystem::canonical(LAYER).string() + "\n");
+  CHECK(workspace.run({CLLEAK, "--version"}).out == "clleak " CLLEAK_VERSION "\n");
+  const Result help = workspace.run({CLLEAK, "--help"});
+  CHECK(help.status == 0);
+  CHECK_THAT(help.out, Contains("--fail-on error|warning|note|never"));
+}
+
+TEST_CASE("a saved report shows as it did after the run") {
+  const Workspace workspace;
+  const Audited run = workspace.audit(Way::wrapper, scenario("two_callers"));
+  const Result shown = workspace.run({CLLEAK, "report", "report.json"});
+  CHECK(shown.err == run.err);
+  CHECK(shown.status == 23);
+}

@@ -1,0 +1,69 @@
+// Debian 12's packages on PoCL 3.1. The answers come from replaying a full log of their calls.
+#include "clleak/shared/text.hpp"
+#include "tests/support/audit.hpp"
+
+using namespace test;
+
+namespace {
+
+Words ffmpeg(const std::string& filter) {
+  return clleak::split(
+      "ffmpeg -nostdin -v error -init_hw_device opencl=ocl -filter_hw_device ocl -f lavfi "
+      "-i testsrc=size=128x128:rate=25:duration=2 -vf format=yuv420p,hwupload," +
+          filter + ",hwdownload,format=yuv420p -f framecrc -",
+      ' ');
+}
+
+// Debian's PyOpenCL is for Debian's Python, whichever comes first in PATH.
+const Words pyopencl = {"/usr/bin/python3", SOURCE_DIR "/tests/programs/arrays.py"};
+
+}  // namespace
+
+TEST_CASE("ffmpeg's deshake_opencl leaks 548 events and a kernel") {
+  const Audited run = audit(EITHER_WAY, ffmpeg("deshake_opencl"));
+  CHECK(run.status == 23);
+  CHECK(run.totals("leak") == Counts{{"event", 548}, {"kernel", 1}});
+  CHECK(run.report["findings"].size() <= 10);
+  CHECK(run.report["findings"].size() == run.findings("leak").size());
+  CHECK(run.finding("leak", "kernel")["kernels"] == Words{"transform"});
+  for (const Json& leak : run.findings("leak")) {
+    CHECK_THAT(site_of(leak)["module"], Catch::StartsWith("libavfilter.so"));
+    // Some stages stop well before the last frame has left the filter.
+    CHECK(leak["trend"] == (leak["object"] == "event" ? "kept-leaking" : "one-off"));
+  }
+}
+
+TEST_CASE("ffmpeg's avgblur_opencl and sobel_opencl are clean, with the same frames") {
+  const Words command = ffmpeg(GENERATE("avgblur_opencl", "sobel_opencl"));
+  const Audited run = audit(EITHER_WAY, command);
+  check_clean(run);
+  CHECK(occurrences(run.out, "\n0, ") == 50);
+  CHECK(run.out == Workspace().run(command).out);
+}
+
+TEST_CASE("clinfo and clpeak are clean") {
+  const Words command = GENERATE(Words{"clinfo"}, Words{"clpeak", "--kernel-latency"});
+  check_clean(audit(EITHER_WAY, command));
+}
+
+TEST_CASE("CLBlast is clean") {
+  const auto [routine, result] =
+      GENERATE(table<std::string, std::string>({{"axpy", "3\n"}, {"sgemm", "16\n"}}));
+  const Audited run = audit(EITHER_WAY, {program("blas"), routine});
+  CHECK(run.out == result);
+  check_clean(run);
+}
+
+TEST_CASE("PyOpenCL array arithmetic is clean") {
+  const Audited run = audit(EITHER_WAY, pyopencl);
+  CHECK(run.out == "1023\n");
+  check_clean(run);
+}
+
+TEST_CASE("PyOpenCL ending in os._exit is live-at-death") {
+  const Audited run = audit(Way::wrapper, pyopencl + Words{"_exit"});
+  CHECK(run.status == 0);
+  CHECK(run.findings("leak").empty());
+  CHECK(run.totals("live-at-death").at("context") == 1);
+  CHECK(run.totals("live-at-death").at("buffer") >= 1);
+}

@@ -1,0 +1,126 @@
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "tests/support/audit.hpp"
+
+using namespace test;
+
+namespace {
+const Words quiet_wrapper = {CLLEAK, "-q", "--allow-unaudited"};
+}
+
+TEST_CASE("the program's own status comes before clleak's") {
+  const Audited run = audit(EITHER_WAY, scenario("leak_and_exit_with") + Words{"7"});
+  CHECK(run.status == 7);
+  CHECK(run.verdict() == "findings");
+  CHECK(run.report["processes"][0]["status"] == 7);
+}
+
+TEST_CASE("stdin, stdout, stderr and arguments pass through") {
+  const Workspace workspace;
+  Subprocess wrapper =
+      workspace.start(quiet_wrapper + Words{"sh", "-c", R"(cat; printf '[%s]' "$@"; echo oops >&2)",
+                                            "sh", "--json", "", "--", "a b", "--help"});
+  wrapper.write("some input\n");
+  const Result result = wrapper.finish();
+  CHECK(result.out == "some input\n[--json][][--][a b][--help]");
+  CHECK(result.err == "oops\n");
+  CHECK(result.status == 0);
+}
+
+TEST_CASE("the wrapper does not hold open a pipe that the program has closed") {
+  const Workspace workspace;
+  Subprocess wrapper = workspace.start(quiet_wrapper + Words{"sh", "-c", "exec >&-; read -r line"});
+  CHECK(wrapper.read_line().empty());
+  wrapper.write("go on\n");
+  CHECK(wrapper.finish().status == 0);
+}
+
+TEST_CASE("the program inherits the signal state and descriptors that the wrapper got") {
+  const Workspace workspace;
+  const Words launch = {"env", "--ignore-signal=CHLD,HUP", "--block-signal=USR1"};
+  const Words observe = GENERATE(Words{"grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"},
+                                 Words{"ls", "/proc/self/fd"});
+  const Result bare = workspace.run(launch + observe);
+  const Result wrapped =
+      workspace.run(launch + quiet_wrapper + Words{"--json", "report.json"} + observe);
+  CHECK_FALSE(bare.out.empty());
+  CHECK(wrapped.out == bare.out);
+  CHECK(wrapped.status == 0);
+}
+
+TEST_CASE("signals sent to the wrapper reach the program") {
+  const Workspace workspace;
+  Subprocess wrapper = workspace.start(Words{CLLEAK} + scenario("print_signals"));
+  REQUIRE(wrapper.read_line() == "ready");
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH, SIGTERM}) {
+    ::kill(wrapper.pid(), signal);
+    REQUIRE(wrapper.read_line() == std::to_string(signal));
+  }
+  const Result result = wrapper.finish();
+  CHECK(result.status == 0);
+  CHECK_THAT(result.err, Contains("SUMMARY: clleak: clean"));
+}
+
+TEST_CASE("Ctrl-C reaches the program once") {
+  const clleak::UniqueFd terminal(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
+  REQUIRE(::unlockpt(terminal.get()) == 0);
+  const Workspace workspace;
+  Subprocess wrapper =
+      workspace.start(Words{CLLEAK} + scenario("print_signals"), {}, ::ptsname(terminal.get()));
+  REQUIRE(wrapper.read_line() == "ready");
+
+  // Stopped, the wrapper cannot pass on a copy so soon that the two would merge.
+  ::kill(wrapper.pid(), SIGSTOP);
+  ::waitpid(wrapper.pid(), nullptr, WUNTRACED);
+  clleak::write_all(terminal.get(), "\x03");
+  REQUIRE(wrapper.read_line() == std::to_string(SIGINT));
+  ::kill(wrapper.pid(), SIGTERM);
+  ::kill(wrapper.pid(), SIGCONT);
+  CHECK(wrapper.read_line() == std::to_string(SIGTERM));
+  CHECK(wrapper.finish().status == 0);
+}
+
+TEST_CASE("the wrapper stops and goes on with the program") {
+  const Workspace workspace;
+  Subprocess wrapper = workspace.start(Words{CLLEAK} + scenario("leak_after_meeting"));
+  REQUIRE(wrapper.read_line() == "ready");
+  ::kill(wrapper.pid(), SIGTSTP);
+  int status = 0;
+  ::waitpid(wrapper.pid(), &status, WUNTRACED);
+  CHECK(WIFSTOPPED(status));
+  ::kill(wrapper.pid(), SIGCONT);
+  CHECK(wrapper.finish().status == 23);
+}
+
+TEST_CASE("killing the wrapper kills the program and keeps the ledger") {
+  const Workspace workspace;
+  Subprocess wrapper = workspace.start(Words{CLLEAK} + scenario("leak_after_meeting"));
+  REQUIRE(wrapper.read_line() == "ready");
+  ::kill(wrapper.pid(), SIGKILL);
+  CHECK(wrapper.read_line().empty());  // returns once the program's stdout has closed
+  CHECK(workspace.ledgers().size() == 1);
+}
+
+TEST_CASE("children are followed, and one site in two of them is one finding") {
+  const Audited run = audit(
+      Way::wrapper, Words{"sh", "-c", R"("$@" & "$@"; wait)", "sh"} + scenario("three_buffers"));
+  CHECK(run.status == 23);
+  CHECK(run.report["processes"].size() == 3);
+  const Json leak = run.finding("leak", "buffer");
+  CHECK(leak["count"] == 6);
+  CHECK(leak["processes"] == Json{1, 2});
+  CHECK(occurrences(run.err, "SUMMARY:") == 1);
+}
+
+TEST_CASE("existing layers are kept, in children too, and never blamed") {
+  const Audited run =
+      Workspace().audit(Way::wrapper, scenario("spawn") + scenario("three_buffers"), {},
+                        {{"OPENCL_LAYERS", ":" + program("libcounting_layer.so") + ":" LAYER}});
+  CHECK(occurrences(run.out, "the other layer saw a buffer") == 5);
+  const Json leak = run.finding("leak", "buffer");
+  CHECK(leak["count"] == 3);
+  CHECK(mark_of(leak["stack"][0]) == "buffer");
+}

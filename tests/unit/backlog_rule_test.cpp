@@ -1,0 +1,115 @@
+// The layer's summary of a queue and the CLI's rule, together, on a simulated device.
+#include <catch2/catch.hpp>
+#include <deque>
+
+#include "tests/unit/recording.hpp"
+#include "tools/cli/findings/backlog.hpp"
+
+using namespace clleak;
+using namespace clleak::layer;
+using namespace test;
+
+namespace {
+
+class Simulation : Recording {
+ public:
+  Ticket enqueue(int count = 1) {
+    Queue& queue = *commands_.queue(index_);
+    for (int i = 0; i < count; ++i) pending_.push_back(queue.add({.position = queue.position()}));
+    return pending_.back();
+  }
+
+  // The device finishes commands without the program's knowing.
+  void device_runs(std::size_t count) {
+    for (; count > 0 && !pending_.empty(); --count) {
+      commands_.settle(pending_.front(), Proof::finished);
+      pending_.pop_front();
+    }
+  }
+
+  void wait_for(Ticket ticket) { commands_.program_saw(ticket, Proof::finished); }
+
+  void finish() {
+    wait_for(enqueue());
+    pending_.clear();
+  }
+
+  [[nodiscard]] bool is_backlog() const { return clleak::is_backlog(read().queues.at(0).record); }
+
+ private:
+  Commands& commands_ = recorder->commands;
+  Index index_ = commands_.open_queue(0, true);
+  std::deque<Ticket> pending_;
+};
+
+}  // namespace
+
+TEST_CASE("drained climbs are a backlog until they show a bound") {
+  const auto [peaks, backlog] = GENERATE(table<std::vector<int>, bool>({
+      {{10'000}, false},
+      {{10'001}, true},
+      {{20'000, 20'000}, false},
+      {{20'000, 15'000}, false},
+      {{20'000, 14'000}, true},
+      {{11'000, 9'000}, false},
+      {{20'000, 20'000, 30'000}, true},
+      {{20'000, 20'000, 30'000, 30'000}, false},
+      {{50'000, 20'000, 20'000}, false},
+      {{50'000, 8'000, 8'000}, true},
+      {{20'000, 100, 100}, true},
+      {{11'000, 13'000, 15'000, 17'000}, true},
+      {{11'000, 13'000, 15'000, 17'000, 17'000}, false},
+      {std::vector(20, 11'000), false},
+  }));
+  CAPTURE(peaks);
+  Simulation queue;
+  for (const int peak : peaks) {
+    queue.enqueue(peak);
+    queue.device_runs(static_cast<std::size_t>(peak));
+  }
+  CHECK(queue.is_backlog() == backlog);
+}
+
+TEST_CASE("an undrained climb above the bound is a backlog") {
+  Simulation queue;
+  for (int burst = 0; burst < 2; ++burst) {
+    queue.enqueue(12'000);
+    queue.finish();
+  }
+  queue.enqueue(11'000);
+  CHECK_FALSE(queue.is_backlog());
+  queue.enqueue(9'000);
+  CHECK(queue.is_backlog());
+}
+
+TEST_CASE("a device that falls behind is a backlog, however slightly") {
+  const std::size_t finished_per_hundred = GENERATE(10, 50, 90);
+  Simulation queue;
+  for (int round = 0; round < 1500; ++round) {
+    queue.enqueue(100);
+    queue.device_runs(finished_per_hundred);
+  }
+  CHECK(queue.is_backlog());
+}
+
+TEST_CASE("bursts and windows are bounded, whatever the device's pace") {
+  const unsigned seed = GENERATE(range(1U, 9U));
+  const bool sliding = GENERATE(false, true);
+  CAPTURE(seed, sliding);
+  Dice dice(seed);
+  Simulation queue;
+  constexpr std::size_t bound = 15'000;
+  std::deque<Ticket> window;
+  std::size_t pace = 0;  // it starts stalled, as while a kernel compiles
+  for (std::size_t i = 1; i <= 3 * bound; ++i) {
+    window.push_back(queue.enqueue());
+    if (i > 11'000 && i % 1000 == 0) pace = dice.below(4);
+    queue.device_runs(pace);
+    if (sliding && window.size() == bound) {
+      queue.wait_for(window.front());
+      window.pop_front();
+    }
+    if (!sliding && i % bound == 0) queue.finish();
+  }
+  CHECK_FALSE(queue.is_backlog());
+}

@@ -1,0 +1,196 @@
+#include <catch2/catch.hpp>
+#include <set>
+#include <thread>
+
+#include "tests/unit/recording.hpp"
+
+using namespace clleak;
+using namespace clleak::layer;
+using namespace test;
+
+namespace {
+
+// Spells out every command that each one has to wait for, as the specification has it.
+class Model {
+ public:
+  struct Command {
+    std::size_t queue;
+    bool is_barrier;
+    std::set<std::size_t> after;
+    bool finished = false;
+    bool covered = false;
+  };
+
+  void add(std::size_t queue, bool in_order, CommandRole role, const std::set<std::size_t>& waits) {
+    Command command{queue, role == CommandRole::barrier, waits};
+    for (std::size_t i = 0; i < commands.size(); ++i) {
+      const bool follows_all = in_order || (role != CommandRole::work && waits.empty());
+      if (commands[i].queue == queue && (follows_all || commands[i].is_barrier))
+        command.after.insert(i);
+    }
+    commands.push_back(command);
+  }
+
+  void settle(std::size_t first, Proof proof) {
+    const auto mark = proof == Proof::finished ? &Command::finished : &Command::covered;
+    for (std::vector pending = {first}; !pending.empty();) {
+      Command& command = commands[pending.back()];
+      pending.pop_back();
+      if (!std::exchange(command.*mark, true))
+        pending.insert(pending.end(), command.after.begin(), command.after.end());
+    }
+  }
+
+  // Unfinished, and neither finished nor covered.
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> counts(std::size_t queue) const {
+    std::pair<std::uint64_t, std::uint64_t> result;
+    for (const Command& command : commands) {
+      if (command.queue != queue || command.finished) continue;
+      ++result.first;
+      if (!command.covered) ++result.second;
+    }
+    return result;
+  }
+
+  std::vector<Command> commands;
+};
+
+struct Queues : Recording {
+  Commands& commands = recorder->commands;
+
+  [[nodiscard]] Ticket enqueue(Index index, std::vector<Ticket> waits = {},
+                               CommandRole role = CommandRole::work) const {
+    Queue& queue = *commands.queue(index);
+    const bool has_list = !waits.empty();
+    return queue.add({.role = role,
+                      .has_wait_list = has_list,
+                      .waits = std::move(waits),
+                      .position = queue.position()});
+  }
+
+  [[nodiscard]] const ledger::QueueRecord& record(Index index) const {
+    return recorder->ledger.at<ledger::QueueRecord>(index);
+  }
+
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> counts(Index index) const {
+    std::uint64_t uncovered = 0;
+    for (Index site = 1; site < recorder->ledger.size<ledger::EnqueueSiteRecord>(); ++site) {
+      const auto& site_record = recorder->ledger.at<ledger::EnqueueSiteRecord>(site);
+      if (site_record.queue == index) uncovered += site_record.uncovered;
+    }
+    return {record(index).depth, uncovered};
+  }
+};
+
+}  // namespace
+
+TEST_CASE("random commands on three queues retire as the specification says") {
+  const unsigned seed = GENERATE(range(1U, 31U));
+  CAPTURE(seed);
+  Dice dice(seed);
+  const Queues test;
+  const std::vector<Index> queues = {test.commands.open_queue(0, true),
+                                     test.commands.open_queue(0, false),
+                                     test.commands.open_queue(0, false)};
+  Model model;
+  std::vector<Ticket> tickets;
+  for (int step = 0; step < 300; ++step) {
+    const std::size_t queue = dice.below(queues.size());
+    const std::size_t roll = dice.below(40);
+    const Proof proof = dice.below(2) == 0 ? Proof::finished : Proof::covered;
+    if (roll < 30 || tickets.empty()) {
+      const CommandRole role =
+          roll < 24 ? CommandRole::work
+                    : std::array{CommandRole::marker, CommandRole::barrier}[roll % 2];
+      std::set<std::size_t> waits;
+      for (std::size_t n = tickets.empty() ? 0 : dice.below(3); n > 0; --n)
+        waits.insert(dice.below(tickets.size()));
+      std::vector<Ticket> wait_list(waits.size());
+      std::ranges::transform(waits, wait_list.begin(),
+                             [&](std::size_t wait) { return tickets[wait]; });
+      tickets.push_back(test.enqueue(queues[queue], wait_list, role));
+      model.add(queue, queue == 0, role, waits);
+    } else if (roll < 39) {
+      const std::size_t command = dice.below(tickets.size());
+      test.commands.settle(tickets[command], proof);
+      model.settle(command, proof);
+    } else {
+      test.commands.program_waited_for_queue(queues[queue],
+                                             test.commands.queue(queues[queue])->position(), proof);
+      for (std::size_t command = 0; command < tickets.size(); ++command) {
+        if (model.commands[command].queue == queue) model.settle(command, proof);
+      }
+    }
+    for (std::size_t i = 0; i < queues.size(); ++i)
+      REQUIRE(test.counts(queues[i]) == model.counts(i));
+  }
+}
+
+TEST_CASE("a command proves nothing about one that raced it into the queue") {
+  const Queues test;
+  const Index index = test.commands.open_queue(0, true);
+  const std::uint64_t before_both = test.commands.queue(index)->position();
+  REQUIRE(test.enqueue(index));
+  test.commands.settle(test.commands.queue(index)->add({.position = before_both}), Proof::finished);
+  CHECK(test.record(index).depth == 1);
+}
+
+TEST_CASE("a failed user event drops what waits on it, across queues, and nothing else") {
+  const Queues test;
+  const Index first = test.commands.open_queue(0, false);
+  const Index second = test.commands.open_queue(0, true);
+  const Ticket gate = Ticket::for_user_event(7);
+  REQUIRE(test.enqueue(second));
+  REQUIRE(test.enqueue(second, {gate}));
+  REQUIRE(test.enqueue(first, {test.enqueue(second)}));
+  REQUIRE(test.enqueue(first, {Ticket::for_user_event(8)}));
+  test.commands.user_event_failed(gate);
+  CHECK(test.record(first).depth == 1);
+  CHECK(test.record(second).depth == 1);
+}
+
+TEST_CASE("cleanup matters at exit only behind a pending user event") {
+  const Queues test;
+  const Index index = test.commands.open_queue(0, true);
+  REQUIRE(test.enqueue(index, {}, CommandRole::cleanup));
+  REQUIRE(test.enqueue(index, {}, CommandRole::marker));
+  CHECK(test.record(index).uncovered_work == 0);
+  REQUIRE(test.enqueue(index, {Ticket::for_user_event(1)}, CommandRole::marker));
+  CHECK(test.record(index).uncovered_work == 1);
+}
+
+TEST_CASE("a released queue is followed until it drains, and a late callback then does no harm") {
+  const Queues test;
+  const Index index = test.commands.open_queue(0, true);
+  const Ticket old = test.enqueue(index);
+  test.commands.close_queue(index);
+  CHECK(test.read().queues.size() == 1);
+  test.commands.settle(old, Proof::finished);
+  CHECK(test.read().queues.empty());
+
+  REQUIRE(test.commands.open_queue(0, true) == index);
+  REQUIRE(test.enqueue(index));
+  test.commands.program_saw(old, Proof::finished);
+  CHECK(test.record(index).depth == 1);
+  CHECK(test.record(index).waits == 0);
+}
+
+TEST_CASE("threads that enqueue and retire across two queues leave nothing behind") {
+  const Queues test;
+  const std::array queues = {test.commands.open_queue(0, true), test.commands.open_queue(0, false)};
+  {
+    std::vector<std::jthread> threads;
+    for (std::size_t thread = 0; thread < 8; ++thread) {
+      threads.emplace_back([&, thread] {
+        for (int i = 0; i < 5000; ++i) {
+          const Ticket first = test.enqueue(queues[thread % 2]);
+          test.commands.program_saw(test.enqueue(queues[1 - thread % 2], {first}), Proof::finished);
+        }
+      });
+    }
+  }
+  for (const Index queue : queues) {
+    CHECK(test.record(queue).enqueued == 40'000);
+    CHECK(test.record(queue).depth == 0);
+  }
+}

@@ -1,0 +1,43 @@
+#include "tools/cli/report/json_report.hpp"
+
+#include <catch2/catch.hpp>
+
+#include "clleak/shared/posix.hpp"
+#include "tools/cli/report/text_report.hpp"
+
+using namespace clleak;
+
+namespace {
+// Users have stored reports like this one. It must never be edited.
+const std::string format_1 = read_file(SOURCE_DIR "/tests/samples/report-format-1.json");
+}  // namespace
+
+TEST_CASE("a format 1 report opens whole") {
+  const Report report = from_json_text(format_1);
+  CHECK(report.verdict == Verdict::findings);
+  std::vector<std::string> kinds;
+  for (const Finding& finding : report.findings) {
+    if (kinds.empty() || kinds.back() != finding.kind) kinds.push_back(finding.kind);
+  }
+  CHECK(kinds ==
+        std::vector<std::string>{"leak", "backlog", "live-at-death", "unfinished-at-exit"});
+  CHECK(to_json_text(report) == format_1);
+}
+
+TEST_CASE("the text of a saved report has every part of it") {
+  CHECK(to_text(from_json_text(format_1), {}, {}) ==
+        read_file(SOURCE_DIR "/tests/samples/report-format-1.txt"));
+}
+
+TEST_CASE("a report that an editor saved with a BOM opens") {
+  CHECK(from_json_text("\xEF\xBB\xBF" + format_1) == from_json_text(format_1));
+}
+
+TEST_CASE("a report that cannot be read says why") {
+  CHECK_THROWS_WITH(from_json_text(R"({"format": 2})"), Catch::Contains("it has format 2"));
+  CHECK_THROWS_WITH(from_json_text(R"({"format": 1})"), Catch::Contains("'verdict' not found"));
+  CHECK_THROWS_WITH(from_json_text(R"({"format": 1, "verdict": "fine"})"), "unknown value 'fine'");
+  for (std::size_t size = 0; size + 2 < format_1.size(); size += 997) {
+    CHECK_THROWS_AS(from_json_text(format_1.substr(0, size)), std::runtime_error);
+  }
+}

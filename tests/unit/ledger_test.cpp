@@ -1,0 +1,119 @@
+#include <catch2/catch.hpp>
+#include <filesystem>
+
+#include "tests/unit/recording.hpp"
+#include "tools/cli/findings/analysis.hpp"
+#include "tools/cli/report/json_report.hpp"
+#include "tools/cli/report/text_report.hpp"
+
+using namespace clleak;
+using namespace clleak::layer;
+using namespace test;
+
+namespace {
+
+constexpr const char* create = "clCreateBuffer";
+
+Index intern(Stacks& stacks, const char* call, const std::vector<std::size_t>& frames) {
+  std::vector<void*> addresses(frames.size());
+  std::ranges::transform(frames, addresses.begin(), fake_address);
+  return stacks.intern(call, addresses);
+}
+
+// The path of a finished ledger with something in every table.
+std::string write_sample(Recording& recording) {
+  Recorder& recorder = *recording.recorder;
+  const Index stack = recorder.stacks.capture(create);
+  const Index name = recorder.names.intern("blur");
+  for (std::size_t i = 1; i < 6; ++i) {
+    recorder.objects.add({.handle = {fake_address(i), ObjectType::kernel},
+                          .stack = stack,
+                          .tick = recorder.ledger.next_tick(),
+                          .kernel_name = name,
+                          .parent = {fake_address(i - 1), ObjectType::kernel}});
+  }
+  recorder.commands.queue(recorder.commands.open_queue(stack, true))
+      ->add({.stack = stack, .kernel_name = name});
+  std::string path = recorder.ledger.path();
+  recording.recorder.reset();
+  return path;
+}
+
+}  // namespace
+
+TEST_CASE("a ledger is running for exactly as long as it is mapped") {
+  Recording recording;
+  CHECK(recording.read().process.ended == Ending::running);
+  const Snapshot snapshot = read_ledger(write_sample(recording));
+  CHECK(snapshot.process.ended == Ending::no_exit_hook);
+  CHECK(snapshot.process.pid == ::getpid());
+  CHECK(snapshot.process.live_objects == 5);
+}
+
+TEST_CASE("a stack is recorded once for each call, with recursion folded") {
+  const Recording recording;
+  Stacks& stacks = recording.recorder->stacks;
+  const Index folded = intern(stacks, create, {1, 2, 3, 9});
+  CHECK(intern(stacks, create, {1, 2, 3, 2, 2, 3, 9}) == folded);
+  CHECK(intern(stacks, create, {1, 3, 2, 9}) != folded);
+  CHECK(intern(stacks, "clCreateImage", {1, 2, 3, 9}) != folded);
+  CHECK(recording.read().stacks[folded].frames.size() == 4);
+}
+
+TEST_CASE("a full stack table keeps the innermost frames and says so") {
+  const Recording recording;
+  Stacks& stacks = recording.recorder->stacks;
+  const Index early = intern(stacks, create, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10});
+  REQUIRE(recording.recorder->ledger.append<ledger::StackRecord>(ledger::StackRecord::capacity -
+                                                                 100) != 0);
+
+  CHECK(intern(stacks, create, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10}) == early);
+  const Index late = intern(stacks, create, {1, 2, 3, 4, 5, 6, 7, 8, 9, 11});
+  CHECK(intern(stacks, create, {1, 2, 3, 4, 5, 6, 7, 8, 9, 12}) == late);
+  const Snapshot snapshot = recording.read();
+  CHECK(snapshot.stacks[late].frames.size() == 8);
+  const Report report = analyse({&snapshot, 1}, {});
+  CHECK(report.lost_records);
+  CHECK_THAT(report.gaps.front(), Catch::Contains("2 stacks lost frames"));
+}
+
+TEST_CASE("a truncated ledger is an error that names it") {
+  Recording recording;
+  const std::string path = write_sample(recording);
+  for (const std::uintmax_t size :
+       {ledger::chunk_offset(5), ledger::header_bytes, std::size_t{100}, std::size_t{0}}) {
+    std::filesystem::resize_file(path, size);
+    CHECK_THROWS_WITH(read_ledger(path), path + " is damaged: it is cut short");
+  }
+}
+
+TEST_CASE("a corrupt ledger gives a report or an error, never a crash") {
+  Recording recording;
+  const std::string path = write_sample(recording);
+  const UniqueFd file = open_file(path, O_RDWR);
+  Dice dice(1);
+  int refused = 0;
+  constexpr int rounds = 400;
+  for (int round = 0; round < rounds; ++round) {
+    // Where the header's fields and each table's first records are.
+    const std::size_t part = dice.below(ledger::table_count + 1);
+    const auto offset = static_cast<off_t>(
+        part == 0 ? dice.below(128) : ledger::chunk_offset(part - 1) + dice.below(200));
+    char original = 0;
+    const auto damage = static_cast<char>(dice.below(256));
+    REQUIRE(::pread(file.get(), &original, 1, offset) == 1);
+    REQUIRE(::pwrite(file.get(), &damage, 1, offset) == 1);
+    try {
+      const Snapshot snapshot = read_ledger(path);
+      const Report report = analyse({&snapshot, 1}, {});
+      CHECK_THAT(to_text(report, {}, {}), Catch::Contains("\nSUMMARY: "));
+      CHECK(from_json_text(to_json_text(report)).verdict == report.verdict);
+    } catch (const std::runtime_error& problem) {
+      CHECK_THAT(problem.what(), Catch::StartsWith(path));
+      ++refused;
+    }
+    REQUIRE(::pwrite(file.get(), &original, 1, offset) == 1);
+  }
+  CHECK(refused > 0);
+  CHECK(refused < rounds);
+}

@@ -1,0 +1,156 @@
+#include <catch2/catch.hpp>
+#include <map>
+#include <thread>
+
+#include "tests/unit/recording.hpp"
+
+using namespace clleak;
+using namespace clleak::layer;
+using namespace test;
+
+namespace {
+
+// Shared pointers keep parents alive, just as the records should.
+struct ModelObject {
+  std::uint64_t tick;
+  ObjectType type;
+  std::vector<std::shared_ptr<ModelObject>> keeps_alive;
+  std::uint32_t references = 0;
+  std::shared_ptr<ModelObject> self = nullptr;  // while referenced
+};
+
+class Model {
+ public:
+  Model() = default;
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+  ~Model() {
+    for (const auto& [address, object] : by_address_) set_references(object.lock(), 0);
+  }
+
+  void add(const NewObject& added) {
+    auto object = std::make_shared<ModelObject>(
+        ModelObject{added.tick, added.handle.type, {find(added.parent)}});
+    for (const Handle kept : added.also_keeps) object->keeps_alive.push_back(find(kept));
+    set_references(by_address_[added.handle.address].lock(), 0);
+    set_references(object, 1);
+    by_address_[added.handle.address] = object;
+    all_.push_back(object);
+  }
+
+  void change(Handle handle, int by) {
+    const auto object = find(handle);
+    if (object && (by > 0 || object->references > 0))
+      set_references(object, object->references + by);
+  }
+
+  [[nodiscard]] std::map<std::uint64_t, std::uint32_t> references_by_tick() const {
+    std::map<std::uint64_t, std::uint32_t> alive;
+    for (const auto& entry : all_) {
+      if (const auto object = entry.lock()) alive[object->tick] = object->references;
+    }
+    return alive;
+  }
+
+ private:
+  std::shared_ptr<ModelObject> find(Handle handle) {
+    auto object = by_address_[handle.address].lock();
+    return object && object->type == handle.type ? object : nullptr;
+  }
+
+  static void set_references(const std::shared_ptr<ModelObject>& object, std::uint32_t count) {
+    if (!object) return;
+    object->references = count;
+    object->self = count > 0 ? object : nullptr;
+  }
+
+  std::map<const void*, std::weak_ptr<ModelObject>> by_address_;
+  std::vector<std::weak_ptr<ModelObject>> all_;
+};
+
+std::map<std::uint64_t, std::uint32_t> references_by_tick(const Snapshot& snapshot) {
+  std::map<std::uint64_t, std::uint32_t> alive;
+  for (const ledger::ObjectRecord& object : snapshot.objects) {
+    if (ledger::in_use(object.sequence) && object.type != ObjectType::link)
+      alive[object.tick] = object.references;
+  }
+  return alive;
+}
+
+void release(Objects& objects, Handle handle, bool succeeds = true) {
+  objects.end_release(objects.begin_release(handle), succeeds);
+}
+
+}  // namespace
+
+TEST_CASE("random lifetimes, with addresses reused at once, match a simple model") {
+  const unsigned seed = GENERATE(range(1U, 11U));
+  CAPTURE(seed);
+  Dice dice(seed);
+  const std::size_t addresses = seed % 2 == 0 ? 12 : 3000;
+  const auto any_handle = [&] {
+    return Handle{fake_address(dice.below(addresses)),
+                  dice.below(4) == 0 ? ObjectType::kernel : ObjectType::program};
+  };
+  const Recording recording;
+  Objects& objects = recording.recorder->objects;
+  Model model;
+  for (std::uint64_t step = 1; step <= 10'000; ++step) {
+    const Handle handle = any_handle();
+    const std::size_t roll = dice.below(10);
+    if (roll < 3) {
+      std::vector<Handle> kept(dice.below(8) == 0 ? 3 : 0);
+      std::ranges::generate(kept, any_handle);
+      const NewObject object{
+          .handle = handle, .tick = step, .parent = any_handle(), .also_keeps = kept};
+      objects.add(object);
+      model.add(object);
+    } else if (roll < 5) {
+      objects.retain(handle);
+      model.change(handle, +1);
+    } else {
+      release(objects, handle, roll != 9);
+      if (roll != 9) model.change(handle, -1);
+    }
+    if (step % 1000 == 0)
+      REQUIRE(references_by_tick(recording.read()) == model.references_by_tick());
+  }
+}
+
+TEST_CASE("an address that is reused during a release belongs to the new object") {
+  const Recording recording;
+  Objects& objects = recording.recorder->objects;
+  const Handle handle{fake_address(1), ObjectType::event};
+  objects.add({.handle = handle, .tick = 1});
+  const Index releasing = objects.begin_release(handle);
+  objects.add({.handle = handle, .tick = 2});
+  objects.end_release(releasing, true);
+  CHECK(references_by_tick(recording.read()) == std::map<std::uint64_t, std::uint32_t>{{2, 1}});
+  release(objects, handle);
+  CHECK(references_by_tick(recording.read()).empty());
+}
+
+TEST_CASE("records follow live objects, not calls, with threads sharing a parent") {
+  const Recording recording;
+  Objects& objects = recording.recorder->objects;
+  const Handle context{fake_address(0), ObjectType::context};
+  objects.add({.handle = context, .tick = 1});
+  {
+    std::vector<std::jthread> threads;
+    for (std::size_t thread = 1; thread <= 8; ++thread) {
+      threads.emplace_back([&, thread] {
+        for (std::size_t i = 0; i < 20'000; ++i) {
+          const Handle buffer{fake_address(thread * 100'000 + i), ObjectType::buffer};
+          objects.add({.handle = buffer, .tick = 2, .parent = context});
+          objects.retain(context);
+          release(objects, buffer);
+          release(objects, context);
+        }
+      });
+    }
+  }
+  const Snapshot snapshot = recording.read();
+  CHECK(references_by_tick(snapshot) == std::map<std::uint64_t, std::uint32_t>{{1, 1}});
+  CHECK(snapshot.objects[1].pins == 0);
+  CHECK(snapshot.objects.size() <= 2 + 8 * 64);  // at worst, each thread at once in each shard
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <random>
+
+#include "layer/recorder.hpp"
+#include "tests/support/files.hpp"
+#include "tools/cli/read/ledger_reader.hpp"
+
+namespace test {
+
+// A recorder, and what the CLI reads back from its ledger.
+struct Recording {
+  Scratch folder;
+  std::unique_ptr<clleak::layer::Recorder> recorder =
+      std::make_unique<clleak::layer::Recorder>(folder.path(), 24);
+
+  [[nodiscard]] clleak::Snapshot read() const {
+    return clleak::read_ledger(recorder->ledger.path());
+  }
+};
+
+// A handle that is never dereferenced.
+inline void* fake_address(std::size_t number) {
+  return reinterpret_cast<void*>(0x1000 + number * 16);  // NOLINT(performance-no-int-to-ptr)
+}
+
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : engine_(seed) {}
+  std::size_t below(std::size_t limit) { return engine_() % limit; }
+
+ private:
+  std::mt19937 engine_;
+};
+
+}  // namespace test
