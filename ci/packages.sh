@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Installs the Debian packages that are missing for the named jobs: product, demos, tests, lint.
+set -euo pipefail
+
+wanted=()
+for job in "$@"; do
+  case "$job" in
+    product)
+      wanted+=(cmake g++ ninja-build libcli11-dev libdw-dev libspdlog-dev libunwind-dev
+        nlohmann-json3-dev opencl-c-headers)
+      ;;
+    demos) wanted+=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd) ;;
+    tests) wanted+=(catch2 clinfo clpeak ffmpeg libclblast-dev python3-pyopencl) ;;
+    lint) wanted+=(clang-format-14 clang-tidy-14 flake8 shellcheck shfmt) ;;
+    *)
+      echo "usage: $0 product|demos|tests|lint..." >&2
+      exit 2
+      ;;
+  esac
+done
+
+if ! command -v apt-get >/dev/null; then
+  echo "This is not Debian; going on in the hope that these are installed: ${wanted[*]}" >&2
+  exit 0
+fi
+
+missing=()
+for package in "${wanted[@]}"; do
+  state=$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) || true
+  [[ $state == installed* ]] || missing+=("$package")
+done
+((${#missing[@]} > 0)) || exit 0
+
+as_root=()
+if ((EUID != 0)); then
+  if ! command -v sudo >/dev/null; then
+    echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+    exit 1
+  fi
+  as_root=(sudo)
+fi
+echo "Installing ${missing[*]}"
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -qq --yes --no-install-recommends "${missing[@]}"
