@@ -5,7 +5,8 @@ kernel void decimate(global const float2* signal, global float2* part, int phase
 }
 
 // Joins the spectra of the even and the odd samples.
-kernel void butterfly(global const float2* even, global const float2* odd, global float2* spectrum) {
+kernel void butterfly(global const float2* even, global const float2* odd,
+                      global float2* spectrum) {
   const size_t i = get_global_id(0);
   const size_t middle = get_global_size(0);
   const float angle = -M_PI_F * i / middle;
