@@ -3,8 +3,13 @@ find_package(Libunwind REQUIRED)
 
 # Everything but the entry points, so that unit tests can link it.
 add_library(clleak_layer_core STATIC
+  history/growth_alerts.cpp
+  history/history.cpp
+  history/memory_meter.cpp
+  hooks/destruction.cpp
   hooks/hook_table.cpp
   hooks/object_calls.cpp
+  hooks/probe.cpp
   hooks/submission.cpp
   hooks/wait_calls.cpp
   ledger/ledger_writer.cpp
@@ -14,9 +19,17 @@ add_library(clleak_layer_core STATIC
   process/log.cpp
   process/process.cpp
   process/reporter.cpp
+  queues/all_queues.cpp
+  queues/backlog_alerts.cpp
   queues/commands.cpp
+  queues/lead.cpp
+  queues/load_tracker.cpp
+  queues/memory_users.cpp
   queues/queue.cpp
+  queues/user_events.cpp
+  recorder.cpp
   stacks/modules.cpp
+  stacks/python_frames.cpp
   stacks/stacks.cpp
   stacks/unwinder.cpp)
 target_include_directories(clleak_layer_core PUBLIC "${PROJECT_SOURCE_DIR}")

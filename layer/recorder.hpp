@@ -1,11 +1,16 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 
+#include "clleak/shared/options.hpp"
+#include "layer/history/history.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
+#include "layer/objects/kernel_arguments.hpp"
 #include "layer/objects/objects.hpp"
 #include "layer/queues/commands.hpp"
+#include "layer/queues/memory_users.hpp"
 #include "layer/stacks/stacks.hpp"
 
 namespace clleak::layer {
@@ -13,14 +18,23 @@ namespace clleak::layer {
 // All that the layer knows about one process. Each part is thread-safe and calls no OpenCL
 // function, so no lock is ever held across a call into the driver.
 struct Recorder {
-  Recorder(const std::string& folder, int num_callers)
-      : ledger(folder), stacks(ledger, names, num_callers) {}
+  Recorder(const std::string& folder, const Options& options);
 
   LedgerWriter ledger;
   Names names{ledger};
   Stacks stacks;
-  Commands commands{ledger};
-  Objects objects{ledger, [this](Index queue) { commands.close_queue(queue); }};
+  Alerts alerts;
+  MemoryMeter memory{ledger};
+  Commands commands;
+  Objects objects{ledger, [this](const ledger::ObjectRecord& object) { forget(object); }};
+  KernelArguments kernel_arguments;
+  MemoryUsers memory_users{objects, commands};
+  History history{ledger, memory, commands, alerts};
+  // See hooks/destruction.hpp.
+  std::atomic<bool> destructor_callbacks_may_wait = false;
+
+ private:
+  void forget(const ledger::ObjectRecord& object);
 };
 
 }  // namespace clleak::layer

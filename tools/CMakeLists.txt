@@ -8,24 +8,36 @@ add_library(clleak_cli STATIC
   cli/command_line.cpp
   cli/findings/analysis.cpp
   cli/findings/backlog.cpp
+  cli/findings/bounds.cpp
+  cli/findings/churn.cpp
+  cli/findings/creation_sites.cpp
+  cli/findings/driver_growth.cpp
+  cli/findings/driver_held.cpp
+  cli/findings/growth.cpp
   cli/findings/held_objects.cpp
   cli/findings/leak.cpp
   cli/findings/live_at_death.cpp
   cli/findings/path_counts.cpp
+  cli/findings/process_views.cpp
   cli/findings/queue_groups.cpp
+  cli/findings/queue_verdicts.cpp
+  cli/findings/stalled.cpp
   cli/findings/unfinished_at_exit.cpp
+  cli/findings/unsynchronised.cpp
   cli/installation.cpp
   cli/read/ledger_files.cpp
   cli/read/ledger_reader.cpp
   cli/report/json_report.cpp
   cli/report/output_file.cpp
   cli/report/outputs.cpp
+  cli/report/painter.cpp
   cli/report/report.cpp
   cli/report/text_report.cpp
   cli/report/wording.cpp
   cli/report_command.cpp
   cli/run/child.cpp
   cli/run/environment.cpp
+  cli/run/live_warnings.cpp
   cli/run/run_folder.cpp
   cli/run_command.cpp
   cli/symbols/call_paths.cpp

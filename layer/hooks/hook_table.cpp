@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "layer/hooks/command_shapes.hpp"
+#include "layer/hooks/kernel_calls.hpp"
 #include "layer/hooks/object_shapes.hpp"
 #include "layer/hooks/wait_calls.hpp"
 
@@ -67,6 +68,7 @@ constexpr SlotRule rules[] = {
     HOOK(clReleaseCommandQueue, Release),
     HOOK(clSetCommandQueueProperty, Via<set_command_queue_property>),
     HOOK(clFinish, Via<finish>),
+    HOOK(clFlush, Via<flush>),
 
     // Memory
     HOOK(clCreateBuffer, Create<Buffer>),
@@ -107,6 +109,8 @@ constexpr SlotRule rules[] = {
     HOOK(clCreateKernelsInProgram, CreateMany),
     HOOK(clRetainKernel, Retain),
     HOOK(clReleaseKernel, Release),
+    HOOK(clSetKernelArg, Via<set_kernel_argument>),
+    HOOK(clSetKernelArgSVMPointer, Via<set_kernel_argument_svm>),
 
     // Events
     HOOK(clCreateUserEvent, Create<UserEvent>),
@@ -147,7 +151,7 @@ constexpr SlotRule rules[] = {
     HOOK(clEnqueueAcquireEGLObjectsKHR, Enqueue<>),
     HOOK(clEnqueueReleaseGLObjects, Cleanup),
     HOOK(clEnqueueReleaseEGLObjectsKHR, Cleanup),
-    HOOK(clEnqueueUnmapMemObject, Cleanup),
+    HOOK(clEnqueueUnmapMemObject, Unmap),
     HOOK(clEnqueueSVMUnmap, Cleanup),
     HOOK(clEnqueueSVMFree, EnqueueSvmFree),
     HOOK(clEnqueueMarker, LegacyMarker),
@@ -171,11 +175,11 @@ constexpr SlotRule rules[] = {
     PASS(clUnloadCompiler),
     PASS(clGetProgramInfo),
     PASS(clGetProgramBuildInfo),
-    PASS(clSetKernelArg),
+
     PASS(clGetKernelInfo),
     PASS(clGetKernelWorkGroupInfo),
     PASS(clGetEventProfilingInfo),
-    PASS(clFlush),
+
     PASS(clGetExtensionFunctionAddress),
     PASS(clGetGLObjectInfo),
     PASS(clGetGLTextureInfo),
@@ -186,7 +190,7 @@ constexpr SlotRule rules[] = {
     PASS(clGetKernelArgInfo),
     PASS(clGetExtensionFunctionAddressForPlatform),
     PASS(clGetPipeInfo),
-    PASS(clSetKernelArgSVMPointer),
+
     PASS(clSetKernelExecInfo),
     PASS(clGetKernelSubGroupInfoKHR),
     PASS(clGetDeviceAndHostTimer),
@@ -229,9 +233,10 @@ std::span<const SlotRule> slot_rules() { return rules; }
 
 bool can_hook(const cl_icd_dispatch& target, cl_uint entries) {
   const cl_icd_dispatch table = copy_of(target, entries);
-  return table.clSetEventCallback != nullptr && table.clReleaseEvent != nullptr &&
-         table.clGetEventInfo != nullptr && table.clGetKernelInfo != nullptr &&
-         table.clGetMemObjectInfo != nullptr && table.clGetCommandQueueInfo != nullptr;
+  return table.clSetEventCallback != nullptr && table.clRetainEvent != nullptr &&
+         table.clReleaseEvent != nullptr && table.clGetEventInfo != nullptr &&
+         table.clGetKernelInfo != nullptr && table.clGetMemObjectInfo != nullptr &&
+         table.clGetCommandQueueInfo != nullptr;
 }
 
 const cl_icd_dispatch& install_hooks(const cl_icd_dispatch& target, cl_uint entries) {

@@ -32,6 +32,12 @@ inline std::vector<Ticket> tickets_of(Recorder& recorder, std::span<const cl_eve
   return tickets;
 }
 
+inline cl_int status_of(cl_event event) {
+  cl_int status = CL_QUEUED;
+  driver.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+  return status;
+}
+
 // `status` is an event's final one.
 inline Proof proof_of(cl_int status) {
   return status == CL_COMPLETE ? Proof::finished : Proof::dropped;

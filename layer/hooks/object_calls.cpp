@@ -2,6 +2,10 @@
 
 #include <string>
 
+#include "layer/hooks/destruction.hpp"
+#include "layer/hooks/lookups.hpp"
+#include "layer/hooks/probe.hpp"
+
 namespace clleak::layer {
 namespace {
 
@@ -30,22 +34,17 @@ std::string kernel_name(cl_kernel kernel) {
 
 }  // namespace
 
-void add_created(Recorder& recorder, const NewObject& object) {
-  LedgerWriter::increment(recorder.ledger.at<ledger::StackRecord>(object.stack).objects);
-  recorder.objects.add(object);
-}
-
 Creation::Creation(const char* call) : record_(recorder_for_creation()) {
   record_([&](Recorder& recorder) {
     stack_ = recorder.stacks.capture(call);
-    tick_ = recorder.ledger.next_tick();
+    tick_ = recorder.history.tick();
   });
 }
 
 void Creation::add(Recorder& recorder, NewObject object) const {
   object.stack = stack_;
   object.tick = tick_;
-  add_created(recorder, object);
+  recorder.objects.add(object);
 }
 
 void Creation::object(Handle made, Handle parent, std::uint64_t payload) const {
@@ -56,7 +55,7 @@ void Creation::object(Handle made, Handle parent, std::uint64_t payload) const {
 
 void Creation::context(cl_context made, std::span<const cl_device_id> devices) const {
   record_([&](Recorder& recorder) {
-    LedgerWriter::increment(recorder.ledger.header().contexts);
+    counters::add(recorder.ledger.header().contexts);
     std::vector<Handle> kept;
     for (cl_device_id device : devices) kept.push_back(handle(device));
     add(recorder, {.handle = handle(made), .also_keeps = kept});
@@ -69,6 +68,7 @@ void Creation::queue(cl_command_queue made, cl_context context, cl_device_id dev
     if ((properties & CL_QUEUE_ON_DEVICE_DEFAULT) != 0 && count_again(recorder, handle(made)))
       return;
     const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+    note_device(recorder, device);
     const Handle kept = handle(device);
     add(recorder, {.handle = handle(made),
                    .payload = recorder.commands.open_queue(stack_, in_order),
@@ -105,10 +105,15 @@ void Creation::clone(cl_kernel made, cl_kernel source) const {
     driver.clGetKernelInfo(source, CL_KERNEL_PROGRAM, sizeof program, &program, nullptr);
   });
   kernel(made, program);
+  record_([&](Recorder& recorder) { recorder.kernel_arguments.copy(source, made); });
 }
 
 void Creation::user_event(cl_event made, cl_context context) const {
-  object(handle(made), handle(context), Ticket::for_user_event(tick_).bits());
+  const Ticket ticket = Ticket::for_user_event(tick_);
+  record_([&](Recorder& recorder) {
+    recorder.commands.all().user_events.created(ticket, made, stack_);
+  });
+  object(handle(made), handle(context), ticket.bits());
 }
 
 void Creation::sub_device(cl_device_id made, cl_device_id parent) const {
@@ -122,6 +127,12 @@ void note_retain(Handle object) {
   record([&](Recorder& recorder) {
     if (!recorder.objects.retain(object)) EarlyCounts::note(object, +1);
   });
+}
+
+void prepare_release(cl_mem object) { watch_if_last_release(object); }
+
+void prepare_release(cl_command_queue queue) {
+  record([&](Recorder& recorder) { drop_probe(recorder, queue_record_of(recorder, queue)); });
 }
 
 PendingRelease::PendingRelease(Handle object) {

@@ -35,11 +35,13 @@ class Creation {
   std::uint64_t tick_ = 0;
 };
 
-// Records an object and counts it against its stack.
-void add_created(Recorder& recorder, const NewObject& object);
-
 // After the driver has accepted the retain.
 void note_retain(Handle object);
+
+// What has to be done while the handle is still the program's.
+void prepare_release(cl_mem object);
+void prepare_release(cl_command_queue queue);
+inline void prepare_release(const void* /*other*/) {}
 
 // One release. Make it before forwarding.
 class PendingRelease {

@@ -173,6 +173,7 @@ struct Retain {
 
 struct Release {
   static cl_int call(const char*, auto forward, auto object) {
+    prepare_release(object);
     const PendingRelease release(handle(object));
     const cl_int status = forward(object);
     release.finish(status == CL_SUCCESS);

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "layer/hooks/object_calls.hpp"
+#include "layer/hooks/probe.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -12,12 +12,6 @@ void CL_CALLBACK on_command_end(cl_event /*event*/, cl_int status, void* ticket)
   record([&](Recorder& recorder) {
     recorder.commands.settle(std::bit_cast<Ticket>(ticket), proof_of(status));
   });
-}
-
-bool has_finished(cl_event event) {
-  cl_int status = CL_QUEUED;
-  driver.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-  return status == CL_COMPLETE;
 }
 
 // A queue from an extension function, or from before a fork. Its commands can still be followed.
@@ -34,7 +28,7 @@ void adopt(Recorder& recorder, cl_command_queue queue) {
 
 Submission::Submission(const char* call, cl_command_queue queue, CommandRole role,
                        std::span<const cl_event> wait_list, cl_kernel kernel)
-    : queue_(queue), command_{.role = role, .has_wait_list = !wait_list.empty()} {
+    : queue_(queue), kernel_(kernel), command_{.role = role, .has_wait_list = !wait_list.empty()} {
   record_([&](Recorder& recorder) {
     command_.stack = recorder.stacks.capture(call);
     command_.waits = tickets_of(recorder, wait_list);
@@ -51,12 +45,33 @@ Submission::Submission(const char* call, cl_command_queue queue, CommandRole rol
 cl_event* Submission::event_argument(cl_event* programs_event, Blocking blocking) {
   programs_event_ = programs_event;
   blocking_ = blocking;
+  if (blocking != Blocking::no) start_blocking();
   const bool needs_one = recording_ && blocking != Blocking::until_finished;
   return programs_event == nullptr && needs_one ? &hidden_event_ : programs_event;
 }
 
+// A command is recorded once its call returns, and one that blocks on a user event may never do so.
+void Submission::start_blocking() {
+  record_([&](Recorder& recorder) {
+    for (const Ticket wait : command_.waits) {
+      if (!wait.is_user_event()) continue;
+      blocked_on_.push_back(wait);
+      recorder.commands.all().user_events.add_waiter(wait, {queue_record_, command_.stack});
+    }
+  });
+}
+
+void Submission::stop_blocking() {
+  for (const Ticket wait : blocked_on_) {
+    record_([&](Recorder& recorder) {
+      recorder.commands.all().user_events.remove_waiter(wait, queue_record_);
+    });
+  }
+  blocked_on_.clear();
+}
+
 Queue* Submission::count_and_find_queue(Recorder& recorder) {
-  LedgerWriter::increment(recorder.ledger.at<ledger::StackRecord>(command_.stack).commands);
+  counters::add(recorder.ledger.at<ledger::StackRecord>(command_.stack).commands);
   if (queue_record_ == 0 && !recorder.objects.find(handle(queue_))) {
     adopt(recorder, queue_);
     queue_record_ = queue_record_of(recorder, queue_);
@@ -68,39 +83,52 @@ void Submission::command_accepted() {
   if (!recording_) return;
   const KeepErrno keep_errno;
   cl_event event = programs_event_ != nullptr ? *programs_event_ : hidden_event_;
-  Ticket ticket;
+  stop_blocking();
   record_([&](Recorder& recorder) {
     NewObject object{.handle = handle(event),
                      .stack = command_.stack,
-                     .tick = recorder.ledger.next_tick(),
+                     .tick = recorder.history.tick(),
                      .kernel_name = command_.kernel_name,
                      .parent = handle(queue_)};
-    if (Queue* queue = count_and_find_queue(recorder)) ticket = queue->add(std::move(command_));
-    if (!ticket) recorder.ledger.count_loss(ledger::Loss::commands);
-    object.payload = ticket.bits();
-    if (programs_event_ != nullptr && event != nullptr) add_created(recorder, object);
+    if (Queue* queue = count_and_find_queue(recorder)) ticket_ = queue->add(std::move(command_));
+    object.payload = ticket_.bits();
+    if (programs_event_ != nullptr && event != nullptr) recorder.objects.add(object);
+    if (!ticket_) return recorder.ledger.count_loss(ledger::Loss::commands);
+    if (kernel_ == nullptr) return;
+    recorder.kernel_arguments.for_each(kernel_, [&](const KernelArguments::Argument& argument) {
+      recorder.memory_users.add(argument.storage, ticket_);
+    });
   });
-  if (ticket) follow(ticket, event);
+  if (ticket_) follow(event);
   // The driver keeps an event for as long as its command and callbacks need it.
   if (hidden_event_ != nullptr) driver.clReleaseEvent(hidden_event_);
 }
 
-void Submission::follow(Ticket ticket, cl_event event) const {
+void Submission::uses(Handle memory, int mappings) const {
+  if (!ticket_) return;
+  record_([&](Recorder& recorder) {
+    if (const auto storage = recorder.objects.storage_of(memory)) {
+      recorder.memory_users.add(*storage, ticket_, mappings);
+    }
+  });
+}
+
+void Submission::follow(cl_event event) const {
   if (blocking_ != Blocking::no) {
     // Asked, not left to a callback: Oclgrind never calls back for an event that has finished.
-    const bool finished = blocking_ == Blocking::until_finished || has_finished(event);
+    const bool finished = blocking_ == Blocking::until_finished || status_of(event) == CL_COMPLETE;
     record_([&](Recorder& recorder) {
-      recorder.commands.program_saw(ticket, finished ? Proof::finished : Proof::covered);
+      recorder.commands.program_saw(ticket_, finished ? Proof::finished : Proof::covered);
     });
     if (finished) return;
   }
   if (event != nullptr && driver.clSetEventCallback(event, CL_COMPLETE, on_command_end,
-                                                    std::bit_cast<void*>(ticket)) == CL_SUCCESS) {
-    return;
+                                                    std::bit_cast<void*>(ticket_)) == CL_SUCCESS) {
+    return record_([&](Recorder& recorder) { probe_queue(recorder, ticket_, event); });
   }
   // Not seen to finish is not unfinished.
   record_([&](Recorder& recorder) {
-    recorder.commands.settle(ticket, Proof::dropped);
+    recorder.commands.settle(ticket_, Proof::dropped);
     recorder.ledger.count_loss(ledger::Loss::commands);
   });
 }

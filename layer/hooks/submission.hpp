@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "layer/hooks/driver.hpp"
 #include "layer/hooks/lookups.hpp"
@@ -21,6 +22,7 @@ class Submission : ScopeGuard {
  public:
   Submission(const char* call, cl_command_queue queue, CommandRole role,
              std::span<const cl_event> wait_list, cl_kernel kernel = nullptr);
+  ~Submission() { stop_blocking(); }
 
   // What to forward as `event`. A command that the program asked no event for gets a hidden one.
   cl_event* event_argument(cl_event* programs_event, Blocking blocking);
@@ -29,13 +31,22 @@ class Submission : ScopeGuard {
   void command_accepted();
   void fence_accepted();
 
+  // Call it after command_accepted, for the memory that the call names. `mappings` is 1 for a map
+  // and -1 for an unmap.
+  void uses(Handle memory, int mappings = 0) const;
+
  private:
   Queue* count_and_find_queue(Recorder& recorder);
-  void follow(Ticket ticket, cl_event event) const;
+  void start_blocking();
+  void stop_blocking();
+  void follow(cl_event event) const;
 
   CallRecorder record_;
   cl_command_queue queue_;
+  cl_kernel kernel_;
   Index queue_record_ = 0;
+  Ticket ticket_;
+  std::vector<Ticket> blocked_on_;  // user events
   NewCommand command_;
   bool recording_ = false;
   Blocking blocking_ = Blocking::no;

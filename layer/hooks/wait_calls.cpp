@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "layer/hooks/lookups.hpp"
+#include "layer/hooks/probe.hpp"
 #include "layer/process/process.hpp"
 
 namespace clleak::layer {
@@ -34,13 +35,22 @@ cl_int finish(cl_command_queue queue) {
   record_step([&](Recorder& recorder) {
     index = queue_record_of(recorder, queue);
     if (Queue* known = recorder.commands.queue(index)) position = known->position();
+    drop_probe(recorder, index);
   });
   const cl_int result = driver.clFinish(queue);
   record_step([&](Recorder& recorder) {
     const Proof proof = result == CL_SUCCESS ? Proof::finished : Proof::covered;
     recorder.commands.program_waited_for_queue(index, position, proof);
+    recorder.history.sample_if_due();
   });
   return result;
+}
+
+cl_int flush(cl_command_queue queue) {
+  record([&](Recorder& recorder) {
+    if (Queue* known = recorder.commands.queue(queue_record_of(recorder, queue))) known->flushed();
+  });
+  return driver.clFlush(queue);
 }
 
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
@@ -53,6 +63,7 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
   record_step([&](Recorder& recorder) {
     const Proof proof = result == CL_SUCCESS ? Proof::finished : Proof::covered;
     for (const Ticket ticket : tickets) recorder.commands.program_saw(ticket, proof);
+    recorder.history.sample_if_due();
   });
   return result;
 }
@@ -60,14 +71,16 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
 cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* value,
                       size_t* size_out) {
   const cl_int result = driver.clGetEventInfo(event, name, size, value, size_out);
-  cl_int status = CL_QUEUED;
-  if (result == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && value != nullptr &&
-      size >= sizeof status) {
-    std::memcpy(&status, value, sizeof status);
-  }
-  if (status > CL_COMPLETE) return result;
+  cl_int number = 0;
+  if (result != CL_SUCCESS || value == nullptr || size < sizeof number) return result;
+  std::memcpy(&number, value, sizeof number);
   record([&](Recorder& recorder) {
-    recorder.commands.program_saw(ticket_of(recorder, event), proof_of(status));
+    if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && number <= CL_COMPLETE) {
+      recorder.commands.program_saw(ticket_of(recorder, event), proof_of(number));
+    } else if (name == CL_EVENT_REFERENCE_COUNT && is_probe(recorder, event)) {
+      --number;
+      std::memcpy(value, &number, sizeof number);
+    }
   });
   return result;
 }
@@ -88,8 +101,9 @@ cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback,
 // Recorded first, since the callbacks that it sets off may release the event or end the program.
 cl_int set_user_event_status(cl_event event, cl_int status) {
   record([&](Recorder& recorder) {
-    const Ticket ticket = ticket_of(recorder, event);
-    if (status > CL_COMPLETE || !ticket.is_user_event()) return;
+    if (status > CL_COMPLETE) return;
+    const Ticket ticket = recorder.commands.all().user_events.settled(event);
+    if (!ticket) return;
     recorder.objects.clear_payload(handle(event));
     if (status < CL_COMPLETE) recorder.commands.user_event_failed(ticket);
   });

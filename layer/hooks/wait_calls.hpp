@@ -9,6 +9,7 @@ using EventCallback = void(CL_CALLBACK*)(cl_event, cl_int, void*);
 
 // Each forwards the call that it is named after.
 cl_int finish(cl_command_queue queue);
+cl_int flush(cl_command_queue queue);
 cl_int wait_for_events(cl_uint count, const cl_event* events);
 cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* value,
                       size_t* size_out);

@@ -90,6 +90,10 @@ void LedgerWriter::unmap() {
   if (header_ != nullptr) ::munmap(header_, ledger::header_bytes);
 }
 
+ledger::Nanoseconds LedgerWriter::now() const {
+  return static_cast<std::uint64_t>(nanoseconds(CLOCK_MONOTONIC)) - header_->started;
+}
+
 std::uint32_t LedgerWriter::time() const {
   // The coarse clock may lag a little behind `started`.
   const std::int64_t elapsed =

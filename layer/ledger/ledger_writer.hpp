@@ -10,6 +10,7 @@
 
 #include "clleak/shared/ledger_layout.hpp"
 #include "clleak/shared/posix.hpp"
+#include "layer/ledger/counters.hpp"
 
 namespace clleak::layer {
 
@@ -37,7 +38,10 @@ class LedgerWriter {
   // The first of `count` new zeroed records, or 0 if the table or the disk is full.
   template <class Record>
   Index append(Index count = 1) {
-    return append(Record::table, count, ledger::records_per_chunk<Record>, Record::capacity);
+    const Index first =
+        append(Record::table, count, ledger::records_per_chunk<Record>, Record::capacity);
+    if (first != 0) used_bytes_ += count * sizeof(Record);
+    return first;
   }
 
   template <class Record>
@@ -45,12 +49,14 @@ class LedgerWriter {
     return std::atomic_ref(header_->record_count[static_cast<std::size_t>(Record::table)]).load();
   }
 
-  std::uint64_t next_tick() { return increment(header_->ticks); }
-  [[nodiscard]] std::uint32_t time() const;
-  void count_loss(ledger::Loss loss) { increment(header_->lost[static_cast<std::size_t>(loss)]); }
+  [[nodiscard]] std::uint64_t used_bytes() const { return used_bytes_; }
 
-  static std::uint64_t increment(std::uint64_t& counter) {
-    return std::atomic_ref(counter).fetch_add(1, std::memory_order_relaxed) + 1;
+  std::uint64_t next_tick() { return counters::add(header_->ticks); }
+  [[nodiscard]] ledger::Nanoseconds now() const;
+  // Cheaper than `now`, and in ledger::time_units_per_second.
+  [[nodiscard]] std::uint32_t time() const;
+  void count_loss(ledger::Loss loss) {
+    counters::add(header_->lost[static_cast<std::size_t>(loss)]);
   }
 
   // Fills a reusable record, then marks it as in use. No reader sees half of it, even after
@@ -79,6 +85,7 @@ class LedgerWriter {
   // Reserved in full, so that `at` needs no lock.
   std::array<std::vector<void*>, ledger::table_count> chunks_;
   bool cannot_grow_ = false;
+  std::atomic<std::uint64_t> used_bytes_ = sizeof(ledger::Header);
 };
 
 }  // namespace clleak::layer

@@ -1,6 +1,9 @@
 #include "layer/objects/objects.hpp"
 
+#include <bit>
 #include <utility>
+
+#include "layer/objects/census.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -70,6 +73,13 @@ Index Objects::publish(Shard& shard, ObjectRecord content) {
   return index;
 }
 
+void Objects::set_references(ObjectRecord& record, std::uint32_t count) {
+  const bool was_live = std::exchange(record.references, count) > 0;
+  if (was_live == (count > 0) || record.adopted != 0) return;
+  auto& stack = ledger_.at<ledger::StackRecord>(record.stack);
+  (was_live ? census::count_last_release : census::count_revival)(stack, record.bytes());
+}
+
 void Objects::add(const NewObject& object) {
   ObjectRecord content{};
   content.type = object.handle.type;
@@ -88,8 +98,12 @@ void Objects::add(const NewObject& object) {
   const Index stale = slot_for(shard, content.handle);
   if (stale != 0) {
     remove_from_index(shard, stale);
-    at(stale).references = 0;
+    set_references(at(stale), 0);
     ++at(stale).pins;
+  }
+  if (!object.adopted) {
+    census::count_creation(ledger_.at<ledger::StackRecord>(object.stack), content.type,
+                           content.bytes());
   }
   const Index index = publish(shard, content);
   if (index != 0) add_to_index(shard, index);
@@ -98,14 +112,41 @@ void Objects::add(const NewObject& object) {
   unpin(stale);
   if (index == 0) {
     ledger_.count_loss(ledger::Loss::objects);
+    set_references(content, 0);
     let_go_of(content);
   }
 }
 
-std::optional<Objects::Details> Objects::find(Handle handle) {
-  return with_record(handle, [](const ObjectRecord& record, Index) {
-    return std::optional(Details{record.references, record.kernel_name, record.payload});
+std::optional<ObjectRecord> Objects::find(Handle handle) {
+  return with_record(handle,
+                     [](const ObjectRecord& record, Index) { return std::optional(record); });
+}
+
+std::optional<Identity> Objects::storage_of(Handle handle) {
+  return with_record(handle, [this](const ObjectRecord& view, Index) {
+    // What it keeps alive is pinned, and these fields never change.
+    const ObjectRecord* storage = &view;
+    for (const ObjectRecord* child = nullptr; std::exchange(child, storage) != storage;) {
+      for (const Index kept : child->keeps_alive) {
+        if (ledger::is_memory_object(at(kept).type)) storage = &at(kept);
+      }
+    }
+    return std::optional(
+        Identity{{std::bit_cast<const void*>(storage->handle), storage->type}, storage->tick});
   });
+}
+
+std::uint64_t Objects::exchange_last_use(Identity storage, std::uint64_t ticket, int mappings) {
+  return with_record(storage.handle, [&](ObjectRecord& record, Index) -> std::uint64_t {
+    if (record.tick != storage.tick) return 0;
+    if (mappings > 0) ++record.mappings;
+    if (mappings < 0 && record.mappings > 0) --record.mappings;
+    return std::exchange(record.last_use, ticket);
+  });
+}
+
+void Objects::mark_watched(Handle handle) {
+  with_record(handle, [](ObjectRecord& record, Index) { return record.watched = 1; });
 }
 
 void Objects::clear_payload(Handle handle) {
@@ -114,17 +155,17 @@ void Objects::clear_payload(Handle handle) {
 
 // The count may be 0: a query on a child can lend the program a handle that it has released.
 bool Objects::retain(Handle handle) {
-  return with_record(handle, [](ObjectRecord& record, Index) {
-    ++record.references;
+  return with_record(handle, [this](ObjectRecord& record, Index) {
+    set_references(record, record.references + 1);
     record.retained = 1;
     return true;
   });
 }
 
 Index Objects::begin_release(Handle handle) {
-  return with_record(handle, [](ObjectRecord& record, Index index) -> Index {
+  return with_record(handle, [this](ObjectRecord& record, Index index) -> Index {
     if (record.references == 0) return 0;
-    --record.references;
+    set_references(record, record.references - 1);
     ++record.pins;
     return index;
   });
@@ -168,7 +209,7 @@ void Objects::unpin(Index index, std::uint32_t references_back) {
   ObjectRecord& record = at(index);
   Shard& shard = shard_of(record.handle);
   std::unique_lock lock(shard.mutex);
-  record.references += references_back;
+  set_references(record, record.references + references_back);
   if (--record.pins != 0 || record.references != 0) return;
 
   const ObjectRecord dropped = record;
@@ -181,7 +222,7 @@ void Objects::unpin(Index index, std::uint32_t references_back) {
 
 // NOLINTNEXTLINE(misc-no-recursion)
 void Objects::let_go_of(const ObjectRecord& record) {
-  if (record.type == ObjectType::queue) on_queue_gone_(static_cast<Index>(record.payload));
+  on_gone_(record);
   for (const Index kept : record.keeps_alive) unpin(kept);
 }
 

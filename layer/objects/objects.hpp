@@ -20,6 +20,12 @@ struct Handle {
   ObjectType type = ObjectType::link;
 };
 
+// Tells an object from a later one at the same address.
+struct Identity {
+  Handle handle;
+  std::uint64_t tick = 0;
+};
+
 struct NewObject {
   Handle handle{};  // with its exact type
   Index stack = 0;
@@ -35,20 +41,23 @@ struct NewObject {
 // does not know is ignored: the object may come from an extension.
 class Objects {
  public:
-  // `on_queue_gone` gets the payload of a queue whose record has been dropped.
-  Objects(LedgerWriter& ledger, std::function<void(Index)> on_queue_gone)
-      : ledger_(ledger), on_queue_gone_(std::move(on_queue_gone)) {}
+  using OnGone = std::function<void(const ledger::ObjectRecord&)>;
+
+  // `on_gone` gets each record that has been dropped, with no lock held.
+  Objects(LedgerWriter& ledger, OnGone on_gone) : ledger_(ledger), on_gone_(std::move(on_gone)) {}
 
   // Replaces any record at the same address, since drivers reuse addresses at once.
   void add(const NewObject& object);
 
-  struct Details {
-    std::uint32_t references;
-    Index kernel_name;
-    std::uint64_t payload;
-  };
-  std::optional<Details> find(Handle handle);
+  // A copy of its record.
+  std::optional<ledger::ObjectRecord> find(Handle handle);
   void clear_payload(Handle handle);
+
+  // The object whose memory it is: itself, or what it is a sub-buffer or a view of.
+  std::optional<Identity> storage_of(Handle handle);
+  // Returns the use before this one, or 0. `mappings` is 1 for a map and -1 for an unmap.
+  std::uint64_t exchange_last_use(Identity storage, std::uint64_t ticket, int mappings = 0);
+  void mark_watched(Handle handle);
 
   // Returns whether the handle is known.
   bool retain(Handle handle);
@@ -80,13 +89,15 @@ class Objects {
   void add_to_index(Shard& shard, Index index);
   Index publish(Shard& shard, ledger::ObjectRecord content);
 
+  void set_references(ledger::ObjectRecord& record, std::uint32_t count);
+
   Index pin(Handle handle);
   Index pin_all(std::span<const Handle> handles, std::uint64_t owner);
   void unpin(Index index, std::uint32_t references_back = 0);
   void let_go_of(const ledger::ObjectRecord& record);
 
   LedgerWriter& ledger_;
-  std::function<void(Index)> on_queue_gone_;
+  OnGone on_gone_;
   std::array<Shard, 64> shards_;
 };
 

@@ -9,8 +9,10 @@
 
 #include "clleak/shared/options_variable.hpp"
 #include "clleak/shared/run_protocol.hpp"
+#include "layer/objects/census.hpp"
 #include "layer/process/log.hpp"
 #include "layer/process/reporter.hpp"
+#include "layer/process/wrapper_link.hpp"
 #include "layer/stacks/unwinder.hpp"
 
 namespace clleak::layer {
@@ -18,10 +20,11 @@ namespace {
 
 struct Process {
   OptionsVariable settings = parse_options_variable(environment_variable(options_variable));
-  std::string run_folder = environment_variable(run_folder_variable);  // empty with no wrapper
+  WrapperLink wrapper;
   Reporter reporter;
 
   std::mutex opening;
+  std::mutex alerting;
   std::atomic<bool> forked_without_ledger = false;
   pid_t owner = 0;       // the process that tried to open a ledger, and so owes a report
   int ledger_error = 0;  // why it has none
@@ -29,36 +32,24 @@ struct Process {
 
 Process* process = nullptr;  // never destroyed
 
-bool wrapper_will_report() {
-  return !process->run_folder.empty() && is_locked(open_file(process->run_folder, O_RDONLY));
-}
-
-bool tell_wrapper(int error) {
-  if (process->run_folder.empty()) return false;
-  const NoLedgerNotice notice{::getpid(), error};
-  const NoticeAddress address(process->run_folder);
-  const ssize_t sent =
-      ::sendto(notice_socket().get(), &notice, sizeof notice, 0, address.get(), address.size());
-  return sent >= 0 || errno == EAGAIN;  // a full socket already holds such notices
-}
-
 std::string ledger_folder() {
-  if (process->run_folder.empty()) return make_user_folder();
-  if (::access(process->run_folder.c_str(), F_OK) == 0 || errno != ENOENT) {
-    return process->run_folder;
+  if (process->wrapper.exists()) {
+    const std::string& folder = process->wrapper.run_folder();
+    if (::access(folder.c_str(), F_OK) == 0 || errno != ENOENT) return folder;
+    // The wrapper has gone, or its folder is out of sight. This process reports for itself, and a
+    // wrapper that is still there learns that it missed one.
+    process->wrapper.tell_of_no_ledger(ENOENT);
   }
-  // The wrapper has gone, or its folder is out of sight. This process reports for itself, and a
-  // wrapper that is still there learns that it missed one.
-  tell_wrapper(ENOENT);
-  return make_user_folder();
+  std::string folder = make_user_folder();
+  remove_stale_ledgers(folder);
+  return folder;
 }
 
 void open_ledger(bool forked) {
   const NoCancellation no_cancellation;
   process->owner = ::getpid();
   try {
-    auto recorder =
-        std::make_unique<Recorder>(ledger_folder(), process->settings.options.num_callers);
+    auto recorder = std::make_unique<Recorder>(ledger_folder(), process->settings.options);
     ledger::Header& header = recorder->ledger.header();
     header.command = recorder->names.intern(read_file("/proc/self/cmdline"));
     header.forked = forked ? 1 : 0;
@@ -67,7 +58,7 @@ void open_ledger(bool forked) {
     process->ledger_error = problem.code().value();
     say("cannot write the ledger, so process " + std::to_string(::getpid()) +
         " is not audited: " + problem.what());
-    if (tell_wrapper(process->ledger_error)) process->owner = 0;
+    if (process->wrapper.tell_of_no_ledger(process->ledger_error)) process->owner = 0;
   }
 }
 
@@ -83,13 +74,14 @@ void restore_layer_list() {
 void detach_forked_child() {
   if (detail::recorder.exchange(nullptr) != nullptr) process->forked_without_ledger = true;
   std::construct_at(&process->opening);
+  std::construct_at(&process->alerting);
 }
 
 // What `clleak report` needs to know about this process.
 std::vector<std::string> report_arguments(const Recorder* recorder) {
   std::vector<std::string> arguments;
   // A process that outlived its wrapper must not overwrite the wrapper's files.
-  if (process->run_folder.empty()) arguments = process->settings.arguments;
+  if (!process->wrapper.exists()) arguments = process->settings.arguments;
   if (recorder != nullptr) {
     arguments.push_back(recorder->ledger.path());
   } else {
@@ -99,15 +91,41 @@ std::vector<std::string> report_arguments(const Recorder* recorder) {
   return arguments;
 }
 
+// Some drivers destroy objects on a thread of their own, just after the last wait has returned.
+void let_destructors_catch_up(Recorder& recorder) {
+  const NoCancellation no_cancellation;
+  int milliseconds_left = 250;
+  for (Index index = 1; index < recorder.ledger.size<ledger::StackRecord>(); ++index) {
+    auto& stack = recorder.ledger.at<ledger::StackRecord>(index);
+    while (census::undestroyed(stack).count > 0 && milliseconds_left-- > 0) ::poll(nullptr, 0, 1);
+  }
+}
+
+// Returns whether the wrapper will say it, with its source line.
+bool leave_to_wrapper(Recorder& recorder, const std::string& message, Index stack) {
+  const std::lock_guard lock(process->alerting);
+  ledger::Header& header = recorder.ledger.header();
+  if (header.alert_count == header.alerts.size() || !process->wrapper.will_report()) return false;
+  header.alerts[header.alert_count] = {recorder.names.intern(message), stack};
+  std::atomic_ref(header.alert_count).fetch_add(1);
+  if (process->wrapper.tell_of_alerts()) return true;
+  header.alerts[header.alert_count - 1] = {};
+  return false;
+}
+
 void last_exit_hook(int program_status, void* /*unused*/) noexcept {
   if (process->owner != ::getpid()) return;
   program_status &= 0xff;
+  record([](Recorder& recorder) {
+    let_destructors_catch_up(recorder);
+    recorder.history.sample_by_time();
+  });
   // Recording stops here, so that the report does not depend on how long it takes to make.
   Recorder* recorder = detail::recorder.exchange(nullptr);
   if (recorder != nullptr) {
     recorder->ledger.header().exit_status = program_status;
     std::atomic_ref(recorder->ledger.header().exited).store(1);
-    if (wrapper_will_report()) return;
+    if (process->wrapper.will_report()) return;
   }
 
   // exit() is about to do this. Unlike fflush(NULL), it does not wait for a thread reading stdin.
@@ -124,7 +142,7 @@ void last_exit_hook(int program_status, void* /*unused*/) noexcept {
   }
 
   const bool may_change_status =
-      process->run_folder.empty() && process->settings.options.error_exitcode.has_value();
+      !process->wrapper.exists() && process->settings.options.error_exitcode.has_value();
   if (may_change_status && program_status == 0 && status != 0) {
     ::_exit(status.value_or(status_clleak_failed));
   }
@@ -132,11 +150,21 @@ void last_exit_hook(int program_status, void* /*unused*/) noexcept {
 
 }  // namespace
 
+void detail::say_alerts(Recorder& recorder) {
+  const NoCancellation no_cancellation;
+  for (const Alerts::Alert& alert : recorder.alerts.take()) {
+    if (!process->settings.options.live_warnings) continue;
+    const std::string message = "possible " + alert.kind + ": " + alert.figures;
+    if (!leave_to_wrapper(recorder, message, alert.stack)) say(message + report_hint(::getpid()));
+  }
+}
+
 void start_process() {
   process = new Process;
   if (!process->settings.error.empty()) say(process->settings.error + "; going on without it");
   restore_layer_list();
   prepare_unwinder();
+  find_python();
   open_ledger(false);
   ::pthread_atfork(nullptr, nullptr, detach_forked_child);
 }

@@ -22,6 +22,8 @@ namespace detail {
 // Null if there is no ledger, and after the last exit hook. The object is never destroyed, since
 // driver threads run until the process is gone.
 inline std::atomic<Recorder*> recorder;
+
+void say_alerts(Recorder& recorder);
 }  // namespace detail
 
 // Runs `work` on the recorder, if there is one. The program never sees it fail.
@@ -32,6 +34,7 @@ void record(Work&& work) noexcept {
   const KeepErrno keep_errno;
   try {
     work(*recorder);
+    if (recorder->alerts.any()) detail::say_alerts(*recorder);
   } catch (const std::exception&) {
     recorder->ledger.count_loss(ledger::Loss::calls);
   }

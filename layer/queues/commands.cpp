@@ -1,18 +1,22 @@
 #include "layer/queues/commands.hpp"
 
+#include <algorithm>
+
 namespace clleak::layer {
 
-Commands::Commands(LedgerWriter& ledger) : tables_(ledger) {
+Commands::Commands(LedgerWriter& ledger, MemoryMeter& memory, Alerts& alerts,
+                   const Options& options)
+    : all_(ledger, memory, alerts, options) {
   queues_.reserve(ledger::QueueRecord::capacity);
   queues_.emplace_back();
 }
 
 Index Commands::open_queue(Index stack, bool in_order) {
   const std::lock_guard lock(opening_);
-  const Index index = tables_.queues.take();
+  const Index index = all_.queue_records.take();
   if (index == 0) return 0;
   while (queues_.size() <= index) {
-    queues_.push_back(std::make_unique<Queue>(tables_, static_cast<Index>(queues_.size())));
+    queues_.push_back(std::make_unique<Queue>(all_, static_cast<Index>(queues_.size())));
   }
   queue_count_ = static_cast<Index>(queues_.size());
   queues_[index]->open(stack, in_order);
@@ -25,6 +29,11 @@ void Commands::close_queue(Index index) {
 
 Queue* Commands::queue(Index index) {
   return index < queue_count_ ? queues_[index].get() : nullptr;
+}
+
+bool Commands::is_in_flight(Ticket ticket) {
+  Queue* owner = queue(ticket.queue());
+  return owner != nullptr && owner->is_in_flight(ticket.number());
 }
 
 void Commands::settle(Ticket ticket, Proof proof) {
@@ -42,9 +51,23 @@ void Commands::settle_all(std::vector<Ticket>& tickets, Proof proof) {
   }
 }
 
+void Commands::see(Index index, std::uint64_t position) {
+  std::vector<Ticket> also;
+  if (Queue* seen = queue(index)) seen->program_saw(position, also);
+  while (!also.empty()) {
+    const Ticket ticket = also.back();
+    also.pop_back();
+    // One wait counts once on each queue.
+    std::erase_if(also, [&](Ticket other) {
+      return other.queue() == ticket.queue() && other.number() <= ticket.number();
+    });
+    if (Queue* seen = queue(ticket.queue())) seen->program_saw(ticket.number() + 1, also);
+  }
+}
+
 void Commands::program_saw(Ticket ticket, Proof proof) {
   settle(ticket, proof);
-  if (Queue* owner = queue(ticket.queue())) owner->program_saw(ticket.number() + 1);
+  see(ticket.queue(), ticket.number() + 1);
 }
 
 void Commands::program_waited_for_queue(Index index, std::uint64_t position, Proof proof) {
@@ -52,8 +75,27 @@ void Commands::program_waited_for_queue(Index index, std::uint64_t position, Pro
   if (waited == nullptr) return;
   std::vector<Ticket> also;
   waited->settle_before(position, proof, also);
-  waited->program_saw(position);
   settle_all(also, proof);
+  see(index, position);
+}
+
+void Commands::memory_released(std::vector<Ticket> users, std::uint64_t bytes,
+                               ledger::Amount* idle) {
+  if (users.empty()) {
+    if (idle != nullptr) counters::add_object(*idle, bytes);
+    return;
+  }
+  auto memory = std::make_shared<ReleasedMemory>(bytes, all_.held_bytes, idle);
+  std::ranges::sort(users, {}, &Ticket::bits);
+  for (auto first = users.begin(); first != users.end();) {
+    const auto end = std::find_if(first, users.end(),
+                                  [&](Ticket user) { return user.queue() != first->queue(); });
+    // The last queue gets this reference, so that memory which none of them needs is never held.
+    if (Queue* owner = queue(first->queue())) {
+      owner->hold({first, end}, end == users.end() ? std::exchange(memory, nullptr) : memory);
+    }
+    first = end;
+  }
 }
 
 void Commands::user_event_failed(Ticket event) {

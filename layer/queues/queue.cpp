@@ -4,34 +4,53 @@
 
 namespace clleak::layer {
 
-using ledger::EnqueueSiteRecord;
-
-Queue::Queue(QueueTables& tables, Index index)
-    : tables_(tables), index_(index), record_(tables.ledger.at<ledger::QueueRecord>(index)) {}
+Queue::Queue(AllQueues& all, Index index)
+    : all_(all),
+      index_(index),
+      record_(all.ledger.at<ledger::QueueRecord>(index)),
+      sites_(all.ledger, all.site_records, index) {}
 
 void Queue::open(Index stack, bool in_order) {
   const std::lock_guard lock(mutex_);
   ledger::QueueRecord content{};
   content.stack = stack;
+  content.in_order = in_order ? 1 : 0;
+  content.queues = 1;
   LedgerWriter::publish(record_, content);
   state_ = State::open;
-  in_order_ = in_order;
-  first_ = seen_before_ = next_;
+  opened_ = all_.ledger.now();
+  first_ = next_;
   fence_waits_.clear();
   last_barrier_ = {};
-  depth_climbs_ = ClimbTracker(record_.depth_climbs);
-  lead_climbs_ = ClimbTracker(record_.lead_climbs);
+  probe_ = {};
+  lead_ = Lead(next_);
+  figures_ = told_ = {};
+  tracker_.emplace(record_.load, all_.limits, all_.ledger, all_.memory);
 }
 
 void Queue::close() {
   const std::lock_guard lock(mutex_);
   state_ = State::closed;
-  note_progress();
+  record_.released = 1;
+  lead_ = Lead(next_);  // the program can never wait for these now
+  note_change();
 }
 
 void Queue::set_in_order(bool in_order) {
   const std::lock_guard lock(mutex_);
-  in_order_ = in_order;
+  record_.in_order = in_order ? 1 : 0;
+}
+
+bool Queue::is_in_order() {
+  const std::lock_guard lock(mutex_);
+  return record_.in_order != 0;
+}
+
+void Queue::flushed() {
+  const std::lock_guard lock(mutex_);
+  record_.load.flushes = ++figures_.flushes;
+  // A flush that follows the last enqueue of a climb belongs to it.
+  if (figures_.depth == record_.load.depth.peak()) record_.load.worst.flushes = figures_.flushes;
 }
 
 std::uint64_t Queue::position() {
@@ -39,48 +58,60 @@ std::uint64_t Queue::position() {
   return next_;
 }
 
-Index Queue::site_for(const NewCommand& command) {
-  const std::pair key(command.stack, command.kernel_name);
-  if (const auto known = sites_.find(key); known != sites_.end()) return known->second;
-  const Index site = tables_.sites.take();
-  if (site == 0) return 0;
-  LedgerWriter::publish(tables_.ledger.at<EnqueueSiteRecord>(site),
-                        {0, index_, command.stack, command.kernel_name, 0, 0, 0});
-  sites_.emplace(key, site);
-  return site;
+bool Queue::is_in_flight(std::uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  return in_flight_.contains(number);
+}
+
+std::uint64_t Queue::depth() {
+  const std::lock_guard lock(mutex_);
+  return in_flight_.size();
 }
 
 Ticket Queue::add(NewCommand command) {
   const std::lock_guard lock(mutex_);
-  if (state_ == State::unused || in_flight_.size() >= max_in_flight) return {};
-  const Index site_index = site_for(command);
-  if (site_index == 0) return {};
+  if (state_ != State::open || in_flight_.size() >= most_in_flight) return {};
+  Sites::Record* site = sites_.find_or_add(command.stack, command.kernel_name);
+  if (site == nullptr) return {};
 
+  const bool in_order = record_.in_order != 0;
   std::vector<Ticket>& waits = command.waits;
   waits.insert(waits.end(), fence_waits_.begin(), fence_waits_.end());
   fence_waits_.clear();
   const bool matters =
       command.role == CommandRole::work || std::ranges::any_of(waits, &Ticket::is_user_event);
-  if (!in_order_ && last_barrier_) waits.push_back(last_barrier_);
+  if (!in_order && last_barrier_) waits.push_back(last_barrier_);
   const bool orders = command.role == CommandRole::marker || command.role == CommandRole::barrier;
-  const bool follows_all = in_order_ || (orders && !command.has_wait_list);
+  const bool follows_all = in_order || (orders && !command.has_wait_list);
   const std::uint64_t follows = follows_all ? command.position : fence_position_;
 
   const Ticket ticket(index_, next_);
-  in_flight_.emplace_hint(in_flight_.end(), next_,
-                          Command{follows, std::move(waits), site_index, matters, false});
+  const auto added = in_flight_.emplace_hint(
+      in_flight_.end(), next_, Command{follows, std::move(waits), site, matters, false});
   ++next_;
   if (command.role == CommandRole::barrier) last_barrier_ = ticket;
 
-  auto& site = tables_.ledger.at<EnqueueSiteRecord>(site_index);
-  site.peak_depth = std::max(site.peak_depth, ++site.depth);
-  ++site.uncovered;
-  ++record_.enqueued;
-  record_.peak_depth = std::max(record_.peak_depth, ++record_.depth);
+  ++site->enqueued;
+  site->peak_depth = std::max(site->peak_depth, ++site->depth);
+  ++site->uncovered;
   if (matters) ++record_.uncovered_work;
-  depth_climbs_.enqueued(record_.depth);
-  lead_climbs_.enqueued(lead());
+  ++figures_.enqueued;
+  note_change();
+  note_waits(added->second, command.role);
+  if (!record_.depth_is_unknown()) all_.backlog_alerts.check_depth(record_.load, "a queue", sites_);
   return ticket;
+}
+
+// For the command that was added last.
+void Queue::note_waits(const Command& command, CommandRole role) {
+  for (const Ticket wait : command.waits) {
+    if (wait.is_user_event()) {
+      all_.user_events.add_waiter(wait, {index_, command.site->stack, figures_.enqueued - 1,
+                                         record_.in_order != 0 || role == CommandRole::barrier});
+    } else if (wait.queue() != index_) {
+      lead_.add_dependency(next_ - 1, wait);
+    }
+  }
 }
 
 void Queue::add_fence(const NewCommand& fence) {
@@ -94,7 +125,7 @@ void Queue::add_fence(const NewCommand& fence) {
 
 void Queue::cover(Command& command) {
   if (std::exchange(command.covered, true)) return;
-  --tables_.ledger.at<EnqueueSiteRecord>(command.site).uncovered;
+  --command.site->uncovered;
   if (command.matters) --record_.uncovered_work;
 }
 
@@ -106,8 +137,11 @@ Queue::InFlight::iterator Queue::settle_one(InFlight::iterator command, Proof pr
   }
   cover(settled);
   if (proof == Proof::covered) return std::next(command);
-  --tables_.ledger.at<EnqueueSiteRecord>(settled.site).depth;
-  --record_.depth;
+  --settled.site->depth;
+  if (!charges_.empty()) charges_.erase(command->first);
+  for (const Ticket wait : settled.waits) {
+    if (wait.is_user_event()) all_.user_events.remove_waiter(wait, index_);
+  }
   return in_flight_.erase(command);
 }
 
@@ -127,7 +161,7 @@ void Queue::settle(std::uint64_t number, Proof proof, std::vector<Ticket>& also)
   if (command == in_flight_.end()) return;
   if (proof != Proof::dropped) settle_earlier(command->second.follows, proof, also);
   settle_one(command, proof, also);
-  note_progress();
+  note_change();
 }
 
 void Queue::settle_before(std::uint64_t position, Proof proof, std::vector<Ticket>& also) {
@@ -135,15 +169,15 @@ void Queue::settle_before(std::uint64_t position, Proof proof, std::vector<Ticke
   settle_earlier(position, proof, also);
   // Unless another thread has enqueued since, a trailing fence was waited for too.
   if (position == next_) also.insert(also.end(), fence_waits_.begin(), fence_waits_.end());
-  note_progress();
+  note_change();
 }
 
-void Queue::program_saw(std::uint64_t position) {
+void Queue::program_saw(std::uint64_t position, std::vector<Ticket>& also) {
   const std::lock_guard lock(mutex_);
-  if (state_ == State::unused || position <= first_) return;
-  ++record_.waits;
-  seen_before_ = std::clamp(position, seen_before_, next_);
-  note_progress();
+  if (state_ != State::open || position <= first_) return;
+  ++figures_.waits;
+  lead_.see_before(std::min(position, next_), also);
+  note_change();
 }
 
 void Queue::drop_dependents(std::unordered_set<std::uint64_t>& failed) {
@@ -161,23 +195,74 @@ void Queue::drop_dependents(std::unordered_set<std::uint64_t>& failed) {
       ++command;
     }
   }
-  note_progress();
+  note_change();
 }
 
-// Unlike the depth, the lead does not depend on how fast the device happens to be.
-std::uint64_t Queue::lead() const { return std::max(next_ - seen_before_, record_.depth); }
+void Queue::hold(std::span<const Ticket> users, std::shared_ptr<ReleasedMemory> memory) {
+  const std::lock_guard lock(mutex_);
+  const std::uint64_t bytes = memory->bytes();
+  const bool starts_round = last_round_ != next_;
+  std::shared_ptr<Charge> charge;
+  for (auto user = users.rbegin(); user != users.rend(); ++user) {
+    const auto command = in_flight_.find(user->number());
+    if (command == in_flight_.end()) continue;
+    if (!charge) {
+      charge = std::make_shared<Charge>(memory, figures_.held_bytes, *command->second.site,
+                                        starts_round);
+    }
+    charges_.emplace(command->first, charge);
+  }
+  memory.reset();
+  const bool unseen = users.back().number() >= lead_.seen_before();
+  if (!charge && !unseen) return;
 
-void Queue::note_progress() {
-  if (state_ == State::unused) return;
-  depth_climbs_.fell_to(record_.depth);
-  lead_climbs_.fell_to(lead());
+  if (unseen) lead_.add_bytes(users.back().number(), bytes);
+  last_round_ = next_;
+  if (starts_round) ++figures_.rounds;
+  note_change();
+  const bool users_limit = all_.ledger.header().max_held_bytes != ledger::no_limit;
+  const bool has_grown = record_.load.held_bytes.current.rising >= ledger::least_rounds;
+  if ((users_limit || has_grown) && !record_.depth_is_unknown()) {
+    all_.backlog_alerts.check_bytes(record_.load, "a queue", sites_);
+  }
+}
 
-  const bool is_evidence = record_.peak_depth > ledger::backlog_depth;
-  if (state_ == State::open || !in_flight_.empty() || is_evidence) return;
-  state_ = State::unused;
-  for (const auto& [key, site] : sites_) tables_.sites.give_back(site);
+Queue::Probe Queue::exchange_probe(Probe probe) {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(probe_, probe);
+}
+
+bool Queue::is_probe(const void* event) {
+  const std::lock_guard lock(mutex_);
+  return probe_.event == event;
+}
+
+void Queue::count_callback(bool came) {
+  const std::lock_guard lock(mutex_);
+  ++(came ? record_.callbacks_seen : record_.callbacks_missed);
+}
+
+Queue::Reading Queue::take_reading() {
+  const std::lock_guard lock(mutex_);
+  return {Ticket(index_, first_).bits(), record_.stack,
+          tracker_ ? tracker_->take_peaks() : ledger::SampleRecord::Peaks{}};
+}
+
+void Queue::note_change() {
+  if (state_ != State::open && state_ != State::closed) return;
+  figures_.depth = in_flight_.size();
+  figures_.lead = std::max(next_ - lead_.seen_before(), figures_.depth);
+  figures_.lead_bytes = std::max(lead_.bytes(), figures_.held_bytes);
+  tracker_->update(figures_);
+  if (state_ == State::closed || AllQueues::is_news(told_, figures_)) {
+    all_.replace(std::exchange(told_, figures_), figures_, sites_);
+  }
+
+  if (state_ == State::open || !in_flight_.empty()) return;
+  state_ = all_.depart(record_, opened_, sites_) ? State::evidence : State::unused;
+  if (state_ == State::evidence) return;
   sites_.clear();
-  tables_.queues.give_back(index_);
+  all_.queue_records.give_back(index_);
 }
 
 }  // namespace clleak::layer

@@ -2,14 +2,16 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <optional>
+#include <span>
 #include <unordered_set>
-#include <utility>
 #include <vector>
 
-#include "layer/ledger/ledger_writer.hpp"
-#include "layer/ledger/record_pool.hpp"
-#include "layer/queues/climb_tracker.hpp"
+#include "layer/queues/all_queues.hpp"
+#include "layer/queues/lead.hpp"
+#include "layer/queues/released_memory.hpp"
 #include "layer/queues/ticket.hpp"
 
 namespace clleak::layer {
@@ -39,29 +41,22 @@ enum class Proof {
   dropped,   // it failed or cannot be followed; this says nothing about other commands
 };
 
-struct QueueTables {
-  explicit QueueTables(LedgerWriter& writer) : ledger(writer) {}
-
-  LedgerWriter& ledger;
-  RecordPool<ledger::QueueRecord> queues{ledger};
-  RecordPool<ledger::EnqueueSiteRecord> sites{ledger};
-};
-
 // The commands in flight on one queue. The object outlives the queue and serves the next one that
 // gets its record. Methods that settle commands add what those waited for to `also`.
 class Queue {
  public:
-  static constexpr std::size_t max_in_flight = std::size_t{1} << 25;
-
-  Queue(QueueTables& tables, Index index);
+  Queue(AllQueues& all, Index index);
 
   void open(Index stack, bool in_order);
   // The program has no way to the queue any more. Its commands are still followed.
   void close();
   void set_in_order(bool in_order);
+  bool is_in_order();
+  void flushed();
 
   // The number that the next command will get.
   std::uint64_t position();
+  bool is_in_flight(std::uint64_t number);
 
   // An empty ticket if there is no room.
   Ticket add(NewCommand command);
@@ -72,47 +67,73 @@ class Queue {
   void settle(std::uint64_t number, Proof proof, std::vector<Ticket>& also);
   void settle_before(std::uint64_t position, Proof proof, std::vector<Ticket>& also);
   // The program itself waited for the commands before `position`, or saw the last of them finish.
-  void program_saw(std::uint64_t position);
+  // Adds to `also` what it has thereby seen of other queues.
+  void program_saw(std::uint64_t position, std::vector<Ticket>& also);
 
   // Drops the commands that wait on any of `failed`, and adds them to it.
   void drop_dependents(std::unordered_set<std::uint64_t>& failed);
+
+  // The program has released memory that these commands of the queue, oldest first, have named.
+  void hold(std::span<const Ticket> users, std::shared_ptr<ReleasedMemory> memory);
+
+  // An event that the layer keeps in order to ask for its status: see hooks/probe.hpp.
+  struct Probe {
+    void* event = nullptr;
+    Ticket ticket;
+  };
+  Probe exchange_probe(Probe probe);
+  bool is_probe(const void* event);
+  void count_callback(bool came);
+  std::uint64_t depth();
+
+  struct Reading {
+    std::uint64_t identity;  // differs for each queue that has had the record
+    Index stack;
+    ledger::SampleRecord::Peaks peaks;
+  };
+  // The peaks since the last reading, even if the queue has gone since.
+  Reading take_reading();
 
  private:
   struct Command {
     std::uint64_t follows;  // it cannot finish until all commands before this number have
     std::vector<Ticket> waits;
-    Index site;
+    Sites::Record* site;
     bool matters;
     bool covered;
   };
   using InFlight = std::map<std::uint64_t, Command>;
 
-  Index site_for(const NewCommand& command);
   void cover(Command& command);
   InFlight::iterator settle_one(InFlight::iterator command, Proof proof, std::vector<Ticket>& also);
   void settle_earlier(std::uint64_t position, Proof proof, std::vector<Ticket>& also);
-  [[nodiscard]] std::uint64_t lead() const;
-  void note_progress();
+  void note_waits(const Command& command, CommandRole role);
+  void note_change();
 
-  QueueTables& tables_;
+  AllQueues& all_;
   const Index index_;
   ledger::QueueRecord& record_;
 
   std::mutex mutex_;
-  enum class State { unused, open, closed } state_ = State::unused;
-  bool in_order_ = true;
+  enum class State { unused, open, closed, evidence } state_ = State::unused;
+  ledger::Nanoseconds opened_ = 0;
   InFlight in_flight_;
-  std::map<std::pair<Index, Index>, Index> sites_;  // by stack and kernel name
-  std::uint64_t first_ = 1;                         // of the queue that now has the record
+  Sites sites_;
+  std::uint64_t first_ = 1;  // of the queue that now has the record
   std::uint64_t next_ = 1;
-  std::uint64_t seen_before_ = 1;
   std::uint64_t covered_before_ = 1;
   // What the next command has to wait for, even on an out-of-order queue.
   std::uint64_t fence_position_ = 0;
   std::vector<Ticket> fence_waits_;
   Ticket last_barrier_;
-  ClimbTracker depth_climbs_;
-  ClimbTracker lead_climbs_;
+  Probe probe_;
+
+  Lead lead_{1};
+  Figures figures_;
+  Figures told_;  // to `all_`
+  std::optional<LoadTracker> tracker_;
+  std::uint64_t last_round_ = 0;                                   // `next_` at the last release
+  std::multimap<std::uint64_t, std::shared_ptr<Charge>> charges_;  // by command
 };
 
 }  // namespace clleak::layer

@@ -43,11 +43,13 @@ Stacks::Stacks(LedgerWriter& ledger, Names& names, int num_callers)
       depth_(std::max(least_depth, static_cast<std::size_t>(num_callers) + hidden_frames)) {}
 
 Index Stacks::capture(const char* call) {
-  std::array<void*, max_num_callers + hidden_frames> buffer;  // not zeroed: this is the hot path
+  // Not zeroed: this is the hot path. Python frames follow the others.
+  std::array<void*, 2 * (max_num_callers + hidden_frames)> buffer;
   const std::span<void*> room(buffer.data(), depth_);
   const std::uint32_t generation = modules_.generation();
   const std::size_t count = generation == 0 ? walk_stack(room) : walk_stack_uncached(room);
-  return intern(call, generation, room.first(count));
+  const std::size_t python_count = python_.walk(std::span(buffer).subspan(count, depth_));
+  return intern(call, generation, std::span(buffer).first(count + python_count));
 }
 
 Index Stacks::intern(const char* call, std::span<void*> addresses) {
@@ -95,10 +97,15 @@ Index Stacks::find_or_add(const Key& key) {
   const Index first_frame = stack != 0 ? ledger_.append<ledger::FrameRecord>(count) : 0;
   if (first_frame == 0) return 0;
   for (Index i = 0; i < count; ++i) {
+    const auto in_python = python_.record_of(key.addresses[i]);
     ledger_.at<ledger::FrameRecord>(first_frame + i) =
-        modules_.locate(reinterpret_cast<std::uintptr_t>(key.addresses[i]));
+        in_python ? *in_python
+                  : modules_.locate(reinterpret_cast<std::uintptr_t>(key.addresses[i]));
   }
-  ledger_.at<ledger::StackRecord>(stack) = {names_.intern(key.call), first_frame, count, 0, 0, 0};
+  auto& record = ledger_.at<ledger::StackRecord>(stack);
+  record.call = names_.intern(key.call);
+  record.first_frame = first_frame;
+  record.frame_count = count;
 
   std::atomic<const Entry*>& head = bucket(key);
   head = &entries_.emplace_back(

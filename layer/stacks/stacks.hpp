@@ -11,6 +11,7 @@
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
 #include "layer/stacks/modules.hpp"
+#include "layer/stacks/python_frames.hpp"
 
 namespace clleak::layer {
 
@@ -48,6 +49,7 @@ class Stacks {
   LedgerWriter& ledger_;
   Names& names_;
   Modules modules_;
+  PythonFrames python_{names_};
   std::size_t depth_;
   std::array<std::atomic<const Entry*>, 1 << 14> buckets_{};
   std::mutex adding_;

@@ -21,7 +21,7 @@ std::string help_row(const std::string& option, std::string_view help) {
 
 std::string help_text() {
   std::string text =
-      R"(clleak finds OpenCL leaks and unfinished work, and says which line caused them.
+      R"(clleak finds OpenCL leaks and the causes of growing memory, and names their lines.
 
 Usage:
   clleak [options] [--] program [args...]        run it, then report on stderr

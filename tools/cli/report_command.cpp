@@ -45,7 +45,7 @@ std::vector<std::string> ledgers_named_by(const std::vector<std::string>& operan
     if (found.empty()) {
       throw std::runtime_error(
           "no ledger for process " + operand +
-          ": it did not load the layer, has another TMPDIR, or has been reported");
+          ": it has not loaded the layer, has been reported, or died with another TMPDIR");
     }
     for (const std::string& path : found) {
       if (std::ranges::count(ledgers, path) == 0) ledgers.push_back(path);

@@ -10,6 +10,7 @@
 #include "tools/cli/report/outputs.hpp"
 #include "tools/cli/run/child.hpp"
 #include "tools/cli/run/environment.hpp"
+#include "tools/cli/run/live_warnings.hpp"
 #include "tools/cli/run/run_folder.hpp"
 
 namespace clleak {
@@ -48,7 +49,7 @@ void note_ending(Process& process, int wait_status) {
 int run_command(const CommandLine& line) {
   const std::string layer = layer_path();
   RunFolder folder;
-  Child child(line.operands, program_environment(layer, folder.path(), line.options.num_callers));
+  Child child(line.operands, program_environment(layer, folder.path(), line.options));
   Outputs outputs(line.options, child.pid());
   if (!outputs.problems().empty()) throw std::runtime_error(outputs.problems().front());
 
@@ -59,7 +60,12 @@ int run_command(const CommandLine& line) {
     return error == ENOENT ? status_not_found : status_cannot_execute;
   }
   outputs.clear();
-  const int wait_status = child.wait();
+  LiveWarnings warnings(line.options.color);
+  const int wait_status = child.wait(folder.notices(), [&] {
+    folder.take_notices();
+    warnings.say_new(folder.path());
+  });
+  warnings.say_new(folder.path());
 
   const bool ledgers_removed = folder.was_removed();
   std::vector<Snapshot> snapshots = folder.collect();

@@ -2,12 +2,15 @@
 //
 // It is a Header, then chunks that each belong to one table. Records refer to each other by index,
 // and index 0 means "none". A reusable record starts with a sequence number that is odd while the
-// record is in use. Any change to this file needs a new `version`.
+// record is in use. Any change to this file or to load.hpp needs a new `version`.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+
+#include "clleak/shared/load.hpp"
 
 namespace clleak::ledger {
 
@@ -21,31 +24,22 @@ inline constexpr std::size_t max_chunks = 8192;
 
 using Index = std::uint32_t;
 
-enum class Table : std::uint8_t { text, modules, frames, stacks, objects, queues, enqueue_sites };
-inline constexpr std::size_t table_count = 7;
+enum class Table : std::uint8_t {
+  text,
+  modules,
+  frames,
+  stacks,
+  objects,
+  queues,
+  enqueue_sites,
+  gates,
+  samples,
+};
+inline constexpr std::size_t table_count = 9;
 
 // What the layer saw and could not record.
-enum class Loss : std::uint8_t { objects, commands, stacks, names, calls };
-inline constexpr std::size_t loss_count = 5;
-
-struct Header {
-  std::array<char, 8> magic;
-  std::uint32_t version;
-  std::int32_t pid;
-  Index command;         // text: the arguments, each ended by a null
-  std::uint32_t forked;  // the process may be using its parent's context
-  std::uint32_t exited;  // the last exit hook ran
-  std::int32_t exit_status;
-  std::uint32_t chunk_count;
-  std::uint32_t unused;
-  std::uint64_t started;  // CLOCK_MONOTONIC nanoseconds; orders the ledgers of one run
-  std::uint64_t contexts;
-  std::array<std::uint64_t, loss_count> lost;
-  std::array<Index, table_count> record_count;
-  std::array<Table, max_chunks> chunk_owner;
-  std::uint64_t ticks;  // calls that created or enqueued: a clock that ignores the machine's speed
-};
-static_assert(sizeof(Header) <= header_bytes);
+enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples };
+inline constexpr std::size_t loss_count = 6;
 
 // A text is a 32-bit length and that many bytes.
 struct TextByte {
@@ -69,19 +63,8 @@ struct FrameRecord {
 
   std::uint64_t offset;  // inside the call instruction, as the module's file numbers it
   Index module;
-  std::uint32_t unused;
-};
-
-struct StackRecord {
-  static constexpr Table table = Table::stacks;
-  static constexpr Index capacity = 1 << 18;
-
-  Index call;  // text: the OpenCL function
-  Index first_frame;
-  std::uint32_t frame_count;
-  std::uint32_t unused;
-  std::uint64_t objects;   // created here, ever
-  std::uint64_t commands;  // enqueued here, ever
+  // Text. If it is set, `module` is the text of a Python file's name and `offset` is a line.
+  Index python_function;
 };
 
 enum class ObjectType : std::uint8_t {
@@ -99,10 +82,43 @@ enum class ObjectType : std::uint8_t {
   svm,
   link,  // no OpenCL object: it lets a record keep more than two others alive
 };
+inline constexpr std::size_t object_type_count = static_cast<std::size_t>(ObjectType::link);
 
 constexpr bool is_memory_object(ObjectType type) {
   return type >= ObjectType::buffer && type <= ObjectType::pipe;
 }
+
+struct Amount {
+  std::uint64_t count;
+  std::uint64_t bytes;
+
+  // Counters that are read while they change may disagree, so it stops at 0.
+  [[nodiscard]] constexpr Amount less(const Amount& other) const {
+    return {count - std::min(count, other.count), bytes - std::min(bytes, other.bytes)};
+  }
+};
+
+struct StackRecord {
+  static constexpr Table table = Table::stacks;
+  static constexpr Index capacity = 1 << 18;
+
+  Index call;  // text: the OpenCL function
+  Index first_frame;
+  std::uint32_t frame_count;
+  ObjectType type;         // of the objects that it creates
+  std::uint64_t commands;  // enqueued here, ever
+  Amount created;
+  Amount released;      // for the last time
+  Amount peak;          // the most that were live at once
+  std::uint64_t floor;  // the fewest that were live since the last sample
+  std::uint64_t sizes;  // a bit for each size, by its hash
+  // Of the memory objects whose destruction is watched:
+  Amount idle;  // released, and needed by no other object and no command
+  Amount destroyed;
+
+  [[nodiscard]] constexpr Amount live() const { return created.less(released); }
+  [[nodiscard]] constexpr Amount undestroyed() const { return idle.less(destroyed); }
+};
 
 inline constexpr unsigned time_units_per_second = 100;
 
@@ -113,9 +129,9 @@ struct ObjectRecord {
 
   std::uint32_t sequence;
   ObjectType type;
-  std::uint8_t retained;  // the program retained it at least once
-  std::uint8_t adopted;   // its creation was not seen, so its count proves nothing
-  std::uint8_t unused;
+  std::uint8_t retained;     // the program retained it at least once
+  std::uint8_t adopted;      // its creation was not seen, so its count proves nothing
+  std::uint8_t watched;      // the driver will tell when it destroys it
   std::uint32_t references;  // the program's own count
   std::uint32_t pins;        // links to it, and releases under way
   Index stack;
@@ -125,31 +141,16 @@ struct ObjectRecord {
   std::uint32_t time;  // of creation, since `started`
   std::uint64_t tick;  // of creation; objects from one call share it
   std::uint64_t handle;
-  std::uint64_t payload;  // memory: its bytes; a queue: its QueueRecord; an event: its ticket
+  std::uint64_t payload;   // memory: its bytes; a queue: its QueueRecord; an event: its ticket
+  std::uint64_t last_use;  // memory: the ticket of the last command that named it
+  std::uint32_t mappings;  // memory: maps, less unmaps
+  std::uint32_t unused;
 
   [[nodiscard]] constexpr std::uint64_t bytes() const {
     return is_memory_object(type) || type == ObjectType::svm ? payload : 0;
   }
 };
-static_assert(sizeof(ObjectRecord) == 64);
-
-// The depth past which a queue must show a bound. The layer keeps the evidence for such queues.
-inline constexpr std::uint64_t backlog_depth = 10'000;
-
-// One rise of a per-queue figure, up to the moment that it drains.
-struct Climb {
-  std::uint64_t peak;
-  std::uint64_t rising;  // commands enqueued until it last grew by a quarter
-  std::uint64_t level;   // commands enqueued since then, with the figure still high
-};
-
-struct Climbs {
-  static constexpr std::uint64_t least_kept_peak = backlog_depth * 3 / 4;
-
-  Climb current;
-  std::uint64_t drained_count;
-  std::array<Climb, 16> drained;  // a ring, indexed by drained_count
-};
+static_assert(sizeof(ObjectRecord) == 80);
 
 struct QueueRecord {
   static constexpr Table table = Table::queues;
@@ -157,13 +158,19 @@ struct QueueRecord {
 
   std::uint32_t sequence;
   Index stack;
-  std::uint64_t enqueued;
-  std::uint64_t waits;  // times that the program waited for its commands or saw one finish
-  std::uint64_t depth;  // commands not known to have finished
-  std::uint64_t peak_depth;
-  std::uint64_t uncovered_work;  // of `depth`: no blocking call covered them, and they matter
-  Climbs depth_climbs;
-  Climbs lead_climbs;  // lead: commands enqueued past the last one that the program saw finish
+  std::uint32_t in_order;
+  std::uint32_t released;
+  std::uint64_t queues;          // more than 1 only in Header::departed
+  std::uint64_t uncovered_work;  // unfinished commands that matter and no blocking call covered
+  // Finished commands that a status query found, by whether their callback had come.
+  std::uint64_t callbacks_seen;
+  std::uint64_t callbacks_missed;
+  Load load;
+
+  // Out of order, a command's own callback is the only sign that it has finished.
+  [[nodiscard]] constexpr bool depth_is_unknown() const {
+    return in_order == 0 && callbacks_missed >= 2 && callbacks_missed > callbacks_seen;
+  }
 };
 
 // The commands that one stack put on one queue.
@@ -172,13 +179,121 @@ struct EnqueueSiteRecord {
   static constexpr Index capacity = 1 << 20;
 
   std::uint32_t sequence;
-  Index queue;
+  Index queue;  // 0 for Header::departed
   Index stack;
   Index kernel_name;  // text
+  std::uint64_t enqueued;
   std::uint64_t depth;
   std::uint64_t peak_depth;
   std::uint64_t uncovered;  // of `depth`: no blocking call covered them
+  std::uint64_t held_bytes;
+  std::uint64_t peak_held_bytes;
+  std::uint64_t rounds;  // the enqueue-then-release steps that make up `held_bytes`
+  std::uint64_t peak_rounds;
 };
+
+// A pending user event, and the commands of one queue that wait for it.
+struct GateRecord {
+  static constexpr Table table = Table::gates;
+  static constexpr Index capacity = 1 << 20;
+
+  std::uint32_t sequence;
+  Index queue;
+  Index created;   // stack
+  Index enqueued;  // stack of the first command to wait
+  std::uint64_t event;
+  std::uint64_t waiters;
+  std::uint64_t enqueued_before;  // the queue's count at that time
+  std::uint32_t blocks_the_rest;  // of the queue
+  std::uint32_t released;
+};
+
+inline constexpr std::size_t site_columns = 256;
+inline constexpr std::size_t queue_columns = 16;
+
+// Gives a place in every sample from `since` on to one stack, or to a queue from that stack.
+struct Column {
+  std::uint64_t since;  // a sample's serial; 0 if the place is free
+  Index stack;
+  std::uint32_t unused;
+};
+
+// One moment of the history. Floors and peaks cover the time since the sample before it.
+struct SampleRecord {
+  static constexpr Table table = Table::samples;
+  static constexpr Index capacity = 260;
+
+  struct Objects {
+    Amount live;
+    std::uint64_t floor;
+  };
+  struct Peaks {
+    std::uint64_t depth;
+    std::uint64_t held_bytes;
+  };
+
+  std::uint32_t sequence;
+  std::uint32_t by_count;  // one of those that are evenly spaced in ticks; verdicts use only these
+  std::uint64_t serial;
+  Nanoseconds time;
+  std::uint64_t ticks;
+  Memory memory;
+  std::uint64_t undestroyed_bytes;
+  Peaks all_queues;
+  std::array<Objects, object_type_count> types;
+  std::array<Peaks, queue_columns> queues;
+  std::array<std::uint32_t, site_columns> site_floors;
+
+  // Makes this one stand for the time of the one before it too.
+  constexpr void absorb(const SampleRecord& earlier) {
+    const auto raise = [](Peaks& peaks, const Peaks& other) {
+      peaks = {std::max(peaks.depth, other.depth), std::max(peaks.held_bytes, other.held_bytes)};
+    };
+    raise(all_queues, earlier.all_queues);
+    for (std::size_t i = 0; i < queues.size(); ++i) raise(queues[i], earlier.queues[i]);
+    for (std::size_t i = 0; i < types.size(); ++i) {
+      types[i].floor = std::min(types[i].floor, earlier.types[i].floor);
+    }
+    for (std::size_t i = 0; i < site_floors.size(); ++i) {
+      site_floors[i] = std::min(site_floors[i], earlier.site_floors[i]);
+    }
+  }
+};
+
+// A warning for the wrapper to say while the program runs.
+struct Alert {
+  Index message;  // text
+  Index stack;
+};
+
+inline constexpr std::uint64_t no_limit = UINT64_MAX;
+
+struct Header {
+  std::array<char, 8> magic;
+  std::uint32_t version;
+  std::int32_t pid;
+  Index command;         // text: the arguments, each ended by a null
+  std::uint32_t forked;  // the process may be using its parent's context
+  std::uint32_t exited;  // the last exit hook ran
+  std::int32_t exit_status;
+  std::uint32_t chunk_count;
+  std::uint32_t buffers_in_host_memory;  // on some device that it has a queue on
+  std::uint64_t started;  // CLOCK_MONOTONIC nanoseconds; orders the ledgers of one run
+  std::uint64_t contexts;
+  std::uint64_t max_in_flight;  // the process's own options, or no_limit
+  std::uint64_t max_held_bytes;
+  std::array<std::uint64_t, loss_count> lost;
+  std::array<Index, table_count> record_count;
+  std::uint32_t alert_count;
+  std::array<Table, max_chunks> chunk_owner;
+  std::uint64_t ticks;  // calls that created or enqueued: a clock that ignores the machine's speed
+  std::array<Alert, 512> alerts;
+  std::array<Column, site_columns> site_column;
+  std::array<Column, queue_columns> queue_column;
+  Load all_queues;
+  QueueRecord departed;  // the sum of the released queues that shared in a climb of `all_queues`
+};
+static_assert(sizeof(Header) <= header_bytes);
 
 template <class Record>
 inline constexpr Index records_per_chunk = chunk_bytes / sizeof(Record);

@@ -3,12 +3,16 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+
+#include "clleak/shared/text.hpp"
 
 namespace clleak {
 
@@ -18,6 +22,7 @@ inline constexpr int status_cannot_execute = 126;
 inline constexpr int status_not_found = 127;
 
 inline constexpr int max_num_callers = 256;
+inline constexpr int most_in_flight = 1 << 25;  // that the layer follows on one queue
 
 enum class FailOn { error, warning, note, never };
 enum class Leaks { all, recurring };
@@ -29,7 +34,11 @@ struct Options {
   FailOn fail_on = FailOn::error;
   std::optional<int> error_exitcode;
   Leaks leaks = Leaks::all;
+  std::optional<std::uint64_t> max_in_flight;
+  std::optional<std::uint64_t> max_held_bytes;
+  bool live_warnings = true;
   bool allow_unaudited = false;
+  bool show_notes = false;
   int num_callers = 24;
   Color color = Color::automatic;
   bool quiet = false;
@@ -55,6 +64,24 @@ inline int number(std::string_view value, int least, int most) {
   return result;
 }
 
+// 4096, 64K, 256MiB or 1.5GB. Every unit is a power of 1024.
+inline std::uint64_t size(std::string_view value) {
+  double number = -1;
+  const char* end = value.data() + value.size();
+  const auto parsed = std::from_chars(value.data(), end, number, std::chars_format::fixed);
+  std::string unit;
+  for (const char letter : trimmed({parsed.ptr, end})) {
+    unit += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+    const bool matches =
+        unit == prefix || unit == prefix + "b" || (!prefix.empty() && unit == prefix + "ib");
+    if (matches && number >= 0 && number < 0x1p62) return static_cast<std::uint64_t>(number);
+    number *= 1024;
+  }
+  throw std::invalid_argument("a size such as 4096, 64K, 256M or 1.5G");
+}
+
 // `names` are in the order of the enumerators.
 template <class Enum>
 Enum choice(std::string_view value, std::initializer_list<std::string_view> names) {
@@ -70,7 +97,7 @@ Enum choice(std::string_view value, std::initializer_list<std::string_view> name
 inline bool boolean(std::string_view value) {
   if (value == "1" || value == "true" || value == "yes" || value == "on") return true;
   if (value == "0" || value == "false" || value == "no" || value == "off") return false;
-  throw std::invalid_argument("1 or 0");
+  throw std::invalid_argument("yes or no (1 or 0)");
 }
 
 }  // namespace option_value
@@ -111,9 +138,20 @@ inline constexpr std::array option_table = {
                [](Options& o, std::string_view v) {
                  o.leaks = option_value::choice<Leaks>(v, {"all", "recurring"});
                }},
+    OptionSpec{"max-in-flight", "", "N", "more unfinished commands on a queue are a backlog",
+               [](Options& o, std::string_view v) {
+                 o.max_in_flight = option_value::number(v, 1, most_in_flight - 1);
+               }},
+    OptionSpec{"max-held-bytes", "", "SIZE", "more released memory held by a queue is a backlog",
+               [](Options& o, std::string_view v) { o.max_held_bytes = option_value::size(v); }},
+    OptionSpec{"live-warnings", "", "yes|no",
+               "warn of a backlog or growth as it happens (default: yes)",
+               [](Options& o, std::string_view v) { o.live_warnings = option_value::boolean(v); }},
     OptionSpec{
         "allow-unaudited", "", "", "do not fail when no process created a context",
         [](Options& o, std::string_view v) { o.allow_unaudited = option_value::boolean(v); }},
+    OptionSpec{"show-notes", "", "", "show notes in full, with their stacks and fixes",
+               [](Options& o, std::string_view v) { o.show_notes = option_value::boolean(v); }},
     OptionSpec{"num-callers", "", "N", "the most frames in a stack (default: 24)",
                [](Options& o, std::string_view v) {
                  o.num_callers = option_value::number(v, 1, max_num_callers);

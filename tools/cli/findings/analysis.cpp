@@ -8,14 +8,17 @@
 #include <iterator>
 
 #include "tools/cli/findings/audit.hpp"
+#include "tools/cli/findings/process_views.hpp"
 #include "tools/cli/report/wording.hpp"
 
 namespace clleak {
 namespace {
 
 // Within a severity, the report keeps this order.
-constexpr std::array finders = {find_leaks, find_backlogs, find_live_at_death,
-                                find_unfinished_at_exit};
+constexpr std::array finders = {find_leaks,         find_backlogs,      find_stalled,
+                                find_growth,        find_live_at_death, find_unfinished_at_exit,
+                                find_driver_growth, find_driver_held,   find_churn,
+                                find_unsynchronised};
 
 std::string describe_loss(ledger::Loss loss, std::uint64_t count) {
   const char* no_room = "the ledger or its disk was full";
@@ -31,6 +34,8 @@ std::string describe_loss(ledger::Loss loss, std::uint64_t count) {
       return fmt::format("{} went unrecorded: {}", counted(count, "name"), no_room);
     case ledger::Loss::calls:
       return fmt::format("{} went unrecorded: out of memory", counted(count, "call"));
+    case ledger::Loss::samples:
+      return fmt::format("the history lacks {}: {}", counted(count, "sample"), no_room);
   }
   return {};
 }
@@ -57,6 +62,26 @@ void add_gaps(const Snapshot& snapshot, Report& report) {
   }
 }
 
+// One cause is one finding.
+void absorb_growth_into_leaks(std::vector<Finding>& findings) {
+  for (auto growth = findings.begin(); growth != findings.end();) {
+    const auto leak = growth->kind != "growth"
+                          ? growth
+                          : std::find_if(findings.begin(), growth, [&](const Finding& other) {
+                              return other.kind == "leak" && other.severity == Severity::error &&
+                                     other.object == growth->object &&
+                                     site_key(other.stack) == site_key(growth->stack);
+                            });
+    if (leak == growth) {
+      ++growth;
+      continue;
+    }
+    // A leak that also keeps its last few for a while is no news.
+    if (growth->count / 2 > leak->count) leak->details.push_back({"growth", growth->summary});
+    growth = findings.erase(growth);
+  }
+}
+
 Verdict verdict_of(const Report& report, bool audited) {
   const auto counts = [](const Finding& finding) { return finding.severity != Severity::note; };
   if (std::ranges::any_of(report.findings, counts)) return Verdict::findings;
@@ -68,20 +93,28 @@ Verdict verdict_of(const Report& report, bool audited) {
 
 Report analyse(std::span<const Snapshot> snapshots, const Options& options) {
   Report report;
-  for (const Snapshot& snapshot : snapshots) {
-    report.processes.push_back(snapshot.process);
+  CallPaths paths;
+  const Audit audit{snapshots, options, paths};
+  for (std::size_t place = 0; place < snapshots.size(); ++place) {
+    const Snapshot& snapshot = snapshots[place];
+    Process& process = report.processes.emplace_back(snapshot.process);
     add_gaps(snapshot, report);
+    if (process.ended == Ending::running && process.objects > 0)
+      process.state = state_of(audit, place);
+    // Only the saved report has it, and its queues cost a symbol lookup.
+    if (!options.json.empty() && !snapshot.samples.empty())
+      process.history = history_of(audit, place);
   }
 
-  CallPaths paths;
   for (const auto find : finders) {
-    std::vector<Finding> found = find({snapshots, options, paths});
+    std::vector<Finding> found = find(audit);
     // Each finder gives its findings in the order of their sites, which settles ties.
     std::ranges::stable_sort(found, std::greater(), [](const Finding& finding) {
       return std::pair(finding.bytes, finding.count);
     });
     std::ranges::move(found, std::back_inserter(report.findings));
   }
+  absorb_growth_into_leaks(report.findings);
   std::ranges::stable_sort(report.findings, {}, &Finding::severity);
 
   report.verdict = verdict_of(report, std::ranges::any_of(snapshots, &Snapshot::audited));

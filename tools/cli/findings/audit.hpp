@@ -19,7 +19,13 @@ struct Audit {
 
 std::vector<Finding> find_leaks(const Audit& audit);
 std::vector<Finding> find_backlogs(const Audit& audit);
+std::vector<Finding> find_stalled(const Audit& audit);
+std::vector<Finding> find_growth(const Audit& audit);
 std::vector<Finding> find_live_at_death(const Audit& audit);
 std::vector<Finding> find_unfinished_at_exit(const Audit& audit);
+std::vector<Finding> find_driver_growth(const Audit& audit);
+std::vector<Finding> find_driver_held(const Audit& audit);
+std::vector<Finding> find_churn(const Audit& audit);
+std::vector<Finding> find_unsynchronised(const Audit& audit);
 
 }  // namespace clleak

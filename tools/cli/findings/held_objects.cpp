@@ -101,7 +101,8 @@ Finding describe_held(const Audit& audit, const HeldFromSite& site) {
     finding.count += held.span.count;
     finding.bytes += held.bytes;
     finding.figures["references"] += held.references;
-    finding.figures["created"] += audit.snapshots[held.process].stacks[held.stack].objects;
+    finding.figures["created"] +=
+        audit.snapshots[held.process].stacks[held.stack].counts.created.count;
     paths.add(held.process, held.stack, held.span.count);
     for (const Index name : held.kernel_names) paths.add_kernel(held.process, name);
   }

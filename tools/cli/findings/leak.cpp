@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+
 #include <map>
 
 #include "tools/cli/findings/held_objects.hpp"
@@ -28,18 +28,11 @@ bool kept_leaking(const CreationSpan& span, const Snapshot& snapshot) {
   return span.count >= 3 && snapshot.ticks - span.last_tick <= span.last_tick - span.first_tick;
 }
 
-std::string rounded(double number) {
-  return number >= 9.95 ? with_commas(static_cast<std::uint64_t>(std::llround(number)))
-                        : fmt::format("{:.2g}", number);
-}
-
 std::string rate_of(const CreationSpan& span, const Snapshot& snapshot) {
   std::vector<std::string> rates;
   const auto count = static_cast<double>(span.count);
-  if (snapshot.process.commands >= span.count / 100 + 1) {
-    const double per_command = count / static_cast<double>(snapshot.process.commands);
-    rates.push_back(per_command >= 0.95 ? rounded(per_command) + " per command"
-                                        : "one per " + rounded(1 / per_command) + " commands");
+  if (std::string rate = rate_per_command(span.count, snapshot.process.commands); !rate.empty()) {
+    rates.push_back(std::move(rate));
   }
   // Over a shorter time it would say little, and make equal runs give different reports.
   constexpr double least_seconds = 5;

@@ -24,8 +24,15 @@ void PathCounts::add(std::size_t process, ledger::Index stack, std::uint64_t cou
   processes_.insert(process);
 }
 
-void PathCounts::add_kernel(std::size_t process, ledger::Index kernel_name) {
-  if (kernel_name != 0) kernels_.insert(audit_->snapshots[process].kernel_names.at(kernel_name));
+void PathCounts::add_kernel(std::size_t process, ledger::Index kernel_name, std::uint64_t count) {
+  if (kernel_name != 0) kernels_[audit_->snapshots[process].kernel_names.at(kernel_name)] += count;
+}
+
+std::vector<std::pair<std::string, std::uint64_t>> PathCounts::kernels() const {
+  std::vector<std::pair<std::string, std::uint64_t>> kernels(kernels_.begin(), kernels_.end());
+  std::ranges::stable_sort(kernels, std::greater(),
+                           [](const auto& kernel) { return kernel.second; });
+  return kernels;
 }
 
 std::vector<Related> PathCounts::as_related(const std::string& role) const {
@@ -41,7 +48,7 @@ void PathCounts::describe(Finding& finding, const std::string& role) const {
   finding.related = as_related(role);
   finding.stack = finding.related.front().stack;
   finding.calls.assign(calls_.begin(), calls_.end());
-  finding.kernels.assign(kernels_.begin(), kernels_.end());
+  for (const auto& [name, count] : kernels()) finding.kernels.push_back(name);
   finding.processes.assign(processes_.begin(), processes_.end());
 }
 

@@ -16,10 +16,11 @@ class PathCounts {
   explicit PathCounts(const Audit& audit) : audit_(&audit) {}
 
   void add(std::size_t process, ledger::Index stack, std::uint64_t count);
-  void add_kernel(std::size_t process, ledger::Index kernel_name);
+  void add_kernel(std::size_t process, ledger::Index kernel_name, std::uint64_t count = 0);
 
   // The commonest first.
   [[nodiscard]] std::vector<Related> as_related(const std::string& role) const;
+  [[nodiscard]] std::vector<std::pair<std::string, std::uint64_t>> kernels() const;
 
   // Sets the finding's stack, related stacks, calls, kernels and processes. It needs a path.
   void describe(Finding& finding, const std::string& role) const;
@@ -28,7 +29,7 @@ class PathCounts {
   const Audit* audit_;
   std::map<std::string, Related> paths_;
   std::set<std::string> calls_;
-  std::set<std::string> kernels_;
+  std::map<std::string, std::uint64_t> kernels_;
   std::set<std::size_t> processes_;
 };
 

@@ -2,22 +2,28 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <vector>
 
 #include "tools/cli/findings/audit.hpp"
 
 namespace clleak {
 
+using SiteFigure = std::uint64_t ledger::EnqueueSiteRecord::*;
+
+// Queues of one process that are at fault together; most often a single one.
+struct QueueSet {
+  std::size_t process = 0;
+  std::vector<const QueueSnapshot*> queues;
+  SiteFigure weight = nullptr;  // what makes a site busy
+};
+
 struct QueueGroup {
-  std::vector<const ledger::QueueRecord*> queues;
+  std::vector<std::size_t> sets;  // their places among those that were grouped
   Finding finding;  // says where; the caller gives it its kind, its count and its words
 };
 
-// `weight` is the figure that makes a site busy.
-std::vector<QueueGroup> group_queues(
-    const Audit& audit,
-    const std::function<bool(const Snapshot&, const ledger::QueueRecord&)>& select,
-    std::uint64_t ledger::EnqueueSiteRecord::*weight);
+// `count` is the figure that the finding gives for each path and kernel.
+std::vector<QueueGroup> group_queues(const Audit& audit, const std::vector<QueueSet>& sets,
+                                     SiteFigure count);
 
 }  // namespace clleak

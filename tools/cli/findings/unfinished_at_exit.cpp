@@ -10,10 +10,15 @@ namespace clleak {
 
 std::vector<Finding> find_unfinished_at_exit(const Audit& audit) {
   std::vector<Finding> findings;
-  const auto select = [](const Snapshot& snapshot, const ledger::QueueRecord& queue) {
-    return snapshot.process.ended != Ending::running && queue.uncovered_work > 0;
-  };
-  for (QueueGroup& group : group_queues(audit, select, &ledger::EnqueueSiteRecord::uncovered)) {
+  constexpr SiteFigure uncovered = &ledger::EnqueueSiteRecord::uncovered;
+  std::vector<QueueSet> sets;
+  for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
+    if (audit.snapshots[process].process.ended == Ending::running) continue;
+    for (const QueueSnapshot& queue : audit.snapshots[process].queues) {
+      if (queue.record.uncovered_work > 0) sets.push_back({process, {&queue}, uncovered});
+    }
+  }
+  for (QueueGroup& group : group_queues(audit, sets, uncovered)) {
     Finding& finding = group.finding;
     for (const Related& path : finding.related) {
       if (path.role == "enqueued") finding.count += path.count;
@@ -25,7 +30,7 @@ std::vector<Finding> find_unfinished_at_exit(const Audit& audit) {
     finding.severity = Severity::warning;
     finding.summary =
         fmt::format("{} in flight on {} when the process ended", counted(finding.count, "command"),
-                    counted(group.queues.size(), "queue"));
+                    counted(group.sets.size(), "queue"));
     finding.advice =
         exited ? "Call clFinish before the program ends; releasing a queue does not wait for it."
                : "If the process hung or crashed, look at these commands first.";

@@ -1,24 +1,41 @@
 #include "tools/cli/read/ledger_files.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
 
-#include "clleak/shared/run_protocol.hpp"
+#include "clleak/shared/ledger_folder.hpp"
+#include "clleak/shared/text.hpp"
 
 namespace clleak {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::vector<fs::path> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    entries.push_back(entry->path());
+// Whatever TMPDIR the process has.
+std::vector<std::string> mapped_ledgers(int pid) {
+  std::vector<std::string> ledgers;
+  for (const std::string& line : split(read_file(fmt::format("/proc/{}/maps", pid)), '\n')) {
+    if (!line.ends_with(ledger_extension) || line.find('/') == std::string::npos) continue;
+    const std::string path = line.substr(line.find('/'));
+    if (std::ranges::count(ledgers, path) == 0) ledgers.push_back(path);
   }
-  std::sort(entries.begin(), entries.end());
-  return entries;
+  return ledgers;
+}
+
+// If the process is a wrapper, the ledgers of its run.
+std::vector<std::string> wrapped_ledgers(int pid) {
+  for (const fs::path& descriptor : entries_of(fmt::format("/proc/{}/fd", pid))) {
+    std::error_code ignored;
+    const fs::path folder = fs::read_symlink(descriptor, ignored);
+    if (folder.filename().string().starts_with(run_folder_prefix) &&
+        folder.parent_path().filename().string().starts_with(user_folder_prefix)) {
+      return ledgers_in(folder);
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -32,6 +49,10 @@ std::vector<std::string> ledgers_in(const std::string& folder) {
 }
 
 std::vector<std::string> ledgers_of_process(int pid) {
+  // An earlier process may have had the same pid, so a running one is asked first.
+  if (auto mapped = mapped_ledgers(pid); !mapped.empty()) return mapped;
+  if (auto wrapped = wrapped_ledgers(pid); !wrapped.empty()) return wrapped;
+
   const std::string user_folder = make_user_folder();
   std::vector<fs::path> folders = entries_of(user_folder);
   folders.emplace_back(user_folder);
@@ -42,6 +63,12 @@ std::vector<std::string> ledgers_of_process(int pid) {
     }
   }
   return ledgers;
+}
+
+bool has_mapped(int pid, const std::string& ledger) {
+  return std::ranges::any_of(mapped_ledgers(pid), [&](const std::string& path) {
+    return fs::path(path).filename() == fs::path(ledger).filename();
+  });
 }
 
 int pid_of_ledger(const std::string& path) {

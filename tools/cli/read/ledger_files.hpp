@@ -9,8 +9,10 @@ namespace clleak {
 // Sorted by name. Empty if the folder cannot be listed.
 std::vector<std::string> ledgers_in(const std::string& folder);
 
-// The user's ledgers for that pid, with or without a wrapper. A process that execs has several.
+// The ledger of a running process, those of a wrapper's run, or those that a process has left.
 std::vector<std::string> ledgers_of_process(int pid);
+
+bool has_mapped(int pid, const std::string& ledger);
 
 // The pid in a ledger's name, or 0.
 int pid_of_ledger(const std::string& path);

@@ -4,130 +4,46 @@
 
 #include <algorithm>
 #include <cstring>
-#include <span>
-#include <stdexcept>
 
-#include "clleak/shared/run_protocol.hpp"
+#include "clleak/shared/resident_memory.hpp"
 #include "clleak/shared/text.hpp"
+#include "tools/cli/read/ledger_file.hpp"
+#include "tools/cli/read/ledger_files.hpp"
 
 namespace clleak {
 namespace {
 
 using namespace ledger;
 
-// Reads rather than maps, so that a file that shrinks is an error and not a SIGBUS.
-class LedgerFile {
- public:
-  explicit LedgerFile(const std::string& path)
-      : path_(path), file_(open_file(path, O_RDONLY | O_NONBLOCK)) {
-    if (!file_) throw_system_error("cannot read " + path);
-    live_ = is_locked(file_);
-    read_header();
-  }
-
-  [[nodiscard]] const Header& header() const { return header_; }
-  [[nodiscard]] bool live() const { return live_; }
-
-  void require(bool condition, std::string_view fault) const {
-    if (!condition) throw std::runtime_error(fmt::format("{} is damaged: {}", path_, fault));
-  }
-
-  // Takes the table's size afresh. Read a table after those that refer to it, and it will hold
-  // every record that they name even if the process is running.
-  template <class Record>
-  std::vector<Record> read_table() {
-    read_header();
-    const Index count = header_.record_count[static_cast<std::size_t>(Record::table)];
-    require(count >= 1 && count <= Record::capacity, "a table has an impossible size");
-    std::vector<Record> records;
-    records.reserve(count);
-    for (std::size_t chunk = 0; chunk < header_.chunk_count && records.size() < count; ++chunk) {
-      if (header_.chunk_owner[chunk] != Record::table) continue;
-      const std::size_t first = records.size();
-      records.resize(std::min<std::size_t>(count, first + records_per_chunk<Record>));
-      read_records(chunk_offset(chunk), std::span(records).subspan(first));
-    }
-    require(records.size() == count, "a table is larger than its chunks");
-    return records;
-  }
-
- private:
-  template <class Value>
-  void read(std::uint64_t offset, std::span<Value> values) const {
-    const ssize_t got =
-        ::pread(file_.get(), values.data(), values.size_bytes(), static_cast<off_t>(offset));
-    if (got < 0) throw_system_error("cannot read " + path_);
-    require(static_cast<std::size_t>(got) == values.size_bytes(), "it is cut short");
-  }
-
-  template <class Record>
-  void read_records(std::uint64_t offset, std::span<Record> records) const {
-    read(offset, records);
-    if constexpr (requires { Record::sequence; }) {
-      if (live_) reread_changed(offset, records);
-      for (Record& record : records) {
-        if (!in_use(record.sequence)) record = {};
-      }
-    }
-  }
-
-  // A copy is whole if the sequence number is still the same afterwards. A record that keeps being
-  // reused belongs to something too short-lived to matter.
-  template <class Record>
-  void reread_changed(std::uint64_t offset, std::span<Record> records) const {
-    constexpr int tries = 3;
-    std::vector<Record> later(records.size());
-    std::vector<bool> whole(records.size());
-    for (int attempt = 1; attempt <= tries; ++attempt) {
-      read(offset, std::span(later));
-      for (std::size_t i = 0; i < records.size(); ++i) {
-        whole[i] = whole[i] || records[i].sequence == later[i].sequence;
-        if (!whole[i]) records[i] = attempt < tries ? later[i] : Record{};
-      }
-      if (std::find(whole.begin(), whole.end(), false) == whole.end()) return;
-    }
-  }
-
-  void read_header() {
-    read(0, std::span(&header_, 1));
-    require(header_.magic == magic, "it does not start as a ledger does");
-    if (header_.version != version) {
-      throw std::runtime_error(fmt::format(
-          "{} is a version {} ledger and this clleak reads version {}; use the clleak that came "
-          "with the layer",
-          path_, header_.version, version));
-    }
-    require(header_.chunk_count <= max_chunks, "it has too many chunks");
-  }
-
-  std::string path_;
-  UniqueFd file_;
-  Header header_{};
-  bool live_ = false;
-};
-
 class SnapshotBuilder {
  public:
-  explicit SnapshotBuilder(const std::string& path) : file_(path) {}
+  explicit SnapshotBuilder(const std::string& path)
+      : path_(path), file_(path), header_(file_.header()) {}
 
   Snapshot build() {
-    // Taken first: a process that exits while it is being read was running for part of the copy.
-    const bool exited = file_.header().exited != 0;
     snapshot_.objects = file_.read_table<ObjectRecord>();
+    const auto samples = file_.read_table<SampleRecord>();
+    const auto gates = file_.read_table<GateRecord>();
     const auto sites = file_.read_table<EnqueueSiteRecord>();
     const auto queues = file_.read_table<QueueRecord>();
-    const auto stacks = file_.read_table<StackRecord>();
-    const auto frames = file_.read_table<FrameRecord>();
-    const auto modules = file_.read_table<ModuleRecord>();
-    text_ = file_.read_table<TextByte>();
+    read_stacks();
 
-    for (const auto& module : modules) {
-      snapshot_.modules.push_back({text(module.path), text(module.build_id)});
-    }
-    add_stacks(stacks, frames);
     check_objects();
     add_queues(queues, sites);
-    describe_process(exited);
+    add_gates(gates);
+    add_samples(samples);
+    describe_process();
+    return std::move(snapshot_);
+  }
+
+  Snapshot build_alerts() {
+    read_stacks();
+    snapshot_.process.pid = header_.pid;
+    file_.require(header_.alert_count <= header_.alerts.size(), "it has too many warnings");
+    for (const Alert& alert : std::span(header_.alerts).first(header_.alert_count)) {
+      check_origin(alert.stack, 0);
+      snapshot_.alerts.push_back({text(alert.message), alert.stack});
+    }
     return std::move(snapshot_);
   }
 
@@ -149,17 +65,33 @@ class SnapshotBuilder {
     }
   }
 
-  void add_stacks(const std::vector<StackRecord>& stacks, const std::vector<FrameRecord>& frames) {
-    for (const FrameRecord& frame : frames) {
+  void add_frame(const FrameRecord& frame, RawStack& stack) const {
+    if (frame.python_function != 0) {
+      stack.python_frames.push_back(
+          {text(frame.python_function), text(frame.module), static_cast<int>(frame.offset)});
+    } else {
       file_.require(frame.module < snapshot_.modules.size(), "a frame names no module");
+      stack.frames.push_back(frame);
+    }
+  }
+
+  void read_stacks() {
+    const auto stacks = file_.read_table<StackRecord>();
+    const auto frames = file_.read_table<FrameRecord>();
+    const auto modules = file_.read_table<ModuleRecord>();
+    text_ = file_.read_table<TextByte>();
+    for (const auto& module : modules) {
+      snapshot_.modules.push_back({text(module.path), text(module.build_id)});
     }
     for (const StackRecord& stack : stacks) {
       file_.require(std::uint64_t{stack.first_frame} + stack.frame_count <= frames.size(),
                     "a stack is out of range");
-      const auto first = frames.begin() + stack.first_frame;
-      snapshot_.stacks.push_back(
-          {text(stack.call), {first, first + stack.frame_count}, stack.objects, stack.commands});
-      snapshot_.process.objects += stack.objects;
+      file_.require(stack.type < ObjectType::link, "an object has no known type");
+      RawStack& raw = snapshot_.stacks.emplace_back(RawStack{text(stack.call), {}, {}, stack});
+      for (const FrameRecord& frame :
+           std::span(frames).subspan(stack.first_frame, stack.frame_count))
+        add_frame(frame, raw);
+      snapshot_.process.objects += stack.created.count;
       snapshot_.process.commands += stack.commands;
     }
   }
@@ -189,29 +121,72 @@ class SnapshotBuilder {
       sites_by_queue[site.queue].push_back(site);
     }
     for (auto& [index, its_sites] : sites_by_queue) {
-      check_origin(queues[index].stack, 0);
-      if (in_use(queues[index].sequence))
-        snapshot_.queues.push_back({queues[index], std::move(its_sites)});
+      const QueueRecord& queue = index == 0 ? header_.departed : queues[index];
+      check_origin(queue.stack, 0);
+      if (index != 0 && !in_use(queue.sequence)) continue;
+      snapshot_.queues.push_back({index, queue, std::move(its_sites)});
+    }
+    for (const QueueRecord& queue : queues) {
+      if (in_use(queue.sequence)) snapshot_.unfinished_commands += queue.load.depth.now;
     }
   }
 
-  void describe_process(bool exited) {
-    const Header& header = file_.header();
+  void add_gates(const std::vector<GateRecord>& gates) {
+    for (const GateRecord& gate : gates) {
+      if (!in_use(gate.sequence)) continue;
+      check_origin(gate.created, 0);
+      check_origin(gate.enqueued, 0);
+      snapshot_.gates.push_back(gate);
+    }
+  }
+
+  void add_samples(const std::vector<SampleRecord>& samples) {
+    std::ranges::copy_if(samples, std::back_inserter(snapshot_.samples), in_use,
+                         &SampleRecord::sequence);
+    std::ranges::sort(snapshot_.samples, {}, &SampleRecord::serial);
+    snapshot_.site_columns = header_.site_column;
+    snapshot_.queue_columns = header_.queue_column;
+    for (const Column& column : header_.site_column) check_origin(column.stack, 0);
+    for (const Column& column : header_.queue_column) check_origin(column.stack, 0);
+  }
+
+  // A process that makes no OpenCL call takes no sample, so a running one is measured from here.
+  [[nodiscard]] std::uint64_t last_known_memory() const {
+    // Its pid may be that of another namespace.
+    if (file_.live() && has_mapped(header_.pid, path_)) {
+      return resident_memory(std::to_string(header_.pid)).total;
+    }
+    return snapshot_.samples.empty() ? 0 : snapshot_.samples.back().memory.total;
+  }
+
+  void describe_process() {
     Process& process = snapshot_.process;
-    process.pid = header.pid;
-    process.command = split(text(header.command), '\0');
+    process.pid = header_.pid;
+    process.command = split(text(header_.command), '\0');
     process.ended = file_.live() ? Ending::running : Ending::no_exit_hook;
-    if (exited) {
+    if (header_.exited != 0) {
       process.ended = Ending::exit;
-      process.status = header.exit_status;
+      process.status = header_.exit_status;
     }
-    snapshot_.started = header.started;
-    snapshot_.ticks = header.ticks;
-    snapshot_.lost = header.lost;
-    snapshot_.audited = header.contexts > 0 || (header.forked != 0 && process.objects > 0);
+    const auto limit = [](std::uint64_t value) {
+      return value != no_limit ? std::optional(value) : std::nullopt;
+    };
+    snapshot_.max_in_flight = limit(header_.max_in_flight);
+    snapshot_.max_held_bytes = limit(header_.max_held_bytes);
+    snapshot_.all_queues = header_.all_queues;
+    snapshot_.memory = last_known_memory();
+    snapshot_.buffers_in_host_memory = header_.buffers_in_host_memory != 0;
+    snapshot_.started = header_.started;
+    snapshot_.ticks = file_.header().ticks;
+    snapshot_.lost = file_.header().lost;
+    snapshot_.audited = file_.header().contexts > 0 || (header_.forked != 0 && process.objects > 0);
   }
 
+  std::string path_;
   LedgerFile file_;
+  // Copied first, so the tables have all that it names, and a process that exits meanwhile counts
+  // as running.
+  const Header header_;
   std::vector<TextByte> text_;
   Snapshot snapshot_;
 };
@@ -226,6 +201,8 @@ bool looks_like_ledger(const std::string& path) {
 }
 
 Snapshot read_ledger(const std::string& path) { return SnapshotBuilder(path).build(); }
+
+Snapshot read_alerts(const std::string& path) { return SnapshotBuilder(path).build_alerts(); }
 
 Snapshot snapshot_without_ledger(int pid, int error) {
   Snapshot snapshot;

@@ -11,6 +11,9 @@ bool looks_like_ledger(const std::string& path);
 // The process may still be writing. Throws std::runtime_error that names the file and its fault.
 Snapshot read_ledger(const std::string& path);
 
+// Likewise, but only the pid, the live warnings and the stacks.
+Snapshot read_alerts(const std::string& path);
+
 // Stands for a process whose layer could not make a ledger. `error` is an errno value.
 Snapshot snapshot_without_ledger(int pid, int error);
 

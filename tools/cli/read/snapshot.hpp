@@ -20,16 +20,29 @@ struct Module {
   bool operator==(const Module&) const = default;
 };
 
+struct PythonFrame {
+  std::string function;
+  std::string file;
+  int line = 0;
+};
+
 struct RawStack {
   std::string call;
   std::vector<ledger::FrameRecord> frames;
-  std::uint64_t objects = 0;
-  std::uint64_t commands = 0;
+  std::vector<PythonFrame> python_frames;
+  ledger::StackRecord counts{};
 };
 
+// A queue that has had commands.
 struct QueueSnapshot {
+  ledger::Index index = 0;  // 0 for the sum of the released queues whose records are gone
   ledger::QueueRecord record{};
   std::vector<ledger::EnqueueSiteRecord> sites;
+};
+
+struct LiveWarning {
+  std::string message;  // empty if the layer has said it itself
+  ledger::Index stack = 0;
 };
 
 struct Snapshot {
@@ -46,6 +59,19 @@ struct Snapshot {
   std::vector<ledger::ObjectRecord> objects;  // by index; zeroed where not in use
   std::vector<QueueSnapshot> queues;
   std::map<ledger::Index, std::string> kernel_names;
+  std::vector<ledger::GateRecord> gates;
+  ledger::Load all_queues{};
+  std::uint64_t unfinished_commands = 0;
+  std::optional<std::uint64_t> max_in_flight;  // the process's own options
+  std::optional<std::uint64_t> max_held_bytes;
+
+  std::vector<ledger::SampleRecord> samples;  // oldest first
+  std::array<ledger::Column, ledger::site_columns> site_columns{};
+  std::array<ledger::Column, ledger::queue_columns> queue_columns{};
+  std::uint64_t memory = 0;  // resident, as last known
+  bool buffers_in_host_memory = false;
+
+  std::vector<LiveWarning> alerts;
 };
 
 // Whether the object is the program's to release.

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <cctype>
 #include <stdexcept>
+
+#include "clleak/shared/text.hpp"
 
 namespace clleak {
 
@@ -28,6 +31,20 @@ void put_if_set(Json& json, const char* key, const Value& value) {
 template <class Value>
 void get_if_present(const Json& json, const char* key, Value& value) {
   if (json.contains(key)) json.at(key).get_to(value);
+}
+
+// The library gives each element of an array a line, which would bury a report in its histories.
+std::string with_numbers_joined(std::string_view text) {
+  std::string joined;
+  bool in_numbers = false;
+  for (const std::string& line : split(text, '\n')) {
+    const std::string_view content = trimmed(line);
+    const bool is_number = std::isdigit(static_cast<unsigned char>(content.front())) != 0;
+    if (is_number || in_numbers) joined.pop_back();
+    joined.append(is_number || in_numbers ? content : line) += '\n';
+    in_numbers = is_number;
+  }
+  return joined;
 }
 
 }  // namespace
@@ -126,6 +143,77 @@ static void from_json(const Json& json, Finding& finding) {
   get_if_present(json, "holds", finding.holds);
 }
 
+static void to_json(Json& json, const History::Objects& objects) {
+  json = {{"object", objects.object}, {"count", objects.count}};
+  put_if_set(json, "bytes", objects.bytes);
+}
+
+static void from_json(const Json& json, History::Objects& objects) {
+  json.at("object").get_to(objects.object);
+  json.at("count").get_to(objects.count);
+  get_if_present(json, "bytes", objects.bytes);
+}
+
+static void to_json(Json& json, const History::Queue& queue) {
+  json = {{"created", queue.created},
+          {"first", queue.first},
+          {"depth", queue.depth},
+          {"held_bytes", queue.held_bytes}};
+}
+
+static void from_json(const Json& json, History::Queue& queue) {
+  json.at("created").get_to(queue.created);
+  json.at("first").get_to(queue.first);
+  json.at("depth").get_to(queue.depth);
+  json.at("held_bytes").get_to(queue.held_bytes);
+}
+
+static void to_json(Json& json, const History& history) {
+  json = {{"microseconds", history.microseconds},
+          {"calls", history.calls},
+          {"memory", history.memory},
+          {"depth", history.depth},
+          {"held_bytes", history.held_bytes},
+          {"objects", history.objects},
+          {"queues", history.queues}};
+}
+
+static void from_json(const Json& json, History& history) {
+  json.at("microseconds").get_to(history.microseconds);
+  json.at("calls").get_to(history.calls);
+  json.at("memory").get_to(history.memory);
+  json.at("depth").get_to(history.depth);
+  json.at("held_bytes").get_to(history.held_bytes);
+  json.at("objects").get_to(history.objects);
+  json.at("queues").get_to(history.queues);
+}
+
+static void to_json(Json& json, const State::Site& site) {
+  json = site.objects;
+  json["stack"] = site.stack;
+}
+
+static void from_json(const Json& json, State::Site& site) {
+  json.get_to(site.objects);
+  json.at("stack").get_to(site.stack);
+}
+
+static void to_json(Json& json, const State& state) {
+  json = {{"memory", state.memory},
+          {"depth", state.depth},
+          {"held_bytes", state.held_bytes},
+          {"objects", state.objects},
+          {"sites", state.sites}};
+}
+
+static void from_json(const Json& json, State& state) {
+  json.at("memory").get_to(state.memory);
+  json.at("depth").get_to(state.depth);
+  json.at("held_bytes").get_to(state.held_bytes);
+  json.at("objects").get_to(state.objects);
+  json.at("sites").get_to(state.sites);
+}
+
 static void to_json(Json& json, const Process& process) {
   json = {{"pid", process.pid}, {"command", process.command}, {"ended", name_of(process.ended)}};
   if (process.status) json["status"] = *process.status;
@@ -133,6 +221,8 @@ static void to_json(Json& json, const Process& process) {
   json["objects"] = process.objects;
   json["commands"] = process.commands;
   json["live_objects"] = process.live_objects;
+  if (process.state) json["state"] = *process.state;
+  if (process.history) json["history"] = *process.history;
 }
 
 static void from_json(const Json& json, Process& process) {
@@ -144,6 +234,8 @@ static void from_json(const Json& json, Process& process) {
   get_if_present(json, "objects", process.objects);
   get_if_present(json, "commands", process.commands);
   get_if_present(json, "live_objects", process.live_objects);
+  if (json.contains("state")) process.state = json.at("state").get<State>();
+  if (json.contains("history")) process.history = json.at("history").get<History>();
 }
 
 std::string to_json_text(const Report& report) {
@@ -156,7 +248,7 @@ std::string to_json_text(const Report& report) {
                      {"findings", report.findings}};
   // A path need not be UTF-8, but JSON must be. Escaping the rest keeps it safe to print.
   constexpr bool ascii_only = true;
-  return json.dump(2, ' ', ascii_only, Json::error_handler_t::replace) + "\n";
+  return with_numbers_joined(json.dump(2, ' ', ascii_only, Json::error_handler_t::replace));
 }
 
 Report from_json_text(std::string_view text) {

@@ -1,7 +1,6 @@
 #include "tools/cli/report/outputs.hpp"
 
 #include <csignal>
-#include <filesystem>
 
 #include "clleak/shared/printable.hpp"
 #include "tools/cli/report/json_report.hpp"
@@ -42,13 +41,7 @@ void Outputs::clear() {
 }
 
 std::string Outputs::text(const Report& report, bool to_terminal) const {
-  const bool wants_color = to_terminal && environment_variable("NO_COLOR").empty() &&
-                           environment_variable("TERM") != "dumb";
-  std::error_code ignored;
-  return to_text(
-      report, options_,
-      {options_.color == Color::automatic ? wants_color : options_.color == Color::always,
-       std::filesystem::current_path(ignored)});
+  return to_text(report, options_, painter_for(options_.color, to_terminal));
 }
 
 int Outputs::deliver(const Report& report) {

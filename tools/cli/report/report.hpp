@@ -87,6 +87,56 @@ struct Finding {
   bool operator==(const Finding&) const = default;
 };
 
+using Series = std::vector<std::uint64_t>;
+
+// A process's figures over time. Every series has one value for each of `microseconds`.
+struct History {
+  struct Objects {
+    std::string object;
+    Series count;
+    Series bytes;
+
+    bool operator==(const Objects&) const = default;
+  };
+  // Its series start at sample `first`.
+  struct Queue {
+    Stack created;
+    std::size_t first = 0;
+    Series depth;
+    Series held_bytes;
+
+    bool operator==(const Queue&) const = default;
+  };
+
+  Series microseconds;
+  Series calls;
+  Series memory;
+  Series depth;
+  Series held_bytes;
+  std::vector<Objects> objects;
+  std::vector<Queue> queues;
+
+  bool operator==(const History&) const = default;
+};
+
+// What a running process has at the moment.
+struct State {
+  struct Site {
+    Held objects;
+    Stack stack;
+
+    bool operator==(const Site&) const = default;
+  };
+
+  std::uint64_t memory = 0;
+  std::uint64_t depth = 0;
+  std::uint64_t held_bytes = 0;
+  std::vector<Held> objects;
+  std::vector<Site> sites;  // the largest few
+
+  bool operator==(const State&) const = default;
+};
+
 struct Process {
   int pid = 0;
   std::vector<std::string> command;
@@ -96,6 +146,8 @@ struct Process {
   std::uint64_t objects = 0;
   std::uint64_t commands = 0;
   std::uint64_t live_objects = 0;
+  std::optional<State> state;
+  std::optional<History> history;
 
   bool operator==(const Process&) const = default;
 };

@@ -7,7 +7,6 @@
 #include <span>
 #include <utility>
 
-#include "clleak/shared/printable.hpp"
 #include "tools/cli/report/wording.hpp"
 #include "tools/cli/symbols/function_names.hpp"
 
@@ -17,16 +16,6 @@ namespace {
 // The JSON report has them all.
 constexpr std::size_t most_paths = 5;
 constexpr std::size_t most_processes = 10;
-
-constexpr fmt::text_style strong = fmt::emphasis::bold;
-constexpr fmt::text_style faint = fmt::emphasis::faint;
-constexpr fmt::text_style place_style = fmt::fg(fmt::terminal_color::cyan);
-
-fmt::text_style style_of(Severity severity) {
-  if (severity == Severity::note) return strong | fmt::fg(fmt::terminal_color::blue);
-  const bool error = severity == Severity::error;
-  return strong | fmt::fg(error ? fmt::terminal_color::red : fmt::terminal_color::yellow);
-}
 
 std::string command_line(const Process& process) {
   constexpr std::size_t room = 72;
@@ -39,21 +28,22 @@ std::string command_line(const Process& process) {
   return text.empty() ? "a process" : text;
 }
 
-// All text from the report reaches the output through `paint`, which makes it printable.
-class TextWriter {
+class TextWriter : Painter {
  public:
-  TextWriter(const Report& report, const Options& options, const TextStyle& style)
-      : report_(report), options_(options), style_(style) {}
+  TextWriter(const Report& report, const Options& options, const Painter& painter)
+      : Painter(painter), report_(report), options_(options) {}
 
   std::string write() {
     write_processes();
     bool in_notes = false;
     for (const Finding& finding : report_.findings) {
-      if (finding.severity != Severity::note || options_.fail_on == FailOn::note) {
+      if (finding.severity != Severity::note || options_.fail_on == FailOn::note ||
+          options_.show_notes) {
         write_finding(finding);
       } else if (!options_.quiet) {
         if (!std::exchange(in_notes, true)) text_ += '\n';
-        text_ += fmt::format("{} in {}\n", title(finding), site(finding.stack));
+        text_ +=
+            title(finding) + (finding.stack.empty() ? "" : "; see " + site(finding.stack)) + '\n';
       }
     }
     write_gaps();
@@ -62,37 +52,14 @@ class TextWriter {
   }
 
  private:
-  [[nodiscard]] std::string paint(std::string_view text, fmt::text_style style = {}) const {
-    return style_.color ? fmt::format(style, "{}", printable(text)) : printable(text);
-  }
-
   [[nodiscard]] std::string title(const Finding& finding) const {
     return paint(fmt::format("{}: {}:", name_of(finding.severity), finding.kind),
                  style_of(finding.severity)) +
            " " + paint(finding.summary, strong);
   }
 
-  [[nodiscard]] std::string frame_text(const Frame& frame) const {
-    std::string_view file = frame.file;
-    if (file.starts_with(style_.folder + "/") && !style_.folder.empty()) {
-      file.remove_prefix(style_.folder.size() + 1);
-    }
-    const std::string place =
-        paint(file.empty() ? fmt::format("{}+{:#x}", frame.module, frame.offset)
-                           : fmt::format("{}:{}", file, frame.line),
-              place_style);
-    const std::string name = paint(without_long_template_arguments(frame.function));
-    return (name.empty() ? place : name + " at " + place) +
-           (frame.recursive ? paint(" (recursive)", faint) : "");
-  }
-
-  [[nodiscard]] std::string site(const Stack& stack) const {
-    return stack.empty() ? "an unknown place" : frame_text(stack[site_index(stack)]);
-  }
-
-  // A row with no label continues the one above.
   void row(std::string_view label, const std::string& painted) {
-    text_ += fmt::format("  {} {}\n", paint(fmt::format("{:<7}", label), faint), painted);
+    text_ += Painter::row(label, painted);
   }
 
   void write_processes() {
@@ -107,30 +74,47 @@ class TextWriter {
       text_ += fmt::format("clleak: {} (pid {}) {}{}\n", paint(command_line(process)), process.pid,
                            how_it_ended(process),
                            running ? " and holds " + counted(process.live_objects, "object") : "");
+      if (process.state) write_state(*process.state);
+    }
+  }
+
+  static std::string amounts(const std::vector<Held>& objects) {
+    std::vector<std::string> parts;
+    parts.reserve(objects.size());
+    for (const Held& held : objects) parts.push_back(amount(held.count, held.object, held.bytes));
+    return listed(parts);
+  }
+
+  void write_state(const State& state) {
+    if (state.memory != 0) row("memory", byte_size(state.memory) + " resident");
+    row("work", counted(state.depth, "unfinished command") +
+                    (state.held_bytes == 0
+                         ? ""
+                         : ", holding " + byte_size(state.held_bytes) + " of released memory"));
+    if (!state.objects.empty()) row("objects", paint(amounts(state.objects)));
+    for (const State::Site& from : state.sites) {
+      row(&from == state.sites.data() ? "most" : "",
+          paint(amounts({from.objects})) + " from " + site(from.stack));
     }
   }
 
   void write_finding(const Finding& finding) {
     text_ += fmt::format("\n{}\n", title(finding));
-    write_site(finding.stack);
+    if (!finding.stack.empty() || !finding.related.empty()) write_site(finding.stack);
     write_paths(finding);
     write_origin(finding);
     write_related(finding);
     for (const Detail& detail : finding.details) row(detail.label, paint(detail.text));
     if (!finding.holds.empty()) {
-      std::vector<std::string> held;
-      for (const Held& kept : finding.holds)
-        held.push_back(amount(kept.count, kept.object, kept.bytes));
-      row("holds", paint(listed(held) + " that the program has released"));
+      row("holds", paint(amounts(finding.holds) + " that the program has released"));
     }
     row("fix", paint(finding.advice, fmt::fg(fmt::terminal_color::green)));
   }
 
   void write_site(const Stack& stack) {
-    row("where", site(stack));
+    text_ += where(stack);
     if (stack.empty()) return;
     const Frame& frame = stack[site_index(stack)];
-    if (!frame.source.empty()) row("", paint("| ", faint) + paint(frame.source));
     if (frame.file.empty() && !frame.module.empty() &&
         modules_without_lines_.insert(frame.module).second) {
       row("", paint(fmt::format(
@@ -147,7 +131,7 @@ class TextWriter {
     if (first >= stack.size() && !lead.empty()) row(label, lead + "no known caller");
     for (std::size_t i = first; i < stack.size(); ++i) {
       row(i == first ? label : "",
-          (i == first ? lead : std::string(lead.size(), ' ')) + frame_text(stack[i]));
+          (i == first ? lead : std::string(lead.size(), ' ')) + frame(stack[i]));
     }
   }
 
@@ -186,24 +170,24 @@ class TextWriter {
   }
 
   void write_related(const Finding& finding) {
-    // The first of these is the finding's own stack.
-    if (const auto enqueued = with_role(finding, "enqueued"); enqueued.size() > 1) {
-      write_counted(
-          "also", std::span(enqueued).subspan(1), [&](auto label, auto lead, const Related& path) {
-            row(label, lead + paint(path.call) + " in " + site(path.stack));
-            const std::size_t caller = site_index(path.stack) + 1;
-            if (caller < path.stack.size())
-              row("", std::string(lead.size(), ' ') + "from " + frame_text(path.stack[caller]));
-          });
-    }
+    std::vector<const Related*> enqueued = with_role(finding, "enqueued");
+    const bool about_commands = with_role(finding, "path").empty();
+    if (about_commands && !enqueued.empty()) enqueued.erase(enqueued.begin());  // its own stack
+    write_counted(about_commands ? "also" : "waiting", enqueued,
+                  [&](auto label, auto lead, const Related& path) {
+                    row(label, lead + paint(path.call) + " in " + site(path.stack));
+                    const std::size_t caller = site_index(path.stack) + 1;
+                    if (caller < path.stack.size())
+                      row("", std::string(lead.size(), ' ') + "from " + frame(path.stack[caller]));
+                  });
     if (const auto created = with_role(finding, "created"); !created.empty()) {
       row(finding.object, "created in " + site(created.front()->stack));
     }
   }
 
   void write_origin(const Finding& finding) {
-    const auto enqueued = with_role(finding, "enqueued");
-    std::string call = enqueued.empty() ? listed(finding.calls) : enqueued.front()->call;
+    const bool about_commands = !finding.related.empty() && finding.related[0].role == "enqueued";
+    std::string call = about_commands ? finding.related[0].call : listed(finding.calls);
     const auto bindings = std::span(finding.stack).first(site_index(finding.stack));
     // The outermost is the one that the program's line names.
     const auto named = std::find_if(bindings.rbegin(), bindings.rend(), [](const Frame& frame) {
@@ -250,27 +234,27 @@ class TextWriter {
       commands += process.commands;
     }
     const bool clean = report_.verdict == Verdict::clean;
-    const auto color = clean ? fmt::terminal_color::green : fmt::terminal_color::red;
+    const auto hue = clean ? fmt::terminal_color::green : fmt::terminal_color::red;
     text_ +=
         fmt::format("{}SUMMARY: clleak: {}; saw {} and {} in {}\n",
                     clean && report_.findings.empty() ? "" : "\n",
-                    paint(verdict, strong | fmt::fg(color)), counted(objects, "object"),
+                    paint(verdict, strong | fmt::fg(hue)), counted(objects, "object"),
                     counted(commands, "command"), counted(report_.processes.size(), "process"));
   }
 
   const Report& report_;
   const Options& options_;
-  const TextStyle& style_;
+
   std::string text_;
   std::set<std::string> modules_without_lines_;
 };
 
 }  // namespace
 
-std::string to_text(const Report& report, const Options& options, const TextStyle& style) {
+std::string to_text(const Report& report, const Options& options, const Painter& painter) {
   const bool acceptable = report.verdict == Verdict::clean || report.verdict == Verdict::unaudited;
   if (options.quiet && acceptable && exit_status(report, options) == 0) return {};
-  return TextWriter(report, options, style).write();
+  return TextWriter(report, options, painter).write();
 }
 
 }  // namespace clleak

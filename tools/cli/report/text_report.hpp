@@ -2,16 +2,11 @@
 
 #include <string>
 
-#include "tools/cli/report/report.hpp"
+#include "tools/cli/report/painter.hpp"
 
 namespace clleak {
 
-struct TextStyle {
-  bool color = false;
-  std::string folder;  // files under it are shown relative to it
-};
-
 // Empty if `options` asks for quiet and nothing is wrong.
-std::string to_text(const Report& report, const Options& options, const TextStyle& style);
+std::string to_text(const Report& report, const Options& options, const Painter& painter);
 
 }  // namespace clleak

@@ -2,30 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <cstring>
 
 namespace clleak {
-
-std::string with_commas(std::uint64_t number) {
-  std::string digits = std::to_string(number);
-  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
-  return digits;
-}
-
-std::string byte_size(std::uint64_t bytes) {
-  if (bytes < 1024) return fmt::format("{} B", bytes);
-  constexpr std::array units = {"KiB", "MiB", "GiB", "TiB"};
-  double size = static_cast<double>(bytes) / 1024;
-  std::size_t unit = 0;
-  for (; size >= 1023.95 && unit + 1 < units.size(); ++unit) size /= 1024;
-  return fmt::format("{:.1f} {}", size, units[unit]);
-}
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  const char* plural = noun.ends_with('s') ? "es" : "s";
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : plural);
-}
 
 std::string listed(const std::vector<std::string>& items) {
   constexpr std::size_t most = 8;
@@ -38,9 +17,18 @@ std::string listed(const std::vector<std::string>& items) {
   return text;
 }
 
-std::string amount(std::uint64_t count, std::string_view object, std::uint64_t bytes) {
-  const std::string objects = counted(count, object == "svm" ? "SVM allocation" : object);
-  return bytes == 0 ? objects : fmt::format("{} ({})", objects, byte_size(bytes));
+std::string duration(std::uint64_t nanoseconds) {
+  const double seconds = static_cast<double>(nanoseconds) / 1e9;
+  if (seconds < 0.995) return rounded(seconds * 1000) + " ms";
+  if (seconds < 120) return rounded(seconds) + " s";
+  return seconds < 7200 ? rounded(seconds / 60) + " min" : rounded(seconds / 3600) + " h";
+}
+
+std::string rate_per_command(std::uint64_t count, std::uint64_t commands) {
+  if (count == 0 || commands <= count / 100) return {};
+  const double rate = static_cast<double>(count) / static_cast<double>(commands);
+  return rate >= 0.95 ? rounded(rate) + " per command"
+                      : "one per " + rounded(1 / rate) + " commands";
 }
 
 std::string how_it_ended(const Process& process) {
@@ -54,29 +42,6 @@ std::string how_it_ended(const Process& process) {
   if (process.ended == Ending::exit) return "exited" + status;
   return process.status ? "ended" + status + " but ran no exit handlers (_exit)"
                         : "ended without running exit handlers (a signal, _exit or exec)";
-}
-
-ObjectWords words_for(ledger::ObjectType type) {
-  using enum ledger::ObjectType;
-  const auto memory = [](std::string_view name) {
-    return ObjectWords{name, "clRetainMemObject", "clReleaseMemObject"};
-  };
-  switch (type) {
-    case context: return {"context", "clRetainContext", "clReleaseContext"};
-    case queue: return {"queue", "clRetainCommandQueue", "clReleaseCommandQueue"};
-    case buffer: return memory("buffer");
-    case sub_buffer: return memory("sub-buffer");
-    case image: return memory("image");
-    case pipe: return memory("pipe");
-    case sampler: return {"sampler", "clRetainSampler", "clReleaseSampler"};
-    case program: return {"program", "clRetainProgram", "clReleaseProgram"};
-    case kernel: return {"kernel", "clRetainKernel", "clReleaseKernel"};
-    case event: return {"event", "clRetainEvent", "clReleaseEvent"};
-    case sub_device: return {"sub-device", "clRetainDevice", "clReleaseDevice"};
-    case svm: return {"svm", "", "clSVMFree"};
-    case link: break;
-  }
-  return {};
 }
 
 }  // namespace clleak

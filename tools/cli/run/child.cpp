@@ -1,6 +1,7 @@
 #include "tools/cli/run/child.hpp"
 
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -37,6 +38,9 @@ Child::Child(std::vector<std::string> command, std::vector<std::string> environm
     throw_system_error("socketpair");
   channel_ = UniqueFd(ends[0]);
   const UniqueFd childs_end(ends[1]);
+  const sigset_t all = all_signals();
+  signals_ = UniqueFd(::signalfd(-1, &all, SFD_CLOEXEC));
+  if (!signals_) throw_system_error("signalfd");
   const std::vector<char*> arguments = exec_array(command);
   const std::vector<char*> variables = exec_array(environment);
 
@@ -75,14 +79,18 @@ int Child::start() {
 }
 
 // The signals stay blocked afterwards, so that a repeated Ctrl-C does not cost the report.
-int Child::wait() {
+int Child::wait(int input, const std::function<void()>& on_input) {
   let_go_of_stdin_and_stdout();
   const sigset_t all = all_signals();
   bool asked_to_stop = false;
   bool program_stopped = false;
   for (;;) {
+    std::array<pollfd, 2> sources = {{{signals_.get(), POLLIN, 0}, {input, POLLIN, 0}}};
+    ::poll(sources.data(), sources.size(), -1);
+    if (sources[1].revents != 0) on_input();
     siginfo_t signal{};
-    if (::sigwaitinfo(&all, &signal) < 0) continue;
+    const timespec no_wait{};
+    if (::sigtimedwait(&all, &signal, &no_wait) < 0) continue;
     if (signal.si_signo != SIGCHLD) pass_on(signal);
     if (is_stop_signal(signal.si_signo)) asked_to_stop = true;
     if (signal.si_signo == SIGCONT) asked_to_stop = false;
@@ -109,8 +117,10 @@ void Child::pass_on(const siginfo_t& signal) const {
       signal.si_code == SI_KERNEL && !hang_up &&
       (is_stop_signal(signal.si_signo) || signal.si_signo == SIGINT || signal.si_signo == SIGQUIT ||
        signal.si_signo == SIGHUP || signal.si_signo == SIGWINCH || signal.si_signo == SIGCONT);
-  const bool from_program = signal.si_code <= SI_USER && signal.si_pid == pid_;
-  if (from_terminal || from_program) return;
+  // The wrapper's own SIGPIPE, from a warning that nobody reads, is not the program's either.
+  const bool from_within =
+      signal.si_code <= SI_USER && (signal.si_pid == pid_ || signal.si_pid == ::getpid());
+  if (from_terminal || from_within) return;
   if (signal.si_code == SI_QUEUE) {
     ::sigqueue(pid_, signal.si_signo, signal.si_value);
   } else {

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -24,8 +25,9 @@ class Child {
   // Returns 0, or the errno value that says why the program could not be run.
   int start();
 
-  // Passes signals on until the program ends. Returns its status as waitpid gives it.
-  int wait();
+  // Passes signals on until the program ends, and calls `on_input` whenever `input` is readable.
+  // Returns the program's status as waitpid gives it.
+  int wait(int input, const std::function<void()>& on_input);
 
  private:
   void pass_on(const siginfo_t& signal) const;
@@ -33,6 +35,7 @@ class Child {
   pid_t pid_ = 0;
   bool reaped_ = false;
   UniqueFd channel_;
+  UniqueFd signals_;  // readable while one is pending
 };
 
 }  // namespace clleak

@@ -20,7 +20,8 @@ std::string layer_list(const std::string& layer, const std::string& existing) {
 }
 
 std::vector<std::string> program_environment(const std::string& layer,
-                                             const std::string& run_folder, int num_callers) {
+                                             const std::string& run_folder,
+                                             const Options& options) {
   std::vector<std::string> environment = environment_without(
       {layers_variable, run_layers_variable, run_folder_variable, options_variable});
   const auto set = [&](const char* name, const std::string& value) {
@@ -30,8 +31,13 @@ std::vector<std::string> program_environment(const std::string& layer,
   set(layers_variable, layers);
   set(run_layers_variable, layers);
   set(run_folder_variable, run_folder);
-  // The only option that the layer needs; the wrapper acts on the rest.
-  set(options_variable, fmt::format("num-callers={}", num_callers));
+  // The options that the layer needs; the wrapper acts on the rest.
+  std::string for_layer =
+      fmt::format("num-callers={}:live-warnings={}", options.num_callers, options.live_warnings);
+  if (options.max_in_flight) for_layer += fmt::format(":max-in-flight={}", *options.max_in_flight);
+  if (options.max_held_bytes)
+    for_layer += fmt::format(":max-held-bytes={}", *options.max_held_bytes);
+  set(options_variable, for_layer);
 
   // Otherwise the Khronos loader refuses the releases in destructors that run after its own.
   const char* keep_loader = "OCL_ICD_FORCE_LEGACY_TERMINATION";

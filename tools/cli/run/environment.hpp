@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "clleak/shared/options.hpp"
+
 namespace clleak {
 
 // `layer` first, nearest the driver, where ocl-icd's habit of cutting the list cannot drop it.
@@ -11,6 +13,6 @@ std::string layer_list(const std::string& layer, const std::string& existing);
 
 // The wrapper's environment, with what the program's processes need to be audited.
 std::vector<std::string> program_environment(const std::string& layer,
-                                             const std::string& run_folder, int num_callers);
+                                             const std::string& run_folder, const Options& options);
 
 }  // namespace clleak

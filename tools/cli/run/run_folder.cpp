@@ -13,7 +13,8 @@ namespace clleak {
 RunFolder::RunFolder() {
   try {
     const std::string user_folder = make_user_folder();
-    path_ = user_folder + "/run-XXXXXX";
+    remove_stale_ledgers(user_folder);
+    path_ = user_folder + "/" + run_folder_prefix + "XXXXXX";
     if (::mkdtemp(path_.data()) == nullptr) throw_system_error(user_folder);
   } catch (const std::system_error& problem) {
     throw std::runtime_error(
@@ -36,6 +37,13 @@ RunFolder::~RunFolder() { ::rmdir(path_.c_str()); }
 
 bool RunFolder::was_removed() const { return ::access(path_.c_str(), F_OK) != 0; }
 
+void RunFolder::take_notices() {
+  Notice notice{};
+  while (::recv(notices_.get(), &notice, sizeof notice, 0) == sizeof notice) {
+    if (notice.ledger_error != 0) unrecorded_.push_back(notice);
+  }
+}
+
 std::vector<Snapshot> RunFolder::collect() {
   std::vector<Snapshot> snapshots;
   for (const std::string& path : ledgers_in(path_)) {
@@ -52,10 +60,9 @@ std::vector<Snapshot> RunFolder::collect() {
   }
   std::ranges::stable_sort(snapshots, {}, &Snapshot::started);
 
-  NoLedgerNotice notice{};
-  while (::recv(notices_.get(), &notice, sizeof notice, 0) == sizeof notice) {
-    snapshots.push_back(snapshot_without_ledger(notice.pid, notice.error));
-  }
+  take_notices();
+  for (const Notice& notice : unrecorded_)
+    snapshots.push_back(snapshot_without_ledger(notice.pid, notice.ledger_error));
   notices_.reset();
   lock_.reset();
   return snapshots;

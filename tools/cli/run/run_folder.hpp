@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "clleak/shared/posix.hpp"
+#include "clleak/shared/run_protocol.hpp"
 #include "tools/cli/read/snapshot.hpp"
 
 namespace clleak {
@@ -17,6 +17,10 @@ class RunFolder {
   ~RunFolder();
 
   [[nodiscard]] const std::string& path() const { return path_; }
+
+  // Readable when a layer has something to say, until `take_notices`.
+  [[nodiscard]] int notices() const { return notices_.get(); }
+  void take_notices();
 
   // Every process so far, oldest first, with those that could not be recorded. From now on, one
   // that is still running will report for itself.
@@ -32,6 +36,7 @@ class RunFolder {
   std::string path_;
   UniqueFd lock_;
   UniqueFd notices_;
+  std::vector<Notice> unrecorded_;
   std::vector<std::string> ended_ledgers_;
 };
 

@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <chrono>
 #include <filesystem>
 #include <span>
 
 #include "tools/cli/symbols/function_names.hpp"
+#include "tools/cli/symbols/source_line.hpp"
 
 namespace clleak {
 namespace {
@@ -20,7 +23,11 @@ bool is_binding(const Frame& frame, const std::string& call) {
   const bool is_standard = frame.function.starts_with("std::") ||
                            frame.function.starts_with("__gnu_cxx::") ||
                            frame.file.find("/include/c++/") != std::string::npos;
-  const bool is_pyopencl = frame.module.starts_with("_cl.cpython-");
+  const bool is_pyopencl =
+      frame.module.starts_with("_cl.cpython-") || frame.module.starts_with("_cl.abi3") ||
+      frame.file.find("-packages/pyopencl/") != std::string::npos ||
+      frame.file.find("-packages/pytools/") != std::string::npos ||
+      frame.file.starts_with("<pyopencl ") || frame.file.starts_with("<generated code");
   const bool is_stub =
       !call.empty() && frame.function == call;  // a loader linked in, or a dlsym shim
   return is_clhpp || is_standard || is_pyopencl || is_stub || is_opencl_binding(frame.function);
@@ -38,6 +45,22 @@ std::span<const ledger::FrameRecord> without_start_up(const Snapshot& snapshot,
     frames = frames.first(frames.size() - 1);
   while (!frames.empty() && in_libc(frames.back())) frames = frames.first(frames.size() - 1);
   return frames;
+}
+
+bool is_interpreter(const Module& module) {
+  const std::string name = file_name(module.path);
+  return name.starts_with("python") || name.starts_with("libpython") ||
+         name.starts_with("_ctypes.") || name.starts_with("libffi.");
+}
+
+// When the frame's source was compiled or, for Python, at the latest loaded.
+std::filesystem::file_time_type time_of_source(const Snapshot& snapshot, const Frame& frame) {
+  std::error_code ignored;
+  if (!frame.module_path.empty())
+    return std::filesystem::last_write_time(frame.module_path, ignored);
+  const auto age = std::chrono::steady_clock::now().time_since_epoch() -
+                   std::chrono::nanoseconds(snapshot.started);
+  return std::filesystem::file_time_type::clock::now() - age;
 }
 
 }  // namespace
@@ -69,12 +92,12 @@ ModuleSymbols& CallPaths::symbols_of(const Module& module) {
   return modules_.try_emplace({module.path, module.build_id}, module).first->second;
 }
 
-Stack CallPaths::resolve(const Snapshot& snapshot, const RawStack& raw) {
-  Stack stack;
-  std::map<std::string, std::size_t> place_of_function;
-  bool before_site = true;
+// Python's own frames stand in for the interpreter's.
+std::vector<CallPaths::Located> CallPaths::locate(const Snapshot& snapshot, const RawStack& raw) {
+  std::vector<Located> frames;
   for (const ledger::FrameRecord& address : without_start_up(snapshot, raw)) {
     const Module& module = snapshot.modules[address.module];
+    if (!raw.python_frames.empty() && is_interpreter(module)) break;
     ModuleSymbols& symbols = symbols_of(module);
     if (symbols.is_loader_or_layer()) continue;
 
@@ -83,21 +106,35 @@ Stack CallPaths::resolve(const Snapshot& snapshot, const RawStack& raw) {
       Frame frame{source.function, source.file,    source.line, file_name(module.path),
                   module.path,     address.offset, {}};
       frame.inlined = &source != &sources.back();
-      frame.binding = before_site && is_binding(frame, raw.call);
-      if (!frame.binding && !source.identity.empty()) {
-        const auto [first, is_new] = place_of_function.try_emplace(source.identity, stack.size());
-        if (!is_new) {
-          stack[first->second].recursive = true;
-          continue;
-        }
-      }
-      if (!frame.binding && std::exchange(before_site, false)) {
-        const auto [line, is_new] = source_lines_.try_emplace(place_key(frame));
-        if (is_new) line->second = symbols.source_line(frame.file, frame.line);
-        frame.source = line->second;
-      }
-      stack.push_back(std::move(frame));
+      frames.push_back({std::move(frame), source.identity});
     }
+  }
+  for (const auto& [function, file, line] : raw.python_frames) {
+    frames.push_back({{function, file, line, "python", {}, 0, {}}, {}});
+  }
+  return frames;
+}
+
+Stack CallPaths::resolve(const Snapshot& snapshot, const RawStack& raw) {
+  Stack stack;
+  std::map<std::string, std::size_t> place_of_function;
+  bool before_site = true;
+  for (auto& [frame, identity] : locate(snapshot, raw)) {
+    frame.binding = before_site && is_binding(frame, raw.call);
+    if (!frame.binding && !identity.empty()) {
+      const auto [first, is_new] = place_of_function.try_emplace(identity, stack.size());
+      if (!is_new) {
+        stack[first->second].recursive = true;
+        continue;
+      }
+    }
+    if (!frame.binding && std::exchange(before_site, false)) {
+      const auto [line, is_new] = source_lines_.try_emplace(place_key(frame));
+      if (is_new)
+        line->second = source_line(frame.file, frame.line, time_of_source(snapshot, frame));
+      frame.source = line->second;
+    }
+    stack.push_back(std::move(frame));
   }
   return stack;
 }

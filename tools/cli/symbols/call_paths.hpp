@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "tools/cli/read/snapshot.hpp"
 #include "tools/cli/report/report.hpp"
@@ -23,6 +24,12 @@ class CallPaths {
   const Stack& of(const Snapshot& snapshot, ledger::Index stack);
 
  private:
+  struct Located {
+    Frame frame;
+    std::string identity;  // of its function, if that is known
+  };
+
+  std::vector<Located> locate(const Snapshot& snapshot, const RawStack& raw);
   Stack resolve(const Snapshot& snapshot, const RawStack& raw);
   ModuleSymbols& symbols_of(const Module& module);
 

@@ -3,12 +3,9 @@
 #include <elfutils/libdwfl.h>
 #include <gelf.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 
-#include "clleak/shared/text.hpp"
 #include "tools/cli/symbols/dwarf_index.hpp"
 #include "tools/cli/symbols/function_names.hpp"
 
@@ -89,22 +86,6 @@ std::vector<SourceFrame> ModuleSymbols::look_up(std::uint64_t offset) {
     frames.back().identity = path_ + " " + std::to_string(offset - into);
   }
   return frames;
-}
-
-std::string ModuleSymbols::source_line(const std::string& file, int line) const {
-  constexpr std::size_t longest = 200;
-  std::error_code ignored;
-  if (line <= 0 || !fs::is_regular_file(file, ignored) ||
-      fs::last_write_time(file, ignored) > fs::last_write_time(path_, ignored)) {
-    return {};
-  }
-  std::ifstream source(file);
-  std::string text;
-  for (int number = 1; number <= line; ++number) {
-    if (!std::getline(source, text)) return {};
-  }
-  std::replace(text.begin(), text.end(), '\t', ' ');
-  return std::string(trimmed(text).substr(0, longest));
 }
 
 }  // namespace clleak

@@ -30,9 +30,6 @@ class ModuleSymbols {
   // Innermost first, one for each inlined call, and at least one.
   const std::vector<SourceFrame>& frames_at(std::uint64_t offset);
 
-  // The text of a source line, unless the file has been edited since the build.
-  [[nodiscard]] std::string source_line(const std::string& file, int line) const;
-
  private:
   std::vector<SourceFrame> look_up(std::uint64_t offset);
 

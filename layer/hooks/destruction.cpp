@@ -1,0 +1,66 @@
+#include "layer/hooks/destruction.hpp"
+
+#include <bit>
+
+#include "layer/process/process.hpp"
+
+namespace clleak::layer {
+namespace {
+
+// The callback's data is the stack and the size, so nothing is allocated that it would have to
+// free.
+constexpr unsigned size_bits = 46;
+constexpr std::uint64_t largest_size = (std::uint64_t{1} << size_bits) - 1;
+static_assert(ledger::StackRecord::capacity <= std::uint64_t{1} << (64 - size_bits));
+
+void CL_CALLBACK on_destruction(cl_mem /*object*/, void* data) {
+  const auto bits = std::bit_cast<std::uint64_t>(data);
+  const auto stack = static_cast<Index>(bits >> size_bits);
+  record([&](Recorder& recorder) {
+    if (stack >= recorder.ledger.size<ledger::StackRecord>()) return;  // from before a fork
+    counters::add_object(recorder.ledger.at<ledger::StackRecord>(stack).destroyed,
+                         bits & largest_size);
+  });
+}
+
+template <class Value>
+Value device_info(cl_device_id device, cl_device_info name) {
+  Value value{};
+  if (driver.clGetDeviceInfo != nullptr) {
+    driver.clGetDeviceInfo(device, name, sizeof value, &value, nullptr);
+  }
+  return value;
+}
+
+}  // namespace
+
+void note_device(Recorder& recorder, cl_device_id device) {
+  constexpr cl_uint intel = 0x8086;
+  const bool is_cpu =
+      (device_info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+  if (is_cpu || device_info<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE) {
+    counters::set(recorder.ledger.header().buffers_in_host_memory, 1U);
+  }
+  if (!is_cpu && device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) == intel) {
+    recorder.destructor_callbacks_may_wait = true;
+  }
+}
+
+void watch_if_last_release(cl_mem object) {
+  if (driver.clSetMemObjectDestructorCallback == nullptr) return;
+  record([&](Recorder& recorder) {
+    const auto known = recorder.objects.find(handle(object));
+    if (!known || known->references != 1 || known->watched != 0) return;
+    if (known->bytes() == 0 || known->bytes() > largest_size) return;
+    if (recorder.destructor_callbacks_may_wait &&
+        (known->pins > 0 || recorder.memory_users.any_in_flight(*known))) {
+      return;
+    }
+    void* data = std::bit_cast<void*>(std::uint64_t{known->stack} << size_bits | known->bytes());
+    if (driver.clSetMemObjectDestructorCallback(object, on_destruction, data) == CL_SUCCESS) {
+      recorder.objects.mark_watched(handle(object));
+    }
+  });
+}
+
+}  // namespace clleak::layer

@@ -1,0 +1,16 @@
+// Learns when the driver really destroys a memory object, through a destructor callback.
+#pragma once
+
+#include "layer/hooks/driver.hpp"
+#include "layer/recorder.hpp"
+
+namespace clleak::layer {
+
+// Notes what a new queue's device means for the memory figures. Intel's GPU driver waits for the
+// device before it destroys an object that has such a callback, so there only idle objects get one.
+void note_device(Recorder& recorder, cl_device_id device);
+
+// Call it before a release is counted or forwarded.
+void watch_if_last_release(cl_mem object);
+
+}  // namespace clleak::layer

@@ -1,0 +1,29 @@
+#include "layer/recorder.hpp"
+
+#include <bit>
+
+namespace clleak::layer {
+
+Recorder::Recorder(const std::string& folder, const Options& options)
+    : ledger(folder),
+      stacks(ledger, names, options.num_callers),
+      commands(ledger, memory, alerts, options) {}
+
+// Neither the program nor another object has a way to it any more.
+void Recorder::forget(const ledger::ObjectRecord& object) {
+  if (object.type == ObjectType::queue) {
+    commands.close_queue(static_cast<Index>(object.payload));
+  } else if (object.type == ObjectType::kernel) {
+    kernel_arguments.forget(std::bit_cast<const void*>(object.handle));
+  } else if (object.type == ObjectType::event) {
+    const Ticket ticket(object.payload);
+    if (ticket.is_user_event()) commands.all().user_events.released(ticket);
+  } else if (ledger::is_memory_object(object.type) || object.type == ObjectType::svm) {
+    // A driver is right to keep what is still mapped.
+    const bool due = object.watched != 0 && object.mappings == 0;
+    commands.memory_released(memory_users.take(object), object.bytes(),
+                             due ? &ledger.at<ledger::StackRecord>(object.stack).idle : nullptr);
+  }
+}
+
+}  // namespace clleak::layer

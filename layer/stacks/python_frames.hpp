@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "layer/ledger/names.hpp"
+
+namespace clleak::layer {
+
+// Looks for CPython 3.9 or later in the process. Call it once, before the first walk.
+void find_python();
+
+// Gives each Python line a stand-in for a return address.
+class PythonFrames {
+ public:
+  explicit PythonFrames(Names& names) : names_(names) {}
+
+  // Fills `frames`, innermost first, and returns how many. That is 0 unless this thread holds the
+  // interpreter's lock: taking it could deadlock.
+  std::size_t walk(std::span<void*> frames);
+
+  // Nothing for a real return address.
+  std::optional<ledger::FrameRecord> record_of(void* address);
+
+ private:
+  void* stand_in(std::string_view file, std::string_view function, int line);
+
+  Names& names_;
+  std::mutex mutex_;
+  // By content, since the interpreter reuses the addresses of its code objects.
+  std::map<std::tuple<Index, Index, int>, std::size_t> places_;
+  std::vector<ledger::FrameRecord> records_;
+};
+
+}  // namespace clleak::layer

@@ -1,0 +1,95 @@
+#include "tools/cli/findings/process_views.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "clleak/shared/object_words.hpp"
+#include "tools/cli/findings/creation_sites.hpp"
+
+namespace clleak {
+namespace {
+
+using ledger::SampleRecord;
+
+bool is_all_zero(const Series& series) {
+  return std::ranges::all_of(series, [](std::uint64_t value) { return value == 0; });
+}
+
+History::Objects objects_over_time(const Snapshot& snapshot, std::size_t type) {
+  History::Objects objects;
+  objects.object = words_for(static_cast<ledger::ObjectType>(type)).name;
+  for (const SampleRecord& sample : snapshot.samples) {
+    objects.count.push_back(sample.types.at(type).live.count);
+    objects.bytes.push_back(sample.types.at(type).live.bytes);
+  }
+  if (is_all_zero(objects.bytes)) objects.bytes.clear();
+  return objects;
+}
+
+History::Queue queue_over_time(const Audit& audit, const Snapshot& snapshot, std::size_t place) {
+  const ledger::Column& column = snapshot.queue_columns.at(place);
+  History::Queue queue;
+  queue.created = shortened(audit.paths.of(snapshot, column.stack), 1);
+  for (const SampleRecord& sample : snapshot.samples) {
+    if (sample.serial < column.since) continue;
+    queue.depth.push_back(sample.queues.at(place).depth);
+    queue.held_bytes.push_back(sample.queues.at(place).held_bytes);
+  }
+  queue.first = snapshot.samples.size() - queue.depth.size();
+  return queue;
+}
+
+}  // namespace
+
+History history_of(const Audit& audit, std::size_t process) {
+  const Snapshot& snapshot = audit.snapshots[process];
+  History history;
+  for (const SampleRecord& sample : snapshot.samples) {
+    history.microseconds.push_back(sample.time / 1000);
+    history.calls.push_back(sample.ticks);
+    history.memory.push_back(sample.memory.total);
+    history.depth.push_back(sample.all_queues.depth);
+    history.held_bytes.push_back(sample.all_queues.held_bytes);
+  }
+  for (std::size_t type = 0; type < ledger::object_type_count; ++type) {
+    History::Objects objects = objects_over_time(snapshot, type);
+    if (!is_all_zero(objects.count)) history.objects.push_back(std::move(objects));
+  }
+  for (std::size_t place = 0; place < ledger::queue_columns; ++place) {
+    if (snapshot.queue_columns.at(place).since != 0)
+      history.queues.push_back(queue_over_time(audit, snapshot, place));
+  }
+  return history;
+}
+
+State state_of(const Audit& audit, std::size_t process) {
+  constexpr std::size_t most_sites = 5;
+  const Snapshot& snapshot = audit.snapshots[process];
+  State state;
+  state.memory = snapshot.memory;
+  state.depth = snapshot.unfinished_commands;
+  state.held_bytes = snapshot.all_queues.held_bytes.now;
+
+  std::map<ledger::ObjectType, Held> by_type;
+  const auto select = [&](const Creator& creator) {
+    return creator.process == process && creator.counts->live().count > 0;
+  };
+  for (const CreationSite& site : creation_sites(audit, select)) {
+    const Finding live = describe_site(audit, site, &ledger::StackRecord::live);
+    Held& held = by_type[site.front().counts->type];
+    held = {live.object, held.count + live.count, held.bytes + live.bytes};
+    state.sites.push_back({{live.object, live.count, live.bytes}, live.stack});
+  }
+  for (const auto& [type, held] : by_type) state.objects.push_back(held);
+
+  // An object with no size of its own still costs the driver about this much.
+  constexpr std::uint64_t bytes_per_object = 1 << 10;
+  std::ranges::stable_sort(state.sites, std::greater(), [](const State::Site& site) {
+    return site.objects.bytes + site.objects.count * bytes_per_object;
+  });
+  state.sites.resize(std::min(state.sites.size(), most_sites));
+  return state;
+}
+
+}  // namespace clleak

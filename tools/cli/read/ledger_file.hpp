@@ -1,0 +1,108 @@
+// Copies whole records out of a ledger that a process may still be writing.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "clleak/shared/ledger_folder.hpp"
+#include "clleak/shared/ledger_layout.hpp"
+
+namespace clleak {
+
+// Reads rather than maps, so that a file that shrinks is an error and not a SIGBUS.
+class LedgerFile {
+ public:
+  explicit LedgerFile(const std::string& path)
+      : path_(path), file_(open_file(path, O_RDONLY | O_NONBLOCK)) {
+    if (!file_) throw_system_error("cannot read " + path);
+    live_ = is_locked(file_);
+    read_header();
+  }
+
+  [[nodiscard]] const ledger::Header& header() const { return header_; }
+  [[nodiscard]] bool live() const { return live_; }
+
+  void require(bool condition, std::string_view fault) const {
+    if (!condition) throw std::runtime_error(fmt::format("{} is damaged: {}", path_, fault));
+  }
+
+  // Takes the table's size afresh. Read a table after those that refer to it, and it will hold
+  // every record that they name even if the process is running.
+  template <class Record>
+  std::vector<Record> read_table() {
+    read_header();
+    const ledger::Index count = header_.record_count[static_cast<std::size_t>(Record::table)];
+    require(count >= 1 && count <= Record::capacity, "a table has an impossible size");
+    std::vector<Record> records;
+    records.reserve(count);
+    for (std::size_t chunk = 0; chunk < header_.chunk_count && records.size() < count; ++chunk) {
+      if (header_.chunk_owner[chunk] != Record::table) continue;
+      const std::size_t first = records.size();
+      records.resize(std::min<std::size_t>(count, first + ledger::records_per_chunk<Record>));
+      read_records(ledger::chunk_offset(chunk), std::span(records).subspan(first));
+    }
+    require(records.size() == count, "a table is larger than its chunks");
+    return records;
+  }
+
+ private:
+  template <class Value>
+  void read(std::uint64_t offset, std::span<Value> values) const {
+    const ssize_t got =
+        ::pread(file_.get(), values.data(), values.size_bytes(), static_cast<off_t>(offset));
+    if (got < 0) throw_system_error("cannot read " + path_);
+    require(static_cast<std::size_t>(got) == values.size_bytes(), "it is cut short");
+  }
+
+  template <class Record>
+  void read_records(std::uint64_t offset, std::span<Record> records) const {
+    read(offset, records);
+    if constexpr (requires { Record::sequence; }) {
+      if (live_) reread_changed(offset, records);
+      for (Record& record : records) {
+        if (!ledger::in_use(record.sequence)) record = {};
+      }
+    }
+  }
+
+  // A copy is whole if the sequence number is still the same afterwards. A record that keeps being
+  // reused belongs to something too short-lived to matter.
+  template <class Record>
+  void reread_changed(std::uint64_t offset, std::span<Record> records) const {
+    constexpr int tries = 3;
+    std::vector<Record> later(records.size());
+    std::vector<bool> whole(records.size());
+    for (int attempt = 1; attempt <= tries; ++attempt) {
+      read(offset, std::span(later));
+      for (std::size_t i = 0; i < records.size(); ++i) {
+        whole[i] = whole[i] || records[i].sequence == later[i].sequence;
+        if (!whole[i]) records[i] = attempt < tries ? later[i] : Record{};
+      }
+      if (std::find(whole.begin(), whole.end(), false) == whole.end()) return;
+    }
+  }
+
+  void read_header() {
+    read(0, std::span(&header_, 1));
+    require(header_.magic == ledger::magic, "it does not start as a ledger does");
+    if (header_.version != ledger::version) {
+      throw std::runtime_error(fmt::format(
+          "{} is a version {} ledger and this clleak reads version {}; use the clleak that came "
+          "with the layer",
+          path_, header_.version, ledger::version));
+    }
+    require(header_.chunk_count <= ledger::max_chunks, "it has too many chunks");
+  }
+
+  std::string path_;
+  UniqueFd file_;
+  ledger::Header header_{};
+  bool live_ = false;
+};
+
+}  // namespace clleak

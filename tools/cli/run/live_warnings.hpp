@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+
+#include "tools/cli/report/painter.hpp"
+
+namespace clleak {
+
+// Says on stderr the warnings that layers leave in their ledgers, with the source line.
+class LiveWarnings {
+ public:
+  explicit LiveWarnings(Color color);
+
+  void say_new(const std::string& run_folder);
+
+ private:
+  void say_new_in(const std::string& ledger);
+
+  Painter painter_;
+  std::map<std::string, std::size_t> said_;  // by ledger
+};
+
+}  // namespace clleak
