@@ -4,6 +4,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(PoCL REQUIRED)
 include(Catch)
 
+add_subdirectory(fake_driver)
 add_subdirectory(programs)
 
 # The tests see PoCL alone, whatever other drivers the machine has.
@@ -20,21 +21,29 @@ add_executable(unit_tests
   unit/backlog_rule_test.cpp
   unit/command_line_test.cpp
   unit/commands_test.cpp
+  unit/history_test.cpp
   unit/hook_table_test.cpp
   unit/json_report_test.cpp
   unit/ledger_test.cpp
   unit/objects_test.cpp
+  unit/stale_ledgers_test.cpp
   unit/text_test.cpp)
-target_link_libraries(unit_tests PRIVATE test_support clleak_cli clleak_layer_core)
+target_link_libraries(unit_tests PRIVATE test_support clleak_cli clleak_layer_core
+  nlohmann_json::nlohmann_json)
 
 add_executable(system_tests
   support/audit.cpp
+  system/backlog_test.cpp
   system/bad_input_test.cpp
   system/demos_test.cpp
+  system/driver_test.cpp
+  system/growth_test.cpp
+  system/held_memory_test.cpp
   system/hooks_test.cpp
   system/install_test.cpp
   system/invisibility_test.cpp
   system/leaks_test.cpp
+  system/live_test.cpp
   system/options_test.cpp
   system/process_life_test.cpp
   system/queues_test.cpp

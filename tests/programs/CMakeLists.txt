@@ -9,7 +9,10 @@ add_library(exit_cache SHARED exit_cache.cpp)
 target_link_libraries(exit_cache PRIVATE clleak_clhpp)
 
 add_executable(scenarios
+  backlog_scenarios.cpp
   binding_scenarios.cpp
+  growth_scenarios.cpp
+  held_memory_scenarios.cpp
   invisibility_scenarios.cpp
   object_scenarios.cpp
   process_scenarios.cpp

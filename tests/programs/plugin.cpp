@@ -29,7 +29,7 @@ extern "C" int throw_and_catch() {
   };
   int unwound = 0;
   try {
-    const Counter counter{&unwound};
+    [[maybe_unused]] const Counter counter{&unwound};
     throw std::runtime_error("thrown");
   } catch (const std::runtime_error&) {
     return unwound;

@@ -1,22 +1,9 @@
-// Commands in flight. A user event holds the device back, so no result depends on its speed.
+// Commands that are still in flight when the process ends, or seem to be.
 #include <array>
-#include <deque>
 
 #include "session.hpp"
 
 namespace {
-
-class Gate {
- public:
-  explicit Gate(const Session& session) : event(clCreateUserEvent(session.context, nullptr)) {}
-  Gate(const Gate&) = delete;
-  Gate& operator=(const Gate&) = delete;
-  ~Gate() { ok(clReleaseEvent(event)); }
-
-  void open() const { ok(clSetUserEventStatus(event, CL_COMPLETE)); }
-
-  cl_event event;
-};
 
 void enqueue_behind(const Gate& gate, const Session& session, int commands) {
   session.fill(gate.event);
@@ -26,40 +13,31 @@ void enqueue_behind(const Gate& gate, const Session& session, int commands) {
 
 }  // namespace
 
-// Each argument is the size of one burst, which is then drained.
-SCENARIO(bursts) {
-  const Session session;
-  for (const std::string& size : arguments()) {
-    const Gate gate(session);
-    enqueue_behind(gate, session, std::stoi(size));
-    gate.open();
-    ok(clFinish(session.queue));
-  }
-}
-
-SCENARIO(sliding_window) {
-  constexpr std::size_t window = 12'000;
-  const Session session;
-  const Gate gate(session);
-  session.fill(gate.event);
-  std::deque<cl_event> events;
-  const auto wait_for_oldest = [&] {
-    ok(clWaitForEvents(1, &events.front()));
-    ok(clReleaseEvent(events.front()));
-    events.pop_front();
-  };
-  for (std::size_t i = 1; i <= 3 * window; ++i) {
-    session.fill(nullptr, &events.emplace_back());
-    if (i == window) gate.open();
-    if (i >= window) wait_for_oldest();
-  }
-  while (!events.empty()) wait_for_oldest();
-}
-
 SCENARIO(exit_behind_gate) {
   const Session session;
+  session.fill();
+  ok(clFinish(session.queue));
   const Gate gate(session);
   enqueue_behind(gate, session, 5);
+  if (has_argument("set")) gate.open();
+  if (has_argument("set")) ok(clFinish(session.queue));
+}
+
+SCENARIO(running_behind_gate) {
+  const Session session;
+  cl_event gate = clCreateUserEvent(session.context, nullptr);  // at: lost gate
+  cl_event unused = clCreateUserEvent(session.context, nullptr);
+  session.fill(gate);
+  session.fill();
+  ok(clReleaseEvent(unused));
+  if (has_argument("released")) ok(clReleaseEvent(gate));
+  meet_test("ready");
+}
+
+// For the fake driver, on which nothing finishes by itself.
+SCENARIO(exit_without_waiting) {
+  const Session session;
+  for (int i = 0; i < 5; ++i) session.fill();  // at: unwaited
 }
 
 SCENARIO(killed_with_backlog) {

@@ -10,6 +10,8 @@ std::map<std::string, void (*)()>& scenarios();
 // The arguments after the scenario's name.
 const std::vector<std::string>& arguments();
 bool has_argument(const std::string& word);
+// The value of the argument "key=N".
+int number(const std::string& key, int otherwise);
 
 // Ends the process with status 3 if it is false.
 void expect(bool condition, const char* what);

@@ -18,6 +18,13 @@ const std::vector<std::string>& arguments() { return given; }
 
 bool has_argument(const std::string& word) { return std::ranges::count(given, word) > 0; }
 
+int number(const std::string& key, int otherwise) {
+  for (const std::string& word : given) {
+    if (word.starts_with(key + "=")) return std::stoi(word.substr(key.size() + 1));
+  }
+  return otherwise;
+}
+
 void expect(bool condition, const char* what) {
   if (condition) return;
   std::cerr << "the scenario expected " << what << std::endl;

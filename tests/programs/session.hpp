@@ -10,8 +10,12 @@
 
 inline void ok(cl_int status) { expect(status == CL_SUCCESS, "CL_SUCCESS"); }
 
+inline cl_command_queue_properties queue_properties() {
+  return has_argument("out-of-order") ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0;
+}
+
 struct Session {
-  explicit Session(cl_command_queue_properties properties = 0) {
+  explicit Session(cl_command_queue_properties properties = queue_properties()) {
     cl_platform_id platform = nullptr;
     ok(clGetPlatformIDs(1, &platform, nullptr));
     ok(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr));
@@ -32,8 +36,7 @@ struct Session {
     return clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, nullptr);  // at: buffer
   }
 
-  [[nodiscard]] cl_program program() const {
-    const char* source = kernels::vector_add;
+  [[nodiscard]] cl_program program(const char* source = kernels::vector_add) const {
     cl_program built = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
     ok(clBuildProgram(built, 1, &device, "-w", nullptr, nullptr));
     return built;
@@ -46,8 +49,30 @@ struct Session {
     ok(clEnqueueFillBuffer(queue, scratch, "", 1, 0, 4, count, list, done));  // at: fill
   }
 
+  void fill(cl_mem target) const {
+    ok(clEnqueueFillBuffer(queue, target, "", 1, 0, 4, 0, nullptr, nullptr));  // at: fill buffer
+  }
+
   cl_device_id device = nullptr;
   cl_context context = nullptr;
   cl_command_queue queue = nullptr;
   cl_mem scratch = nullptr;
+};
+
+// Holds the device back, so that no result depends on its speed.
+class Gate {
+ public:
+  explicit Gate(const Session& session)
+      : event(clCreateUserEvent(session.context, nullptr)) {}  // at: gate
+  Gate(const Gate&) = delete;
+  Gate& operator=(const Gate&) = delete;
+  ~Gate() { ok(clReleaseEvent(event)); }
+
+  // Nothing that is enqueued after this can run.
+  void block(cl_command_queue queue) const {
+    ok(clEnqueueBarrierWithWaitList(queue, 1, &event, nullptr));  // at: block
+  }
+  void open() const { ok(clSetUserEventStatus(event, CL_COMPLETE)); }
+
+  cl_event event;
 };

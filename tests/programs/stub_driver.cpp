@@ -122,7 +122,7 @@ cl_icd_dispatch start_layer(bool new_entry_point) {
     if ((*hooks)[slot] != nullptr) slots[slot] = (*hooks)[slot];
   }
   // As the Khronos loader does at exit. The layer must stay.
-  if (new_entry_point) ::dlclose(layer);
+  if (new_entry_point && layer != nullptr) ::dlclose(layer);
   return std::bit_cast<cl_icd_dispatch>(slots);
 }
 

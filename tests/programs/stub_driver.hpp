@@ -1,4 +1,4 @@
-// Stands in for both the loader and the driver, for the calls and the behaviour that PoCL lacks.
+// Stands in for both the loader and the driver, so that every slot of the table can be called.
 // Every call succeeds unless told otherwise, and no callback fires unless asked to.
 #pragma once
 
@@ -38,6 +38,8 @@ struct Callback {
   void(CL_CALLBACK* function)(cl_event, cl_int, void*);
   cl_event event;
   void* data;
+
+  void fire() const { function(event, CL_COMPLETE, data); }
 };
 
 struct State {

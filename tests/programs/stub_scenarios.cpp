@@ -112,7 +112,7 @@ SCENARIO(every_enqueue) {
   state.result = CL_SUCCESS;
   expect(session.wants_events || state.live_events == 0, "the layer to release its own events");
   if (!has_argument("completed")) return;
-  for (const auto& [function, event, data] : state.callbacks) function(event, CL_COMPLETE, data);
+  for (const stub::Callback& callback : state.callbacks) callback.fire();
 }
 
 // Two commands whose callbacks never come, then the call that the argument names.
@@ -139,8 +139,7 @@ SCENARIO(covered_by) {
   if (has_argument("own-callback")) {
     cl.clSetEventCallback(
         last, CL_COMPLETE, [](cl_event, cl_int, void*) {}, nullptr);
-    const auto [function, event, data] = state.callbacks.back();
-    function(event, CL_COMPLETE, data);
+    stub::Callback(state.callbacks.back()).fire();
   }
   if (has_argument("dependent-queue")) cl.clReleaseEvent(session.task(other, last));
   if (has_argument("fenced-queue")) cl.clEnqueueWaitForEvents(other, 1, &last);

@@ -8,8 +8,22 @@ namespace test {
 
 std::string program(const std::string& name) { return BUILD_DIR "/tests/programs/" + name; }
 std::string demo(const std::string& name) { return BUILD_DIR "/demos/" + name; }
-Words scenario(const std::string& name) { return {program("scenarios"), name}; }
+Words scenario(const std::string& words) {
+  return Words{program("scenarios")} + clleak::split(words, ' ');
+}
 Words stub_scenario(const std::string& name) { return {program("stub_scenarios"), name}; }
+
+Words on_fake(const std::string& script, const Words& command) {
+  return Words{"env", "OCL_ICD_VENDORS=" BUILD_DIR "/tests/fake_driver/vendors",
+               "FAKE_DRIVER=" + script} +
+         command;
+}
+
+Words Audited::kinds() const {
+  Words kinds;
+  for (const Json& finding : report.at("findings")) kinds.push_back(finding.at("kind"));
+  return kinds;
+}
 
 std::vector<Json> Audited::findings(const std::string& kind) const {
   std::vector<Json> found;
@@ -71,11 +85,21 @@ Audited Workspace::with_report(Result result) const {
   return {std::move(result), Json::parse(text)};
 }
 
+Audited Workspace::report_on(int pid) const {
+  return with_report(run({CLLEAK, "report", std::to_string(pid), "--json", "report.json"}));
+}
+
 void check_clean(const Audited& run) {
   INFO(run.err);
   CHECK(run.verdict() == "clean");
   CHECK(run.report.at("complete") == true);
   CHECK(run.status == 0);
+}
+
+void check_no_findings(const Audited& run) {
+  check_clean(run);
+  INFO(run.err);
+  CHECK(run.kinds().empty());
 }
 
 Json site_of(const Json& finding) {
@@ -90,7 +114,7 @@ std::string mark_of(const Json& frame) {
   const std::string file = frame.at("file");
   const std::size_t line = frame.at("line");
   const Words lines = clleak::split(clleak::read_file(file), '\n');
-  const std::string mark = "// at: ";
+  const std::string mark = file.ends_with(".py") ? "# at: " : "// at: ";
   const std::string text = line >= 1 && line <= lines.size() ? lines[line - 1] : "";
   const std::size_t found = text.find(mark);
   return found != std::string::npos ? text.substr(found + mark.size())

@@ -23,13 +23,20 @@ enum class Way { wrapper, layer };
 
 std::string program(const std::string& name);  // from tests/programs
 std::string demo(const std::string& name);
-Words scenario(const std::string& name);       // on the real runtime
+Words scenario(const std::string& words);      // its name and arguments, with spaces between
 Words stub_scenario(const std::string& name);  // on the stub driver
+
+// Runs the command on the fake driver, with that script: see tests/fake_driver/script.hpp.
+Words on_fake(const std::string& script, const Words& command);
+
+// A test that uses it runs on the real runtime, and then on the fake driver.
+#define ON_EITHER_DRIVER(command) (GENERATE(false, true) ? test::on_fake("", command) : (command))
 
 struct Audited : Result {
   Json report;
 
   [[nodiscard]] std::string verdict() const { return report.at("verdict"); }
+  [[nodiscard]] Words kinds() const;  // of each finding, in order
   [[nodiscard]] std::vector<Json> findings(const std::string& kind) const;
   // The only finding of that kind and object.
   [[nodiscard]] Json finding(const std::string& kind, const std::string& object) const;
@@ -48,6 +55,7 @@ class Workspace : public Scratch {
   [[nodiscard]] Audited audit(Way way, const Words& command, const Words& options = {},
                               Environment environment = {}) const;
   [[nodiscard]] Audited with_report(Result result) const;  // from report.json
+  [[nodiscard]] Audited report_on(int pid) const;
 };
 
 inline Audited audit(Way way, const Words& command, const Words& options = {}) {
@@ -55,6 +63,7 @@ inline Audited audit(Way way, const Words& command, const Words& options = {}) {
 }
 
 void check_clean(const Audited& run);
+void check_no_findings(const Audited& run);  // not even a note
 
 // The first frame outside the bindings.
 Json site_of(const Json& finding);

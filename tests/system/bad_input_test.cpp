@@ -119,7 +119,7 @@ TEST_CASE("one child with no ledger keeps a run from being clean") {
 
 TEST_CASE("a ledger that cannot grow is a gap") {
   const Audited run =
-      audit(EITHER_WAY, with_file_limit(4096, scenario("many_buffers") + Words{"fixed"}));
+      audit(EITHER_WAY, with_file_limit(5120, scenario("many_buffers") + Words{"fixed"}));
   CHECK(run.verdict() == "incomplete");
   CHECK_THAT(run.report["gaps"][0], Contains("objects went unrecorded"));
   CHECK(run.status == 125);

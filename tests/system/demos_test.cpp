@@ -52,3 +52,12 @@ TEST_CASE("demo: allocating in the loop and the vector add are clean") {
   CHECK(run.out == output);
   check_clean(run);
 }
+
+TEST_CASE("demo: allocating in the loop is churn") {
+  const Audited run = audit(Way::wrapper, {demo("allocate_in_loop")});
+  const Json churn = run.finding("churn", "buffer");
+  CHECK(churn["count"] == 70'000);
+  CHECK(churn["figures"]["peak"] == 7);
+  CHECK_THAT(site_of(churn)["source"], Contains("cl::Buffer(context"));
+  CHECK_THAT(churn["advice"], Contains("Hoist"));
+}

@@ -36,7 +36,10 @@ TEST_CASE("each leak goes once the program releases the object") {
                "event_per_frame", "retained_twice", "revived_parent", "shared_memory",
                "eight_threads", "many_buffers");
   CAPTURE(name);
-  check_clean(audit(Way::wrapper, scenario(name) + Words{"fixed"}));
+  const Audited fixed = audit(Way::wrapper, scenario(name) + Words{"fixed"});
+  CHECK(fixed.status == 0);
+  // That one does nothing but make buffers.
+  CHECK(fixed.kinds() == (name == "many_buffers" ? Words{"growth"} : Words{}));
 }
 
 TEST_CASE("both ways of running give the same report") {
@@ -48,6 +51,7 @@ TEST_CASE("both ways of running give the same report") {
     const std::string pid = "(pid " + run.report["processes"][0]["pid"].dump() + ")";
     run.err.erase(run.err.find(pid), pid.size());
     run.report["processes"][0].erase("pid");
+    run.report["processes"][0].erase("history");  // it has times and memory readings
     return run;
   };
   const Audited wrapped = without_pid(Way::wrapper);

@@ -10,8 +10,9 @@ TEST_CASE("fail-on and error-exitcode decide the status") {
   const Way way = EITHER_WAY;
   CHECK(audit(way, scenario("three_buffers"), {"fail-on=never"}).status == 0);
   CHECK(audit(way, scenario("three_buffers"), {"error-exitcode=42"}).status == 42);
-  CHECK(audit(way, scenario("exit_behind_gate"), {"fail-on=error"}).status == 0);
-  CHECK(audit(way, scenario("exit_behind_gate"), {"fail-on=warning"}).status == 23);
+  CHECK(audit(way, on_fake("", scenario("exit_without_waiting")), {"fail-on=error"}).status == 0);
+  CHECK(audit(way, on_fake("", scenario("exit_without_waiting")), {"fail-on=warning"}).status ==
+        23);
   CHECK(audit(way, scenario("no_context"), {"fail-on=never"}).status == 125);
 }
 
@@ -21,13 +22,18 @@ TEST_CASE("leaks=recurring makes only one-off leaks notes") {
   check_clean(once);
   CHECK(once.finding("leak", "buffer")["severity"] == "note");
   CHECK(occurrences(once.err,
-                    "\nnote: leak: 2 buffers (110 B) never released in Session::buffer at ") == 1);
+                    "\nnote: leak: 2 buffers (110 B) never released; see Session::buffer at ") ==
+        1);
   CHECK_THAT(once.err, !Contains("  fix "));
 
   const Audited asked_for =
       audit(way, scenario("one_off_per_caller"), {"leaks=recurring", "fail-on=note"});
   CHECK(asked_for.status == 23);
   CHECK_THAT(asked_for.err, Contains("  fix "));
+  const Audited shown =
+      audit(way, scenario("one_off_per_caller"), {"leaks=recurring", "show-notes"});
+  CHECK(shown.status == 0);
+  CHECK_THAT(shown.err, Contains("  fix "));
 
   CHECK(audit(way, scenario("one_off_per_caller")).status == 23);
   CHECK(audit(way, scenario("one_off_per_caller"), {"leaks=recurring", "num-callers=1"}).status ==

@@ -64,7 +64,7 @@ TEST_CASE("after a death the wrapper reports every live object, and no leak") {
   CHECK(run.report["complete"] == false);
   CHECK(run.findings("leak").empty());
   CHECK(run.totals("live-at-death") == held_by_die);
-  const Json largest = run.report["findings"][0];
+  const Json largest = run.findings("live-at-death").front();
   CHECK(largest["severity"] == "warning");
   CHECK(largest["bytes"] == 8000);
   CHECK(site_mark(largest) == "buffer");
@@ -84,7 +84,8 @@ TEST_CASE("with no wrapper, a running and then a killed process can be reported 
   const Words report = {CLLEAK, "report", process.read_line(), "--json", "report.json"};
 
   const Audited running = workspace.with_report(workspace.run(report));
-  CHECK(running.verdict() == "incomplete");
+  CHECK(running.report["complete"] == false);
+  CHECK(running.findings("live-at-death").empty());
   CHECK(running.report["processes"][0]["ended"] == "running");
   CHECK(running.report["processes"][0]["live_objects"] == 1003);
 

@@ -4,46 +4,8 @@
 
 using namespace test;
 
-TEST_CASE("one climb past 10,000 is a backlog, even if it drains") {
-  const Audited run = audit(EITHER_WAY, scenario("bursts") + Words{"10001"});
-  CHECK(run.status == 23);
-  CHECK(run.report["findings"].size() == 1);
-  const Json backlog = run.finding("backlog", "queue");
-  CHECK(backlog["severity"] == "error");
-  CHECK(backlog["count"] == 10'001);
-  CHECK(site_mark(backlog) == "fill");
-  CHECK(mark_of(backlog["stack"][1]) == "loop");
-  CHECK(backlog["related"].back()["role"] == "created");
-  CHECK(site_mark(backlog["related"].back()) == "queue");
-}
-
-TEST_CASE("depth with a bound is no backlog") {
-  const Words command =
-      GENERATE(scenario("bursts") + Words{"10000"}, scenario("bursts") + Words{"12000", "12000"},
-               scenario("sliding_window"));
-  CAPTURE(command);
-  check_clean(audit(Way::wrapper, command));
-}
-
-TEST_CASE("a climb above the bound is a backlog again") {
-  const Audited run = audit(Way::wrapper, scenario("bursts") + Words{"11000", "11000", "20000"});
-  CHECK(run.finding("backlog", "queue")["count"] == 20'000);
-}
-
-TEST_CASE("a backlog survives the signal that ends it") {
-  const Workspace workspace;
-  Subprocess wrapper =
-      workspace.start(Words{CLLEAK, "--json", "report.json"} + scenario("killed_with_backlog"));
-  REQUIRE(wrapper.read_line() == "ready");
-  ::kill(wrapper.pid(), SIGTERM);
-  wrapper.wait();
-  const Audited run = workspace.with_report(wrapper.finish());
-  CHECK(run.status == 128 + SIGTERM);
-  CHECK(run.finding("backlog", "queue")["figures"]["depth"] == 12'000);
-}
-
 TEST_CASE("commands in flight at exit are a warning") {
-  const Audited run = audit(EITHER_WAY, scenario("exit_behind_gate"));
+  const Audited run = audit(EITHER_WAY, on_fake("", scenario("exit_without_waiting")));
   CHECK(run.status == 0);
   CHECK(run.verdict() == "findings");
   CHECK(run.report["findings"].size() == 1);
@@ -51,7 +13,39 @@ TEST_CASE("commands in flight at exit are a warning") {
   CHECK(unfinished["severity"] == "warning");
   CHECK(unfinished["count"] == 5);
   CHECK(site_mark(unfinished) == "fill");
-  CHECK(mark_of(unfinished["stack"][1]) == "loop");
+  CHECK(mark_of(unfinished["stack"][1]) == "unwaited");
+}
+
+TEST_CASE("a user event that is never set has stalled its commands") {
+  const Way way = EITHER_WAY;
+  const Audited run = audit(way, scenario("exit_behind_gate"));
+  CHECK(run.status == 23);
+  CHECK(run.kinds() == Words{"stalled", "unfinished-at-exit"});
+  const Json stalled = run.finding("stalled", "event");
+  CHECK(stalled["severity"] == "error");
+  CHECK(stalled["count"] == 1);
+  CHECK(stalled["figures"]["commands"] == 5);
+  CHECK(site_mark(stalled) == "gate");
+  CHECK(stalled["related"].back()["role"] == "enqueued");
+  CHECK(site_mark(stalled["related"].back()) == "fill");
+  check_no_findings(audit(way, scenario("exit_behind_gate set")));
+}
+
+TEST_CASE("before a normal exit, a stall is an error only if the event was released") {
+  const auto [argument, severity] =
+      GENERATE(table<std::string, std::string>({{"released", "error"}, {"held", "note"}}));
+  const Workspace workspace;
+  Subprocess process =
+      workspace.start(scenario("running_behind_gate " + argument), {{"OPENCL_LAYERS", LAYER}});
+  REQUIRE(process.read_line() == "ready");
+  for (const int signal : {0, SIGKILL}) {
+    ::kill(process.pid(), signal);
+    if (signal != 0) process.wait();
+    const Json stalled = workspace.report_on(process.pid()).finding("stalled", "event");
+    CHECK(stalled["severity"] == severity);
+    CHECK(stalled["figures"]["commands"] == 2);
+    CHECK(site_mark(stalled) == "lost gate");
+  }
 }
 
 TEST_CASE("aborted commands and a last unmap are not unfinished work") {

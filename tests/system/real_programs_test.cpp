@@ -43,7 +43,7 @@ TEST_CASE("ffmpeg's avgblur_opencl and sobel_opencl are clean, with the same fra
 
 TEST_CASE("clinfo and clpeak are clean") {
   const Words command = GENERATE(Words{"clinfo"}, Words{"clpeak", "--kernel-latency"});
-  check_clean(audit(EITHER_WAY, command));
+  check_no_findings(audit(EITHER_WAY, command));
 }
 
 TEST_CASE("CLBlast is clean") {
@@ -66,4 +66,18 @@ TEST_CASE("PyOpenCL ending in os._exit is live-at-death") {
   CHECK(run.findings("leak").empty());
   CHECK(run.totals("live-at-death").at("context") == 1);
   CHECK(run.totals("live-at-death").at("buffer") >= 1);
+}
+
+TEST_CASE("PyOpenCL events kept in a list are growth, at the Python line") {
+  const Words command = {pyopencl.front(), SOURCE_DIR "/tests/programs/hoard.py"};
+  const Audited run = audit(EITHER_WAY, command);
+  CHECK(run.out == "1000\n");
+  CHECK(run.kinds() == Words{"growth"});
+  const Json growth = run.finding("growth", "event");
+  CHECK(growth["count"] == 1000);
+  CHECK(site_mark(growth) == "step");
+  CHECK(site_of(growth)["function"] == "step");
+  CHECK_THAT(site_of(growth)["source"], Contains("return values + 1"));
+  CHECK(mark_of(growth["stack"][growth["stack"].size() - 2]) == "loop");
+  check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
 }

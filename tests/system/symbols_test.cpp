@@ -63,7 +63,7 @@ TEST_CASE("stripped code gets module+offset and the kernel's name") {
 
   const Json site = site_of(run.finding("leak", "buffer"));
   const std::string offset = site["offset"];
-  CHECK(site["function"] == "");
+  CHECK(site["function"] == Json(""));
   CHECK_THAT(run.err, Contains("where   app+" + offset) && Contains("kernel  blur"));
   const Json with_symbols =
       site_of(audit(Way::wrapper, {program("inlined_O2")}).finding("leak", "buffer"));

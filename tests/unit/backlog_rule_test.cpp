@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "tests/unit/recording.hpp"
-#include "tools/cli/findings/backlog.hpp"
+#include "tools/cli/findings/queue_verdicts.hpp"
 
 using namespace clleak;
 using namespace clleak::layer;
@@ -34,7 +34,14 @@ class Simulation : Recording {
     pending_.clear();
   }
 
-  [[nodiscard]] bool is_backlog() const { return clleak::is_backlog(read().queues.at(0).record); }
+  // A command, and then the release of memory that it needs.
+  void pass(std::uint64_t mebibytes) {
+    commands_.memory_released({enqueue()}, mebibytes << 20, nullptr);
+  }
+
+  [[nodiscard]] bool is_backlog(const Options& options = {}) const {
+    return !backlogs_in(read(), options).empty();
+  }
 
  private:
   Commands& commands_ = recorder->commands;
@@ -112,4 +119,53 @@ TEST_CASE("bursts and windows are bounded, whatever the device's pace") {
     if (!sliding && i % bound == 0) queue.finish();
   }
   CHECK_FALSE(queue.is_backlog());
+}
+
+TEST_CASE("held bytes are a backlog until they show a bound") {
+  const auto [passes, mebibytes, backlog] = GENERATE(table<std::vector<int>, int, bool>({
+      {{128}, 2, false},
+      {{129}, 2, true},
+      {{3}, 1000, false},
+      {{4}, 100, true},
+      {{200, 200}, 2, false},
+      {{200, 200, 400}, 2, true},
+      {std::vector(50, 100), 2, false},
+  }));
+  CAPTURE(passes, mebibytes);
+  Simulation queue;
+  for (const int count : passes) {
+    for (int i = 0; i < count; ++i) queue.pass(mebibytes);
+    queue.finish();
+  }
+  CHECK(queue.is_backlog() == backlog);
+}
+
+TEST_CASE("a window of large frames is bounded, whatever the device's pace") {
+  const unsigned seed = GENERATE(range(1U, 21U));
+  CAPTURE(seed);
+  Dice dice(seed);
+  Simulation queue;
+  const std::size_t bound = 5 + dice.below(40);
+  std::deque<Ticket> window;
+  for (std::size_t i = 1; i <= 4 * bound; ++i) {
+    queue.pass(100);
+    window.push_back(queue.enqueue());
+    if (i > bound) queue.device_runs(dice.below(5));
+    if (window.size() < bound) continue;
+    queue.wait_for(window.front());
+    window.pop_front();
+  }
+  CHECK_FALSE(queue.is_backlog());
+}
+
+TEST_CASE("a limit replaces the heuristic for its own measure") {
+  Simulation queue;
+  queue.enqueue(20'000);
+  Options options;
+  options.max_held_bytes = 1;
+  CHECK(queue.is_backlog(options));
+  options.max_in_flight = 20'000;
+  CHECK_FALSE(queue.is_backlog(options));
+  queue.finish();
+  CHECK(queue.is_backlog(options));
 }

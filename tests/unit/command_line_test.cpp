@@ -43,13 +43,24 @@ TEST_CASE("a bad command line names its fault") {
       {{"--num-callers", "0", "app"}, "--num-callers takes a number from 1 to 256, not '0'"},
       {{"--error-exitcode=256", "app"}, "from 0 to 255"},
       {{"--error-exitcode=1x", "app"}, "not '1x'"},
-      {{"--quiet=maybe", "app"}, "--quiet takes 1 or 0"},
+      {{"--quiet=maybe", "app"}, "--quiet takes yes or no"},
+      {{"--max-in-flight=0", "app"}, "--max-in-flight takes a number from 1"},
+      {{"--max-held-bytes=lots", "app"}, "--max-held-bytes takes a size such as"},
+      {{"--max-held-bytes=-1M", "app"}, "not '-1M'"},
+      {{"--max-held-bytes=inf", "app"}, "not 'inf'"},
+      {{"--max-held-bytes=9999999999T", "app"}, "not '9999999999T'"},
       {{"--no-ledger=1", "app"}, "unknown option --no-ledger"},
       {{"report", "a.json", "--jsno"}, "unknown option --jsno"},
       {{"report"}, "report needs"},
       {{"diff", "a", "b"}, "clleak -- diff"},
   }));
   CHECK_THROWS_WITH(parse_command_line(arguments, ""), Contains(message));
+}
+
+TEST_CASE("a size reads the same however it is typed") {
+  const std::string size = GENERATE("1572864", "1536k", "1536 KiB", "1.5M", "1.5mb", "1572864B");
+  CHECK(parse_command_line({"--max-held-bytes", size, "app"}, "").options.max_held_bytes ==
+        1'572'864);
 }
 
 TEST_CASE("CLLEAK_OPTIONS reads the same however it is typed") {

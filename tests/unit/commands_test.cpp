@@ -1,4 +1,5 @@
 #include <catch2/catch.hpp>
+#include <map>
 #include <set>
 #include <thread>
 
@@ -78,9 +79,15 @@ struct Queues : Recording {
       const auto& site_record = recorder->ledger.at<ledger::EnqueueSiteRecord>(site);
       if (site_record.queue == index) uncovered += site_record.uncovered;
     }
-    return {record(index).depth, uncovered};
+    return {record(index).load.depth.now, uncovered};
   }
 };
+
+std::set<std::size_t> a_few_below(std::size_t limit, Dice& dice) {
+  std::set<std::size_t> few;
+  for (std::size_t n = limit == 0 ? 0 : dice.below(3); n > 0; --n) few.insert(dice.below(limit));
+  return few;
+}
 
 }  // namespace
 
@@ -102,9 +109,7 @@ TEST_CASE("random commands on three queues retire as the specification says") {
       const CommandRole role =
           roll < 24 ? CommandRole::work
                     : std::array{CommandRole::marker, CommandRole::barrier}[roll % 2];
-      std::set<std::size_t> waits;
-      for (std::size_t n = tickets.empty() ? 0 : dice.below(3); n > 0; --n)
-        waits.insert(dice.below(tickets.size()));
+      const std::set<std::size_t> waits = a_few_below(tickets.size(), dice);
       std::vector<Ticket> wait_list(waits.size());
       std::ranges::transform(waits, wait_list.begin(),
                              [&](std::size_t wait) { return tickets[wait]; });
@@ -132,7 +137,7 @@ TEST_CASE("a command proves nothing about one that raced it into the queue") {
   const std::uint64_t before_both = test.commands.queue(index)->position();
   REQUIRE(test.enqueue(index));
   test.commands.settle(test.commands.queue(index)->add({.position = before_both}), Proof::finished);
-  CHECK(test.record(index).depth == 1);
+  CHECK(test.record(index).load.depth.now == 1);
 }
 
 TEST_CASE("a failed user event drops what waits on it, across queues, and nothing else") {
@@ -145,8 +150,8 @@ TEST_CASE("a failed user event drops what waits on it, across queues, and nothin
   REQUIRE(test.enqueue(first, {test.enqueue(second)}));
   REQUIRE(test.enqueue(first, {Ticket::for_user_event(8)}));
   test.commands.user_event_failed(gate);
-  CHECK(test.record(first).depth == 1);
-  CHECK(test.record(second).depth == 1);
+  CHECK(test.record(first).load.depth.now == 1);
+  CHECK(test.record(second).load.depth.now == 1);
 }
 
 TEST_CASE("cleanup matters at exit only behind a pending user event") {
@@ -171,8 +176,8 @@ TEST_CASE("a released queue is followed until it drains, and a late callback the
   REQUIRE(test.commands.open_queue(0, true) == index);
   REQUIRE(test.enqueue(index));
   test.commands.program_saw(old, Proof::finished);
-  CHECK(test.record(index).depth == 1);
-  CHECK(test.record(index).waits == 0);
+  CHECK(test.record(index).load.depth.now == 1);
+  CHECK(test.record(index).load.waits == 0);
 }
 
 TEST_CASE("threads that enqueue and retire across two queues leave nothing behind") {
@@ -190,7 +195,38 @@ TEST_CASE("threads that enqueue and retire across two queues leave nothing behin
     }
   }
   for (const Index queue : queues) {
-    CHECK(test.record(queue).enqueued == 40'000);
-    CHECK(test.record(queue).depth == 0);
+    CHECK(test.record(queue).load.enqueued == 40'000);
+    CHECK(test.record(queue).load.depth.now == 0);
+  }
+}
+
+TEST_CASE("released memory is held until the last command that names it ends, in any order") {
+  const unsigned seed = GENERATE(range(1U, 21U));
+  CAPTURE(seed);
+  Dice dice(seed);
+  const Queues test;
+  const std::array queues = {test.commands.open_queue(0, false),
+                             test.commands.open_queue(0, false)};
+  std::vector<Ticket> pending;
+  std::map<std::uint64_t, std::set<std::uint64_t>> users_by_size;  // every size differs
+  for (std::uint64_t size = 1; size <= 200; ++size) {
+    const Handle buffer{fake_address(1), ObjectType::buffer};
+    test.recorder->objects.add({.handle = buffer, .tick = size, .payload = size});
+    for (std::size_t uses = dice.below(5); uses > 0; --uses) {
+      pending.push_back(test.enqueue(queues.at(dice.below(2))));
+      test.recorder->memory_users.add({buffer, size}, pending.back());
+      users_by_size[size].insert(pending.back().bits());
+    }
+    for (std::size_t ends = dice.below(4); ends > 0 && !pending.empty(); --ends) {
+      std::swap(pending[dice.below(pending.size())], pending.back());
+      test.commands.settle(pending.back(), Proof::finished);
+      for (auto& [its_size, users] : users_by_size) users.erase(pending.back().bits());
+      pending.pop_back();
+    }
+    test.recorder->objects.end_release(test.recorder->objects.begin_release(buffer), true);
+
+    std::uint64_t held = 0;
+    for (const auto& [its_size, users] : users_by_size) held += users.empty() ? 0 : its_size;
+    REQUIRE(test.commands.all().held_bytes == held);
   }
 }

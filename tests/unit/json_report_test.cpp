@@ -1,6 +1,7 @@
 #include "tools/cli/report/json_report.hpp"
 
 #include <catch2/catch.hpp>
+#include <nlohmann/json.hpp>
 
 #include "clleak/shared/posix.hpp"
 #include "tools/cli/report/text_report.hpp"
@@ -21,7 +22,7 @@ TEST_CASE("a format 1 report opens whole") {
   }
   CHECK(kinds ==
         std::vector<std::string>{"leak", "backlog", "live-at-death", "unfinished-at-exit"});
-  CHECK(to_json_text(report) == format_1);
+  CHECK(nlohmann::json::parse(to_json_text(report)) == nlohmann::json::parse(format_1));
 }
 
 TEST_CASE("the text of a saved report has every part of it") {

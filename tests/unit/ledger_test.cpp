@@ -28,15 +28,28 @@ std::string write_sample(Recording& recording) {
   for (std::size_t i = 1; i < 6; ++i) {
     recorder.objects.add({.handle = {fake_address(i), ObjectType::kernel},
                           .stack = stack,
-                          .tick = recorder.ledger.next_tick(),
+                          .tick = recorder.history.tick(),
                           .kernel_name = name,
                           .parent = {fake_address(i - 1), ObjectType::kernel}});
   }
+  const Ticket gate = Ticket::for_user_event(1);
+  recorder.commands.all().user_events.created(gate, fake_address(9), stack);
   recorder.commands.queue(recorder.commands.open_queue(stack, true))
-      ->add({.stack = stack, .kernel_name = name});
+      ->add({.stack = stack, .kernel_name = name, .waits = {gate}});
+  recorder.history.tick();
   std::string path = recorder.ledger.path();
   recording.recorder.reset();
   return path;
+}
+
+// Among the header's fields, or a table's first records.
+off_t somewhere_that_matters(Dice& dice) {
+  std::vector<std::size_t> starts = {0, offsetof(ledger::Header, site_column),
+                                     offsetof(ledger::Header, queue_column),
+                                     offsetof(ledger::Header, departed)};
+  for (std::size_t table = 0; table < ledger::table_count; ++table)
+    starts.push_back(ledger::chunk_offset(table));
+  return static_cast<off_t>(starts[dice.below(starts.size())] + dice.below(400));
 }
 
 }  // namespace
@@ -94,18 +107,18 @@ TEST_CASE("a corrupt ledger gives a report or an error, never a crash") {
   Dice dice(1);
   int refused = 0;
   constexpr int rounds = 400;
+  Options options;
+  options.json = "so that it has a history";
+  options.max_in_flight = 0;
   for (int round = 0; round < rounds; ++round) {
-    // Where the header's fields and each table's first records are.
-    const std::size_t part = dice.below(ledger::table_count + 1);
-    const auto offset = static_cast<off_t>(
-        part == 0 ? dice.below(128) : ledger::chunk_offset(part - 1) + dice.below(200));
+    const off_t offset = somewhere_that_matters(dice);
     char original = 0;
     const auto damage = static_cast<char>(dice.below(256));
     REQUIRE(::pread(file.get(), &original, 1, offset) == 1);
     REQUIRE(::pwrite(file.get(), &damage, 1, offset) == 1);
     try {
       const Snapshot snapshot = read_ledger(path);
-      const Report report = analyse({&snapshot, 1}, {});
+      const Report report = analyse({&snapshot, 1}, options);
       CHECK_THAT(to_text(report, {}, {}), Catch::Contains("\nSUMMARY: "));
       CHECK(from_json_text(to_json_text(report)).verdict == report.verdict);
     } catch (const std::runtime_error& problem) {

@@ -13,7 +13,7 @@ namespace test {
 struct Recording {
   Scratch folder;
   std::unique_ptr<clleak::layer::Recorder> recorder =
-      std::make_unique<clleak::layer::Recorder>(folder.path(), 24);
+      std::make_unique<clleak::layer::Recorder>(folder.path(), clleak::Options{});
 
   [[nodiscard]] clleak::Snapshot read() const {
     return clleak::read_ledger(recorder->ledger.path());

@@ -1,0 +1,119 @@
+#include <span>
+
+#include "device.hpp"
+#include "script.hpp"
+
+namespace fake {
+namespace {
+
+enum class Kind { work, blocking, marker, barrier };
+
+cl_int enqueue(cl_command_queue queue, Kind kind, std::vector<Ref> uses, cl_uint count,
+               const cl_event* waits, cl_event* event) {
+  const auto lock = lock_driver();
+  const Ref command = make_object(queue).self;
+  const bool in_order = (object(queue).properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+  command->is_barrier = in_order || kind == Kind::barrier;
+  command->follows_all = in_order || (kind >= Kind::marker && count == 0);
+  command->uses = std::move(uses);
+  for (cl_event wait : std::span(waits, count)) command->waits.push_back(ref(wait));
+  if (event != nullptr) {
+    *event = handle_of<cl_event>(*command);
+  } else {
+    command->self.reset();
+  }
+  submit(command);
+  if (kind == Kind::blocking) finish_event(command);
+  return CL_SUCCESS;
+}
+
+Kind transfer(cl_bool blocking) { return blocking != CL_FALSE ? Kind::blocking : Kind::work; }
+
+void add_enqueues(cl_icd_dispatch& table) {
+  table.clEnqueueFillBuffer = [](cl_command_queue queue, cl_mem buffer, const void*, size_t, size_t,
+                                 size_t, auto... events) {
+    if (script().keeps == "filled") dispatch().clRetainMemObject(buffer);
+    return enqueue(queue, Kind::work, {ref(buffer)}, events...);
+  };
+  const auto read_or_write = [](cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t,
+                                size_t, auto*, auto... events) {
+    return enqueue(queue, transfer(blocking), {ref(buffer)}, events...);
+  };
+  table.clEnqueueReadBuffer = read_or_write;
+  table.clEnqueueWriteBuffer = read_or_write;
+  table.clEnqueueCopyBuffer = [](cl_command_queue queue, cl_mem from, cl_mem to, size_t, size_t,
+                                 size_t, auto... events) {
+    return enqueue(queue, Kind::work, {ref(from), ref(to)}, events...);
+  };
+  table.clEnqueueMapBuffer = [](cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                                cl_map_flags, size_t, size_t, cl_uint count, const cl_event* waits,
+                                cl_event* event, cl_int* error) -> void* {
+    const cl_int status = enqueue(queue, transfer(blocking), {ref(buffer)}, count, waits, event);
+    if (error != nullptr) *error = status;
+    return &object(buffer).size;  // nothing reads through it
+  };
+  table.clEnqueueUnmapMemObject = [](cl_command_queue queue, cl_mem buffer, void*, auto... events) {
+    return enqueue(queue, Kind::work, {ref(buffer)}, events...);
+  };
+  table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint,
+                                    const size_t*, const size_t*, const size_t*, auto... events) {
+    std::vector<Ref> uses = {ref(kernel)};
+    for (const auto& [place, argument] : object(kernel).arguments) uses.push_back(argument.lock());
+    return enqueue(queue, Kind::work, std::move(uses), events...);
+  };
+  table.clEnqueueMarkerWithWaitList = [](cl_command_queue queue, auto... events) {
+    return enqueue(queue, Kind::marker, {}, events...);
+  };
+  table.clEnqueueBarrierWithWaitList = [](cl_command_queue queue, auto... events) {
+    return enqueue(queue, Kind::barrier, {}, events...);
+  };
+}
+
+cl_int wait_for_events(cl_uint count, const cl_event* events) {
+  const auto lock = lock_driver();
+  cl_int result = CL_SUCCESS;
+  for (cl_event handle : std::span(events, count)) {
+    const Ref event = ref(handle);
+    finish_event(event);
+    if (event->status < 0) result = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  }
+  return result;
+}
+
+cl_int event_info(cl_event event, cl_event_info name, size_t /*room*/, void* out, size_t* size) {
+  const auto lock = lock_driver();
+  if (name == CL_EVENT_REFERENCE_COUNT) return answer(object(event).references, out, size);
+  return name == CL_EVENT_COMMAND_EXECUTION_STATUS ? answer(object(event).status, out, size)
+                                                   : CL_INVALID_VALUE;
+}
+
+}  // namespace
+
+void add_command_calls(cl_icd_dispatch& table) {
+  add_enqueues(table);
+  table.clWaitForEvents = wait_for_events;
+  table.clGetEventInfo = event_info;
+  table.clFlush = [](cl_command_queue) { return CL_SUCCESS; };
+  table.clFinish = [](cl_command_queue queue) {
+    const auto lock = lock_driver();
+    finish_queue(ref(queue));
+    return CL_SUCCESS;
+  };
+  table.clSetUserEventStatus = [](cl_event event, cl_int status) {
+    const auto lock = lock_driver();
+    set_final_status(ref(event), status);
+    return CL_SUCCESS;
+  };
+  table.clSetEventCallback = [](cl_event handle, cl_int, auto notify, void* data) {
+    const auto lock = lock_driver();
+    const auto callback = [=, event = ref(handle)] { notify(handle, event->status, data); };
+    if (object(handle).status <= CL_COMPLETE) {
+      call_back(callback);
+    } else {
+      object(handle).callbacks.emplace_back(callback);
+    }
+    return CL_SUCCESS;
+  };
+}
+
+}  // namespace fake

@@ -1,0 +1,16 @@
+// Finishes commands, as the script says. The caller holds the driver's lock.
+#pragma once
+
+#include "objects.hpp"
+
+namespace fake {
+
+// Its parent is its queue.
+void submit(const Ref& command);
+void finish_queue(const Ref& queue);
+void finish_event(const Ref& event);
+
+void set_final_status(const Ref& event, cl_int status);
+void call_back(std::function<void()> callback);
+
+}  // namespace fake

@@ -1,0 +1,134 @@
+#include <csignal>
+
+#include "objects.hpp"
+#include "script.hpp"
+
+namespace fake {
+namespace {
+
+// Holds the memory objects, so that a kernel argument can be told from a number.
+std::map<const void*, std::size_t>& memory_objects() {
+  static auto& sizes = *new std::map<const void*, std::size_t>;
+  return sizes;
+}
+
+template <class Handle>
+Handle create(const void* parent, cl_int* error) {
+  const auto lock = lock_driver();
+  return handle_of<Handle>(make_object(parent, error));
+}
+
+cl_mem create_memory(const void* parent, std::size_t size, cl_int* error) {
+  static std::size_t total = 0;
+  const auto lock = lock_driver();
+  Object& made = make_object(parent, error);
+  made.size = size;
+  if (script().device == "cpu") made.content.assign(size, 1);
+  total += size;
+  if (script().cap != 0 && total > script().cap) static_cast<void>(std::raise(SIGKILL));
+  memory_objects()[&made] = size;
+  made.destructors.emplace_back([&made] { total -= memory_objects().extract(&made).mapped(); });
+  return handle_of<cl_mem>(made);
+}
+
+template <class Handle>
+cl_int retain(Handle handle) {
+  const auto lock = lock_driver();
+  ++object(handle).references;
+  object(handle).self = ref(handle);
+  return CL_SUCCESS;
+}
+
+template <class Handle>
+cl_int release(Handle handle) {
+  const auto lock = lock_driver();
+  const Ref last = ref(handle);
+  if (--last->references == 0) last->self.reset();
+  return CL_SUCCESS;
+}
+
+template <class Handle>
+void add_counting(cl_int (*&retain_slot)(Handle), cl_int (*&release_slot)(Handle)) {
+  retain_slot = retain<Handle>;
+  release_slot = release<Handle>;
+}
+
+void add_memory_calls(cl_icd_dispatch& table) {
+  table.clCreateBuffer = [](cl_context context, cl_mem_flags, size_t size, void*, cl_int* error) {
+    return create_memory(context, size, error);
+  };
+  table.clCreateSubBuffer = [](cl_mem buffer, cl_mem_flags, cl_buffer_create_type, const void*,
+                               cl_int* error) { return create_memory(buffer, 0, error); };
+  table.clCreateImage = [](cl_context context, cl_mem_flags, const cl_image_format*,
+                           const cl_image_desc* shape, void*, cl_int* error) {
+    return create_memory(context, shape->image_width * shape->image_height * 4, error);
+  };
+  table.clGetMemObjectInfo = [](cl_mem memory, cl_mem_info name, size_t, void* out, size_t* size) {
+    return name == CL_MEM_SIZE ? answer(object(memory).size, out, size) : CL_INVALID_VALUE;
+  };
+  table.clSetMemObjectDestructorCallback = [](cl_mem memory, auto notify, void* data) {
+    const auto lock = lock_driver();
+    // The real one would wait for the device in the release, which the program would notice.
+    if (script().device == "intel-gpu" && object(memory).weak.use_count() > 1)
+      give_up("a destructor callback on memory in use");
+    object(memory).destructors.emplace_back([=] { notify(memory, data); });
+    return CL_SUCCESS;
+  };
+}
+
+void add_kernel_calls(cl_icd_dispatch& table) {
+  table.clCreateProgramWithSource = [](cl_context context, cl_uint, const char**, const size_t*,
+                                       cl_int* error) {
+    return create<cl_program>(context, error);
+  };
+  table.clBuildProgram = [](auto...) { return CL_SUCCESS; };
+  table.clCreateKernel = [](cl_program program, const char* name, cl_int* error) {
+    cl_kernel kernel = create<cl_kernel>(program, error);
+    object(kernel).name = name;
+    return kernel;
+  };
+  table.clGetKernelInfo = [](cl_kernel kernel, cl_kernel_info name, size_t, void* out,
+                             size_t* size) {
+    return name == CL_KERNEL_FUNCTION_NAME ? answer(object(kernel).name, out, size)
+                                           : CL_INVALID_VALUE;
+  };
+  table.clSetKernelArg = [](cl_kernel kernel, cl_uint place, size_t size, const void* value) {
+    const auto lock = lock_driver();
+    const void* handle = nullptr;
+    if (value != nullptr && size == sizeof handle) std::memcpy(&handle, value, size);
+    object(kernel).arguments[place] = memory_objects().contains(handle) ? ref(handle) : nullptr;
+    return CL_SUCCESS;
+  };
+}
+
+}  // namespace
+
+void add_object_calls(cl_icd_dispatch& table) {
+  table.clCreateContext = [](auto*, cl_uint, auto*, auto, void*, cl_int* error) {
+    return create<cl_context>(nullptr, error);
+  };
+  table.clCreateCommandQueue = [](cl_context context, cl_device_id,
+                                  cl_command_queue_properties properties, cl_int* error) {
+    cl_command_queue queue = create<cl_command_queue>(context, error);
+    object(queue).properties = properties;
+    return queue;
+  };
+  table.clGetCommandQueueInfo = [](cl_command_queue queue, cl_command_queue_info name, size_t,
+                                   void* out, size_t* size) {
+    return name == CL_QUEUE_PROPERTIES ? answer(object(queue).properties, out, size)
+                                       : CL_INVALID_VALUE;
+  };
+  table.clCreateUserEvent = [](cl_context context, cl_int* error) {
+    return create<cl_event>(context, error);
+  };
+  add_memory_calls(table);
+  add_kernel_calls(table);
+  add_counting(table.clRetainContext, table.clReleaseContext);
+  add_counting(table.clRetainCommandQueue, table.clReleaseCommandQueue);
+  add_counting(table.clRetainMemObject, table.clReleaseMemObject);
+  add_counting(table.clRetainProgram, table.clReleaseProgram);
+  add_counting(table.clRetainKernel, table.clReleaseKernel);
+  add_counting(table.clRetainEvent, table.clReleaseEvent);
+}
+
+}  // namespace fake

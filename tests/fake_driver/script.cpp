@@ -1,0 +1,50 @@
+#include "script.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <iostream>
+#include <map>
+#include <sstream>
+
+namespace fake {
+namespace {
+
+Script read_script() {
+  Script read;
+  const std::map<std::string, std::size_t*> numbers = {{"pace", &read.pace},
+                                                       {"late", &read.late},
+                                                       {"fail_every", &read.fail_every},
+                                                       {"leak", &read.leak},
+                                                       {"cap", &read.cap}};
+  const std::map<std::string, std::string*> words = {{"order", &read.order},
+                                                     {"callbacks", &read.callbacks},
+                                                     {"device", &read.device},
+                                                     {"keeps", &read.keeps}};
+  const char* variable = std::getenv("FAKE_DRIVER");
+  std::istringstream text(variable != nullptr ? variable : "");
+  for (std::string key; std::getline(text >> std::ws, key, '=');) {
+    if (numbers.contains(key)) {
+      text >> *numbers.at(key);
+    } else if (words.contains(key)) {
+      text >> *words.at(key);
+    } else {
+      give_up("unknown key " + key);
+    }
+  }
+  return read;
+}
+
+}  // namespace
+
+const Script& script() {
+  static const Script& once = *new Script(read_script());
+  return once;
+}
+
+void give_up(const std::string& why) {
+  std::cerr << "the fake driver: " << why << std::endl;
+  ::_exit(4);
+}
+
+}  // namespace fake

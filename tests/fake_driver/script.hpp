@@ -1,0 +1,28 @@
+// An ICD that runs nothing and has no thread, so that a test decides when each command finishes.
+//
+// FAKE_DRIVER scripts it, as in "pace=50 callbacks=never". The keys are the fields below.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace fake {
+
+struct Script {
+  std::size_t pace = 0;           // commands finished for every 100 enqueued; waits do the rest
+  std::string order = "oldest";   // or newest: which goes first on an out-of-order queue
+  std::string callbacks = "yes";  // or never
+  std::size_t late = 0;           // a callback waits until this many more are due
+  std::size_t fail_every = 0;     // such commands end with an error
+  std::string device = "gpu";     // cpu keeps buffers in host memory; intel-gpu is from Intel
+  std::size_t leak = 0;           // bytes of heap lost for each command
+  std::string keeps;              // filled: a fill command keeps its buffer for good
+  std::size_t cap = 0;            // more bytes of buffers than this get the process killed
+};
+
+const Script& script();
+
+// Ends the process with status 4.
+[[noreturn]] void give_up(const std::string& why);
+
+}  // namespace fake
