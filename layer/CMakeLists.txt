@@ -6,7 +6,10 @@ add_library(clleak_layer_core STATIC
   history/growth_alerts.cpp
   history/history.cpp
   history/memory_meter.cpp
+  hooks/argument_shapes.cpp
+  hooks/checks.cpp
   hooks/destruction.cpp
+  hooks/extensions.cpp
   hooks/hook_table.cpp
   hooks/object_calls.cpp
   hooks/probe.cpp
@@ -14,6 +17,8 @@ add_library(clleak_layer_core STATIC
   hooks/wait_calls.cpp
   ledger/ledger_writer.cpp
   ledger/names.cpp
+  objects/mappings.cpp
+  objects/misuses.cpp
   objects/objects.cpp
   process/helper_process.cpp
   process/log.cpp
@@ -34,7 +39,7 @@ add_library(clleak_layer_core STATIC
   stacks/unwinder.cpp)
 target_include_directories(clleak_layer_core PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(clleak_layer_core
-  PUBLIC CL_TARGET_OPENCL_VERSION=300
+  PUBLIC CL_TARGET_OPENCL_VERSION=300 CL_ENABLE_BETA_EXTENSIONS
   PRIVATE CLLEAK_EXECUTABLE_FROM_LAYER="${clleak_layer_to_bin}/clleak")
 # libunwind also defines _Unwind_RaiseException. With libgcc_s ahead of it in the lookup order,
 # nothing binds to those copies.

@@ -7,7 +7,8 @@ namespace clleak::layer {
 Recorder::Recorder(const std::string& folder, const Options& options)
     : ledger(folder),
       stacks(ledger, names, options.num_callers),
-      commands(ledger, memory, alerts, options) {}
+      commands(ledger, memory, alerts, options),
+      on_misuse(options.on_misuse) {}
 
 // Neither the program nor another object has a way to it any more.
 void Recorder::forget(const ledger::ObjectRecord& object) {
@@ -15,10 +16,12 @@ void Recorder::forget(const ledger::ObjectRecord& object) {
     commands.close_queue(static_cast<Index>(object.payload));
   } else if (object.type == ObjectType::kernel) {
     kernel_arguments.forget(std::bit_cast<const void*>(object.handle));
-  } else if (object.type == ObjectType::event) {
-    const Ticket ticket(object.payload);
-    if (ticket.is_user_event()) commands.all().user_events.released(ticket);
-  } else if (ledger::is_memory_object(object.type) || object.type == ObjectType::svm) {
+  } else if (object.type == ObjectType::sampler) {
+    epitaphs.write(object);
+  } else if (ledger::is_memory_object(object.type) || ledger::is_allocation(object.type)) {
+    epitaphs.write(object);
+    mappings.abandon(object.tick);
+    if (ledger::is_allocation(object.type)) allocations.remove(object);
     // A driver is right to keep what is still mapped.
     const bool due = object.watched != 0 && object.mappings == 0;
     commands.memory_released(memory_users.take(object), object.bytes(),

@@ -7,7 +7,11 @@
 #include "layer/history/history.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
+#include "layer/objects/allocations.hpp"
+#include "layer/objects/epitaphs.hpp"
 #include "layer/objects/kernel_arguments.hpp"
+#include "layer/objects/mappings.hpp"
+#include "layer/objects/misuses.hpp"
 #include "layer/objects/objects.hpp"
 #include "layer/queues/commands.hpp"
 #include "layer/queues/memory_users.hpp"
@@ -28,6 +32,11 @@ struct Recorder {
   Commands commands;
   Objects objects{ledger, [this](const ledger::ObjectRecord& object) { forget(object); }};
   KernelArguments kernel_arguments;
+  Allocations allocations;
+  Epitaphs epitaphs;
+  Mappings mappings{ledger};
+  Misuses misuses{ledger, alerts};
+  const OnMisuse on_misuse;
   MemoryUsers memory_users{objects, commands};
   History history{ledger, memory, commands, alerts};
   // See hooks/destruction.hpp.

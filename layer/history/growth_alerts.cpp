@@ -60,7 +60,7 @@ void GrowthAlerts::check(LedgerWriter& ledger, std::span<const Index> samples) {
     const auto type = static_cast<ledger::ObjectType>(slot);
     const double rate =
         per_second(live.less(earlier.types[slot].live).count, now.time - earlier.time);
-    alerts_.raise({"growth",
+    alerts_.raise({"possible growth",
                    amount(live.count, words_for(type).name, live.bytes) + " alive, and " +
                        rounded(rate) + " more per second",
                    fastest_stack(ledger, type, earlier)});

@@ -53,7 +53,7 @@ void watch_if_last_release(cl_mem object) {
     if (!known || known->references != 1 || known->watched != 0) return;
     if (known->bytes() == 0 || known->bytes() > largest_size) return;
     if (recorder.destructor_callbacks_may_wait &&
-        (known->pins > 0 || recorder.memory_users.any_in_flight(*known))) {
+        (known->pins > 0 || !recorder.memory_users.in_flight(*known).empty())) {
       return;
     }
     void* data = std::bit_cast<void*>(std::uint64_t{known->stack} << size_bits | known->bytes());

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "layer/hooks/argument_shapes.hpp"
 #include "layer/hooks/command_shapes.hpp"
-#include "layer/hooks/kernel_calls.hpp"
+#include "layer/hooks/extensions.hpp"
+#include "layer/hooks/loan_shapes.hpp"
 #include "layer/hooks/object_shapes.hpp"
 #include "layer/hooks/wait_calls.hpp"
 
@@ -12,14 +14,6 @@ namespace clleak::layer {
 namespace {
 
 using namespace shapes;
-
-// The shape of a call that has a function of its own.
-template <auto function>
-struct Via {
-  static auto call(const char* /*name*/, auto /*forward*/, auto... arguments) {
-    return function(arguments...);
-  }
-};
 
 // A function with the slot's own signature, which hands its arguments to the shape.
 template <auto slot, class Shape, class Name>
@@ -29,7 +23,7 @@ template <class Result, class... Arguments, Result (*cl_icd_dispatch::*slot)(Arg
           class Shape, class Name>
 struct Hook<slot, Shape, Name> {
   static Result CL_API_CALL call(Arguments... arguments) {
-    return Shape::call(Name{}(), driver.*slot, arguments...);
+    return intercept<Shape>(Name{}(), driver.*slot, arguments...);
   }
   static void install(cl_icd_dispatch& hooks) {
     if (driver.*slot != nullptr) hooks.*slot = call;
@@ -88,7 +82,7 @@ constexpr SlotRule rules[] = {
     HOOK(clRetainMemObject, Retain),
     HOOK(clReleaseMemObject, Release),
     HOOK(clSVMAlloc, Create<Svm>),
-    HOOK(clSVMFree, FreeSvm),
+    HOOK(clSVMFree, Free<ObjectType::svm>),
 
     // Samplers
     HOOK(clCreateSampler, Create<InContext<ObjectType::sampler>>),
@@ -109,8 +103,8 @@ constexpr SlotRule rules[] = {
     HOOK(clCreateKernelsInProgram, CreateMany),
     HOOK(clRetainKernel, Retain),
     HOOK(clReleaseKernel, Release),
-    HOOK(clSetKernelArg, Via<set_kernel_argument>),
-    HOOK(clSetKernelArgSVMPointer, Via<set_kernel_argument_svm>),
+    HOOK(clSetKernelArg, SetArgument),
+    HOOK(clSetKernelArgSVMPointer, SetPointerArgument),
 
     // Events
     HOOK(clCreateUserEvent, Create<UserEvent>),
@@ -119,7 +113,7 @@ constexpr SlotRule rules[] = {
     HOOK(clRetainEvent, Retain),
     HOOK(clReleaseEvent, Release),
     HOOK(clWaitForEvents, Via<wait_for_events>),
-    HOOK(clGetEventInfo, Via<get_event_info>),
+    HOOK(clGetEventInfo, Query<Via<get_event_info>>),
     HOOK(clSetEventCallback, Via<set_event_callback>),
     HOOK(clSetUserEventStatus, Via<set_user_event_status>),
 
@@ -127,13 +121,13 @@ constexpr SlotRule rules[] = {
     HOOK(clEnqueueReadBuffer, Read),
     HOOK(clEnqueueReadBufferRect, Read),
     HOOK(clEnqueueReadImage, Read),
-    HOOK(clEnqueueMapBuffer, Read),
-    HOOK(clEnqueueMapImage, Read),
+    HOOK(clEnqueueMapBuffer, Map),
+    HOOK(clEnqueueMapImage, Map),
     HOOK(clEnqueueWriteBuffer, Write),
     HOOK(clEnqueueWriteBufferRect, Write),
     HOOK(clEnqueueWriteImage, Write),
-    HOOK(clEnqueueSVMMemcpy, SvmRead),
-    HOOK(clEnqueueSVMMap, SvmRead),
+    HOOK(clEnqueueSVMMemcpy, CopyPointers),
+    HOOK(clEnqueueSVMMap, MapSvm),
     HOOK(clEnqueueCopyBuffer, Enqueue<>),
     HOOK(clEnqueueCopyBufferRect, Enqueue<>),
     HOOK(clEnqueueCopyImage, Enqueue<>),
@@ -141,65 +135,67 @@ constexpr SlotRule rules[] = {
     HOOK(clEnqueueCopyBufferToImage, Enqueue<>),
     HOOK(clEnqueueFillBuffer, Enqueue<>),
     HOOK(clEnqueueFillImage, Enqueue<>),
-    HOOK(clEnqueueSVMMemFill, Enqueue<>),
+    HOOK(clEnqueueSVMMemFill, Enqueue<1>),
     HOOK(clEnqueueMigrateMemObjects, Enqueue<>),
-    HOOK(clEnqueueSVMMigrateMem, Enqueue<>),
-    HOOK(clEnqueueNDRangeKernel, Enqueue<>),
-    HOOK(clEnqueueTask, Enqueue<>),
+    HOOK(clEnqueueSVMMigrateMem, Enqueue<1>),
+    HOOK(clEnqueueNDRangeKernel, Launch),
+    HOOK(clEnqueueTask, Launch),
     HOOK(clEnqueueNativeKernel, Enqueue<>),
     HOOK(clEnqueueAcquireGLObjects, Enqueue<>),
     HOOK(clEnqueueAcquireEGLObjectsKHR, Enqueue<>),
     HOOK(clEnqueueReleaseGLObjects, Cleanup),
     HOOK(clEnqueueReleaseEGLObjectsKHR, Cleanup),
     HOOK(clEnqueueUnmapMemObject, Unmap),
-    HOOK(clEnqueueSVMUnmap, Cleanup),
+    HOOK(clEnqueueSVMUnmap, UnmapSvm),
     HOOK(clEnqueueSVMFree, EnqueueSvmFree),
     HOOK(clEnqueueMarker, LegacyMarker),
-    HOOK(clEnqueueMarkerWithWaitList, Enqueue<CommandRole::marker>),
-    HOOK(clEnqueueBarrierWithWaitList, Enqueue<CommandRole::barrier>),
+    HOOK(clEnqueueMarkerWithWaitList, Enqueue<0, CommandRole::marker>),
+    HOOK(clEnqueueBarrierWithWaitList, Enqueue<0, CommandRole::barrier>),
     HOOK(clEnqueueBarrier, Fence),
     HOOK(clEnqueueWaitForEvents, Fence),
 
-    // These change no count and prove no completion.
+    // These may lend a handle.
+    HOOK(clGetDeviceInfo, Query<>),
+    HOOK(clGetContextInfo, Query<>),
+    HOOK(clGetCommandQueueInfo, Query<>),
+    HOOK(clGetMemObjectInfo, Query<>),
+    HOOK(clGetImageInfo, Query<>),
+    HOOK(clGetSamplerInfo, Query<>),
+    HOOK(clGetProgramInfo, Query<>),
+    HOOK(clGetKernelInfo, Query<>),
+    HOOK(clBuildProgram, Build),
+    HOOK(clCompileProgram, Build),
+
+    // These only use theirs.
+    HOOK(clGetSupportedImageFormats, Use),
+    HOOK(clGetProgramBuildInfo, Use),
+    HOOK(clGetEventProfilingInfo, Use),
+    HOOK(clGetGLObjectInfo, Use),
+    HOOK(clGetGLTextureInfo, Use),
+    HOOK(clSetMemObjectDestructorCallback, Use),
+    HOOK(clGetKernelArgInfo, Use),
+    HOOK(clGetPipeInfo, Use),
+    HOOK(clSetKernelExecInfo, Use),
+    HOOK(clGetDeviceAndHostTimer, Use),
+    HOOK(clGetHostTimer, Use),
+    HOOK(clSetDefaultDeviceCommandQueue, Use),
+    HOOK(clSetProgramReleaseCallback, Use),
+    HOOK(clSetProgramSpecializationConstant, Use),
+    HOOK(clSetContextDestructorCallback, Use),
+    HOOK(clGetKernelWorkGroupInfo, WithOptionalDevice<Use>),
+    HOOK(clGetKernelSubGroupInfo, WithOptionalDevice<Use>),
+    HOOK(clGetKernelSubGroupInfoKHR, WithOptionalDevice<Use>),
+
+    HOOK(clGetExtensionFunctionAddress, LookUp),
+    HOOK(clGetExtensionFunctionAddressForPlatform, LookUp),
+
+    // These take no object.
     PASS(clGetPlatformIDs),
     PASS(clGetPlatformInfo),
     PASS(clGetDeviceIDs),
-    PASS(clGetDeviceInfo),
-    PASS(clGetContextInfo),
-    PASS(clGetCommandQueueInfo),
-    PASS(clGetSupportedImageFormats),
-    PASS(clGetMemObjectInfo),
-    PASS(clGetImageInfo),
-    PASS(clGetSamplerInfo),
-    PASS(clBuildProgram),
     PASS(clUnloadCompiler),
-    PASS(clGetProgramInfo),
-    PASS(clGetProgramBuildInfo),
-
-    PASS(clGetKernelInfo),
-    PASS(clGetKernelWorkGroupInfo),
-    PASS(clGetEventProfilingInfo),
-
-    PASS(clGetExtensionFunctionAddress),
-    PASS(clGetGLObjectInfo),
-    PASS(clGetGLTextureInfo),
-    PASS(clGetGLContextInfoKHR),
-    PASS(clSetMemObjectDestructorCallback),
-    PASS(clCompileProgram),
     PASS(clUnloadPlatformCompiler),
-    PASS(clGetKernelArgInfo),
-    PASS(clGetExtensionFunctionAddressForPlatform),
-    PASS(clGetPipeInfo),
-
-    PASS(clSetKernelExecInfo),
-    PASS(clGetKernelSubGroupInfoKHR),
-    PASS(clGetDeviceAndHostTimer),
-    PASS(clGetHostTimer),
-    PASS(clGetKernelSubGroupInfo),
-    PASS(clSetDefaultDeviceCommandQueue),
-    PASS(clSetProgramReleaseCallback),
-    PASS(clSetProgramSpecializationConstant),
-    PASS(clSetContextDestructorCallback),
+    PASS(clGetGLContextInfoKHR),
 
     // Windows only
     PASS(clGetDeviceIDsFromD3D10KHR),

@@ -1,7 +1,9 @@
 #include "layer/hooks/object_calls.hpp"
 
+#include <bit>
 #include <string>
 
+#include "layer/hooks/checks.hpp"
 #include "layer/hooks/destruction.hpp"
 #include "layer/hooks/lookups.hpp"
 #include "layer/hooks/probe.hpp"
@@ -17,9 +19,9 @@ CallRecorder recorder_for_creation() {
 }
 
 // For objects that a driver may hand out again, with one more reference.
-bool count_again(Recorder& recorder, Handle object) {
+bool count_again(Recorder& recorder, Handle object, Index stack) {
   const auto known = recorder.objects.find(object);
-  return known && known->references > 0 && recorder.objects.retain(object);
+  return known && known->references > 0 && recorder.objects.retain(object, stack);
 }
 
 std::string kernel_name(cl_kernel kernel) {
@@ -65,7 +67,8 @@ void Creation::context(cl_context made, std::span<const cl_device_id> devices) c
 void Creation::queue(cl_command_queue made, cl_context context, cl_device_id device,
                      cl_command_queue_properties properties) const {
   record_([&](Recorder& recorder) {
-    if ((properties & CL_QUEUE_ON_DEVICE_DEFAULT) != 0 && count_again(recorder, handle(made)))
+    if ((properties & CL_QUEUE_ON_DEVICE_DEFAULT) != 0 &&
+        count_again(recorder, handle(made), stack_))
       return;
     const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
     note_device(recorder, device);
@@ -118,37 +121,86 @@ void Creation::user_event(cl_event made, cl_context context) const {
 
 void Creation::sub_device(cl_device_id made, cl_device_id parent) const {
   record_([&](Recorder& recorder) {
-    if (count_again(recorder, handle(made))) return;
+    if (count_again(recorder, handle(made), stack_)) return;
     add(recorder, {.handle = handle(made), .parent = handle(parent)});
   });
 }
 
-void note_retain(Handle object) {
+void Creation::allocation(Handle made, cl_context context, std::uint64_t bytes) const {
+  record_([&](Recorder& recorder) {
+    recorder.allocations.add({made, tick_}, bytes);
+    add(recorder, {.handle = made, .payload = bytes, .parent = handle(context)});
+  });
+}
+
+void Creation::command_buffer(cl_command_buffer_khr made,
+                              std::span<const cl_command_queue> queues) const {
+  record_([&](Recorder& recorder) {
+    std::vector<Handle> kept;
+    for (cl_command_queue queue : queues) kept.push_back(handle(queue));
+    add(recorder, {.handle = handle(made),
+                   .payload = queues.empty() ? 0 : std::bit_cast<std::uint64_t>(queues[0]),
+                   .also_keeps = kept});
+  });
+}
+
+cl_command_queue recorded_queue(cl_command_buffer_khr buffer) {
+  cl_command_queue queue = nullptr;
   record([&](Recorder& recorder) {
-    if (!recorder.objects.retain(object)) EarlyCounts::note(object, +1);
+    if (const auto known = recorder.objects.find(handle(buffer)))
+      queue = std::bit_cast<cl_command_queue>(known->payload);
+  });
+  return queue;
+}
+
+PendingRetain::PendingRetain(const char* call, Handle object) : object_(object) {
+  record_([&](Recorder& recorder) { stack_ = recorder.stacks.capture(call, object.type); });
+}
+
+void PendingRetain::accepted() const {
+  record_([&](Recorder& recorder) {
+    if (!recorder.objects.retain(object_, stack_)) EarlyCounts::note(object_, +1);
   });
 }
 
 void prepare_release(cl_mem object) { watch_if_last_release(object); }
 
 void prepare_release(cl_command_queue queue) {
-  record([&](Recorder& recorder) { drop_probe(recorder, queue_record_of(recorder, queue)); });
+  record([&](Recorder& recorder) { drop_kept_events(recorder, queue_record_of(recorder, queue)); });
 }
 
-PendingRelease::PendingRelease(Handle object) {
+void prepare_release(cl_event event) {
+  record([&](Recorder& recorder) {
+    UserEvents& user_events = recorder.commands.all().user_events;
+    const auto known =
+        user_events.any_pending() ? recorder.objects.find(handle(event)) : std::nullopt;
+    if (known && known->references == 1 && Ticket(known->payload).is_user_event())
+      user_events.released(Ticket(known->payload));
+  });
+}
+
+PendingRelease::PendingRelease(const char* call, Handle object) {
   record_([&](Recorder& recorder) {
-    index_ = recorder.objects.begin_release(object);
-    if (index_ == 0) EarlyCounts::note(object, -1);
+    stack_ = recorder.stacks.capture(call, object.type);
+    index_ = recorder.objects.begin_release(object, stack_);
+    if (index_ != 0) return;
+    EarlyCounts::note(object, -1);
+    Checks checks(recorder, call, stack_);
+    checks.release(object);
+    refusal_ = checks.refusal();
   });
 }
 
 void PendingRelease::finish(bool succeeded) const {
-  record_([&](Recorder& recorder) { recorder.objects.end_release(index_, succeeded); });
+  record_([&](Recorder& recorder) { recorder.objects.end_release(index_, succeeded, stack_); });
 }
 
-EarlyCounts::EarlyCounts() : outer_(std::exchange(early_counts, this)) {}
+EarlyCounts::EarlyCounts() : outer_(std::exchange(early_counts, this)) { ++unseen.programs; }
 
-EarlyCounts::~EarlyCounts() { early_counts = outer_; }
+EarlyCounts::~EarlyCounts() {
+  early_counts = outer_;
+  --unseen.programs;
+}
 
 void EarlyCounts::note(Handle object, int change) {
   if (early_counts != nullptr) early_counts->changes_.emplace_back(object.address, change);

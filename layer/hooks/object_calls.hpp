@@ -26,6 +26,8 @@ class Creation {
   void clone(cl_kernel made, cl_kernel source) const;
   void user_event(cl_event made, cl_context context) const;
   void sub_device(cl_device_id made, cl_device_id parent) const;
+  void allocation(Handle made, cl_context context, std::uint64_t bytes) const;
+  void command_buffer(cl_command_buffer_khr made, std::span<const cl_command_queue> queues) const;
 
  private:
   void add(Recorder& recorder, NewObject object) const;
@@ -35,23 +37,40 @@ class Creation {
   std::uint64_t tick_ = 0;
 };
 
-// After the driver has accepted the retain.
-void note_retain(Handle object);
+// Null if the command buffer is unknown.
+cl_command_queue recorded_queue(cl_command_buffer_khr buffer);
+
+// One retain. Make it before forwarding.
+class PendingRetain {
+ public:
+  PendingRetain(const char* call, Handle object);
+  void accepted() const;
+
+ private:
+  CallRecorder record_;
+  Handle object_;
+  Index stack_ = 0;
+};
 
 // What has to be done while the handle is still the program's.
 void prepare_release(cl_mem object);
 void prepare_release(cl_command_queue queue);
+void prepare_release(cl_event event);
 inline void prepare_release(const void* /*other*/) {}
 
-// One release. Make it before forwarding.
+// One release, with its check. Make it before forwarding.
 class PendingRelease {
  public:
-  explicit PendingRelease(Handle object);
+  PendingRelease(const char* call, Handle object);
+  // The error to return instead of forwarding the call, or CL_SUCCESS.
+  [[nodiscard]] cl_int refusal() const { return refusal_; }
   void finish(bool succeeded) const;
 
  private:
   CallRecorder record_;
   Index index_ = 0;
+  Index stack_ = 0;
+  cl_int refusal_ = CL_SUCCESS;
 };
 
 // clLinkProgram may hand its program to a callback before it returns, and so before the program

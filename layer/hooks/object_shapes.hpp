@@ -1,11 +1,11 @@
-// The shapes of the calls that create, retain and release.
-//
-// A shape's `call` gets the function's name, the driver's function and the program's arguments.
+// The shapes of the calls that create, retain and release. See intercept.hpp for what a shape is.
 #pragma once
 
 #include <algorithm>
 #include <span>
+#include <tuple>
 
+#include "layer/hooks/intercept.hpp"
 #include "layer/hooks/object_calls.hpp"
 
 namespace clleak::layer::shapes {
@@ -103,7 +103,33 @@ struct Pipe {
 struct Svm {
   static void note(const Creation& creation, void* made, cl_context context, cl_svm_mem_flags,
                    size_t bytes, cl_uint) {
-    creation.object(svm_handle(made), handle(context), bytes);
+    creation.allocation(svm_handle(made), context, bytes);
+  }
+  static void note(const Creation& creation, void* made, cl_context context, const cl_properties*,
+                   cl_uint, size_t bytes, cl_int*) {
+    creation.allocation(svm_handle(made), context, bytes);
+  }
+};
+
+struct Usm {
+  static void note(const Creation& creation, void* made, cl_context context, const cl_properties*,
+                   size_t bytes, cl_uint, cl_int*) {
+    creation.allocation({made, ObjectType::usm}, context, bytes);
+  }
+  static void note(const Creation& creation, void* made, cl_context context, cl_device_id,
+                   auto... rest) {
+    note(creation, made, context, rest...);
+  }
+};
+
+struct CommandBuffer {
+  static void note(const Creation& creation, cl_command_buffer_khr made, cl_uint count,
+                   const cl_command_queue* queues, auto...) {
+    creation.command_buffer(made, {queues, queues != nullptr ? count : 0});
+  }
+  static void note(const Creation& creation, cl_command_buffer_khr made, cl_command_buffer_khr,
+                   cl_bool, auto... rest) {
+    note(creation, made, rest...);
   }
 };
 
@@ -127,6 +153,11 @@ struct LinkProgram {
     const EarlyCounts early;
     cl_program made = Create<InContext<ObjectType::program>>::call(name, forward, context, rest...);
     early.apply_to(handle(made));
+    if (std::get<sizeof...(rest) - 3>(std::tuple(rest...)) != nullptr) {
+      record([&](Recorder& recorder) {
+        recorder.objects.lend(handle(made), ledger::Loan::to_callback);
+      });
+    }
     return made;
   }
 };
@@ -164,28 +195,52 @@ struct CreateMany {
 };
 
 struct Retain {
-  static cl_int call(const char*, auto forward, auto object) {
+  static cl_int call(const char* name, auto forward, auto object) {
+    const PendingRetain retain(name, handle(object));
     const cl_int status = forward(object);
-    if (status == CL_SUCCESS) note_retain(handle(object));
+    if (status == CL_SUCCESS) retain.accepted();
     return status;
   }
 };
 
 struct Release {
-  static cl_int call(const char*, auto forward, auto object) {
+  static constexpr bool checks_itself =
+      true;  // as it counts, so that two racing releases cannot both pass
+
+  static cl_int call(const char* name, auto forward, auto object) {
     prepare_release(object);
-    const PendingRelease release(handle(object));
+    const PendingRelease release(name, handle(object));
+    if (release.refusal() != CL_SUCCESS) return release.refusal();
     const cl_int status = forward(object);
     release.finish(status == CL_SUCCESS);
     return status;
   }
 };
 
-struct FreeSvm {
-  static void call(const char*, auto forward, cl_context context, void* pointer) {
-    // With no context the loader drops the call, and has no way to say so.
-    PendingRelease(svm_handle(pointer)).finish(context != nullptr);
-    forward(context, pointer);
+// The pointer is the last argument. `waits` says that the driver lets commands finish first.
+template <ObjectType type, bool waits = false>
+struct Free {
+  static constexpr bool checks_itself = true;
+
+  template <class Result, class... Rest>
+  static Result call(const char* name, Result (*forward)(cl_context, Rest...), cl_context context,
+                     Rest... rest) {
+    void* pointer = std::get<void*>(std::tuple(rest...));
+    const cl_int refusal = check_call(name, [&](Checks& checks) {
+      if (pointer != nullptr) checks.use(handle(context));
+      if (!waits) checks.not_in_use(pointer);
+    });
+    // A free that is blocked still counts, or the one fault would be a leak as well.
+    const PendingRelease release(name, {pointer, type});
+    const cl_int error = std::min(refusal, release.refusal());
+    if constexpr (std::is_void_v<Result>) {
+      release.finish(context != nullptr);  // with none the loader drops the call, and cannot say so
+      if (error == CL_SUCCESS) forward(context, rest...);
+    } else {
+      const cl_int status = error != CL_SUCCESS ? error : forward(context, rest...);
+      release.finish(error != CL_SUCCESS || status == CL_SUCCESS);
+      return status;
+    }
   }
 };
 

@@ -7,7 +7,7 @@
 namespace clleak::layer {
 namespace {
 
-void release(const Queue::Probe& probe) {
+void release(const KeptEvents::Kept& probe) {
   if (probe.event != nullptr) driver.clReleaseEvent(static_cast<cl_event>(probe.event));
 }
 
@@ -22,7 +22,7 @@ void probe_queue(Recorder& recorder, Ticket command, cl_event event) {
   Queue& queue = *recorder.commands.queue(command.queue());
   if (!holds_much && queue.depth() < 4 * step) return;
 
-  Queue::Probe probe = queue.exchange_probe({});
+  KeptEvents::Kept probe = queue.kept_events().exchange_probe({});
   if (probe.event != nullptr) {
     if (const cl_int status = status_of(static_cast<cl_event>(probe.event));
         status <= CL_COMPLETE) {
@@ -32,16 +32,33 @@ void probe_queue(Recorder& recorder, Ticket command, cl_event event) {
     }
   }
   if (probe.event == nullptr && driver.clRetainEvent(event) == CL_SUCCESS) probe = {event, command};
-  release(queue.exchange_probe(probe));  // another thread's
+  release(queue.kept_events().exchange_probe(probe));  // another thread's
 }
 
-void drop_probe(Recorder& recorder, Index queue) {
-  if (Queue* known = recorder.commands.queue(queue)) release(known->exchange_probe({}));
+void keep_witness(Recorder& recorder, Ticket command, cl_event event) {
+  if (driver.clRetainEvent(event) != CL_SUCCESS) return;
+  release(recorder.commands.queue(command.queue())->kept_events().add_witness({event, command}));
 }
 
-bool is_probe(Recorder& recorder, cl_event event) {
+bool is_seen_unfinished(Recorder& recorder, Ticket command) {
+  KeptEvents& kept = recorder.commands.queue(command.queue())->kept_events();
+  const KeptEvents::Kept witness = kept.take_witness(command);
+  if (witness.event == nullptr) return false;
+  cl_int status = CL_COMPLETE;  // a query that fails proves nothing
+  driver.clGetEventInfo(static_cast<cl_event>(witness.event), CL_EVENT_COMMAND_EXECUTION_STATUS,
+                        sizeof status, &status, nullptr);
+  release(status > CL_COMPLETE ? kept.add_witness(witness) : witness);
+  return status > CL_COMPLETE;
+}
+
+void drop_kept_events(Recorder& recorder, Index queue) {
+  if (Queue* known = recorder.commands.queue(queue))
+    std::ranges::for_each(known->kept_events().take_all(), release);
+}
+
+int layers_references(Recorder& recorder, cl_event event) {
   Queue* queue = recorder.commands.queue(ticket_of(recorder, event).queue());
-  return queue != nullptr && queue->is_probe(event);
+  return queue != nullptr ? queue->kept_events().references_to(event) : 0;
 }
 
 }  // namespace clleak::layer

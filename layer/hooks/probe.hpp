@@ -1,5 +1,5 @@
-// A missing or late callback must not pass for a backlog. So once a queue looks deep, the layer
-// keeps a reference to one of its events, and now and then asks the driver whether it has finished.
+// The layer keeps a reference to a few events, in order to ask the driver whether they have
+// finished.
 #pragma once
 
 #include "layer/hooks/driver.hpp"
@@ -7,14 +7,18 @@
 
 namespace clleak::layer {
 
-// After each enqueue, while its event is valid.
+// A missing or late callback must not pass for a backlog, so a queue that looks deep is asked now
+// and then. Call it after each enqueue, while its event is valid.
 void probe_queue(Recorder& recorder, Ticket command, cl_event event);
 
-// The reference must not outlast the program's own on the queue, or it would keep the context
-// alive.
-void drop_probe(Recorder& recorder, Index queue);
+// For a command that names an allocation, which the program may free too soon.
+void keep_witness(Recorder& recorder, Ticket command, cl_event event);
+bool is_seen_unfinished(Recorder& recorder, Ticket command);
 
-// Whether the layer holds a reference to it.
-bool is_probe(Recorder& recorder, cl_event event);
+// The references must not outlast the program's own on the queue, or they would keep the context
+// alive.
+void drop_kept_events(Recorder& recorder, Index queue);
+
+int layers_references(Recorder& recorder, cl_event event);
 
 }  // namespace clleak::layer

@@ -24,13 +24,20 @@ void adopt(Recorder& recorder, cl_command_queue queue) {
                         .adopted = true});
 }
 
+std::optional<Identity> mapped_object(Recorder& recorder, cl_mem object, const void* pointer) {
+  if (object == nullptr) return recorder.allocations.containing(pointer);
+  const auto known = recorder.objects.find(handle(object));
+  if (!known) return {};
+  return Identity{{object, known->type}, known->tick};
+}
+
 }  // namespace
 
 Submission::Submission(const char* call, cl_command_queue queue, CommandRole role,
                        std::span<const cl_event> wait_list, cl_kernel kernel)
     : queue_(queue), kernel_(kernel), command_{.role = role, .has_wait_list = !wait_list.empty()} {
   record_([&](Recorder& recorder) {
-    command_.stack = recorder.stacks.capture(call);
+    command_.stack = recorder.stacks.capture(call, ObjectType::queue);
     command_.waits = tickets_of(recorder, wait_list);
     if (const auto known = recorder.objects.find(handle(kernel))) {
       command_.kernel_name = known->kernel_name;
@@ -40,6 +47,18 @@ Submission::Submission(const char* call, cl_command_queue queue, CommandRole rol
       command_.position = known->position();
     recording_ = true;
   });
+}
+
+Submission::~Submission() {
+  stop_blocking();
+  if (event_ == nullptr) return;
+  // Whether an unmap has finished by the free that follows it is a matter of luck, and harmless.
+  if (names_allocation_ && command_.role == CommandRole::work && blocking_ == Blocking::no) {
+    record_([&](Recorder& recorder) { keep_witness(recorder, ticket_, event_); });
+  }
+  // The driver keeps an event for as long as its command and callbacks need it.
+  const KeepErrno keep_errno;
+  if (hidden_event_ != nullptr) driver.clReleaseEvent(hidden_event_);
 }
 
 cl_event* Submission::event_argument(cl_event* programs_event, Blocking blocking) {
@@ -82,7 +101,7 @@ Queue* Submission::count_and_find_queue(Recorder& recorder) {
 void Submission::command_accepted() {
   if (!recording_) return;
   const KeepErrno keep_errno;
-  cl_event event = programs_event_ != nullptr ? *programs_event_ : hidden_event_;
+  cl_event event = event_ = programs_event_ != nullptr ? *programs_event_ : hidden_event_;
   stop_blocking();
   record_([&](Recorder& recorder) {
     NewObject object{.handle = handle(event),
@@ -90,18 +109,49 @@ void Submission::command_accepted() {
                      .tick = recorder.history.tick(),
                      .kernel_name = command_.kernel_name,
                      .parent = handle(queue_)};
-    if (Queue* queue = count_and_find_queue(recorder)) ticket_ = queue->add(std::move(command_));
+    if (Queue* queue = count_and_find_queue(recorder)) ticket_ = queue->add(command_);
     object.payload = ticket_.bits();
     if (programs_event_ != nullptr && event != nullptr) recorder.objects.add(object);
     if (!ticket_) return recorder.ledger.count_loss(ledger::Loss::commands);
-    if (kernel_ == nullptr) return;
-    recorder.kernel_arguments.for_each(kernel_, [&](const KernelArguments::Argument& argument) {
-      recorder.memory_users.add(argument.storage, ticket_);
-    });
+    if (kernel_ != nullptr) note_arguments(recorder);
   });
   if (ticket_) follow(event);
-  // The driver keeps an event for as long as its command and callbacks need it.
-  if (hidden_event_ != nullptr) driver.clReleaseEvent(hidden_event_);
+}
+
+void Submission::note_arguments(Recorder& recorder) {
+  recorder.kernel_arguments.for_each(kernel_, [&](const KernelArguments::Argument& argument) {
+    const auto storage = argument.pointer != nullptr
+                             ? recorder.allocations.containing(argument.pointer)
+                             : argument.storage;
+    if (storage) recorder.memory_users.add(*storage, ticket_);
+    names_allocation_ = names_allocation_ || argument.pointer != nullptr;
+  });
+}
+
+void Submission::uses_pointer(const void* pointer) {
+  if (!ticket_) return;
+  record_([&](Recorder& recorder) {
+    if (const auto allocation = recorder.allocations.containing(pointer)) {
+      recorder.memory_users.add(*allocation, ticket_);
+      names_allocation_ = true;
+    }
+  });
+}
+
+void Submission::maps(cl_mem object, const void* pointer, std::uint64_t bytes) const {
+  uses(handle(object), 1);
+  record_([&](Recorder& recorder) {
+    if (const auto mapped = mapped_object(recorder, object, pointer))
+      recorder.mappings.open(*mapped, pointer, command_.stack, bytes);
+  });
+}
+
+void Submission::unmaps(cl_mem object, const void* pointer) const {
+  uses(handle(object), -1);
+  record_([&](Recorder& recorder) {
+    if (const auto mapped = mapped_object(recorder, object, pointer))
+      recorder.mappings.close(*mapped, pointer);
+  });
 }
 
 void Submission::uses(Handle memory, int mappings) const {

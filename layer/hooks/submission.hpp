@@ -22,7 +22,7 @@ class Submission : ScopeGuard {
  public:
   Submission(const char* call, cl_command_queue queue, CommandRole role,
              std::span<const cl_event> wait_list, cl_kernel kernel = nullptr);
-  ~Submission() { stop_blocking(); }
+  ~Submission();
 
   // What to forward as `event`. A command that the program asked no event for gets a hidden one.
   cl_event* event_argument(cl_event* programs_event, Blocking blocking);
@@ -31,15 +31,19 @@ class Submission : ScopeGuard {
   void command_accepted();
   void fence_accepted();
 
-  // Call it after command_accepted, for the memory that the call names. `mappings` is 1 for a map
-  // and -1 for an unmap.
+  // Call these after command_accepted, for the memory that the call names.
   void uses(Handle memory, int mappings = 0) const;
+  void uses_pointer(const void* pointer);
+  // With no object, the pointer is into an allocation.
+  void maps(cl_mem object, const void* pointer, std::uint64_t bytes) const;
+  void unmaps(cl_mem object, const void* pointer) const;
 
  private:
   Queue* count_and_find_queue(Recorder& recorder);
   void start_blocking();
   void stop_blocking();
   void follow(cl_event event) const;
+  void note_arguments(Recorder& recorder);
 
   CallRecorder record_;
   cl_command_queue queue_;
@@ -52,6 +56,8 @@ class Submission : ScopeGuard {
   Blocking blocking_ = Blocking::no;
   cl_event* programs_event_ = nullptr;
   cl_event hidden_event_ = nullptr;
+  cl_event event_ = nullptr;  // either one, once the driver has accepted the call
+  bool names_allocation_ = false;
 };
 
 }  // namespace clleak::layer

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <memory>
 
+#include "layer/hooks/checks.hpp"
 #include "layer/hooks/lookups.hpp"
 #include "layer/hooks/probe.hpp"
 #include "layer/process/process.hpp"
@@ -13,7 +14,7 @@ namespace {
 struct ProgramsCallback {
   EventCallback function;
   void* data;
-  Ticket ticket;
+  Ticket ticket;  // if the call means that this command has ended
 };
 
 // Callbacks run in no set order, and the program's may let it exit before the layer's has run.
@@ -23,6 +24,7 @@ void CL_CALLBACK settle_then_call_back(cl_event event, cl_int status, void* data
   record([&](Recorder& recorder) {
     recorder.commands.program_saw(callback.ticket, proof_of(status));
   });
+  const InEventCallback in_callback(event);
   callback.function(event, status, callback.data);
 }
 
@@ -35,7 +37,8 @@ cl_int finish(cl_command_queue queue) {
   record_step([&](Recorder& recorder) {
     index = queue_record_of(recorder, queue);
     if (Queue* known = recorder.commands.queue(index)) position = known->position();
-    drop_probe(recorder, index);
+    drop_kept_events(recorder, index);
+    recorder.stacks.capture("clFinish", ObjectType::queue);  // in case it is a late call
   });
   const cl_int result = driver.clFinish(queue);
   record_step([&](Recorder& recorder) {
@@ -77,8 +80,8 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* val
   record([&](Recorder& recorder) {
     if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && number <= CL_COMPLETE) {
       recorder.commands.program_saw(ticket_of(recorder, event), proof_of(number));
-    } else if (name == CL_EVENT_REFERENCE_COUNT && is_probe(recorder, event)) {
-      --number;
+    } else if (name == CL_EVENT_REFERENCE_COUNT) {
+      number -= layers_references(recorder, event);
       std::memcpy(value, &number, sizeof number);
     }
   });
@@ -88,9 +91,9 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* val
 cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback, void* data) {
   ProgramsCallback* wrapped = nullptr;  // freed by the call that the driver makes once
   record([&](Recorder& recorder) {
-    if (status != CL_COMPLETE || callback == nullptr) return;
-    const Ticket ticket = ticket_of(recorder, event);
-    if (ticket && !ticket.is_user_event()) wrapped = new ProgramsCallback{callback, data, ticket};
+    if (callback == nullptr) return;
+    const Ticket ticket = status == CL_COMPLETE ? ticket_of(recorder, event) : Ticket();
+    wrapped = new ProgramsCallback{callback, data, ticket};
   });
   if (wrapped == nullptr) return driver.clSetEventCallback(event, status, callback, data);
   const cl_int result = driver.clSetEventCallback(event, status, settle_then_call_back, wrapped);

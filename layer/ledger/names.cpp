@@ -6,8 +6,7 @@
 namespace clleak::layer {
 
 Index Names::intern(std::string_view text) {
-  constexpr std::size_t longest = std::size_t{64} << 10;
-  text = text.substr(0, longest);
+  text = text.substr(0, ledger::longest_text);
   if (text.empty()) return 0;
 
   const std::lock_guard lock(mutex_);

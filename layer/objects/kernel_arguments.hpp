@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+
 #include <utility>
 #include <vector>
 
@@ -14,15 +14,20 @@ namespace clleak::layer {
 class KernelArguments {
  public:
   struct Argument {
-    std::uint32_t place;
+    std::uint32_t place = 0;
+    Identity object;
     Identity storage;
+    const void* pointer = nullptr;  // into an allocation
+    Index created = 0;              // stack
+    std::uint64_t bytes = 0;
   };
 
-  // With nothing, the argument is no object.
-  void set(const void* kernel, std::uint32_t place, const std::optional<Identity>& storage) {
+  // With no object, the argument is a plain value.
+  void set(const void* kernel, const Argument& argument) {
     kernels_.update(key(kernel), [&](std::vector<Argument>& arguments) {
-      std::erase_if(arguments, [&](const Argument& known) { return known.place == place; });
-      if (storage) arguments.push_back({place, *storage});
+      std::erase_if(arguments,
+                    [&](const Argument& known) { return known.place == argument.place; });
+      if (argument.object.handle.address != nullptr) arguments.push_back(argument);
     });
   }
 

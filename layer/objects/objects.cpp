@@ -20,8 +20,11 @@ std::size_t bucket_of(std::uint64_t address, std::size_t bucket_count) {
 
 bool matches(ObjectType recorded, ObjectType expected) {
   return recorded == expected ||
-         (ledger::is_memory_object(recorded) && ledger::is_memory_object(expected));
+         (ledger::is_memory_object(recorded) && ledger::is_memory_object(expected)) ||
+         (ledger::is_allocation(recorded) && ledger::is_allocation(expected));
 }
+
+bool is_grave(const ObjectRecord& record) { return !ledger::in_use(record.sequence); }
 
 }  // namespace
 
@@ -35,7 +38,8 @@ auto Objects::with_record(Handle handle, Work work) {
   Shard& shard = shard_of(address_of(handle));
   const std::lock_guard lock(shard.mutex);
   const Index index = slot_for(shard, address_of(handle));
-  return index != 0 && matches(at(index).type, handle.type) ? work(at(index), index) : Result{};
+  const bool known = index != 0 && !is_grave(at(index)) && matches(at(index).type, handle.type);
+  return known ? work(at(index), index) : Result{};
 }
 
 // The link that points at the address's record, or the 0 that ends its chain.
@@ -73,6 +77,20 @@ Index Objects::publish(Shard& shard, ObjectRecord content) {
   return index;
 }
 
+// For a record that has just been withdrawn.
+void Objects::bury(Shard& shard, Index index) {
+  shard.graves.add(ledger_, index);
+  const bool tells_nothing = at(index).adopted != 0 || slot_for(shard, at(index).handle) != index;
+  if (tells_nothing || shard.graves.is_over_full())
+    clear_grave(shard, tells_nothing ? index : shard.graves.oldest());
+}
+
+void Objects::clear_grave(Shard& shard, Index index) {
+  shard.graves.remove(ledger_, index);
+  remove_from_index(shard, index);
+  at(index).next = std::exchange(shard.free, index);
+}
+
 void Objects::set_references(ObjectRecord& record, std::uint32_t count) {
   const bool was_live = std::exchange(record.references, count) > 0;
   if (was_live == (count > 0) || record.adopted != 0) return;
@@ -95,7 +113,8 @@ void Objects::add(const NewObject& object) {
 
   Shard& shard = shard_of(content.handle);
   std::unique_lock lock(shard.mutex);
-  const Index stale = slot_for(shard, content.handle);
+  Index stale = slot_for(shard, content.handle);
+  if (stale != 0 && is_grave(at(stale))) clear_grave(shard, std::exchange(stale, 0));
   if (stale != 0) {
     remove_from_index(shard, stale);
     set_references(at(stale), 0);
@@ -153,25 +172,71 @@ void Objects::clear_payload(Handle handle) {
   with_record(handle, [](ObjectRecord& record, Index) { return record.payload = 0; });
 }
 
+std::optional<ObjectRecord> Objects::find_fault(Handle handle, bool to_release) {
+  Shard& shard = shard_of(address_of(handle));
+  const std::lock_guard lock(shard.mutex);
+  const Index index = slot_for(shard, address_of(handle));
+  const ObjectRecord& record = at(index);
+  if (index == 0 || record.adopted != 0) return {};
+  // A dead record of another type proves nothing: something unseen may have its address now.
+  if (matches(record.type, handle.type) == (record.references > 0)) return {};
+  const bool on_loan = record.loan == ledger::Loan::to_callback ||
+                       (record.loan == ledger::Loan::by_query && !is_grave(record));
+  if (record.references == 0 && on_loan && !to_release) return {};
+  return record;
+}
+
+void Objects::lend(Handle handle, ledger::Loan loan) {
+  Shard& shard = shard_of(address_of(handle));
+  const std::lock_guard lock(shard.mutex);
+  const Index index = slot_for(shard, address_of(handle));
+  if (index == 0 || !matches(at(index).type, handle.type)) return;
+  ObjectRecord& record = at(index);
+  if (is_grave(record)) {
+    clear_grave(shard, index);  // the driver knows better
+  } else if (record.references == 0 || loan == ledger::Loan::to_callback) {
+    record.loan = std::max(record.loan, loan);
+  }
+}
+
 // The count may be 0: a query on a child can lend the program a handle that it has released.
-bool Objects::retain(Handle handle) {
-  return with_record(handle, [this](ObjectRecord& record, Index) {
+bool Objects::retain(Handle handle, Index stack) {
+  const bool known = with_record(handle, [&](ObjectRecord& record, Index index) {
+    Tallies& tallies = shard_of(record.handle).tallies;
+    if (record.retained == 0 && record.references == 0)
+      tallies.count(ledger_, index, record.last_release, &Tallies::Record::releases);
+    tallies.count(ledger_, index, stack, &Tallies::Record::retains);
     set_references(record, record.references + 1);
     record.retained = 1;
     return true;
   });
+  if (!known)
+    lend(handle, ledger::Loan::by_query);  // so that the matching release is no second fault
+  return known;
 }
 
-Index Objects::begin_release(Handle handle) {
-  return with_record(handle, [this](ObjectRecord& record, Index index) -> Index {
+Index Objects::begin_release(Handle handle, Index stack) {
+  return with_record(handle, [&](ObjectRecord& record, Index index) -> Index {
     if (record.references == 0) return 0;
     set_references(record, record.references - 1);
+    record.last_release = stack;
     ++record.pins;
     return index;
   });
 }
 
-void Objects::end_release(Index index, bool succeeded) { unpin(index, succeeded ? 0 : 1); }
+void Objects::end_release(Index index, bool succeeded, Index stack) {
+  if (index == 0) return;
+  ObjectRecord& record = at(index);
+  Shard& shard = shard_of(record.handle);
+  std::unique_lock lock(shard.mutex);
+  if (!succeeded) {
+    set_references(record, record.references + 1);
+  } else if (record.retained != 0) {
+    shard.tallies.count(ledger_, index, stack, &Tallies::Record::releases);
+  }
+  unpin(index, shard, lock);
+}
 
 Index Objects::pin(Handle handle) {
   return with_record(handle, [](ObjectRecord& record, Index index) {
@@ -204,18 +269,22 @@ Index Objects::pin_all(std::span<const Handle> handles, std::uint64_t owner) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the chain of owners
-void Objects::unpin(Index index, std::uint32_t references_back) {
+void Objects::unpin(Index index) {
   if (index == 0) return;
-  ObjectRecord& record = at(index);
-  Shard& shard = shard_of(record.handle);
+  Shard& shard = shard_of(at(index).handle);
   std::unique_lock lock(shard.mutex);
-  set_references(record, record.references + references_back);
+  unpin(index, shard, lock);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+void Objects::unpin(Index index, Shard& shard, std::unique_lock<std::mutex>& lock) {
+  ObjectRecord& record = at(index);
   if (--record.pins != 0 || record.references != 0) return;
 
   const ObjectRecord dropped = record;
-  remove_from_index(shard, index);
   LedgerWriter::withdraw(record);
-  record.next = std::exchange(shard.free, index);
+  shard.tallies.clear(ledger_, record);
+  bury(shard, index);
   lock.unlock();
   let_go_of(dropped);
 }

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "layer/ledger/ledger_writer.hpp"
+#include "layer/objects/graveyard.hpp"
+#include "layer/objects/tallies.hpp"
 
 namespace clleak::layer {
 
@@ -59,13 +61,20 @@ class Objects {
   std::uint64_t exchange_last_use(Identity storage, std::uint64_t ticket, int mappings = 0);
   void mark_watched(Handle handle);
 
+  // The record, in use or not, that makes it wrong to pass this handle: a live one of another type,
+  // or a dead one. A
+  // release is wrong even if the handle is on loan.
+  std::optional<ledger::ObjectRecord> find_fault(Handle handle, bool to_release);
+  // The driver has given the program this handle, with no reference.
+  void lend(Handle handle, ledger::Loan loan);
+
   // Returns whether the handle is known.
-  bool retain(Handle handle);
+  bool retain(Handle handle, Index stack = 0);
 
   // A release is counted before the driver sees it, as another thread may get the same address
   // straight after. Pass a result other than 0 to end_release, which undoes a refused release.
-  Index begin_release(Handle handle);
-  void end_release(Index index, bool succeeded);
+  Index begin_release(Handle handle, Index stack = 0);
+  void end_release(Index index, bool succeeded, Index stack = 0);
 
  private:
   // Threads that work on different objects rarely meet on one lock.
@@ -74,6 +83,8 @@ class Objects {
     std::vector<Index> buckets = std::vector<Index>(16);
     std::size_t size = 0;
     Index free = 0;
+    Graveyard graves;  // still in the index
+    Tallies tallies;
   };
 
   [[nodiscard]] ledger::ObjectRecord& at(Index index) const {
@@ -88,12 +99,15 @@ class Objects {
   void remove_from_index(Shard& shard, Index index);
   void add_to_index(Shard& shard, Index index);
   Index publish(Shard& shard, ledger::ObjectRecord content);
+  void bury(Shard& shard, Index index);
+  void clear_grave(Shard& shard, Index index);
 
   void set_references(ledger::ObjectRecord& record, std::uint32_t count);
 
   Index pin(Handle handle);
   Index pin_all(std::span<const Handle> handles, std::uint64_t owner);
-  void unpin(Index index, std::uint32_t references_back = 0);
+  void unpin(Index index);
+  void unpin(Index index, Shard& shard, std::unique_lock<std::mutex>& lock);
   void let_go_of(const ledger::ObjectRecord& record);
 
   LedgerWriter& ledger_;

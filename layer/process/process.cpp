@@ -154,7 +154,7 @@ void detail::say_alerts(Recorder& recorder) {
   const NoCancellation no_cancellation;
   for (const Alerts::Alert& alert : recorder.alerts.take()) {
     if (!process->settings.options.live_warnings) continue;
-    const std::string message = "possible " + alert.kind + ": " + alert.figures;
+    const std::string message = alert.kind + ": " + alert.figures;
     if (!leave_to_wrapper(recorder, message, alert.stack)) say(message + report_hint(::getpid()));
   }
 }

@@ -16,7 +16,7 @@ std::string rates(const ledger::Episode& climb) {
 void BacklogAlerts::check_depth(const ledger::Load& load, std::string_view where,
                                 const Sites& sites) {
   if (!depth_.passed_by(load.depth.now)) return;
-  alerts_.raise({"backlog",
+  alerts_.raise({"possible backlog",
                  counted(load.depth.now, "unfinished command") + " on " + std::string(where) +
                      rates(load.worst),
                  sites.busiest(&Sites::Record::depth)});
@@ -25,7 +25,7 @@ void BacklogAlerts::check_depth(const ledger::Load& load, std::string_view where
 void BacklogAlerts::check_bytes(const ledger::Load& load, std::string_view where,
                                 const Sites& sites) {
   if (!held_bytes_.passed_by(load.held_bytes.now)) return;
-  alerts_.raise({"backlog",
+  alerts_.raise({"possible backlog",
                  byte_size(load.held_bytes.now) + " of released memory held by " +
                      counted(load.depth.now, "unfinished command") + " on " + std::string(where) +
                      rates(load.worst),

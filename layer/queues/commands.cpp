@@ -36,6 +36,21 @@ bool Commands::is_in_flight(Ticket ticket) {
   return owner != nullptr && owner->is_in_flight(ticket.number());
 }
 
+bool Commands::is_gated(Ticket ticket) {
+  if (!all_.user_events.any_pending()) return false;
+  std::unordered_set<std::uint64_t> seen;
+  std::map<Index, std::uint64_t> listed_before;
+  for (std::vector list = {ticket}; !list.empty();) {
+    const Ticket next = list.back();
+    list.pop_back();
+    if (!seen.insert(next.bits()).second) continue;
+    if (next.is_user_event() && all_.user_events.is_pending(next)) return true;
+    if (Queue* owner = queue(next.queue()))
+      owner->list_prerequisites(next.number(), listed_before[next.queue()], list);
+  }
+  return false;
+}
+
 void Commands::settle(Ticket ticket, Proof proof) {
   std::vector<Ticket> also;
   if (Queue* owner = queue(ticket.queue())) owner->settle(ticket.number(), proof, also);

@@ -26,6 +26,8 @@ class Commands {
   // Every index below it has a Queue, apart from 0.
   [[nodiscard]] Index queue_count() const { return queue_count_; }
   bool is_in_flight(Ticket ticket);
+  // Whether it waits for a pending user event, directly or not.
+  bool is_gated(Ticket ticket);
 
   // Follows wait lists, across queues too.
   void settle(Ticket ticket, Proof proof);

@@ -28,12 +28,13 @@ void MemoryUsers::add(Identity storage, Ticket command, int mappings) {
   });
 }
 
-bool MemoryUsers::any_in_flight(const ledger::ObjectRecord& object) {
-  bool any = commands_.is_in_flight(Ticket(object.last_use));
-  earlier_.visit(object.tick, [&](const std::vector<Ticket>& users) {
-    any = any || std::ranges::any_of(users, [&](Ticket t) { return commands_.is_in_flight(t); });
-  });
-  return any;
+std::vector<Ticket> MemoryUsers::in_flight(const ledger::ObjectRecord& object) {
+  if (object.last_use == 0) return {};
+  std::vector<Ticket> users;
+  earlier_.visit(object.tick, [&](const std::vector<Ticket>& earlier) { users = earlier; });
+  users.emplace_back(object.last_use);
+  std::erase_if(users, [&](Ticket user) { return !commands_.is_in_flight(user); });
+  return users;
 }
 
 std::vector<Ticket> MemoryUsers::take(const ledger::ObjectRecord& object) {

@@ -15,7 +15,7 @@ class MemoryUsers {
   MemoryUsers(Objects& objects, Commands& commands) : objects_(objects), commands_(commands) {}
 
   void add(Identity storage, Ticket command, int mappings = 0);
-  bool any_in_flight(const ledger::ObjectRecord& object);
+  std::vector<Ticket> in_flight(const ledger::ObjectRecord& object);
   // For an object whose record has been dropped.
   std::vector<Ticket> take(const ledger::ObjectRecord& object);
 

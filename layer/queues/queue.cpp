@@ -22,7 +22,7 @@ void Queue::open(Index stack, bool in_order) {
   first_ = next_;
   fence_waits_.clear();
   last_barrier_ = {};
-  probe_ = {};
+  kept_events_.take_all();
   lead_ = Lead(next_);
   figures_ = told_ = {};
   tracker_.emplace(record_.load, all_.limits, all_.ledger, all_.memory);
@@ -227,14 +227,25 @@ void Queue::hold(std::span<const Ticket> users, std::shared_ptr<ReleasedMemory> 
   }
 }
 
-Queue::Probe Queue::exchange_probe(Probe probe) {
+void Queue::list_prerequisites(std::uint64_t number, std::uint64_t& listed_before,
+                               std::vector<Ticket>& list) {
   const std::lock_guard lock(mutex_);
-  return std::exchange(probe_, probe);
+  const auto command = in_flight_.find(number);
+  if (command == in_flight_.end()) return;
+  std::ranges::copy(command->second.waits, std::back_inserter(list));
+  const std::uint64_t end = command->second.follows;
+  for (auto earlier = in_flight_.lower_bound(listed_before);
+       earlier != in_flight_.end() && earlier->first < end; ++earlier) {
+    std::ranges::copy(earlier->second.waits, std::back_inserter(list));
+  }
+  listed_before = std::max(listed_before, end);
 }
 
-bool Queue::is_probe(const void* event) {
+std::pair<Index, Index> Queue::origin_of(std::uint64_t number) {
   const std::lock_guard lock(mutex_);
-  return probe_.event == event;
+  const auto command = in_flight_.find(number);
+  if (command == in_flight_.end()) return {};
+  return {command->second.site->stack, command->second.site->kernel_name};
 }
 
 void Queue::count_callback(bool came) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "layer/queues/all_queues.hpp"
+#include "layer/queues/kept_events.hpp"
 #include "layer/queues/lead.hpp"
 #include "layer/queues/released_memory.hpp"
 #include "layer/queues/ticket.hpp"
@@ -76,13 +77,14 @@ class Queue {
   // The program has released memory that these commands of the queue, oldest first, have named.
   void hold(std::span<const Ticket> users, std::shared_ptr<ReleasedMemory> memory);
 
-  // An event that the layer keeps in order to ask for its status: see hooks/probe.hpp.
-  struct Probe {
-    void* event = nullptr;
-    Ticket ticket;
-  };
-  Probe exchange_probe(Probe probe);
-  bool is_probe(const void* event);
+  // Adds the commands and user events that the command cannot finish without. It skips the queue's
+  // commands before `listed_before`, and moves that on.
+  void list_prerequisites(std::uint64_t number, std::uint64_t& listed_before,
+                          std::vector<Ticket>& list);
+  // Its stack and kernel name, if it is in flight.
+  std::pair<Index, Index> origin_of(std::uint64_t number);
+
+  KeptEvents& kept_events() { return kept_events_; }
   void count_callback(bool came);
   std::uint64_t depth();
 
@@ -126,7 +128,7 @@ class Queue {
   std::uint64_t fence_position_ = 0;
   std::vector<Ticket> fence_waits_;
   Ticket last_barrier_;
-  Probe probe_;
+  KeptEvents kept_events_;
 
   Lead lead_{1};
   Figures figures_;

@@ -8,6 +8,7 @@ void UserEvents::created(Ticket event, const void* handle, Index stack) {
   const std::lock_guard lock(mutex_);
   pending_.emplace(event.bits(), Pending{handle, stack});
   by_handle_[handle] = event;
+  any_ = true;
 }
 
 void UserEvents::forget(PendingEvents::iterator event) {
@@ -15,6 +16,25 @@ void UserEvents::forget(PendingEvents::iterator event) {
   const auto named = by_handle_.find(event->second.handle);
   if (named != by_handle_.end() && named->second.bits() == event->first) by_handle_.erase(named);
   pending_.erase(event);
+  any_ = !pending_.empty();
+}
+
+bool UserEvents::is_pending(Ticket event) {
+  const std::lock_guard lock(mutex_);
+  return pending_.contains(event.bits());
+}
+
+// The work is lost just the same, so it must not go with the event's record.
+void UserEvents::count_abort(const GateRecord& gate, bool was_last) {
+  Index& sum = aborted_[{gate.created, gate.enqueued}];
+  if (sum == 0) {
+    sum = gates_.take();
+    if (sum == 0) return ledger_.count_loss(ledger::Loss::commands);
+    LedgerWriter::publish(ledger_.at<GateRecord>(sum),
+                          {0, 0, gate.created, gate.enqueued, 0, 0, 0, 0, 1, 0});
+  }
+  ++ledger_.at<GateRecord>(sum).waiters;
+  if (was_last) ++ledger_.at<GateRecord>(sum).aborted_events;
 }
 
 void UserEvents::released(Ticket event) {
@@ -55,7 +75,8 @@ void UserEvents::add_waiter(Ticket event, const Waiter& waiter) {
                          .waiters = 1,
                          .enqueued_before = waiter.enqueued_before,
                          .blocks_the_rest = waiter.blocks_the_rest ? 1U : 0U,
-                         .released = pending.released ? 1U : 0U});
+                         .released = pending.released ? 1U : 0U,
+                         .aborted_events = 0});
   pending.gates.emplace(waiter.queue, gate);
 }
 
@@ -65,7 +86,11 @@ void UserEvents::remove_waiter(Ticket event, Index queue) {
   if (found == pending_.end()) return;
   Pending& pending = found->second;
   const auto gate = pending.gates.find(queue);
-  if (gate == pending.gates.end() || --ledger_.at<GateRecord>(gate->second).waiters > 0) return;
+  if (gate == pending.gates.end()) return;
+  auto& record = ledger_.at<GateRecord>(gate->second);
+  --record.waiters;
+  if (pending.released) count_abort(record, record.waiters == 0 && pending.gates.size() == 1);
+  if (record.waiters > 0) return;
   gates_.give_back(gate->second);
   pending.gates.erase(gate);
   if (pending.released && pending.gates.empty()) forget(found);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -15,7 +16,10 @@ class UserEvents {
   explicit UserEvents(LedgerWriter& ledger) : ledger_(ledger), gates_(ledger) {}
 
   void created(Ticket event, const void* handle, Index stack);
+  // Call it before the driver sees the last release: Intel's CPU runtime then aborts the waiters.
   void released(Ticket event);
+  [[nodiscard]] bool any_pending() const { return any_.load(std::memory_order_relaxed); }
+  bool is_pending(Ticket event);
   // Returns its ticket if it was pending. By handle, since some drivers let a program set the
   // status of an event that it has released.
   Ticket settled(const void* handle);
@@ -39,11 +43,14 @@ class UserEvents {
   using PendingEvents = std::map<std::uint64_t, Pending>;
 
   void forget(PendingEvents::iterator event);
+  void count_abort(const ledger::GateRecord& gate, bool was_last);
 
   LedgerWriter& ledger_;
   RecordPool<ledger::GateRecord> gates_;
   std::mutex mutex_;
   PendingEvents pending_;
+  std::atomic<bool> any_ = false;
+  std::map<std::pair<Index, Index>, Index> aborted_;  // by the stacks of the event and the waiter
   std::map<const void*, Ticket> by_handle_;
 };
 

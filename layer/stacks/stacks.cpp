@@ -42,14 +42,19 @@ Stacks::Stacks(LedgerWriter& ledger, Names& names, int num_callers)
       modules_(ledger, names),
       depth_(std::max(least_depth, static_cast<std::size_t>(num_callers) + hidden_frames)) {}
 
-Index Stacks::capture(const char* call) {
+Index Stacks::capture(const char* call, ledger::ObjectType subject) {
   // Not zeroed: this is the hot path. Python frames follow the others.
   std::array<void*, 2 * (max_num_callers + hidden_frames)> buffer;
   const std::span<void*> room(buffer.data(), depth_);
   const std::uint32_t generation = modules_.generation();
   const std::size_t count = generation == 0 ? walk_stack(room) : walk_stack_uncached(room);
   const std::size_t python_count = python_.walk(std::span(buffer).subspan(count, depth_));
-  return intern(call, generation, std::span(buffer).first(count + python_count));
+  const Index stack = intern(call, generation, std::span(buffer).first(count + python_count));
+  if (auto& record = ledger_.at<ledger::StackRecord>(stack); record.late != 0) {
+    counters::set(record.late_type, subject);
+    counters::add(record.late_calls);
+  }
+  return stack;
 }
 
 Index Stacks::intern(const char* call, std::span<void*> addresses) {
@@ -106,6 +111,7 @@ Index Stacks::find_or_add(const Key& key) {
   record.call = names_.intern(key.call);
   record.first_frame = first_frame;
   record.frame_count = count;
+  record.late = std::ranges::any_of(key.addresses, returns_into_exit) ? 1 : 0;
 
   std::atomic<const Entry*>& head = bucket(key);
   head = &entries_.emplace_back(

@@ -21,7 +21,8 @@ class Stacks {
   Stacks(LedgerWriter& ledger, Names& names, int num_callers);
 
   // The calling thread's stack. `call` names the OpenCL function; it is compared by address.
-  Index capture(const char* call);
+  // `subject` is the type of object that the call is about, if it creates none.
+  Index capture(const char* call, ledger::ObjectType subject = ledger::ObjectType::link);
 
   // As capture, for return addresses that are already at hand. It reorders them.
   Index intern(const char* call, std::span<void*> addresses);

@@ -1,7 +1,10 @@
 #include "layer/stacks/unwinder.hpp"
 
 #define UNW_LOCAL_ONLY
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <libunwind.h>
+#include <link.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -14,6 +17,20 @@
 
 namespace clleak::layer {
 namespace {
+
+std::uintptr_t exit_start = 0;
+std::size_t exit_size = 0;
+
+// In the C library itself, since the program or a sanitizer may have a function of that name.
+void find_exit() {
+  void* library = ::dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+  void* function = library != nullptr ? ::dlsym(library, "exit") : nullptr;
+  Dl_info unused{};
+  void* symbol = nullptr;
+  if (::dladdr1(function, &unused, &symbol, RTLD_DL_SYMENT) == 0 || symbol == nullptr) return;
+  exit_start = reinterpret_cast<std::uintptr_t>(function);
+  exit_size = static_cast<const Elf64_Sym*>(symbol)->st_size;
+}
 
 // The kernel reads the signal set before it rejects the operation, so the error tells.
 bool is_readable(unw_word_t address) {
@@ -48,6 +65,11 @@ __attribute__((no_sanitize("address", "thread"))) int access_memory(unw_addr_spa
 void prepare_unwinder() {
   run_in_helper_process([] { return unw_get_accessors(unw_local_addr_space) == nullptr ? 1 : 0; });
   unw_get_accessors(unw_local_addr_space)->access_mem = access_memory;
+  find_exit();
+}
+
+bool returns_into_exit(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address) - 1 - exit_start < exit_size;
 }
 
 std::size_t walk_stack(std::span<void*> addresses) {

@@ -9,6 +9,9 @@ namespace clleak::layer {
 // Call it once, before the first walk.
 void prepare_unwinder();
 
+// Whether a frame with this return address was called by the C library's exit().
+bool returns_into_exit(const void* address);
+
 // Each fills `addresses` with return addresses, innermost first, and returns how many.
 std::size_t walk_stack(std::span<void*> addresses);
 

@@ -34,12 +34,16 @@ enum class Table : std::uint8_t {
   enqueue_sites,
   gates,
   samples,
+  tallies,
+  misuses,
 };
-inline constexpr std::size_t table_count = 9;
+inline constexpr std::size_t table_count = 11;
 
 // What the layer saw and could not record.
-enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples };
-inline constexpr std::size_t loss_count = 6;
+enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples, misuses };
+inline constexpr std::size_t loss_count = 7;
+
+inline constexpr std::size_t longest_text = std::size_t{64} << 10;
 
 // A text is a 32-bit length and that many bytes.
 struct TextByte {
@@ -80,12 +84,20 @@ enum class ObjectType : std::uint8_t {
   event,
   sub_device,
   svm,
+  usm,
+  command_buffer,
+  semaphore,
   link,  // no OpenCL object: it lets a record keep more than two others alive
 };
 inline constexpr std::size_t object_type_count = static_cast<std::size_t>(ObjectType::link);
 
 constexpr bool is_memory_object(ObjectType type) {
   return type >= ObjectType::buffer && type <= ObjectType::pipe;
+}
+
+// Memory that is known by a pointer, and has no count.
+constexpr bool is_allocation(ObjectType type) {
+  return type == ObjectType::svm || type == ObjectType::usm;
 }
 
 struct Amount {
@@ -105,7 +117,11 @@ struct StackRecord {
   Index call;  // text: the OpenCL function
   Index first_frame;
   std::uint32_t frame_count;
-  ObjectType type;         // of the objects that it creates
+  ObjectType type;  // of the objects that it creates
+  ObjectType mapped_type;
+  ObjectType late_type;
+  std::uint8_t late;  // it runs inside exit()
+  std::uint64_t late_calls;
   std::uint64_t commands;  // enqueued here, ever
   Amount created;
   Amount released;      // for the last time
@@ -115,12 +131,23 @@ struct StackRecord {
   // Of the memory objects whose destruction is watched:
   Amount idle;  // released, and needed by no other object and no command
   Amount destroyed;
+  // Of the mappings that it makes:
+  Amount open_mappings;
+  Amount abandoned_mappings;   // of those: their object is gone
+  std::uint64_t most_stacked;  // the most that were open at one address
 
   [[nodiscard]] constexpr Amount live() const { return created.less(released); }
   [[nodiscard]] constexpr Amount undestroyed() const { return idle.less(destroyed); }
 };
 
 inline constexpr unsigned time_units_per_second = 100;
+
+// Why the program may use a handle on which its count is 0.
+enum class Loan : std::uint8_t {
+  none,
+  by_query,     // while a child keeps it alive
+  to_callback,  // for good, since nothing tells when the callback has run
+};
 
 // It stays while the program references the object or another record links to it.
 struct ObjectRecord {
@@ -144,13 +171,61 @@ struct ObjectRecord {
   std::uint64_t payload;   // memory: its bytes; a queue: its QueueRecord; an event: its ticket
   std::uint64_t last_use;  // memory: the ticket of the last command that named it
   std::uint32_t mappings;  // memory: maps, less unmaps
-  std::uint32_t unused;
+  Index last_release;      // stack
+  Index tallies;           // the first, once it has been retained
+  Loan loan;
+  std::uint8_t tallies_cut;  // some retains or releases are in no tally
 
   [[nodiscard]] constexpr std::uint64_t bytes() const {
-    return is_memory_object(type) || type == ObjectType::svm ? payload : 0;
+    return is_memory_object(type) || is_allocation(type) ? payload : 0;
   }
 };
-static_assert(sizeof(ObjectRecord) == 80);
+static_assert(sizeof(ObjectRecord) == 88);
+
+// How often one stack retained or released one object.
+struct TallyRecord {
+  static constexpr Table table = Table::tallies;
+  static constexpr Index capacity = 1 << 24;
+
+  std::uint32_t sequence;
+  Index object;
+  Index stack;
+  Index next;  // of the same object, or of the free list
+  std::uint64_t retains;
+  std::uint64_t releases;
+};
+
+enum class Misuse : std::uint8_t {
+  over_release,
+  use_after_release,
+  wrong_type,
+  freed_in_use,
+  null_handle
+};
+
+// How a call came by a handle.
+enum class Route : std::uint8_t { parameter, list, wait_list, kernel_argument };
+
+// The bad calls from one stack, on objects with the same past.
+struct MisuseRecord {
+  static constexpr Table table = Table::misuses;
+  static constexpr Index capacity = 1 << 16;
+
+  std::uint32_t sequence;
+  Misuse kind;
+  Route route;
+  ObjectType type;
+  ObjectType expected;
+  Index stack;
+  Index created;           // stack
+  Index cause;             // stack: the last release or, for freed_in_use, the enqueue
+  Index kernel_name;       // text
+  std::uint32_t position;  // along the route, the first time
+  std::uint8_t gated;      // freed_in_use: proven by a pending user event, not by a status query
+  std::uint8_t blocked;    // the driver never saw the call
+  Amount objects;
+  std::uint64_t times;
+};
 
 struct QueueRecord {
   static constexpr Table table = Table::queues;
@@ -206,6 +281,9 @@ struct GateRecord {
   std::uint64_t enqueued_before;  // the queue's count at that time
   std::uint32_t blocks_the_rest;  // of the queue
   std::uint32_t released;
+  // With no `event`, the record sums up this many that were released, and whose waiters the driver
+  // then aborted.
+  std::uint64_t aborted_events;
 };
 
 inline constexpr std::size_t site_columns = 256;
@@ -288,6 +366,7 @@ struct Header {
   std::array<Table, max_chunks> chunk_owner;
   std::uint64_t ticks;  // calls that created or enqueued: a clock that ignores the machine's speed
   std::array<Alert, 512> alerts;
+  std::array<Index, 256> unknown_extensions;  // texts, up to the first 0
   std::array<Column, site_columns> site_column;
   std::array<Column, queue_columns> queue_column;
   Load all_queues;

@@ -33,14 +33,30 @@ constexpr ObjectWords words_for(ledger::ObjectType type) {
     case event: return {"event", "clRetainEvent", "clReleaseEvent"};
     case sub_device: return {"sub-device", "clRetainDevice", "clReleaseDevice"};
     case svm: return {"svm", "", "clSVMFree"};
+    case usm: return {"usm", "", "clMemBlockingFreeINTEL"};
+    case command_buffer:
+      return {"command-buffer", "clRetainCommandBufferKHR", "clReleaseCommandBufferKHR"};
+    case semaphore: return {"semaphore", "clRetainSemaphoreKHR", "clReleaseSemaphoreKHR"};
     case link: break;
   }
   return {};
 }
 
+constexpr std::string_view noun_for(std::string_view object) {
+  if (object == "svm") return "SVM allocation";
+  if (object == "usm") return "USM allocation";
+  return object == "command-buffer" ? "command buffer" : object;
+}
+
+constexpr const char* name_of(ledger::Misuse misuse) {
+  return std::array{"over-release", "use-after-release", "wrong-type", "freed-in-use",
+                    "null-handle"}
+      .at(static_cast<std::size_t>(misuse));
+}
+
 // "3 buffers (384 B)". `object` is the name in the JSON report.
 inline std::string amount(std::uint64_t count, std::string_view object, std::uint64_t bytes) {
-  const std::string objects = counted(count, object == "svm" ? "SVM allocation" : object);
+  const std::string objects = counted(count, noun_for(object));
   return bytes == 0 ? objects : objects + " (" + byte_size(bytes) + ")";
 }
 

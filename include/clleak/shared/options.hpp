@@ -26,6 +26,7 @@ inline constexpr int most_in_flight = 1 << 25;  // that the layer follows on one
 
 enum class FailOn { error, warning, note, never };
 enum class Leaks { all, recurring };
+enum class OnMisuse { forward, block, abort };
 enum class Color { automatic, always, never };
 
 struct Options {
@@ -37,6 +38,7 @@ struct Options {
   std::optional<std::uint64_t> max_in_flight;
   std::optional<std::uint64_t> max_held_bytes;
   bool live_warnings = true;
+  OnMisuse on_misuse = OnMisuse::forward;
   bool allow_unaudited = false;
   bool show_notes = false;
   int num_callers = 24;
@@ -144,8 +146,13 @@ inline constexpr std::array option_table = {
                }},
     OptionSpec{"max-held-bytes", "", "SIZE", "more released memory held by a queue is a backlog",
                [](Options& o, std::string_view v) { o.max_held_bytes = option_value::size(v); }},
+    OptionSpec{"on-misuse", "", "forward|block|abort",
+               "what becomes of a call that misuses a handle (default: forward)",
+               [](Options& o, std::string_view v) {
+                 o.on_misuse = option_value::choice<OnMisuse>(v, {"forward", "block", "abort"});
+               }},
     OptionSpec{"live-warnings", "", "yes|no",
-               "warn of a backlog or growth as it happens (default: yes)",
+               "say backlog, growth and misuse as they happen (default: yes)",
                [](Options& o, std::string_view v) { o.live_warnings = option_value::boolean(v); }},
     OptionSpec{
         "allow-unaudited", "", "", "do not fail when no process created a context",

@@ -1,0 +1,25 @@
+// Functions that have no slot in the dispatch table. The program looks them up by name.
+#pragma once
+
+#include <string_view>
+#include <tuple>
+
+namespace clleak::layer {
+
+// What to give the program for the driver's function of that name: a hook, or the function itself.
+void* hook_extension(std::string_view name, void* function);
+
+namespace shapes {
+
+struct LookUp {
+  static constexpr bool checks_itself = true;
+
+  static void* call(const char* /*name*/, auto forward, auto... arguments) {
+    void* function = forward(arguments...);
+    const char* wanted = std::get<const char*>(std::tuple(arguments...));
+    return function != nullptr && wanted != nullptr ? hook_extension(wanted, function) : function;
+  }
+};
+
+}  // namespace shapes
+}  // namespace clleak::layer

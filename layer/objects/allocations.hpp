@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <bit>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "layer/objects/objects.hpp"
+
+namespace clleak::layer {
+
+// Finds the SVM or USM allocation that a pointer lies in.
+class Allocations {
+ public:
+  void add(Identity allocation, std::uint64_t bytes) {
+    const std::lock_guard lock(mutex_);
+    by_start_[std::bit_cast<std::uint64_t>(allocation.handle.address)] = {allocation, bytes};
+    any_ = true;
+  }
+
+  void remove(const ledger::ObjectRecord& allocation) {
+    const std::lock_guard lock(mutex_);
+    const auto found = by_start_.find(allocation.handle);
+    if (found != by_start_.end() && found->second.first.tick == allocation.tick)
+      by_start_.erase(found);
+  }
+
+  std::optional<Identity> containing(const void* pointer) {
+    if (!any_.load(std::memory_order_relaxed)) return {};
+    const auto address = std::bit_cast<std::uint64_t>(pointer);
+    const std::lock_guard lock(mutex_);
+    const auto after = by_start_.upper_bound(address);
+    if (after == by_start_.begin()) return {};
+    const auto& [start, allocation] = *std::prev(after);
+    return address - start < allocation.second ? std::optional(allocation.first) : std::nullopt;
+  }
+
+ private:
+  std::atomic<bool> any_ = false;
+  std::mutex mutex_;
+  std::map<std::uint64_t, std::pair<Identity, std::uint64_t>> by_start_;
+};
+
+}  // namespace clleak::layer

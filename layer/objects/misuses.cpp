@@ -1,0 +1,42 @@
+#include "layer/objects/misuses.hpp"
+
+#include "clleak/shared/object_words.hpp"
+
+namespace clleak::layer {
+
+using ledger::MisuseRecord;
+
+// Past the cap, an object that comes back after another is counted again.
+bool Misuses::is_new_object(Known& known, std::uint64_t tick) {
+  constexpr std::size_t most_remembered = 1 << 14;
+  if (std::exchange(known.last_tick, tick) == tick || counted_.contains({known.record, tick}))
+    return false;
+  if (counted_.size() < most_remembered) counted_.emplace(known.record, tick);
+  return true;
+}
+
+void Misuses::add(const char* call, MisuseRecord misuse, std::uint64_t tick) {
+  const std::lock_guard lock(mutex_);
+  const Key key(misuse.kind, misuse.route, misuse.type, misuse.stack, misuse.created, misuse.cause,
+                misuse.kernel_name);
+  const std::uint64_t bytes = std::exchange(misuse.objects, {}).bytes;
+  auto known = known_.find(key);
+  if (known == known_.end()) {
+    const Index index = ledger_.append<MisuseRecord>();
+    if (index == 0) return ledger_.count_loss(ledger::Loss::misuses);
+    LedgerWriter::publish(ledger_.at<MisuseRecord>(index), misuse);
+    known = known_.emplace(key, Known{index, UINT64_MAX}).first;
+  }
+  auto& record = ledger_.at<MisuseRecord>(known->second.record);
+  ++record.times;
+  const bool is_null = misuse.kind == ledger::Misuse::null_handle;
+  if (is_null || is_new_object(known->second, tick)) counters::add_object(record.objects, bytes);
+
+  // With no wrapper, this line is all that there will be if the driver crashes on the call.
+  constexpr std::size_t most_said = 10;
+  if (is_null || said_.size() == most_said || !said_.insert(misuse.stack).second) return;
+  alerts_.raise({name_of(misuse.kind),
+                 amount(1, words_for(misuse.type).name, bytes) + " in " + call, misuse.stack});
+}
+
+}  // namespace clleak::layer

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <set>
+#include <tuple>
+
+#include "layer/ledger/alerts.hpp"
+#include "layer/ledger/ledger_writer.hpp"
+
+namespace clleak::layer {
+
+// Gives each distinct misuse one record, however often it happens.
+class Misuses {
+ public:
+  Misuses(LedgerWriter& ledger, Alerts& alerts) : ledger_(ledger), alerts_(alerts) {}
+
+  // `tick` tells the object from others; `misuse.objects` has its size.
+  void add(const char* call, ledger::MisuseRecord misuse, std::uint64_t tick);
+
+ private:
+  using Key =
+      std::tuple<ledger::Misuse, ledger::Route, ledger::ObjectType, Index, Index, Index, Index>;
+  struct Known {
+    Index record;
+    std::uint64_t last_tick;
+  };
+
+  bool is_new_object(Known& known, std::uint64_t tick);
+
+  LedgerWriter& ledger_;
+  Alerts& alerts_;
+  std::mutex mutex_;
+  std::map<Key, Known> known_;
+  std::set<std::pair<Index, std::uint64_t>> counted_;  // by record and tick
+  std::set<Index> said_;                               // stacks
+};
+
+}  // namespace clleak::layer
