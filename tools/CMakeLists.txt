@@ -6,6 +6,8 @@ find_package(nlohmann_json REQUIRED)
 
 add_library(clleak_cli STATIC
   cli/command_line.cpp
+  cli/doctor/examination.cpp
+  cli/doctor_command.cpp
   cli/findings/analysis.cpp
   cli/findings/backlog.cpp
   cli/findings/bounds.cpp
@@ -13,17 +15,27 @@ add_library(clleak_cli STATIC
   cli/findings/creation_sites.cpp
   cli/findings/driver_growth.cpp
   cli/findings/driver_held.cpp
+  cli/findings/freed_in_use.cpp
   cli/findings/growth.cpp
   cli/findings/held_objects.cpp
+  cli/findings/late_call.cpp
   cli/findings/leak.cpp
   cli/findings/live_at_death.cpp
+  cli/findings/misuse_sites.cpp
+  cli/findings/null_handle.cpp
+  cli/findings/open_mapping.cpp
+  cli/findings/over_release.cpp
+  cli/findings/pairing.cpp
   cli/findings/path_counts.cpp
   cli/findings/process_views.cpp
   cli/findings/queue_groups.cpp
   cli/findings/queue_verdicts.cpp
   cli/findings/stalled.cpp
+  cli/findings/suspects.cpp
   cli/findings/unfinished_at_exit.cpp
   cli/findings/unsynchronised.cpp
+  cli/findings/use_after_release.cpp
+  cli/findings/wrong_type.cpp
   cli/installation.cpp
   cli/read/ledger_files.cpp
   cli/read/ledger_reader.cpp
@@ -49,7 +61,7 @@ target_compile_definitions(clleak_cli PRIVATE
   CLLEAK_LAYER_FROM_EXECUTABLE="${clleak_bin_to_layer}/$<TARGET_FILE_NAME:clleak_layer>")
 target_link_libraries(clleak_cli
   PUBLIC clleak_shared fmt::fmt
-  PRIVATE CLI11::CLI11 Libdw::Libdw nlohmann_json::nlohmann_json)
+  PRIVATE CLI11::CLI11 Libdw::Libdw nlohmann_json::nlohmann_json OpenCL::Headers ${CMAKE_DL_LIBS})
 
 add_executable(clleak cli/main.cpp)
 target_link_libraries(clleak PRIVATE clleak_cli)

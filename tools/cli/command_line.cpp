@@ -28,6 +28,7 @@ Usage:
   OPENCL_LAYERS=$(clleak --print-layer) program  the same report, with no wrapper
   clleak report [options] FILE|PID...            show a saved report, or a running or
                                                  killed process
+  clleak doctor                                  check the loader, drivers and layer
 
 Options:
 )";
@@ -99,15 +100,15 @@ void split_empty_values(std::vector<std::string>& words, bool options_may_follow
 CommandLine::Action take_subcommand(std::vector<std::string>& arguments) {
   if (arguments.empty()) return CommandLine::Action::run;
   const std::string first = arguments.front();
-  if (first == "diff" || first == "top" || first == "doctor") {
+  if (first == "diff" || first == "top") {
     throw std::invalid_argument(
         fmt::format("'{0}' is reserved for a command of clleak; to check a program of that name, "
                     "run clleak -- {0}",
                     first));
   }
-  if (first != "report") return CommandLine::Action::run;
+  if (first != "report" && first != "doctor") return CommandLine::Action::run;
   arguments.erase(arguments.begin());
-  return CommandLine::Action::report;
+  return first == "report" ? CommandLine::Action::report : CommandLine::Action::doctor;
 }
 
 }  // namespace
@@ -151,6 +152,8 @@ CommandLine parse_command_line(std::vector<std::string> arguments, const std::st
     line.action = Action::print_layer;
   } else if (!from_variable.error.empty()) {
     throw std::invalid_argument(from_variable.error);
+  } else if (line.action == Action::doctor) {
+    if (!line.operands.empty()) throw std::invalid_argument("doctor takes no program or file");
   } else if (line.operands.empty()) {
     throw std::invalid_argument(
         reporting ? "report needs a saved report, a ledger or a pid"

@@ -7,5 +7,6 @@ namespace clleak {
 
 int run_command(const CommandLine& line);
 int report_command(const CommandLine& line);
+int doctor_command(const CommandLine& line);
 
 }  // namespace clleak

@@ -16,19 +16,15 @@ void fill_closed_standard_streams() {
   }
 }
 
-int print(const std::string& text) {
-  if (!write_all(STDOUT_FILENO, text)) throw_system_error("cannot write to stdout");
-  return 0;
-}
-
 int dispatch(const CommandLine& line) {
   switch (line.action) {
     case CommandLine::Action::run: return run_command(line);
     case CommandLine::Action::report: return report_command(line);
-    case CommandLine::Action::print_layer: return print(layer_path() + "\n");
-    case CommandLine::Action::print_text: return print(line.text);
+    case CommandLine::Action::doctor: return doctor_command(line);
+    case CommandLine::Action::print_layer: print(layer_path() + "\n"); break;
+    case CommandLine::Action::print_text: print(line.text); break;
   }
-  return status_clleak_failed;
+  return 0;
 }
 
 }  // namespace

@@ -53,6 +53,7 @@ int run_command(const CommandLine& line) {
   Outputs outputs(line.options, child.pid());
   if (!outputs.problems().empty()) throw std::runtime_error(outputs.problems().front());
 
+  if (folder.path().empty()) complain(folder.problem() + "; the program runs with no audit");
   if (const int error = child.start()) {
     const std::string& program = line.operands.front();
     const bool searched = error == ENOENT && program.find('/') == std::string::npos;
@@ -67,12 +68,11 @@ int run_command(const CommandLine& line) {
   });
   warnings.say_new(folder.path());
 
-  const bool ledgers_removed = folder.was_removed();
+  const std::string folder_problem = folder.problem();
   std::vector<Snapshot> snapshots = folder.collect();
   Snapshot& program = program_snapshot(snapshots, child.pid(), line.operands);
   note_ending(program.process, wait_status);
-  if (ledgers_removed)
-    program.missing_ledger = folder.path() + " was removed during the run, with its ledgers";
+  if (!folder_problem.empty()) program.missing_ledger = folder_problem;
 
   const int own_status = outputs.deliver(analyse(snapshots, line.options));
   folder.discard_reported();

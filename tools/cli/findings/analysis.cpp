@@ -15,10 +15,23 @@ namespace clleak {
 namespace {
 
 // Within a severity, the report keeps this order.
-constexpr std::array finders = {find_leaks,         find_backlogs,      find_stalled,
-                                find_growth,        find_live_at_death, find_unfinished_at_exit,
-                                find_driver_growth, find_driver_held,   find_churn,
-                                find_unsynchronised};
+constexpr std::array finders = {find_over_releases,
+                                find_uses_after_release,
+                                find_wrong_types,
+                                find_freed_in_use,
+                                find_leaks,
+                                find_open_mappings,
+                                find_backlogs,
+                                find_stalled,
+                                find_growth,
+                                find_live_at_death,
+                                find_unfinished_at_exit,
+                                find_driver_growth,
+                                find_driver_held,
+                                find_churn,
+                                find_unsynchronised,
+                                find_null_handles,
+                                find_late_calls};
 
 std::string describe_loss(ledger::Loss loss, std::uint64_t count) {
   const char* no_room = "the ledger or its disk was full";
@@ -36,6 +49,8 @@ std::string describe_loss(ledger::Loss loss, std::uint64_t count) {
       return fmt::format("{} went unrecorded: out of memory", counted(count, "call"));
     case ledger::Loss::samples:
       return fmt::format("the history lacks {}: {}", counted(count, "sample"), no_room);
+    case ledger::Loss::misuses:
+      return fmt::format("{} went unrecorded: {}", counted(count, "bad call"), no_room);
   }
   return {};
 }
@@ -53,6 +68,12 @@ void add_gaps(const Snapshot& snapshot, Report& report) {
         fmt::format("in process {}, {}", process.pid,
                     describe_loss(static_cast<ledger::Loss>(loss), snapshot.lost[loss])));
     report.lost_records = true;
+  }
+  if (!snapshot.unknown_extensions.empty()) {
+    report.gaps.push_back(
+        fmt::format("process {} looked up {}, which clleak does not know, so it saw no object or "
+                    "command from there",
+                    process.pid, listed(snapshot.unknown_extensions)));
   }
   // A worker that only listed the platforms and then called _exit has left nothing unchecked.
   const bool harmless = process.ended == Ending::no_exit_hook && process.objects == 0;

@@ -17,7 +17,12 @@ struct Audit {
   CallPaths& paths;
 };
 
+std::vector<Finding> find_over_releases(const Audit& audit);
+std::vector<Finding> find_uses_after_release(const Audit& audit);
+std::vector<Finding> find_wrong_types(const Audit& audit);
+std::vector<Finding> find_freed_in_use(const Audit& audit);
 std::vector<Finding> find_leaks(const Audit& audit);
+std::vector<Finding> find_open_mappings(const Audit& audit);
 std::vector<Finding> find_backlogs(const Audit& audit);
 std::vector<Finding> find_stalled(const Audit& audit);
 std::vector<Finding> find_growth(const Audit& audit);
@@ -27,5 +32,7 @@ std::vector<Finding> find_driver_growth(const Audit& audit);
 std::vector<Finding> find_driver_held(const Audit& audit);
 std::vector<Finding> find_churn(const Audit& audit);
 std::vector<Finding> find_unsynchronised(const Audit& audit);
+std::vector<Finding> find_null_handles(const Audit& audit);
+std::vector<Finding> find_late_calls(const Audit& audit);
 
 }  // namespace clleak

@@ -45,7 +45,9 @@ void add_totals(const Audit& audit, const std::vector<QueueSet>& sets, QueueGrou
       finding.figures["flushes"] += load.flushes;
       finding.figures["depth"] += load.depth.now;
       finding.figures["gates"] +=
-          std::ranges::count(snapshot.gates, queue->index, &ledger::GateRecord::queue);
+          std::ranges::count_if(snapshot.gates, [&](const ledger::GateRecord& gate) {
+            return gate.queue == queue->index && gate.event != 0;
+          });
     }
   }
 }

@@ -103,7 +103,7 @@ Finding describe_held(const Audit& audit, const HeldFromSite& site) {
     finding.figures["references"] += held.references;
     finding.figures["created"] +=
         audit.snapshots[held.process].stacks[held.stack].counts.created.count;
-    paths.add(held.process, held.stack, held.span.count);
+    paths.add(held.process, held.stack, {held.span.count, held.bytes});
     for (const Index name : held.kernel_names) paths.add_kernel(held.process, name);
   }
   paths.describe(finding, "path");

@@ -2,10 +2,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <map>
 
-#include "tools/cli/findings/held_objects.hpp"
+#include "tools/cli/findings/suspects.hpp"
 #include "tools/cli/report/wording.hpp"
 
 namespace clleak {
@@ -63,8 +62,14 @@ void add_trend(const Audit& audit, const HeldFromSite& site, Finding& finding) {
 
 std::string advice_for(const HeldFromSite& site, const Finding& finding) {
   const ObjectWords words = words_for(site.type);
+  const auto suspect = std::ranges::find(finding.related, "suspect", &Related::role);
+  const bool has_suspect = suspect != finding.related.end();
+  if (has_suspect && suspect->call.starts_with("clRetain")) {
+    return fmt::format("Remove the suspect {}, or give it a {} of its own.", words.retain,
+                       words.release);
+  }
   std::string aside;
-  if (std::ranges::any_of(site.stacks, &HeldFromStack::retained)) {
+  if (!has_suspect && std::ranges::any_of(site.stacks, &HeldFromStack::retained)) {
     aside = fmt::format(", and once more for every {}", words.retain);
   } else if (site_index(finding.stack) > 0) {
     aside = ", or let the wrapper that owns it be destroyed";
@@ -79,12 +84,14 @@ std::string advice_for(const HeldFromSite& site, const Finding& finding) {
 
 std::vector<Finding> find_leaks(const Audit& audit) {
   std::vector<Finding> findings;
+  Suspects suspects(audit);
   for (const HeldFromSite& site : held_objects(audit, {Ending::exit})) {
     Finding finding = describe_held(audit, site);
+    suspects.describe(site, finding);
     finding.kind = "leak";
     finding.summary =
         fmt::format("{} never {}", amount(finding.count, finding.object, finding.bytes),
-                    site.type == ledger::ObjectType::svm ? "freed" : "released");
+                    ledger::is_allocation(site.type) ? "freed" : "released");
     if (const std::uint64_t created = finding.figures["created"]; created > finding.count) {
       finding.summary += fmt::format(", of {} created this way", with_commas(created));
     }

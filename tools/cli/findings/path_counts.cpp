@@ -5,7 +5,7 @@
 
 namespace clleak {
 
-void PathCounts::add(std::size_t process, ledger::Index stack, std::uint64_t count) {
+void PathCounts::add(std::size_t process, ledger::Index stack, ledger::Amount amount) {
   const Snapshot& snapshot = audit_->snapshots[process];
   Stack frames = shortened(audit_->paths.of(snapshot, stack),
                            static_cast<std::size_t>(audit_->options.num_callers));
@@ -19,7 +19,8 @@ void PathCounts::add(std::size_t process, ledger::Index stack, std::uint64_t cou
       known++->recursive |= frame.recursive;
     }
   }
-  path.count += count;
+  path.count += amount.count;
+  path.bytes += amount.bytes;
   if (!snapshot.stacks[stack].call.empty()) calls_.insert(snapshot.stacks[stack].call);
   processes_.insert(process);
 }
@@ -39,9 +40,15 @@ std::vector<Related> PathCounts::as_related(const std::string& role) const {
   std::vector<Related> related;
   related.reserve(paths_.size());
   for (const auto& [key, path] : paths_)
-    related.push_back({role, path.count, path.call, path.stack});
+    related.push_back({role, path.count, path.call, path.stack, path.bytes});
   std::ranges::stable_sort(related, std::greater(), &Related::count);
   return related;
+}
+
+void PathCounts::add_to(Finding& finding, const std::string& role) const {
+  for (Related& path : as_related(role)) {
+    if (!path.stack.empty()) finding.related.push_back(std::move(path));
+  }
 }
 
 void PathCounts::describe(Finding& finding, const std::string& role) const {

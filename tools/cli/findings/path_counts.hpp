@@ -15,12 +15,18 @@ class PathCounts {
  public:
   explicit PathCounts(const Audit& audit) : audit_(&audit) {}
 
-  void add(std::size_t process, ledger::Index stack, std::uint64_t count);
+  void add(std::size_t process, ledger::Index stack, ledger::Amount amount);
+  void add(std::size_t process, ledger::Index stack, std::uint64_t count) {
+    add(process, stack, {count, 0});
+  }
   void add_kernel(std::size_t process, ledger::Index kernel_name, std::uint64_t count = 0);
 
   // The commonest first.
   [[nodiscard]] std::vector<Related> as_related(const std::string& role) const;
   [[nodiscard]] std::vector<std::pair<std::string, std::uint64_t>> kernels() const;
+
+  // Adds the paths that are known to the finding's related stacks.
+  void add_to(Finding& finding, const std::string& role) const;
 
   // Sets the finding's stack, related stacks, calls, kernels and processes. It needs a path.
   void describe(Finding& finding, const std::string& role) const;

@@ -48,9 +48,7 @@ Finding describe(const Gathered& gathered, const std::string& site) {
                                        [](const Related& path) { return site_key(path.stack); });
   std::rotate(finding.related.begin(), first, std::next(first));
   finding.stack = finding.related.front().stack;
-  for (Related& creation : gathered.created.as_related("created")) {
-    if (!creation.stack.empty()) finding.related.push_back(std::move(creation));
-  }
+  gathered.created.add_to(finding, "created");
   return finding;
 }
 

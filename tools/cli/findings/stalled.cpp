@@ -25,7 +25,11 @@ class Stall {
   explicit Stall(const Audit& audit) : audit_(&audit), created_(audit), waiting_(audit) {}
 
   void add(std::size_t process, const ledger::GateRecord& gate) {
-    if (events_.emplace(process, gate.event).second) created_.add(process, gate.created, 1);
+    std::uint64_t events = gate.aborted_events;
+    if (gate.event != 0 && seen_.emplace(process, gate.event).second) events = 1;
+    created_.add(process, gate.created, events);
+    events_ += events;
+    aborted_ += gate.event == 0 ? gate.waiters : 0;
     waiting_.add(process, gate.enqueued, gate.waiters);
     Blocked& blocked = by_queue_[{process, gate.queue}];
     blocked.waiters += gate.waiters;
@@ -42,7 +46,7 @@ class Stall {
     finding.kind = "stalled";
     finding.severity = fate == Fate::open ? Severity::note : Severity::error;
     finding.object = "event";
-    finding.count = events_.size();
+    finding.count = events_;
     created_.describe(finding, "path");
     std::ranges::move(waiting_.as_related("enqueued"), std::back_inserter(finding.related));
     std::uint64_t& commands = finding.figures["commands"];
@@ -55,6 +59,10 @@ class Stall {
     finding.summary =
         fmt::format("{} held up by {} {}", counted(commands, "command"),
                     counted(finding.count, "user event"), state.at(static_cast<std::size_t>(fate)));
+    if (aborted_ > 0)
+      finding.details.push_back({"aborted", "this driver gave up on " +
+                                                counted(aborted_, "command") +
+                                                " at the release; others would wait for good"});
     finding.advice =
         "Call clSetUserEventStatus on every path, error paths too, before releasing the event.";
     return finding;
@@ -69,7 +77,9 @@ class Stall {
   const Audit* audit_;
   PathCounts created_;
   PathCounts waiting_;
-  std::set<std::pair<std::size_t, std::uint64_t>> events_;
+  std::set<std::pair<std::size_t, std::uint64_t>> seen_;
+  std::uint64_t events_ = 0;
+  std::uint64_t aborted_ = 0;
   std::map<std::pair<std::size_t, ledger::Index>, Blocked> by_queue_;
 };
 

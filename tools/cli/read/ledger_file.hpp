@@ -38,6 +38,8 @@ class LedgerFile {
     read_header();
     const ledger::Index count = header_.record_count[static_cast<std::size_t>(Record::table)];
     require(count >= 1 && count <= Record::capacity, "a table has an impossible size");
+    require(count <= std::uint64_t{header_.chunk_count} * ledger::records_per_chunk<Record>,
+            "a table is larger than its chunks");
     std::vector<Record> records;
     records.reserve(count);
     for (std::size_t chunk = 0; chunk < header_.chunk_count && records.size() < count; ++chunk) {

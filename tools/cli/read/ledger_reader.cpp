@@ -21,7 +21,9 @@ class SnapshotBuilder {
       : path_(path), file_(path), header_(file_.header()) {}
 
   Snapshot build() {
+    const auto tallies = file_.read_table<TallyRecord>();
     snapshot_.objects = file_.read_table<ObjectRecord>();
+    const auto misuses = file_.read_table<MisuseRecord>();
     const auto samples = file_.read_table<SampleRecord>();
     const auto gates = file_.read_table<GateRecord>();
     const auto sites = file_.read_table<EnqueueSiteRecord>();
@@ -29,6 +31,8 @@ class SnapshotBuilder {
     read_stacks();
 
     check_objects();
+    add_tallies(tallies);
+    add_misuses(misuses);
     add_queues(queues, sites);
     add_gates(gates);
     add_samples(samples);
@@ -54,7 +58,11 @@ class SnapshotBuilder {
     const std::uint64_t start = std::uint64_t{index} + sizeof length;
     file_.require(start <= text_.size(), "a name is out of range");
     std::memcpy(&length, &text_[index], sizeof length);
-    file_.require(start + length <= text_.size(), "a name is out of range");
+    file_.require(length <= longest_text && start + length <= text_.size(),
+                  "a name is out of range");
+    // Records that all name one long text would otherwise make a small file fill the memory.
+    text_copied_ += length;
+    file_.require(text_copied_ <= std::uint64_t{1} << 31U, "its names are too long");
     return {reinterpret_cast<const char*>(text_.data()) + start, length};
   }
 
@@ -63,6 +71,10 @@ class SnapshotBuilder {
     if (kernel_name != 0 && !snapshot_.kernel_names.contains(kernel_name)) {
       snapshot_.kernel_names[kernel_name] = text(kernel_name);
     }
+  }
+
+  void check_type(ObjectType type) const {
+    file_.require(type < ObjectType::link, "an object has no known type");
   }
 
   void add_frame(const FrameRecord& frame, RawStack& stack) const {
@@ -83,10 +95,15 @@ class SnapshotBuilder {
     for (const auto& module : modules) {
       snapshot_.modules.push_back({text(module.path), text(module.build_id)});
     }
+    std::uint64_t frames_used = 0;
     for (const StackRecord& stack : stacks) {
-      file_.require(std::uint64_t{stack.first_frame} + stack.frame_count <= frames.size(),
+      frames_used += stack.frame_count;
+      file_.require(std::uint64_t{stack.first_frame} + stack.frame_count <= frames.size() &&
+                        frames_used <= frames.size(),
                     "a stack is out of range");
-      file_.require(stack.type < ObjectType::link, "an object has no known type");
+      check_type(stack.type);
+      check_type(stack.mapped_type);
+      if (stack.late_type != ObjectType::link) check_type(stack.late_type);
       RawStack& raw = snapshot_.stacks.emplace_back(RawStack{text(stack.call), {}, {}, stack});
       for (const FrameRecord& frame :
            std::span(frames).subspan(stack.first_frame, stack.frame_count))
@@ -98,9 +115,7 @@ class SnapshotBuilder {
 
   void check_objects() {
     for (ObjectRecord& object : snapshot_.objects) {
-      const bool is_link = object.type == ObjectType::link;
-      file_.require(object.type < ObjectType::link || (is_link && object.references == 0),
-                    "an object has no known type");
+      if (object.type != ObjectType::link || object.references != 0) check_type(object.type);
       check_origin(object.stack, object.kernel_name);
       for (Index& kept : object.keeps_alive) {
         if (kept < snapshot_.objects.size()) continue;
@@ -108,6 +123,30 @@ class SnapshotBuilder {
         kept = 0;  // made while the table was being read
       }
       if (is_held(object)) ++snapshot_.process.live_objects;
+    }
+  }
+
+  void add_tallies(const std::vector<TallyRecord>& tallies) {
+    for (const TallyRecord& tally : tallies) {
+      file_.require(tally.object < snapshot_.objects.size(), "a retain names no object");
+      check_origin(tally.stack, 0);
+      if (is_held(snapshot_.objects[tally.object])) snapshot_.tallies.push_back(tally);
+    }
+    std::ranges::sort(snapshot_.tallies, {}, [](const TallyRecord& tally) {
+      return std::pair(tally.object, tally.stack);
+    });
+  }
+
+  void add_misuses(const std::vector<MisuseRecord>& misuses) {
+    for (const MisuseRecord& misuse : misuses) {
+      if (!in_use(misuse.sequence)) continue;
+      file_.require(misuse.kind <= Misuse::null_handle && misuse.route <= Route::kernel_argument,
+                    "a misuse has no known kind");
+      check_type(misuse.type);
+      check_type(misuse.expected);
+      for (const Index stack : {misuse.stack, misuse.created, misuse.cause})
+        check_origin(stack, misuse.kernel_name);
+      snapshot_.misuses.push_back(misuse);
     }
   }
 
@@ -173,6 +212,9 @@ class SnapshotBuilder {
     };
     snapshot_.max_in_flight = limit(header_.max_in_flight);
     snapshot_.max_held_bytes = limit(header_.max_held_bytes);
+    for (const Index name : header_.unknown_extensions) {
+      if (name != 0) snapshot_.unknown_extensions.push_back(text(name));
+    }
     snapshot_.all_queues = header_.all_queues;
     snapshot_.memory = last_known_memory();
     snapshot_.buffers_in_host_memory = header_.buffers_in_host_memory != 0;
@@ -188,6 +230,7 @@ class SnapshotBuilder {
   // as running.
   const Header header_;
   std::vector<TextByte> text_;
+  mutable std::uint64_t text_copied_ = 0;
   Snapshot snapshot_;
 };
 

@@ -60,6 +60,9 @@ struct Snapshot {
   std::vector<QueueSnapshot> queues;
   std::map<ledger::Index, std::string> kernel_names;
   std::vector<ledger::GateRecord> gates;
+  std::vector<ledger::TallyRecord> tallies;  // of the held objects, by object and then by stack
+  std::vector<ledger::MisuseRecord> misuses;
+  std::vector<std::string> unknown_extensions;
   ledger::Load all_queues{};
   std::uint64_t unfinished_commands = 0;
   std::optional<std::uint64_t> max_in_flight;  // the process's own options

@@ -33,6 +33,23 @@ void get_if_present(const Json& json, const char* key, Value& value) {
   if (json.contains(key)) json.at(key).get_to(value);
 }
 
+// The library copies and compares by recursion, which would overflow the stack.
+bool nests_too_deeply(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size() && depth <= 64; ++i) {
+    if (text[i] == '"') in_string = !in_string;
+    if (in_string) {
+      if (text[i] == '\\') ++i;
+    } else if (text[i] == '[' || text[i] == '{') {
+      ++depth;
+    } else if (text[i] == ']' || text[i] == '}') {
+      --depth;
+    }
+  }
+  return depth > 64;
+}
+
 // The library gives each element of an array a line, which would bury a report in its histories.
 std::string with_numbers_joined(std::string_view text) {
   std::string joined;
@@ -82,6 +99,7 @@ static void to_json(Json& json, const Related& related) {
           {"count", related.count},
           {"call", related.call},
           {"stack", related.stack}};
+  put_if_set(json, "bytes", related.bytes);
 }
 
 static void from_json(const Json& json, Related& related) {
@@ -89,6 +107,7 @@ static void from_json(const Json& json, Related& related) {
   json.at("count").get_to(related.count);
   json.at("stack").get_to(related.stack);
   get_if_present(json, "call", related.call);
+  get_if_present(json, "bytes", related.bytes);
 }
 
 static void to_json(Json& json, const Held& held) {
@@ -253,6 +272,7 @@ std::string to_json_text(const Report& report) {
 
 Report from_json_text(std::string_view text) {
   try {
+    if (nests_too_deeply(text)) throw std::runtime_error("it is nested too deeply");
     const Json json = Json::parse(text);
     const int format = json.at("format").get<int>();
     if (format != report_format) {

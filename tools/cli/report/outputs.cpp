@@ -12,6 +12,10 @@ void complain(std::string_view message) {
   write_all(STDERR_FILENO, "clleak: " + printable(message) + "\n");
 }
 
+void print(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text)) throw_system_error("cannot write to stdout");
+}
+
 template <class Work>
 void Outputs::attempt(std::optional<OutputFile>& file, Work work) {
   try {

@@ -13,6 +13,9 @@ namespace clleak {
 // One line on stderr.
 void complain(std::string_view message);
 
+// To stdout. Throws std::system_error.
+void print(std::string_view text);
+
 // The places that the options send a report to.
 class Outputs {
  public:

@@ -47,6 +47,7 @@ struct Related {
   std::uint64_t count = 0;
   std::string call;  // the OpenCL function
   Stack stack;
+  std::uint64_t bytes = 0;  // only for the role "path"
 
   bool operator==(const Related&) const = default;
 };

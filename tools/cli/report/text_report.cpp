@@ -169,20 +169,47 @@ class TextWriter : Painter {
     }
   }
 
+  // The call, its site and the nearest few callers.
+  void write_calls(std::string_view label, std::span<const Related* const> entries,
+                   std::size_t callers, bool with_source = false) {
+    write_counted(label, entries, [&](auto first_label, auto lead, const Related& path) {
+      row(first_label, lead + paint(path.call) + " in " + site(path.stack));
+      const std::string indent(lead.size(), ' ');
+      const std::size_t first = site_index(path.stack);
+      if (with_source && first < path.stack.size() && !path.stack[first].source.empty()) {
+        row("", indent + paint("| ", faint) + paint(path.stack[first].source));
+      }
+      for (std::size_t i = first + 1; i <= first + callers && i < path.stack.size(); ++i) {
+        row("", indent + "from " + frame(path.stack[i]));
+      }
+    });
+  }
+
   void write_related(const Finding& finding) {
-    std::vector<const Related*> enqueued = with_role(finding, "enqueued");
-    const bool about_commands = with_role(finding, "path").empty();
-    if (about_commands && !enqueued.empty()) enqueued.erase(enqueued.begin());  // its own stack
-    write_counted(about_commands ? "also" : "waiting", enqueued,
-                  [&](auto label, auto lead, const Related& path) {
-                    row(label, lead + paint(path.call) + " in " + site(path.stack));
-                    const std::size_t caller = site_index(path.stack) + 1;
-                    if (caller < path.stack.size())
-                      row("", std::string(lead.size(), ' ') + "from " + frame(path.stack[caller]));
-                  });
-    if (const auto created = with_role(finding, "created"); !created.empty()) {
-      row(finding.object, "created in " + site(created.front()->stack));
+    const auto enqueued = with_role(finding, "enqueued");
+    const auto created = with_role(finding, "created");
+    if (with_role(finding, "path").empty()) {  // it is about queues
+      if (!enqueued.empty()) write_calls("also", std::span(enqueued).subspan(1), 1);
+      if (!created.empty()) row(finding.object, "created in " + site(created.front()->stack));
+      return;
     }
+    constexpr std::size_t callers_of_a_cause = 3;
+    write_calls("created", created, 1);
+    write_calls(finding.kind == "stalled" ? "waiting" : "used by", enqueued, 1);
+    auto suspects = with_role(finding, "suspect");
+    const auto is_creation = [&](const Related* path) {
+      return std::ranges::count(finding.calls, path->call) > 0;
+    };
+    const bool creation_unpaired = std::erase_if(suspects, is_creation) > 0;
+    write_calls("suspect", suspects, callers_of_a_cause, true);
+    if (creation_unpaired)
+      row(suspects.empty() ? "suspect" : "",
+          suspects.empty() ? "the creation: every retain has a release near it"
+                           : "and the creation");
+    write_calls("retain", with_role(finding, "retained"), 1);
+    const bool is_cause = finding.kind != "leak";
+    write_calls("release", with_role(finding, "released"), is_cause ? callers_of_a_cause : 1,
+                is_cause);
   }
 
   void write_origin(const Finding& finding) {

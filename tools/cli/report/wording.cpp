@@ -24,6 +24,14 @@ std::string duration(std::uint64_t nanoseconds) {
   return seconds < 7200 ? rounded(seconds / 60) + " min" : rounded(seconds / 3600) + " h";
 }
 
+std::string one_handle_of(ledger::ObjectType type) {
+  if (ledger::is_memory_object(type)) return "a memory object";
+  if (ledger::is_allocation(type)) return "a pointer";
+  if (type == ledger::ObjectType::sub_device) return "a device";
+  return (type == ledger::ObjectType::event ? "an " : "a ") +
+         std::string(noun_for(words_for(type).name));
+}
+
 std::string rate_per_command(std::uint64_t count, std::uint64_t commands) {
   if (count == 0 || commands <= count / 100) return {};
   const double rate = static_cast<double>(count) / static_cast<double>(commands);

@@ -22,6 +22,7 @@ std::string layer_list(const std::string& layer, const std::string& existing) {
 std::vector<std::string> program_environment(const std::string& layer,
                                              const std::string& run_folder,
                                              const Options& options) {
+  if (run_folder.empty()) return environment_without({});
   std::vector<std::string> environment = environment_without(
       {layers_variable, run_layers_variable, run_folder_variable, options_variable});
   const auto set = [&](const char* name, const std::string& value) {
@@ -34,6 +35,9 @@ std::vector<std::string> program_environment(const std::string& layer,
   // The options that the layer needs; the wrapper acts on the rest.
   std::string for_layer =
       fmt::format("num-callers={}:live-warnings={}", options.num_callers, options.live_warnings);
+  if (options.on_misuse != OnMisuse::forward) {
+    for_layer += options.on_misuse == OnMisuse::block ? ":on-misuse=block" : ":on-misuse=abort";
+  }
   if (options.max_in_flight) for_layer += fmt::format(":max-in-flight={}", *options.max_in_flight);
   if (options.max_held_bytes)
     for_layer += fmt::format(":max-held-bytes={}", *options.max_held_bytes);

@@ -17,9 +17,10 @@ RunFolder::RunFolder() {
     path_ = user_folder + "/" + run_folder_prefix + "XXXXXX";
     if (::mkdtemp(path_.data()) == nullptr) throw_system_error(user_folder);
   } catch (const std::system_error& problem) {
-    throw std::runtime_error(
-        std::string("cannot make a folder for the ledgers (TMPDIR chooses where): ") +
-        problem.what());
+    problem_ = std::string("cannot make a folder for the ledgers (TMPDIR chooses where): ") +
+               problem.what();
+    path_.clear();
+    return;
   }
   lock_ = open_file(path_, O_RDONLY);
   notices_ = notice_socket();
@@ -35,7 +36,12 @@ RunFolder::RunFolder() {
 // It stays if a running process still has a ledger there.
 RunFolder::~RunFolder() { ::rmdir(path_.c_str()); }
 
-bool RunFolder::was_removed() const { return ::access(path_.c_str(), F_OK) != 0; }
+std::string RunFolder::problem() const {
+  if (path_.empty()) return problem_;
+  return ::access(path_.c_str(), F_OK) == 0
+             ? ""
+             : path_ + " was removed during the run, with its ledgers";
+}
 
 void RunFolder::take_notices() {
   Notice notice{};

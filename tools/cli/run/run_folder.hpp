@@ -29,11 +29,12 @@ class RunFolder {
   // Removes the ledgers of the collected processes that had ended.
   void discard_reported() const;
 
-  // Whether something removed the folder, and any ledgers with it, while the program ran.
-  [[nodiscard]] bool was_removed() const;
+  // Why it cannot have the ledgers, if that is so: it could not be made, or has been removed.
+  [[nodiscard]] std::string problem() const;
 
  private:
-  std::string path_;
+  std::string path_;  // empty if it could not be made
+  std::string problem_;
   UniqueFd lock_;
   UniqueFd notices_;
   std::vector<Notice> unrecorded_;

@@ -15,12 +15,16 @@ namespace {
 
 std::string file_name(const std::string& path) { return std::filesystem::path(path).filename(); }
 
+bool is_c_library(const std::string& name) {
+  return name.starts_with("libc.so") || name.starts_with("ld-linux");
+}
+
 // The standard library counts too: make_shared<cl::Buffer> must not merge all of its callers.
 bool is_binding(const Frame& frame, const std::string& call) {
   // By file as well as by name, since at -g1 some functions have no qualified name.
   const bool is_clhpp = frame.file.ends_with("/CL/opencl.hpp") ||
                         frame.file.ends_with("/CL/cl2.hpp") || frame.file.ends_with("/CL/cl.hpp");
-  const bool is_standard = frame.function.starts_with("std::") ||
+  const bool is_standard = is_c_library(frame.module) || frame.function.starts_with("std::") ||
                            frame.function.starts_with("__gnu_cxx::") ||
                            frame.file.find("/include/c++/") != std::string::npos;
   const bool is_pyopencl =
@@ -38,8 +42,7 @@ std::span<const ledger::FrameRecord> without_start_up(const Snapshot& snapshot,
                                                       const RawStack& raw) {
   std::span frames(raw.frames);
   const auto in_libc = [&](const ledger::FrameRecord& frame) {
-    const std::string name = file_name(snapshot.modules[frame.module].path);
-    return name.starts_with("libc.so") || name.starts_with("ld-linux");
+    return is_c_library(file_name(snapshot.modules[frame.module].path));
   };
   if (frames.size() > 1 && in_libc(frames[frames.size() - 2]))
     frames = frames.first(frames.size() - 1);
