@@ -10,7 +10,7 @@ for job in "$@"; do
         nlohmann-json3-dev opencl-c-headers)
       ;;
     demos) wanted+=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd) ;;
-    tests) wanted+=(catch2 clinfo clpeak ffmpeg libclblast-dev python3-pyopencl) ;;
+    tests) wanted+=(catch2 clinfo clpeak ffmpeg libclblast-dev oclgrind python3-pyopencl) ;;
     lint) wanted+=(clang-format-14 clang-tidy-14 flake8 shellcheck shfmt) ;;
     *)
       echo "usage: $0 product|demos|tests|lint..." >&2

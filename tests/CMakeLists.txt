@@ -10,6 +10,9 @@ add_subdirectory(programs)
 # The tests see PoCL alone, whatever other drivers the machine has.
 configure_file("${PoCL_ICD_FILE}" vendors/pocl.icd COPYONLY)
 
+find_library(Oclgrind_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
+file(GENERATE OUTPUT oclgrind_vendors/oclgrind.icd CONTENT "${Oclgrind_ICD}\n")
+
 add_library(test_support STATIC support/files.cpp support/main.cpp support/subprocess.cpp)
 target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC clleak_shared Catch2::Catch2)
@@ -26,6 +29,7 @@ add_executable(unit_tests
   unit/json_report_test.cpp
   unit/ledger_test.cpp
   unit/objects_test.cpp
+  unit/pairing_test.cpp
   unit/stale_ledgers_test.cpp
   unit/text_test.cpp)
 target_link_libraries(unit_tests PRIVATE test_support clleak_cli clleak_layer_core
@@ -35,8 +39,11 @@ add_executable(system_tests
   support/audit.cpp
   system/backlog_test.cpp
   system/bad_input_test.cpp
+  system/call_notes_test.cpp
   system/demos_test.cpp
+  system/doctor_test.cpp
   system/driver_test.cpp
+  system/extensions_test.cpp
   system/growth_test.cpp
   system/held_memory_test.cpp
   system/hooks_test.cpp
@@ -44,10 +51,16 @@ add_executable(system_tests
   system/invisibility_test.cpp
   system/leaks_test.cpp
   system/live_test.cpp
+  system/loaders_test.cpp
+  system/mappings_test.cpp
+  system/misuse_test.cpp
+  system/no_room_test.cpp
   system/options_test.cpp
   system/process_life_test.cpp
   system/queues_test.cpp
+  system/random_test.cpp
   system/real_programs_test.cpp
+  system/suspects_test.cpp
   system/symbols_test.cpp
   system/wrapper_test.cpp)
 target_link_libraries(system_tests PRIVATE test_support nlohmann_json::nlohmann_json)

@@ -64,6 +64,8 @@ void add_memory_calls(cl_icd_dispatch& table) {
     return create_memory(context, shape->image_width * shape->image_height * 4, error);
   };
   table.clGetMemObjectInfo = [](cl_mem memory, cl_mem_info name, size_t, void* out, size_t* size) {
+    const void* parent = object(memory).parent.get();
+    if (name == CL_MEM_ASSOCIATED_MEMOBJECT) return answer(&parent, sizeof parent, out, size);
     return name == CL_MEM_SIZE ? answer(object(memory).size, out, size) : CL_INVALID_VALUE;
   };
   table.clSetMemObjectDestructorCallback = [](cl_mem memory, auto notify, void* data) {
@@ -92,6 +94,7 @@ void add_kernel_calls(cl_icd_dispatch& table) {
     return name == CL_KERNEL_FUNCTION_NAME ? answer(object(kernel).name, out, size)
                                            : CL_INVALID_VALUE;
   };
+  table.clGetKernelArgInfo = [](auto...) { return CL_KERNEL_ARG_INFO_NOT_AVAILABLE; };
   table.clSetKernelArg = [](cl_kernel kernel, cl_uint place, size_t size, const void* value) {
     const auto lock = lock_driver();
     const void* handle = nullptr;

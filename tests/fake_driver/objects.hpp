@@ -17,6 +17,7 @@ namespace fake {
 const cl_icd_dispatch& dispatch();
 void add_object_calls(cl_icd_dispatch& table);
 void add_command_calls(cl_icd_dispatch& table);
+void add_extension_calls(cl_icd_dispatch& table);
 
 // Every call holds it. Callbacks run under it, and may call in again.
 [[nodiscard]] std::unique_lock<std::recursive_mutex> lock_driver();

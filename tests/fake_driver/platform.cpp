@@ -47,6 +47,7 @@ cl_icd_dispatch make_table() {
                             cl_uint* count) { return list_the_one(devices, count); };
   add_object_calls(table);
   add_command_calls(table);
+  add_extension_calls(table);
   return table;
 }
 

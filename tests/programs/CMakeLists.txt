@@ -8,19 +8,30 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}$<0:>")
 add_library(exit_cache SHARED exit_cache.cpp)
 target_link_libraries(exit_cache PRIVATE clleak_clhpp)
 
+add_library(chain_library SHARED chain_library.cpp)
+target_link_libraries(chain_library PRIVATE OpenCL::OpenCL)
+target_compile_options(chain_library PRIVATE -O2 -g0)
+
 add_executable(scenarios
   backlog_scenarios.cpp
   binding_scenarios.cpp
+  capacity_scenarios.cpp
+  extension_scenarios.cpp
   growth_scenarios.cpp
   held_memory_scenarios.cpp
   invisibility_scenarios.cpp
+  misuse_scenarios.cpp
   object_scenarios.cpp
   process_scenarios.cpp
   queue_scenarios.cpp
+  random_scenarios.cpp
+  retain_scenarios.cpp
   scenario_main.cpp)
-target_link_libraries(scenarios PRIVATE clleak_clhpp exit_cache Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(scenarios PRIVATE clleak_clhpp chain_library exit_cache Threads::Threads
+  ${CMAKE_DL_LIBS})
 
-add_executable(stub_scenarios scenario_main.cpp stub_driver.cpp stub_scenarios.cpp)
+add_executable(stub_scenarios scenario_main.cpp stub_driver.cpp stub_loader_scenarios.cpp
+  stub_scenarios.cpp)
 target_link_libraries(stub_scenarios PRIVATE OpenCL::Headers ${CMAKE_DL_LIBS})
 target_compile_definitions(stub_scenarios PRIVATE CL_TARGET_OPENCL_VERSION=300)
 target_compile_options(stub_scenarios PRIVATE -g)
@@ -37,6 +48,22 @@ target_compile_definitions(counting_layer PRIVATE CL_TARGET_OPENCL_VERSION=300)
 
 add_executable(c_host c_host.c)
 target_link_libraries(c_host PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+
+add_executable(reopen_loader reopen_loader.c)
+target_link_libraries(reopen_loader PRIVATE OpenCL::Headers ${CMAKE_DL_LIBS})
+target_compile_options(reopen_loader PRIVATE -g)
+
+add_executable(own_spdlog own_spdlog.cpp)
+target_link_libraries(own_spdlog PRIVATE OpenCL::OpenCL spdlog::spdlog)
+
+# These two are also loaded into programs that have no sanitizer.
+add_library(full_disk MODULE full_disk.c)
+add_library(loader_without_layers MODULE loader_without_layers.c)
+foreach(library full_disk loader_without_layers)
+  target_link_libraries(${library} PRIVATE OpenCL::Headers)
+  target_compile_options(${library} PRIVATE -fno-sanitize=all -Wno-unused-parameter)
+  target_link_options(${library} PRIVATE -fno-sanitize=all)
+endforeach()
 
 add_executable(blas blas.cpp)
 target_link_libraries(blas PRIVATE clleak_clhpp clblast)
@@ -55,3 +82,5 @@ add_build_of_inlined(dwarf4 -O2 -gdwarf-4)
 add_build_of_inlined(split -O2 -g -gsplit-dwarf)
 add_build_of_inlined(no_pie -O2 -g -fno-pie)
 target_link_options(inlined_no_pie PRIVATE -no-pie)
+add_build_of_inlined(asan -O1 -g -fno-sanitize=all -fsanitize=address)
+target_link_options(inlined_asan PRIVATE -fno-sanitize=all -fsanitize=address)

@@ -190,3 +190,13 @@ SCENARIO(reference_counts_in_a_backlog) {
   }
   ok(clFinish(session.queue));
 }
+
+// For a runtime that starts nothing until it is flushed.
+SCENARIO(never_flushed) {
+  const Session session;
+  for (int i = 1; i <= 12'000; ++i) {
+    session.fill();  // at: unflushed
+    if (fixed() && i % 1000 == 0) ok(clFinish(session.queue));
+  }
+  ok(clFinish(session.queue));
+}

@@ -33,3 +33,11 @@ cl_int CL_API_CALL clInitLayer(cl_uint /*entries*/, const cl_icd_dispatch* targe
   *layer_dispatch_ret = &hooks;
   return CL_SUCCESS;
 }
+
+extern "C" cl_int CL_API_CALL clInitLayerWithProperties(cl_uint entries,
+                                                        const cl_icd_dispatch* target,
+                                                        cl_uint* entries_out,
+                                                        const cl_icd_dispatch** hooks_out,
+                                                        const cl_properties* /*properties*/) {
+  return clInitLayer(entries, target, entries_out, hooks_out);
+}

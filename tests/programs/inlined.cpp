@@ -19,8 +19,11 @@ __attribute__((noinline)) int reserve(const Pool& pool) {
 }  // namespace gpu
 
 int main() {
-  cl_context context =
-      clCreateContextFromType(nullptr, CL_DEVICE_TYPE_ALL, nullptr, nullptr, nullptr);
+  cl_platform_id platform = nullptr;
+  cl_device_id device = nullptr;
+  clGetPlatformIDs(1, &platform, nullptr);
+  clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
+  cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
   const int status = gpu::reserve({context});  // at: main
   const char* source = "kernel void blur() {}";
   cl_program program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);

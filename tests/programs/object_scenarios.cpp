@@ -4,12 +4,14 @@
 
 #include "session.hpp"
 
+void chain_kernels(cl_command_queue queue, cl_program program, bool release);
+
 namespace {
 
 template <class Object>
 void release_if_fixed(cl_int (*release)(Object), Object object) {
   expect(object != nullptr, "an object");
-  if (has_argument("fixed")) ok(release(object));
+  if (fixed()) ok(release(object));
 }
 
 void load_weights(const Session& session) {
@@ -103,9 +105,9 @@ SCENARIO(revived_parent) {
   ok(clReleaseMemObject(parent));
   cl_mem borrowed = nullptr;
   ok(clGetMemObjectInfo(part, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(void*), &borrowed, nullptr));
-  ok(clRetainMemObject(borrowed));
+  const bool revived = clRetainMemObject(borrowed) == CL_SUCCESS;  // Intel's CPU runtime refuses
   ok(clReleaseMemObject(part));
-  release_if_fixed(clReleaseMemObject, borrowed);
+  if (revived) release_if_fixed(clReleaseMemObject, borrowed);
 }
 
 SCENARIO(shared_memory) {
@@ -122,7 +124,7 @@ SCENARIO(shared_memory) {
   ok(clEnqueueSVMFree(session.queue, 1, &pointers[2], free_by_callback, session.context, 0, nullptr,
                       nullptr));
   ok(clFinish(session.queue));
-  if (has_argument("fixed")) clSVMFree(session.context, pointers[3]);
+  if (fixed()) clSVMFree(session.context, pointers[3]);
 }
 
 // Each thread leaks one buffer, amid shared objects and events that callbacks release.
@@ -131,7 +133,13 @@ SCENARIO(eight_threads) {
   const auto work = [&] {
     for (int i = 0; i < 500; ++i) {
       ok(clRetainContext(session.context));
-      ok(clReleaseMemObject(session.buffer(16)));
+      ok(clRetainMemObject(session.scratch));
+      cl_mem own = session.buffer(16);
+      void* mapped = clEnqueueMapBuffer(session.queue, own, CL_FALSE, CL_MAP_READ, 0, 4, 0, nullptr,
+                                        nullptr, nullptr);
+      ok(clEnqueueUnmapMemObject(session.queue, own, mapped, 0, nullptr, nullptr));
+      ok(clReleaseMemObject(own));
+      ok(clReleaseMemObject(session.scratch));
       cl_event done = nullptr;
       session.fill(nullptr, &done);
       ok(clWaitForEvents(1, &done));
@@ -155,4 +163,13 @@ SCENARIO(many_buffers) {
 SCENARIO(no_context) {
   cl_uint platforms = 0;
   ok(clGetPlatformIDs(0, nullptr, &platforms));
+}
+
+// As clBLAS did: a private event orders two kernels, and is then forgotten.
+SCENARIO(library_chains_kernels) {
+  const Session session;
+  cl_program program = session.program("kernel void scale() {}");
+  chain_kernels(session.queue, program, fixed());
+  ok(clFinish(session.queue));
+  ok(clReleaseProgram(program));
 }

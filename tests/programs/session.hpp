@@ -10,14 +10,19 @@
 
 inline void ok(cl_int status) { expect(status == CL_SUCCESS, "CL_SUCCESS"); }
 
+// The same scenario, less its fault.
+inline bool fixed() { return has_argument("fixed"); }
+
 inline cl_command_queue_properties queue_properties() {
   return has_argument("out-of-order") ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0;
 }
 
 struct Session {
-  explicit Session(cl_command_queue_properties properties = queue_properties()) {
-    cl_platform_id platform = nullptr;
-    ok(clGetPlatformIDs(1, &platform, nullptr));
+  explicit Session(cl_command_queue_properties properties = queue_properties(),
+                   cl_uint platform_number = 0) {
+    std::vector<cl_platform_id> platforms(platform_number + 1);
+    ok(clGetPlatformIDs(platform_number + 1, platforms.data(), nullptr));
+    platform = platforms.back();
     ok(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr));
     context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);  // at: context
     queue = clCreateCommandQueue(context, device, properties, nullptr);         // at: queue
@@ -53,6 +58,7 @@ struct Session {
     ok(clEnqueueFillBuffer(queue, target, "", 1, 0, 4, 0, nullptr, nullptr));  // at: fill buffer
   }
 
+  cl_platform_id platform = nullptr;
   cl_device_id device = nullptr;
   cl_context context = nullptr;
   cl_command_queue queue = nullptr;

@@ -13,6 +13,11 @@ Words scenario(const std::string& words) {
 }
 Words stub_scenario(const std::string& name) { return {program("stub_scenarios"), name}; }
 
+std::string vendors() {
+  const std::string chosen = clleak::environment_variable("CLLEAK_TEST_VENDORS");
+  return chosen.empty() ? BUILD_DIR "/tests/vendors" : chosen;
+}
+
 Words on_fake(const std::string& script, const Words& command) {
   return Words{"env", "OCL_ICD_VENDORS=" BUILD_DIR "/tests/fake_driver/vendors",
                "FAKE_DRIVER=" + script} +
@@ -50,9 +55,17 @@ Counts Audited::totals(const std::string& kind) const {
 
 Subprocess Workspace::start(const Words& command, Environment environment,
                             const std::string& terminal) const {
-  const std::string vendors = clleak::environment_variable("CLLEAK_TEST_VENDORS");
+  if (const std::string loader = clleak::environment_variable("CLLEAK_TEST_LOADER");
+      !loader.empty()) {
+    std::error_code already_there;
+    std::filesystem::create_directory(*this / "loader");
+    std::filesystem::create_symlink(std::filesystem::canonical(loader),
+                                    *this / "loader/libOpenCL.so.1", already_there);
+    const std::string others = clleak::environment_variable("LD_LIBRARY_PATH");
+    environment.emplace("LD_LIBRARY_PATH", *this / "loader" + (others.empty() ? "" : ":" + others));
+  }
   environment.insert({{"TMPDIR", path()},
-                      {"OCL_ICD_VENDORS", vendors.empty() ? BUILD_DIR "/tests/vendors" : vendors},
+                      {"OCL_ICD_VENDORS", vendors()},
                       {"POCL_CACHE_DIR", BUILD_DIR "/tests/cache"},
                       {"XDG_CACHE_HOME", BUILD_DIR "/tests/cache"},
                       {"OPENCL_LAYERS", ""},
@@ -119,6 +132,14 @@ std::string mark_of(const Json& frame) {
   const std::size_t found = text.find(mark);
   return found != std::string::npos ? text.substr(found + mark.size())
                                     : file + ":" + std::to_string(line);
+}
+
+Counts related(const Json& finding, const std::string& role) {
+  Counts counts;
+  for (const Json& path : finding.at("related")) {
+    if (path.at("role") == role) counts[site_mark(path)] += path.at("count").get<int>();
+  }
+  return counts;
 }
 
 Counts holds(const Json& finding) {

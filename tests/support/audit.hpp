@@ -26,6 +26,9 @@ std::string demo(const std::string& name);
 Words scenario(const std::string& words);      // its name and arguments, with spaces between
 Words stub_scenario(const std::string& name);  // on the stub driver
 
+// The folder with the .icd file of the runtime under test.
+std::string vendors();
+
 // Runs the command on the fake driver, with that script: see tests/fake_driver/script.hpp.
 Words on_fake(const std::string& script, const Words& command);
 
@@ -71,6 +74,9 @@ Json site_of(const Json& finding);
 // What the comment "// at: NAME" on the frame's line names; otherwise its file and line.
 std::string mark_of(const Json& frame);
 inline std::string site_mark(const Json& finding) { return mark_of(site_of(finding)); }
+
+// Its related stacks of that role, as counts by the mark at their sites.
+std::map<std::string, int> related(const Json& finding, const std::string& role);
 
 // Its `holds`, as counts by object.
 std::map<std::string, int> holds(const Json& finding);

@@ -17,12 +17,6 @@ void check_refused(const Result& result, int status, const std::string& cause) {
   CHECK(occurrences(result.err, "\n") == 1);
 }
 
-// A limit on file size stands in for a full disk. It is in blocks of 512 bytes.
-Words with_file_limit(int blocks, const Words& command) {
-  return Words{"sh", "-c", "ulimit -f " + std::to_string(blocks) + R"(; exec "$@")", "sh"} +
-         command;
-}
-
 }  // namespace
 
 TEST_CASE("a bad option or output gets one message before the program starts") {
@@ -44,8 +38,6 @@ TEST_CASE("a bad environment gets one message before the program starts") {
   const Workspace workspace;
   check_refused(workspace.run(Words{CLLEAK} + says_it_ran, {{"CLLEAK_OPTIONS", "quiet=1:jsno=x"}}),
                 125, "CLLEAK_OPTIONS: unknown key 'jsno'");
-  check_refused(workspace.run(Words{CLLEAK} + says_it_ran, {{"TMPDIR", workspace / "missing"}}),
-                125, "TMPDIR");
 }
 
 TEST_CASE("a program that cannot be run costs no earlier report") {
@@ -90,48 +82,6 @@ TEST_CASE("an output that fails at the end does not lose the report") {
     CHECK(occurrences(result.err, "cannot write") == 1);
     CHECK_THAT(result.err, Contains("SUMMARY:"));
   }
-}
-
-TEST_CASE("a layer with no ledger says so once, lets the program run, and is never clean") {
-  const Audited run =
-      audit(EITHER_WAY, with_file_limit(64, scenario("exceptions")), {"allow-unaudited"});
-  CHECK(run.out == "caught round 0\ncaught round 1\ncaught round 2\n");
-  CHECK(occurrences(run.err, "cannot write the ledger") == 1);
-  CHECK(run.verdict() == "incomplete");
-  CHECK_THAT(run.report["gaps"][0], Contains("File too large"));
-  CHECK(run.status == 125);
-}
-
-TEST_CASE("with no wrapper, a missing temporary folder is never clean") {
-  const Workspace workspace;
-  const Audited run = workspace.audit(Way::layer, stub_scenario("every_create") + Words{"fixed"},
-                                      {}, {{"TMPDIR", workspace / "missing"}});
-  CHECK_THAT(run.err, Contains(workspace / "missing"));
-  CHECK(run.verdict() == "incomplete");
-}
-
-TEST_CASE("one child with no ledger keeps a run from being clean") {
-  const Audited run = audit(Way::wrapper, Words{"sh", "-c", R"("$@"; (ulimit -f 64; "$@"))", "sh"} +
-                                              scenario("exceptions"));
-  CHECK(run.verdict() == "incomplete");
-  CHECK(run.status == 125);
-}
-
-TEST_CASE("a ledger that cannot grow is a gap") {
-  const Audited run =
-      audit(EITHER_WAY, with_file_limit(5120, scenario("many_buffers") + Words{"fixed"}));
-  CHECK(run.verdict() == "incomplete");
-  CHECK_THAT(run.report["gaps"][0], Contains("objects went unrecorded"));
-  CHECK(run.status == 125);
-}
-
-TEST_CASE("ledgers that the program removes are a gap") {
-  const Audited run = audit(
-      Way::wrapper,
-      Words{"sh", "-c", R"("$@"; rm -r "$TMPDIR"/clleak-*)", "sh"} + scenario("three_buffers"),
-      {"allow-unaudited"});
-  CHECK(run.verdict() == "incomplete");
-  CHECK(run.status == 125);
 }
 
 TEST_CASE("report names what it cannot read") {

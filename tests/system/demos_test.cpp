@@ -13,6 +13,8 @@ TEST_CASE("demo: the extra retain is one leak that holds the rest") {
   CHECK_THAT(site_of(leak)["source"], Contains("clCreateKernel"));
   CHECK(holds(leak) == Counts{{"context", 1}, {"program", 1}});
   CHECK_THAT(leak["advice"], Contains("clRetainKernel"));
+  CHECK(leak["related"][1]["role"] == "suspect");
+  CHECK_THAT(site_of(leak["related"][1])["source"], Contains("cl::Kernel(created, retain)"));
 }
 
 TEST_CASE("demo: the recursive FFT is one leak on one path") {
@@ -22,7 +24,9 @@ TEST_CASE("demo: the recursive FFT is one leak on one path") {
   const Json leak = run.finding("leak", "buffer");
   CHECK(leak["count"] == 510);
   CHECK(leak["bytes"] == 8 * 256 * 8);
-  CHECK(leak["related"].size() == 1);
+  CHECK(leak["related"][0]["count"] == 510);
+  CHECK(leak["related"][1]["role"] == "suspect");
+  CHECK(leak["related"][1]["call"] == "clCreateBuffer");
   CHECK(site_of(leak)["function"] == "Fft::transform");
   CHECK(site_of(leak).value("recursive", false));
 }

@@ -83,7 +83,7 @@ TEST_CASE("a failed link's program is followed, even into its callback") {
   check_clean(audit(Way::wrapper, stub_scenario("failed_link") + Words{"fixed"}));
 }
 
-TEST_CASE("the layer exports its entry points and nothing else") {
+TEST_CASE("the layer exports its entry points and nothing else", "[plain-build]") {
   const Workspace workspace;
   const Result symbols =
       workspace.run({"nm", "--dynamic", "--defined-only", "--just-symbols", LAYER});

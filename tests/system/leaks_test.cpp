@@ -34,7 +34,7 @@ TEST_CASE("each leak goes once the program releases the object") {
   const std::string name =
       GENERATE("three_buffers", "two_callers", "kernel_outlives_program", "views_of_a_buffer",
                "event_per_frame", "retained_twice", "revived_parent", "shared_memory",
-               "eight_threads", "many_buffers");
+               "eight_threads", "many_buffers", "library_chains_kernels");
   CAPTURE(name);
   const Audited fixed = audit(Way::wrapper, scenario(name) + Words{"fixed"});
   CHECK(fixed.status == 0);
@@ -44,7 +44,7 @@ TEST_CASE("each leak goes once the program releases the object") {
 
 TEST_CASE("both ways of running give the same report") {
   const std::string name =
-      GENERATE("two_callers", "event_per_frame", "exit_behind_gate", "no_context");
+      GENERATE("two_callers", "event_per_frame", "one_retain_in_many", "no_context");
   CAPTURE(name);
   const auto without_pid = [&](Way way) {
     Audited run = audit(way, scenario(name));
@@ -108,7 +108,8 @@ TEST_CASE("count is objects, not references") {
 }
 
 TEST_CASE("a handle borrowed from a query can be leaked again") {
-  CHECK(audit(Way::wrapper, scenario("revived_parent")).finding("leak", "buffer")["bytes"] == 4096);
+  CHECK(audit(Way::wrapper, on_fake("", scenario("revived_parent")))
+            .finding("leak", "buffer")["bytes"] == 4096);
 }
 
 TEST_CASE("SVM is followed through each way of freeing it") {
@@ -132,11 +133,12 @@ TEST_CASE("a leak says whether it kept growing") {
         "bounded");
 }
 
-TEST_CASE("counts are exact with eight threads and callbacks") {
-  const Audited run = audit(EITHER_WAY, scenario("eight_threads"));
+TEST_CASE("counts are exact with eight threads and callbacks", "[threads]") {
+  const Audited run = audit(EITHER_WAY, ON_EITHER_DRIVER(scenario("eight_threads")));
+  CHECK(run.status == 23);
   CHECK(run.totals("leak") == Counts{{"buffer", 8}});
   CHECK(run.report["findings"].size() == 1);
-  CHECK(run.report["processes"][0]["commands"] == 4000);
+  CHECK(run.report["processes"][0]["commands"] == 12'000);
 }
 
 TEST_CASE("the site is the first frame outside CLHPP and the standard library") {
@@ -147,4 +149,12 @@ TEST_CASE("the site is the first frame outside CLHPP and the standard library") 
   CHECK(site_mark(leaks[1]) == "small");
   CHECK(leaks[0]["stack"][0]["function"] == "cl::Buffer::Buffer");
   CHECK_THAT(run.err, Contains("clCreateBuffer, through cl::Buffer::Buffer"));
+}
+
+TEST_CASE("an event that a library drops names the library and the kernel") {
+  const Json leak =
+      audit(Way::wrapper, scenario("library_chains_kernels")).finding("leak", "event");
+  CHECK(site_of(leak)["module"] == "libchain_library.so");
+  CHECK(site_of(leak)["function"] == "chain_kernels");
+  CHECK(leak["kernels"] == Words{"scale"});
 }

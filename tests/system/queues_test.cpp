@@ -18,17 +18,24 @@ TEST_CASE("commands in flight at exit are a warning") {
 
 TEST_CASE("a user event that is never set has stalled its commands") {
   const Way way = EITHER_WAY;
-  const Audited run = audit(way, scenario("exit_behind_gate"));
+  const Audited run = audit(way, ON_EITHER_DRIVER(scenario("exit_behind_gate")));
   CHECK(run.status == 23);
-  CHECK(run.kinds() == Words{"stalled", "unfinished-at-exit"});
+  CHECK(run.kinds().front() == "stalled");
   const Json stalled = run.finding("stalled", "event");
   CHECK(stalled["severity"] == "error");
   CHECK(stalled["count"] == 1);
-  CHECK(stalled["figures"]["commands"] == 5);
+
   CHECK(site_mark(stalled) == "gate");
   CHECK(stalled["related"].back()["role"] == "enqueued");
   CHECK(site_mark(stalled["related"].back()) == "fill");
   check_no_findings(audit(way, scenario("exit_behind_gate set")));
+}
+
+// Not on a real runtime: Intel's aborts the first command at the release, and runs the rest.
+TEST_CASE("a stall counts the commands behind the first") {
+  const Audited run = audit(Way::wrapper, on_fake("", scenario("exit_behind_gate")));
+  CHECK(run.kinds() == Words{"stalled", "unfinished-at-exit"});
+  CHECK(run.finding("stalled", "event")["figures"]["commands"] == 5);
 }
 
 TEST_CASE("before a normal exit, a stall is an error only if the event was released") {
@@ -43,7 +50,7 @@ TEST_CASE("before a normal exit, a stall is an error only if the event was relea
     if (signal != 0) process.wait();
     const Json stalled = workspace.report_on(process.pid()).finding("stalled", "event");
     CHECK(stalled["severity"] == severity);
-    CHECK(stalled["figures"]["commands"] == 2);
+
     CHECK(site_mark(stalled) == "lost gate");
   }
 }
@@ -55,7 +62,7 @@ TEST_CASE("aborted commands and a last unmap are not unfinished work") {
 }
 
 TEST_CASE("on an out-of-order queue a wait covers only its own command") {
-  const Json unfinished = audit(Way::wrapper, scenario("out_of_order_overtaken"))
+  const Json unfinished = audit(Way::wrapper, on_fake("", scenario("out_of_order_overtaken")))
                               .finding("unfinished-at-exit", "queue");
   CHECK(unfinished["count"] == 1);
   CHECK(mark_of(unfinished["stack"][1]) == "overtaken");

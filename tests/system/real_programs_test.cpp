@@ -19,7 +19,7 @@ const Words pyopencl = {"/usr/bin/python3", SOURCE_DIR "/tests/programs/arrays.p
 
 }  // namespace
 
-TEST_CASE("ffmpeg's deshake_opencl leaks 548 events and a kernel") {
+TEST_CASE("ffmpeg's deshake_opencl leaks 548 events and a kernel", "[plain-build][pocl]") {
   const Audited run = audit(EITHER_WAY, ffmpeg("deshake_opencl"));
   CHECK(run.status == 23);
   CHECK(run.totals("leak") == Counts{{"event", 548}, {"kernel", 1}});
@@ -33,34 +33,39 @@ TEST_CASE("ffmpeg's deshake_opencl leaks 548 events and a kernel") {
   }
 }
 
-TEST_CASE("ffmpeg's avgblur_opencl and sobel_opencl are clean, with the same frames") {
-  const Words command = ffmpeg(GENERATE("avgblur_opencl", "sobel_opencl"));
+TEST_CASE("ffmpeg's avgblur_opencl and sobel_opencl are clean, with the same frames",
+          "[plain-build]") {
+  const auto [filter, null_handles] = GENERATE(
+      table<std::string, Counts>({{"avgblur_opencl", {}}, {"sobel_opencl", {{"buffer", 4}}}}));
+  const Words command = ffmpeg(filter);
   const Audited run = audit(EITHER_WAY, command);
+  CHECK(run.totals("null-handle") == null_handles);
   check_clean(run);
   CHECK(occurrences(run.out, "\n0, ") == 50);
   CHECK(run.out == Workspace().run(command).out);
 }
 
-TEST_CASE("clinfo and clpeak are clean") {
+TEST_CASE("clinfo and clpeak are clean", "[plain-build]") {
   const Words command = GENERATE(Words{"clinfo"}, Words{"clpeak", "--kernel-latency"});
   check_no_findings(audit(EITHER_WAY, command));
 }
 
-TEST_CASE("CLBlast is clean") {
+TEST_CASE("CLBlast is clean", "[plain-build]") {
   const auto [routine, result] =
       GENERATE(table<std::string, std::string>({{"axpy", "3\n"}, {"sgemm", "16\n"}}));
   const Audited run = audit(EITHER_WAY, {program("blas"), routine});
   CHECK(run.out == result);
+  CHECK(run.totals("late-call").contains("program"));
   check_clean(run);
 }
 
-TEST_CASE("PyOpenCL array arithmetic is clean") {
+TEST_CASE("PyOpenCL array arithmetic is clean", "[plain-build]") {
   const Audited run = audit(EITHER_WAY, pyopencl);
   CHECK(run.out == "1023\n");
   check_clean(run);
 }
 
-TEST_CASE("PyOpenCL ending in os._exit is live-at-death") {
+TEST_CASE("PyOpenCL ending in os._exit is live-at-death", "[plain-build]") {
   const Audited run = audit(Way::wrapper, pyopencl + Words{"_exit"});
   CHECK(run.status == 0);
   CHECK(run.findings("leak").empty());
@@ -68,7 +73,7 @@ TEST_CASE("PyOpenCL ending in os._exit is live-at-death") {
   CHECK(run.totals("live-at-death").at("buffer") >= 1);
 }
 
-TEST_CASE("PyOpenCL events kept in a list are growth, at the Python line") {
+TEST_CASE("PyOpenCL events kept in a list are growth, at the Python line", "[plain-build]") {
   const Words command = {pyopencl.front(), SOURCE_DIR "/tests/programs/hoard.py"};
   const Audited run = audit(EITHER_WAY, command);
   CHECK(run.out == "1000\n");

@@ -180,7 +180,7 @@ TEST_CASE("a released queue is followed until it drains, and a late callback the
   CHECK(test.record(index).load.waits == 0);
 }
 
-TEST_CASE("threads that enqueue and retire across two queues leave nothing behind") {
+TEST_CASE("threads that enqueue and retire across two queues leave nothing behind", "[threads]") {
   const Queues test;
   const std::array queues = {test.commands.open_queue(0, true), test.commands.open_queue(0, false)};
   {

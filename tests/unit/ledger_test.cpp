@@ -32,6 +32,13 @@ std::string write_sample(Recording& recording) {
                           .kernel_name = name,
                           .parent = {fake_address(i - 1), ObjectType::kernel}});
   }
+  const Handle retained{fake_address(2), ObjectType::kernel};
+  recorder.objects.retain(retained, stack);
+  recorder.objects.end_release(recorder.objects.begin_release(retained, stack), true, stack);
+  recorder.mappings.open({retained, 1}, nullptr, stack, 8);
+  ledger::MisuseRecord misuse{};
+  misuse.stack = misuse.created = misuse.cause = stack;
+  recorder.misuses.add(create, misuse, 1);
   const Ticket gate = Ticket::for_user_event(1);
   recorder.commands.all().user_events.created(gate, fake_address(9), stack);
   recorder.commands.queue(recorder.commands.open_queue(stack, true))
@@ -44,9 +51,12 @@ std::string write_sample(Recording& recording) {
 
 // Among the header's fields, or a table's first records.
 off_t somewhere_that_matters(Dice& dice) {
-  std::vector<std::size_t> starts = {0, offsetof(ledger::Header, site_column),
+  std::vector<std::size_t> starts = {0,
+                                     offsetof(ledger::Header, site_column),
                                      offsetof(ledger::Header, queue_column),
-                                     offsetof(ledger::Header, departed)};
+                                     offsetof(ledger::Header, departed),
+                                     offsetof(ledger::Header, all_queues),
+                                     offsetof(ledger::Header, unknown_extensions)};
   for (std::size_t table = 0; table < ledger::table_count; ++table)
     starts.push_back(ledger::chunk_offset(table));
   return static_cast<off_t>(starts[dice.below(starts.size())] + dice.below(400));
@@ -100,22 +110,27 @@ TEST_CASE("a truncated ledger is an error that names it") {
   }
 }
 
-TEST_CASE("a corrupt ledger gives a report or an error, never a crash") {
+TEST_CASE("a corrupt ledger gives a report or an error, never a crash", "[fuzz]") {
   Recording recording;
   const std::string path = write_sample(recording);
   const UniqueFd file = open_file(path, O_RDWR);
   Dice dice(1);
   int refused = 0;
-  constexpr int rounds = 400;
+  const int rounds = fuzz_rounds(600);
   Options options;
   options.json = "so that it has a history";
   options.max_in_flight = 0;
   for (int round = 0; round < rounds; ++round) {
     const off_t offset = somewhere_that_matters(dice);
-    char original = 0;
-    const auto damage = static_cast<char>(dice.below(256));
-    REQUIRE(::pread(file.get(), &original, 1, offset) == 1);
-    REQUIRE(::pwrite(file.get(), &damage, 1, offset) == 1);
+    std::string original(1 + dice.below(8), '\0');
+    std::string damage(original.size(), '\xff');
+    if (round % 4 != 0)
+      std::ranges::generate(
+          damage, [&] { return static_cast<char>(dice.below(round % 2 == 0 ? 4 : 256)); });
+    const std::uint32_t exited = dice.below(2);
+    REQUIRE(::pwrite(file.get(), &exited, sizeof exited, offsetof(ledger::Header, exited)) > 0);
+    REQUIRE(::pread(file.get(), original.data(), original.size(), offset) > 0);
+    REQUIRE(::pwrite(file.get(), damage.data(), damage.size(), offset) > 0);
     try {
       const Snapshot snapshot = read_ledger(path);
       const Report report = analyse({&snapshot, 1}, options);
@@ -125,7 +140,7 @@ TEST_CASE("a corrupt ledger gives a report or an error, never a crash") {
       CHECK_THAT(problem.what(), Catch::StartsWith(path));
       ++refused;
     }
-    REQUIRE(::pwrite(file.get(), &original, 1, offset) == 1);
+    REQUIRE(::pwrite(file.get(), original.data(), original.size(), offset) > 0);
   }
   CHECK(refused > 0);
   CHECK(refused < rounds);

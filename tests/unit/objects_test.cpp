@@ -130,7 +130,7 @@ TEST_CASE("an address that is reused during a release belongs to the new object"
   CHECK(references_by_tick(recording.read()).empty());
 }
 
-TEST_CASE("records follow live objects, not calls, with threads sharing a parent") {
+TEST_CASE("records follow live objects, not calls, with threads sharing a parent", "[threads]") {
   const Recording recording;
   Objects& objects = recording.recorder->objects;
   const Handle context{fake_address(0), ObjectType::context};
@@ -152,5 +152,6 @@ TEST_CASE("records follow live objects, not calls, with threads sharing a parent
   const Snapshot snapshot = recording.read();
   CHECK(references_by_tick(snapshot) == std::map<std::uint64_t, std::uint32_t>{{1, 1}});
   CHECK(snapshot.objects[1].pins == 0);
-  CHECK(snapshot.objects.size() <= 2 + 8 * 64);  // at worst, each thread at once in each shard
+  // At worst, each shard has its 256 graves and an object of each thread.
+  CHECK(snapshot.objects.size() <= 2 + (256 + 8) * 64);
 }

@@ -25,6 +25,12 @@ inline void* fake_address(std::size_t number) {
   return reinterpret_cast<void*>(0x1000 + number * 16);  // NOLINT(performance-no-int-to-ptr)
 }
 
+// CLLEAK_TEST_ROUNDS makes a longer run of the same seeded test.
+inline int fuzz_rounds(int usual) {
+  const std::string chosen = clleak::environment_variable("CLLEAK_TEST_ROUNDS");
+  return chosen.empty() ? usual : std::stoi(chosen);
+}
+
 class Dice {
  public:
   explicit Dice(unsigned seed) : engine_(seed) {}

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Runs the tests under sanitizers: address (with undefined behaviour), thread, or by default both.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+ci/packages.sh product demos tests
+(($# > 0)) || set -- address thread
+# The scenarios leak on purpose, and one of them preloads a library.
+export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:allocator_may_return_null=1
+export TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1
+export UBSAN_OPTIONS=print_stacktrace=1
+
+for kind in "$@"; do
+  case "$kind" in
+    address) flags='-fsanitize=address,undefined -fno-sanitize-recover=all' tests='~[plain-build]' ;;
+    thread) flags=-fsanitize=thread tests='[threads]' ;;
+    *)
+      echo "usage: $0 [address|thread]..." >&2
+      exit 2
+      ;;
+  esac
+  cmake -S . -B "build-$kind" -G Ninja -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="-O1 -g1 -D_GLIBCXX_ASSERTIONS $flags"
+  cmake --build "build-$kind" --parallel "$(nproc)"
+  "build-$kind/tests/unit_tests" "$tests"
+  "build-$kind/tests/system_tests" "$tests"
+done

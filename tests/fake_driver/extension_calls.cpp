@@ -1,0 +1,102 @@
+// Shared memory, and the functions that a program looks up by name.
+#include <cstdlib>
+
+#include "objects.hpp"
+
+namespace fake {
+namespace {
+
+void* allocate(size_t size) { return std::calloc(1, size); }
+
+template <class Handle>
+Handle create(const void* parent) {
+  const auto lock = lock_driver();
+  return handle_of<Handle>(make_object(parent));
+}
+
+// None of these commands touches its memory, so each is as good as a marker.
+cl_int enqueue(cl_command_queue queue, cl_uint count, const cl_event* waits, cl_event* event) {
+  return dispatch().clEnqueueMarkerWithWaitList(queue, count, waits, event);
+}
+
+template <class Handle>
+cl_int retain(Handle handle) {
+  return dispatch().clRetainEvent(reinterpret_cast<cl_event>(handle));
+}
+
+template <class Handle>
+cl_int release(Handle handle) {
+  return dispatch().clReleaseEvent(reinterpret_cast<cl_event>(handle));
+}
+
+cl_int free_memory(cl_context /*context*/, void* pointer) {
+  std::free(pointer);
+  return CL_SUCCESS;
+}
+
+std::map<std::string, void*> make_extensions() {
+  std::map<std::string, void*> functions;
+#define OFFER(name, ...) \
+  functions[#name] = reinterpret_cast<void*>(static_cast<name##_fn>(__VA_ARGS__))
+  OFFER(clCreateCommandQueueWithPropertiesKHR,
+        [](cl_context context, auto...) { return create<cl_command_queue>(context); });
+  OFFER(clCreateProgramWithILKHR,
+        [](cl_context context, auto...) { return create<cl_program>(context); });
+  OFFER(clCreateBufferWithPropertiesINTEL, [](cl_context context, auto*, auto... rest) {
+    return dispatch().clCreateBuffer(context, rest...);
+  });
+
+  const auto allocate_on_device = [](cl_context, cl_device_id, auto*, size_t size, auto...) {
+    return allocate(size);
+  };
+  OFFER(clHostMemAllocINTEL,
+        [](cl_context, auto*, size_t size, auto...) { return allocate(size); });
+  OFFER(clDeviceMemAllocINTEL, allocate_on_device);
+  OFFER(clSharedMemAllocINTEL, allocate_on_device);
+  OFFER(clMemFreeINTEL, free_memory);
+  OFFER(clMemBlockingFreeINTEL, free_memory);
+  OFFER(clEnqueueMemFillINTEL, [](cl_command_queue queue, void*, const void*, size_t, size_t,
+                                  auto... events) { return enqueue(queue, events...); });
+
+  OFFER(clCreateCommandBufferKHR, [](cl_uint, const cl_command_queue* queues, auto...) {
+    return create<cl_command_buffer_khr>(queues[0]);
+  });
+  OFFER(clRetainCommandBufferKHR, retain);
+  OFFER(clReleaseCommandBufferKHR, release);
+  OFFER(clFinalizeCommandBufferKHR, [](auto) { return CL_SUCCESS; });
+  OFFER(clEnqueueCommandBufferKHR,
+        [](cl_uint, cl_command_queue*, cl_command_buffer_khr buffer, auto... events) {
+          return enqueue(handle_of<cl_command_queue>(*object(buffer).parent), events...);
+        });
+
+  OFFER(clCreateSemaphoreWithPropertiesKHR,
+        [](cl_context context, auto...) { return create<cl_semaphore_khr>(context); });
+  OFFER(clRetainSemaphoreKHR, retain);
+  OFFER(clReleaseSemaphoreKHR, release);
+  OFFER(clEnqueueSignalSemaphoresKHR, [](cl_command_queue queue, cl_uint, auto*, auto*,
+                                         auto... events) { return enqueue(queue, events...); });
+
+  // No release of clleak knows these.
+  functions["clCreateBufferFAKE"] = reinterpret_cast<void*>(dispatch().clCreateBuffer);
+  functions["clEnqueueMarkerFAKE"] = reinterpret_cast<void*>(enqueue);
+  functions["clGetEventInfoFAKE"] = reinterpret_cast<void*>(dispatch().clGetEventInfo);
+  return functions;
+}
+
+}  // namespace
+
+void add_extension_calls(cl_icd_dispatch& table) {
+  table.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id, const char* name) -> void* {
+    static const auto functions = make_extensions();
+    return functions.contains(name) ? functions.at(name) : nullptr;
+  };
+  table.clSVMAlloc = [](cl_context, cl_svm_mem_flags, size_t size, cl_uint) {
+    return allocate(size);
+  };
+  table.clSVMFree = [](cl_context context, void* pointer) { free_memory(context, pointer); };
+  table.clSetKernelArgSVMPointer = [](auto...) { return CL_SUCCESS; };
+  table.clEnqueueSVMMemFill = [](cl_command_queue queue, void*, const void*, size_t, size_t,
+                                 auto... events) { return enqueue(queue, events...); };
+}
+
+}  // namespace fake

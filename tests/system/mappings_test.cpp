@@ -1,0 +1,29 @@
+#include "tests/support/audit.hpp"
+
+using namespace test;
+
+TEST_CASE("a map in every frame with no unmap is an open-mapping") {
+  const Way way = EITHER_WAY;
+  const Json finding = audit(way, scenario("map_each_frame")).finding("open-mapping", "buffer");
+  CHECK(finding["severity"] == "error");
+  CHECK(finding["count"] == 20);
+  CHECK(finding["bytes"] == 2000);
+  CHECK(site_mark(finding) == "map");
+  check_no_findings(audit(way, scenario("map_each_frame fixed")));
+}
+
+TEST_CASE("SVM that is freed while mapped is an open-mapping") {
+  const Audited run = audit(Way::wrapper, scenario("map_svm"));
+  CHECK(run.kinds() == Words{"open-mapping"});
+  CHECK(site_mark(run.finding("open-mapping", "svm")) == "svm map");
+  check_no_findings(audit(Way::wrapper, scenario("map_svm fixed")));
+}
+
+TEST_CASE("while the program runs, only mappings that pile up are a finding") {
+  const auto [frames, findings] = GENERATE(table<std::string, std::size_t>({{"15", 0}, {"16", 1}}));
+  const Workspace workspace;
+  Subprocess process =
+      workspace.start(scenario("map_each_frame meet frames=" + frames), {{"OPENCL_LAYERS", LAYER}});
+  REQUIRE(process.read_line() == "ready");
+  CHECK(workspace.report_on(process.pid()).findings("open-mapping").size() == findings);
+}
