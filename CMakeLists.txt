@@ -50,6 +50,7 @@ if(clleak_testing OR CLLEAK_BUILD_DEMOS)
   find_package(OpenCLHeadersCpp REQUIRED)
   add_subdirectory(kernels)
   add_subdirectory(tools/demos)
+  add_subdirectory(tools/benchmark)
 endif()
 
 if(clleak_testing)

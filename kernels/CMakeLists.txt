@@ -1,5 +1,5 @@
 # Each NAME.cl becomes kernels::NAME in "kernels/NAME.hpp", so programs need no files at run time.
-foreach(name fft invert random_walk vector_add)
+foreach(name empty fft invert random_walk vector_add)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.cl)
   file(READ ${name}.cl source)
   file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/include/kernels/${name}.hpp" @ONLY CONTENT

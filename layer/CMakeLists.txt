@@ -33,6 +33,8 @@ add_library(clleak_layer_core STATIC
   queues/queue.cpp
   queues/user_events.cpp
   recorder.cpp
+  stacks/frame_rule.cpp
+  stacks/frame_walker.cpp
   stacks/modules.cpp
   stacks/python_frames.cpp
   stacks/stacks.cpp
@@ -64,5 +66,10 @@ set_target_properties(clleak_layer clleak_layer_core PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # GCC would clear each small record with `rep stos`, which is slow to start.
+  target_compile_options(clleak_layer_core PRIVATE -mstringop-strategy=libcall)
+endif()
 
 install(TARGETS clleak_layer LIBRARY DESTINATION "${clleak_layer_dir}")

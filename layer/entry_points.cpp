@@ -19,7 +19,11 @@ namespace {
 void pin_loader(const void* address_in_loader) {
   Dl_info loader{};
   if (::dladdr(address_in_loader, &loader) == 0) return;
-  if (::dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) ::dlerror();
+  if (::dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) {
+    ::dlerror();
+  } else {
+    pinned_loader = address_in_loader;
+  }
 }
 
 cl_int initialise(const void* caller, cl_uint entries, const cl_icd_dispatch* target,

@@ -30,6 +30,7 @@ add_executable(unit_tests
   unit/ledger_test.cpp
   unit/objects_test.cpp
   unit/pairing_test.cpp
+  unit/stack_walk_test.cpp
   unit/stale_ledgers_test.cpp
   unit/text_test.cpp)
 target_link_libraries(unit_tests PRIVATE test_support clleak_cli clleak_layer_core

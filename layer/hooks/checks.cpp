@@ -62,7 +62,7 @@ bool InEventCallback::has(const void* event) {
 }
 
 void Checks::use(Handle handle, Route route, std::uint32_t position) {
-  check(handle, false, route, position);
+  if (!recorder_.objects.is_sound(handle)) check(handle, false, route, position);
 }
 
 void Checks::release(Handle handle) { check(handle, true, Route::parameter, 0); }

@@ -46,21 +46,20 @@ void note_device(Recorder& recorder, cl_device_id device) {
   }
 }
 
-void watch_if_last_release(cl_mem object) {
-  if (driver.clSetMemObjectDestructorCallback == nullptr) return;
-  record([&](Recorder& recorder) {
-    const auto known = recorder.objects.find(handle(object));
-    if (!known || known->references != 1 || known->watched != 0) return;
-    if (known->bytes() == 0 || known->bytes() > largest_size) return;
-    if (recorder.destructor_callbacks_may_wait &&
-        (known->pins > 0 || !recorder.memory_users.in_flight(*known).empty())) {
-      return;
-    }
-    void* data = std::bit_cast<void*>(std::uint64_t{known->stack} << size_bits | known->bytes());
-    if (driver.clSetMemObjectDestructorCallback(object, on_destruction, data) == CL_SUCCESS) {
-      recorder.objects.mark_watched(handle(object));
-    }
-  });
+void watch_destruction(Recorder& recorder, Index index) {
+  ledger::ObjectRecord& object = recorder.objects.at(index);
+  const std::uint64_t bytes = object.bytes();
+  if (driver.clSetMemObjectDestructorCallback == nullptr || object.watched != 0 || bytes == 0 ||
+      bytes > largest_size)
+    return;
+  auto* const memory = std::bit_cast<cl_mem>(object.handle);
+  if (recorder.destructor_callbacks_may_wait) {
+    const auto now = recorder.objects.find(handle(memory));
+    if (!now || now->pins > 1 || !recorder.memory_users.in_flight(*now).empty()) return;
+  }
+  void* data = std::bit_cast<void*>(std::uint64_t{object.stack} << size_bits | bytes);
+  if (driver.clSetMemObjectDestructorCallback(memory, on_destruction, data) == CL_SUCCESS)
+    object.watched = 1;
 }
 
 }  // namespace clleak::layer

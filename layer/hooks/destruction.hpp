@@ -10,7 +10,7 @@ namespace clleak::layer {
 // device before it destroys an object that has such a callback, so there only idle objects get one.
 void note_device(Recorder& recorder, cl_device_id device);
 
-// Call it before a release is counted or forwarded.
-void watch_if_last_release(cl_mem object);
+// Call it once the last release has been counted, and before it is forwarded.
+void watch_destruction(Recorder& recorder, Index index);
 
 }  // namespace clleak::layer

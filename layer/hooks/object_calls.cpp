@@ -112,11 +112,7 @@ void Creation::clone(cl_kernel made, cl_kernel source) const {
 }
 
 void Creation::user_event(cl_event made, cl_context context) const {
-  const Ticket ticket = Ticket::for_user_event(tick_);
-  record_([&](Recorder& recorder) {
-    recorder.commands.all().user_events.created(ticket, made, stack_);
-  });
-  object(handle(made), handle(context), ticket.bits());
+  object(handle(made), handle(context), Ticket::for_user_event(tick_).bits());
 }
 
 void Creation::sub_device(cl_device_id made, cl_device_id parent) const {
@@ -153,8 +149,41 @@ cl_command_queue recorded_queue(cl_command_buffer_khr buffer) {
   return queue;
 }
 
-PendingRetain::PendingRetain(const char* call, Handle object) : object_(object) {
-  record_([&](Recorder& recorder) { stack_ = recorder.stacks.capture(call, object.type); });
+void Count::undo(const Recorder* counter, Handle object, int change, Index stack) {
+  record([&](Recorder& recorder) {
+    if (&recorder == counter) recorder.objects.undo_count(object, change, stack);
+  });
+}
+
+void Count::prepare_last_release() const {
+  record([&](Recorder& recorder) {
+    const ledger::ObjectRecord& object = recorder.objects.at(counted_.last);
+    if (object_.type == ObjectType::buffer) watch_destruction(recorder, counted_.last);
+    if (object_.type == ObjectType::queue)
+      let_go_of_events(recorder, static_cast<Index>(object.payload));
+    UserEvents& user_events = recorder.commands.all().user_events;
+    if (object_.type != ObjectType::event || !user_events.any_pending()) return;
+    if (const Ticket ticket = ticket_of(recorder, std::bit_cast<cl_event>(object_.address));
+        ticket.is_user_event())
+      user_events.released(ticket);
+  });
+}
+
+cl_int Count::finish_last_release(cl_int status) const {
+  record([&](Recorder& recorder) {
+    if (&recorder == recorder_)
+      recorder.objects.end_release(counted_.last, status == CL_SUCCESS, stack_);
+  });
+  return status;
+}
+
+PendingRetain::PendingRetain(const char* call, Handle object, Index stack)
+    : object_(object), stack_(stack) {
+  record_([&](Recorder& recorder) {
+    Checks checks(recorder, call, stack);
+    checks.use(object);
+    refusal_ = checks.refusal();
+  });
 }
 
 void PendingRetain::accepted() const {
@@ -163,25 +192,9 @@ void PendingRetain::accepted() const {
   });
 }
 
-void prepare_release(cl_mem object) { watch_if_last_release(object); }
-
-void prepare_release(cl_command_queue queue) {
-  record([&](Recorder& recorder) { drop_kept_events(recorder, queue_record_of(recorder, queue)); });
-}
-
-void prepare_release(cl_event event) {
-  record([&](Recorder& recorder) {
-    UserEvents& user_events = recorder.commands.all().user_events;
-    const auto known =
-        user_events.any_pending() ? recorder.objects.find(handle(event)) : std::nullopt;
-    if (known && known->references == 1 && Ticket(known->payload).is_user_event())
-      user_events.released(Ticket(known->payload));
-  });
-}
-
-PendingRelease::PendingRelease(const char* call, Handle object) {
+PendingRelease::PendingRelease(const char* call, Handle object, std::optional<Index> stack) {
   record_([&](Recorder& recorder) {
-    stack_ = recorder.stacks.capture(call, object.type);
+    stack_ = stack ? *stack : recorder.stacks.capture(call, object.type);
     index_ = recorder.objects.begin_release(object, stack_);
     if (index_ != 0) return;
     EarlyCounts::note(object, -1);

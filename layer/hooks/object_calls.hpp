@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -40,28 +41,67 @@ class Creation {
 // Null if the command buffer is unknown.
 cl_command_queue recorded_queue(cl_command_buffer_khr buffer);
 
-// One retain. Make it before forwarding.
+// Takes the stack of a retain or release, and counts the call if the object is live. It is the
+// hottest path, so it makes no system call and saves no errno.
+class Count {
+ public:
+  __attribute__((always_inline)) Count(const char* call, Handle object, int change)
+      : object_(object), change_(change) {
+    if (recorder_ == nullptr) return;
+    const auto frame = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+    stack_ = recorder_->objects.count_again(object, change, call, frame);
+    if (stack_ != 0) {
+      counted_.done = true;
+      return;
+    }
+    const KnownStack known = recorder_->stacks.capture_known(frame, call, object.type);
+    stack_ = known.stack;
+    counted_ = recorder_->objects.count(object, change, call, frame, known);
+  }
+
+  [[nodiscard]] Index stack() const { return stack_; }
+  [[nodiscard]] bool leaves_it_alive() const { return counted_.done; }
+  [[nodiscard]] bool is_last_release() const { return counted_.last != 0; }
+
+  [[nodiscard]] cl_int finish(cl_int status) const {
+    if (status != CL_SUCCESS) [[unlikely]]
+      undo(recorder_, object_, change_, stack_);
+    return status;
+  }
+
+  // What has to be done while the handle is still valid.
+  void prepare_last_release() const;
+  [[nodiscard]] cl_int finish_last_release(cl_int status) const;
+
+ private:
+  static void undo(const Recorder* counter, Handle object, int change, Index stack);
+
+  Recorder* recorder_ = detail::recorder.load(std::memory_order_acquire);
+  Handle object_;
+  int change_;
+  Index stack_ = 0;
+  Objects::Counted counted_;
+};
+
+// Any other retain, with its check. Make it before forwarding.
 class PendingRetain {
  public:
-  PendingRetain(const char* call, Handle object);
+  PendingRetain(const char* call, Handle object, Index stack);
+  [[nodiscard]] cl_int refusal() const { return refusal_; }
   void accepted() const;
 
  private:
   CallRecorder record_;
   Handle object_;
-  Index stack_ = 0;
+  Index stack_;
+  cl_int refusal_ = CL_SUCCESS;
 };
 
-// What has to be done while the handle is still the program's.
-void prepare_release(cl_mem object);
-void prepare_release(cl_command_queue queue);
-void prepare_release(cl_event event);
-inline void prepare_release(const void* /*other*/) {}
-
-// One release, with its check. Make it before forwarding.
+// Any other release, or a free, with its check. Make it before forwarding.
 class PendingRelease {
  public:
-  PendingRelease(const char* call, Handle object);
+  // It takes the stack if it gets none.
+  PendingRelease(const char* call, Handle object, std::optional<Index> stack = {});
   // The error to return instead of forwarding the call, or CL_SUCCESS.
   [[nodiscard]] cl_int refusal() const { return refusal_; }
   void finish(bool succeeded) const;

@@ -195,8 +195,13 @@ struct CreateMany {
 };
 
 struct Retain {
+  static constexpr bool checks_itself = true;
+
   static cl_int call(const char* name, auto forward, auto object) {
-    const PendingRetain retain(name, handle(object));
+    const Count count(name, handle(object), +1);
+    if (count.leaves_it_alive()) return count.finish(forward(object));
+    const PendingRetain retain(name, handle(object), count.stack());
+    if (retain.refusal() != CL_SUCCESS) return retain.refusal();
     const cl_int status = forward(object);
     if (status == CL_SUCCESS) retain.accepted();
     return status;
@@ -208,8 +213,13 @@ struct Release {
       true;  // as it counts, so that two racing releases cannot both pass
 
   static cl_int call(const char* name, auto forward, auto object) {
-    prepare_release(object);
-    const PendingRelease release(name, handle(object));
+    const Count count(name, handle(object), -1);
+    if (count.leaves_it_alive()) return count.finish(forward(object));
+    if (count.is_last_release()) {
+      count.prepare_last_release();
+      return count.finish_last_release(forward(object));
+    }
+    const PendingRelease release(name, handle(object), count.stack());
     if (release.refusal() != CL_SUCCESS) return release.refusal();
     const cl_int status = forward(object);
     release.finish(status == CL_SUCCESS);

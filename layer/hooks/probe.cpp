@@ -1,8 +1,10 @@
 #include "layer/hooks/probe.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "layer/hooks/lookups.hpp"
+#include "layer/process/process.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -11,7 +13,45 @@ void release(const KeptEvents::Kept& probe) {
   if (probe.event != nullptr) driver.clReleaseEvent(static_cast<cl_event>(probe.event));
 }
 
+// It makes no OpenCL call: on some runtimes the event is no longer valid here.
+void CL_CALLBACK on_command_end(cl_event /*event*/, cl_int status, void* ticket) {
+  record([&](Recorder& recorder) {
+    recorder.commands.settle(std::bit_cast<Ticket>(ticket), proof_of(status));
+  });
+}
+
+KeptEvents::Kept take_latest(Recorder& recorder, Index queue) {
+  Queue* known = recorder.commands.queue(queue);
+  return known != nullptr ? known->kept_events().exchange_latest({}) : KeptEvents::Kept{};
+}
+
 }  // namespace
+
+bool ask_for_callback(Ticket command, cl_event event) {
+  return event != nullptr && driver.clSetEventCallback(event, CL_COMPLETE, on_command_end,
+                                                       std::bit_cast<void*>(command)) == CL_SUCCESS;
+}
+
+void keep_latest(Recorder& recorder, Ticket command, cl_event event) {
+  release(
+      recorder.commands.queue(command.queue())->kept_events().exchange_latest({event, command}));
+}
+
+void drop_latest(Recorder& recorder, Index queue) { release(take_latest(recorder, queue)); }
+
+void follow_latest(Recorder& recorder, Index queue) {
+  const KeptEvents::Kept latest = take_latest(recorder, queue);
+  if (latest.event == nullptr) return;
+  auto* const event = static_cast<cl_event>(latest.event);
+  // Asked first, since Oclgrind never calls back for an event that has finished.
+  if (const cl_int status = status_of(event); status <= CL_COMPLETE) {
+    recorder.commands.settle(latest.ticket, proof_of(status));
+  } else if (!ask_for_callback(latest.ticket, event)) {
+    recorder.commands.settle(latest.ticket, Proof::dropped);
+    recorder.ledger.count_loss(ledger::Loss::commands);
+  }
+  release(latest);
+}
 
 void probe_queue(Recorder& recorder, Ticket command, cl_event event) {
   // Often enough that a device which keeps up never seems near a limit.
@@ -51,7 +91,8 @@ bool is_seen_unfinished(Recorder& recorder, Ticket command) {
   return status > CL_COMPLETE;
 }
 
-void drop_kept_events(Recorder& recorder, Index queue) {
+void let_go_of_events(Recorder& recorder, Index queue) {
+  follow_latest(recorder, queue);
   if (Queue* known = recorder.commands.queue(queue))
     std::ranges::for_each(known->kept_events().take_all(), release);
 }

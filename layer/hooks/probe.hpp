@@ -7,6 +7,15 @@
 
 namespace clleak::layer {
 
+// Returns whether the driver will tell when the command ends.
+bool ask_for_callback(Ticket command, cl_event event);
+
+// Takes over a reference to the event of a command that has no callback, in case none follows it.
+void keep_latest(Recorder& recorder, Ticket command, cl_event event);
+void drop_latest(Recorder& recorder, Index queue);
+// Gives that command its callback after all.
+void follow_latest(Recorder& recorder, Index queue);
+
 // A missing or late callback must not pass for a backlog, so a queue that looks deep is asked now
 // and then. Call it after each enqueue, while its event is valid.
 void probe_queue(Recorder& recorder, Ticket command, cl_event event);
@@ -17,7 +26,7 @@ bool is_seen_unfinished(Recorder& recorder, Ticket command);
 
 // The references must not outlast the program's own on the queue, or they would keep the context
 // alive.
-void drop_kept_events(Recorder& recorder, Index queue);
+void let_go_of_events(Recorder& recorder, Index queue);
 
 int layers_references(Recorder& recorder, cl_event event);
 

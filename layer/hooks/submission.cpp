@@ -1,18 +1,9 @@
 #include "layer/hooks/submission.hpp"
 
-#include <bit>
-
 #include "layer/hooks/probe.hpp"
 
 namespace clleak::layer {
 namespace {
-
-// It makes no OpenCL call: on some runtimes the event is no longer valid here.
-void CL_CALLBACK on_command_end(cl_event /*event*/, cl_int status, void* ticket) {
-  record([&](Recorder& recorder) {
-    recorder.commands.settle(std::bit_cast<Ticket>(ticket), proof_of(status));
-  });
-}
 
 // A queue from an extension function, or from before a fork. Its commands can still be followed.
 void adopt(Recorder& recorder, cl_command_queue queue) {
@@ -22,6 +13,19 @@ void adopt(Recorder& recorder, cl_command_queue queue) {
   recorder.objects.add({.handle = handle(queue),
                         .payload = recorder.commands.open_queue(0, in_order),
                         .adopted = true});
+}
+
+std::vector<Ticket> note_wait_list(Recorder& recorder, std::span<const cl_event> events) {
+  std::vector<Ticket> tickets;
+  for (cl_event event : events) {
+    const auto known = recorder.objects.find(handle(event));
+    if (!known || known->payload == 0) continue;
+    if (!tickets.emplace_back(known->payload).is_user_event()) continue;
+    UserEvents& user_events = recorder.commands.all().user_events;
+    user_events.expect(tickets.back(), event, known->stack);
+    if (!ticket_of(recorder, event)) user_events.settled(event);  // another thread has just set it
+  }
+  return tickets;
 }
 
 std::optional<Identity> mapped_object(Recorder& recorder, cl_mem object, const void* pointer) {
@@ -38,7 +42,7 @@ Submission::Submission(const char* call, cl_command_queue queue, CommandRole rol
     : queue_(queue), kernel_(kernel), command_{.role = role, .has_wait_list = !wait_list.empty()} {
   record_([&](Recorder& recorder) {
     command_.stack = recorder.stacks.capture(call, ObjectType::queue);
-    command_.waits = tickets_of(recorder, wait_list);
+    command_.waits = note_wait_list(recorder, wait_list);
     if (const auto known = recorder.objects.find(handle(kernel))) {
       command_.kernel_name = known->kernel_name;
     }
@@ -51,13 +55,14 @@ Submission::Submission(const char* call, cl_command_queue queue, CommandRole rol
 
 Submission::~Submission() {
   stop_blocking();
+  const KeepErrno keep_errno;
+  if (ticket_) follow(event_);
   if (event_ == nullptr) return;
   // Whether an unmap has finished by the free that follows it is a matter of luck, and harmless.
   if (names_allocation_ && command_.role == CommandRole::work && blocking_ == Blocking::no) {
     record_([&](Recorder& recorder) { keep_witness(recorder, ticket_, event_); });
   }
   // The driver keeps an event for as long as its command and callbacks need it.
-  const KeepErrno keep_errno;
   if (hidden_event_ != nullptr) driver.clReleaseEvent(hidden_event_);
 }
 
@@ -109,13 +114,13 @@ void Submission::command_accepted() {
                      .tick = recorder.history.tick(),
                      .kernel_name = command_.kernel_name,
                      .parent = handle(queue_)};
-    if (Queue* queue = count_and_find_queue(recorder)) ticket_ = queue->add(command_);
+    if (Queue* queue = count_and_find_queue(recorder))
+      ticket_ = queue->add(command_, blocking_ == Blocking::no ? &following_ : nullptr);
     object.payload = ticket_.bits();
     if (programs_event_ != nullptr && event != nullptr) recorder.objects.add(object);
     if (!ticket_) return recorder.ledger.count_loss(ledger::Loss::commands);
     if (kernel_ != nullptr) note_arguments(recorder);
   });
-  if (ticket_) follow(event);
 }
 
 void Submission::note_arguments(Recorder& recorder) {
@@ -163,7 +168,16 @@ void Submission::uses(Handle memory, int mappings) const {
   });
 }
 
-void Submission::follow(cl_event event) const {
+void Submission::follow(cl_event event) {
+  if (following_ == Following::later_callback && event != nullptr && !names_allocation_ &&
+      (std::exchange(hidden_event_, nullptr) != nullptr ||
+       driver.clRetainEvent(event) == CL_SUCCESS)) {
+    return record_([&](Recorder& recorder) { keep_latest(recorder, ticket_, event); });
+  }
+  record_([&](Recorder& recorder) {
+    (following_ == Following::callback_for_the_run ? drop_latest : follow_latest)(recorder,
+                                                                                  queue_record_);
+  });
   if (blocking_ != Blocking::no) {
     // Asked, not left to a callback: Oclgrind never calls back for an event that has finished.
     const bool finished = blocking_ == Blocking::until_finished || status_of(event) == CL_COMPLETE;
@@ -172,8 +186,7 @@ void Submission::follow(cl_event event) const {
     });
     if (finished) return;
   }
-  if (event != nullptr && driver.clSetEventCallback(event, CL_COMPLETE, on_command_end,
-                                                    std::bit_cast<void*>(ticket_)) == CL_SUCCESS) {
+  if (ask_for_callback(ticket_, event)) {
     return record_([&](Recorder& recorder) { probe_queue(recorder, ticket_, event); });
   }
   // Not seen to finish is not unfinished.

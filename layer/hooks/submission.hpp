@@ -42,7 +42,7 @@ class Submission : ScopeGuard {
   Queue* count_and_find_queue(Recorder& recorder);
   void start_blocking();
   void stop_blocking();
-  void follow(cl_event event) const;
+  void follow(cl_event event);
   void note_arguments(Recorder& recorder);
 
   CallRecorder record_;
@@ -54,6 +54,7 @@ class Submission : ScopeGuard {
   NewCommand command_;
   bool recording_ = false;
   Blocking blocking_ = Blocking::no;
+  Following following_ = Following::own_callback;
   cl_event* programs_event_ = nullptr;
   cl_event hidden_event_ = nullptr;
   cl_event event_ = nullptr;  // either one, once the driver has accepted the call

@@ -37,7 +37,7 @@ cl_int finish(cl_command_queue queue) {
   record_step([&](Recorder& recorder) {
     index = queue_record_of(recorder, queue);
     if (Queue* known = recorder.commands.queue(index)) position = known->position();
-    drop_kept_events(recorder, index);
+    let_go_of_events(recorder, index);
     recorder.stacks.capture("clFinish", ObjectType::queue);  // in case it is a late call
   });
   const cl_int result = driver.clFinish(queue);
@@ -51,7 +51,9 @@ cl_int finish(cl_command_queue queue) {
 
 cl_int flush(cl_command_queue queue) {
   record([&](Recorder& recorder) {
-    if (Queue* known = recorder.commands.queue(queue_record_of(recorder, queue))) known->flushed();
+    const Index index = queue_record_of(recorder, queue);
+    if (Queue* known = recorder.commands.queue(index)) known->flushed();
+    follow_latest(recorder, index);
   });
   return driver.clFlush(queue);
 }
@@ -105,10 +107,9 @@ cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback,
 cl_int set_user_event_status(cl_event event, cl_int status) {
   record([&](Recorder& recorder) {
     if (status > CL_COMPLETE) return;
+    if (ticket_of(recorder, event).is_user_event()) recorder.objects.clear_payload(handle(event));
     const Ticket ticket = recorder.commands.all().user_events.settled(event);
-    if (!ticket) return;
-    recorder.objects.clear_payload(handle(event));
-    if (status < CL_COMPLETE) recorder.commands.user_event_failed(ticket);
+    if (ticket && status < CL_COMPLETE) recorder.commands.user_event_failed(ticket);
   });
   return driver.clSetUserEventStatus(event, status);
 }

@@ -47,7 +47,6 @@ void* map_new_part(const UniqueFd& file, std::uint64_t offset, std::size_t bytes
 
 LedgerWriter::LedgerWriter(const std::string& folder) {
   const NoCancellation no_cancellation;
-  for (auto& chunks : chunks_) chunks.reserve(ledger::max_chunks);
 
   const std::int64_t started = nanoseconds(CLOCK_MONOTONIC);
   path_ =
@@ -84,8 +83,9 @@ void LedgerWriter::start(const UniqueFd& file) {
 }
 
 void LedgerWriter::unmap() {
-  for (const auto& chunks : chunks_) {
-    for (void* chunk : chunks) ::munmap(chunk, ledger::chunk_bytes);
+  for (std::size_t table = 0; table < ledger::table_count; ++table) {
+    for (std::size_t i = 0; i < chunk_counts_[table]; ++i)
+      ::munmap(chunks_[table][i], ledger::chunk_bytes);
   }
   if (header_ != nullptr) ::munmap(header_, ledger::header_bytes);
 }
@@ -107,7 +107,7 @@ Index LedgerWriter::append(ledger::Table table, Index count, Index per_chunk, In
   const std::lock_guard lock(mutex_);
   const Index first = header_->record_count[slot];
   if (count > capacity - first) return 0;
-  while (chunks_[slot].size() * per_chunk < first + count) {
+  while (chunk_counts_[slot] * per_chunk < first + count) {
     // One failure is final: retrying on every call would slow a program on a full disk.
     cannot_grow_ = cannot_grow_ || !add_chunk(table);
     if (cannot_grow_) return 0;
@@ -123,7 +123,8 @@ bool LedgerWriter::add_chunk(ledger::Table table) {
   void* chunk =
       map_new_part(open_file(path_, O_RDWR), ledger::chunk_offset(position), ledger::chunk_bytes);
   if (chunk == nullptr) return false;
-  chunks_[static_cast<std::size_t>(table)].push_back(chunk);
+  const auto slot = static_cast<std::size_t>(table);
+  chunks_[slot][chunk_counts_[slot]++] = chunk;
   header_->chunk_owner[position] = table;
   std::atomic_ref(header_->chunk_count).store(position + 1);
   return true;

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <mutex>
 #include <string>
-#include <vector>
 
 #include "clleak/shared/ledger_layout.hpp"
 #include "clleak/shared/posix.hpp"
@@ -70,7 +69,8 @@ class LedgerWriter {
 
   template <class Record>
   static void withdraw(Record& record) {
-    std::atomic_ref(record.sequence).fetch_add(1, std::memory_order_acq_rel);
+    std::atomic_ref(record.sequence).store(record.sequence + 1, std::memory_order_release);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
   }
 
  private:
@@ -82,8 +82,9 @@ class LedgerWriter {
   std::string path_;
   ledger::Header* header_ = nullptr;
   std::mutex mutex_;
-  // Reserved in full, so that `at` needs no lock.
-  std::array<std::vector<void*>, ledger::table_count> chunks_;
+  // Fixed, so that `at` needs no lock. It is not zeroed, so the unused part takes no memory.
+  std::array<std::array<void*, ledger::max_chunks>, ledger::table_count> chunks_;
+  std::array<std::size_t, ledger::table_count> chunk_counts_{};
   bool cannot_grow_ = false;
   std::atomic<std::uint64_t> used_bytes_ = sizeof(ledger::Header);
 };

@@ -12,12 +12,6 @@ using ledger::ObjectRecord;
 
 std::uint64_t address_of(Handle handle) { return reinterpret_cast<std::uintptr_t>(handle.address); }
 
-std::uint64_t hash(std::uint64_t address) { return address * 0x9e3779b97f4a7c15; }
-
-std::size_t bucket_of(std::uint64_t address, std::size_t bucket_count) {
-  return (hash(address) >> 32U) & (bucket_count - 1);
-}
-
 bool matches(ObjectType recorded, ObjectType expected) {
   return recorded == expected ||
          (ledger::is_memory_object(recorded) && ledger::is_memory_object(expected)) ||
@@ -28,7 +22,16 @@ bool is_grave(const ObjectRecord& record) { return !ledger::in_use(record.sequen
 
 }  // namespace
 
-Objects::Shard& Objects::shard_of(std::uint64_t address) { return shards_[hash(address) >> 58U]; }
+// Its record, in use or not, which becomes the recent one. Null if it has none.
+inline ObjectRecord* Objects::look_up(Shard& shard, std::uint64_t address) {
+  if (shard.recent_address == address) [[likely]]
+    return shard.recent_record;
+  const Index index = slot_for(shard, address);
+  if (index == 0) return nullptr;
+  shard.recent = index;
+  shard.recent_address = address;
+  return shard.recent_record = &at(index);
+}
 
 // Calls `work` under the lock. An unknown handle gives the result type's default.
 template <class Work>
@@ -37,9 +40,9 @@ auto Objects::with_record(Handle handle, Work work) {
   if (handle.address == nullptr) return Result{};
   Shard& shard = shard_of(address_of(handle));
   const std::lock_guard lock(shard.mutex);
-  const Index index = slot_for(shard, address_of(handle));
-  const bool known = index != 0 && !is_grave(at(index)) && matches(at(index).type, handle.type);
-  return known ? work(at(index), index) : Result{};
+  ObjectRecord* record = look_up(shard, address_of(handle));
+  const bool known = record != nullptr && !is_grave(*record) && matches(record->type, handle.type);
+  return known ? work(*record, shard.recent) : Result{};
 }
 
 // The link that points at the address's record, or the 0 that ends its chain.
@@ -54,6 +57,8 @@ void Objects::remove_from_index(Shard& shard, Index index) {
   if (slot != index) return;  // a link, or replaced by a newer object
   slot = at(index).next;
   --shard.size;
+  shard.recent_address = 0;
+  shard.recent_record = nullptr;
 }
 
 void Objects::add_to_index(Shard& shard, Index index) {
@@ -80,7 +85,8 @@ Index Objects::publish(Shard& shard, ObjectRecord content) {
 // For a record that has just been withdrawn.
 void Objects::bury(Shard& shard, Index index) {
   shard.graves.add(ledger_, index);
-  const bool tells_nothing = at(index).adopted != 0 || slot_for(shard, at(index).handle) != index;
+  const ObjectRecord& record = at(index);
+  const bool tells_nothing = record.adopted != 0 || look_up(shard, record.handle) != &record;
   if (tells_nothing || shard.graves.is_over_full())
     clear_grave(shard, tells_nothing ? index : shard.graves.oldest());
 }
@@ -98,7 +104,7 @@ void Objects::set_references(ObjectRecord& record, std::uint32_t count) {
   (was_live ? census::count_last_release : census::count_revival)(stack, record.bytes());
 }
 
-void Objects::add(const NewObject& object) {
+__attribute__((hot)) void Objects::add(const NewObject& object) {
   ObjectRecord content{};
   content.type = object.handle.type;
   content.adopted = object.adopted ? 1 : 0;
@@ -109,12 +115,16 @@ void Objects::add(const NewObject& object) {
   content.tick = object.tick;
   content.handle = address_of(object.handle);
   content.payload = object.payload;
-  content.keeps_alive = {pin(object.parent), pin_all(object.also_keeps, content.handle)};
+  content.keeps_alive = {pin(object.parent), object.also_keeps.empty()
+                                                 ? 0
+                                                 : pin_all(object.also_keeps, content.handle)};
 
   Shard& shard = shard_of(content.handle);
   std::unique_lock lock(shard.mutex);
-  Index stale = slot_for(shard, content.handle);
-  if (stale != 0 && is_grave(at(stale))) clear_grave(shard, std::exchange(stale, 0));
+  Index stale = look_up(shard, content.handle) != nullptr ? shard.recent : 0;
+  // Most drivers hand out the address that was freed last, so its record is used again where it
+  // lies.
+  const Index grave = stale != 0 && is_grave(at(stale)) ? std::exchange(stale, 0) : 0;
   if (stale != 0) {
     remove_from_index(shard, stale);
     set_references(at(stale), 0);
@@ -123,6 +133,11 @@ void Objects::add(const NewObject& object) {
   if (!object.adopted) {
     census::count_creation(ledger_.at<ledger::StackRecord>(object.stack), content.type,
                            content.bytes());
+  }
+  if (grave != 0) {
+    shard.graves.remove(ledger_, grave);
+    content.next = at(grave).next;
+    return LedgerWriter::publish(at(grave), content);
   }
   const Index index = publish(shard, content);
   if (index != 0) add_to_index(shard, index);
@@ -164,10 +179,6 @@ std::uint64_t Objects::exchange_last_use(Identity storage, std::uint64_t ticket,
   });
 }
 
-void Objects::mark_watched(Handle handle) {
-  with_record(handle, [](ObjectRecord& record, Index) { return record.watched = 1; });
-}
-
 void Objects::clear_payload(Handle handle) {
   with_record(handle, [](ObjectRecord& record, Index) { return record.payload = 0; });
 }
@@ -199,6 +210,45 @@ void Objects::lend(Handle handle, ledger::Loan loan) {
   }
 }
 
+bool Objects::is_sound(Handle handle) {
+  if (handle.address == nullptr) return false;
+  Shard& shard = shard_of(address_of(handle));
+  const std::lock_guard lock(shard.mutex);
+  const ObjectRecord* record = look_up(shard, address_of(handle));
+  return record == nullptr || (record->references > 0 && matches(record->type, handle.type));
+}
+
+__attribute__((hot)) Objects::Counted Objects::count(Handle handle, int change, const char* call,
+                                                     std::uintptr_t frame,
+                                                     const KnownStack& stack) noexcept {
+  Shard& shard = shard_of(address_of(handle));
+  const std::lock_guard lock(shard.mutex);
+  ObjectRecord* record = look_up(shard, address_of(handle));
+  if (record == nullptr || record->references == 0 || !matches(record->type, handle.type))
+    return {};
+  if (record->references + change == 0)
+    return {false, start_release(*record, shard.recent, stack.stack)};
+  record->references += change;
+  record->retained = 1;
+  std::uint64_t* tally =
+      shard.tallies.count(ledger_, shard.recent, stack.stack, Tallies::calls_for(change));
+  if (tally != nullptr && stack.slots != nullptr) {
+    shard.repeats[change > 0 ? 0 : 1] = {record->handle,      call, frame, stack,
+                                         &record->references, tally};
+    shard.has_repeats.store(true, std::memory_order_relaxed);
+  }
+  return {true, 0};
+}
+
+void Objects::undo_count(Handle handle, int change, Index stack) {
+  unpin(with_record(handle, [&](ObjectRecord& record, Index index) {
+    if (change < 0 || record.references > 0) set_references(record, record.references - change);
+    shard_of(record.handle).tallies.count(ledger_, index, stack, Tallies::calls_for(change), -1);
+    ++record.pins;
+    return index;
+  }));
+}
+
 // The count may be 0: a query on a child can lend the program a handle that it has released.
 bool Objects::retain(Handle handle, Index stack) {
   const bool known = with_record(handle, [&](ObjectRecord& record, Index index) {
@@ -215,13 +265,16 @@ bool Objects::retain(Handle handle, Index stack) {
   return known;
 }
 
+Index Objects::start_release(ObjectRecord& record, Index index, Index stack) {
+  set_references(record, record.references - 1);
+  record.last_release = stack;
+  ++record.pins;
+  return index;
+}
+
 Index Objects::begin_release(Handle handle, Index stack) {
-  return with_record(handle, [&](ObjectRecord& record, Index index) -> Index {
-    if (record.references == 0) return 0;
-    set_references(record, record.references - 1);
-    record.last_release = stack;
-    ++record.pins;
-    return index;
+  return with_record(handle, [&](ObjectRecord& record, Index index) {
+    return record.references > 0 ? start_release(record, index, stack) : 0;
   });
 }
 
@@ -277,13 +330,17 @@ void Objects::unpin(Index index) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-void Objects::unpin(Index index, Shard& shard, std::unique_lock<std::mutex>& lock) {
+void Objects::unpin(Index index, Shard& shard, std::unique_lock<ShortLock>& lock) {
   ObjectRecord& record = at(index);
   if (--record.pins != 0 || record.references != 0) return;
 
   const ObjectRecord dropped = record;
   LedgerWriter::withdraw(record);
-  shard.tallies.clear(ledger_, record);
+  if (record.tallies != 0) {
+    shard.tallies.clear(ledger_, record);
+    shard.repeats = {};
+    shard.has_repeats.store(false, std::memory_order_relaxed);
+  }
   bury(shard, index);
   lock.unlock();
   let_go_of(dropped);

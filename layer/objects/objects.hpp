@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <mutex>
@@ -11,6 +12,8 @@
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/objects/graveyard.hpp"
 #include "layer/objects/tallies.hpp"
+#include "layer/short_lock.hpp"
+#include "layer/stacks/known_stack.hpp"
 
 namespace clleak::layer {
 
@@ -59,7 +62,6 @@ class Objects {
   std::optional<Identity> storage_of(Handle handle);
   // Returns the use before this one, or 0. `mappings` is 1 for a map and -1 for an unmap.
   std::uint64_t exchange_last_use(Identity storage, std::uint64_t ticket, int mappings = 0);
-  void mark_watched(Handle handle);
 
   // The record, in use or not, that makes it wrong to pass this handle: a live one of another type,
   // or a dead one. A
@@ -67,6 +69,40 @@ class Objects {
   std::optional<ledger::ObjectRecord> find_fault(Handle handle, bool to_release);
   // The driver has given the program this handle, with no reference.
   void lend(Handle handle, ledger::Loan loan);
+
+  // Whether it is sure that find_fault would find nothing.
+  bool is_sound(Handle handle);
+
+  struct Counted {
+    bool done = false;  // the object stays alive; undo the count if the driver refuses the call
+    Index last = 0;     // or else, if it was the last release, what to pass to end_release
+  };
+  // Counts a call just like the object's last retain or release, as in a loop. Returns its stack,
+  // or 0
+  // if it is any other.
+  __attribute__((always_inline)) Index count_again(Handle handle, int change, const char* call,
+                                                   std::uintptr_t frame) noexcept {
+    const auto address = reinterpret_cast<std::uintptr_t>(handle.address);
+    Shard& shard = shard_of(address);
+    if (!shard.has_repeats.load(std::memory_order_relaxed)) return 0;
+    const std::lock_guard lock(shard.mutex);
+    const Repeat& last = shard.repeats[change > 0 ? 0 : 1];
+    if (last.address != address || last.call != call || last.frame != frame ||
+        *last.references < (change > 0 ? 1U : 2U) || !last.stack.matches())
+      return 0;
+    *last.references += change;
+    ++*last.tally;
+    return last.stack.stack;
+  }
+  // Counts a retain (+1) or a release (-1) of a live object, before the driver sees it.
+  Counted count(Handle handle, int change, const char* call, std::uintptr_t frame,
+                const KnownStack& stack) noexcept;
+  void undo_count(Handle handle, int change, Index stack);
+
+  // Between the two halves of a release, the record is sure to stay.
+  [[nodiscard]] ledger::ObjectRecord& at(Index index) const {
+    return ledger_.at<ledger::ObjectRecord>(index);
+  }
 
   // Returns whether the handle is known.
   bool retain(Handle handle, Index stack = 0);
@@ -77,37 +113,55 @@ class Objects {
   void end_release(Index index, bool succeeded, Index stack = 0);
 
  private:
+  struct Repeat {
+    std::uint64_t address = 0;
+    const char* call = nullptr;
+    std::uintptr_t frame = 0;
+    KnownStack stack;
+    std::uint32_t* references = nullptr;
+    std::uint64_t* tally = nullptr;
+  };
+
   // Threads that work on different objects rarely meet on one lock.
   struct alignas(64) Shard {
-    std::mutex mutex;
+    ShortLock mutex;
+    std::atomic<bool> has_repeats = false;
+    // The last one that was looked up, which saves a loop the walk through the index.
+    Index recent = 0;
+    std::uint64_t recent_address = 0;
+    ledger::ObjectRecord* recent_record = nullptr;
+    std::array<Repeat, 2> repeats;  // the last retain and release
+    Tallies tallies;
     std::vector<Index> buckets = std::vector<Index>(16);
     std::size_t size = 0;
     Index free = 0;
     Graveyard graves;  // still in the index
-    Tallies tallies;
   };
 
-  [[nodiscard]] ledger::ObjectRecord& at(Index index) const {
-    return ledger_.at<ledger::ObjectRecord>(index);
+  static std::uint64_t hash(std::uint64_t address) { return address * 0x9e3779b97f4a7c15; }
+  static std::size_t bucket_of(std::uint64_t address, std::size_t bucket_count) {
+    return (hash(address) >> 32U) & (bucket_count - 1);
   }
-  Shard& shard_of(std::uint64_t address);
+  Shard& shard_of(std::uint64_t address) { return shards_[hash(address) >> 58U]; }
   template <class Work>
   auto with_record(Handle handle, Work work);
 
   // These need the shard's lock.
+  ledger::ObjectRecord* look_up(Shard& shard, std::uint64_t address);
   Index& slot_for(Shard& shard, std::uint64_t address);
   void remove_from_index(Shard& shard, Index index);
   void add_to_index(Shard& shard, Index index);
   Index publish(Shard& shard, ledger::ObjectRecord content);
   void bury(Shard& shard, Index index);
   void clear_grave(Shard& shard, Index index);
+  Index start_release(ledger::ObjectRecord& record, Index index, Index stack);
 
   void set_references(ledger::ObjectRecord& record, std::uint32_t count);
 
   Index pin(Handle handle);
   Index pin_all(std::span<const Handle> handles, std::uint64_t owner);
   void unpin(Index index);
-  void unpin(Index index, Shard& shard, std::unique_lock<std::mutex>& lock);
+  void unpin(Index index, Shard& shard, std::unique_lock<ShortLock>& lock);
   void let_go_of(const ledger::ObjectRecord& record);
 
   LedgerWriter& ledger_;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "layer/ledger/ledger_writer.hpp"
+#include "layer/process/guards.hpp"
 
 namespace clleak::layer {
 
@@ -11,16 +12,22 @@ class Tallies {
  public:
   using Record = ledger::TallyRecord;
 
-  void count(LedgerWriter& ledger, Index object, Index stack, std::uint64_t Record::*calls) {
+  static constexpr auto calls_for(int change) {
+    return change > 0 ? &Record::retains : &Record::releases;
+  }
+
+  // Returns the counter, or null if there is no room.
+  std::uint64_t* count(LedgerWriter& ledger, Index object, Index stack,
+                       std::uint64_t Record::*calls, int by = 1) {
     auto& owner = ledger.at<ledger::ObjectRecord>(object);
-    const Index tally = take_out(ledger, owner, object, stack);
-    if (tally == 0) {
+    const Index index = take_out(ledger, owner, object, stack);
+    if (index == 0) {
       owner.tallies_cut = 1;
-      return;
+      return nullptr;
     }
-    // To the front, where a loop finds it again at once.
-    ledger.at<Record>(tally).next = std::exchange(owner.tallies, tally);
-    ++(ledger.at<Record>(tally).*calls);
+    auto& tally = ledger.at<Record>(index);
+    tally.next = std::exchange(owner.tallies, index);  // at the front, a loop soon finds it again
+    return &(tally.*calls += by);
   }
 
   void clear(LedgerWriter& ledger, ledger::ObjectRecord& owner) {
@@ -41,6 +48,7 @@ class Tallies {
       if (tally.stack == stack) return std::exchange(*link, tally.next);
     }
     if (seen >= most_stacks) return 0;
+    const KeepErrno keep_errno;
     const Index tally =
         free_ != 0 ? std::exchange(free_, ledger.at<Record>(free_).next) : ledger.append<Record>();
     if (tally != 0) LedgerWriter::publish(ledger.at<Record>(tally), {0, object, stack, 0, 0, 0});

@@ -150,12 +150,12 @@ void last_exit_hook(int program_status, void* /*unused*/) noexcept {
 
 }  // namespace
 
-void detail::say_alerts(Recorder& recorder) {
+void detail::say_alerts(Recorder& from) {
   const NoCancellation no_cancellation;
-  for (const Alerts::Alert& alert : recorder.alerts.take()) {
+  for (const Alerts::Alert& alert : from.alerts.take()) {
     if (!process->settings.options.live_warnings) continue;
     const std::string message = alert.kind + ": " + alert.figures;
-    if (!leave_to_wrapper(recorder, message, alert.stack)) say(message + report_hint(::getpid()));
+    if (!leave_to_wrapper(from, message, alert.stack)) say(message + report_hint(::getpid()));
   }
 }
 

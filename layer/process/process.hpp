@@ -23,7 +23,7 @@ namespace detail {
 // driver threads run until the process is gone.
 inline std::atomic<Recorder*> recorder;
 
-void say_alerts(Recorder& recorder);
+void say_alerts(Recorder& from);
 }  // namespace detail
 
 // Runs `work` on the recorder, if there is one. The program never sees it fail.

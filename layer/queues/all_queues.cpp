@@ -17,6 +17,7 @@ AllQueues::AllQueues(LedgerWriter& writer, MemoryMeter& meter, Alerts& alerts,
       memory(meter),
       limits{options.max_in_flight.value_or(ledger::backlog_depth),
              options.max_held_bytes.value_or(ledger::backlog_bytes)},
+      has_users_limit(options.max_in_flight || options.max_held_bytes),
       backlog_alerts(alerts, limits),
       tracker_(writer.header().all_queues, {}, writer, meter) {
   ledger.header().max_in_flight = options.max_in_flight.value_or(ledger::no_limit);

@@ -31,6 +31,7 @@ class AllQueues {
   LedgerWriter& ledger;
   MemoryMeter& memory;
   const Limits limits;
+  const bool has_users_limit;
   BacklogAlerts backlog_alerts;
   RecordPool<ledger::QueueRecord> queue_records{ledger};
   RecordPool<ledger::EnqueueSiteRecord> site_records{ledger};

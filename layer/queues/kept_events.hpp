@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "layer/queues/ticket.hpp"
+#include "layer/short_lock.hpp"
 
 namespace clleak::layer {
 
@@ -21,6 +22,14 @@ class KeptEvents {
   Kept exchange_probe(Kept probe) {
     const std::lock_guard lock(mutex_);
     return std::exchange(probe_, probe);
+  }
+
+  // The queue's last command, if that has no callback.
+  Kept exchange_latest(Kept latest) {
+    const std::lock_guard lock(mutex_);
+    // Threads may come here out of turn.
+    if (latest.event != nullptr && latest.ticket.bits() < latest_.ticket.bits()) return latest;
+    return std::exchange(latest_, latest);
   }
 
   // Returns the oldest if there are too many.
@@ -47,7 +56,7 @@ class KeptEvents {
   int references_to(const void* event) {
     const std::lock_guard lock(mutex_);
     return static_cast<int>(std::ranges::count(witnesses_, event, &Kept::event)) +
-           (probe_.event == event ? 1 : 0);
+           (probe_.event == event ? 1 : 0) + (latest_.event == event ? 1 : 0);
   }
 
  private:
@@ -57,8 +66,9 @@ class KeptEvents {
     return taken;
   }
 
-  std::mutex mutex_;
+  ShortLock mutex_;
   Kept probe_;
+  Kept latest_;
   std::vector<Kept> witnesses_;
 };
 

@@ -47,6 +47,8 @@ void LoadTracker::update(const Figures& now) {
 
 void LoadTracker::note_peak(const Figures& now) {
   peaks_ = {std::max(peaks_.depth, now.depth), std::max(peaks_.held_bytes, now.held_bytes)};
+  if (now.depth <= worst_.depth && now.held_bytes <= worst_.held_bytes) return;
+  worst_ = {std::max(worst_.depth, now.depth), std::max(worst_.held_bytes, now.held_bytes)};
   const double present =
       std::max(share(now.depth, limits_.depth), share(now.held_bytes, limits_.held_bytes));
   if (present <= worst_share_) return;

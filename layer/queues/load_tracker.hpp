@@ -61,6 +61,7 @@ class LoadTracker {
   ClimbTracker lead_bytes_{load_.lead_bytes, ledger::backlog_bytes};
   std::uint64_t rounds_ = 0;
   ledger::SampleRecord::Peaks peaks_{};
+  ledger::SampleRecord::Peaks worst_{};
 
   Start start_;             // of the present climb
   double worst_share_ = 0;  // of a limit

@@ -23,6 +23,7 @@ void Queue::open(Index stack, bool in_order) {
   fence_waits_.clear();
   last_barrier_ = {};
   kept_events_.take_all();
+  kept_events_.exchange_latest({});
   lead_ = Lead(next_);
   figures_ = told_ = {};
   tracker_.emplace(record_.load, all_.limits, all_.ledger, all_.memory);
@@ -38,12 +39,7 @@ void Queue::close() {
 
 void Queue::set_in_order(bool in_order) {
   const std::lock_guard lock(mutex_);
-  record_.in_order = in_order ? 1 : 0;
-}
-
-bool Queue::is_in_order() {
-  const std::lock_guard lock(mutex_);
-  return record_.in_order != 0;
+  counters::set(record_.in_order, in_order ? 1U : 0U);
 }
 
 void Queue::flushed() {
@@ -51,11 +47,6 @@ void Queue::flushed() {
   record_.load.flushes = ++figures_.flushes;
   // A flush that follows the last enqueue of a climb belongs to it.
   if (figures_.depth == record_.load.depth.peak()) record_.load.worst.flushes = figures_.flushes;
-}
-
-std::uint64_t Queue::position() {
-  const std::lock_guard lock(mutex_);
-  return next_;
 }
 
 bool Queue::is_in_flight(std::uint64_t number) {
@@ -68,7 +59,32 @@ std::uint64_t Queue::depth() {
   return in_flight_.size();
 }
 
-Ticket Queue::add(NewCommand command) {
+// Callbacks are saved only where no finding rests on the exact moment: far below any limit, with no
+// user event or released memory in play, and in a program that does wait.
+Following Queue::following_for(const Command& command) const {
+  constexpr std::uint64_t short_run = 8;
+  constexpr std::uint64_t commands_per_callback = 32;
+  constexpr std::uint64_t deep = 1024;
+  const bool may_share =
+      record_.in_order != 0 && command.follows == next_ && command.waits.empty() &&
+      figures_.waits > 0 && figures_.lead >= short_run && figures_.depth < deep &&
+      next_ >= follow_each_before_ && !all_.has_users_limit && !all_.user_events.any_pending();
+  if (!may_share) return Following::own_callback;
+  return next_ % commands_per_callback == 0 ? Following::callback_for_the_run
+                                            : Following::later_callback;
+}
+
+Queue::InFlight::iterator Queue::insert(Command command) {
+  if (spare_nodes_.empty())
+    return in_flight_.emplace_hint(in_flight_.end(), next_, std::move(command));
+  InFlight::node_type node = std::move(spare_nodes_.back());
+  spare_nodes_.pop_back();
+  node.key() = next_;
+  node.mapped() = std::move(command);
+  return in_flight_.insert(in_flight_.end(), std::move(node));
+}
+
+Ticket Queue::add(NewCommand command, Following* following) {
   const std::lock_guard lock(mutex_);
   if (state_ != State::open || in_flight_.size() >= most_in_flight) return {};
   Sites::Record* site = sites_.find_or_add(command.stack, command.kernel_name);
@@ -86,9 +102,12 @@ Ticket Queue::add(NewCommand command) {
   const std::uint64_t follows = follows_all ? command.position : fence_position_;
 
   const Ticket ticket(index_, next_);
-  const auto added = in_flight_.emplace_hint(
-      in_flight_.end(), next_, Command{follows, std::move(waits), site, matters, false});
-  ++next_;
+  const auto added = insert({follows, std::move(waits), site, matters, false, false});
+  if (following != nullptr) {
+    *following = following_for(added->second);
+    added->second.has_no_callback = *following == Following::later_callback;
+  }
+  position_.store(++next_, std::memory_order_relaxed);
   if (command.role == CommandRole::barrier) last_barrier_ = ticket;
 
   ++site->enqueued;
@@ -142,7 +161,10 @@ Queue::InFlight::iterator Queue::settle_one(InFlight::iterator command, Proof pr
   for (const Ticket wait : settled.waits) {
     if (wait.is_user_event()) all_.user_events.remove_waiter(wait, index_);
   }
-  return in_flight_.erase(command);
+  constexpr std::size_t most_spare = 512;
+  if (spare_nodes_.size() >= most_spare) return in_flight_.erase(command);
+  spare_nodes_.push_back(in_flight_.extract(command++));
+  return command;
 }
 
 void Queue::settle_earlier(std::uint64_t position, Proof proof, std::vector<Ticket>& also) {
@@ -160,6 +182,10 @@ void Queue::settle(std::uint64_t number, Proof proof, std::vector<Ticket>& also)
   const auto command = in_flight_.find(number);
   if (command == in_flight_.end()) return;
   if (proof != Proof::dropped) settle_earlier(command->second.follows, proof, also);
+  // Those that relied on its callback would otherwise stay for good.
+  while (proof == Proof::dropped && command != in_flight_.begin() &&
+         std::prev(command)->second.has_no_callback)
+    settle_one(std::prev(command), proof, also);
   settle_one(command, proof, also);
   note_change();
 }
@@ -215,6 +241,8 @@ void Queue::hold(std::span<const Ticket> users, std::shared_ptr<ReleasedMemory> 
   memory.reset();
   const bool unseen = users.back().number() >= lead_.seen_before();
   if (!charge && !unseen) return;
+  constexpr std::uint64_t a_long_while = 1 << 16;
+  follow_each_before_ = next_ + a_long_while;
 
   if (unseen) lead_.add_bytes(users.back().number(), bytes);
   last_round_ = next_;
@@ -273,6 +301,7 @@ void Queue::note_change() {
   state_ = all_.depart(record_, opened_, sites_) ? State::evidence : State::unused;
   if (state_ == State::evidence) return;
   sites_.clear();
+  spare_nodes_.clear();
   all_.queue_records.give_back(index_);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -14,6 +15,7 @@
 #include "layer/queues/lead.hpp"
 #include "layer/queues/released_memory.hpp"
 #include "layer/queues/ticket.hpp"
+#include "layer/short_lock.hpp"
 
 namespace clleak::layer {
 
@@ -42,6 +44,14 @@ enum class Proof {
   dropped,   // it failed or cannot be followed; this says nothing about other commands
 };
 
+// How to learn that a command has finished.
+enum class Following {
+  own_callback,
+  // In a long run on an in-order queue, one callback speaks for the commands before it too.
+  later_callback,
+  callback_for_the_run,
+};
+
 // The commands in flight on one queue. The object outlives the queue and serves the next one that
 // gets its record. Methods that settle commands add what those waited for to `also`.
 class Queue {
@@ -52,15 +62,15 @@ class Queue {
   // The program has no way to the queue any more. Its commands are still followed.
   void close();
   void set_in_order(bool in_order);
-  bool is_in_order();
+  bool is_in_order() { return counters::get(record_.in_order) != 0; }
   void flushed();
 
   // The number that the next command will get.
-  std::uint64_t position();
+  [[nodiscard]] std::uint64_t position() const { return position_.load(std::memory_order_relaxed); }
   bool is_in_flight(std::uint64_t number);
 
   // An empty ticket if there is no room.
-  Ticket add(NewCommand command);
+  Ticket add(NewCommand command, Following* following = nullptr);
   // clEnqueueBarrier and clEnqueueWaitForEvents: nothing tells when they finish, so they only
   // order the commands that follow.
   void add_fence(const NewCommand& fence);
@@ -103,9 +113,12 @@ class Queue {
     Sites::Record* site;
     bool matters;
     bool covered;
+    bool has_no_callback;
   };
   using InFlight = std::map<std::uint64_t, Command>;
 
+  [[nodiscard]] Following following_for(const Command& command) const;
+  InFlight::iterator insert(Command command);
   void cover(Command& command);
   InFlight::iterator settle_one(InFlight::iterator command, Proof proof, std::vector<Ticket>& also);
   void settle_earlier(std::uint64_t position, Proof proof, std::vector<Ticket>& also);
@@ -116,13 +129,16 @@ class Queue {
   const Index index_;
   ledger::QueueRecord& record_;
 
-  std::mutex mutex_;
+  ShortLock mutex_;
   enum class State { unused, open, closed, evidence } state_ = State::unused;
   ledger::Nanoseconds opened_ = 0;
   InFlight in_flight_;
+  std::vector<InFlight::node_type> spare_nodes_;
   Sites sites_;
   std::uint64_t first_ = 1;  // of the queue that now has the record
   std::uint64_t next_ = 1;
+  std::atomic<std::uint64_t> position_ = 1;  // a copy that needs no lock
+  std::uint64_t follow_each_before_ = 0;
   std::uint64_t covered_before_ = 1;
   // What the next command has to wait for, even on an out-of-order queue.
   std::uint64_t fence_position_ = 0;

@@ -4,7 +4,7 @@ namespace clleak::layer {
 
 using ledger::GateRecord;
 
-void UserEvents::created(Ticket event, const void* handle, Index stack) {
+void UserEvents::expect(Ticket event, const void* handle, Index stack) {
   const std::lock_guard lock(mutex_);
   pending_.emplace(event.bits(), Pending{handle, stack});
   by_handle_[handle] = event;

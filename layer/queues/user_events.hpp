@@ -15,7 +15,9 @@ class UserEvents {
  public:
   explicit UserEvents(LedgerWriter& ledger) : ledger_(ledger), gates_(ledger) {}
 
-  void created(Ticket event, const void* handle, Index stack);
+  // Call it when a command is about to wait for the event. Those that nothing waits for cost no
+  // memory.
+  void expect(Ticket event, const void* handle, Index stack);
   // Call it before the driver sees the last release: Intel's CPU runtime then aborts the waiters.
   void released(Ticket event);
   [[nodiscard]] bool any_pending() const { return any_.load(std::memory_order_relaxed); }

@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cstring>
 #include <span>
@@ -69,6 +70,47 @@ std::vector<Modules::Loaded> list_loaded() {
   return list;
 }
 
+std::vector<std::string> needs_of(const dl_phdr_info& module) {
+  std::vector<std::string> needs;
+  for (const auto& segment : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
+    if (segment.p_type != PT_DYNAMIC) continue;
+    const std::span entries(std::bit_cast<const Elf64_Dyn*>(module.dlpi_addr + segment.p_vaddr),
+                            segment.p_memsz / sizeof(Elf64_Dyn));
+    const auto strings = std::ranges::find(entries, DT_STRTAB, &Elf64_Dyn::d_tag);
+    if (strings == entries.end()) break;
+    // The dynamic linker has added the bias, unless the section is read-only.
+    const std::uintptr_t start =
+        strings->d_un.d_ptr + (strings->d_un.d_ptr < module.dlpi_addr ? module.dlpi_addr : 0);
+    for (const Elf64_Dyn& entry : entries) {
+      if (entry.d_tag == DT_NULL) break;
+      if (entry.d_tag == DT_NEEDED)
+        needs.emplace_back(std::bit_cast<const char*>(start + entry.d_un.d_val));
+    }
+  }
+  return needs;
+}
+
+// The executable and what it needs, directly or not, come first in the list of modules.
+std::size_t count_modules_from_start_up() {
+  struct Search {
+    std::map<std::string, bool> found;  // by the name that a module needs
+    std::size_t seen = 0;
+    std::size_t count = 0;
+  } search;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t, void* data) {
+        auto& [found, seen, count] = *static_cast<Search*>(data);
+        const std::string path = module->dlpi_name;
+        const auto needed = found.find(path.substr(path.rfind('/') + 1));
+        if (++seen > 1 && (needed == found.end() || std::exchange(needed->second, true))) return 0;
+        count = seen;
+        for (const std::string& name : needs_of(*module)) found.emplace(name, false);
+        return 0;
+      },
+      &search);
+  return search.count;
+}
+
 // The kernel's absolute path for the file that is mapped at `address`.
 std::string mapped_file(std::uintptr_t address) {
   const NoCancellation no_cancellation;
@@ -87,6 +129,24 @@ std::string mapped_file(std::uintptr_t address) {
 }
 
 }  // namespace
+
+Modules::Modules(LedgerWriter& ledger, Names& names) : ledger_(ledger), names_(names) {
+  const std::vector<Loaded> list = list_loaded();
+  const std::size_t from_start_up = count_modules_from_start_up();
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    const auto holds = [&](const void* address) {
+      return std::bit_cast<std::uintptr_t>(address) - list[i].start < list[i].end - list[i].start;
+    };
+    if (i < from_start_up || holds(pinned_loader) || holds(&pinned_loader))
+      permanent_.emplace_back(list[i].start, list[i].end);
+  }
+}
+
+bool Modules::is_permanent(std::uintptr_t address) const {
+  return std::ranges::any_of(permanent_, [&](const auto& range) {
+    return range.first < address && address <= range.second;
+  });
+}
 
 std::uint32_t Modules::generation() {
   const std::uint64_t loads = count_loads();

@@ -6,16 +6,24 @@
 #include <mutex>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
 
 namespace clleak::layer {
 
+// An address in the loader, once the layer has made sure that it stays. Set it before the first
+// Modules.
+inline std::atomic<const void*> pinned_loader = nullptr;
+
 // Turns addresses into module and offset at once, since a plug-in may be gone by the report.
 class Modules {
  public:
-  Modules(LedgerWriter& ledger, Names& names) : ledger_(ledger), names_(names) {}
+  Modules(LedgerWriter& ledger, Names& names);
+
+  // Whether the code can never be unloaded.
+  [[nodiscard]] bool is_permanent(std::uintptr_t address) const;
 
   // Catches up with dlopen and dlclose. The result grows whenever another module has taken
   // addresses that `locate` has answered for.
@@ -45,6 +53,7 @@ class Modules {
 
   LedgerWriter& ledger_;
   Names& names_;
+  std::vector<std::pair<std::uintptr_t, std::uintptr_t>> permanent_;  // start and end
   std::atomic<std::uint64_t> loads_seen_ = 0;
   std::atomic<std::uint32_t> generation_ = 0;
   std::mutex mutex_;

@@ -22,6 +22,7 @@ struct Python {
   void* (*caller_of_frame)(void*);
   void* (*code_of_frame)(void*);
   int (*line_of_frame)(void*);
+  int (*instruction_of_frame)(void*);  // before 3.11, the line
   void* (*attribute)(void*, const char*);
   const char* (*utf8)(void*);
   void (*release)(void*);
@@ -85,9 +86,13 @@ void find_python() {
                  look_up(python.utf8, "PyUnicode_AsUTF8") && look_up(python.release, "Py_DecRef") &&
                  look_up(python.take_error, "PyErr_Fetch") &&
                  look_up(python.restore_error, "PyErr_Restore");
+  if (python.found && !look_up(python.instruction_of_frame, "PyFrame_GetLasti"))
+    python.instruction_of_frame = python.line_of_frame;
   if (python.found && look_up(python.start_collector, "PyGC_Enable"))
     look_up(python.stop_collector, "PyGC_Disable");
 }
+
+bool has_python() { return python.found; }
 
 std::size_t PythonFrames::walk(std::span<void*> frames) {
   if (!python.found || python.is_initialised() == 0) return 0;  // it is also 0 while finalising
@@ -98,12 +103,28 @@ std::size_t PythonFrames::walk(std::span<void*> frames) {
   std::size_t count = 0;
   for (Reference frame = own(python.frame_of_thread(thread)); frame && count < frames.size();
        frame = own(python.caller_of_frame(frame.get()))) {
-    const Reference code = own(python.code_of_frame(frame.get()));
-    void* known = stand_in(text_of(code, "co_filename"), text_of(code, "co_name"),
-                           python.line_of_frame(frame.get()));
+    void* known = stand_in_for(frame.get());
     if (known != nullptr) frames[count++] = known;
   }
   return count;
+}
+
+void* PythonFrames::stand_in_for(void* frame) {
+  Reference code = own(python.code_of_frame(frame));
+  const int instruction = python.instruction_of_frame(frame);
+  const std::uint64_t hash = mix(static_cast<std::uint64_t>(instruction) << 48U,
+                                 std::bit_cast<std::uintptr_t>(code.get()));
+  const Place* known = by_code_.find(hash, [&](const Place& place) {
+    return place.code == code.get() && place.instruction == instruction;
+  });
+  if (known != nullptr) return known->stand_in;
+
+  void* made =
+      stand_in(text_of(code, "co_filename"), text_of(code, "co_name"), python.line_of_frame(frame));
+  // It keeps the reference, so that no other code can take the address.
+  constexpr std::size_t most_kept = 4096;
+  if (kept_codes_++ < most_kept) by_code_.add(hash, {code.release(), instruction, made});
+  return made;
 }
 
 void* PythonFrames::stand_in(std::string_view file, std::string_view function, int line) {

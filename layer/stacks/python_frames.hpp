@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <map>
 #include <mutex>
@@ -9,11 +10,13 @@
 #include <vector>
 
 #include "layer/ledger/names.hpp"
+#include "layer/stacks/growing_table.hpp"
 
 namespace clleak::layer {
 
 // Looks for CPython 3.9 or later in the process. Call it once, before the first walk.
 void find_python();
+bool has_python();
 
 // Gives each Python line a stand-in for a return address.
 class PythonFrames {
@@ -28,6 +31,13 @@ class PythonFrames {
   std::optional<ledger::FrameRecord> record_of(void* address);
 
  private:
+  struct Place {
+    const void* code;
+    int instruction;
+    void* stand_in;
+  };
+
+  void* stand_in_for(void* frame);
   void* stand_in(std::string_view file, std::string_view function, int line);
 
   Names& names_;
@@ -35,6 +45,8 @@ class PythonFrames {
   // By content, since the interpreter reuses the addresses of its code objects.
   std::map<std::tuple<Index, Index, int>, std::size_t> places_;
   std::vector<ledger::FrameRecord> records_;
+  GrowingTable<Place, 10> by_code_;
+  std::atomic<std::size_t> kept_codes_ = 0;
 };
 
 }  // namespace clleak::layer

@@ -1,9 +1,11 @@
 #include "layer/stacks/stacks.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <bitset>
 
 #include "clleak/shared/options.hpp"
+#include "layer/process/guards.hpp"
 #include "layer/stacks/unwinder.hpp"
 
 namespace clleak::layer {
@@ -16,17 +18,18 @@ constexpr std::size_t hidden_frames = 32;
 // What is kept of a new stack once the table is nearly full.
 constexpr std::size_t short_depth = 8;
 
-std::uint64_t mix(std::uint64_t hash, const void* pointer) {
-  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-  return (hash ^ (hash >> 32U) ^ reinterpret_cast<std::uintptr_t>(pointer)) * golden_ratio;
-}
+// A recursion or alloca reaches one stack in endless ways.
+constexpr std::uint64_t most_walks_per_stack = 256;
+
+// Not zeroed, for speed.
+using Addresses = std::array<void*, max_num_callers + hidden_frames>;
 
 // Keeps the first of each address. Otherwise a tree recursion would make a stack for every leaf.
 std::span<void*> fold_recursion(std::span<void*> addresses) {
   std::bitset<1024> maybe_seen;
   auto kept_end = addresses.begin();
   for (void* address : addresses) {
-    auto seen = maybe_seen[mix(0, address) >> 54U];
+    auto seen = maybe_seen[mix(0, std::bit_cast<std::uintptr_t>(address)) >> 54U];
     if (seen && std::find(addresses.begin(), kept_end, address) != kept_end) continue;
     seen = true;
     *kept_end++ = address;
@@ -39,37 +42,82 @@ std::span<void*> fold_recursion(std::span<void*> addresses) {
 Stacks::Stacks(LedgerWriter& ledger, Names& names, int num_callers)
     : ledger_(ledger),
       names_(names),
-      modules_(ledger, names),
-      depth_(std::max(least_depth, static_cast<std::size_t>(num_callers) + hidden_frames)) {}
+      depth_(std::max(least_depth, static_cast<std::size_t>(num_callers) + hidden_frames)),
+      modules_(ledger, names) {}
 
-Index Stacks::capture(const char* call, ledger::ObjectType subject) {
-  // Not zeroed: this is the hot path. Python frames follow the others.
-  std::array<void*, 2 * (max_num_callers + hidden_frames)> buffer;
-  const std::span<void*> room(buffer.data(), depth_);
-  const std::uint32_t generation = modules_.generation();
-  const std::size_t count = generation == 0 ? walk_stack(room) : walk_stack_uncached(room);
-  const std::size_t python_count = python_.walk(std::span(buffer).subspan(count, depth_));
-  const Index stack = intern(call, generation, std::span(buffer).first(count + python_count));
-  if (auto& record = ledger_.at<ledger::StackRecord>(stack); record.late != 0) {
+KnownStack Stacks::capture_known(std::uintptr_t frame, const char* call,
+                                 ledger::ObjectType subject) noexcept {
+  const KnownStack* known = walks_.recall_quickly(call, frame);
+  return known != nullptr ? *known : capture_slowly(frame, call, subject);
+}
+
+__attribute__((noinline)) KnownStack Stacks::capture_slowly(std::uintptr_t frame, const char* call,
+                                                            ledger::ObjectType subject) noexcept {
+  const KeepErrno keep_errno;
+  const Entry* entry = nullptr;
+  try {
+    Walks::Key place{};
+    if (const auto* known = walks_.recall(call, frame, place)) {
+      if (known->quick.stack != 0) return known->quick;
+      entry = known->result;
+    }
+    if (entry == nullptr) entry = walk(frame, call, place);
+    if (entry != nullptr && has_python_) entry = with_python_frames(*entry);
+  } catch (const std::exception&) {
+    ledger_.count_loss(ledger::Loss::stacks);
+  }
+  if (entry == nullptr) return {};
+  if (entry->late) {
+    auto& record = ledger_.at<ledger::StackRecord>(entry->stack);
     counters::set(record.late_type, subject);
     counters::add(record.late_calls);
   }
-  return stack;
+  return {nullptr, nullptr, entry->stack};
+}
+
+const Stacks::Entry* Stacks::walk(std::uintptr_t frame, const char* call, const Walks::Key& place) {
+  Addresses buffer;
+  const std::span<void*> room(buffer.data(), depth_);
+  const std::optional<FrameWalker::Walk> walked = walker_.walk(frame, room);
+  if (!walked) {
+    const std::uint32_t generation = modules_.generation();
+    const std::size_t count = generation == 0 ? walk_stack(room) : walk_stack_uncached(room);
+    return intern({call, generation, nullptr, {}}, room.first(count));
+  }
+
+  const Entry* entry = intern({call, walked->generation, nullptr, {}}, room.first(walked->frames));
+  if (entry == nullptr || nearly_full() || walks_.is_full() ||
+      counters::get(entry->walks) >= most_walks_per_stack)
+    return entry;
+  counters::add(entry->walks);
+  Trail trail;
+  if (walker_.walk(frame, room, &trail))
+    walks_.remember(place, trail, walked->generation, *entry,
+                    entry->late || has_python_ ? 0 : entry->stack);
+  return entry;
+}
+
+const Stacks::Entry* Stacks::with_python_frames(const Entry& native) {
+  Addresses buffer;
+  const std::size_t count = python_.walk({buffer.data(), depth_});
+  return count == 0 ? &native
+                    : intern({native.call, native.generation, &native, {}}, {buffer.data(), count});
 }
 
 Index Stacks::intern(const char* call, std::span<void*> addresses) {
-  return intern(call, modules_.generation(), addresses);
+  const Entry* entry = intern({call, modules_.generation(), nullptr, {}}, addresses);
+  return entry != nullptr ? entry->stack : 0;
 }
 
-Index Stacks::intern(const char* call, std::uint32_t generation, std::span<void*> addresses) {
-  Key key{call, generation, fold_recursion(addresses)};
-  if (const Index known = find(key)) return known;
+const Stacks::Entry* Stacks::intern(Key key, std::span<void*> addresses) {
+  key.addresses = fold_recursion(addresses);
+  if (const Entry* known = find(key)) return known;
 
   const bool shorten = nearly_full() && key.addresses.size() > short_depth;
   if (shorten) key.addresses = key.addresses.first(short_depth);
-  const Index stack = find_or_add(key);
-  if (shorten || stack == 0) ledger_.count_loss(ledger::Loss::stacks);
-  return stack;
+  const Entry* entry = find_or_add(key);
+  if (shorten || entry == nullptr) ledger_.count_loss(ledger::Loss::stacks);
+  return entry;
 }
 
 bool Stacks::nearly_full() const {
@@ -77,46 +125,50 @@ bool Stacks::nearly_full() const {
          ledger_.size<ledger::FrameRecord>() > ledger::FrameRecord::capacity / 8 * 7;
 }
 
-std::atomic<const Stacks::Entry*>& Stacks::bucket(const Key& key) {
-  std::uint64_t hash = mix(key.generation, key.call);
-  for (const void* address : key.addresses) hash = mix(hash, address);
-  return buckets_[(hash >> 32U) % buckets_.size()];
+std::uint64_t Stacks::hash_of(const Key& key) {
+  std::uint64_t hash = mix(mix(key.generation, std::bit_cast<std::uintptr_t>(key.call)),
+                           std::bit_cast<std::uintptr_t>(key.native));
+  for (const void* address : key.addresses)
+    hash = mix(hash, std::bit_cast<std::uintptr_t>(address));
+  return hash;
 }
 
-Index Stacks::find(const Key& key) {
-  for (const Entry* entry = bucket(key); entry != nullptr; entry = entry->next) {
-    if (entry->call == key.call && entry->generation == key.generation &&
-        std::ranges::equal(entry->addresses, key.addresses)) {
-      return entry->stack;
-    }
-  }
-  return 0;
+const Stacks::Entry* Stacks::find(const Key& key) const {
+  return entries_.find(hash_of(key), [&](const Entry& entry) {
+    return entry.call == key.call && entry.generation == key.generation &&
+           entry.native == key.native && std::ranges::equal(entry.addresses, key.addresses);
+  });
 }
 
-Index Stacks::find_or_add(const Key& key) {
+const Stacks::Entry* Stacks::find_or_add(const Key& key) {
+  modules_.generation();  // so that it knows every module on the stack
   const std::lock_guard lock(adding_);
-  if (const Index known = find(key)) return known;
+  if (const Entry* known = find(key)) return known;
 
-  const auto count = static_cast<Index>(key.addresses.size());
+  const std::vector<void*>& inner =
+      key.native != nullptr ? key.native->addresses : std::vector<void*>();
+  const auto count = static_cast<Index>(inner.size() + key.addresses.size());
   const Index stack = ledger_.append<ledger::StackRecord>();
   const Index first_frame = stack != 0 ? ledger_.append<ledger::FrameRecord>(count) : 0;
-  if (first_frame == 0) return 0;
+  if (first_frame == 0) return nullptr;
+  bool late = false;
   for (Index i = 0; i < count; ++i) {
-    const auto in_python = python_.record_of(key.addresses[i]);
+    void* address = i < inner.size() ? inner[i] : key.addresses[i - inner.size()];
+    const auto in_python = python_.record_of(address);
     ledger_.at<ledger::FrameRecord>(first_frame + i) =
-        in_python ? *in_python
-                  : modules_.locate(reinterpret_cast<std::uintptr_t>(key.addresses[i]));
+        in_python ? *in_python : modules_.locate(std::bit_cast<std::uintptr_t>(address));
+    late = late || returns_into_exit(address);
   }
   auto& record = ledger_.at<ledger::StackRecord>(stack);
   record.call = names_.intern(key.call);
   record.first_frame = first_frame;
   record.frame_count = count;
-  record.late = std::ranges::any_of(key.addresses, returns_into_exit) ? 1 : 0;
-
-  std::atomic<const Entry*>& head = bucket(key);
-  head = &entries_.emplace_back(
-      Entry{key.call, key.generation, {key.addresses.begin(), key.addresses.end()}, stack, head});
-  return stack;
+  return &entries_.add(hash_of(key), {key.call,
+                                      key.generation,
+                                      key.native,
+                                      {key.addresses.begin(), key.addresses.end()},
+                                      stack,
+                                      late});
 }
 
 }  // namespace clleak::layer

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
-#include <deque>
 #include <mutex>
 #include <span>
 #include <vector>
 
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
-#include "layer/stacks/modules.hpp"
 #include "layer/stacks/python_frames.hpp"
+#include "layer/stacks/remembered_walks.hpp"
 
 namespace clleak::layer {
 
@@ -20,41 +19,62 @@ class Stacks {
  public:
   Stacks(LedgerWriter& ledger, Names& names, int num_callers);
 
-  // The calling thread's stack. `call` names the OpenCL function; it is compared by address.
-  // `subject` is the type of object that the call is about, if it creates none.
-  Index capture(const char* call, ledger::ObjectType subject = ledger::ObjectType::link);
+  // The stack of whatever called the calling function. `call` names the OpenCL function; it is
+  // compared by address. `subject` is the type of object that the call is about, if it creates
+  // none.
+  __attribute__((always_inline)) Index capture(
+      const char* call, ledger::ObjectType subject = ledger::ObjectType::link) noexcept {
+    return capture_known(std::bit_cast<std::uintptr_t>(__builtin_frame_address(0)), call, subject)
+        .stack;
+  }
+
+  // As capture, from a live frame that has a frame pointer. It has no slots if each call needs more
+  // work.
+  KnownStack capture_known(std::uintptr_t frame, const char* call,
+                           ledger::ObjectType subject) noexcept;
 
   // As capture, for return addresses that are already at hand. It reorders them.
   Index intern(const char* call, std::span<void*> addresses);
 
  private:
+  struct Entry;
   struct Key {
     const char* call;
     std::uint32_t generation;
+    const Entry* native;  // if it is set, `addresses` are the Python frames that follow its own
     std::span<void* const> addresses;
   };
   struct Entry {
     const char* call;
     std::uint32_t generation;
+    const Entry* native;
     std::vector<void*> addresses;
     Index stack;
-    const Entry* next;
+    bool late;
+    mutable std::uint64_t walks = 0;  // that are remembered for it
   };
+  using Walks = RememberedWalks<Entry>;
 
-  Index intern(const char* call, std::uint32_t generation, std::span<void*> addresses);
-  std::atomic<const Entry*>& bucket(const Key& key);
-  Index find(const Key& key);
-  Index find_or_add(const Key& key);
+  KnownStack capture_slowly(std::uintptr_t frame, const char* call,
+                            ledger::ObjectType subject) noexcept;
+  const Entry* walk(std::uintptr_t frame, const char* call, const Walks::Key& place);
+  const Entry* with_python_frames(const Entry& native);
+  const Entry* intern(Key key, std::span<void*> addresses);
+  static std::uint64_t hash_of(const Key& key);
+  [[nodiscard]] const Entry* find(const Key& key) const;
+  const Entry* find_or_add(const Key& key);
   [[nodiscard]] bool nearly_full() const;
 
   LedgerWriter& ledger_;
   Names& names_;
+  const bool has_python_ = has_python();
+  const std::size_t depth_;
   Modules modules_;
+  FrameWalker walker_{modules_};
+  Walks walks_{modules_};
   PythonFrames python_{names_};
-  std::size_t depth_;
-  std::array<std::atomic<const Entry*>, 1 << 14> buckets_{};
   std::mutex adding_;
-  std::deque<Entry> entries_;
+  GrowingTable<Entry, 14> entries_;
 };
 
 }  // namespace clleak::layer

@@ -82,10 +82,12 @@ SCENARIO(sliding_window) {
 SCENARIO(flush_loop) {
   const Session session;
   const int wait_every = number("wait-every", INT32_MAX);
+  const int last_wait = number("stop-waiting", INT32_MAX);
+  const bool flushes = !has_argument("no-flush");
   for (int i = 1, count = number("commands", 30'000); i <= count; ++i) {
     session.fill();  // at: flush loop
-    ok(clFlush(session.queue));
-    if (i % wait_every != 0) continue;
+    if (flushes) ok(clFlush(session.queue));
+    if (i % wait_every != 0 || i > last_wait) continue;
     int value = 0;
     cl_event marker = nullptr;
     if (has_argument("read")) {

@@ -77,3 +77,23 @@ SCENARIO(out_of_order_overtaken) {
   ok(clWaitForEvents(1, &later));
   ok(clReleaseEvent(later));
 }
+
+// For the fake driver. It has the habit of waiting, so its commands share callbacks; then it ends
+// with a run of 45 and no wait.
+SCENARIO(last_run_unwaited) {
+  const Session session;
+  for (int i = 1; i <= 1045; ++i) {
+    cl_event done = nullptr;
+    session.fill(nullptr, has_argument("events") ? &done : nullptr);  // at: run
+    if (done != nullptr) {
+      cl_uint count = 0;
+      ok(clGetEventInfo(done, CL_EVENT_REFERENCE_COUNT, sizeof count, &count, nullptr));
+      expect(count == 1, "one reference");
+      ok(clReleaseEvent(done));
+    }
+    if (i % 250 == 0) ok(clFinish(session.queue));
+  }
+  if (!has_argument("gate")) return;
+  const Gate gate(session);
+  session.fill(gate.event);
+}

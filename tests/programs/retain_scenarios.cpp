@@ -68,3 +68,14 @@ SCENARIO(one_retain_in_one_function) {
   }
   ok(clReleaseMemObject(buffer));
 }
+
+// Both calls reach the retain at the same depth, turn and turn about.
+SCENARIO(retains_in_turn) {
+  const Session session;
+  cl_mem buffer = session.buffer(64);
+  for (int i = 0; i < 900; ++i) {
+    if (i % 3 == 0) hold(buffer);  // at: one in three
+    if (i % 3 != 0) hold(buffer);  // at: two in three
+    drop(buffer);
+  }
+}

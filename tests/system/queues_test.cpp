@@ -103,3 +103,22 @@ TEST_CASE("a queue whose creation was not seen is followed, and is no leak") {
   CHECK(run.findings("leak").empty());
   CHECK(run.totals("unfinished-at-exit") == Counts{{"queue", 1}});
 }
+
+TEST_CASE("commands that share a callback are still counted exactly at the end") {
+  const std::string events = GENERATE("events", "no-events");
+  const auto unfinished = [&](const std::string& script, const std::string& more = "") {
+    return audit(Way::wrapper, on_fake(script, scenario("last_run_unwaited " + events + more)))
+        .totals("unfinished-at-exit");
+  };
+  CHECK(unfinished("pace=100").empty());
+  CHECK(unfinished("pace=100 fail_every=2").empty());
+  CHECK(unfinished("pace=0") == Counts{{"queue", 45}});
+  CHECK(unfinished("pace=100", " gate") == Counts{{"queue", 1}});
+}
+
+TEST_CASE("a backlog that follows a bounded run is counted exactly") {
+  const Words command =
+      scenario("flush_loop wait-every=100 stop-waiting=1000 no-flush commands=31000");
+  CHECK(audit(Way::wrapper, on_fake("pace=50", command)).finding("backlog", "queue")["count"] ==
+        15'000);
+}

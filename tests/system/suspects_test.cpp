@@ -63,3 +63,12 @@ TEST_CASE("an object with too many retain sites gets no suspect, and the report 
   CHECK(related(run.finding("leak", "buffer"), "suspect").empty());
   CHECK_THAT(run.err, Contains("so there is no suspect"));
 }
+
+TEST_CASE("retains that differ only in a caller are counted apart") {
+  const Json leak = audit(Way::wrapper, scenario("retains_in_turn")).finding("leak", "buffer");
+  Counts by_caller;
+  for (const Json& path : leak["related"]) {
+    if (path["role"] == "retained") by_caller[mark_of(path["stack"][1])] = path["count"];
+  }
+  CHECK(by_caller == Counts{{"one in three", 300}, {"two in three", 600}});
+}

@@ -40,7 +40,7 @@ std::string write_sample(Recording& recording) {
   misuse.stack = misuse.created = misuse.cause = stack;
   recorder.misuses.add(create, misuse, 1);
   const Ticket gate = Ticket::for_user_event(1);
-  recorder.commands.all().user_events.created(gate, fake_address(9), stack);
+  recorder.commands.all().user_events.expect(gate, fake_address(9), stack);
   recorder.commands.queue(recorder.commands.open_queue(stack, true))
       ->add({.stack = stack, .kernel_name = name, .waits = {gate}});
   recorder.history.tick();

@@ -120,9 +120,8 @@ struct StackRecord {
   ObjectType type;  // of the objects that it creates
   ObjectType mapped_type;
   ObjectType late_type;
-  std::uint8_t late;  // it runs inside exit()
-  std::uint64_t late_calls;
-  std::uint64_t commands;  // enqueued here, ever
+  std::uint64_t late_calls;  // made inside exit()
+  std::uint64_t commands;    // enqueued here, ever
   Amount created;
   Amount released;      // for the last time
   Amount peak;          // the most that were live at once

@@ -1,0 +1,2 @@
+// Costs only its launch.
+kernel void empty(global int* unused) {}

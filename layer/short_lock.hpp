@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <ctime>
+
+#include "layer/process/guards.hpp"
+
+namespace clleak::layer {
+
+// For work of some nanoseconds. It takes one atomic operation where std::mutex takes two and two
+// calls.
+class ShortLock {
+ public:
+  void lock() {
+    if (taken_.exchange(true, std::memory_order_acquire)) [[unlikely]]
+      wait();
+  }
+  void unlock() { taken_.store(false, std::memory_order_release); }
+
+ private:
+  __attribute__((noinline)) void wait() {
+    constexpr int spins = 2000;
+    constexpr int yields = 20;
+    const KeepErrno keep_errno;
+    for (long tries = 0;
+         taken_.load(std::memory_order_relaxed) || taken_.exchange(true, std::memory_order_acquire);
+         ++tries) {
+      if (tries < spins) continue;
+      // A yield would never let a holder of lower priority run. nanosleep itself can cancel the
+      // thread.
+      const timespec pause{0, 50'000};
+      tries < spins + yields ? ::sched_yield() : ::syscall(SYS_nanosleep, &pause, nullptr);
+    }
+  }
+
+  std::atomic<bool> taken_ = false;
+};
+
+}  // namespace clleak::layer

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "layer/stacks/frame_rule.hpp"
+#include "layer/stacks/growing_table.hpp"
+#include "layer/stacks/known_stack.hpp"
+#include "layer/stacks/modules.hpp"
+
+namespace clleak::layer {
+
+// All that a walk depended on.
+struct Trail {
+  std::vector<Slot> slots;  // the values of the earlier ones fix the address of each
+  // Past this many, they depend on code that can be unloaded, and so on the walk's generation.
+  std::optional<std::size_t> lasting_slots;
+};
+
+// Walks the calling thread's stack by remembered rules.
+class FrameWalker {
+ public:
+  struct Walk {
+    std::size_t frames = 0;
+    std::uint32_t generation = 0;  // 0 if none of the code can be unloaded
+  };
+
+  explicit FrameWalker(Modules& modules) : modules_(modules) {}
+
+  // From a frame that has a frame pointer. Nothing if some frame needs libunwind.
+  std::optional<Walk> walk(std::uintptr_t frame, std::span<void*> addresses,
+                           Trail* trail = nullptr);
+
+ private:
+  struct Known {
+    std::uintptr_t return_address;
+    std::optional<std::uint32_t> generation;  // if the code can be unloaded
+    FrameRule rule;
+  };
+
+  const Known* rule_for(std::uintptr_t return_address, std::optional<std::uint32_t>& generation);
+
+  Modules& modules_;
+  GrowingTable<Known, 12> rules_;
+};
+
+}  // namespace clleak::layer

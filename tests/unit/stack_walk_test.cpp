@@ -1,0 +1,105 @@
+// A remembered walk must give just what a full unwind does.
+#include <dlfcn.h>
+
+#include <catch2/catch.hpp>
+#include <thread>
+
+#include "layer/stacks/unwinder.hpp"
+#include "tests/unit/recording.hpp"
+
+using namespace clleak;
+using namespace clleak::layer;
+using namespace test;
+
+namespace {
+
+class Comparison {
+ public:
+  Comparison() { current = this; }
+  Comparison(const Comparison&) = delete;
+  Comparison& operator=(const Comparison&) = delete;
+  ~Comparison() { current = nullptr; }
+
+  // Few enough routes that most come again, with others between.
+  static void wander_in(const std::string& build, unsigned seed, bool with_signals) {
+    void* library =
+        ::dlopen((BUILD_DIR "/tests/programs/libframes_" + build + ".so").c_str(), RTLD_NOW);
+    const auto wander =
+        reinterpret_cast<void (*)(unsigned, int, bool, void (*)())>(::dlsym(library, "wander"));
+    Dice dice(seed);
+    for (int trip = 0; trip < trips; ++trip)
+      wander(dice.below(64) * 2654435761U, static_cast<int>(dice.below(8)), with_signals, arrive);
+    if (library != nullptr) ::dlclose(library);
+  }
+
+  static constexpr int trips = 1500;
+  std::atomic<int> equal = 0;
+  std::atomic<int> left_to_libunwind = 0;  // whose stacks start with the layer's own frames
+
+ private:
+  __attribute__((noinline)) static void arrive() {
+    Recorder& recorder = *current->recording_.recorder;
+    const Index captured = recorder.stacks.capture("captured");
+    std::vector<void*> whole(256);
+    whole.resize(walk_stack_uncached(whole));
+    whole.erase(whole.begin(), std::ranges::find(whole, __builtin_return_address(0)));
+
+    const auto expected = frames_of(recorder, recorder.stacks.intern("unwound", whole));
+    const auto found = frames_of(recorder, captured);
+    if (!expected.empty() && found.size() >= expected.size() &&
+        std::equal(expected.rbegin(), expected.rend(), found.rbegin()))
+      ++current->equal;
+    if (found.size() != expected.size()) ++current->left_to_libunwind;
+  }
+
+  static std::vector<std::pair<Index, std::uint64_t>> frames_of(const Recorder& recorder,
+                                                                Index stack) {
+    const auto& record = recorder.ledger.at<ledger::StackRecord>(stack);
+    std::vector<std::pair<Index, std::uint64_t>> frames;
+    for (Index i = 0; i < record.frame_count; ++i) {
+      const auto& frame = recorder.ledger.at<ledger::FrameRecord>(record.first_frame + i);
+      frames.emplace_back(frame.module, frame.offset);
+    }
+    return frames;
+  }
+
+  static inline Comparison* current = nullptr;
+  Recording recording_;
+};
+
+}  // namespace
+
+TEST_CASE("remembered walks are exact with recursion, alloca and realigned frames") {
+  const std::string build = GENERATE("O0", "O2", "pointers");
+  CAPTURE(build);
+  Comparison walks;
+  Comparison::wander_in(build, 1, false);
+  CHECK(walks.equal == Comparison::trips);
+#ifdef __x86_64__
+  CHECK(walks.left_to_libunwind == 0);
+#endif
+}
+
+TEST_CASE("a stack in a signal handler is exact") {
+  Comparison walks;
+  Comparison::wander_in(GENERATE("O0", "O2"), 2, true);
+  CHECK(walks.equal == Comparison::trips);
+  CHECK(walks.left_to_libunwind > 0);
+}
+
+TEST_CASE("remembered walks are exact in threads that take each other's stacks", "[threads]") {
+  Comparison walks;
+  for (unsigned round = 0; round < 3; ++round) {
+    std::vector<std::jthread> threads;
+    for (unsigned thread = 0; thread < 4; ++thread)
+      threads.emplace_back(Comparison::wander_in, "O2", round + thread, false);
+  }
+  CHECK(walks.equal == 12 * Comparison::trips);
+}
+
+TEST_CASE("remembered walks are exact when one library takes another's addresses") {
+  Comparison walks;
+  for (const char* build : {"O2", "O2_larger", "O2", "O0", "O2_larger", "O2_larger"})
+    Comparison::wander_in(build, 3, false);
+  CHECK(walks.equal == 6 * Comparison::trips);
+}

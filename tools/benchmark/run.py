@@ -1,0 +1,157 @@
+#!/usr/bin/python3
+"""Measures clleak beside the bare program and any peers. See docs/performance.md."""
+import argparse
+import shlex
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable
+
+HERE = Path(__file__).resolve().parent
+MILLION = 1_000_000
+FFMPEG = ("ffmpeg -nostdin -v error -init_hw_device opencl=ocl -filter_hw_device ocl -f lavfi "
+          "-i testsrc=size=128x128:rate=25:duration=30 "
+          "-vf format=yuv420p,hwupload,avgblur_opencl,hwdownload,format=yuv420p -f null -")
+
+
+@dataclass
+class Run:
+    whole_seconds: float
+    seconds_after_output: float
+    output: str
+
+    @property
+    def loop_seconds(self) -> float:
+        return float(self.output.split()[0])
+
+    @property
+    def resident(self) -> float:
+        return float(self.output.split()[1])
+
+
+@dataclass
+class Row:
+    name: str
+    command: list[str]
+    figure: Callable[[Run], float]
+    unit: str  # of the bare figure
+    added: bool = False  # compare by difference, not by ratio
+    most_rounds: int = 1000
+    long: bool = False
+
+
+def run(command: list[str]) -> Run:
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                          text=True) as process:
+        assert process.stdout is not None
+        output = process.stdout.readline()
+        printed = time.perf_counter()
+        process.stdout.read()
+    end = time.perf_counter()
+    if process.returncode not in (0, 23):
+        sys.exit(f"{shlex.join(command)} ended with status {process.returncode}")
+    return Run(end - start, end - printed, output)
+
+
+def all_rows(folder: Path) -> list[Row]:
+    def workload(name: str, count: int, threads: int = 1) -> list[str]:
+        return [str(folder / "workloads"), name, str(count), str(threads)]
+
+    def loop(name: str, count: int, threads: int) -> Row:
+        return Row(name if threads == 1 else f"{name}, {threads} threads",
+                   workload(name, count // threads, threads),
+                   lambda run: run.loop_seconds / (count // threads) * 1e9, "ns")
+
+    def program(name: str, command: list[str]) -> Row:
+        return Row(name, command, lambda run: run.whole_seconds, "s")
+
+    def memory(name: str, millions: int) -> Row:
+        return Row(f"memory, {millions}M {name}", workload(name, millions * MILLION),
+                   lambda run: run.resident / MILLION, "MB", True, 1, millions > 10)
+
+    def size(name: str) -> Row:
+        return Row(f"per object, {name}", workload(name, MILLION),
+                   lambda run: run.resident / MILLION, "B", True, 1)
+
+    def report(millions: int) -> Row:
+        return Row(f"report, {millions}M leaked", workload("leak", millions * MILLION),
+                   lambda run: run.seconds_after_output, "s", True, 3, millions > 1)
+
+    counts = {"retain": 10 * MILLION, "create": 2 * MILLION, "kernel": 100_000, "event": 100_000}
+    return [
+        *(loop(name, count, threads) for threads in (1, 2) for name, count in counts.items()),
+        program("ffmpeg", FFMPEG.split()),
+        program("CLBlast", [str(folder / "blas_loop")]),
+        program("PyOpenCL", [sys.executable, str(HERE / "array_loop.py")]),
+        Row("start and report", workload("retain", 1), lambda run: run.whole_seconds * 1e3, "ms",
+            True),
+        memory("create", 1), memory("create", 10), memory("kernel", 1), memory("kernel", 100),
+        size("leak"), size("leak-user-events"), report(1), report(10),
+    ]
+
+
+def summary(values: list[float], form: str) -> str:
+    """The median, with the quartiles if there are enough values."""
+    text = form.format(statistics.median(values))
+    if len(values) < 4:
+        return text
+    low, _, high = statistics.quantiles(values)
+    return f"{text} ({form.format(low)} to {form.format(high)})"
+
+
+def measure(row: Row, tools: dict[str, list[str]], rounds: int) -> list[str]:
+    figures: dict[str, list[float]] = {name: [] for name in tools}
+    if row.most_rounds > 3:
+        run(row.command)  # fills the runtime's cache of compiled kernels
+    order = list(tools)
+    for _ in range(min(rounds, row.most_rounds)):
+        order.append(order.pop(0))  # so that no tool always follows the same one
+        for name in order:
+            figures[name].append(row.figure(run(tools[name] + row.command)))
+    bare = figures.pop("bare")
+    cells = [f"{statistics.median(bare):,.{0 if min(bare) >= 100 else 1}f} {row.unit}"]
+    for own in figures.values():
+        pairs = list(zip(own, bare))
+        cells.append(summary([a - b for a, b in pairs], "{:+,.1f}") + " " + row.unit if row.added
+                     else summary([a / b for a, b in pairs], "{:.2f}x"))
+    return cells
+
+
+def peer(text: str) -> tuple[str, list[str]]:
+    name, _, how = text.partition("=")
+    if not name or not how or name in ("bare", "clleak"):
+        raise argparse.ArgumentTypeError("expected NAME=LAYER.so or NAME=COMMAND, with a new name")
+    if not how.endswith(".so") or "=" in how:
+        return name, shlex.split(how)
+    if not Path(how).is_file():  # a loader would skip it without a word
+        raise argparse.ArgumentTypeError(f"there is no layer at {how}")
+    return name, ["env", f"OPENCL_LAYERS={Path(how).resolve()}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build")
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--peer", type=peer, action="append", default=[],
+                        help="NAME=LAYER.so, or NAME=COMMAND to put before the program")
+    parser.add_argument("--long", action="store_true", help="add the rows that take minutes")
+    parser.add_argument("rows", nargs="*", help="the names of the rows to run (default: all)")
+    arguments = parser.parse_args()
+
+    rows = all_rows(arguments.build / "tools/benchmark")
+    if unknown := set(arguments.rows) - {row.name for row in rows}:
+        parser.error(f"no row {unknown.pop()!r}; there are: {'; '.join(r.name for r in rows)}")
+    tools = {"bare": [], "clleak": [str(arguments.build / "bin/clleak")], **dict(arguments.peer)}
+    print("| Work | " + " | ".join(tools) + " |\n|---|" + "---|" * len(tools))
+    for row in rows:
+        if row.name in arguments.rows if arguments.rows else arguments.long or not row.long:
+            print(f"| {row.name} | {' | '.join(measure(row, tools, arguments.rounds))} |",
+                  flush=True)
+
+
+if __name__ == "__main__":
+    main()
