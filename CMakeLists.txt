@@ -44,6 +44,7 @@ target_compile_definitions(clleak_shared INTERFACE CLLEAK_VERSION="${PROJECT_VER
 
 add_subdirectory(layer)
 add_subdirectory(tools)
+include(cmake/Package.cmake)
 
 if(clleak_testing OR CLLEAK_BUILD_DEMOS)
   find_package(OpenCL REQUIRED)
@@ -57,6 +58,3 @@ if(clleak_testing)
   enable_testing()
   add_subdirectory(tests)
 endif()
-
-install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
-install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")

@@ -1,19 +1,25 @@
 #!/usr/bin/env bash
-# Installs the Debian packages that are missing for the named jobs: product, demos, tests, lint.
+# Installs the Debian packages that are missing for the named jobs: product, demos, packages, tests,
+# npm, lint.
 set -euo pipefail
 
 wanted=()
 for job in "$@"; do
   case "$job" in
     product)
-      wanted+=(cmake g++ ninja-build libcli11-dev libdw-dev libspdlog-dev libunwind-dev
-        nlohmann-json3-dev opencl-c-headers)
+      wanted+=(cmake g++ ninja-build libcli11-dev libdw-dev libjs-dygraphs libncurses-dev
+        libspdlog-dev libunwind-dev nlohmann-json3-dev opencl-c-headers)
       ;;
     demos) wanted+=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd) ;;
-    tests) wanted+=(catch2 clinfo clpeak ffmpeg libclblast-dev oclgrind python3-pyopencl) ;;
-    lint) wanted+=(clang-format-14 clang-tidy-14 flake8 shellcheck shfmt) ;;
+    npm) wanted+=(npm) ;;
+    packages) wanted+=(dpkg-dev file) ;;
+    tests)
+      wanted+=(catch2 chromium clinfo clpeak dpkg-dev ffmpeg file libclblast-dev oclgrind
+        openmpi-bin python3-pyopencl python3-pyte python3-pytest)
+      ;;
+    lint) wanted+=(clang-format-14 clang-tidy-14 eslint flake8 mypy node-typescript shellcheck shfmt) ;;
     *)
-      echo "usage: $0 product|demos|tests|lint..." >&2
+      echo "usage: $0 product|demos|packages|tests|npm|lint..." >&2
       exit 2
       ;;
   esac

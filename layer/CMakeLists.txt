@@ -3,6 +3,7 @@ find_package(Libunwind REQUIRED)
 
 # Everything but the entry points, so that unit tests can link it.
 add_library(clleak_layer_core STATIC
+  api/api.cpp
   history/growth_alerts.cpp
   history/history.cpp
   history/memory_meter.cpp

@@ -32,15 +32,19 @@ add_executable(unit_tests
   unit/pairing_test.cpp
   unit/stack_walk_test.cpp
   unit/stale_ledgers_test.cpp
+  unit/suppressions_test.cpp
   unit/text_test.cpp)
 target_link_libraries(unit_tests PRIVATE test_support clleak_cli clleak_layer_core
   nlohmann_json::nlohmann_json)
 
 add_executable(system_tests
   support/audit.cpp
+  system/api_test.cpp
   system/backlog_test.cpp
   system/bad_input_test.cpp
+  system/baseline_test.cpp
   system/call_notes_test.cpp
+  system/ci_test.cpp
   system/demos_test.cpp
   system/doctor_test.cpp
   system/driver_test.cpp
@@ -54,6 +58,7 @@ add_executable(system_tests
   system/live_test.cpp
   system/loaders_test.cpp
   system/mappings_test.cpp
+  system/merge_test.cpp
   system/misuse_test.cpp
   system/no_room_test.cpp
   system/options_test.cpp
@@ -61,6 +66,7 @@ add_executable(system_tests
   system/queues_test.cpp
   system/random_test.cpp
   system/real_programs_test.cpp
+  system/suppressions_test.cpp
   system/suspects_test.cpp
   system/symbols_test.cpp
   system/wrapper_test.cpp)
@@ -68,7 +74,9 @@ target_link_libraries(system_tests PRIVATE test_support nlohmann_json::nlohmann_
 target_compile_definitions(system_tests PRIVATE
   CLLEAK="$<TARGET_FILE:clleak>"
   LAYER="$<TARGET_FILE:clleak_layer>"
-  CMAKE="${CMAKE_COMMAND}")
+  CMAKE="${CMAKE_COMMAND}"
+  CPACK="${CMAKE_CPACK_COMMAND}"
+  CTEST="${CMAKE_CTEST_COMMAND}")
 
 # Optimising the tests themselves would only slow the build.
 foreach(target test_support unit_tests system_tests)
@@ -77,3 +85,11 @@ endforeach()
 
 catch_discover_tests(unit_tests PROPERTIES TIMEOUT 300)
 catch_discover_tests(system_tests PROPERTIES TIMEOUT 600)
+
+# Debian's Python modules are for Debian's Python. ci/test.sh installs Playwright.
+add_test(NAME "top, in a terminal" COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider top
+  WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+add_test(NAME "the HTML report, in Chromium" COMMAND node node_modules/@playwright/test/cli.js test
+  WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/page")
+set_tests_properties("top, in a terminal" "the HTML report, in Chromium" PROPERTIES
+  TIMEOUT 600 ENVIRONMENT "CLLEAK_BUILD=${PROJECT_BINARY_DIR}")

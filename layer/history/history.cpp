@@ -108,7 +108,7 @@ void History::sample_queues(SampleRecord& sample) {
     all = {std::max(all.depth, peaks.depth), std::max(all.held_bytes, peaks.held_bytes)};
     constexpr std::uint64_t bytes_per_command = ledger::backlog_bytes / ledger::backlog_depth;
     const auto place = queues_.claim(identity, peaks.depth + peaks.held_bytes / bytes_per_command,
-                                     {sample.serial, stack, 0});
+                                     {sample.serial, stack, index});
     if (place) sample.queues[*place] = peaks;
   }
 }

@@ -44,6 +44,7 @@ MisuseRecord misuse_of(Misuse kind, const ledger::ObjectRecord& object) {
   misuse.created = object.stack;
   misuse.cause = object.references == 0 ? object.last_release : 0;
   misuse.kernel_name = object.kernel_name;
+  misuse.name = object.name;
   misuse.objects.bytes = object.bytes();
   return misuse;
 }

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <tuple>
 
+#include "layer/api/api.hpp"
+
 namespace clleak::layer {
 
 // What to give the program for the driver's function of that name: a hook, or the function itself.
@@ -15,8 +17,9 @@ struct LookUp {
   static constexpr bool checks_itself = true;
 
   static void* call(const char* /*name*/, auto forward, auto... arguments) {
-    void* function = forward(arguments...);
     const char* wanted = std::get<const char*>(std::tuple(arguments...));
+    if (void* own = wanted != nullptr ? api_function(wanted) : nullptr) return own;
+    void* function = forward(arguments...);
     return function != nullptr && wanted != nullptr ? hook_extension(wanted, function) : function;
   }
 };

@@ -3,6 +3,7 @@
 #include <bit>
 #include <string>
 
+#include "layer/api/ignore_scope.hpp"
 #include "layer/hooks/checks.hpp"
 #include "layer/hooks/destruction.hpp"
 #include "layer/hooks/lookups.hpp"
@@ -46,6 +47,7 @@ Creation::Creation(const char* call) : record_(recorder_for_creation()) {
 void Creation::add(Recorder& recorder, NewObject object) const {
   object.stack = stack_;
   object.tick = tick_;
+  object.ignored = ignore_scope::is_open();
   recorder.objects.add(object);
 }
 

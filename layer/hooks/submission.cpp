@@ -1,5 +1,6 @@
 #include "layer/hooks/submission.hpp"
 
+#include "layer/api/ignore_scope.hpp"
 #include "layer/hooks/probe.hpp"
 
 namespace clleak::layer {
@@ -113,7 +114,8 @@ void Submission::command_accepted() {
                      .stack = command_.stack,
                      .tick = recorder.history.tick(),
                      .kernel_name = command_.kernel_name,
-                     .parent = handle(queue_)};
+                     .parent = handle(queue_),
+                     .ignored = ignore_scope::is_open()};
     if (Queue* queue = count_and_find_queue(recorder))
       ticket_ = queue->add(command_, blocking_ == Blocking::no ? &following_ : nullptr);
     object.payload = ticket_.bits();

@@ -22,8 +22,24 @@ Index Names::intern(std::string_view text) {
   const auto put = [&](char byte) { ledger_.at<ledger::TextByte>(next++).value = byte; };
   for (const char byte : std::bit_cast<std::array<char, sizeof length>>(length)) put(byte);
   for (const char byte : text) put(byte);
-  known_.emplace(text, first);
+  texts_[first] = known_.emplace(text, first).first->first.c_str();
   return first;
+}
+
+Index Names::intern_label(std::string_view text) {
+  constexpr std::size_t longest = 128;
+  constexpr std::size_t most = 1 << 14;
+  text = text.substr(0, longest);
+  {
+    const std::lock_guard lock(mutex_);
+    if (!known_.contains(text) && ++labels_ > most) text = "(too many names)";
+  }
+  return intern(text);
+}
+
+const char* Names::text(Index index) {
+  const std::lock_guard lock(mutex_);
+  return texts_.at(index);
 }
 
 }  // namespace clleak::layer

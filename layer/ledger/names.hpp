@@ -17,11 +17,18 @@ class Names {
 
   // 0 for an empty text, or when there is no room.
   Index intern(std::string_view text);
+  // It stays valid. Empty for 0.
+  const char* text(Index index);
+  // As intern, for a name that the program chose. It may make up new ones without end, so they have
+  // a cap.
+  Index intern_label(std::string_view text);
 
  private:
   LedgerWriter& ledger_;
   std::mutex mutex_;
   std::map<std::string, Index, std::less<>> known_;
+  std::map<Index, const char*> texts_ = {{0, ""}};
+  std::size_t labels_ = 0;
 };
 
 }  // namespace clleak::layer

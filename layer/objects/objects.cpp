@@ -1,5 +1,6 @@
 #include "layer/objects/objects.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -99,7 +100,7 @@ void Objects::clear_grave(Shard& shard, Index index) {
 
 void Objects::set_references(ObjectRecord& record, std::uint32_t count) {
   const bool was_live = std::exchange(record.references, count) > 0;
-  if (was_live == (count > 0) || record.adopted != 0) return;
+  if (was_live == (count > 0) || record.adopted != 0 || record.ignored != 0) return;
   auto& stack = ledger_.at<ledger::StackRecord>(record.stack);
   (was_live ? census::count_last_release : census::count_revival)(stack, record.bytes());
 }
@@ -108,6 +109,7 @@ __attribute__((hot)) void Objects::add(const NewObject& object) {
   ObjectRecord content{};
   content.type = object.handle.type;
   content.adopted = object.adopted ? 1 : 0;
+  content.ignored = object.ignored ? 1 : 0;
   content.references = 1;
   content.stack = object.stack;
   content.kernel_name = object.kernel_name;
@@ -130,7 +132,7 @@ __attribute__((hot)) void Objects::add(const NewObject& object) {
     set_references(at(stale), 0);
     ++at(stale).pins;
   }
-  if (!object.adopted) {
+  if (!object.adopted && !object.ignored) {
     census::count_creation(ledger_.at<ledger::StackRecord>(object.stack), content.type,
                            content.bytes());
   }
@@ -247,6 +249,37 @@ void Objects::undo_count(Handle handle, int change, Index stack) {
     ++record.pins;
     return index;
   }));
+}
+
+void Objects::set_name(const void* address, Index name) {
+  Shard& shard = shard_of(address_of({address}));
+  const std::lock_guard lock(shard.mutex);
+  ObjectRecord* record = look_up(shard, address_of({address}));
+  if (record != nullptr && !is_grave(*record)) record->name = name;
+}
+
+void Objects::ignore(const void* address) {
+  Shard& shard = shard_of(address_of({address}));
+  const std::lock_guard lock(shard.mutex);
+  ObjectRecord* record = look_up(shard, address_of({address}));
+  if (record == nullptr || record->references == 0 || record->adopted != 0 || record->ignored != 0)
+    return;
+  record->ignored = 1;
+  counters::remove_object(ledger_.at<ledger::StackRecord>(record->stack).created, record->bytes());
+}
+
+std::vector<ObjectRecord> Objects::held_since(std::uint64_t tick) {
+  std::vector<ObjectRecord> held;
+  for (Shard& shard : shards_) {
+    const std::lock_guard lock(shard.mutex);
+    for (const Index first : shard.buckets) {
+      for (Index index = first; index != 0; index = at(index).next) {
+        if (at(index).is_held() && at(index).tick > tick) held.push_back(at(index));
+      }
+    }
+  }
+  std::ranges::sort(held, {}, &ObjectRecord::tick);
+  return held;
 }
 
 // The count may be 0: a query on a child can lend the program a handle that it has released.

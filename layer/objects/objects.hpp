@@ -40,6 +40,7 @@ struct NewObject {
   Handle parent{};                       // kept alive by the new object
   std::span<const Handle> also_keeps{};  // likewise
   bool adopted = false;
+  bool ignored = false;
 };
 
 // The program's own reference count for each object, and who keeps whom alive. A handle that it
@@ -103,6 +104,12 @@ class Objects {
   [[nodiscard]] ledger::ObjectRecord& at(Index index) const {
     return ledger_.at<ledger::ObjectRecord>(index);
   }
+
+  // These take a handle of any type.
+  void set_name(const void* address, Index name);
+  void ignore(const void* address);
+  // Those that the program references and has not asked to ignore, oldest first.
+  std::vector<ledger::ObjectRecord> held_since(std::uint64_t tick);
 
   // Returns whether the handle is known.
   bool retain(Handle handle, Index stack = 0);

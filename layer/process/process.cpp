@@ -45,6 +45,13 @@ std::string ledger_folder() {
   return folder;
 }
 
+std::string mpi_rank() {
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    if (std::string rank = environment_variable(name); !rank.empty()) return rank;
+  }
+  return {};
+}
+
 void open_ledger(bool forked) {
   const NoCancellation no_cancellation;
   process->owner = ::getpid();
@@ -53,6 +60,8 @@ void open_ledger(bool forked) {
     ledger::Header& header = recorder->ledger.header();
     header.command = recorder->names.intern(read_file("/proc/self/cmdline"));
     header.forked = forked ? 1 : 0;
+    header.host = recorder->names.intern(host_name());
+    header.rank = recorder->names.intern(mpi_rank());
     detail::recorder = recorder.release();
   } catch (const std::system_error& problem) {
     process->ledger_error = problem.code().value();
@@ -164,7 +173,7 @@ void start_process() {
   if (!process->settings.error.empty()) say(process->settings.error + "; going on without it");
   restore_layer_list();
   prepare_unwinder();
-  find_python();
+  find_python(process->settings.options.python_lines == PythonLines::all);
   open_ledger(false);
   ::pthread_atfork(nullptr, nullptr, detach_forked_child);
 }

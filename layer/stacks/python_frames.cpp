@@ -30,6 +30,8 @@ struct Python {
   void (*restore_error)(void*, void*, void*);
   int (*stop_collector)();  // these two came in 3.10
   int (*start_collector)();
+  int (*take_lock)();  // null unless the user allows it
+  void (*give_lock_back)(int);
   bool found;
 };
 Python python;
@@ -54,6 +56,15 @@ std::string_view text_of(const Reference& code, const char* attribute) {
   return "?";
 }
 
+class InterpreterLock : ScopeGuard {
+ public:
+  InterpreterLock() = default;
+  ~InterpreterLock() { python.give_lock_back(state_); }
+
+ private:
+  int state_ = python.take_lock();
+};
+
 // Keeps a pending exception intact, and the walk's allocations from setting off finalisers.
 class Undisturbed : ScopeGuard {
  public:
@@ -72,7 +83,7 @@ class Undisturbed : ScopeGuard {
 
 }  // namespace
 
-void find_python() {
+void find_python(bool may_take_lock) {
   // PyGILState_Check will not do: it says yes to everyone once there is a sub-interpreter.
   python.found = look_up(python.is_initialised, "Py_IsInitialized") &&
                  (look_up(python.lock_holder, "PyThreadState_GetUnchecked") ||
@@ -88,6 +99,8 @@ void find_python() {
                  look_up(python.restore_error, "PyErr_Restore");
   if (python.found && !look_up(python.instruction_of_frame, "PyFrame_GetLasti"))
     python.instruction_of_frame = python.line_of_frame;
+  if (python.found && may_take_lock && look_up(python.give_lock_back, "PyGILState_Release"))
+    look_up(python.take_lock, "PyGILState_Ensure");
   if (python.found && look_up(python.start_collector, "PyGC_Enable"))
     look_up(python.stop_collector, "PyGC_Disable");
 }
@@ -97,7 +110,12 @@ bool has_python() { return python.found; }
 std::size_t PythonFrames::walk(std::span<void*> frames) {
   if (!python.found || python.is_initialised() == 0) return 0;  // it is also 0 while finalising
   void* thread = python.this_thread();
-  if (thread == nullptr || thread != python.lock_holder()) return 0;
+  if (thread == nullptr) return 0;
+  std::optional<InterpreterLock> lock;
+  if (thread != python.lock_holder()) {
+    if (python.take_lock == nullptr) return 0;
+    lock.emplace();
+  }
 
   const Undisturbed undisturbed;
   std::size_t count = 0;

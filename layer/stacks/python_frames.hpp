@@ -15,7 +15,7 @@
 namespace clleak::layer {
 
 // Looks for CPython 3.9 or later in the process. Call it once, before the first walk.
-void find_python();
+void find_python(bool may_take_lock);
 bool has_python();
 
 // Gives each Python line a stand-in for a return address.
@@ -24,7 +24,7 @@ class PythonFrames {
   explicit PythonFrames(Names& names) : names_(names) {}
 
   // Fills `frames`, innermost first, and returns how many. That is 0 unless this thread holds the
-  // interpreter's lock: taking it could deadlock.
+  // interpreter's lock or may take it, which could deadlock.
   std::size_t walk(std::span<void*> frames);
 
   // Nothing for a real return address.

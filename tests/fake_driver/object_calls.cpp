@@ -85,7 +85,7 @@ void add_kernel_calls(cl_icd_dispatch& table) {
   };
   table.clBuildProgram = [](auto...) { return CL_SUCCESS; };
   table.clCreateKernel = [](cl_program program, const char* name, cl_int* error) {
-    cl_kernel kernel = create<cl_kernel>(program, error);
+    auto* kernel = create<cl_kernel>(program, error);
     object(kernel).name = name;
     return kernel;
   };
@@ -112,7 +112,7 @@ void add_object_calls(cl_icd_dispatch& table) {
   };
   table.clCreateCommandQueue = [](cl_context context, cl_device_id,
                                   cl_command_queue_properties properties, cl_int* error) {
-    cl_command_queue queue = create<cl_command_queue>(context, error);
+    auto* queue = create<cl_command_queue>(context, error);
     object(queue).properties = properties;
     return queue;
   };

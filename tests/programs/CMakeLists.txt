@@ -13,6 +13,7 @@ target_link_libraries(chain_library PRIVATE OpenCL::OpenCL)
 target_compile_options(chain_library PRIVATE -O2 -g0)
 
 add_executable(scenarios
+  api_scenarios.cpp
   backlog_scenarios.cpp
   binding_scenarios.cpp
   capacity_scenarios.cpp
@@ -27,8 +28,8 @@ add_executable(scenarios
   random_scenarios.cpp
   retain_scenarios.cpp
   scenario_main.cpp)
-target_link_libraries(scenarios PRIVATE clleak_clhpp chain_library exit_cache Threads::Threads
-  ${CMAKE_DL_LIBS})
+target_link_libraries(scenarios PRIVATE clleak::headers clleak_clhpp chain_library exit_cache
+  Threads::Threads)
 
 add_executable(stub_scenarios scenario_main.cpp stub_driver.cpp stub_loader_scenarios.cpp
   stub_scenarios.cpp)
@@ -73,6 +74,19 @@ foreach(library full_disk loader_without_layers)
   target_link_libraries(${library} PRIVATE OpenCL::Headers)
   target_compile_options(${library} PRIVATE -fno-sanitize=all -Wno-unused-parameter)
   target_link_options(${library} PRIVATE -fno-sanitize=all)
+endforeach()
+
+add_executable(listened_tests listened_tests.cpp)
+target_link_libraries(listened_tests PRIVATE clleak::headers Catch2::Catch2 OpenCL::OpenCL)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS rebuilt.c)
+file(READ rebuilt.c source)
+file(CONFIGURE OUTPUT moved/rebuilt.c CONTENT "\n\nint added(void) { return 1; }\n@source@" @ONLY)
+add_executable(first_build rebuilt.c)
+add_executable(second_build "${CMAKE_CURRENT_BINARY_DIR}/moved/rebuilt.c")
+foreach(build first_build second_build)
+  target_link_libraries(${build} PRIVATE OpenCL::OpenCL)
+  target_compile_options(${build} PRIVATE -g)
 endforeach()
 
 add_executable(blas blas.cpp)

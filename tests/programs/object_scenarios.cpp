@@ -173,3 +173,17 @@ SCENARIO(library_chains_kernels) {
   ok(clFinish(session.queue));
   ok(clReleaseProgram(program));
 }
+
+// One line launches both kernels, and leaks each event.
+SCENARIO(two_kernels_one_line) {
+  const Session session;
+  cl_program program = session.program("kernel void blur() {} kernel void sharpen() {}");
+  for (const char* name : {"blur", "blur", "sharpen"}) {
+    cl_kernel kernel = clCreateKernel(program, name, nullptr);
+    cl_event done = nullptr;
+    ok(clEnqueueTask(session.queue, kernel, 0, nullptr, &done));
+    ok(clReleaseKernel(kernel));
+  }
+  ok(clFinish(session.queue));
+  ok(clReleaseProgram(program));
+}

@@ -48,3 +48,41 @@ TEST_CASE("a layer with no executable says where its ledger is") {
   CHECK_THAT(result.err, Contains(ledger));
   CHECK_THAT(prefix.run({CLLEAK, "report", ledger}).err, Contains("error: leak: 3 buffers"));
 }
+
+TEST_CASE("the .deb and the tarball find the demo's leak, and have the manual", "[plain-build]") {
+  const Workspace workspace;
+  const Result built = workspace.run(
+      {CPACK, "--config", std::string(BUILD_DIR) + "/CPackConfig.cmake", "-B", workspace.path()});
+  INFO(built.out << built.err);
+  REQUIRE(
+      workspace
+          .run(
+              {"sh", "-c",
+               "dpkg-deb -x *.deb deb && mkdir tar && tar xf *.tar.gz -C tar --strip-components=1"})
+          .status == 0);
+  CHECK_THAT(workspace.run({"sh", "-c", "dpkg-deb -f *.deb Depends"}).out,
+             Contains("libdw1") && Contains("libunwind8"));
+  for (const std::string prefix : {"deb/usr", "tar"}) {
+    CHECK_THAT(workspace.run({prefix + "/bin/clleak", demo("lost_across_functions")}).err,
+               Contains("error: leak: 510 buffers"));
+    CHECK_THAT(clleak::read_file(workspace / prefix + "/share/man/man1/clleak.1"),
+               Contains(R"(\-\-gen\-suppressions FILE)"));
+  }
+}
+
+TEST_CASE("bash completes options, their values and the commands") {
+  const auto [words, expected] =
+      GENERATE(table<std::string, std::string>({{"--gen", "--gen-suppressions"},
+                                                {"--fail-on n", "note never"},
+                                                {"-q --on-misuse = b", "block"},
+                                                {"--leaks all --sar", "--sarif"},
+                                                {"docto", "doctor"},
+                                                {"report --ht", "--html"},
+                                                {"app --js", ""}}));
+  const std::string script =
+      "source \"$0\"; COMP_WORDS=(clleak " + words +
+      R"(); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _clleak; echo -n "${COMPREPLY[*]}")";
+  CHECK(
+      Workspace().run({"bash", "-c", script, std::string(BUILD_DIR) + "/tools/clleak.bash"}).out ==
+      expected);
+}

@@ -52,7 +52,9 @@ TEST_CASE("a bad command line names its fault") {
       {{"--no-ledger=1", "app"}, "unknown option --no-ledger"},
       {{"report", "a.json", "--jsno"}, "unknown option --jsno"},
       {{"report"}, "report needs"},
-      {{"diff", "a", "b"}, "clleak -- diff"},
+      {{"diff", "a"}, "diff needs two"},
+      {{"top", "ffmpeg"}, "top takes one pid"},
+      {{"doctor", "app"}, "doctor takes no"},
   }));
   CHECK_THROWS_WITH(parse_command_line(arguments, ""), Contains(message));
 }

@@ -12,6 +12,17 @@ using namespace clleak;
 namespace {
 // Users have stored reports like this one. It must never be edited.
 const std::string format_1 = read_file(SOURCE_DIR "/tests/samples/report-format-1.json");
+
+// Written again, it may have more fields, but no fewer.
+void check_nothing_is_lost(const std::string& sample) {
+  using Json = nlohmann::json;
+  for (const Json& change :
+       Json::diff(Json::parse(sample), Json::parse(to_json_text(from_json_text(sample))))) {
+    CAPTURE(change);
+    CHECK(change["op"] == "add");
+  }
+}
+
 }  // namespace
 
 TEST_CASE("a format 1 report opens whole") {
@@ -23,7 +34,7 @@ TEST_CASE("a format 1 report opens whole") {
   }
   CHECK(kinds ==
         std::vector<std::string>{"leak", "backlog", "live-at-death", "unfinished-at-exit"});
-  CHECK(nlohmann::json::parse(to_json_text(report)) == nlohmann::json::parse(format_1));
+  check_nothing_is_lost(format_1);
 }
 
 TEST_CASE("the text of a saved report has every part of it") {

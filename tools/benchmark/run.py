@@ -145,7 +145,8 @@ def main() -> None:
     rows = all_rows(arguments.build / "tools/benchmark")
     if unknown := set(arguments.rows) - {row.name for row in rows}:
         parser.error(f"no row {unknown.pop()!r}; there are: {'; '.join(r.name for r in rows)}")
-    tools = {"bare": [], "clleak": [str(arguments.build / "bin/clleak")], **dict(arguments.peer)}
+    tools: dict[str, list[str]] = {"bare": [], "clleak": [str(arguments.build / "bin/clleak")]}
+    tools.update(arguments.peer)
     print("| Work | " + " | ".join(tools) + " |\n|---|" + "---|" * len(tools))
     for row in rows:
         if row.name in arguments.rows if arguments.rows else arguments.long or not row.long:

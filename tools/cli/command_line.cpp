@@ -9,6 +9,8 @@
 #include <stdexcept>
 
 #include "clleak/shared/options_variable.hpp"
+#include "tools/cli/read/ledger_files.hpp"
+#include "tools/cli/usage.hpp"
 
 namespace clleak {
 namespace {
@@ -20,35 +22,35 @@ std::string help_row(const std::string& option, std::string_view help) {
 }
 
 std::string help_text() {
-  std::string text =
-      R"(clleak finds OpenCL leaks and the causes of growing memory, and names their lines.
-
-Usage:
-  clleak [options] [--] program [args...]        run it, then report on stderr
-  OPENCL_LAYERS=$(clleak --print-layer) program  the same report, with no wrapper
-  clleak report [options] FILE|PID...            show a saved report, or a running or
-                                                 killed process
-  clleak doctor                                  check the loader, drivers and layer
-
-Options:
-)";
+  std::string text = fmt::format("clleak {}.\n\nUsage:\n", purpose);
+  for (const UsageRow& way : ways_to_run) text += fmt::format("  {:<47}{}\n", way.form, way.help);
+  text += "\nOptions, which are also keys in CLLEAK_OPTIONS=key=value:key=value:\n";
   for (const OptionSpec& spec : option_table) {
     const std::string short_form =
         spec.short_name.empty() ? "" : fmt::format("-{}, ", spec.short_name);
     text += help_row(fmt::format("{}--{} {}", short_form, spec.name, spec.value_name), spec.help);
   }
-  return text + "\n" + help_row("--print-layer", "print the layer's path") +
-         help_row("--version", "print the version") + help_row("-h, --help", "print this help") +
-         R"(
-CLLEAK_OPTIONS=key=value:key=value takes the options in the first group, with or without
-the wrapper.
+  text += "\nOther options:\n";
+  for (const UsageRow& option : other_options)
+    text += help_row(std::string(option.form), option.help);
+  text += "\nExit status, the first that applies:\n";
+  for (const UsageRow& status : exit_statuses)
+    text += help_row(std::string(status.form), status.help);
+  return text;
+}
 
-Exit status, the first that applies:
-  126, 127              the program could not be run
-  the program's own     if it is not 0; 128 + the signal if it was killed
-  23                    findings
-  125                   clleak failed, audited nothing or lost records
-)";
+// CTest passes these to a memory checker. They mean nothing more to clleak.
+constexpr std::array<std::string_view, 3> ctest_options = {"--tool", "--leak-check",
+                                                           "--show-reachable"};
+
+// CTest puts the log first. It joins a value to its option for Valgrind, and not for the other.
+// MEMORYCHECK_COMMAND_OPTIONS takes the place of --tool, so the log's name counts as a sign too.
+Dialect dialect_of(const std::vector<std::string>& arguments, bool has_tool,
+                   const std::string& log_file) {
+  if (!has_tool && log_file.find("/Testing/Temporary/MemoryChecker.") == std::string::npos)
+    return Dialect::none;
+  return arguments.front().find('=') != std::string::npos ? Dialect::valgrind
+                                                          : Dialect::cuda_sanitizer;
 }
 
 void add_option(CLI::App& app, const OptionSpec& spec, Options& options) {
@@ -87,7 +89,8 @@ void split_empty_values(std::vector<std::string>& words, bool options_may_follow
     if (!word->starts_with("--")) continue;
     const bool empty_value = word->ends_with('=');
     const OptionSpec* spec = find_option(word->substr(2, word->size() - (empty_value ? 3 : 2)));
-    if (spec == nullptr || spec->is_switch()) continue;
+    if (spec != nullptr ? spec->is_switch() : std::ranges::count(ctest_options, *word) == 0)
+      continue;
     if (empty_value) {
       word->pop_back();
       word = words.emplace(word + 1);
@@ -98,17 +101,30 @@ void split_empty_values(std::vector<std::string>& words, bool options_may_follow
 }
 
 CommandLine::Action take_subcommand(std::vector<std::string>& arguments) {
-  if (arguments.empty()) return CommandLine::Action::run;
-  const std::string first = arguments.front();
-  if (first == "diff" || first == "top") {
-    throw std::invalid_argument(
-        fmt::format("'{0}' is reserved for a command of clleak; to check a program of that name, "
-                    "run clleak -- {0}",
-                    first));
-  }
-  if (first != "report" && first != "doctor") return CommandLine::Action::run;
+  const auto* found =
+      arguments.empty() ? subcommands.end() : std::ranges::find(subcommands, arguments.front());
+  if (found == subcommands.end()) return CommandLine::Action::run;
   arguments.erase(arguments.begin());
-  return first == "report" ? CommandLine::Action::report : CommandLine::Action::doctor;
+  return static_cast<CommandLine::Action>(1 + found - subcommands.begin());
+}
+
+// Null if they are as they should be.
+const char* fault_in_operands(const CommandLine& line) {
+  const std::size_t count = line.operands.size();
+  switch (line.action) {
+    case CommandLine::Action::report:
+      return count == 0 ? "report needs a saved report, a ledger or a pid" : nullptr;
+    case CommandLine::Action::diff:
+      return count != 2 ? "diff needs two saved reports: OLD.json NEW.json" : nullptr;
+    case CommandLine::Action::top:
+      return count > 1 || (count == 1 && !as_pid(line.operands.front()))
+                 ? "top takes one pid, or none for all your audited processes"
+                 : nullptr;
+    case CommandLine::Action::doctor:
+      return count != 0 ? "doctor takes no program or file" : nullptr;
+    default:
+      return count == 0 ? "no program to run; usage: clleak [options] program [args...]" : nullptr;
+  }
 }
 
 }  // namespace
@@ -119,7 +135,7 @@ CommandLine parse_command_line(std::vector<std::string> arguments, const std::st
   CommandLine line;
   line.action = take_subcommand(arguments);
   line.options = from_variable.options;
-  const bool reporting = line.action == Action::report;
+  const bool reporting = line.action != Action::run;
 
   split_empty_values(arguments, reporting);
 
@@ -127,14 +143,15 @@ CommandLine parse_command_line(std::vector<std::string> arguments, const std::st
   app.set_help_flag();
   app.allow_extras()->prefix_command(!reporting);
   for (const OptionSpec& spec : option_table) add_option(app, spec, line.options);
+  for (const std::string_view name : ctest_options)
+    app.add_option(std::string(name))->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   const CLI::Option* help = app.add_flag("-h,--help");
   const CLI::Option* version = app.add_flag("--version");
   const CLI::Option* print_layer = app.add_flag("--print-layer");
   if (reporting)
     app.add_option_function<int>("--no-ledger", [&](int error) { line.no_ledger = error; });
   try {
-    std::reverse(arguments.begin(), arguments.end());  // CLI11 takes them from the back
-    app.parse(arguments);
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));  // CLI11 takes them from the back
   } catch (const CLI::ArgumentMismatch& problem) {
     const std::string_view message = problem.what();  // it starts with the option's name
     throw std::invalid_argument(
@@ -143,6 +160,9 @@ CommandLine parse_command_line(std::vector<std::string> arguments, const std::st
     throw std::invalid_argument(problem.what());
   }
   line.operands = operands_from(app.remaining(), reporting);
+  if (!arguments.empty())
+    line.options.dialect = dialect_of(arguments, app.count("--tool") > 0, line.options.log_file);
+  if (line.options.dialect != Dialect::none) line.options.allow_unaudited = true;
 
   if (*help || *version) {
     line.action = Action::print_text;
@@ -152,12 +172,8 @@ CommandLine parse_command_line(std::vector<std::string> arguments, const std::st
     line.action = Action::print_layer;
   } else if (!from_variable.error.empty()) {
     throw std::invalid_argument(from_variable.error);
-  } else if (line.action == Action::doctor) {
-    if (!line.operands.empty()) throw std::invalid_argument("doctor takes no program or file");
-  } else if (line.operands.empty()) {
-    throw std::invalid_argument(
-        reporting ? "report needs a saved report, a ledger or a pid"
-                  : "no program to run; usage: clleak [options] program [args...]");
+  } else if (const char* fault = fault_in_operands(line)) {
+    throw std::invalid_argument(fault);
   }
   return line;
 }

@@ -9,7 +9,7 @@
 namespace clleak {
 
 struct CommandLine {
-  enum class Action { run, report, doctor, print_layer, print_text };
+  enum class Action { run, report, diff, top, doctor, print_layer, print_text };
 
   Action action = Action::run;
   Options options;

@@ -7,6 +7,8 @@ namespace clleak {
 
 int run_command(const CommandLine& line);
 int report_command(const CommandLine& line);
+int diff_command(const CommandLine& line);
+int top_command(const CommandLine& line);
 int doctor_command(const CommandLine& line);
 
 }  // namespace clleak

@@ -20,6 +20,8 @@ int dispatch(const CommandLine& line) {
   switch (line.action) {
     case CommandLine::Action::run: return run_command(line);
     case CommandLine::Action::report: return report_command(line);
+    case CommandLine::Action::diff: return diff_command(line);
+    case CommandLine::Action::top: return top_command(line);
     case CommandLine::Action::doctor: return doctor_command(line);
     case CommandLine::Action::print_layer: print(layer_path() + "\n"); break;
     case CommandLine::Action::print_text: print(line.text); break;

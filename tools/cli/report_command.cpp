@@ -1,7 +1,7 @@
-// clleak report. With no wrapper, the layer runs it on its own ledger.
+// clleak report and clleak diff. With no wrapper, the layer runs the first on its own ledger.
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
+#include <set>
 #include <stdexcept>
 
 #include "clleak/shared/text.hpp"
@@ -10,60 +10,63 @@
 #include "tools/cli/read/ledger_files.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
 #include "tools/cli/report/json_report.hpp"
+#include "tools/cli/report/merge.hpp"
 #include "tools/cli/report/outputs.hpp"
 
 namespace clleak {
 namespace {
 
-std::optional<int> as_pid(const std::string& operand) {
-  int pid = 0;
-  const char* end = operand.data() + operand.size();
-  const auto parsed = std::from_chars(operand.data(), end, pid);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return {};
-  return pid;
-}
-
-Report read_saved_report(const std::string& path) {
-  if (::access(path.c_str(), R_OK) != 0) throw_system_error("cannot read " + path);
-  if (std::filesystem::is_directory(path)) throw_system_error("cannot read " + path, EISDIR);
-  try {
-    return from_json_text(read_file(path));
-  } catch (const std::runtime_error& problem) {
-    throw std::runtime_error(path + " is not a report that clleak can read: " + problem.what());
-  }
-}
-
-std::vector<std::string> ledgers_named_by(const std::vector<std::string>& operands) {
+struct Inputs {
   std::vector<std::string> ledgers;
+  std::vector<Report> saved;
+};
+
+Inputs inputs_named_by(const std::vector<std::string>& operands) {
+  Inputs inputs;
+  std::set<std::filesystem::path> seen;
+  const auto is_new = [&](const std::string& path) {
+    std::error_code unresolved;
+    const std::filesystem::path resolved = std::filesystem::canonical(path, unresolved);
+    return unresolved || seen.insert(resolved).second;
+  };
   for (const std::string& operand : operands) {
-    const std::optional<int> pid = as_pid(operand);
-    if (!pid && !looks_like_ledger(operand)) {
-      throw std::runtime_error("a saved report is shown on its own, and " + operand +
-                               " is no ledger or pid");
-    }
-    const std::vector<std::string> found = pid ? ledgers_of_process(*pid) : std::vector{operand};
-    if (found.empty()) {
-      throw std::runtime_error(
-          "no ledger for process " + operand +
-          ": it has not loaded the layer, has been reported, or died with another TMPDIR");
-    }
-    for (const std::string& path : found) {
-      if (std::ranges::count(ledgers, path) == 0) ledgers.push_back(path);
+    if (const std::optional<int> pid = as_pid(operand)) {
+      std::ranges::copy_if(required_ledgers_of(*pid), std::back_inserter(inputs.ledgers), is_new);
+    } else if (is_new(operand)) {
+      looks_like_ledger(operand) ? inputs.ledgers.push_back(operand)
+                                 : inputs.saved.push_back(read_saved_report(operand));
     }
   }
-  return ledgers;
+  return inputs;
 }
 
-int report_ledgers(const std::vector<std::string>& ledgers, const Options& options) {
-  std::vector<Snapshot> snapshots;
-  snapshots.reserve(ledgers.size());
-  for (const std::string& path : ledgers) snapshots.push_back(read_ledger(path));
-  Outputs outputs(options, snapshots.front().process.pid);
-  const int status = outputs.deliver(analyse(snapshots, options));
-  for (std::size_t i = 0; i < ledgers.size(); ++i) {
-    if (snapshots[i].process.ended != Ending::running) discard_ledger(ledgers[i]);
+int deliver(const Report& report, const Options& options) {
+  return Outputs(options, report.processes.empty() ? 0 : report.processes.front().pid)
+      .deliver(report);
+}
+
+int report_saved(std::vector<Report> reports, const Options& options) {
+  const Acceptance acceptance(options);
+  Report report = merged(std::move(reports));
+  if (!options.suppressions.empty() || !options.baseline.empty()) {
+    const bool audited = report.verdict != Verdict::unaudited;
+    acceptance.apply(report);
+    conclude(report, audited);
   }
-  return status;
+  return deliver(report, options);
+}
+
+// The process may be exiting, so a bad file of rules must not cost its only report.
+int report_snapshots(const std::vector<Snapshot>& snapshots, const Options& options) {
+  std::optional<Acceptance> acceptance;
+  try {
+    acceptance.emplace(options);
+  } catch (const std::runtime_error& problem) {
+    complain(problem.what() + std::string("; nothing is accepted"));
+  }
+  const int status =
+      deliver(analyse(snapshots, options, acceptance.value_or(Acceptance())), options);
+  return status == 0 && !acceptance ? status_clleak_failed : status;
 }
 
 // The process is in its last exit hook, waiting for this command.
@@ -71,21 +74,31 @@ int report_without_ledger(int pid, int error, const Options& options) {
   Snapshot snapshot = snapshot_without_ledger(pid, error);
   snapshot.process.command = split(read_file("/proc/" + std::to_string(pid) + "/cmdline"), '\0');
   snapshot.process.ended = Ending::exit;
-  return Outputs(options, pid).deliver(analyse({&snapshot, 1}, options));
+  return report_snapshots({snapshot}, options);
 }
 
 }  // namespace
 
 int report_command(const CommandLine& line) {
-  const std::string& first = line.operands.front();
-  const std::optional<int> pid = as_pid(first);
+  const std::optional<int> pid = as_pid(line.operands.front());
   if (line.no_ledger && pid) return report_without_ledger(*pid, *line.no_ledger, line.options);
-  if (pid || line.operands.size() > 1 || looks_like_ledger(first)) {
-    return report_ledgers(ledgers_named_by(line.operands), line.options);
+
+  auto [ledgers, saved] = inputs_named_by(line.operands);
+  std::vector<Snapshot> snapshots(ledgers.size());
+  std::ranges::transform(ledgers, snapshots.begin(), read_ledger);
+  if (!saved.empty() && !snapshots.empty()) saved.push_back(analyse(snapshots, line.options));
+  const int status = saved.empty() ? report_snapshots(snapshots, line.options)
+                                   : report_saved(std::move(saved), line.options);
+  for (std::size_t i = 0; i < ledgers.size(); ++i) {
+    if (snapshots[i].process.ended != Ending::running) discard_ledger(ledgers[i]);
   }
-  const Report report = read_saved_report(first);
-  return Outputs(line.options, report.processes.empty() ? 0 : report.processes.front().pid)
-      .deliver(report);
+  return status;
+}
+
+int diff_command(const CommandLine& line) {
+  Options options = line.options;
+  options.baseline = line.operands.front();
+  return report_saved({read_saved_report(line.operands.back())}, options);
 }
 
 }  // namespace clleak

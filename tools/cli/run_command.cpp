@@ -48,6 +48,7 @@ void note_ending(Process& process, int wait_status) {
 
 int run_command(const CommandLine& line) {
   const std::string layer = layer_path();
+  const Acceptance acceptance(line.options);
   RunFolder folder;
   Child child(line.operands, program_environment(layer, folder.path(), line.options));
   Outputs outputs(line.options, child.pid());
@@ -74,7 +75,7 @@ int run_command(const CommandLine& line) {
   note_ending(program.process, wait_status);
   if (!folder_problem.empty()) program.missing_ledger = folder_problem;
 
-  const int own_status = outputs.deliver(analyse(snapshots, line.options));
+  const int own_status = outputs.deliver(analyse(snapshots, line.options, acceptance));
   folder.discard_reported();
   constexpr int signal_base = 128;
   if (WIFSIGNALED(wait_status)) return signal_base + WTERMSIG(wait_status);

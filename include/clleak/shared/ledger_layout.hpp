@@ -174,12 +174,18 @@ struct ObjectRecord {
   Index tallies;           // the first, once it has been retained
   Loan loan;
   std::uint8_t tallies_cut;  // some retains or releases are in no tally
+  std::uint8_t ignored;      // the program asked that it be no leak
+  Index name;                // text: what the program calls it
 
+  // Whether it is the program's to release.
+  [[nodiscard]] constexpr bool is_held() const {
+    return references > 0 && adopted == 0 && ignored == 0;
+  }
   [[nodiscard]] constexpr std::uint64_t bytes() const {
     return is_memory_object(type) || is_allocation(type) ? payload : 0;
   }
 };
-static_assert(sizeof(ObjectRecord) == 88);
+static_assert(sizeof(ObjectRecord) == 96);
 
 // How often one stack retained or released one object.
 struct TallyRecord {
@@ -219,6 +225,7 @@ struct MisuseRecord {
   Index created;           // stack
   Index cause;             // stack: the last release or, for freed_in_use, the enqueue
   Index kernel_name;       // text
+  Index name;              // text: of the first object
   std::uint32_t position;  // along the route, the first time
   std::uint8_t gated;      // freed_in_use: proven by a pending user event, not by a status query
   std::uint8_t blocked;    // the driver never saw the call
@@ -292,7 +299,7 @@ inline constexpr std::size_t queue_columns = 16;
 struct Column {
   std::uint64_t since;  // a sample's serial; 0 if the place is free
   Index stack;
-  std::uint32_t unused;
+  Index queue;  // its record
 };
 
 // One moment of the history. Floors and peaks cover the time since the sample before it.
@@ -350,6 +357,8 @@ struct Header {
   std::uint32_t version;
   std::int32_t pid;
   Index command;         // text: the arguments, each ended by a null
+  Index host;            // text
+  Index rank;            // text: under MPI
   std::uint32_t forked;  // the process may be using its parent's context
   std::uint32_t exited;  // the last exit hook ran
   std::int32_t exit_status;

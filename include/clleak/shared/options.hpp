@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "clleak/shared/text.hpp"
 
@@ -28,10 +29,20 @@ enum class FailOn { error, warning, note, never };
 enum class Leaks { all, recurring };
 enum class OnMisuse { forward, block, abort };
 enum class Color { automatic, always, never };
+enum class PythonLines { safe, all };
+// The memory checker that CTest takes clleak for.
+enum class Dialect { none, cuda_sanitizer, valgrind };
+
+inline constexpr int usual_num_callers = 24;
 
 struct Options {
   std::string json;
+  std::string html;
+  std::string sarif;
   std::string log_file;
+  std::vector<std::string> suppressions;
+  std::string gen_suppressions;
+  std::string baseline;
   FailOn fail_on = FailOn::error;
   std::optional<int> error_exitcode;
   Leaks leaks = Leaks::all;
@@ -41,7 +52,9 @@ struct Options {
   OnMisuse on_misuse = OnMisuse::forward;
   bool allow_unaudited = false;
   bool show_notes = false;
-  int num_callers = 24;
+  int num_callers = usual_num_callers;
+  PythonLines python_lines = PythonLines::safe;
+  Dialect dialect = Dialect::none;
   Color color = Color::automatic;
   bool quiet = false;
 };
@@ -126,6 +139,10 @@ struct OptionSpec {
 inline constexpr std::array option_table = {
     OptionSpec{"json", "", "FILE", "also write the report as JSON; %p is the pid, %h the host",
                [](Options& o, std::string_view v) { o.json = option_value::file(v); }},
+    OptionSpec{"html", "", "FILE", "also write the report as one web page",
+               [](Options& o, std::string_view v) { o.html = option_value::file(v); }},
+    OptionSpec{"sarif", "", "FILE", "also write the report as SARIF, for code scanning",
+               [](Options& o, std::string_view v) { o.sarif = option_value::file(v); }},
     OptionSpec{"log-file", "", "FILE", "write the text report there instead of stderr",
                [](Options& o, std::string_view v) { o.log_file = option_value::file(v); }},
     OptionSpec{"fail-on", "", "error|warning|note|never",
@@ -140,6 +157,13 @@ inline constexpr std::array option_table = {
                [](Options& o, std::string_view v) {
                  o.leaks = option_value::choice<Leaks>(v, {"all", "recurring"});
                }},
+    OptionSpec{
+        "suppressions", "", "FILE", "accept the findings that its rules match; may be repeated",
+        [](Options& o, std::string_view v) { o.suppressions.push_back(option_value::file(v)); }},
+    OptionSpec{"gen-suppressions", "", "FILE", "write rules that accept the findings of this run",
+               [](Options& o, std::string_view v) { o.gen_suppressions = option_value::file(v); }},
+    OptionSpec{"baseline", "", "FILE", "accept the findings of this JSON report unless they grow",
+               [](Options& o, std::string_view v) { o.baseline = option_value::file(v); }},
     OptionSpec{"max-in-flight", "", "N", "more unfinished commands on a queue are a backlog",
                [](Options& o, std::string_view v) {
                  o.max_in_flight = option_value::number(v, 1, most_in_flight - 1);
@@ -162,6 +186,11 @@ inline constexpr std::array option_table = {
     OptionSpec{"num-callers", "", "N", "the most frames in a stack (default: 24)",
                [](Options& o, std::string_view v) {
                  o.num_callers = option_value::number(v, 1, max_num_callers);
+               }},
+    OptionSpec{"python-lines", "", "safe|all",
+               "all takes the GIL to see reads and writes (default: safe)",
+               [](Options& o, std::string_view v) {
+                 o.python_lines = option_value::choice<PythonLines>(v, {"safe", "all"});
                }},
     OptionSpec{"color", "", "auto|always|never", "colour the text report (default: auto)",
                [](Options& o, std::string_view v) {

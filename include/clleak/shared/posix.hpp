@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -79,6 +80,19 @@ inline std::string read_file(const std::string& path) {
     content.append(block.data(), static_cast<std::size_t>(got));
   }
   return content;
+}
+
+// A file that the user named. Throws std::system_error.
+inline std::string read_input(const std::string& path) {
+  if (::access(path.c_str(), R_OK) != 0) throw_system_error("cannot read " + path);
+  if (open_file(path, O_RDONLY | O_DIRECTORY)) throw_system_error("cannot read " + path, EISDIR);
+  return read_file(path);
+}
+
+inline std::string host_name() {
+  utsname system{};
+  ::uname(&system);
+  return system.nodename;
 }
 
 // Empty if the variable is not set.

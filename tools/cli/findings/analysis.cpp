@@ -6,15 +6,16 @@
 #include <array>
 #include <functional>
 #include <iterator>
+#include <map>
 
 #include "tools/cli/findings/audit.hpp"
 #include "tools/cli/findings/process_views.hpp"
+#include "tools/cli/report/regroup.hpp"
 #include "tools/cli/report/wording.hpp"
 
 namespace clleak {
 namespace {
 
-// Within a severity, the report keeps this order.
 constexpr std::array finders = {find_over_releases,
                                 find_uses_after_release,
                                 find_wrong_types,
@@ -85,62 +86,75 @@ void add_gaps(const Snapshot& snapshot, Report& report) {
 
 // One cause is one finding.
 void absorb_growth_into_leaks(std::vector<Finding>& findings) {
-  for (auto growth = findings.begin(); growth != findings.end();) {
-    const auto leak = growth->kind != "growth"
-                          ? growth
-                          : std::find_if(findings.begin(), growth, [&](const Finding& other) {
-                              return other.kind == "leak" && other.severity == Severity::error &&
-                                     other.object == growth->object &&
-                                     site_key(other.stack) == site_key(growth->stack);
-                            });
-    if (leak == growth) {
-      ++growth;
-      continue;
-    }
+  std::map<std::pair<std::string, std::string>, Finding*> leaks;
+  for (Finding& finding : findings) {
+    const std::pair site(site_key(finding.stack), finding.object);
+    if (finding.kind == "leak" && finding.severity == Severity::error) leaks[site] = &finding;
+    if (finding.kind != "growth" || !leaks.contains(site)) continue;
     // A leak that also keeps its last few for a while is no news.
-    if (growth->count / 2 > leak->count) leak->details.push_back({"growth", growth->summary});
-    growth = findings.erase(growth);
+    if (finding.count / 2 > leaks[site]->count)
+      leaks[site]->details.push_back({"growth", finding.summary});
+    finding.kind.clear();
   }
+  std::erase_if(findings, [](const Finding& finding) { return finding.kind.empty(); });
 }
 
-Verdict verdict_of(const Report& report, bool audited) {
-  const auto counts = [](const Finding& finding) { return finding.severity != Severity::note; };
-  if (std::ranges::any_of(report.findings, counts)) return Verdict::findings;
-  if (!audited && !report.lost_records) return Verdict::unaudited;
-  return report.gaps.empty() ? Verdict::clean : Verdict::incomplete;
+// The trend, the suspect and what is held must speak only of the objects that were not accepted.
+void describe_the_rest_afresh(const Audit& audit, Report& report) {
+  std::map<std::string, Finding*> reduced;
+  for (Finding& finding : report.findings) {
+    if (finding.figures.contains("suppressed") || finding.figures.contains("known"))
+      reduced[cause_key(finding)] = &finding;
+  }
+  if (reduced.empty()) return;
+  for (const auto find : {find_leaks, find_live_at_death}) {
+    for (Finding& fresh : find(audit)) {
+      const auto old = reduced.find(cause_key(fresh));
+      if (old == reduced.end()) continue;
+      tidy(fresh, report.num_callers);
+      fresh.change = old->second->change;
+      fresh.figures.merge(old->second->figures);
+      *old->second = std::move(fresh);
+    }
+  }
 }
 
 }  // namespace
 
-Report analyse(std::span<const Snapshot> snapshots, const Options& options) {
+Report analyse_briefly(std::span<const Snapshot> snapshots, const Options& options,
+                       const Acceptance& acceptance, CallPaths& paths) {
   Report report;
-  CallPaths paths;
-  const Audit audit{snapshots, options, paths};
-  for (std::size_t place = 0; place < snapshots.size(); ++place) {
-    const Snapshot& snapshot = snapshots[place];
-    Process& process = report.processes.emplace_back(snapshot.process);
+  report.num_callers = options.num_callers;
+  for (const Snapshot& snapshot : snapshots) {
+    report.processes.push_back(snapshot.process);
     add_gaps(snapshot, report);
+  }
+  Audit audit{snapshots, options, paths};
+  for (const auto find : finders)
+    std::ranges::move(find(audit), std::back_inserter(report.findings));
+  absorb_growth_into_leaks(report.findings);
+  audit.accepted = acceptance.apply(report);
+  describe_the_rest_afresh(audit, report);
+
+  conclude(report, std::ranges::any_of(snapshots, &Snapshot::audited));
+  if (report.verdict == Verdict::unaudited)
+    report.gaps.emplace_back("no process created an OpenCL context, so nothing was checked");
+  return report;
+}
+
+Report analyse(std::span<const Snapshot> snapshots, const Options& options,
+               const Acceptance& acceptance) {
+  CallPaths paths;
+  Report report = analyse_briefly(snapshots, options, acceptance, paths);
+  const Audit audit{snapshots, options, paths};
+  // The text has no history, whose queues cost a symbol lookup.
+  const bool wants_history = !options.json.empty() || !options.html.empty();
+  for (std::size_t place = 0; place < snapshots.size(); ++place) {
+    Process& process = report.processes[place];
     if (process.ended == Ending::running && process.objects > 0)
       process.state = state_of(audit, place);
-    // Only the saved report has it, and its queues cost a symbol lookup.
-    if (!options.json.empty() && !snapshot.samples.empty())
+    if (wants_history && !snapshots[place].samples.empty())
       process.history = history_of(audit, place);
-  }
-
-  for (const auto find : finders) {
-    std::vector<Finding> found = find(audit);
-    // Each finder gives its findings in the order of their sites, which settles ties.
-    std::ranges::stable_sort(found, std::greater(), [](const Finding& finding) {
-      return std::pair(finding.bytes, finding.count);
-    });
-    std::ranges::move(found, std::back_inserter(report.findings));
-  }
-  absorb_growth_into_leaks(report.findings);
-  std::ranges::stable_sort(report.findings, {}, &Finding::severity);
-
-  report.verdict = verdict_of(report, std::ranges::any_of(snapshots, &Snapshot::audited));
-  if (report.verdict == Verdict::unaudited) {
-    report.gaps.emplace_back("no process created an OpenCL context, so nothing was checked");
   }
   return report;
 }

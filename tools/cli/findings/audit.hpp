@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "clleak/shared/options.hpp"
+#include "tools/cli/accept/causes.hpp"
 #include "tools/cli/read/snapshot.hpp"
 #include "tools/cli/report/report.hpp"
 #include "tools/cli/symbols/call_paths.hpp"
@@ -15,6 +16,15 @@ struct Audit {
   std::span<const Snapshot> snapshots;  // in the order of Report::processes
   const Options& options;
   CallPaths& paths;
+  AcceptedPaths accepted{};
+
+  // Rules accept whole paths, and a baseline has shortened ones.
+  [[nodiscard]] bool accepts(const std::string& kind, std::string_view object, const Stack& stack,
+                             const std::string& kernel) const {
+    return accepted.has(kind, object, stack, kernel) ||
+           accepted.has(kind, object,
+                        shortened(stack, static_cast<std::size_t>(options.num_callers)), kernel);
+  }
 };
 
 std::vector<Finding> find_over_releases(const Audit& audit);

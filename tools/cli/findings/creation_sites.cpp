@@ -50,7 +50,7 @@ Finding describe_site(const Audit& audit, const CreationSite& site,
     for (const QueueSnapshot& queue : audit.snapshots[creator.process].queues) {
       for (const auto& enqueue : queue.sites) {
         if (enqueue.stack == creator.stack)
-          paths.add_kernel(creator.process, enqueue.kernel_name, enqueue.enqueued);
+          paths.add_kernel(creator.process, creator.stack, enqueue.kernel_name, enqueue.enqueued);
       }
     }
   }

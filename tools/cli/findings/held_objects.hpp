@@ -21,16 +21,17 @@ struct CreationSpan {
   void add(const CreationSpan& other);
 };
 
-// What is held of the objects that one stack of one process created.
+// What is held of the objects that one stack of one process created, for one kernel if any.
 struct HeldFromStack {
   std::size_t process = 0;
   ledger::Index stack = 0;
+  ledger::Index kernel_name = 0;
   CreationSpan span;
   std::uint64_t bytes = 0;
   std::uint64_t references = 0;
   bool retained = false;
-  std::set<ledger::Index> kernel_names;
-  std::set<ledger::Index> keeps_alive;
+  std::set<ledger::Index> names;
+  std::vector<ledger::Index> keeps_alive;
 };
 
 struct HeldFromSite {
@@ -38,8 +39,10 @@ struct HeldFromSite {
   std::vector<HeldFromStack> stacks;
 };
 
-// For the processes that ended in one of those ways.
-std::vector<HeldFromSite> held_objects(const Audit& audit, std::initializer_list<Ending> endings);
+// For the processes that ended in one of those ways, less what has been accepted for that kind of
+// finding.
+std::vector<HeldFromSite> held_objects(const Audit& audit, const std::string& kind,
+                                       std::initializer_list<Ending> endings);
 
 // A finding that says what, how much and where. The caller gives it its kind and its words.
 Finding describe_held(const Audit& audit, const HeldFromSite& site);

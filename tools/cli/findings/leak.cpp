@@ -85,7 +85,7 @@ std::string advice_for(const HeldFromSite& site, const Finding& finding) {
 std::vector<Finding> find_leaks(const Audit& audit) {
   std::vector<Finding> findings;
   Suspects suspects(audit);
-  for (const HeldFromSite& site : held_objects(audit, {Ending::exit})) {
+  for (const HeldFromSite& site : held_objects(audit, "leak", {Ending::exit})) {
     Finding finding = describe_held(audit, site);
     suspects.describe(site, finding);
     finding.kind = "leak";

@@ -6,7 +6,8 @@ namespace clleak {
 
 std::vector<Finding> find_live_at_death(const Audit& audit) {
   std::vector<Finding> findings;
-  for (const HeldFromSite& site : held_objects(audit, {Ending::signal, Ending::no_exit_hook})) {
+  for (const HeldFromSite& site :
+       held_objects(audit, "live-at-death", {Ending::signal, Ending::no_exit_hook})) {
     Finding finding = describe_held(audit, site);
     finding.kind = "live-at-death";
     finding.severity = Severity::warning;

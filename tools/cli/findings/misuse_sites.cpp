@@ -40,8 +40,8 @@ Finding describe(const Audit& audit, const std::vector<Fault>& faults,
     finding.count += misuse->objects.count;
     finding.bytes += misuse->objects.bytes;
     finding.figures["calls"] += misuse->times;
-    paths.add(process, misuse->stack, misuse->objects);
-    paths.add_kernel(process, misuse->kernel_name, misuse->times);
+    paths.add(process, misuse->stack, misuse->objects, misuse->kernel_name);
+    paths.add_name(process, misuse->name);
     created.add(process, misuse->created, misuse->objects.count);
     causes.add(process, misuse->cause, misuse->objects.count);
   }

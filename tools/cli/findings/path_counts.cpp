@@ -5,13 +5,18 @@
 
 namespace clleak {
 
-void PathCounts::add(std::size_t process, ledger::Index stack, ledger::Amount amount) {
+void PathCounts::add(std::size_t process, ledger::Index stack, ledger::Amount amount,
+                     ledger::Index kernel_name) {
   const Snapshot& snapshot = audit_->snapshots[process];
-  Stack frames = shortened(audit_->paths.of(snapshot, stack),
-                           static_cast<std::size_t>(audit_->options.num_callers));
-  Related& path = paths_[path_key(frames)];
+  const Stack& frames = audit_->paths.of(snapshot, stack);
+  const std::string& kernel = snapshot.names.at(kernel_name);
+  Related& path = paths_[path_key(frames) + '\0' + kernel];
+  if (!kernel.empty()) {
+    path.kernels = {kernel};
+    kernels_[kernel] += amount.count;
+  }
   if (path.stack.empty()) {
-    path.stack = std::move(frames);
+    path.stack = frames;
     path.call = snapshot.stacks[stack].call;
   } else {  // a function is recursive if it was so on any of the stacks that fold into this path
     auto known = path.stack.begin() + static_cast<std::ptrdiff_t>(site_index(path.stack));
@@ -25,8 +30,20 @@ void PathCounts::add(std::size_t process, ledger::Index stack, ledger::Amount am
   processes_.insert(process);
 }
 
-void PathCounts::add_kernel(std::size_t process, ledger::Index kernel_name, std::uint64_t count) {
-  if (kernel_name != 0) kernels_[audit_->snapshots[process].kernel_names.at(kernel_name)] += count;
+void PathCounts::add_kernel(std::size_t process, ledger::Index stack, ledger::Index kernel_name,
+                            std::uint64_t count) {
+  const Snapshot& snapshot = audit_->snapshots[process];
+  const std::string& kernel = snapshot.names.at(kernel_name);
+  if (kernel.empty()) return;
+  kernels_[kernel] += count;
+  std::vector<std::string>& kernels =
+      paths_.at(path_key(audit_->paths.of(snapshot, stack)) + '\0').kernels;
+  if (std::ranges::count(kernels, kernel) == 0) kernels.push_back(kernel);
+}
+
+void PathCounts::add_name(std::size_t process, ledger::Index name) {
+  constexpr std::size_t most = 100;
+  if (name != 0 && names_.size() < most) names_.insert(audit_->snapshots[process].names.at(name));
 }
 
 std::vector<std::pair<std::string, std::uint64_t>> PathCounts::kernels() const {
@@ -40,7 +57,7 @@ std::vector<Related> PathCounts::as_related(const std::string& role) const {
   std::vector<Related> related;
   related.reserve(paths_.size());
   for (const auto& [key, path] : paths_)
-    related.push_back({role, path.count, path.call, path.stack, path.bytes});
+    related.push_back({role, path.count, path.call, path.stack, path.bytes, path.kernels});
   std::ranges::stable_sort(related, std::greater(), &Related::count);
   return related;
 }
@@ -55,6 +72,7 @@ void PathCounts::describe(Finding& finding, const std::string& role) const {
   finding.related = as_related(role);
   finding.stack = finding.related.front().stack;
   finding.calls.assign(calls_.begin(), calls_.end());
+  finding.names.assign(names_.begin(), names_.end());
   for (const auto& [name, count] : kernels()) finding.kernels.push_back(name);
   finding.processes.assign(processes_.begin(), processes_.end());
 }

@@ -6,6 +6,7 @@
 
 #include "clleak/shared/object_words.hpp"
 #include "tools/cli/findings/creation_sites.hpp"
+#include "tools/cli/report/regroup.hpp"
 
 namespace clleak {
 namespace {
@@ -65,6 +66,7 @@ History history_of(const Audit& audit, std::size_t process) {
 
 State state_of(const Audit& audit, std::size_t process) {
   constexpr std::size_t most_sites = 5;
+  constexpr std::size_t most_paths = 500;
   const Snapshot& snapshot = audit.snapshots[process];
   State state;
   state.memory = snapshot.memory;
@@ -76,7 +78,10 @@ State state_of(const Audit& audit, std::size_t process) {
     return creator.process == process && creator.counts->live().count > 0;
   };
   for (const CreationSite& site : creation_sites(audit, select)) {
-    const Finding live = describe_site(audit, site, &ledger::StackRecord::live);
+    Finding live = describe_site(audit, site, &ledger::StackRecord::live);
+    tidy(live, audit.options.num_callers);
+    for (const Related& path : live.related)
+      state.paths.push_back({{live.object, path.count, path.bytes}, path.stack});
     Held& held = by_type[site.front().counts->type];
     held = {live.object, held.count + live.count, held.bytes + live.bytes};
     state.sites.push_back({{live.object, live.count, live.bytes}, live.stack});
@@ -85,10 +90,14 @@ State state_of(const Audit& audit, std::size_t process) {
 
   // An object with no size of its own still costs the driver about this much.
   constexpr std::uint64_t bytes_per_object = 1 << 10;
-  std::ranges::stable_sort(state.sites, std::greater(), [](const State::Site& site) {
-    return site.objects.bytes + site.objects.count * bytes_per_object;
-  });
-  state.sites.resize(std::min(state.sites.size(), most_sites));
+  const auto keep_largest = [](std::vector<State::Site>& sites, std::size_t most) {
+    std::ranges::stable_sort(sites, std::greater(), [](const State::Site& site) {
+      return site.objects.bytes + site.objects.count * bytes_per_object;
+    });
+    sites.resize(std::min(sites.size(), most));
+  };
+  keep_largest(state.sites, most_sites);
+  keep_largest(state.paths, most_paths);
   return state;
 }
 

@@ -68,8 +68,7 @@ std::vector<QueueGroup> group_queues(const Audit& audit, const std::vector<Queue
       gathered.created.add(set.process, queue->record.stack, queue->record.queues);
       for (const auto& site : queue->sites) {
         if (site.*count == 0) continue;
-        gathered.enqueued.add(set.process, site.stack, site.*count);
-        gathered.enqueued.add_kernel(set.process, site.kernel_name, site.*count);
+        gathered.enqueued.add(set.process, site.stack, {site.*count, 0}, site.kernel_name);
       }
     }
   }

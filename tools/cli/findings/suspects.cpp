@@ -18,7 +18,7 @@ Suspects::Suspects(const Audit& audit) : audit_(audit) {
         if (tally->retains > 0) history.acquired.emplace_back(tally->stack, tally->retains);
         if (tally->releases > 0) history.released.emplace_back(tally->stack, tally->releases);
       }
-      Histories& histories = by_creation_[{process, object.stack}];
+      Histories& histories = by_creation_[{{process, object.stack}, object.kernel_name}];
       ++histories.objects[std::move(history)];
       histories.cut = histories.cut || object.tallies_cut != 0;
     }
@@ -55,7 +55,7 @@ void Suspects::describe(const HeldFromSite& site, Finding& finding) {
   PathCounts released(audit_);
   bool cut = false;
   for (const HeldFromStack& held : site.stacks) {
-    const Histories& histories = by_creation_[{held.process, held.stack}];
+    const Histories& histories = by_creation_[{{held.process, held.stack}, held.kernel_name}];
     cut = cut || histories.cut;
     for (const auto& entry : histories.objects) {
       const auto add = [&](PathCounts& paths, std::span<const Calls::value_type> calls) {

@@ -28,7 +28,7 @@ class Suspects {
   std::size_t kinship(std::size_t process, ledger::Index one, ledger::Index other);
 
   const Audit& audit_;
-  std::map<StackOfProcess, Histories> by_creation_;
+  std::map<std::pair<StackOfProcess, ledger::Index>, Histories> by_creation_;  // and kernel name
   std::map<std::string, std::size_t> caller_numbers_;
   std::map<StackOfProcess, std::vector<std::size_t>> callers_;  // sorted
 };

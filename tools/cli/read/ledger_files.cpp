@@ -65,6 +65,34 @@ std::vector<std::string> ledgers_of_process(int pid) {
   return ledgers;
 }
 
+std::vector<std::string> required_ledgers_of(int pid) {
+  std::vector<std::string> ledgers = ledgers_of_process(pid);
+  if (!ledgers.empty()) return ledgers;
+  throw std::runtime_error(
+      fmt::format("no ledger for process {}: it has not loaded the layer, has been reported, or "
+                  "died with another TMPDIR",
+                  pid));
+}
+
+std::vector<std::string> ledgers_in_use() {
+  std::vector<std::string> ledgers;
+  for (const fs::path& process : entries_of("/proc")) {
+    const std::optional<int> pid = as_pid(process.filename());
+    struct stat status {};
+    if (!pid || ::stat(process.c_str(), &status) != 0 || status.st_uid != ::geteuid()) continue;
+    std::ranges::move(mapped_ledgers(*pid), std::back_inserter(ledgers));
+  }
+  return ledgers;
+}
+
+std::optional<int> as_pid(const std::string& word) {
+  int pid = 0;
+  const char* end = word.data() + word.size();
+  const auto parsed = std::from_chars(word.data(), end, pid);
+  if (parsed.ec != std::errc() || parsed.ptr != end) return {};
+  return pid;
+}
+
 bool has_mapped(int pid, const std::string& ledger) {
   return std::ranges::any_of(mapped_ledgers(pid), [&](const std::string& path) {
     return fs::path(path).filename() == fs::path(ledger).filename();

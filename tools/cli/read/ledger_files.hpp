@@ -1,6 +1,7 @@
 // Finding and removing ledgers.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,14 @@ std::vector<std::string> ledgers_in(const std::string& folder);
 
 // The ledger of a running process, those of a wrapper's run, or those that a process has left.
 std::vector<std::string> ledgers_of_process(int pid);
+
+// Likewise, but it throws std::runtime_error if there is none.
+std::vector<std::string> required_ledgers_of(int pid);
+// Of all the user's running processes.
+std::vector<std::string> ledgers_in_use();
+
+// Nothing unless it is all digits.
+std::optional<int> as_pid(const std::string& word);
 
 bool has_mapped(int pid, const std::string& ledger);
 

@@ -20,9 +20,10 @@ class SnapshotBuilder {
   explicit SnapshotBuilder(const std::string& path)
       : path_(path), file_(path), header_(file_.header()) {}
 
-  Snapshot build() {
-    const auto tallies = file_.read_table<TallyRecord>();
-    snapshot_.objects = file_.read_table<ObjectRecord>();
+  Snapshot build(bool with_objects) {
+    const auto tallies =
+        with_objects ? file_.read_table<TallyRecord>() : std::vector<TallyRecord>();
+    if (with_objects) snapshot_.objects = file_.read_table<ObjectRecord>();
     const auto misuses = file_.read_table<MisuseRecord>();
     const auto samples = file_.read_table<SampleRecord>();
     const auto gates = file_.read_table<GateRecord>();
@@ -66,11 +67,9 @@ class SnapshotBuilder {
     return {reinterpret_cast<const char*>(text_.data()) + start, length};
   }
 
-  void check_origin(Index stack, Index kernel_name) {
+  void check_origin(Index stack, Index name) {
     file_.require(stack < snapshot_.stacks.size(), "a record names no stack");
-    if (kernel_name != 0 && !snapshot_.kernel_names.contains(kernel_name)) {
-      snapshot_.kernel_names[kernel_name] = text(kernel_name);
-    }
+    if (name != 0 && !snapshot_.names.contains(name)) snapshot_.names[name] = text(name);
   }
 
   void check_type(ObjectType type) const {
@@ -122,7 +121,9 @@ class SnapshotBuilder {
         file_.require(file_.live(), "an object keeps alive one that does not exist");
         kept = 0;  // made while the table was being read
       }
-      if (is_held(object)) ++snapshot_.process.live_objects;
+      check_origin(0, object.name);
+      if (object.is_held()) ++snapshot_.process.live_objects;
+      if (object.references > 0 && object.ignored != 0) ++snapshot_.process.ignored_objects;
     }
   }
 
@@ -130,7 +131,7 @@ class SnapshotBuilder {
     for (const TallyRecord& tally : tallies) {
       file_.require(tally.object < snapshot_.objects.size(), "a retain names no object");
       check_origin(tally.stack, 0);
-      if (is_held(snapshot_.objects[tally.object])) snapshot_.tallies.push_back(tally);
+      if (snapshot_.objects[tally.object].is_held()) snapshot_.tallies.push_back(tally);
     }
     std::ranges::sort(snapshot_.tallies, {}, [](const TallyRecord& tally) {
       return std::pair(tally.object, tally.stack);
@@ -146,6 +147,7 @@ class SnapshotBuilder {
       check_type(misuse.expected);
       for (const Index stack : {misuse.stack, misuse.created, misuse.cause})
         check_origin(stack, misuse.kernel_name);
+      check_origin(0, misuse.name);
       snapshot_.misuses.push_back(misuse);
     }
   }
@@ -202,6 +204,8 @@ class SnapshotBuilder {
     Process& process = snapshot_.process;
     process.pid = header_.pid;
     process.command = split(text(header_.command), '\0');
+    process.host = text(header_.host);
+    process.rank = text(header_.rank);
     process.ended = file_.live() ? Ending::running : Ending::no_exit_hook;
     if (header_.exited != 0) {
       process.ended = Ending::exit;
@@ -243,7 +247,9 @@ bool looks_like_ledger(const std::string& path) {
          (::pread(file.get(), start.data(), start.size(), 0) > 0 && start == magic);
 }
 
-Snapshot read_ledger(const std::string& path) { return SnapshotBuilder(path).build(); }
+Snapshot read_ledger(const std::string& path) { return SnapshotBuilder(path).build(true); }
+
+Snapshot read_totals(const std::string& path) { return SnapshotBuilder(path).build(false); }
 
 Snapshot read_alerts(const std::string& path) { return SnapshotBuilder(path).build_alerts(); }
 

@@ -11,6 +11,9 @@ bool looks_like_ledger(const std::string& path);
 // The process may still be writing. Throws std::runtime_error that names the file and its fault.
 Snapshot read_ledger(const std::string& path);
 
+// Likewise, but without the single objects, so it is quick however many there are.
+Snapshot read_totals(const std::string& path);
+
 // Likewise, but only the pid, the live warnings and the stacks.
 Snapshot read_alerts(const std::string& path);
 

@@ -58,7 +58,7 @@ struct Snapshot {
   std::vector<RawStack> stacks;
   std::vector<ledger::ObjectRecord> objects;  // by index; zeroed where not in use
   std::vector<QueueSnapshot> queues;
-  std::map<ledger::Index, std::string> kernel_names;
+  std::map<ledger::Index, std::string> names = {{0, ""}};  // of kernels and objects
   std::vector<ledger::GateRecord> gates;
   std::vector<ledger::TallyRecord> tallies;  // of the held objects, by object and then by stack
   std::vector<ledger::MisuseRecord> misuses;
@@ -76,10 +76,5 @@ struct Snapshot {
 
   std::vector<LiveWarning> alerts;
 };
-
-// Whether the object is the program's to release.
-inline bool is_held(const ledger::ObjectRecord& object) {
-  return object.references > 0 && object.adopted == 0;
-}
 
 }  // namespace clleak

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <stdexcept>
 
+#include "clleak/shared/posix.hpp"
 #include "clleak/shared/text.hpp"
 
 namespace clleak {
@@ -100,6 +101,7 @@ static void to_json(Json& json, const Related& related) {
           {"call", related.call},
           {"stack", related.stack}};
   put_if_set(json, "bytes", related.bytes);
+  put_if_set(json, "kernels", related.kernels);
 }
 
 static void from_json(const Json& json, Related& related) {
@@ -108,6 +110,7 @@ static void from_json(const Json& json, Related& related) {
   json.at("stack").get_to(related.stack);
   get_if_present(json, "call", related.call);
   get_if_present(json, "bytes", related.bytes);
+  get_if_present(json, "kernels", related.kernels);
 }
 
 static void to_json(Json& json, const Held& held) {
@@ -119,6 +122,16 @@ static void from_json(const Json& json, Held& held) {
   json.at("object").get_to(held.object);
   json.at("count").get_to(held.count);
   get_if_present(json, "bytes", held.bytes);
+}
+
+static void to_json(Json& json, const HeldTree& held) {
+  json = held.objects;
+  json["depth"] = held.depth;
+}
+
+static void from_json(const Json& json, HeldTree& held) {
+  json.get_to(held.objects);
+  json.at("depth").get_to(held.depth);
 }
 
 static void to_json(Json& json, const Detail& detail) {
@@ -138,9 +151,12 @@ static void to_json(Json& json, const Finding& finding) {
           {"figures", finding.figures}, {"calls", finding.calls},
           {"kernels", finding.kernels}, {"processes", finding.processes}};
   put_if_set(json, "trend", finding.trend);
+  put_if_set(json, "change", finding.change);
+  put_if_set(json, "names", finding.names);
   json["stack"] = finding.stack;
   json["related"] = finding.related;
   json["holds"] = finding.holds;
+  put_if_set(json, "holds_tree", finding.holds_tree);
 }
 
 static void from_json(const Json& json, Finding& finding) {
@@ -158,8 +174,11 @@ static void from_json(const Json& json, Finding& finding) {
   get_if_present(json, "kernels", finding.kernels);
   get_if_present(json, "processes", finding.processes);
   get_if_present(json, "trend", finding.trend);
+  get_if_present(json, "change", finding.change);
+  get_if_present(json, "names", finding.names);
   get_if_present(json, "related", finding.related);
   get_if_present(json, "holds", finding.holds);
+  get_if_present(json, "holds_tree", finding.holds_tree);
 }
 
 static void to_json(Json& json, const History::Objects& objects) {
@@ -223,6 +242,7 @@ static void to_json(Json& json, const State& state) {
           {"held_bytes", state.held_bytes},
           {"objects", state.objects},
           {"sites", state.sites}};
+  put_if_set(json, "paths", state.paths);
 }
 
 static void from_json(const Json& json, State& state) {
@@ -231,6 +251,7 @@ static void from_json(const Json& json, State& state) {
   json.at("held_bytes").get_to(state.held_bytes);
   json.at("objects").get_to(state.objects);
   json.at("sites").get_to(state.sites);
+  get_if_present(json, "paths", state.paths);
 }
 
 static void to_json(Json& json, const Process& process) {
@@ -240,6 +261,9 @@ static void to_json(Json& json, const Process& process) {
   json["objects"] = process.objects;
   json["commands"] = process.commands;
   json["live_objects"] = process.live_objects;
+  put_if_set(json, "ignored_objects", process.ignored_objects);
+  put_if_set(json, "host", process.host);
+  put_if_set(json, "rank", process.rank);
   if (process.state) json["state"] = *process.state;
   if (process.history) json["history"] = *process.history;
 }
@@ -253,21 +277,61 @@ static void from_json(const Json& json, Process& process) {
   get_if_present(json, "objects", process.objects);
   get_if_present(json, "commands", process.commands);
   get_if_present(json, "live_objects", process.live_objects);
+  get_if_present(json, "ignored_objects", process.ignored_objects);
+  get_if_present(json, "host", process.host);
+  get_if_present(json, "rank", process.rank);
   if (json.contains("state")) process.state = json.at("state").get<State>();
   if (json.contains("history")) process.history = json.at("history").get<History>();
 }
 
-std::string to_json_text(const Report& report) {
-  const Json json = {{"format", report_format},
-                     {"verdict", name_of(report.verdict)},
-                     {"complete", report.gaps.empty()},
-                     {"gaps", report.gaps},
-                     {"lost_records", report.lost_records},
-                     {"processes", report.processes},
-                     {"findings", report.findings}};
+static void to_json(Json& json, const RuleUse& use) {
+  json = {{"rule", use.rule}, {"file", use.file}, {"line", use.line}, {"hits", use.hits}};
+}
+
+static void from_json(const Json& json, RuleUse& use) {
+  json.at("rule").get_to(use.rule);
+  json.at("file").get_to(use.file);
+  json.at("line").get_to(use.line);
+  json.at("hits").get_to(use.hits);
+}
+
+static void to_json(Json& json, const BaselineUse& use) {
+  json = {{"file", use.file}, {"known", use.known}, {"fixed", use.fixed}};
+}
+
+static void from_json(const Json& json, BaselineUse& use) {
+  json.at("file").get_to(use.file);
+  json.at("known").get_to(use.known);
+  json.at("fixed").get_to(use.fixed);
+}
+
+static void require_processes(const Report& report, const std::vector<Finding>& findings) {
+  for (const Finding& finding : findings) {
+    for (const std::size_t process : finding.processes) {
+      if (process >= report.processes.size())
+        throw std::runtime_error("a finding names no process");
+    }
+  }
+}
+
+std::string to_json_text(const Report& report, JsonLayout layout) {
+  Json json = {{"format", report_format},
+               {"verdict", name_of(report.verdict)},
+               {"complete", report.gaps.empty()},
+               {"gaps", report.gaps},
+               {"lost_records", report.lost_records},
+               {"num_callers", report.num_callers},
+               {"suppressed", report.suppressed},
+               {"suppressions", report.suppressions},
+               {"processes", report.processes},
+               {"findings", report.findings}};
+  if (report.baseline) json["baseline"] = *report.baseline;
   // A path need not be UTF-8, but JSON must be. Escaping the rest keeps it safe to print.
   constexpr bool ascii_only = true;
-  return with_numbers_joined(json.dump(2, ' ', ascii_only, Json::error_handler_t::replace));
+  const bool compact = layout == JsonLayout::compact;
+  const std::string text =
+      json.dump(compact ? -1 : 2, ' ', ascii_only, Json::error_handler_t::replace);
+  return compact ? text : with_numbers_joined(text);
 }
 
 Report from_json_text(std::string_view text) {
@@ -285,16 +349,26 @@ Report from_json_text(std::string_view text) {
     get_if_present(json, "lost_records", report.lost_records);
     json.at("processes").get_to(report.processes);
     json.at("findings").get_to(report.findings);
-    for (const Finding& finding : report.findings) {
-      for (const std::size_t process : finding.processes) {
-        if (process >= report.processes.size())
-          throw std::runtime_error("a finding names no process");
-      }
-    }
+    get_if_present(json, "num_callers", report.num_callers);
+    report.num_callers = std::clamp(report.num_callers, 1, max_num_callers);
+    get_if_present(json, "suppressed", report.suppressed);
+    get_if_present(json, "suppressions", report.suppressions);
+    if (json.contains("baseline")) report.baseline = json.at("baseline").get<BaselineUse>();
+    require_processes(report, report.findings);
+    if (report.baseline) require_processes(report, report.baseline->known);
     return report;
   } catch (const Json::exception& problem) {
     const std::string_view message = problem.what();  // after the library's "[id] "
     throw std::runtime_error(std::string(message.substr(message.find(' ') + 1)));
+  }
+}
+
+Report read_saved_report(const std::string& path) {
+  const std::string text = read_input(path);
+  try {
+    return from_json_text(text);
+  } catch (const std::runtime_error& problem) {
+    throw std::runtime_error(path + " is not a report that clleak can read: " + problem.what());
   }
 }
 

@@ -10,9 +10,12 @@ namespace clleak {
 
 inline constexpr int report_format = 1;
 
-std::string to_json_text(const Report& report);
+enum class JsonLayout { readable, compact };
 
-// Throws std::runtime_error that says what is wrong.
+std::string to_json_text(const Report& report, JsonLayout layout = JsonLayout::readable);
+
+// These throw std::runtime_error that says what is wrong.
 Report from_json_text(std::string_view text);
+Report read_saved_report(const std::string& path);
 
 }  // namespace clleak

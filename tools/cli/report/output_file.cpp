@@ -1,7 +1,6 @@
 #include "tools/cli/report/output_file.hpp"
 
 #include <sys/stat.h>
-#include <sys/utsname.h>
 
 namespace clleak {
 namespace {
@@ -11,12 +10,6 @@ constexpr mode_t anyone_by_umask = 0666;
 bool is_same_file(const struct stat& file, int fd) {
   struct stat other {};
   return ::fstat(fd, &other) == 0 && file.st_dev == other.st_dev && file.st_ino == other.st_ino;
-}
-
-std::string host_name() {
-  utsname system{};
-  ::uname(&system);
-  return system.nodename;
 }
 
 }  // namespace

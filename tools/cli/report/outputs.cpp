@@ -1,9 +1,13 @@
 #include "tools/cli/report/outputs.hpp"
 
 #include <csignal>
+#include <filesystem>
 
 #include "clleak/shared/printable.hpp"
+#include "tools/cli/accept/suppressions.hpp"
+#include "tools/cli/html/html_report.hpp"
 #include "tools/cli/report/json_report.hpp"
+#include "tools/cli/report/sarif_report.hpp"
 #include "tools/cli/report/text_report.hpp"
 
 namespace clleak {
@@ -17,30 +21,58 @@ void print(std::string_view text) {
 }
 
 template <class Work>
-void Outputs::attempt(std::optional<OutputFile>& file, Work work) {
+void Outputs::attempt(Output& output, Work work) {
   try {
     work();
-  } catch (const std::system_error& problem) {
+  } catch (const std::runtime_error& problem) {
     problems_.emplace_back(problem.what());
-    file.reset();
+    output.file.reset();
   }
 }
 
-Outputs::Outputs(const Options& options, int pid) : options_(options) {
-  const auto open = [&](std::optional<OutputFile>& file, const std::string& pattern) {
-    if (!pattern.empty()) attempt(file, [&] { file.emplace(expand_file_pattern(pattern, pid)); });
+Outputs::Outputs(const Options& options, int pid)
+    : options_(options),
+      outputs_{{
+          {"--json", &Options::json,
+           [](const Report& report, auto&) { return to_json_text(report); }},
+          {"--html", &Options::html,
+           [](const Report& report, auto&) { return to_html(report, working_folder()); }},
+          {"--sarif", &Options::sarif,
+           [](const Report& report, auto&) { return to_sarif(report, working_folder()); }},
+          {"--gen-suppressions", &Options::gen_suppressions,
+           [](const Report& report, auto&) { return rules_for(report); }},
+          {"--log-file", &Options::log_file,
+           [this](const Report& report, const OutputFile& file) {
+             return text(report, file.is_terminal());
+           }},
+      }} {
+  for (Output& output : outputs_) {
+    if (!(options.*output.pattern).empty()) attempt(output, [&] { open(output, pid); });
+  }
+}
+
+void Outputs::open(Output& output, int pid) {
+  const std::string path = expand_file_pattern(options_.*output.pattern, pid);
+  const auto refuse = [&](const char* other) {
+    throw std::runtime_error(
+        fmt::format("{} and {} name the same file, {}", other, output.option, path));
   };
-  open(json_, options.json);
-  open(log_, options.log_file);
-  if (json_ && log_ && json_->collides_with(*log_)) {
-    problems_.push_back("--json and --log-file name the same file, " + options.json);
-    log_.reset();
+  const auto is_output = [&](const std::string& input) {
+    std::error_code missing;
+    return std::filesystem::equivalent(input, path, missing);
+  };
+  if (is_output(options_.baseline)) refuse("--baseline");
+  if (std::ranges::any_of(options_.suppressions, is_output)) refuse("--suppressions");
+  output.file.emplace(path);
+  for (const Output& other : outputs_) {
+    if (&other != &output && other.file && other.file->collides_with(*output.file))
+      refuse(other.option);
   }
 }
 
 void Outputs::clear() {
-  for (auto* file : {&json_, &log_}) {
-    if (*file) attempt(*file, [&] { (*file)->clear(); });
+  for (Output& output : outputs_) {
+    if (output.file) attempt(output, [&] { output.file->clear(); });
   }
 }
 
@@ -51,10 +83,12 @@ std::string Outputs::text(const Report& report, bool to_terminal) const {
 int Outputs::deliver(const Report& report) {
   // A closed pipe or a size limit on one output must not cost the others, or the exit status.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
-  if (json_) attempt(json_, [&] { json_->write(to_json_text(report)); });
-  if (log_) attempt(log_, [&] { log_->write(text(report, log_->is_terminal())); });
+  for (Output& output : outputs_) {
+    if (output.file)
+      attempt(output, [&] { output.file->write(output.render(report, *output.file)); });
+  }
   for (const std::string& problem : problems_) complain(problem);
-  if (!log_) write_all(STDERR_FILENO, text(report, ::isatty(STDERR_FILENO) == 1));
+  if (!outputs_.back().file) write_all(STDERR_FILENO, text(report, ::isatty(STDERR_FILENO) == 1));
 
   const int status = exit_status(report, options_);
   return status == 0 && !problems_.empty() ? status_clleak_failed : status;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,13 +34,20 @@ class Outputs {
   int deliver(const Report& report);
 
  private:
+  struct Output {
+    const char* option;
+    std::string Options::*pattern;
+    std::function<std::string(const Report&, const OutputFile&)> render;
+    std::optional<OutputFile> file{};
+  };
+
+  void open(Output& output, int pid);
   template <class Work>
-  void attempt(std::optional<OutputFile>& file, Work work);
+  void attempt(Output& output, Work work);
   [[nodiscard]] std::string text(const Report& report, bool to_terminal) const;
 
   const Options& options_;
-  std::optional<OutputFile> json_;
-  std::optional<OutputFile> log_;
+  std::array<Output, 5> outputs_;  // the text is last
   std::vector<std::string> problems_;
 };
 

@@ -46,9 +46,12 @@ std::string Painter::where(const Stack& stack) const {
 Painter painter_for(Color color, bool to_terminal) {
   const bool wanted = to_terminal && environment_variable("NO_COLOR").empty() &&
                       environment_variable("TERM") != "dumb";
+  return {color == Color::automatic ? wanted : color == Color::always, working_folder()};
+}
+
+std::string working_folder() {
   std::error_code ignored;
-  return {color == Color::automatic ? wanted : color == Color::always,
-          std::filesystem::current_path(ignored)};
+  return std::filesystem::current_path(ignored);
 }
 
 }  // namespace clleak

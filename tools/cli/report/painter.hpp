@@ -30,4 +30,7 @@ struct Painter {
 
 Painter painter_for(Color color, bool to_terminal);
 
+// Empty if it has been removed.
+std::string working_folder();
+
 }  // namespace clleak

@@ -1,13 +1,35 @@
 #include "tools/cli/report/report.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+#include <span>
+#include <tuple>
+
+#include "tools/cli/report/kinds.hpp"
 
 namespace clleak {
 
 std::size_t site_index(const Stack& stack) {
   const auto site = std::ranges::find(stack, false, &Frame::binding);
   return site != stack.end() ? static_cast<std::size_t>(site - stack.begin()) : 0;
+}
+
+std::string place_key(const Frame& frame) {
+  return frame.line > 0 ? fmt::format("{}:{:09}", frame.file, frame.line)
+                        : fmt::format("{}+{:016x}", frame.module_path, frame.offset);
+}
+
+std::string site_key(const Stack& stack) {
+  return stack.empty() ? "" : place_key(stack[site_index(stack)]);
+}
+
+std::string path_key(const Stack& stack) {
+  std::string key;
+  for (const Frame& frame : std::span(stack).subspan(site_index(stack)))
+    key += place_key(frame) + '\0';
+  return key;
 }
 
 Stack shortened(const Stack& stack, std::size_t frames) {
@@ -29,6 +51,21 @@ const char* name_of(Ending ending) {
 const char* name_of(Verdict verdict) {
   return std::array{"clean", "findings", "incomplete", "unaudited"}.at(
       static_cast<std::size_t>(verdict));
+}
+
+void conclude(Report& report, bool audited) {
+  // Findings come in the order of their sites, which settles ties.
+  std::ranges::stable_sort(report.findings, {}, [](const Finding& finding) {
+    return std::tuple(finding.severity, place_of_kind(finding.kind), ~finding.bytes,
+                      ~finding.count);
+  });
+  if (!report.findings.empty() && report.findings.front().severity != Severity::note) {
+    report.verdict = Verdict::findings;
+  } else if (!audited && !report.lost_records) {
+    report.verdict = Verdict::unaudited;
+  } else {
+    report.verdict = report.gaps.empty() ? Verdict::clean : Verdict::incomplete;
+  }
 }
 
 bool fails_the_run(Severity severity, FailOn fail_on) {

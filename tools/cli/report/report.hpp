@@ -18,7 +18,7 @@ struct Frame {
   std::string module;
   std::string module_path;
   std::uint64_t offset = 0;
-  std::string source;  // the text of the line; only at a call site
+  std::string source;  // the text of the line; not in a binding
   bool inlined = false;
   bool recursive = false;  // further frames of this function were folded into this one
   bool binding = false;    // between the call site and OpenCL
@@ -30,6 +30,12 @@ using Stack = std::vector<Frame>;  // innermost first
 
 // The place of the first frame outside the bindings; the size of an empty stack.
 std::size_t site_index(const Stack& stack);
+
+// Names a place alike in every process, wherever the module was loaded. Copies of one source line,
+// as from inlining or unrolling, are one place.
+std::string place_key(const Frame& frame);
+std::string site_key(const Stack& stack);
+std::string path_key(const Stack& stack);
 
 // At most `frames` frames. Those of the bindings go first, so the call site always stays.
 Stack shortened(const Stack& stack, std::size_t frames);
@@ -48,6 +54,7 @@ struct Related {
   std::string call;  // the OpenCL function
   Stack stack;
   std::uint64_t bytes = 0;  // only for the role "path"
+  std::vector<std::string> kernels{};
 
   bool operator==(const Related&) const = default;
 };
@@ -58,6 +65,15 @@ struct Held {
   std::uint64_t bytes = 0;
 
   bool operator==(const Held&) const = default;
+};
+
+// Released objects, and those that they keep alive in turn.
+struct HeldTree {
+  Held objects;
+  std::size_t depth =
+      0;  // the entries are in tree order, and 0 is held by the finding's own objects
+
+  bool operator==(const HeldTree&) const = default;
 };
 
 struct Detail {
@@ -75,15 +91,18 @@ struct Finding {
   std::uint64_t bytes = 0;
   std::string summary;
   std::string advice;
-  std::string trend;  // of a leak: one-off, bounded or kept-leaking
+  std::string trend;   // of a leak: one-off, bounded or kept-leaking
+  std::string change;  // against a baseline: new or grown
   std::vector<Detail> details;
   std::map<std::string, std::uint64_t> figures;  // the numbers in `details`, for scripts
   std::vector<std::string> calls;
   std::vector<std::string> kernels;
+  std::vector<std::string> names;      // that the program gave its objects
   std::vector<std::size_t> processes;  // places in Report::processes
   Stack stack;
   std::vector<Related> related;
   std::vector<Held> holds;
+  std::vector<HeldTree> holds_tree;
 
   bool operator==(const Finding&) const = default;
 };
@@ -134,6 +153,7 @@ struct State {
   std::uint64_t held_bytes = 0;
   std::vector<Held> objects;
   std::vector<Site> sites;  // the largest few
+  std::vector<Site> paths;  // by whole stack
 
   bool operator==(const State&) const = default;
 };
@@ -141,16 +161,36 @@ struct State {
 struct Process {
   int pid = 0;
   std::vector<std::string> command;
+  std::string host;
+  std::string rank;  // under MPI
   Ending ended = Ending::no_exit_hook;
   std::optional<int> status;
   std::optional<int> signal;
   std::uint64_t objects = 0;
   std::uint64_t commands = 0;
   std::uint64_t live_objects = 0;
+  std::uint64_t ignored_objects = 0;
   std::optional<State> state;
   std::optional<History> history;
 
   bool operator==(const Process&) const = default;
+};
+
+struct RuleUse {
+  std::string rule;
+  std::string file;
+  int line = 0;
+  std::uint64_t hits = 0;
+
+  bool operator==(const RuleUse&) const = default;
+};
+
+struct BaselineUse {
+  std::string file;
+  std::vector<Finding> known;  // in this run too; kept so that this report can be the next baseline
+  std::vector<Finding> fixed;  // only in the baseline
+
+  bool operator==(const BaselineUse&) const = default;
 };
 
 struct Report {
@@ -159,9 +199,17 @@ struct Report {
   bool lost_records = false;
   std::vector<Process> processes;
   std::vector<Finding> findings;  // worst first
+  int num_callers = usual_num_callers;
+  std::uint64_t suppressed = 0;  // whole findings
+  std::vector<RuleUse> suppressions;
+  std::optional<BaselineUse> baseline;
 
   bool operator==(const Report&) const = default;
 };
+
+// Puts the findings in order and gives the verdict. `audited` says that some process created a
+// context.
+void conclude(Report& report, bool audited);
 
 bool fails_the_run(Severity severity, FailOn fail_on);
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "tools/cli/report/ctest_dialect.hpp"
 #include "tools/cli/report/wording.hpp"
 #include "tools/cli/symbols/function_names.hpp"
 
@@ -46,6 +47,7 @@ class TextWriter : Painter {
             title(finding) + (finding.stack.empty() ? "" : "; see " + site(finding.stack)) + '\n';
       }
     }
+    write_acceptance();
     write_gaps();
     write_summary();
     return std::move(text_);
@@ -53,7 +55,8 @@ class TextWriter : Painter {
 
  private:
   [[nodiscard]] std::string title(const Finding& finding) const {
-    return paint(fmt::format("{}: {}:", name_of(finding.severity), finding.kind),
+    return (finding.change.empty() ? "" : paint(finding.change, strong) + " ") +
+           paint(fmt::format("{}: {}:", name_of(finding.severity), finding.kind),
                  style_of(finding.severity)) +
            " " + paint(finding.summary, strong);
   }
@@ -99,7 +102,7 @@ class TextWriter : Painter {
   }
 
   void write_finding(const Finding& finding) {
-    text_ += fmt::format("\n{}\n", title(finding));
+    text_ += fmt::format("\n{}{}\n", defect_line(finding, report_, options_), title(finding));
     if (!finding.stack.empty() || !finding.related.empty()) write_site(finding.stack);
     write_paths(finding);
     write_origin(finding);
@@ -108,6 +111,12 @@ class TextWriter : Painter {
     if (!finding.holds.empty()) {
       row("holds", paint(amounts(finding.holds) + " that the program has released"));
     }
+    const auto figure = [&](const char* label, const char* name, const char* text) {
+      if (finding.figures.contains(name)) row(label, with_commas(finding.figures.at(name)) + text);
+    };
+    figure("before", "baseline", " in the baseline");
+    figure("known", "known", " more, on paths that the baseline has");
+    figure("hidden", "suppressed", " more, on paths that are suppressed");
     row("fix", paint(finding.advice, fmt::fg(fmt::terminal_color::green)));
   }
 
@@ -224,12 +233,55 @@ class TextWriter : Painter {
       call += ", through " + without_long_template_arguments(named->function);
     if (!call.empty()) row("call", paint(call));
     if (!finding.kernels.empty()) row("kernel", paint(listed(finding.kernels)));
-    if (report_.processes.size() > 1) {
-      std::vector<std::string> pids;
-      for (const std::size_t process : finding.processes)
-        pids.push_back(std::to_string(report_.processes[process].pid));
-      row("pid", listed(pids));
+    if (!finding.names.empty()) row("name", paint(listed(finding.names)));
+    if (report_.processes.size() > 1) write_processes_of(finding);
+  }
+
+  void write_processes_of(const Finding& finding) {
+    const bool many_hosts = std::ranges::any_of(finding.processes, [&](std::size_t place) {
+      return report_.processes[place].host != report_.processes[finding.processes.front()].host;
+    });
+    std::vector<std::string> pids;
+    std::set<std::pair<std::size_t, std::string>> ranks;  // in the order of their numbers
+    for (const std::size_t place : finding.processes) {
+      const Process& process = report_.processes[place];
+      pids.push_back(std::to_string(process.pid) + (many_hosts ? " on " + process.host : ""));
+      if (!process.rank.empty()) ranks.emplace(process.rank.size(), process.rank);
     }
+    std::vector<std::string> rank_names(ranks.size());
+    std::ranges::transform(ranks, rank_names.begin(), [](const auto& rank) { return rank.second; });
+    if (!ranks.empty()) row("rank", paint(listed(rank_names)));
+    row("pid", paint(listed(pids)));
+  }
+
+  void write_acceptance() {
+    const std::vector<Finding>& fixed =
+        report_.baseline ? report_.baseline->fixed : std::vector<Finding>();
+    if (report_.suppressions.empty() && fixed.empty()) return;
+    text_ += '\n';
+    for (const RuleUse& use : report_.suppressions) {
+      text_ += (use.hits == 0 ? paint("unused rule:", style_of(Severity::note))
+                              : "suppressed " + with_commas(use.hits) + "x:") +
+               paint(fmt::format(" {} ({}:{})", use.rule, use.file, use.line)) + '\n';
+    }
+    // A run that was cut short proves nothing about what it did not reach.
+    const char* label = report_.gaps.empty() ? "fixed:" : "not seen:";
+    for (const Finding& finding : fixed) {
+      text_ += paint(label, fmt::fg(fmt::terminal_color::green)) +
+               paint(" " + finding.kind + ": " + finding.summary) +
+               (finding.stack.empty() ? "" : "; was at " + site(finding.stack)) + '\n';
+    }
+  }
+
+  [[nodiscard]] std::string accepted_counts() const {
+    std::string text;
+    if (report_.suppressed > 0) text += "; " + with_commas(report_.suppressed) + " suppressed";
+    if (report_.baseline)
+      text +=
+          fmt::format("; {} known from the baseline", with_commas(report_.baseline->known.size()));
+    std::uint64_t ignored = 0;
+    for (const Process& process : report_.processes) ignored += process.ignored_objects;
+    return ignored > 0 ? text + "; " + counted(ignored, "live object") + " ignored" : text;
   }
 
   void write_gaps() {
@@ -262,11 +314,11 @@ class TextWriter : Painter {
     }
     const bool clean = report_.verdict == Verdict::clean;
     const auto hue = clean ? fmt::terminal_color::green : fmt::terminal_color::red;
-    text_ +=
-        fmt::format("{}SUMMARY: clleak: {}; saw {} and {} in {}\n",
-                    clean && report_.findings.empty() ? "" : "\n",
-                    paint(verdict, strong | fmt::fg(hue)), counted(objects, "object"),
-                    counted(commands, "command"), counted(report_.processes.size(), "process"));
+    text_ += fmt::format("{}SUMMARY: clleak: {}; saw {} and {} in {}\n",
+                         text_.find("\n\n") == std::string::npos ? "" : "\n",
+                         paint(verdict, strong | fmt::fg(hue)) + accepted_counts(),
+                         counted(objects, "object"), counted(commands, "command"),
+                         counted(report_.processes.size(), "process"));
   }
 
   const Report& report_;

@@ -38,6 +38,7 @@ std::vector<std::string> program_environment(const std::string& layer,
   if (options.on_misuse != OnMisuse::forward) {
     for_layer += options.on_misuse == OnMisuse::block ? ":on-misuse=block" : ":on-misuse=abort";
   }
+  if (options.python_lines == PythonLines::all) for_layer += ":python-lines=all";
   if (options.max_in_flight) for_layer += fmt::format(":max-in-flight={}", *options.max_in_flight);
   if (options.max_held_bytes)
     for_layer += fmt::format(":max-held-bytes={}", *options.max_held_bytes);

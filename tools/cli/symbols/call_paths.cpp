@@ -1,14 +1,11 @@
 #include "tools/cli/symbols/call_paths.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <span>
 
 #include "tools/cli/symbols/function_names.hpp"
-#include "tools/cli/symbols/source_line.hpp"
 
 namespace clleak {
 namespace {
@@ -68,22 +65,6 @@ std::filesystem::file_time_type time_of_source(const Snapshot& snapshot, const F
 
 }  // namespace
 
-std::string place_key(const Frame& frame) {
-  return frame.line > 0 ? fmt::format("{}:{:09}", frame.file, frame.line)
-                        : fmt::format("{}+{:016x}", frame.module_path, frame.offset);
-}
-
-std::string site_key(const Stack& stack) {
-  return stack.empty() ? "" : place_key(stack[site_index(stack)]);
-}
-
-std::string path_key(const Stack& stack) {
-  std::string key;
-  for (const Frame& frame : std::span(stack).subspan(site_index(stack)))
-    key += place_key(frame) + '\0';
-  return key;
-}
-
 const Stack& CallPaths::of(const Snapshot& snapshot, ledger::Index stack) {
   const RawStack& raw = snapshot.stacks[stack];
   const auto [entry, is_new] = stacks_.try_emplace(&raw);
@@ -131,12 +112,9 @@ Stack CallPaths::resolve(const Snapshot& snapshot, const RawStack& raw) {
         continue;
       }
     }
-    if (!frame.binding && std::exchange(before_site, false)) {
-      const auto [line, is_new] = source_lines_.try_emplace(place_key(frame));
-      if (is_new)
-        line->second = source_line(frame.file, frame.line, time_of_source(snapshot, frame));
-      frame.source = line->second;
-    }
+    before_site = frame.binding;
+    if (!frame.binding && frame.line > 0)
+      frame.source = source_lines_.at(frame.file, frame.line, time_of_source(snapshot, frame));
     stack.push_back(std::move(frame));
   }
   return stack;

@@ -8,20 +8,18 @@
 #include "tools/cli/read/snapshot.hpp"
 #include "tools/cli/report/report.hpp"
 #include "tools/cli/symbols/module_symbols.hpp"
+#include "tools/cli/symbols/source_line.hpp"
 
 namespace clleak {
-
-// Names a place alike in every process, wherever the module was loaded. Copies of one source line,
-// as from inlining or unrolling, are one place.
-std::string place_key(const Frame& frame);
-std::string site_key(const Stack& stack);
-std::string path_key(const Stack& stack);
 
 // Turns recorded stacks into the report's. It reads symbols only for the stacks asked for.
 class CallPaths {
  public:
   // Has no frames of the loader, of layers or below main, and recursion is folded.
   const Stack& of(const Snapshot& snapshot, ledger::Index stack);
+
+  // Call it before the snapshots go. The symbols stay.
+  void forget_stacks() { stacks_.clear(); }
 
  private:
   struct Located {
@@ -35,7 +33,7 @@ class CallPaths {
 
   std::map<std::pair<std::string, std::string>, ModuleSymbols> modules_;
   std::map<const RawStack*, Stack> stacks_;
-  std::map<std::string, std::string> source_lines_;  // by place
+  SourceLines source_lines_;
 };
 
 }  // namespace clleak

@@ -2,29 +2,40 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
+#include <map>
 #include <string>
+#include <vector>
 
+#include "clleak/shared/posix.hpp"
 #include "clleak/shared/text.hpp"
 
 namespace clleak {
 
-// Empty if the file has been edited since `read_at`, when it was compiled or loaded.
-inline std::string source_line(const std::string& file, int line,
-                               std::filesystem::file_time_type read_at) {
-  constexpr std::size_t longest = 200;
-  std::error_code ignored;
-  if (line <= 0 || !std::filesystem::is_regular_file(file, ignored) ||
-      std::filesystem::last_write_time(file, ignored) > read_at) {
-    return {};
+// Reads each source file once.
+class SourceLines {
+ public:
+  // Empty if the file has been edited since `read_at`, when it was compiled or loaded.
+  std::string at(const std::string& path, int line, std::filesystem::file_time_type read_at) {
+    constexpr std::size_t longest = 200;
+    if (line <= 0) return {};
+    const auto [entry, is_new] = files_.try_emplace(path);
+    File& file = entry->second;
+    std::error_code ignored;
+    if (is_new && std::filesystem::is_regular_file(path, ignored))
+      file = {split(read_file(path), '\n'), std::filesystem::last_write_time(path, ignored)};
+    if (line > std::ssize(file.lines) || file.changed > read_at) return {};
+    std::string text(trimmed(file.lines[static_cast<std::size_t>(line) - 1]).substr(0, longest));
+    std::replace(text.begin(), text.end(), '\t', ' ');
+    return text;
   }
-  std::ifstream source(file);
-  std::string text;
-  for (int number = 1; number <= line; ++number) {
-    if (!std::getline(source, text)) return {};
-  }
-  std::replace(text.begin(), text.end(), '\t', ' ');
-  return std::string(trimmed(text).substr(0, longest));
-}
+
+ private:
+  struct File {
+    std::vector<std::string> lines;
+    std::filesystem::file_time_type changed;
+  };
+
+  std::map<std::string, File> files_;
+};
 
 }  // namespace clleak

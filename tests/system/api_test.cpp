@@ -1,0 +1,68 @@
+// The public headers, and the pytest recipe in the manual.
+#include <filesystem>
+
+#include "tests/support/audit.hpp"
+
+using namespace test;
+
+TEST_CASE("a named object shows its name, as text") {
+  const Audited run = audit(EITHER_WAY, scenario("named_objects") + Words{"weights\x1b[2J"});
+  CHECK(run.finding("leak", "buffer")["names"] == Words{"weights\x1b[2J"});
+  CHECK_THAT(run.err, Contains(R"(name    weights\x1b[2J)"));
+  CHECK(audit(Way::wrapper, scenario("named_objects bias twice"), {"on-misuse=block"})
+            .finding("over-release", "buffer")["names"] == Words{"bias"});
+}
+
+TEST_CASE("ignored objects are no leak and no growth, and are counted") {
+  const Audited run = audit(EITHER_WAY, scenario("ignored_objects"));
+  CHECK(run.kinds() == Words{"leak"});
+  CHECK(run.finding("leak", "buffer")["bytes"] == 1100);
+  CHECK_THAT(run.err, Contains("1,001 live objects ignored"));
+}
+
+TEST_CASE("a mark tells what is still alive, and without the layer nothing does anything") {
+  const Audited run = audit(EITHER_WAY, scenario("marks"));
+  check_no_findings(run);
+  CHECK(run.out ==
+        "active 1\n1 OpenCL object still alive:\n  buffer 'kept' of 64 B from clCreateBuffer\n4 "
+        "since the start\n");
+  CHECK(Workspace().run(scenario("marks")).out == "active 0\n0 since the start\n");
+  CHECK(Workspace().run(scenario("ignored_objects")).status == 0);
+}
+
+TEST_CASE("the Catch2 listener fails exactly the test case that leaked") {
+  const Audited run = audit(Way::wrapper, {program("listened_tests")});
+  CHECK(run.status == 1);
+  CHECK(occurrences(run.out, "FAILED") == 1);
+  CHECK_THAT(run.out, Contains("forgets a buffer") &&
+                          Contains("buffer of 64 B from clCreateBuffer") &&
+                          Contains("test cases: 3 | 2 passed | 1 failed"));
+  CHECK(run.finding("leak", "buffer")["names"] == Words{"forgets a buffer"});
+  CHECK(occurrences(audit(Way::wrapper, {program("listened_tests"), "-r", "junit"}).out,
+                    "<failure") == 1);
+  CHECK(Workspace().run({program("listened_tests")}).status == 0);
+}
+
+TEST_CASE("the manual's conftest.py fails exactly the pytest test that leaked", "[plain-build]") {
+  const Workspace workspace;
+  const std::string manual = clleak::read_file(SOURCE_DIR "/docs/api.md");
+  const std::size_t start = manual.find("# conftest.py");
+  write_file(workspace / "conftest.py", manual.substr(start, manual.find("```", start) - start));
+  std::filesystem::copy_file(SOURCE_DIR "/tests/programs/pytest_cases.py",
+                             workspace / "test_cases.py");
+  const Words pytest = {"/usr/bin/python3", "-m", "pytest", "-q"};
+  CHECK_THAT(
+      workspace.audit(Way::wrapper, pytest).out,
+      Contains("FAILED test_cases.py::test_keeps_a_buffer") && Contains("1 failed, 2 passed"));
+  CHECK_THAT(workspace.run(pytest).out, Contains("3 passed"));
+}
+
+TEST_CASE("python-lines=all gives a copy its Python line", "[plain-build]") {
+  const Words command = {"/usr/bin/python3", SOURCE_DIR "/tests/programs/copies.py"};
+  const Audited usual = audit(Way::wrapper, command);
+  CHECK(site_mark(usual.finding("live-at-death", "buffer")) == "buffer");
+  CHECK(site_of(usual.finding("live-at-death", "event"))["module"] != "python");
+  CHECK(site_mark(
+            audit(Way::wrapper, command, {"python-lines=all"}).finding("live-at-death", "event")) ==
+        "copy");
+}

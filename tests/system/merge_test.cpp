@@ -1,0 +1,70 @@
+#include "tests/support/audit.hpp"
+
+using namespace test;
+
+namespace {
+
+Audited merge(const Workspace& workspace, const std::string& files) {
+  return workspace.with_report(
+      workspace.run({"sh", "-c", R"("$0" report --json report.json )" + files, CLLEAK}));
+}
+
+void save(const Workspace& workspace, const std::string& file, const Words& command) {
+  REQUIRE_FALSE(workspace.run(Words{CLLEAK, "--json", file} + command).err.empty());
+}
+
+}  // namespace
+
+TEST_CASE("one leak in four MPI ranks merges into one finding that names them", "[plain-build]") {
+  const Workspace workspace;
+  const Words mpirun = {"mpirun.openmpi",
+                        "--allow-run-as-root",
+                        "--oversubscribe",
+                        "--mca",
+                        "plm",
+                        "isolated",
+                        "--mca",
+                        "oob_tcp_if_include",
+                        "lo",
+                        "-n",
+                        "4"};
+  const Result ranks =
+      workspace.run(mpirun + Words{CLLEAK, "--fail-on=never", "--json", "out.%h.%p.json"} +
+                    scenario("three_buffers"));
+  INFO(ranks.err);
+  REQUIRE(ranks.status == 0);
+  const Audited run = merge(workspace, "out.*.json");
+  CHECK(run.status == 23);
+  CHECK(run.report["findings"].size() == 1);
+  const Json leak = run.finding("leak", "buffer");
+  CHECK(leak["count"] == 12);
+  CHECK(leak["processes"] == Json{0, 1, 2, 3});
+  CHECK(holds(leak) == Counts{{"context", 4}});
+  CHECK_THAT(run.err,
+             Contains("12 buffers (1.5 KiB) never released") && Contains("rank    0, 1, 2 and 3"));
+}
+
+TEST_CASE("merging joins paths, keeps other findings apart, and takes a file once") {
+  const Workspace workspace;
+  save(workspace, "a.json", scenario("three_buffers"));
+  save(workspace, "b.json", scenario("two_callers"));
+  save(workspace, "c.json", scenario("bursts 10001"));
+  save(workspace, "d.json", scenario("bursts 12000"));
+  const Audited run = merge(workspace, "a.json b.json ./a.json c.json d.json");
+  CHECK(run.kinds() == Words{"leak", "backlog"});
+  const Json leak = run.finding("leak", "buffer");
+  CHECK(leak["count"] == 8);
+  CHECK(leak["related"].size() == 3);
+  CHECK(mark_of(leak["stack"][1]) == "weights");
+  CHECK(run.finding("backlog", "queue")["count"] == 22'001);
+  CHECK(run.finding("backlog", "queue")["processes"] == Json{2, 3});
+}
+
+TEST_CASE("a run that audited nothing keeps a merged report from being clean") {
+  const Workspace workspace;
+  save(workspace, "a.json", scenario("three_buffers fixed"));
+  save(workspace, "b.json", scenario("three_buffers fixed"));
+  save(workspace, "c.json", {"true"});
+  check_clean(merge(workspace, "a.json b.json"));
+  CHECK(merge(workspace, "a.json c.json").verdict() == "incomplete");
+}

@@ -1,0 +1,18 @@
+/* global byId, showVerdict, showTimelines, showFindings, showFlame */
+
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+const rootClasses = document.documentElement.classList;
+rootClasses.toggle("dark", prefersDark.matches);
+
+showVerdict();
+const redrawTimelines = showTimelines();
+showFindings();
+showFlame();
+
+/** @param {boolean} dark */
+function setTheme(dark) {
+  rootClasses.toggle("dark", dark);
+  redrawTimelines();
+}
+prefersDark.onchange = () => setTheme(prefersDark.matches);
+byId("theme").onclick = () => setTheme(!rootClasses.contains("dark"));

@@ -1,0 +1,23 @@
+# Joins the HTML report's parts and its chart library into clleak::page_template.
+function(read_parts variable)
+  set(joined "")
+  foreach(part IN LISTS ARGN)
+    get_filename_component(part "${part}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_SOURCE_DIR}/cli/html")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${part}")
+    file(READ "${part}" text)
+    string(APPEND joined "${text}")
+  endforeach()
+  set(${variable} "${joined}" PARENT_SCOPE)
+endfunction()
+
+read_parts(style page.css)
+read_parts(script common.js verdict.js timelines.js findings.js flame.js main.js)
+read_parts(charts "${Dygraphs_SCRIPT}")
+string(REGEX REPLACE "//# sourceMappingURL=[^\n]*" "" charts "${charts}")
+read_parts(page page.html)
+string(CONFIGURE "${page}" page @ONLY)
+file(CONFIGURE OUTPUT page_template.cpp @ONLY CONTENT
+  "namespace clleak {\nconst char* page_template() { return R\"page(@page@)page\"; }\n}\n")
+target_sources(clleak_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/page_template.cpp")
+set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/page_template.cpp" PROPERTIES
+  COMPILE_OPTIONS "-Wno-overlength-strings;-Wno-trigraphs")
