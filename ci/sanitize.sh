@@ -20,7 +20,7 @@ for kind in "$@"; do
       ;;
   esac
   cmake -S . -B "build-$kind" -G Ninja -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="-O1 -g1 -D_GLIBCXX_ASSERTIONS $flags"
+    -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="-g1 -D_GLIBCXX_ASSERTIONS $flags"
   cmake --build "build-$kind" --parallel "$(nproc)"
   "build-$kind/tests/unit_tests" "$tests"
   "build-$kind/tests/system_tests" "$tests"

@@ -21,9 +21,7 @@ namespace clleak::layer {
 
 // All that the layer knows about one process. Each part is thread-safe and calls no OpenCL
 // function, so no lock is ever held across a call into the driver.
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, and parts need earlier
-// ones
-struct Recorder {
+struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts need earlier ones
   Recorder(const std::string& folder, const Options& options);
 
   LedgerWriter ledger;

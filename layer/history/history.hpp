@@ -13,7 +13,8 @@
 
 namespace clleak::layer {
 
-// Samples the counts as the program runs, from the program's own calls: the layer has no thread.
+// Samples the counts as the program runs, from its calls and the driver's callbacks: the layer has
+// no thread.
 //
 // Two series share the table. One is evenly spaced in ticks, so that a fast loop and a slow one get
 // the same verdict; the other in time, for people to look at. Each drops every second sample when

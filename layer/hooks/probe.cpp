@@ -17,6 +17,7 @@ void release(const KeptEvents::Kept& probe) {
 void CL_CALLBACK on_command_end(cl_event /*event*/, cl_int status, void* ticket) {
   record([&](Recorder& recorder) {
     recorder.commands.settle(std::bit_cast<Ticket>(ticket), proof_of(status));
+    recorder.history.sample_if_due();  // so that a long wait shows the queue drain
   });
 }
 

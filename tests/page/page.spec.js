@@ -61,7 +61,7 @@ test("the charts share hover and zoom", async ({ page, clleak }) => {
   await page.mouse.down();
   await page.mouse.move(box.x + box.width * 0.8, y, { steps: 3 });
   await page.mouse.up();
-  await expect(moment).not.toContainText("Showing 0 s");
+  await expect(moment).not.toContainText(whole);
   await page.getByRole("button", { name: "Whole run" }).click();
   await expect(moment).toHaveText(whole);
 });
@@ -75,11 +75,12 @@ test("it works by keyboard", async ({ page, clleak }) => {
     }
     throw new Error(`Tab never reaches ${selector}`);
   };
+  const whole = await page.locator("#moment").textContent();
   await tabTo("#charts");
   await page.keyboard.press("End");
   await expect(page.locator(".legend").first()).toContainText("image: 5");
   await page.keyboard.press("+");
-  await expect(page.locator("#moment")).not.toContainText("Showing 0 s");
+  await expect(page.locator("#moment")).not.toContainText(whole);
   await tabTo("#list summary");
   await page.keyboard.press("Enter");
   await expect(page.locator("#list pre").first()).toContainText("clCreate");

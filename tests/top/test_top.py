@@ -13,7 +13,7 @@ from pathlib import Path
 import pyte
 import pytest
 
-DOWN, END = "\x1bOB", "\x1bOF"
+DOWN, END = "\x1bOB", "\x1b[4~"
 
 
 class Terminal:

@@ -13,7 +13,7 @@ int main() {
     const cl::Buffer matrix(queue, values.begin(), values.end(), true);
     const cl::Buffer x(queue, values.begin(), values.end(), false);
     const cl::Buffer y(queue, values.begin(), values.end(), false);
-    for (int step = 0; step < 30'000; ++step) {
+    for (int step = 0; step < 50'000; ++step) {
       const auto product =
           clblast::Gemv(clblast::Layout::kRowMajor, clblast::Transpose::kNo, side, side, 1.0F,
                         matrix(), 0, side, x(), 0, 1, 0.0F, y(), 0, 1, &queue());

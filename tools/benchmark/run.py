@@ -13,7 +13,7 @@ from typing import Callable
 HERE = Path(__file__).resolve().parent
 MILLION = 1_000_000
 FFMPEG = ("ffmpeg -nostdin -v error -init_hw_device opencl=ocl -filter_hw_device ocl -f lavfi "
-          "-i testsrc=size=128x128:rate=25:duration=30 "
+          "-i testsrc=size=128x128:rate=25:duration=60 "
           "-vf format=yuv420p,hwupload,avgblur_opencl,hwdownload,format=yuv420p -f null -")
 
 
@@ -81,7 +81,7 @@ def all_rows(folder: Path) -> list[Row]:
         return Row(f"report, {millions}M leaked", workload("leak", millions * MILLION),
                    lambda run: run.seconds_after_output, "s", True, 3, millions > 1)
 
-    counts = {"retain": 10 * MILLION, "create": 2 * MILLION, "kernel": 100_000, "event": 100_000}
+    counts = {"retain": 6 * MILLION, "create": MILLION, "kernel": 60_000, "event": 60_000}
     return [
         *(loop(name, count, threads) for threads in (1, 2) for name, count in counts.items()),
         program("ffmpeg", FFMPEG.split()),

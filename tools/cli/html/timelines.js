@@ -26,6 +26,10 @@ function planCharts(history) {
     values: queue.depth,
     first: queue.first,
   }));
+  // What the worst finding is about comes first, and so gets its colour.
+  const [worst] = worstGroup();
+  const leading = ["all queues", worst && (worst.kind === "backlog" ? "released, but in use" : worst.object)];
+  const rank = (/** @type {Series} */ series) => (leading.includes(series.name) ? 1e30 : peakOf(series));
   const sized = history.objects.map(({ object, bytes }) => ({ name: object, values: bytes || [] }));
   return [
     { title: "Live objects", format: wholeNumber,
@@ -37,8 +41,7 @@ function planCharts(history) {
     { title: "Process memory", format: byteSize,
       series: [{ name: "resident", values: history.memory }] },
   ].map((plan) => ({ ...plan,
-    series: plan.series.filter(peakOf).sort((a, b) => peakOf(b) - peakOf(a))
-      .slice(0, palette.length) }));
+    series: plan.series.filter(peakOf).sort((a, b) => rank(b) - rank(a)).slice(0, palette.length) }));
 }
 
 /** The place of the chart that shows the worst finding, or -1. */
@@ -55,8 +58,9 @@ class Timelines {
   /** @param {ProcessHistory} history @param {boolean} hasCause */
   constructor(history, hasCause) {
     this.times = history.microseconds.map((time) => time / 1e6);
-    this.end = Math.max(...this.times, 1e-3);
-    this.window = [0, this.end];
+    this.start = this.times[0];
+    this.end = Math.max(...this.times, this.start + 1e-3);
+    this.window = [this.start, this.end];
     this.row = -1;
     this.moment = element("p", "hint");
     this.moment.id = "moment";
@@ -79,6 +83,8 @@ class Timelines {
     const rows = this.times.map((time, row) =>
       [time, ...series.map(({ values, first = 0 }) => (row < first ? null : values[row - first] || 0))]);
     const top = Math.max(plan.format === byteSize ? 4 : 2, ...series.map(peakOf));
+    // The runtime's own memory would flatten a rise. A tenth of the whole keeps noise from looking like one.
+    const bottom = isLast ? Math.min(top * 0.9, ...series[0].values) : 0;
     const tone = getComputedStyle(plot).getPropertyValue("--tone").trim();
     const colors = isCause ? [tone, ...palette] : palette;
     const graph = new Dygraph(plot, rows, {
@@ -90,14 +96,14 @@ class Timelines {
       fillGraph: true,
       fillAlpha: 0.1,
       dateWindow: this.window,
-      valueRange: [0, top * 1.15],
+      valueRange: [bottom, top + (top - bottom) * 0.15],
       gridLineColor: "rgba(128, 128, 128, 0.35)",
       axisLineColor: "gray",
       axes: {
         x: { drawAxis: isLast, pixelsPerLabel: 90, axisLabelWidth: 80,
           axisLabelFormatter: (/** @type {number} */ time) => clock(time, this.span() / 50) },
         y: { axisLabelWidth: 66,
-          ticker: () => [0, top].map((v) => ({ v, label: plan.format(v) })) },
+          ticker: () => [bottom, top].map((v) => ({ v, label: plan.format(v) })) },
       },
       highlightCallback: (/** @type {unknown[]} */ ...given) => this.select(Number(given[3])),
       unhighlightCallback: () => this.select(-1),
@@ -131,8 +137,8 @@ class Timelines {
 
   /** @param {number} from @param {number} to */
   zoom(from, to) {
-    const span = Math.min(Math.max(to - from, 1e-5), this.end);
-    const start = Math.min(Math.max(from, 0), this.end - span);
+    const span = Math.min(Math.max(to - from, 1e-5), this.end - this.start);
+    const start = Math.max(Math.min(from, this.end - span), this.start);
     this.window = [start, start + span];
     for (const { graph } of this.charts) graph.updateOptions({ dateWindow: this.window });
     this.select(this.row);

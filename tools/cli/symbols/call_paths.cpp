@@ -12,10 +12,6 @@ namespace {
 
 std::string file_name(const std::string& path) { return std::filesystem::path(path).filename(); }
 
-bool is_c_library(const std::string& name) {
-  return name.starts_with("libc.so") || name.starts_with("ld-linux");
-}
-
 // The standard library counts too: make_shared<cl::Buffer> must not merge all of its callers.
 bool is_binding(const Frame& frame, const std::string& call) {
   // By file as well as by name, since at -g1 some functions have no qualified name.

@@ -68,7 +68,10 @@ const std::vector<SourceFrame>& ModuleSymbols::frames_at(std::uint64_t offset) {
 
 std::vector<SourceFrame> ModuleSymbols::look_up(std::uint64_t offset) {
   if (module_ == nullptr) return {SourceFrame{}};
-  if (Dwarf* dwarf = dwarf_ ? nullptr : dwfl_module_getdwarf(module_, &dwarf_bias_)) {
+  // The C library's lines help no one, and unpacking them takes longer than all the rest of a
+  // report.
+  const bool wants_lines = !dwarf_ && !is_c_library(fs::path(path_).filename());
+  if (Dwarf* dwarf = !wants_lines ? nullptr : dwfl_module_getdwarf(module_, &dwarf_bias_)) {
     dwarf_ = std::make_unique<DwarfIndex>(dwarf);
   }
   std::vector<SourceFrame> frames;

@@ -16,6 +16,10 @@ namespace clleak {
 
 class DwarfIndex;
 
+inline bool is_c_library(const std::string& file_name) {
+  return file_name.starts_with("libc.so") || file_name.starts_with("ld-linux");
+}
+
 // The symbols of one executable or library, with its separate debug file if it has one. A file that
 // is gone, or has been rebuilt since the run, has none.
 class ModuleSymbols {
