@@ -9,21 +9,31 @@ if ! command -v micromamba >/dev/null; then
   exit 1
 fi
 
-# Takes a name, the tests to run, and the packages.
-test_on() {
-  local prefix=$PWD/.cache/runtimes/$1 tests=$2
-  shift 2
-  if [[ ! -d $prefix/overrides ]]; then
-    micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$@"
-    # These runtimes need a newer libstdc++. The whole of lib would also replace the loader.
-    mkdir "$prefix/overrides"
-    ln -s ../lib/libstdc++.so.6 ../lib/libgcc_s.so.1 "$prefix/overrides"
-  fi
-  echo "On $*:"
-  CLLEAK_TEST_VENDORS=$prefix/etc/OpenCL/vendors LD_LIBRARY_PATH=$prefix/overrides \
-    build/tests/system_tests "$tests"
+# Takes a name and a package.
+install() {
+  local prefix=$PWD/.cache/runtimes/$1
+  [[ ! -d $prefix/overrides ]] || return 0
+  micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$2"
+  # These runtimes need a newer libstdc++. The whole of lib would also replace the loader.
+  mkdir "$prefix/overrides"
+  ln -s ../lib/libstdc++.so.6 ../lib/libgcc_s.so.1 "$prefix/overrides"
 }
 
-test_on pocl '*' pocl-cpu=7.1
-# Intel's compiler refuses the kernels of ffmpeg's deshake_opencl.
-[[ $(uname -m) != x86_64 ]] || test_on intel '~[pocl]' intel-opencl-rt
+# Takes a name and the tests to run.
+test_on() {
+  local prefix=$PWD/.cache/runtimes/$1
+  CLLEAK_TEST_VENDORS=$prefix/etc/OpenCL/vendors LD_LIBRARY_PATH=$prefix/overrides \
+    build/tests/system_tests "$2" 2>&1 | sed "s/^/$1: /"
+}
+
+install pocl pocl-cpu=7.1
+test_on pocl '~[packaging]' &
+pocl=$!
+status=0
+if [[ $(uname -m) == x86_64 ]]; then
+  install intel intel-opencl-rt
+  # Intel's compiler refuses the kernels of ffmpeg's deshake_opencl.
+  test_on intel '~[packaging]~[pocl]' || status=$?
+fi
+wait "$pocl"
+exit "$status"

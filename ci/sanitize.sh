@@ -7,6 +7,8 @@ ci/packages.sh product demos tests
 (($# > 0)) || set -- address thread
 # The scenarios leak on purpose, and one of them preloads a library.
 export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:allocator_may_return_null=1
+# A large quarantine of freed memory is, rightly, a driver-growth.
+ASAN_OPTIONS+=:quarantine_size_mb=4
 export TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1
 export UBSAN_OPTIONS=print_stacktrace=1
 
@@ -19,9 +21,9 @@ for kind in "$@"; do
       exit 2
       ;;
   esac
-  cmake -S . -B "build-$kind" -G Ninja -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="-g1 -D_GLIBCXX_ASSERTIONS $flags"
+  cmake -S . -B "build-$kind" -G Ninja -DCMAKE_BUILD_TYPE=None -DCLLEAK_PRECOMPILE_HEADERS=ON \
+    -DCLLEAK_TEST_SPEC="$tests" -DCMAKE_C_FLAGS="$flags" \
+    -DCMAKE_CXX_FLAGS="-g1 -D_GLIBCXX_ASSERTIONS $flags"
   cmake --build "build-$kind" --parallel "$(nproc)"
-  "build-$kind/tests/unit_tests" "$tests"
-  "build-$kind/tests/system_tests" "$tests"
+  ctest --test-dir "build-$kind" --parallel "$(nproc)" --output-on-failure --no-tests=error
 done

@@ -83,8 +83,21 @@ foreach(target test_support unit_tests system_tests)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()
 
-catch_discover_tests(unit_tests PROPERTIES TIMEOUT 300)
-catch_discover_tests(system_tests PROPERTIES TIMEOUT 600)
+option(CLLEAK_PRECOMPILE_HEADERS "Build more quickly, in a way that clang-tidy cannot read" OFF)
+if(CLLEAK_PRECOMPILE_HEADERS)
+  target_precompile_headers(system_tests PRIVATE support/audit.hpp)
+  target_precompile_headers(unit_tests PRIVATE <catch2/catch.hpp> unit/recording.hpp)
+  target_precompile_headers(clleak_cli PRIVATE ../tools/cli/findings/audit.hpp <fmt/format.h>)
+  target_precompile_headers(clleak_layer_core PRIVATE ../layer/recorder.hpp)
+endif()
+
+set(CLLEAK_TEST_SPEC "" CACHE STRING "Give CTest only the Catch2 tests that this chooses")
+foreach(target unit_tests system_tests)
+  catch_discover_tests(${target} TEST_SPEC ${CLLEAK_TEST_SPEC} PROPERTIES TIMEOUT 600)
+endforeach()
+if(CLLEAK_TEST_SPEC)
+  return()
+endif()
 
 # Debian's Python modules are for Debian's Python. ci/test.sh installs Playwright.
 add_test(NAME "top, in a terminal" COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider top

@@ -47,7 +47,7 @@ auto Objects::with_record(Handle handle, Work work) {
 }
 
 // The link that points at the address's record, or the 0 that ends its chain.
-Index& Objects::slot_for(Shard& shard, std::uint64_t address) {
+Index& Objects::slot_for(Shard& shard, std::uint64_t address) const {
   Index* slot = &shard.buckets[bucket_of(address, shard.buckets.size())];
   while (*slot != 0 && at(*slot).handle != address) slot = &at(*slot).next;
   return *slot;
@@ -77,8 +77,11 @@ void Objects::add_to_index(Shard& shard, Index index) {
 }
 
 Index Objects::publish(Shard& shard, ObjectRecord content) {
-  const Index index = shard.free != 0 ? std::exchange(shard.free, at(shard.free).next)
-                                      : ledger_.append<ObjectRecord>();
+  Index index = shard.free == 0 ? ledger_.append<ObjectRecord>() : 0;
+  // With no room, a live object matters more than a dead one.
+  if (index == 0 && shard.free == 0 && shard.graves.oldest() != 0)
+    clear_grave(shard, shard.graves.oldest());
+  if (index == 0 && shard.free != 0) index = std::exchange(shard.free, at(shard.free).next);
   if (index != 0) LedgerWriter::publish(at(index), content);
   return index;
 }

@@ -155,7 +155,7 @@ class Objects {
 
   // These need the shard's lock.
   ledger::ObjectRecord* look_up(Shard& shard, std::uint64_t address);
-  Index& slot_for(Shard& shard, std::uint64_t address);
+  Index& slot_for(Shard& shard, std::uint64_t address) const;
   void remove_from_index(Shard& shard, Index index);
   void add_to_index(Shard& shard, Index index);
   Index publish(Shard& shard, ledger::ObjectRecord content);

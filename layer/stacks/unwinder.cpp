@@ -48,11 +48,14 @@ __attribute__((no_sanitize("address", "thread"))) int access_memory(unw_addr_spa
                                                                     unw_word_t* value, int write,
                                                                     void* /*context*/) {
   if (!is_readable(address)) return -UNW_EINVAL;
-  auto* word = reinterpret_cast<unw_word_t*>(address);  // NOLINT(performance-no-int-to-ptr)
+  struct [[gnu::packed]] Unaligned {  // it also reads code
+    unw_word_t word;
+  };
+  auto* place = reinterpret_cast<Unaligned*>(address);  // NOLINT(performance-no-int-to-ptr)
   if (write != 0) {
-    *word = *value;
+    place->word = *value;
   } else {
-    *value = *word;
+    *value = place->word;
   }
   return 0;
 }

@@ -5,6 +5,7 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <utility>
 
 namespace {
 
@@ -48,7 +49,9 @@ __attribute__((noinline)) void through_the_c_library(Trip trip) {
   ::qsort_r(
       items.data(), items.size(), 1,
       [](const void*, const void*, void* data) {
-        go_on(*static_cast<Trip*>(data));
+        // A sanitizer's qsort compares more than once.
+        const Trip once = std::exchange(*static_cast<Trip*>(data), {});
+        if (once.arrive != nullptr) go_on(once);
         return 0;
       },
       &trip);

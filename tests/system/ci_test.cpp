@@ -30,7 +30,8 @@ struct Consumer : Workspace {
 
 }  // namespace
 
-TEST_CASE("an audited test passes on a suppressed leak and fails on a new one", "[plain-build]") {
+TEST_CASE("an audited test passes on a suppressed leak and fails on a new one",
+          "[plain-build][packaging]") {
   const Consumer project({});
   CHECK(project.ctest("-R old-leak").status == 0);
   const Result result = project.ctest("--output-on-failure");
@@ -38,7 +39,8 @@ TEST_CASE("an audited test passes on a suppressed leak and fails on a new one", 
   CHECK_THAT(result.out, Contains("1 tests failed out of 2") && Contains("where   new_code at"));
 }
 
-TEST_CASE("ctest -T memcheck counts each finding once, in either dialect", "[plain-build]") {
+TEST_CASE("ctest -T memcheck counts each finding once, in either dialect",
+          "[plain-build][packaging]") {
   const auto [type, title] = GENERATE(table<std::string, std::string>(
       {{"CudaSanitizer", "Leak - 2"}, {"Valgrind", "Memory Leak - 2"}}));
   const std::string own_options = GENERATE("", "--leaks=all");

@@ -49,7 +49,8 @@ TEST_CASE("a layer with no executable says where its ledger is") {
   CHECK_THAT(prefix.run({CLLEAK, "report", ledger}).err, Contains("error: leak: 3 buffers"));
 }
 
-TEST_CASE("the .deb and the tarball find the demo's leak, and have the manual", "[plain-build]") {
+TEST_CASE("the .deb and the tarball find the demo's leak, and have the manual",
+          "[plain-build][packaging]") {
   const Workspace workspace;
   const Result built = workspace.run(
       {CPACK, "--config", std::string(BUILD_DIR) + "/CPackConfig.cmake", "-B", workspace.path()});

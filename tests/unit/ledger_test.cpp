@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include <catch2/catch.hpp>
 #include <filesystem>
 
@@ -23,7 +25,10 @@ Index intern(Stacks& stacks, const char* call, const std::vector<std::size_t>& f
 // The path of a finished ledger with something in every table.
 std::string write_sample(Recording& recording) {
   Recorder& recorder = *recording.recorder;
-  const Index stack = recorder.stacks.capture(create);
+  // In the C library, whose symbols are quick to read.
+  std::array<void*, 3> frames = {static_cast<char*>(::dlsym(RTLD_DEFAULT, "getppid")) + 1,
+                                 fake_address(1), fake_address(2)};
+  const Index stack = recorder.stacks.intern(create, frames);
   const Index name = recorder.names.intern("blur");
   for (std::size_t i = 1; i < 6; ++i) {
     recorder.objects.add({.handle = {fake_address(i), ObjectType::kernel},
