@@ -66,6 +66,7 @@ add_executable(system_tests
   system/queues_test.cpp
   system/random_test.cpp
   system/real_programs_test.cpp
+  system/stored_files_test.cpp
   system/suppressions_test.cpp
   system/suspects_test.cpp
   system/symbols_test.cpp

@@ -209,8 +209,8 @@ struct Retain {
 };
 
 struct Release {
-  static constexpr bool checks_itself =
-      true;  // as it counts, so that two racing releases cannot both pass
+  // As it counts, so that two racing releases cannot both pass.
+  static constexpr bool checks_itself = true;
 
   static cl_int call(const char* name, auto forward, auto object) {
     const Count count(name, handle(object), -1);

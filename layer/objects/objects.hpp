@@ -65,8 +65,7 @@ class Objects {
   std::uint64_t exchange_last_use(Identity storage, std::uint64_t ticket, int mappings = 0);
 
   // The record, in use or not, that makes it wrong to pass this handle: a live one of another type,
-  // or a dead one. A
-  // release is wrong even if the handle is on loan.
+  // or a dead one. A release is wrong even if the handle is on loan.
   std::optional<ledger::ObjectRecord> find_fault(Handle handle, bool to_release);
   // The driver has given the program this handle, with no reference.
   void lend(Handle handle, ledger::Loan loan);
@@ -79,8 +78,7 @@ class Objects {
     Index last = 0;     // or else, if it was the last release, what to pass to end_release
   };
   // Counts a call just like the object's last retain or release, as in a loop. Returns its stack,
-  // or 0
-  // if it is any other.
+  // or 0 if it is any other.
   __attribute__((always_inline)) Index count_again(Handle handle, int change, const char* call,
                                                    std::uintptr_t frame) noexcept {
     const auto address = reinterpret_cast<std::uintptr_t>(handle.address);

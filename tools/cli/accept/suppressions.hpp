@@ -12,8 +12,8 @@ namespace clleak {
 struct Rule {
   RuleUse use;
   std::string kind;  // "*" for any
-  std::vector<std::string>
-      patterns;  // several are a chain: the call, its site and then each caller
+  // Several are a chain: the call, its site and then each caller.
+  std::vector<std::string> patterns;
 
   [[nodiscard]] bool matches(const std::string& finding_kind, const Related& path) const;
 };

@@ -1,0 +1,50 @@
+// Files that users have stored must keep working. The samples are never edited.
+#include <filesystem>
+
+#include "clleak/shared/posix.hpp"
+#include "tests/support/audit.hpp"
+
+using clleak::read_file;
+using namespace test;
+
+namespace {
+
+const std::string samples = SOURCE_DIR "/tests/samples/";
+
+}  // namespace
+
+TEST_CASE("every stored report opens whole, as text, JSON, HTML and SARIF") {
+  int reports = 0;
+  for (const auto& sample : std::filesystem::directory_iterator(samples)) {
+    if (sample.path().extension() != ".json") continue;
+    CAPTURE(sample.path());
+    ++reports;
+    const Workspace workspace;
+    const Audited run = workspace.with_report(
+        workspace.run({CLLEAK, "report", sample.path(), "--fail-on=warning", "--json=report.json",
+                       "--html=page.html", "--sarif=findings.sarif"}));
+    CHECK(run.status == 23);
+    for (const Json& change : Json::diff(Json::parse(read_file(sample.path())), run.report)) {
+      CAPTURE(change);
+      CHECK(change["op"] == "add");
+    }
+    const std::string summary = run.report["findings"][0]["summary"];
+    CHECK_THAT(run.err, Contains(summary));
+    CHECK_THAT(read_file(workspace / "page.html"), Contains(summary));
+    CHECK_THAT(read_file(workspace / "findings.sarif"), Contains(summary));
+  }
+  CHECK(reports >= 3);
+}
+
+TEST_CASE("a stored suppression file still accepts what it did") {
+  const Words options = {"suppressions=" + samples + "rules-format-1.supp"};
+  CHECK(audit(Way::wrapper, scenario("two_callers"), options).totals("leak") ==
+        Counts{{"buffer", 4}});
+  CHECK(audit(Way::wrapper, scenario("map_each_frame"), options).findings("open-mapping").empty());
+}
+
+TEST_CASE("a stored baseline still knows its findings") {
+  const Words options = {"baseline=" + samples + "report-format-1-accepted.json"};
+  check_no_findings(audit(Way::wrapper, scenario("kernel_outlives_program"), options));
+  CHECK(audit(Way::wrapper, scenario("three_buffers"), options).status == 23);
+}
