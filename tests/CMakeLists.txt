@@ -26,6 +26,7 @@ add_executable(unit_tests
   unit/commands_test.cpp
   unit/history_test.cpp
   unit/hook_table_test.cpp
+  unit/in_flight_test.cpp
   unit/json_report_test.cpp
   unit/ledger_test.cpp
   unit/objects_test.cpp

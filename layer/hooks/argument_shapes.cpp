@@ -22,19 +22,19 @@ bool is_known_to_take_memory(cl_kernel kernel, cl_uint place) {
 
 // Leaves it a plain value unless the program may use that handle.
 void bind(Recorder& recorder, KernelArguments::Argument& argument, Handle object) {
-  const auto known = recorder.objects.find(object);
-  if (!known || (known->references == 0 && known->loan == ledger::Loan::none)) return;
-  argument.object = {{object.address, known->type}, known->tick};
-  argument.created = known->stack;
-  argument.bytes = known->bytes();
-  if (known->type != ObjectType::sampler)
-    argument.storage = recorder.objects.storage_of(object).value_or(Identity{});
+  const ObjectFacts known = recorder.objects.facts_of(object);
+  if (!known.usable) return;
+  argument.object = {{object.address, known.type}, known.tick};
+  argument.created = known.stack;
+  if (known.type == ObjectType::sampler) return;
+  argument.bytes = known.payload;
+  argument.storage = known.storage();
 }
 
 template <class Bind>
 void note_argument(cl_kernel kernel, cl_uint place, Bind bind_it) {
   record([&](Recorder& recorder) {
-    if (!recorder.objects.find(handle(kernel))) return;  // its release would go unseen too
+    if (!recorder.objects.facts_of(handle(kernel))) return;  // its release would go unseen too
     KernelArguments::Argument argument;
     argument.place = place;
     bind_it(recorder, argument);
@@ -49,6 +49,7 @@ void SetArgument::check(Checks& checks, cl_kernel kernel, cl_uint place, size_t 
   const Handle memory{as_address(size, value), ObjectType::buffer};
   if (memory.address == nullptr) return;
   record([&](Recorder& recorder) {
+    if (recorder.objects.is_sound(memory)) return;
     const auto fault = recorder.objects.find_fault(memory, false);
     // Some drivers take an SVM pointer here.
     if (!fault || ledger::is_allocation(fault->type)) return;

@@ -102,10 +102,8 @@ void Checks::launch(cl_kernel kernel) {
         dead.push_back(argument);
       return;
     }
-    const auto object = recorder_.objects.find(argument.object.handle);
-    const bool alive = object && object->tick == argument.object.tick &&
-                       (object->references > 0 || object->loan != ledger::Loan::none);
-    if (!alive) dead.push_back(argument);
+    const ObjectFacts object = recorder_.objects.facts_of(argument.object.handle);
+    if (!object.usable || object.tick != argument.object.tick) dead.push_back(argument);
   });
 
   for (const KernelArguments::Argument& argument : dead) {

@@ -15,8 +15,7 @@ inline std::span<const cl_event> event_list(cl_uint count, const cl_event* event
 }
 
 inline Index queue_record_of(Recorder& recorder, cl_command_queue queue) {
-  const auto known = recorder.objects.find(handle(queue));
-  return known ? static_cast<Index>(known->payload) : 0;
+  return static_cast<Index>(recorder.objects.facts_of(handle(queue)).payload);
 }
 
 inline Ticket ticket_of(Recorder& recorder, cl_event event) {

@@ -44,9 +44,8 @@ Submission::Submission(const char* call, cl_command_queue queue, CommandRole rol
   record_([&](Recorder& recorder) {
     command_.stack = recorder.stacks.capture(call, ObjectType::queue);
     command_.waits = note_wait_list(recorder, wait_list);
-    if (const auto known = recorder.objects.find(handle(kernel))) {
-      command_.kernel_name = known->kernel_name;
-    }
+    if (kernel != nullptr)
+      command_.kernel_name = recorder.objects.facts_of(handle(kernel)).kernel_name;
     queue_record_ = queue_record_of(recorder, queue);
     if (Queue* known = recorder.commands.queue(queue_record_))
       command_.position = known->position();
@@ -96,7 +95,8 @@ void Submission::stop_blocking() {
 }
 
 Queue* Submission::count_and_find_queue(Recorder& recorder) {
-  counters::add(recorder.ledger.at<ledger::StackRecord>(command_.stack).commands);
+  auto& tallies = recorder.ledger.header().commands;
+  counters::add(tallies[queue_record_ % tallies.size()].count);
   if (queue_record_ == 0 && !recorder.objects.find(handle(queue_))) {
     adopt(recorder, queue_);
     queue_record_ = queue_record_of(recorder, queue_);
@@ -164,9 +164,8 @@ void Submission::unmaps(cl_mem object, const void* pointer) const {
 void Submission::uses(Handle memory, int mappings) const {
   if (!ticket_) return;
   record_([&](Recorder& recorder) {
-    if (const auto storage = recorder.objects.storage_of(memory)) {
-      recorder.memory_users.add(*storage, ticket_, mappings);
-    }
+    if (const ObjectFacts known = recorder.objects.facts_of(memory))
+      recorder.memory_users.add(known.storage(), ticket_, mappings);
   });
 }
 

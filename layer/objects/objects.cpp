@@ -11,14 +11,6 @@ namespace {
 
 using ledger::ObjectRecord;
 
-std::uint64_t address_of(Handle handle) { return reinterpret_cast<std::uintptr_t>(handle.address); }
-
-bool matches(ObjectType recorded, ObjectType expected) {
-  return recorded == expected ||
-         (ledger::is_memory_object(recorded) && ledger::is_memory_object(expected)) ||
-         (ledger::is_allocation(recorded) && ledger::is_allocation(expected));
-}
-
 bool is_grave(const ObjectRecord& record) { return !ledger::in_use(record.sequence); }
 
 }  // namespace
@@ -67,7 +59,7 @@ void Objects::add_to_index(Shard& shard, Index index) {
     at(entry).next = std::exchange(buckets[bucket_of(at(entry).handle, buckets.size())], entry);
   };
   push(shard.buckets, index);
-  if (++shard.size <= shard.buckets.size()) return;
+  if (++shard.size * 2 <= shard.buckets.size()) return;  // each step in a chain is a cache miss
 
   std::vector<Index> larger(shard.buckets.size() * 2);
   for (Index entry : shard.buckets) {
@@ -103,6 +95,7 @@ void Objects::clear_grave(Shard& shard, Index index) {
 
 void Objects::set_references(ObjectRecord& record, std::uint32_t count) {
   const bool was_live = std::exchange(record.references, count) > 0;
+  if (count == 0 && record.type != ObjectType::event) live_.forget(record.handle);
   if (was_live == (count > 0) || record.adopted != 0 || record.ignored != 0) return;
   auto& stack = ledger_.at<ledger::StackRecord>(record.stack);
   (was_live ? census::count_last_release : census::count_revival)(stack, record.bytes());
@@ -161,18 +154,32 @@ std::optional<ObjectRecord> Objects::find(Handle handle) {
                      [](const ObjectRecord& record, Index) { return std::optional(record); });
 }
 
-std::optional<Identity> Objects::storage_of(Handle handle) {
-  return with_record(handle, [this](const ObjectRecord& view, Index) {
-    // What it keeps alive is pinned, and these fields never change.
-    const ObjectRecord* storage = &view;
-    for (const ObjectRecord* child = nullptr; std::exchange(child, storage) != storage;) {
-      for (const Index kept : child->keeps_alive) {
-        if (ledger::is_memory_object(at(kept).type)) storage = &at(kept);
-      }
+ObjectFacts Objects::learn_facts(const ObjectRecord& record) {
+  // What it keeps alive is pinned, and these fields never change.
+  const ObjectRecord* storage = &record;
+  for (const ObjectRecord* child = nullptr; std::exchange(child, storage) != storage;) {
+    for (const Index kept : child->keeps_alive) {
+      if (ledger::is_memory_object(at(kept).type)) storage = &at(kept);
     }
-    return std::optional(
-        Identity{{std::bit_cast<const void*>(storage->handle), storage->type}, storage->tick});
-  });
+  }
+  const ObjectFacts facts{.address = record.handle,
+                          .tick = record.tick,
+                          .payload = record.payload,
+                          .storage_address = storage->handle,
+                          .storage_tick = storage->tick,
+                          .stack = record.stack,
+                          .kernel_name = record.kernel_name,
+                          .type = record.type,
+                          .storage_type = storage->type,
+                          .usable = record.references > 0 || record.loan != ledger::Loan::none};
+  // Events come and go too fast, and a user event's payload changes.
+  if (record.references > 0 && record.type != ObjectType::event) live_.remember(facts);
+  return facts;
+}
+
+ObjectFacts Objects::look_up_facts(Handle handle) {
+  return with_record(handle,
+                     [this](const ObjectRecord& record, Index) { return learn_facts(record); });
 }
 
 std::uint64_t Objects::exchange_last_use(Identity storage, std::uint64_t ticket, int mappings) {
@@ -215,12 +222,15 @@ void Objects::lend(Handle handle, ledger::Loan loan) {
   }
 }
 
-bool Objects::is_sound(Handle handle) {
+bool Objects::looks_sound(Handle handle) {
   if (handle.address == nullptr) return false;
   Shard& shard = shard_of(address_of(handle));
   const std::lock_guard lock(shard.mutex);
   const ObjectRecord* record = look_up(shard, address_of(handle));
-  return record == nullptr || (record->references > 0 && matches(record->type, handle.type));
+  if (record == nullptr) return true;
+  if (record->references == 0 || !matches(record->type, handle.type)) return false;
+  if (record->type != ObjectType::event) learn_facts(*record);
+  return true;
 }
 
 __attribute__((hot)) Objects::Counted Objects::count(Handle handle, int change, const char* call,

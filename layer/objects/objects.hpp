@@ -11,25 +11,12 @@
 
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/objects/graveyard.hpp"
+#include "layer/objects/live_cache.hpp"
 #include "layer/objects/tallies.hpp"
 #include "layer/short_lock.hpp"
 #include "layer/stacks/known_stack.hpp"
 
 namespace clleak::layer {
-
-using ledger::ObjectType;
-
-// A handle and what the call takes it for. Every kind of cl_mem is an ObjectType::buffer here.
-struct Handle {
-  const void* address = nullptr;
-  ObjectType type = ObjectType::link;
-};
-
-// Tells an object from a later one at the same address.
-struct Identity {
-  Handle handle;
-  std::uint64_t tick = 0;
-};
 
 struct NewObject {
   Handle handle{};  // with its exact type
@@ -59,8 +46,12 @@ class Objects {
   std::optional<ledger::ObjectRecord> find(Handle handle);
   void clear_payload(Handle handle);
 
-  // The object whose memory it is: itself, or what it is a sub-buffer or a view of.
-  std::optional<Identity> storage_of(Handle handle);
+  // All zero if it is unknown.
+  __attribute__((always_inline)) ObjectFacts facts_of(Handle handle) {
+    ObjectFacts facts;
+    if (!live_.find(handle, facts)) facts = look_up_facts(handle);
+    return facts;
+  }
   // Returns the use before this one, or 0. `mappings` is 1 for a map and -1 for an unmap.
   std::uint64_t exchange_last_use(Identity storage, std::uint64_t ticket, int mappings = 0);
 
@@ -71,7 +62,10 @@ class Objects {
   void lend(Handle handle, ledger::Loan loan);
 
   // Whether it is sure that find_fault would find nothing.
-  bool is_sound(Handle handle);
+  bool is_sound(Handle handle) {
+    ObjectFacts facts;
+    return (handle.type != ObjectType::event && live_.find(handle, facts)) || looks_sound(handle);
+  }
 
   struct Counted {
     bool done = false;  // the object stays alive; undo the count if the driver refuses the call
@@ -81,7 +75,7 @@ class Objects {
   // or 0 if it is any other.
   __attribute__((always_inline)) Index count_again(Handle handle, int change, const char* call,
                                                    std::uintptr_t frame) noexcept {
-    const auto address = reinterpret_cast<std::uintptr_t>(handle.address);
+    const auto address = address_of(handle);
     Shard& shard = shard_of(address);
     if (!shard.has_repeats.load(std::memory_order_relaxed)) return 0;
     const std::lock_guard lock(shard.mutex);
@@ -143,13 +137,19 @@ class Objects {
     Graveyard graves;  // still in the index
   };
 
-  static std::uint64_t hash(std::uint64_t address) { return address * 0x9e3779b97f4a7c15; }
+  static constexpr unsigned shard_bits = 6;
+  static_assert(shard_bits <= LiveCache::index_bits);
+
   static std::size_t bucket_of(std::uint64_t address, std::size_t bucket_count) {
-    return (hash(address) >> 32U) & (bucket_count - 1);
+    return (hash_of_address(address) >> 32U) & (bucket_count - 1);
   }
-  Shard& shard_of(std::uint64_t address) { return shards_[hash(address) >> 58U]; }
+  Shard& shard_of(std::uint64_t address) {
+    return shards_[hash_of_address(address) >> (64 - shard_bits)];
+  }
   template <class Work>
   auto with_record(Handle handle, Work work);
+  ObjectFacts look_up_facts(Handle handle);
+  bool looks_sound(Handle handle);
 
   // These need the shard's lock.
   ledger::ObjectRecord* look_up(Shard& shard, std::uint64_t address);
@@ -160,6 +160,7 @@ class Objects {
   void bury(Shard& shard, Index index);
   void clear_grave(Shard& shard, Index index);
   Index start_release(ledger::ObjectRecord& record, Index index, Index stack);
+  ObjectFacts learn_facts(const ledger::ObjectRecord& record);
 
   void set_references(ledger::ObjectRecord& record, std::uint32_t count);
 
@@ -171,7 +172,8 @@ class Objects {
 
   LedgerWriter& ledger_;
   OnGone on_gone_;
-  std::array<Shard, 64> shards_;
+  std::array<Shard, 1U << shard_bits> shards_;
+  LiveCache live_;
 };
 
 }  // namespace clleak::layer

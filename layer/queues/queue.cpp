@@ -51,7 +51,7 @@ void Queue::flushed() {
 
 bool Queue::is_in_flight(std::uint64_t number) {
   const std::lock_guard lock(mutex_);
-  return in_flight_.contains(number);
+  return in_flight_.find(number) != nullptr;
 }
 
 std::uint64_t Queue::depth() {
@@ -74,16 +74,6 @@ Following Queue::following_for(const Command& command) const {
                                             : Following::later_callback;
 }
 
-Queue::InFlight::iterator Queue::insert(Command command) {
-  if (spare_nodes_.empty())
-    return in_flight_.emplace_hint(in_flight_.end(), next_, std::move(command));
-  InFlight::node_type node = std::move(spare_nodes_.back());
-  spare_nodes_.pop_back();
-  node.key() = next_;
-  node.mapped() = std::move(command);
-  return in_flight_.insert(in_flight_.end(), std::move(node));
-}
-
 Ticket Queue::add(NewCommand command, Following* following) {
   const std::lock_guard lock(mutex_);
   if (state_ != State::open || in_flight_.size() >= most_in_flight) return {};
@@ -102,10 +92,10 @@ Ticket Queue::add(NewCommand command, Following* following) {
   const std::uint64_t follows = follows_all ? command.position : fence_position_;
 
   const Ticket ticket(index_, next_);
-  const auto added = insert({follows, std::move(waits), site, matters, false, false});
+  Command& added = in_flight_.add({next_, follows, std::move(waits), site, matters});
   if (following != nullptr) {
-    *following = following_for(added->second);
-    added->second.has_no_callback = *following == Following::later_callback;
+    *following = following_for(added);
+    added.has_no_callback = *following == Following::later_callback;
   }
   position_.store(++next_, std::memory_order_relaxed);
   if (command.role == CommandRole::barrier) last_barrier_ = ticket;
@@ -116,7 +106,7 @@ Ticket Queue::add(NewCommand command, Following* following) {
   if (matters) ++record_.uncovered_work;
   ++figures_.enqueued;
   note_change();
-  note_waits(added->second, command.role);
+  note_waits(added, command.role);
   if (!record_.depth_is_unknown()) all_.backlog_alerts.check_depth(record_.load, "a queue", sites_);
   return ticket;
 }
@@ -148,45 +138,41 @@ void Queue::cover(Command& command) {
   if (command.matters) --record_.uncovered_work;
 }
 
-Queue::InFlight::iterator Queue::settle_one(InFlight::iterator command, Proof proof,
-                                            std::vector<Ticket>& also) {
-  Command& settled = command->second;
-  if (proof == Proof::finished || (proof == Proof::covered && !settled.covered)) {
-    also.insert(also.end(), settled.waits.begin(), settled.waits.end());
+void Queue::settle_one(Command& command, Proof proof, std::vector<Ticket>& also) {
+  if (proof == Proof::finished || (proof == Proof::covered && !command.covered)) {
+    also.insert(also.end(), command.waits.begin(), command.waits.end());
   }
-  cover(settled);
-  if (proof == Proof::covered) return std::next(command);
-  --settled.site->depth;
-  if (!charges_.empty()) charges_.erase(command->first);
-  for (const Ticket wait : settled.waits) {
+  cover(command);
+  if (proof == Proof::covered) return;
+  --command.site->depth;
+  if (!charges_.empty()) charges_.erase(command.number);
+  for (const Ticket wait : std::exchange(command.waits, {})) {
     if (wait.is_user_event()) all_.user_events.remove_waiter(wait, index_);
   }
-  constexpr std::size_t most_spare = 512;
-  if (spare_nodes_.size() >= most_spare) return in_flight_.erase(command);
-  spare_nodes_.push_back(in_flight_.extract(command++));
-  return command;
+  in_flight_.remove(command);
 }
 
 void Queue::settle_earlier(std::uint64_t position, Proof proof, std::vector<Ticket>& also) {
   // Covered commands stay, so skip the ones that an earlier call has been through.
-  auto command =
-      proof == Proof::covered ? in_flight_.lower_bound(covered_before_) : in_flight_.begin();
-  while (command != in_flight_.end() && command->first < position) {
-    command = settle_one(command, proof, also);
-  }
+  in_flight_.for_each(proof == Proof::covered ? covered_before_ : 0, position,
+                      [&](Command& command) { settle_one(command, proof, also); });
   covered_before_ = std::max(covered_before_, position);
 }
 
 void Queue::settle(std::uint64_t number, Proof proof, std::vector<Ticket>& also) {
   const std::lock_guard lock(mutex_);
-  const auto command = in_flight_.find(number);
-  if (command == in_flight_.end()) return;
-  if (proof != Proof::dropped) settle_earlier(command->second.follows, proof, also);
-  // Those that relied on its callback would otherwise stay for good.
-  while (proof == Proof::dropped && command != in_flight_.begin() &&
-         std::prev(command)->second.has_no_callback)
-    settle_one(std::prev(command), proof, also);
-  settle_one(command, proof, also);
+  Command* command = in_flight_.find(number);
+  if (command == nullptr) return;
+  if (proof != Proof::dropped) {
+    settle_earlier(command->follows, proof, also);
+  } else {
+    // Those that relied on its callback would otherwise stay for good.
+    for (Command* earlier = in_flight_.find(number - 1);
+         earlier != nullptr && earlier->has_no_callback;
+         earlier = in_flight_.find(earlier->number - 1))
+      settle_one(*earlier, proof, also);
+  }
+  settle_one(*command, proof, also);
   note_change();
 }
 
@@ -211,16 +197,12 @@ void Queue::drop_dependents(std::unordered_set<std::uint64_t>& failed) {
   const auto has_failed = [&](Ticket ticket) { return failed.contains(ticket.bits()); };
   std::uint64_t first_dropped = UINT64_MAX;
   std::vector<Ticket> unused;
-  for (auto command = in_flight_.begin(); command != in_flight_.end();) {
-    if (command->second.follows > first_dropped ||
-        std::ranges::any_of(command->second.waits, has_failed)) {
-      first_dropped = std::min(first_dropped, command->first);
-      failed.insert(Ticket(index_, command->first).bits());
-      command = settle_one(command, Proof::dropped, unused);
-    } else {
-      ++command;
-    }
-  }
+  in_flight_.for_each(0, next_, [&](Command& command) {
+    if (command.follows <= first_dropped && std::ranges::none_of(command.waits, has_failed)) return;
+    first_dropped = std::min(first_dropped, command.number);
+    failed.insert(Ticket(index_, command.number).bits());
+    settle_one(command, Proof::dropped, unused);
+  });
   note_change();
 }
 
@@ -230,13 +212,12 @@ void Queue::hold(std::span<const Ticket> users, std::shared_ptr<ReleasedMemory> 
   const bool starts_round = last_round_ != next_;
   std::shared_ptr<Charge> charge;
   for (auto user = users.rbegin(); user != users.rend(); ++user) {
-    const auto command = in_flight_.find(user->number());
-    if (command == in_flight_.end()) continue;
+    const Command* command = in_flight_.find(user->number());
+    if (command == nullptr) continue;
     if (!charge) {
-      charge = std::make_shared<Charge>(memory, figures_.held_bytes, *command->second.site,
-                                        starts_round);
+      charge = std::make_shared<Charge>(memory, figures_.held_bytes, *command->site, starts_round);
     }
-    charges_.emplace(command->first, charge);
+    charges_.emplace(command->number, charge);
   }
   memory.reset();
   const bool unseen = users.back().number() >= lead_.seen_before();
@@ -258,22 +239,21 @@ void Queue::hold(std::span<const Ticket> users, std::shared_ptr<ReleasedMemory> 
 void Queue::list_prerequisites(std::uint64_t number, std::uint64_t& listed_before,
                                std::vector<Ticket>& list) {
   const std::lock_guard lock(mutex_);
-  const auto command = in_flight_.find(number);
-  if (command == in_flight_.end()) return;
-  std::ranges::copy(command->second.waits, std::back_inserter(list));
-  const std::uint64_t end = command->second.follows;
-  for (auto earlier = in_flight_.lower_bound(listed_before);
-       earlier != in_flight_.end() && earlier->first < end; ++earlier) {
-    std::ranges::copy(earlier->second.waits, std::back_inserter(list));
-  }
+  const Command* command = in_flight_.find(number);
+  if (command == nullptr) return;
+  std::ranges::copy(command->waits, std::back_inserter(list));
+  const std::uint64_t end = command->follows;
+  in_flight_.for_each(listed_before, end, [&](const Command& earlier) {
+    std::ranges::copy(earlier.waits, std::back_inserter(list));
+  });
   listed_before = std::max(listed_before, end);
 }
 
 std::pair<Index, Index> Queue::origin_of(std::uint64_t number) {
   const std::lock_guard lock(mutex_);
-  const auto command = in_flight_.find(number);
-  if (command == in_flight_.end()) return {};
-  return {command->second.site->stack, command->second.site->kernel_name};
+  const Command* command = in_flight_.find(number);
+  if (command == nullptr) return {};
+  return {command->site->stack, command->site->kernel_name};
 }
 
 void Queue::count_callback(bool came) {
@@ -297,11 +277,12 @@ void Queue::note_change() {
     all_.replace(std::exchange(told_, figures_), figures_, sites_);
   }
 
-  if (state_ == State::open || !in_flight_.empty()) return;
+  constexpr std::size_t usual_depth = 2048;
+  in_flight_.trim(state_ == State::open ? usual_depth : 0);
+  if (state_ == State::open || in_flight_.size() != 0) return;
   state_ = all_.depart(record_, opened_, sites_) ? State::evidence : State::unused;
   if (state_ == State::evidence) return;
   sites_.clear();
-  spare_nodes_.clear();
   all_.queue_records.give_back(index_);
 }
 

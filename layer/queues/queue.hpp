@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "layer/queues/all_queues.hpp"
+#include "layer/queues/in_flight.hpp"
 #include "layer/queues/kept_events.hpp"
 #include "layer/queues/lead.hpp"
 #include "layer/queues/released_memory.hpp"
@@ -108,19 +109,19 @@ class Queue {
 
  private:
   struct Command {
+    std::uint64_t number;
     std::uint64_t follows;  // it cannot finish until all commands before this number have
     std::vector<Ticket> waits;
     Sites::Record* site;
     bool matters;
-    bool covered;
-    bool has_no_callback;
+    bool covered = false;
+    bool has_no_callback = false;
+    bool removed = false;
   };
-  using InFlight = std::map<std::uint64_t, Command>;
 
   [[nodiscard]] Following following_for(const Command& command) const;
-  InFlight::iterator insert(Command command);
   void cover(Command& command);
-  InFlight::iterator settle_one(InFlight::iterator command, Proof proof, std::vector<Ticket>& also);
+  void settle_one(Command& command, Proof proof, std::vector<Ticket>& also);
   void settle_earlier(std::uint64_t position, Proof proof, std::vector<Ticket>& also);
   void note_waits(const Command& command, CommandRole role);
   void note_change();
@@ -132,8 +133,7 @@ class Queue {
   ShortLock mutex_;
   enum class State { unused, open, closed, evidence } state_ = State::unused;
   ledger::Nanoseconds opened_ = 0;
-  InFlight in_flight_;
-  std::vector<InFlight::node_type> spare_nodes_;
+  InFlight<Command> in_flight_;
   Sites sites_;
   std::uint64_t first_ = 1;  // of the queue that now has the record
   std::uint64_t next_ = 1;

@@ -112,6 +112,10 @@ TEST_CASE("random lifetimes, with addresses reused at once, match a simple model
       release(objects, handle, roll != 9);
       if (roll != 9) model.change(handle, -1);
     }
+    const auto record = objects.find(handle);
+    const ObjectFacts facts = objects.facts_of(handle);
+    REQUIRE(facts.tick == (record ? record->tick : 0));
+    REQUIRE(facts.usable == (record && record->references > 0));
     if (step % 1000 == 0)
       REQUIRE(references_by_tick(recording.read()) == model.references_by_tick());
   }
@@ -154,4 +158,29 @@ TEST_CASE("records follow live objects, not calls, with threads sharing a parent
   CHECK(snapshot.objects[1].pins == 0);
   // At worst, each shard has its 256 graves and an object of each thread.
   CHECK(snapshot.objects.size() <= 2 + (256 + 8) * 64);
+}
+
+TEST_CASE("a thread reads an object's own facts while others drive them out of the cache",
+          "[threads]") {
+  const Recording recording;
+  Objects& objects = recording.recorder->objects;
+  constexpr std::size_t count = 1000;
+  const auto handle_of = [](std::size_t i) { return Handle{fake_address(i), ObjectType::buffer}; };
+  for (std::size_t i = 1; i <= count; ++i)
+    objects.add({.handle = handle_of(i), .tick = i, .payload = i * 7});
+  std::atomic<int> wrong = 0;
+  {
+    std::vector<std::jthread> threads;
+    for (unsigned thread = 1; thread <= 4; ++thread) {
+      threads.emplace_back([&, thread] {
+        Dice dice(thread);
+        for (int step = 0; step < 100'000; ++step) {
+          const std::size_t i = 1 + dice.below(count);
+          const ObjectFacts facts = objects.facts_of(handle_of(i));
+          if (facts.tick != i || facts.payload != i * 7 || facts.storage_tick != i) ++wrong;
+        }
+      });
+    }
+  }
+  CHECK(wrong == 0);
 }

@@ -121,7 +121,6 @@ struct StackRecord {
   ObjectType mapped_type;
   ObjectType late_type;
   std::uint64_t late_calls;  // made inside exit()
-  std::uint64_t commands;    // enqueued here, ever
   Amount created;
   Amount released;      // for the last time
   Amount peak;          // the most that were live at once
@@ -352,6 +351,12 @@ struct Alert {
 
 inline constexpr std::uint64_t no_limit = UINT64_MAX;
 
+// It has a cache line to itself, so that threads on different queues do not share one.
+struct CommandCount {
+  std::uint64_t count;
+  std::array<std::uint64_t, 7> padding;
+};
+
 struct Header {
   std::array<char, 8> magic;
   std::uint32_t version;
@@ -375,6 +380,7 @@ struct Header {
   std::uint64_t ticks;  // calls that created or enqueued: a clock that ignores the machine's speed
   std::array<Alert, 512> alerts;
   std::array<Index, 256> unknown_extensions;  // texts, up to the first 0
+  std::array<CommandCount, 16> commands;      // ever enqueued, in sum
   std::array<Column, site_columns> site_column;
   std::array<Column, queue_columns> queue_column;
   Load all_queues;

@@ -108,7 +108,6 @@ class SnapshotBuilder {
            std::span(frames).subspan(stack.first_frame, stack.frame_count))
         add_frame(frame, raw);
       snapshot_.process.objects += stack.created.count;
-      snapshot_.process.commands += stack.commands;
     }
   }
 
@@ -225,6 +224,8 @@ class SnapshotBuilder {
     snapshot_.started = header_.started;
     snapshot_.ticks = file_.header().ticks;
     snapshot_.lost = file_.header().lost;
+    for (const ledger::CommandCount& commands : header_.commands)
+      process.commands += commands.count;
     snapshot_.audited = file_.header().contexts > 0 || (header_.forked != 0 && process.objects > 0);
   }
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+
+#include "clleak/shared/ledger_layout.hpp"
+
+namespace clleak::layer {
+
+using ledger::ObjectType;
+
+// A handle and what the call takes it for. Every kind of cl_mem is an ObjectType::buffer here.
+struct Handle {
+  const void* address = nullptr;
+  ObjectType type = ObjectType::link;
+};
+
+// Tells an object from a later one at the same address.
+struct Identity {
+  Handle handle;
+  std::uint64_t tick = 0;
+};
+
+// Whether a call that takes `expected` may be given an object of the `recorded` type.
+inline bool matches(ObjectType recorded, ObjectType expected) {
+  return recorded == expected ||
+         (ledger::is_memory_object(recorded) && ledger::is_memory_object(expected)) ||
+         (ledger::is_allocation(recorded) && ledger::is_allocation(expected));
+}
+
+inline std::uint64_t address_of(Handle handle) {
+  return reinterpret_cast<std::uintptr_t>(handle.address);
+}
+
+// Its top bits pick the shard.
+inline std::uint64_t hash_of_address(std::uint64_t address) { return address * 0x9e3779b97f4a7c15; }
+
+}  // namespace clleak::layer
