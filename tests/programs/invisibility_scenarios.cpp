@@ -53,7 +53,8 @@ SCENARIO(return_codes) {
   cl_event user = clCreateUserEvent(session.context, nullptr);
   print(clSetEventCallback(user, CL_COMPLETE, nullptr, nullptr));
   print(clSetUserEventStatus(user, CL_RUNNING));
-  // While the command waits, the event's count cannot change under us.
+  // While the command waits, and is alone on its queue, the event's count cannot change under us.
+  ok(clFinish(session.queue));
   session.fill(user, &event);
   cl_uint references = 0;
   ok(clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, sizeof references, &references, nullptr));
