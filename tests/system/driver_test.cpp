@@ -3,7 +3,8 @@
 
 using namespace test;
 
-TEST_CASE("allocating in the loop on a driver that leaks is churn and driver-growth") {
+TEST_CASE("allocating in the loop on a driver that leaks is churn and driver-growth",
+          "[plain-build]") {
   const Audited run =
       audit(EITHER_WAY, on_fake("device=cpu leak=65536", scenario("allocate_each_frame")));
   check_clean(run);
