@@ -1,13 +1,18 @@
 #!/usr/bin/env bash
-# Builds a user's project that takes the last commit through FetchContent, and runs its tests.
+# Builds a user's project that takes this tree through FetchContent, and runs its tests.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-ci/packages.sh product demos
+ci/packages.sh product demos tests
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+# A repository of its own, so that uncommitted changes and unpacked archives can be tried too.
+origin=(git --git-dir "$scratch/origin.git")
+"${origin[@]}" init --quiet --bare --initial-branch main
+"${origin[@]}" --work-tree . add --all
+"${origin[@]}" --work-tree . -c user.name=clleak -c user.email= commit --quiet --message "This tree"
 cmake -S tests/consumer -B "$scratch" -G Ninja \
-  -DCLLEAK_GIT_URL="file://$PWD" -DCLLEAK_GIT_TAG="$(git rev-parse HEAD)"
+  -DCLLEAK_GIT_URL="file://$scratch/origin.git" -DCLLEAK_GIT_TAG=main
 cmake --build "$scratch" --parallel "$(nproc)"
 
 ctest --test-dir "$scratch" --output-on-failure --no-tests=error -R old-leak

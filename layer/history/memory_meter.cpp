@@ -15,10 +15,9 @@ std::uint64_t less(std::uint64_t figure, std::uint64_t part) {
 }  // namespace
 
 std::uint64_t MemoryMeter::own_heap() const {
-  constexpr std::uint64_t per_command = 56;
   constexpr std::uint64_t per_queue = 1024;
   constexpr std::uint64_t per_stack = 80;
-  return commands_in_flight_ * per_command + ledger_.size<ledger::QueueRecord>() * per_queue +
+  return command_bytes_ + ledger_.size<ledger::QueueRecord>() * per_queue +
          ledger_.size<ledger::StackRecord>() * per_stack +
          ledger_.size<ledger::FrameRecord>() * sizeof(void*) +
          ledger_.size<ledger::ObjectRecord>() * 3 * sizeof(Index);

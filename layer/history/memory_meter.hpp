@@ -17,13 +17,13 @@ class MemoryMeter {
   // The total, from a reading that is at most 10 ms old.
   std::uint64_t recent_total();
 
-  void set_commands_in_flight(std::uint64_t count) { commands_in_flight_ = count; }
+  void set_command_bytes(std::uint64_t bytes) { command_bytes_ = bytes; }
 
  private:
   [[nodiscard]] std::uint64_t own_heap() const;
 
   LedgerWriter& ledger_;
-  std::atomic<std::uint64_t> commands_in_flight_ = 0;
+  std::atomic<std::uint64_t> command_bytes_ = 0;
   std::atomic<std::uint64_t> last_total_ = 0;
   std::atomic<std::uint32_t> last_time_ = UINT32_MAX;
 };

@@ -39,11 +39,11 @@ void AllQueues::replace(const Figures& before, const Figures& now, const Sites& 
   const std::lock_guard lock(mutex_);
   for (const auto figure :
        {&Figures::enqueued, &Figures::rounds, &Figures::waits, &Figures::flushes, &Figures::depth,
-        &Figures::lead, &Figures::lead_bytes}) {
+        &Figures::lead, &Figures::lead_bytes, &Figures::own_bytes}) {
     figures_.*figure += now.*figure - before.*figure;
   }
   figures_.held_bytes = held_bytes;
-  memory.set_commands_in_flight(figures_.depth);
+  memory.set_command_bytes(figures_.own_bytes);
   tracker_.update(figures_);
 
   // The user's bounds are for each queue. A queue that has all the load speaks for itself.

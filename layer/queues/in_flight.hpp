@@ -15,14 +15,18 @@ template <class Command>
 class InFlight {
  public:
   [[nodiscard]] std::uint64_t size() const { return size_; }
+  // Without the room that it has never written to.
+  [[nodiscard]] std::uint64_t resident_bytes() const { return most_ * sizeof(Command); }
 
   // Its number must be higher than all before.
   Command& add(Command command) {
     if (size_ == 0 || (commands_.size() == commands_.capacity() && size_ <= commands_.size() / 2))
       sweep();
+    // A driver thread had that cache line last.
     if (commands_.size() + 2 < commands_.capacity())
       __builtin_prefetch(commands_.data() + commands_.size() + 2, 1);
     ++size_;
+    most_ = std::max(most_, commands_.size() + 1);
     return commands_.emplace_back(std::move(command));
   }
 
@@ -54,6 +58,7 @@ class InFlight {
     if (commands_.capacity() <= kept || size_ > commands_.capacity() / 16) return;
     sweep();
     commands_.shrink_to_fit();
+    most_ = commands_.size();
   }
 
  private:
@@ -75,6 +80,7 @@ class InFlight {
   std::vector<Command> commands_;
   std::size_t oldest_ = 0;  // the place of the first that is no hole
   std::uint64_t size_ = 0;
+  std::size_t most_ = 0;
 };
 
 }  // namespace clleak::layer

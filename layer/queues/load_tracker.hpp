@@ -18,6 +18,7 @@ struct Figures {
   std::uint64_t held_bytes = 0;
   std::uint64_t lead = 0;
   std::uint64_t lead_bytes = 0;
+  std::uint64_t own_bytes = 0;  // that the layer takes to follow the commands
 };
 
 // The user's bounds, or else the heuristic's thresholds.

@@ -105,8 +105,8 @@ Ticket Queue::add(NewCommand command, Following* following) {
   ++site->uncovered;
   if (matters) ++record_.uncovered_work;
   ++figures_.enqueued;
-  note_change();
   note_waits(added, command.role);
+  note_change();
   if (!record_.depth_is_unknown()) all_.backlog_alerts.check_depth(record_.load, "a queue", sites_);
   return ticket;
 }
@@ -269,6 +269,9 @@ Queue::Reading Queue::take_reading() {
 
 void Queue::note_change() {
   if (state_ != State::open && state_ != State::closed) return;
+  constexpr std::size_t usual_depth = 2048;
+  in_flight_.trim(state_ == State::open ? usual_depth : 0);
+  figures_.own_bytes = in_flight_.resident_bytes();
   figures_.depth = in_flight_.size();
   figures_.lead = std::max(next_ - lead_.seen_before(), figures_.depth);
   figures_.lead_bytes = std::max(lead_.bytes(), figures_.held_bytes);
@@ -277,8 +280,6 @@ void Queue::note_change() {
     all_.replace(std::exchange(told_, figures_), figures_, sites_);
   }
 
-  constexpr std::size_t usual_depth = 2048;
-  in_flight_.trim(state_ == State::open ? usual_depth : 0);
   if (state_ == State::open || in_flight_.size() != 0) return;
   state_ = all_.depart(record_, opened_, sites_) ? State::evidence : State::unused;
   if (state_ == State::evidence) return;
