@@ -14,7 +14,7 @@ constexpr std::uint64_t largest_size = (std::uint64_t{1} << size_bits) - 1;
 static_assert(ledger::StackRecord::capacity <= std::uint64_t{1} << (64 - size_bits));
 
 void CL_CALLBACK on_destruction(cl_mem /*object*/, void* data) {
-  const auto bits = std::bit_cast<std::uint64_t>(data);
+  const auto bits = reinterpret_cast<std::uint64_t>(data);
   const auto stack = static_cast<Index>(bits >> size_bits);
   record([&](Recorder& recorder) {
     if (stack >= recorder.ledger.size<ledger::StackRecord>()) return;  // from before a fork

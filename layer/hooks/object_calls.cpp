@@ -137,7 +137,7 @@ void Creation::command_buffer(cl_command_buffer_khr made,
     std::vector<Handle> kept;
     for (cl_command_queue queue : queues) kept.push_back(handle(queue));
     add(recorder, {.handle = handle(made),
-                   .payload = queues.empty() ? 0 : std::bit_cast<std::uint64_t>(queues[0]),
+                   .payload = queues.empty() ? 0 : reinterpret_cast<std::uint64_t>(queues[0]),
                    .also_keeps = kept});
   });
 }

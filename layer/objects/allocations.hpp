@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <bit>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -15,7 +14,7 @@ class Allocations {
  public:
   void add(Identity allocation, std::uint64_t bytes) {
     const std::lock_guard lock(mutex_);
-    by_start_[std::bit_cast<std::uint64_t>(allocation.handle.address)] = {allocation, bytes};
+    by_start_[reinterpret_cast<std::uint64_t>(allocation.handle.address)] = {allocation, bytes};
     any_ = true;
   }
 
@@ -28,7 +27,7 @@ class Allocations {
 
   std::optional<Identity> containing(const void* pointer) {
     if (!any_.load(std::memory_order_relaxed)) return {};
-    const auto address = std::bit_cast<std::uint64_t>(pointer);
+    const auto address = reinterpret_cast<std::uint64_t>(pointer);
     const std::lock_guard lock(mutex_);
     const auto after = by_start_.upper_bound(address);
     if (after == by_start_.begin()) return {};

@@ -1,7 +1,6 @@
 #include "layer/objects/mappings.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace clleak::layer {
 
@@ -10,7 +9,7 @@ using ledger::StackRecord;
 void Mappings::open(Identity object, const void* pointer, Index stack, std::uint64_t bytes) {
   const std::lock_guard lock(mutex_);
   any_ = true;
-  std::vector<Alike>& here = open_[{object.tick, std::bit_cast<std::uintptr_t>(pointer)}];
+  std::vector<Alike>& here = open_[{object.tick, reinterpret_cast<std::uintptr_t>(pointer)}];
   // SVM has no map count: one unmap ends any number of maps.
   if (ledger::is_allocation(object.handle.type) && !here.empty()) return;
   const auto known = std::ranges::find_if(
@@ -28,7 +27,7 @@ void Mappings::open(Identity object, const void* pointer, Index stack, std::uint
 
 void Mappings::close(Identity object, const void* pointer) {
   const std::lock_guard lock(mutex_);
-  const auto found = open_.find({object.tick, std::bit_cast<std::uintptr_t>(pointer)});
+  const auto found = open_.find({object.tick, reinterpret_cast<std::uintptr_t>(pointer)});
   if (found == open_.end()) return;
   Alike& newest = found->second.back();
   counters::remove_object(ledger_.at<StackRecord>(newest.stack).open_mappings, newest.bytes);

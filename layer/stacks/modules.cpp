@@ -135,7 +135,8 @@ Modules::Modules(LedgerWriter& ledger, Names& names) : ledger_(ledger), names_(n
   const std::size_t from_start_up = count_modules_from_start_up();
   for (std::size_t i = 0; i < list.size(); ++i) {
     const auto holds = [&](const void* address) {
-      return std::bit_cast<std::uintptr_t>(address) - list[i].start < list[i].end - list[i].start;
+      return reinterpret_cast<std::uintptr_t>(address) - list[i].start <
+             list[i].end - list[i].start;
     };
     if (i < from_start_up || holds(pinned_loader) || holds(&pinned_loader))
       permanent_.emplace_back(list[i].start, list[i].end);

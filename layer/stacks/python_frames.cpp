@@ -131,7 +131,7 @@ void* PythonFrames::stand_in_for(void* frame) {
   Reference code = own(python.code_of_frame(frame));
   const int instruction = python.instruction_of_frame(frame);
   const std::uint64_t hash = mix(static_cast<std::uint64_t>(instruction) << 48U,
-                                 std::bit_cast<std::uintptr_t>(code.get()));
+                                 reinterpret_cast<std::uintptr_t>(code.get()));
   const Place* known = by_code_.find(hash, [&](const Place& place) {
     return place.code == code.get() && place.instruction == instruction;
   });
@@ -157,7 +157,7 @@ void* PythonFrames::stand_in(std::string_view file, std::string_view function, i
 }
 
 std::optional<ledger::FrameRecord> PythonFrames::record_of(void* address) {
-  const std::size_t place = std::bit_cast<std::uintptr_t>(address) - first_stand_in;
+  const std::size_t place = reinterpret_cast<std::uintptr_t>(address) - first_stand_in;
   const std::lock_guard lock(mutex_);
   return place < records_.size() ? std::optional(records_[place]) : std::nullopt;
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -28,7 +27,7 @@ class RememberedWalks {
 
     bool operator==(const Key&) const = default;
     [[nodiscard]] std::uint64_t hash() const {
-      return mix(0, (std::bit_cast<std::uintptr_t>(from) ^ value) + (place << 13U));
+      return mix(0, (reinterpret_cast<std::uintptr_t>(from) ^ value) + (place << 13U));
     }
   };
 
@@ -78,7 +77,7 @@ class RememberedWalks {
   void remember(const Key& key, const Trail& trail, std::uint32_t generation, const Result& result,
                 Index quick_stack) {
     static constexpr std::uintptr_t zero = 0;
-    const Slot stop = {std::bit_cast<std::uintptr_t>(&zero), 1};
+    const Slot stop = {reinterpret_cast<std::uintptr_t>(&zero), 1};
     std::vector<Slot> slots;
     slots.reserve(trail.slots.size() + 2);
     slots.assign(trail.slots.begin(), trail.slots.end());

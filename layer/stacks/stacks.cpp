@@ -1,7 +1,6 @@
 #include "layer/stacks/stacks.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <bitset>
 
 #include "clleak/shared/options.hpp"
@@ -29,7 +28,7 @@ std::span<void*> fold_recursion(std::span<void*> addresses) {
   std::bitset<1024> maybe_seen;
   auto kept_end = addresses.begin();
   for (void* address : addresses) {
-    auto seen = maybe_seen[mix(0, std::bit_cast<std::uintptr_t>(address)) >> 54U];
+    auto seen = maybe_seen[mix(0, reinterpret_cast<std::uintptr_t>(address)) >> 54U];
     if (seen && std::find(addresses.begin(), kept_end, address) != kept_end) continue;
     seen = true;
     *kept_end++ = address;
@@ -126,10 +125,10 @@ bool Stacks::nearly_full() const {
 }
 
 std::uint64_t Stacks::hash_of(const Key& key) {
-  std::uint64_t hash = mix(mix(key.generation, std::bit_cast<std::uintptr_t>(key.call)),
-                           std::bit_cast<std::uintptr_t>(key.native));
+  std::uint64_t hash = mix(mix(key.generation, reinterpret_cast<std::uintptr_t>(key.call)),
+                           reinterpret_cast<std::uintptr_t>(key.native));
   for (const void* address : key.addresses)
-    hash = mix(hash, std::bit_cast<std::uintptr_t>(address));
+    hash = mix(hash, reinterpret_cast<std::uintptr_t>(address));
   return hash;
 }
 
@@ -156,7 +155,7 @@ const Stacks::Entry* Stacks::find_or_add(const Key& key) {
     void* address = i < inner.size() ? inner[i] : key.addresses[i - inner.size()];
     const auto in_python = python_.record_of(address);
     ledger_.at<ledger::FrameRecord>(first_frame + i) =
-        in_python ? *in_python : modules_.locate(std::bit_cast<std::uintptr_t>(address));
+        in_python ? *in_python : modules_.locate(reinterpret_cast<std::uintptr_t>(address));
     late = late || returns_into_exit(address);
   }
   auto& record = ledger_.at<ledger::StackRecord>(stack);

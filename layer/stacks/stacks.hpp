@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <bit>
 #include <cstdint>
 #include <mutex>
 #include <span>
@@ -24,7 +23,8 @@ class Stacks {
   // none.
   __attribute__((always_inline)) Index capture(
       const char* call, ledger::ObjectType subject = ledger::ObjectType::link) noexcept {
-    return capture_known(std::bit_cast<std::uintptr_t>(__builtin_frame_address(0)), call, subject)
+    return capture_known(reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)), call,
+                         subject)
         .stack;
   }
 
