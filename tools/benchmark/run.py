@@ -81,7 +81,7 @@ def all_rows(folder: Path) -> list[Row]:
         return Row(f"report, {millions}M leaked", workload("leak", millions * MILLION),
                    lambda run: run.seconds_after_output, "s", True, 3, millions > 1)
 
-    counts = {"retain": 6 * MILLION, "create": MILLION, "kernel": 60_000, "event": 60_000}
+    counts = {"retain": 6 * MILLION, "create": MILLION, "kernel": 150_000, "event": 150_000}
     return [
         *(loop(name, count, threads) for threads in (1, 2) for name, count in counts.items()),
         program("ffmpeg", FFMPEG.split()),
