@@ -16,9 +16,10 @@ shfmt --diff --indent 2 --case-indent .ci/run ci/*.sh
 # A node from elsewhere does not look among Debian's modules.
 NODE_PATH=/usr/share/nodejs /usr/bin/eslint --format unix --max-warnings 0 tools/cli/html/*.js tests/page/*.js
 /usr/bin/tsc --project tools/cli/html
-# Clang refuses this option of GCC's.
+# Clang refuses these options of GCC's.
 mkdir -p .cache/tidy
-sed 's/ -mstringop-strategy=libcall//' build/compile_commands.json >.cache/tidy/compile_commands.json
+sed -E 's/ -(mstringop-strategy=libcall|fno-fat-lto-objects)//g' build/compile_commands.json \
+  >.cache/tidy/compile_commands.json
 # Its count of the warnings that it left out of system headers is noise.
 printf '%s\0' "${sources[@]}" |
   xargs -0 -n 1 -P "$(nproc)" clang-tidy-14 -p .cache/tidy --quiet \

@@ -45,10 +45,10 @@ target_compile_definitions(clleak_layer_core
   PUBLIC CL_TARGET_OPENCL_VERSION=300 CL_ENABLE_BETA_EXTENSIONS
   PRIVATE CLLEAK_EXECUTABLE_FROM_LAYER="${clleak_layer_to_bin}/clleak")
 # libunwind also defines _Unwind_RaiseException. With libgcc_s ahead of it in the lookup order,
-# nothing binds to those copies.
+# nothing binds to those copies. The linker must keep it there before it has seen any need for it.
 target_link_libraries(clleak_layer_core
   PUBLIC clleak_shared OpenCL::Headers Threads::Threads
-  PRIVATE gcc_s Libunwind::Libunwind ${CMAKE_DL_LIBS})
+  PRIVATE -Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state Libunwind::Libunwind ${CMAKE_DL_LIBS})
 # spdlog's header-only target still links the shared fmt, which a program's own copy could replace.
 target_include_directories(clleak_layer_core SYSTEM PRIVATE
   $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)
@@ -67,6 +67,16 @@ set_target_properties(clleak_layer clleak_layer_core PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
+
+target_compile_options(clleak_layer_core PRIVATE -fno-plt)
+# inlining.hpp says why. With Clang, whatever links the library would need the setting too.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT can_inline_across_files LANGUAGES CXX)
+  set_target_properties(clleak_layer clleak_layer_core PROPERTIES
+    INTERPROCEDURAL_OPTIMIZATION_RELEASE ${can_inline_across_files}
+    INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO ${can_inline_across_files})
+endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   # GCC would clear each small record with `rep stos`, which is slow to start.

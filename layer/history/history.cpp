@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "layer/inlining.hpp"
 #include "layer/objects/census.hpp"
 
 namespace clleak::layer {
@@ -32,7 +33,7 @@ void History::thin(Drops drops) {
   samples_.resize(kept);
 }
 
-void History::sample_by_count(std::uint64_t tick) {
+CLLEAK_RARE_PATH void History::sample_by_count(std::uint64_t tick) {
   const std::lock_guard lock(mutex_);
   if (tick % ticks_apart_ != 0) return;  // the spacing grew while this thread waited
   take_sample(true, tick);
@@ -45,7 +46,7 @@ void History::sample_by_count(std::uint64_t tick) {
   growth_alerts_.check(ledger_, samples_);
 }
 
-void History::sample_by_time() {
+CLLEAK_RARE_PATH void History::sample_by_time() {
   const std::lock_guard lock(mutex_);
   const std::uint32_t now = ledger_.time();
   next_time_ = now + time_apart_;

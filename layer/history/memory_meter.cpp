@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "clleak/shared/resident_memory.hpp"
+#include "layer/inlining.hpp"
 #include "layer/process/guards.hpp"
 
 namespace clleak::layer {
@@ -23,7 +24,7 @@ std::uint64_t MemoryMeter::own_heap() const {
          ledger_.size<ledger::ObjectRecord>() * 3 * sizeof(Index);
 }
 
-ledger::Memory MemoryMeter::read() {
+CLLEAK_RARE_PATH ledger::Memory MemoryMeter::read() {
   const NoCancellation no_cancellation;
   const ledger::Memory all = resident_memory("self");
   const std::uint64_t heap = own_heap();

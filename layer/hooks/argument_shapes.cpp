@@ -1,6 +1,7 @@
 #include "layer/hooks/argument_shapes.hpp"
 
 #include <cstring>
+#include "layer/inlining.hpp"
 
 namespace clleak::layer::shapes {
 namespace {
@@ -44,8 +45,8 @@ void note_argument(cl_kernel kernel, cl_uint place, Bind bind_it) {
 
 }  // namespace
 
-void SetArgument::check(Checks& checks, cl_kernel kernel, cl_uint place, size_t size,
-                        const void* value) {
+CLLEAK_HOT_PATH void SetArgument::check(Checks& checks, cl_kernel kernel, cl_uint place,
+                                        size_t size, const void* value) {
   const Handle memory{as_address(size, value), ObjectType::buffer};
   if (memory.address == nullptr) return;
   record([&](Recorder& recorder) {
@@ -60,8 +61,9 @@ void SetArgument::check(Checks& checks, cl_kernel kernel, cl_uint place, size_t 
   });
 }
 
-cl_int SetArgument::call(const char* /*name*/, decltype(driver.clSetKernelArg) forward,
-                         cl_kernel kernel, cl_uint place, size_t size, const void* value) {
+CLLEAK_HOT_PATH cl_int SetArgument::call(const char* /*name*/,
+                                         decltype(driver.clSetKernelArg) forward, cl_kernel kernel,
+                                         cl_uint place, size_t size, const void* value) {
   const cl_int result = forward(kernel, place, size, value);
   if (result != CL_SUCCESS || size != sizeof(void*)) return result;
   note_argument(kernel, place, [&](Recorder& recorder, KernelArguments::Argument& argument) {

@@ -5,6 +5,7 @@
 #include "clleak/shared/object_words.hpp"
 #include "clleak/shared/run_protocol.hpp"
 #include "layer/hooks/probe.hpp"
+#include "layer/inlining.hpp"
 #include "layer/process/log.hpp"
 
 namespace clleak::layer {
@@ -62,13 +63,14 @@ bool InEventCallback::has(const void* event) {
   return callback != nullptr;
 }
 
-void Checks::use(Handle handle, Route route, std::uint32_t position) {
+CLLEAK_HOT_PATH void Checks::use(Handle handle, Route route, std::uint32_t position) {
   if (!recorder_.objects.is_sound(handle)) check(handle, false, route, position);
 }
 
 void Checks::release(Handle handle) { check(handle, true, Route::parameter, 0); }
 
-void Checks::check(Handle handle, bool to_release, Route route, std::uint32_t position) {
+CLLEAK_RARE_PATH void Checks::check(Handle handle, bool to_release, Route route,
+                                    std::uint32_t position) {
   std::optional<ledger::ObjectRecord> object;
   Misuse kind = Misuse::null_handle;
   if (handle.address == nullptr) {
@@ -94,7 +96,7 @@ void Checks::check(Handle handle, bool to_release, Route route, std::uint32_t po
   report(misuse, object->tick, in_enqueue ? CL_INVALID_EVENT_WAIT_LIST : error_for(handle.type));
 }
 
-void Checks::launch(cl_kernel kernel) {
+CLLEAK_HOT_PATH void Checks::launch(cl_kernel kernel) {
   std::vector<KernelArguments::Argument> dead;
   recorder_.kernel_arguments.for_each(kernel, [&](const KernelArguments::Argument& argument) {
     if (argument.pointer != nullptr) {  // it is a plain address, so any allocation there will do
@@ -137,7 +139,7 @@ void Checks::not_in_use(const void* allocation) {
   }
 }
 
-void Checks::report(MisuseRecord misuse, std::uint64_t tick, cl_int error) {
+CLLEAK_RARE_PATH void Checks::report(MisuseRecord misuse, std::uint64_t tick, cl_int error) {
   if (stack_ == 0) stack_ = recorder_.stacks.capture(call_, misuse.expected);
   const OnMisuse response =
       misuse.kind == Misuse::null_handle ? OnMisuse::forward : recorder_.on_misuse;

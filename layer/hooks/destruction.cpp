@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "layer/inlining.hpp"
 #include "layer/process/process.hpp"
 
 namespace clleak::layer {
@@ -13,7 +14,7 @@ constexpr unsigned size_bits = 46;
 constexpr std::uint64_t largest_size = (std::uint64_t{1} << size_bits) - 1;
 static_assert(ledger::StackRecord::capacity <= std::uint64_t{1} << (64 - size_bits));
 
-void CL_CALLBACK on_destruction(cl_mem /*object*/, void* data) {
+CLLEAK_HOT_PATH void CL_CALLBACK on_destruction(cl_mem /*object*/, void* data) {
   const auto bits = reinterpret_cast<std::uint64_t>(data);
   const auto stack = static_cast<Index>(bits >> size_bits);
   record([&](Recorder& recorder) {

@@ -8,6 +8,7 @@
 #include "layer/hooks/destruction.hpp"
 #include "layer/hooks/lookups.hpp"
 #include "layer/hooks/probe.hpp"
+#include "layer/inlining.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -37,7 +38,7 @@ std::string kernel_name(cl_kernel kernel) {
 
 }  // namespace
 
-Creation::Creation(const char* call) : record_(recorder_for_creation()) {
+CLLEAK_HOT_PATH Creation::Creation(const char* call) : record_(recorder_for_creation()) {
   record_([&](Recorder& recorder) {
     stack_ = recorder.stacks.capture(call);
     tick_ = recorder.history.tick();
@@ -51,7 +52,7 @@ void Creation::add(Recorder& recorder, NewObject object) const {
   recorder.objects.add(object);
 }
 
-void Creation::object(Handle made, Handle parent, std::uint64_t payload) const {
+CLLEAK_HOT_PATH void Creation::object(Handle made, Handle parent, std::uint64_t payload) const {
   record_([&](Recorder& recorder) {
     add(recorder, {.handle = made, .payload = payload, .parent = parent});
   });
@@ -157,7 +158,7 @@ void Count::undo(const Recorder* counter, Handle object, int change, Index stack
   });
 }
 
-void Count::prepare_last_release() const {
+CLLEAK_HOT_PATH void Count::prepare_last_release() const {
   record([&](Recorder& recorder) {
     const ledger::ObjectRecord& object = recorder.objects.at(counted_.last);
     if (object_.type == ObjectType::buffer) watch_destruction(recorder, counted_.last);
@@ -171,7 +172,7 @@ void Count::prepare_last_release() const {
   });
 }
 
-cl_int Count::finish_last_release(cl_int status) const {
+CLLEAK_HOT_PATH cl_int Count::finish_last_release(cl_int status) const {
   record([&](Recorder& recorder) {
     if (&recorder == recorder_)
       recorder.objects.end_release(counted_.last, status == CL_SUCCESS, stack_);

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "layer/hooks/lookups.hpp"
+#include "layer/inlining.hpp"
 #include "layer/process/process.hpp"
 
 namespace clleak::layer {
@@ -14,7 +15,7 @@ void release(const KeptEvents::Kept& probe) {
 }
 
 // It makes no OpenCL call: on some runtimes the event is no longer valid here.
-void CL_CALLBACK on_command_end(cl_event /*event*/, cl_int status, void* ticket) {
+CLLEAK_HOT_PATH void CL_CALLBACK on_command_end(cl_event /*event*/, cl_int status, void* ticket) {
   record([&](Recorder& recorder) {
     recorder.commands.settle(std::bit_cast<Ticket>(ticket), proof_of(status));
     recorder.history.sample_if_due();  // so that a long wait shows the queue drain
@@ -40,7 +41,7 @@ void keep_latest(Recorder& recorder, Ticket command, cl_event event) {
 
 void drop_latest(Recorder& recorder, Index queue) { release(take_latest(recorder, queue)); }
 
-void follow_latest(Recorder& recorder, Index queue) {
+CLLEAK_SIDE_PATH void follow_latest(Recorder& recorder, Index queue) {
   const KeptEvents::Kept latest = take_latest(recorder, queue);
   if (latest.event == nullptr) return;
   auto* const event = static_cast<cl_event>(latest.event);
@@ -54,7 +55,7 @@ void follow_latest(Recorder& recorder, Index queue) {
   release(latest);
 }
 
-void probe_queue(Recorder& recorder, Ticket command, cl_event event) {
+CLLEAK_SIDE_PATH void probe_queue(Recorder& recorder, Ticket command, cl_event event) {
   // Often enough that a device which keeps up never seems near a limit.
   const Limits& limits = recorder.commands.all().limits;
   const std::uint64_t step = std::max<std::uint64_t>(limits.depth / 16, 1);
@@ -76,7 +77,7 @@ void probe_queue(Recorder& recorder, Ticket command, cl_event event) {
   release(queue.kept_events().exchange_probe(probe));  // another thread's
 }
 
-void keep_witness(Recorder& recorder, Ticket command, cl_event event) {
+CLLEAK_SIDE_PATH void keep_witness(Recorder& recorder, Ticket command, cl_event event) {
   if (driver.clRetainEvent(event) != CL_SUCCESS) return;
   release(recorder.commands.queue(command.queue())->kept_events().add_witness({event, command}));
 }
@@ -92,7 +93,7 @@ bool is_seen_unfinished(Recorder& recorder, Ticket command) {
   return status > CL_COMPLETE;
 }
 
-void let_go_of_events(Recorder& recorder, Index queue) {
+CLLEAK_SIDE_PATH void let_go_of_events(Recorder& recorder, Index queue) {
   follow_latest(recorder, queue);
   if (Queue* known = recorder.commands.queue(queue))
     std::ranges::for_each(known->kept_events().take_all(), release);

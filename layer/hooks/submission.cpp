@@ -2,12 +2,13 @@
 
 #include "layer/api/ignore_scope.hpp"
 #include "layer/hooks/probe.hpp"
+#include "layer/inlining.hpp"
 
 namespace clleak::layer {
 namespace {
 
 // A queue from an extension function, or from before a fork. Its commands can still be followed.
-void adopt(Recorder& recorder, cl_command_queue queue) {
+CLLEAK_RARE_PATH void adopt(Recorder& recorder, cl_command_queue queue) {
   cl_command_queue_properties properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   driver.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
   const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
@@ -38,8 +39,8 @@ std::optional<Identity> mapped_object(Recorder& recorder, cl_mem object, const v
 
 }  // namespace
 
-Submission::Submission(const char* call, cl_command_queue queue, CommandRole role,
-                       std::span<const cl_event> wait_list, cl_kernel kernel)
+CLLEAK_HOT_PATH Submission::Submission(const char* call, cl_command_queue queue, CommandRole role,
+                                       std::span<const cl_event> wait_list, cl_kernel kernel)
     : queue_(queue), kernel_(kernel), command_{.role = role, .has_wait_list = !wait_list.empty()} {
   record_([&](Recorder& recorder) {
     command_.stack = recorder.stacks.capture(call, ObjectType::queue);
@@ -53,7 +54,7 @@ Submission::Submission(const char* call, cl_command_queue queue, CommandRole rol
   });
 }
 
-Submission::~Submission() {
+CLLEAK_HOT_PATH Submission::~Submission() {
   stop_blocking();
   const KeepErrno keep_errno;
   if (ticket_) follow(event_);
@@ -104,7 +105,7 @@ Queue* Submission::count_and_find_queue(Recorder& recorder) {
   return recorder.commands.queue(queue_record_);
 }
 
-void Submission::command_accepted() {
+CLLEAK_HOT_PATH void Submission::command_accepted() {
   if (!recording_) return;
   const KeepErrno keep_errno;
   cl_event event = event_ = programs_event_ != nullptr ? *programs_event_ : hidden_event_;

@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "clleak/shared/run_protocol.hpp"
+#include "layer/inlining.hpp"
 #include "layer/process/guards.hpp"
 
 namespace clleak::layer {
@@ -99,10 +100,14 @@ std::uint32_t LedgerWriter::time() const {
   const std::int64_t elapsed =
       nanoseconds(CLOCK_MONOTONIC_COARSE) - static_cast<std::int64_t>(header_->started);
   constexpr std::int64_t unit = nanoseconds_per_second / ledger::time_units_per_second;
-  return static_cast<std::uint32_t>(std::max<std::int64_t>(elapsed, 0) / unit);
+  const auto time = static_cast<std::uint32_t>(std::max<std::int64_t>(elapsed, 0) / unit);
+  // Written only when it changes, so that threads can share the cache line.
+  if (time != recent_time()) recent_time_.store(time, std::memory_order_relaxed);
+  return time;
 }
 
-Index LedgerWriter::append(ledger::Table table, Index count, Index per_chunk, Index capacity) {
+CLLEAK_SIDE_PATH Index LedgerWriter::append(ledger::Table table, Index count, Index per_chunk,
+                                            Index capacity) {
   const auto slot = static_cast<std::size_t>(table);
   const std::lock_guard lock(mutex_);
   const Index first = header_->record_count[slot];

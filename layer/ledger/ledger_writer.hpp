@@ -54,6 +54,10 @@ class LedgerWriter {
   [[nodiscard]] ledger::Nanoseconds now() const;
   // Cheaper than `now`, and in ledger::time_units_per_second.
   [[nodiscard]] std::uint32_t time() const;
+  // What `time` gave last. Each tick reads it, so a new object need not.
+  [[nodiscard]] std::uint32_t recent_time() const {
+    return recent_time_.load(std::memory_order_relaxed);
+  }
   void count_loss(ledger::Loss loss) {
     counters::add(header_->lost[static_cast<std::size_t>(loss)]);
   }
@@ -81,6 +85,7 @@ class LedgerWriter {
 
   std::string path_;
   ledger::Header* header_ = nullptr;
+  mutable std::atomic<std::uint32_t> recent_time_ = 0;
   std::mutex mutex_;
   // Fixed, so that `at` needs no lock. It is not zeroed, so the unused part takes no memory.
   std::array<std::array<void*, ledger::max_chunks>, ledger::table_count> chunks_;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-
 #include <utility>
 #include <vector>
 
@@ -25,9 +25,12 @@ class KernelArguments {
   // With no object, the argument is a plain value.
   void set(const void* kernel, const Argument& argument) {
     kernels_.update(key(kernel), [&](std::vector<Argument>& arguments) {
-      std::erase_if(arguments,
-                    [&](const Argument& known) { return known.place == argument.place; });
-      if (argument.object.handle.address != nullptr) arguments.push_back(argument);
+      const auto known = std::ranges::find(arguments, argument.place, &Argument::place);
+      if (argument.object.handle.address == nullptr) {
+        if (known != arguments.end()) arguments.erase(known);
+      } else {
+        (known != arguments.end() ? *known : arguments.emplace_back()) = argument;
+      }
     });
   }
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "layer/inlining.hpp"
 #include "layer/objects/census.hpp"
 
 namespace clleak::layer {
@@ -101,7 +102,7 @@ void Objects::set_references(ObjectRecord& record, std::uint32_t count) {
   (was_live ? census::count_last_release : census::count_revival)(stack, record.bytes());
 }
 
-__attribute__((hot)) void Objects::add(const NewObject& object) {
+CLLEAK_HOT_PATH void Objects::add(const NewObject& object) {
   ObjectRecord content{};
   content.type = object.handle.type;
   content.adopted = object.adopted ? 1 : 0;
@@ -109,7 +110,7 @@ __attribute__((hot)) void Objects::add(const NewObject& object) {
   content.references = 1;
   content.stack = object.stack;
   content.kernel_name = object.kernel_name;
-  content.time = ledger_.time();
+  content.time = ledger_.recent_time();
   content.tick = object.tick;
   content.handle = address_of(object.handle);
   content.payload = object.payload;
@@ -177,7 +178,7 @@ ObjectFacts Objects::learn_facts(const ObjectRecord& record) {
   return facts;
 }
 
-ObjectFacts Objects::look_up_facts(Handle handle) {
+CLLEAK_SIDE_PATH ObjectFacts Objects::look_up_facts(Handle handle) {
   return with_record(handle,
                      [this](const ObjectRecord& record, Index) { return learn_facts(record); });
 }
@@ -222,7 +223,7 @@ void Objects::lend(Handle handle, ledger::Loan loan) {
   }
 }
 
-bool Objects::looks_sound(Handle handle) {
+CLLEAK_SIDE_PATH bool Objects::looks_sound(Handle handle) {
   if (handle.address == nullptr) return false;
   Shard& shard = shard_of(address_of(handle));
   const std::lock_guard lock(shard.mutex);
@@ -233,9 +234,9 @@ bool Objects::looks_sound(Handle handle) {
   return true;
 }
 
-__attribute__((hot)) Objects::Counted Objects::count(Handle handle, int change, const char* call,
-                                                     std::uintptr_t frame,
-                                                     const KnownStack& stack) noexcept {
+CLLEAK_HOT_PATH Objects::Counted Objects::count(Handle handle, int change, const char* call,
+                                                std::uintptr_t frame,
+                                                const KnownStack& stack) noexcept {
   Shard& shard = shard_of(address_of(handle));
   const std::lock_guard lock(shard.mutex);
   ObjectRecord* record = look_up(shard, address_of(handle));
@@ -345,7 +346,7 @@ Index Objects::pin(Handle handle) {
 }
 
 // One pinned record that leads to all of `handles`, through links if there are several.
-Index Objects::pin_all(std::span<const Handle> handles, std::uint64_t owner) {
+CLLEAK_SIDE_PATH Index Objects::pin_all(std::span<const Handle> handles, std::uint64_t owner) {
   Index chain = 0;
   for (const Handle handle : handles) {
     const Index kept = pin(handle);
@@ -393,7 +394,7 @@ void Objects::unpin(Index index, Shard& shard, std::unique_lock<ShortLock>& lock
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-void Objects::let_go_of(const ObjectRecord& record) {
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Objects::let_go_of(const ObjectRecord& record) {
   on_gone_(record);
   for (const Index kept : record.keeps_alive) unpin(kept);
 }

@@ -9,6 +9,7 @@
 
 #include "clleak/shared/options_variable.hpp"
 #include "clleak/shared/run_protocol.hpp"
+#include "layer/inlining.hpp"
 #include "layer/objects/census.hpp"
 #include "layer/process/log.hpp"
 #include "layer/process/reporter.hpp"
@@ -52,7 +53,7 @@ std::string mpi_rank() {
   return {};
 }
 
-void open_ledger(bool forked) {
+CLLEAK_RARE_PATH void open_ledger(bool forked) {
   const NoCancellation no_cancellation;
   process->owner = ::getpid();
   try {
@@ -159,7 +160,7 @@ void last_exit_hook(int program_status, void* /*unused*/) noexcept {
 
 }  // namespace
 
-void detail::say_alerts(Recorder& from) {
+CLLEAK_RARE_PATH void detail::say_alerts(Recorder& from) {
   const NoCancellation no_cancellation;
   for (const Alerts::Alert& alert : from.alerts.take()) {
     if (!process->settings.options.live_warnings) continue;

@@ -1,6 +1,7 @@
 #include "layer/queues/all_queues.hpp"
 
 #include <algorithm>
+#include "layer/inlining.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -35,7 +36,8 @@ bool AllQueues::is_news(const Figures& before, const Figures& now) {
          (now.lead_bytes >= bytes && now.rounds != before.rounds);
 }
 
-void AllQueues::replace(const Figures& before, const Figures& now, const Sites& sites) {
+CLLEAK_SIDE_PATH void AllQueues::replace(const Figures& before, const Figures& now,
+                                         const Sites& sites) {
   const std::lock_guard lock(mutex_);
   for (const auto figure :
        {&Figures::enqueued, &Figures::rounds, &Figures::waits, &Figures::flushes, &Figures::depth,
@@ -71,8 +73,8 @@ bool AllQueues::keep_as_evidence(const ledger::QueueRecord& queue) {
   return ++kept.queues <= enough || worst;
 }
 
-bool AllQueues::depart(const ledger::QueueRecord& queue, ledger::Nanoseconds opened,
-                       const Sites& sites) {
+CLLEAK_SIDE_PATH bool AllQueues::depart(const ledger::QueueRecord& queue,
+                                        ledger::Nanoseconds opened, const Sites& sites) {
   const std::lock_guard lock(mutex_);
   if (keep_as_evidence(queue)) return true;
   const ledger::Load& total = ledger.header().all_queues;

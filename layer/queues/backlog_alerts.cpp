@@ -1,6 +1,7 @@
 #include "layer/queues/backlog_alerts.hpp"
 
 #include "clleak/shared/numbers.hpp"
+#include "layer/inlining.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -13,18 +14,16 @@ std::string rates(const ledger::Episode& climb) {
 
 }  // namespace
 
-void BacklogAlerts::check_depth(const ledger::Load& load, std::string_view where,
-                                const Sites& sites) {
-  if (!depth_.passed_by(load.depth.now)) return;
+CLLEAK_RARE_PATH void BacklogAlerts::warn_of_depth(const ledger::Load& load, std::string_view where,
+                                                   const Sites& sites) {
   alerts_.raise({"possible backlog",
                  counted(load.depth.now, "unfinished command") + " on " + std::string(where) +
                      rates(load.worst),
                  sites.busiest(&Sites::Record::depth)});
 }
 
-void BacklogAlerts::check_bytes(const ledger::Load& load, std::string_view where,
-                                const Sites& sites) {
-  if (!held_bytes_.passed_by(load.held_bytes.now)) return;
+CLLEAK_RARE_PATH void BacklogAlerts::warn_of_bytes(const ledger::Load& load, std::string_view where,
+                                                   const Sites& sites) {
   alerts_.raise({"possible backlog",
                  byte_size(load.held_bytes.now) + " of released memory held by " +
                      counted(load.depth.now, "unfinished command") + " on " + std::string(where) +

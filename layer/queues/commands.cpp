@@ -1,6 +1,7 @@
 #include "layer/queues/commands.hpp"
 
 #include <algorithm>
+#include "layer/inlining.hpp"
 
 namespace clleak::layer {
 
@@ -80,7 +81,7 @@ void Commands::see(Index index, std::uint64_t position) {
   }
 }
 
-void Commands::program_saw(Ticket ticket, Proof proof) {
+CLLEAK_SIDE_PATH void Commands::program_saw(Ticket ticket, Proof proof) {
   settle(ticket, proof);
   see(ticket.queue(), ticket.number() + 1);
 }

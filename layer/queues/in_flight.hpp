@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "layer/inlining.hpp"
+
 namespace clleak::layer {
 
 // One queue's unfinished commands, in order of their `number`. They lie side by side, since the
@@ -71,7 +73,7 @@ class InFlight {
     return std::ranges::lower_bound(commands_, number, {}, &Command::number) - commands_.begin();
   }
 
-  void sweep() {
+  CLLEAK_SIDE_PATH void sweep() {
     if (size_ == 0) commands_.clear();
     std::erase_if(commands_, [](const Command& command) { return command.removed; });
     oldest_ = 0;

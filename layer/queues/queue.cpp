@@ -1,6 +1,7 @@
 #include "layer/queues/queue.hpp"
 
 #include <algorithm>
+#include "layer/inlining.hpp"
 
 namespace clleak::layer {
 
@@ -29,7 +30,7 @@ void Queue::open(Index stack, bool in_order) {
   tracker_.emplace(record_.load, all_.limits, all_.ledger, all_.memory);
 }
 
-void Queue::close() {
+CLLEAK_SIDE_PATH void Queue::close() {
   const std::lock_guard lock(mutex_);
   state_ = State::closed;
   record_.released = 1;
@@ -159,7 +160,8 @@ void Queue::settle_earlier(std::uint64_t position, Proof proof, std::vector<Tick
   covered_before_ = std::max(covered_before_, position);
 }
 
-void Queue::settle(std::uint64_t number, Proof proof, std::vector<Ticket>& also) {
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Queue::settle(std::uint64_t number, Proof proof,
+                                                    std::vector<Ticket>& also) {
   const std::lock_guard lock(mutex_);
   Command* command = in_flight_.find(number);
   if (command == nullptr) return;
@@ -206,7 +208,8 @@ void Queue::drop_dependents(std::unordered_set<std::uint64_t>& failed) {
   note_change();
 }
 
-void Queue::hold(std::span<const Ticket> users, std::shared_ptr<ReleasedMemory> memory) {
+CLLEAK_SIDE_PATH void Queue::hold(std::span<const Ticket> users,
+                                  std::shared_ptr<ReleasedMemory> memory) {
   const std::lock_guard lock(mutex_);
   const std::uint64_t bytes = memory->bytes();
   const bool starts_round = last_round_ != next_;

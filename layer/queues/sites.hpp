@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "layer/inlining.hpp"
 #include "layer/ledger/record_pool.hpp"
 
 namespace clleak::layer {
@@ -17,17 +18,8 @@ class Sites {
 
   // Null if there is no room.
   Record* find_or_add(Index stack, Index kernel_name) {
-    const std::pair key(stack, kernel_name);
-    if (const auto known = sites_.find(key); known != sites_.end()) return &at(known->second);
-    const Index site = pool_.take();
-    if (site == 0) return nullptr;
-    Record content{};
-    content.queue = queue_;
-    content.stack = stack;
-    content.kernel_name = kernel_name;
-    LedgerWriter::publish(at(site), content);
-    sites_.emplace(key, site);
-    return &at(site);
+    const auto known = sites_.find({stack, kernel_name});
+    return known != sites_.end() ? &at(known->second) : add(stack, kernel_name);
   }
 
   template <class Visit>
@@ -48,6 +40,18 @@ class Sites {
   }
 
  private:
+  CLLEAK_RARE_PATH Record* add(Index stack, Index kernel_name) {
+    const Index site = pool_.take();
+    if (site == 0) return nullptr;
+    Record content{};
+    content.queue = queue_;
+    content.stack = stack;
+    content.kernel_name = kernel_name;
+    LedgerWriter::publish(at(site), content);
+    sites_.emplace(std::pair(stack, kernel_name), site);
+    return &at(site);
+  }
+
   [[nodiscard]] Record& at(Index site) const { return ledger_.at<Record>(site); }
 
   LedgerWriter& ledger_;

@@ -1,10 +1,11 @@
 #include "layer/queues/user_events.hpp"
+#include "layer/inlining.hpp"
 
 namespace clleak::layer {
 
 using ledger::GateRecord;
 
-void UserEvents::expect(Ticket event, const void* handle, Index stack) {
+CLLEAK_SIDE_PATH void UserEvents::expect(Ticket event, const void* handle, Index stack) {
   const std::lock_guard lock(mutex_);
   pending_.emplace(event.bits(), Pending{handle, stack});
   by_handle_[handle] = event;
@@ -37,7 +38,7 @@ void UserEvents::count_abort(const GateRecord& gate, bool was_last) {
   if (was_last) ++ledger_.at<GateRecord>(sum).aborted_events;
 }
 
-void UserEvents::released(Ticket event) {
+CLLEAK_SIDE_PATH void UserEvents::released(Ticket event) {
   const std::lock_guard lock(mutex_);
   const auto found = pending_.find(event.bits());
   if (found == pending_.end()) return;
@@ -46,7 +47,7 @@ void UserEvents::released(Ticket event) {
   if (found->second.gates.empty()) forget(found);
 }
 
-Ticket UserEvents::settled(const void* handle) {
+CLLEAK_SIDE_PATH Ticket UserEvents::settled(const void* handle) {
   const std::lock_guard lock(mutex_);
   const auto named = by_handle_.find(handle);
   if (named == by_handle_.end()) return {};
@@ -55,7 +56,7 @@ Ticket UserEvents::settled(const void* handle) {
   return event;
 }
 
-void UserEvents::add_waiter(Ticket event, const Waiter& waiter) {
+CLLEAK_SIDE_PATH void UserEvents::add_waiter(Ticket event, const Waiter& waiter) {
   const std::lock_guard lock(mutex_);
   const auto found = pending_.find(event.bits());
   if (found == pending_.end()) return;
@@ -80,7 +81,7 @@ void UserEvents::add_waiter(Ticket event, const Waiter& waiter) {
   pending.gates.emplace(waiter.queue, gate);
 }
 
-void UserEvents::remove_waiter(Ticket event, Index queue) {
+CLLEAK_SIDE_PATH void UserEvents::remove_waiter(Ticket event, Index queue) {
   const std::lock_guard lock(mutex_);
   const auto found = pending_.find(event.bits());
   if (found == pending_.end()) return;

@@ -4,6 +4,7 @@
 #include <bitset>
 
 #include "clleak/shared/options.hpp"
+#include "layer/inlining.hpp"
 #include "layer/process/guards.hpp"
 #include "layer/stacks/unwinder.hpp"
 
@@ -50,8 +51,8 @@ KnownStack Stacks::capture_known(std::uintptr_t frame, const char* call,
   return known != nullptr ? *known : capture_slowly(frame, call, subject);
 }
 
-__attribute__((noinline)) KnownStack Stacks::capture_slowly(std::uintptr_t frame, const char* call,
-                                                            ledger::ObjectType subject) noexcept {
+CLLEAK_SIDE_PATH KnownStack Stacks::capture_slowly(std::uintptr_t frame, const char* call,
+                                                   ledger::ObjectType subject) noexcept {
   const KeepErrno keep_errno;
   const Entry* entry = nullptr;
   try {
