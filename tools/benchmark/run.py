@@ -79,7 +79,7 @@ def all_rows(folder: Path) -> list[Row]:
 
     def report(millions: int) -> Row:
         return Row(f"report, {millions}M leaked", workload("leak", millions * MILLION),
-                   lambda run: run.seconds_after_output, "s", True, 3, millions > 1)
+                   lambda run: run.seconds_after_output * 1e3, "ms", True, 3, millions > 1)
 
     counts = {"retain": 6 * MILLION, "create": MILLION, "kernel": 150_000, "event": 150_000}
     return [
