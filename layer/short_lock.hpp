@@ -7,6 +7,7 @@
 #include <atomic>
 #include <ctime>
 
+#include "layer/inlining.hpp"
 #include "layer/process/guards.hpp"
 
 namespace clleak::layer {
@@ -22,7 +23,7 @@ class ShortLock {
   void unlock() { taken_.store(false, std::memory_order_release); }
 
  private:
-  __attribute__((noinline)) void wait() {
+  CLLEAK_SIDE_PATH void wait() {
     constexpr int spins = 2000;
     constexpr int yields = 20;
     const KeepErrno keep_errno;

@@ -1,6 +1,7 @@
 #include "layer/hooks/argument_shapes.hpp"
 
 #include <cstring>
+
 #include "layer/inlining.hpp"
 
 namespace clleak::layer::shapes {

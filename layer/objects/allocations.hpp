@@ -14,7 +14,7 @@ class Allocations {
  public:
   void add(Identity allocation, std::uint64_t bytes) {
     const std::lock_guard lock(mutex_);
-    by_start_[reinterpret_cast<std::uint64_t>(allocation.handle.address)] = {allocation, bytes};
+    by_start_[address_of(allocation.handle)] = {allocation, bytes};
     any_ = true;
   }
 

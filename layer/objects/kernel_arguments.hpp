@@ -26,10 +26,13 @@ class KernelArguments {
   void set(const void* kernel, const Argument& argument) {
     kernels_.update(key(kernel), [&](std::vector<Argument>& arguments) {
       const auto known = std::ranges::find(arguments, argument.place, &Argument::place);
-      if (argument.object.handle.address == nullptr) {
-        if (known != arguments.end()) arguments.erase(known);
+      const bool names_object = argument.object.handle.address != nullptr;
+      if (known == arguments.end()) {
+        if (names_object) arguments.push_back(argument);
+      } else if (names_object) {
+        *known = argument;
       } else {
-        (known != arguments.end() ? *known : arguments.emplace_back()) = argument;
+        arguments.erase(known);
       }
     });
   }

@@ -1,6 +1,7 @@
 #include "layer/queues/all_queues.hpp"
 
 #include <algorithm>
+
 #include "layer/inlining.hpp"
 
 namespace clleak::layer {

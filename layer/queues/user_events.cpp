@@ -1,4 +1,5 @@
 #include "layer/queues/user_events.hpp"
+
 #include "layer/inlining.hpp"
 
 namespace clleak::layer {
