@@ -1,28 +1,25 @@
 #!/usr/bin/env bash
-# Checks format and lint; a warning is an error. Run ci/test.sh first: clang-tidy needs its build.
+# Checks format, lint and the order of includes; a warning is an error. clang-tidy skips what has
+# passed on this machine before, unless --all is given.
 set -euo pipefail
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+cd -P "$(dirname "${BASH_SOURCE[0]}")/.."
 
-ci/packages.sh lint
-folders=(include layer tools tests -name node_modules -prune -o)
+ci/packages.sh product demos tests lint
+folders=(common include layer tools tests -name node_modules -prune -o)
 mapfile -t sources < <(find "${folders[@]}" \( -name '*.c' -o -name '*.cpp' \) -print)
 mapfile -t headers < <(find "${folders[@]}" \( -name '*.h' -o -name '*.hpp' \) -print)
 
+ci/check_includes.py
 clang-format-14 --dry-run --Werror "${sources[@]}" "${headers[@]}" kernels/*.cl
 shellcheck .ci/run ci/*.sh
 shfmt --diff --indent 2 --case-indent .ci/run ci/*.sh
-/usr/bin/flake8 tests tools
-/usr/bin/mypy --strict --ignore-missing-imports --cache-dir .cache/mypy tools/benchmark
+/usr/bin/flake8 ci tests tools
+/usr/bin/mypy --strict --ignore-missing-imports --cache-dir .cache/mypy ci tools/benchmark
 # A node from elsewhere does not look among Debian's modules.
-NODE_PATH=/usr/share/nodejs /usr/bin/eslint --format unix --max-warnings 0 tools/cli/html/*.js tests/page/*.js
-/usr/bin/tsc --project tools/cli/html
-# Clang refuses these options of GCC's.
-mkdir -p .cache/tidy
-sed -E 's/ -(mstringop-strategy=libcall|fno-fat-lto-objects)//g' build/compile_commands.json \
-  >.cache/tidy/compile_commands.json
-# Its count of the warnings that it left out of system headers is noise.
-printf '%s\0' "${sources[@]}" |
-  xargs -0 -n 1 -P "$(nproc)" clang-tidy-14 -p .cache/tidy --quiet \
-    --extra-arg=-Wno-unknown-warning-option --extra-arg="-I$PWD/include" 2>&1 |
-  { grep -v 'warnings\? generated\.$' || true; }
+NODE_PATH=/usr/share/nodejs /usr/bin/eslint --format unix --max-warnings 0 \
+  tools/cli/output/page/*.js tests/page/*.js
+/usr/bin/tsc --project tools/cli/output/page
+# clang-tidy needs only the flags, so this folder is never built.
+cmake -S . -B .cache/tidy -G Ninja -DBUILD_TESTING=ON -DCLLEAK_WARNINGS_AS_ERRORS=ON >/dev/null
+ci/tidy.py "$@" .cache/tidy "${sources[@]}"
 echo "Format and lint are clean."

@@ -14,7 +14,7 @@ for job in "$@"; do
     npm) wanted+=(npm) ;;
     packages) wanted+=(dpkg-dev file) ;;
     tests)
-      wanted+=(catch2 chromium clinfo clpeak dpkg-dev ffmpeg file git libclblast-dev oclgrind
+      wanted+=(catch2 chromium clang-tidy-14 clinfo clpeak dpkg-dev ffmpeg file git libclblast-dev oclgrind
         openmpi-bin python3-pyopencl python3-pyte python3-pytest)
       ;;
     lint) wanted+=(clang-format-14 clang-tidy-14 eslint flake8 mypy node-typescript shellcheck shfmt) ;;

@@ -19,11 +19,11 @@ install() {
   ln -s ../lib/libstdc++.so.6 ../lib/libgcc_s.so.1 "$prefix/overrides"
 }
 
-# Takes a name and the tests to run.
+# Takes a name and the tests to run. Both runtimes have USM, so its test may not be skipped.
 test_on() {
   local prefix=$PWD/.cache/runtimes/$1
-  CLLEAK_TEST_VENDORS=$prefix/etc/OpenCL/vendors LD_LIBRARY_PATH=$prefix/overrides \
-    build/tests/system_tests "$2" 2>&1 | sed "s/^/$1: /"
+  CLLEAK_TEST_FEATURES=usm CLLEAK_TEST_VENDORS=$prefix/etc/OpenCL/vendors \
+    LD_LIBRARY_PATH=$prefix/overrides build/tests/system_tests --warn NoTests "$2" 2>&1 | sed "s/^/$1: /"
 }
 
 install pocl pocl-cpu=7.1

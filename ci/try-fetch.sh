@@ -11,7 +11,8 @@ origin=(git --git-dir "$scratch/origin.git")
 "${origin[@]}" init --quiet --bare --initial-branch main
 "${origin[@]}" --work-tree . add --all
 "${origin[@]}" --work-tree . -c user.name=clleak -c user.email= commit --quiet --message "This tree"
-cmake -S tests/consumer -B "$scratch" -G Ninja \
+# This is the one build that compiles each file alone, and so shows a missing include.
+cmake -S tests/consumer -B "$scratch" -G Ninja -DCLLEAK_UNITY_BUILD=OFF \
   -DCLLEAK_GIT_URL="file://$scratch/origin.git" -DCLLEAK_GIT_TAG=main
 cmake --build "$scratch" --parallel "$(nproc)"
 

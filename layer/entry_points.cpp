@@ -1,12 +1,12 @@
 // What the ICD loader calls. These are the only symbols that the layer exports.
 #include <CL/cl_layer.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <cstring>
 #include <exception>
 #include <mutex>
 
+#include "common/platform/modules.hpp"
 #include "layer/hooks/hook_table.hpp"
 #include "layer/process/process.hpp"
 
@@ -15,17 +15,6 @@
 namespace clleak::layer {
 namespace {
 
-// If the program closed the loader, the saved table would dangle and its objects would be lost.
-void pin_loader(const void* address_in_loader) {
-  Dl_info loader{};
-  if (::dladdr(address_in_loader, &loader) == 0) return;
-  if (::dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) {
-    ::dlerror();
-  } else {
-    pinned_loader = address_in_loader;
-  }
-}
-
 cl_int initialise(const void* caller, cl_uint entries, const cl_icd_dispatch* target,
                   cl_uint* entries_out, const cl_icd_dispatch** hooks_out) noexcept {
   if (target == nullptr || entries_out == nullptr || hooks_out == nullptr ||
@@ -33,7 +22,8 @@ cl_int initialise(const void* caller, cl_uint entries, const cl_icd_dispatch* ta
     return CL_INVALID_VALUE;
   }
   const KeepErrno keep_errno;
-  pin_loader(caller);
+  // If the program closed the loader, the saved table would dangle and its objects would be lost.
+  if (keep_module_loaded(caller)) permanent_loader = caller;
 
   // A second loader in the process shares the first one's hooks: either reaches the same driver.
   static std::mutex starting;

@@ -5,16 +5,16 @@
 #include <atomic>
 #include <utility>
 
-#include "layer/hooks/argument_shapes.hpp"
-#include "layer/hooks/command_shapes.hpp"
+#include "layer/hooks/argument_handlers.hpp"
+#include "layer/hooks/command_handlers.hpp"
 #include "layer/hooks/hook_table.hpp"
-#include "layer/hooks/loan_shapes.hpp"
-#include "layer/hooks/object_shapes.hpp"
+#include "layer/hooks/object_handlers.hpp"
+#include "layer/hooks/query_handlers.hpp"
 
 namespace clleak::layer {
 namespace {
 
-using namespace shapes;
+using namespace handlers;
 
 // Debian 12's headers lack these, or have them only beside another library's.
 using clRemapCommandBufferKHR_fn = cl_command_buffer_khr (*)(cl_command_buffer_khr, cl_bool,
@@ -29,20 +29,20 @@ using clCreateFromVA_APIMediaSurfaceINTEL_fn = cl_mem (*)(cl_context, cl_mem_fla
 using clEnqueueAcquireVA_APIMediaSurfacesINTEL_fn = decltype(driver.clEnqueueAcquireGLObjects);
 using clEnqueueReleaseVA_APIMediaSurfacesINTEL_fn = decltype(driver.clEnqueueReleaseGLObjects);
 
-template <class Function, class Shape, class Name>
+template <class Function, class Handler, class Name>
 class Extension;
 
 // Each platform's function gets a hook of its own, so a call reaches the one that was looked up.
-template <class Result, class... Arguments, class Shape, class Name>
-class Extension<Result (*)(Arguments...), Shape, Name> {
+template <class Result, class... Arguments, class Handler, class Name>
+class Extension<Result (*)(Arguments...), Handler, Name> {
  public:
   // Null if there are too many platforms.
   static void* hook_for(void* function) {
     constexpr auto hooks = make_hooks(std::make_index_sequence<most_platforms>());
-    for (std::size_t place = 0; place < most_platforms; ++place) {
+    for (std::size_t index = 0; index < most_platforms; ++index) {
       void* known = nullptr;
-      if (functions[place].compare_exchange_strong(known, function) || known == function)
-        return reinterpret_cast<void*>(hooks[place]);
+      if (functions[index].compare_exchange_strong(known, function) || known == function)
+        return reinterpret_cast<void*>(hooks[index]);
     }
     return nullptr;
   }
@@ -51,19 +51,20 @@ class Extension<Result (*)(Arguments...), Shape, Name> {
   using Function = Result (*)(Arguments...);
   static constexpr std::size_t most_platforms = 8;
 
-  __attribute__((noinline)) static Result call(std::size_t place, Arguments... arguments) {
-    return intercept<Shape>(Name{}(), reinterpret_cast<Function>(functions[place].load()),
-                            arguments...);
+  __attribute__((noinline)) static Result call(std::size_t index, Arguments... arguments) {
+    return intercept<Handler>(Name{}(), reinterpret_cast<Function>(functions[index].load()),
+                              arguments...);
   }
 
-  template <std::size_t place>
+  template <std::size_t index>
   static Result CL_API_CALL hook(Arguments... arguments) {
-    return call(place, arguments...);
+    return call(index, arguments...);
   }
 
-  template <std::size_t... places>
-  static constexpr std::array<Function, most_platforms> make_hooks(std::index_sequence<places...>) {
-    return {hook<places>...};
+  template <std::size_t... indexes>
+  static constexpr std::array<Function, most_platforms> make_hooks(
+      std::index_sequence<indexes...>) {
+    return {hook<indexes>...};
   }
 
   static inline std::array<std::atomic<void*>, most_platforms> functions{};
@@ -74,16 +75,16 @@ struct ExtensionRule {
   void* (*hook_for)(void* function);
 };
 
-template <class Function, class Shape, class Name>
+template <class Function, class Handler, class Name>
 constexpr ExtensionRule rule(Name name) {
-  return {name(), Extension<Function, Shape, Name>::hook_for};
+  return {name(), Extension<Function, Handler, Name>::hook_for};
 }
 
 #define EXTENSION(function, ...) rule<function##_fn, __VA_ARGS__>([] { return #function; })
 
 // The calls that record into a command buffer are left alone: their parameters differ between
 // drivers. NOLINTNEXTLINE(modernize-avoid-c-arrays): so that the compiler counts the lines
-constexpr ExtensionRule rules[] = {
+constexpr ExtensionRule extension_rules[] = {
     EXTENSION(clCreateCommandQueueWithPropertiesKHR, Create<CommandQueue>),
     EXTENSION(clCreateProgramWithILKHR, Create<InContext<ObjectType::program>>),
     EXTENSION(clCreateBufferWithPropertiesINTEL, Create<Buffer>),
@@ -141,9 +142,9 @@ void note_unknown(std::string_view name) {
   (enqueues ? unseen.events : unseen.objects) = true;
   record([&](Recorder& recorder) {
     const Index text = recorder.names.intern(name);
-    for (Index& place : recorder.ledger.header().unknown_extensions) {
+    for (Index& index : recorder.ledger.header().unknown_extensions) {
       Index known = 0;
-      if (std::atomic_ref(place).compare_exchange_strong(known, text) || known == text) return;
+      if (std::atomic_ref(index).compare_exchange_strong(known, text) || known == text) return;
     }
   });
 }
@@ -153,8 +154,9 @@ void note_unknown(std::string_view name) {
 void* hook_extension(std::string_view name, void* function) {
   // A function with a slot is the loader's own, and comes back through the layer.
   if (std::ranges::count(slot_rules(), name, &SlotRule::name) > 0) return function;
-  const auto* known = std::ranges::find(rules, name, &ExtensionRule::name);
-  if (void* hook = known != std::end(rules) ? known->hook_for(function) : nullptr) return hook;
+  const auto* known = std::ranges::find(extension_rules, name, &ExtensionRule::name);
+  if (void* hook = known != std::end(extension_rules) ? known->hook_for(function) : nullptr)
+    return hook;
   note_unknown(name);
   return function;
 }

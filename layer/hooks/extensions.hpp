@@ -4,14 +4,14 @@
 #include <string_view>
 #include <tuple>
 
-#include "layer/api/api.hpp"
+#include "layer/calls/api.hpp"
 
 namespace clleak::layer {
 
 // What to give the program for the driver's function of that name: a hook, or the function itself.
 void* hook_extension(std::string_view name, void* function);
 
-namespace shapes {
+namespace handlers {
 
 struct LookUp {
   static constexpr bool checks_itself = true;
@@ -24,5 +24,5 @@ struct LookUp {
   }
 };
 
-}  // namespace shapes
+}  // namespace handlers
 }  // namespace clleak::layer

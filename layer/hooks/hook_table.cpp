@@ -3,43 +3,43 @@
 #include <algorithm>
 #include <cstring>
 
-#include "layer/hooks/argument_shapes.hpp"
-#include "layer/hooks/command_shapes.hpp"
+#include "layer/calls/wait_calls.hpp"
+#include "layer/hooks/argument_handlers.hpp"
+#include "layer/hooks/command_handlers.hpp"
 #include "layer/hooks/extensions.hpp"
-#include "layer/hooks/loan_shapes.hpp"
-#include "layer/hooks/object_shapes.hpp"
-#include "layer/hooks/wait_calls.hpp"
+#include "layer/hooks/object_handlers.hpp"
+#include "layer/hooks/query_handlers.hpp"
 
 namespace clleak::layer {
 namespace {
 
-using namespace shapes;
+using namespace handlers;
 
-// A function with the slot's own signature, which hands its arguments to the shape.
-template <auto slot, class Shape, class Name>
+// A function with the slot's own signature, which hands its arguments to the handler.
+template <auto slot, class Handler, class Name>
 struct Hook;
 
 template <class Result, class... Arguments, Result (*cl_icd_dispatch::*slot)(Arguments...),
-          class Shape, class Name>
-struct Hook<slot, Shape, Name> {
+          class Handler, class Name>
+struct Hook<slot, Handler, Name> {
   static Result CL_API_CALL call(Arguments... arguments) {
-    return intercept<Shape>(Name{}(), driver.*slot, arguments...);
+    return intercept<Handler>(Name{}(), driver.*slot, arguments...);
   }
   static void install(cl_icd_dispatch& hooks) {
     if (driver.*slot != nullptr) hooks.*slot = call;
   }
 };
 
-template <auto slot, class Shape, class Name>
-constexpr SlotRule hook(std::size_t place, Name name) {
-  return {name(), place, Hook<slot, Shape, Name>::install};
+template <auto slot, class Handler, class Name>
+constexpr SlotRule hook(std::size_t position, Name name) {
+  return {name(), position, Hook<slot, Handler, Name>::install};
 }
 
-#define PLACE(function) (offsetof(cl_icd_dispatch, function) / sizeof(void*))
+#define POSITION(function) (offsetof(cl_icd_dispatch, function) / sizeof(void*))
 #define HOOK(function, ...) \
-  hook<&cl_icd_dispatch::function, __VA_ARGS__>(PLACE(function), [] { return #function; })
+  hook<&cl_icd_dispatch::function, __VA_ARGS__>(POSITION(function), [] { return #function; })
 #define PASS(function) \
-  SlotRule { #function, PLACE(function), nullptr }
+  SlotRule { #function, POSITION(function), nullptr }
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): so that the compiler counts the lines
 constexpr SlotRule rules[] = {
@@ -151,10 +151,10 @@ constexpr SlotRule rules[] = {
     HOOK(clEnqueueMarker, LegacyMarker),
     HOOK(clEnqueueMarkerWithWaitList, Enqueue<0, CommandRole::marker>),
     HOOK(clEnqueueBarrierWithWaitList, Enqueue<0, CommandRole::barrier>),
-    HOOK(clEnqueueBarrier, Fence),
-    HOOK(clEnqueueWaitForEvents, Fence),
+    HOOK(clEnqueueBarrier, LegacyBarrier),
+    HOOK(clEnqueueWaitForEvents, LegacyBarrier),
 
-    // These may lend a handle.
+    // These calls may give the program a borrowed handle.
     HOOK(clGetDeviceInfo, Query<>),
     HOOK(clGetContextInfo, Query<>),
     HOOK(clGetCommandQueueInfo, Query<>),
@@ -166,7 +166,7 @@ constexpr SlotRule rules[] = {
     HOOK(clBuildProgram, Build),
     HOOK(clCompileProgram, Build),
 
-    // These only use theirs.
+    // These calls take handles and change no reference count.
     HOOK(clGetSupportedImageFormats, Use),
     HOOK(clGetProgramBuildInfo, Use),
     HOOK(clGetEventProfilingInfo, Use),
@@ -189,7 +189,7 @@ constexpr SlotRule rules[] = {
     HOOK(clGetExtensionFunctionAddress, LookUp),
     HOOK(clGetExtensionFunctionAddressForPlatform, LookUp),
 
-    // These take no object.
+    // These calls take no object.
     PASS(clGetPlatformIDs),
     PASS(clGetPlatformInfo),
     PASS(clGetDeviceIDs),

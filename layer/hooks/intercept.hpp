@@ -1,40 +1,40 @@
-// What every hook does: check the call, then hand it to its shape.
+// What every hook does: check the call, then hand it to its handler.
 //
-// A shape's `call` gets the function's name, the driver's function and the program's arguments. A
-// shape may also have:
+// A handler serves all the functions that work alike. Its `call` gets the function's name, the
+// driver's function and the program's arguments. A handler may also have:
 //   check                checks more, with the same arguments
 //   checks_itself        there is no check before `call`
 //   device_is_optional   a null device is legal
 #pragma once
 
-#include "layer/hooks/checks.hpp"
+#include "layer/calls/checks.hpp"
 
 namespace clleak::layer {
 
-template <class Shape, class Result, class... Arguments>
+template <class Handler, class Result, class... Arguments>
 Result intercept(const char* name, Result (*forward)(Arguments...), Arguments... arguments) {
-  if constexpr (!requires { Shape::checks_itself; }) {
+  if constexpr (!requires { Handler::checks_itself; }) {
     const cl_int refusal = check_call(name, [&](Checks& checks) {
       checks.use_all(
-          requires { Shape::device_is_optional; }, arguments...);
-      if constexpr (requires { Shape::check(checks, arguments...); })
-        Shape::check(checks, arguments...);
+          requires { Handler::device_is_optional; }, arguments...);
+      if constexpr (requires { Handler::check(checks, arguments...); })
+        Handler::check(checks, arguments...);
     });
     if (refusal != CL_SUCCESS) return refuse<Result>(refusal, arguments...);
   }
-  return Shape::call(name, forward, arguments...);
+  return Handler::call(name, forward, arguments...);
 }
 
-namespace shapes {
+namespace handlers {
 
-// It changes no count and proves no completion.
+// For a call that changes no reference count and tells nothing about commands.
 struct Use {
   static auto call(const char* /*name*/, auto forward, auto... arguments) {
     return forward(arguments...);
   }
 };
 
-// It has a function of its own.
+// For a call that has a function of its own in layer/calls.
 template <auto function>
 struct Via {
   static auto call(const char* /*name*/, auto /*forward*/, auto... arguments) {
@@ -42,10 +42,10 @@ struct Via {
   }
 };
 
-template <class Shape>
-struct WithOptionalDevice : Shape {
+template <class Handler>
+struct WithOptionalDevice : Handler {
   static constexpr bool device_is_optional = true;
 };
 
-}  // namespace shapes
+}  // namespace handlers
 }  // namespace clleak::layer

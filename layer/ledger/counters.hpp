@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "clleak/shared/ledger_layout.hpp"
+#include "common/ledger/layout.hpp"
 
 namespace clleak::layer::counters {
 
@@ -35,7 +35,7 @@ inline void remove_object(ledger::Amount& amount, std::uint64_t bytes) {
   add(amount.bytes, -bytes);
 }
 
-// Racing threads may lose an update to these two, which costs a peak or a floor little.
+// Racing threads may lose an update to these two. A peak or a minimum is then off by a little.
 inline void raise(std::uint64_t& counter, std::uint64_t value) {
   if (value > get(counter)) set(counter, value);
 }

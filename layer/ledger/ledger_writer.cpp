@@ -1,68 +1,33 @@
 #include "layer/ledger/ledger_writer.hpp"
 
-#include <sys/file.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
+#include <algorithm>
 
-#include <ctime>
-
-#include "clleak/shared/run_protocol.hpp"
-#include "layer/inlining.hpp"
-#include "layer/process/guards.hpp"
+#include "common/ledger/folder.hpp"
+#include "common/platform/clock.hpp"
+#include "common/platform/inlining.hpp"
+#include "common/platform/mappings.hpp"
+#include "common/platform/processes.hpp"
+#include "common/platform/threads.hpp"
 
 namespace clleak::layer {
-namespace {
-
-constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
-
-std::int64_t nanoseconds(clockid_t clock) {
-  timespec now{};
-  ::clock_gettime(clock, &now);
-  return now.tv_sec * nanoseconds_per_second + now.tv_nsec;
-}
-
-// Extends the file and maps the new part. Returns null with errno set.
-void* map_new_part(const UniqueFd& file, std::uint64_t offset, std::size_t bytes) {
-  if (!file) return nullptr;
-  // Past this limit the kernel would send the program SIGXFSZ.
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes > limit.rlim_cur) {
-    errno = EFBIG;
-    return nullptr;
-  }
-  // With no blocks reserved, a full disk would be a SIGBUS at the first write.
-  do {
-    errno = ::posix_fallocate(file.get(), static_cast<off_t>(offset), static_cast<off_t>(bytes));
-  } while (errno == EINTR);
-  if (errno != 0) return nullptr;
-
-  void* part = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(),
-                      static_cast<off_t>(offset));
-  if (part == MAP_FAILED) return nullptr;
-  // A forked child must not keep the lock that says this process is alive.
-  ::madvise(part, bytes, MADV_DONTFORK);
-  return part;
-}
-
-}  // namespace
 
 LedgerWriter::LedgerWriter(const std::string& folder) {
   const NoCancellation no_cancellation;
 
-  const std::int64_t started = nanoseconds(CLOCK_MONOTONIC);
-  path_ =
-      folder + "/" + std::to_string(::getpid()) + "-" + std::to_string(started) + ledger_extension;
-  const UniqueFd file = open_file(path_, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+  const std::int64_t started = monotonic_nanoseconds();
+  path_ = folder + "/" + std::to_string(this_process()) + "-" + std::to_string(started) +
+          ledger_extension;
+  const UniqueFd file = open_file(path_, OpenFor::creating);
   if (!file) throw_system_error(folder);
   try {
     start(file);
   } catch (...) {
-    ::unlink(path_.c_str());
+    remove_file(path_);
     unmap();
     throw;
   }
   header_->started = static_cast<std::uint64_t>(started);
-  header_->pid = ::getpid();
+  header_->pid = this_process();
   header_->version = ledger::version;
   std::atomic_signal_fence(std::memory_order_release);
   header_->magic = ledger::magic;
@@ -72,8 +37,7 @@ LedgerWriter::~LedgerWriter() { unmap(); }
 
 void LedgerWriter::start(const UniqueFd& file) {
   // The mapping keeps the lock after the descriptor is closed.
-  while (::flock(file.get(), LOCK_EX) != 0 && errno == EINTR) {
-  }
+  lock_file(file);
   header_ = static_cast<ledger::Header*>(map_new_part(file, 0, ledger::header_bytes));
   if (header_ == nullptr) throw_system_error(path_);
   // Record 0 of every table exists, so counting on "none" is harmless.
@@ -86,19 +50,19 @@ void LedgerWriter::start(const UniqueFd& file) {
 void LedgerWriter::unmap() {
   for (std::size_t table = 0; table < ledger::table_count; ++table) {
     for (std::size_t i = 0; i < chunk_counts_[table]; ++i)
-      ::munmap(chunks_[table][i], ledger::chunk_bytes);
+      unmap_part(chunks_[table][i], ledger::chunk_bytes);
   }
-  if (header_ != nullptr) ::munmap(header_, ledger::header_bytes);
+  if (header_ != nullptr) unmap_part(header_, ledger::header_bytes);
 }
 
 ledger::Nanoseconds LedgerWriter::now() const {
-  return static_cast<std::uint64_t>(nanoseconds(CLOCK_MONOTONIC)) - header_->started;
+  return static_cast<std::uint64_t>(monotonic_nanoseconds()) - header_->started;
 }
 
 std::uint32_t LedgerWriter::time() const {
   // The coarse clock may lag a little behind `started`.
   const std::int64_t elapsed =
-      nanoseconds(CLOCK_MONOTONIC_COARSE) - static_cast<std::int64_t>(header_->started);
+      monotonic_nanoseconds(Clock::coarse) - static_cast<std::int64_t>(header_->started);
   constexpr std::int64_t unit = nanoseconds_per_second / ledger::time_units_per_second;
   const auto time = static_cast<std::uint32_t>(std::max<std::int64_t>(elapsed, 0) / unit);
   // Written only when it changes, so that threads can share the cache line.
@@ -125,8 +89,8 @@ bool LedgerWriter::add_chunk(ledger::Table table) {
   const NoCancellation no_cancellation;
   const std::uint32_t position = header_->chunk_count;
   if (position == ledger::max_chunks) return false;
-  void* chunk =
-      map_new_part(open_file(path_, O_RDWR), ledger::chunk_offset(position), ledger::chunk_bytes);
+  void* chunk = map_new_part(open_file(path_, OpenFor::updating), ledger::chunk_offset(position),
+                             ledger::chunk_bytes);
   if (chunk == nullptr) return false;
   const auto slot = static_cast<std::size_t>(table);
   chunks_[slot][chunk_counts_[slot]++] = chunk;

@@ -7,8 +7,8 @@
 #include <mutex>
 #include <string>
 
-#include "clleak/shared/ledger_layout.hpp"
-#include "clleak/shared/posix.hpp"
+#include "common/ledger/layout.hpp"
+#include "common/platform/files.hpp"
 #include "layer/ledger/counters.hpp"
 
 namespace clleak::layer {
@@ -50,11 +50,13 @@ class LedgerWriter {
 
   [[nodiscard]] std::uint64_t used_bytes() const { return used_bytes_; }
 
-  std::uint64_t next_tick() { return counters::add(header_->ticks); }
+  // Counts a call that creates or enqueues.
+  std::uint64_t next_call_number() { return counters::add(header_->calls); }
   [[nodiscard]] ledger::Nanoseconds now() const;
   // Cheaper than `now`, and in ledger::time_units_per_second.
   [[nodiscard]] std::uint32_t time() const;
-  // What `time` gave last. Each tick reads it, so a new object need not.
+  // What `time` gave last. It is read for each call that is counted, so this is fresh enough for a
+  // new object.
   [[nodiscard]] std::uint32_t recent_time() const {
     return recent_time_.load(std::memory_order_relaxed);
   }

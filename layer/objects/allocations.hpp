@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "layer/objects/objects.hpp"
+#include "layer/objects/handle.hpp"
 
 namespace clleak::layer {
 
@@ -21,7 +21,7 @@ class Allocations {
   void remove(const ledger::ObjectRecord& allocation) {
     const std::lock_guard lock(mutex_);
     const auto found = by_start_.find(allocation.handle);
-    if (found != by_start_.end() && found->second.first.tick == allocation.tick)
+    if (found != by_start_.end() && found->second.first.call_number == allocation.call_number)
       by_start_.erase(found);
   }
 

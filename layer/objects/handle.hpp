@@ -2,22 +2,22 @@
 
 #include <cstdint>
 
-#include "clleak/shared/ledger_layout.hpp"
+#include "common/ledger/layout.hpp"
 
 namespace clleak::layer {
 
 using ledger::ObjectType;
 
-// A handle and what the call takes it for. Every kind of cl_mem is an ObjectType::buffer here.
+// A handle, and the type that the call expects. Every kind of cl_mem is an ObjectType::buffer here.
 struct Handle {
   const void* address = nullptr;
   ObjectType type = ObjectType::link;
 };
 
-// Tells an object from a later one at the same address.
+// Tells an object from a later one at the same address, by the call that created it.
 struct Identity {
   Handle handle;
-  std::uint64_t tick = 0;
+  std::uint64_t call_number = 0;
 };
 
 // Whether a call that takes `expected` may be given an object of the `recorded` type.

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "layer/objects/objects.hpp"
+#include "layer/objects/handle.hpp"
 #include "layer/objects/sharded_map.hpp"
 
 namespace clleak::layer {
@@ -14,18 +14,18 @@ namespace clleak::layer {
 class KernelArguments {
  public:
   struct Argument {
-    std::uint32_t place = 0;
+    std::uint32_t index = 0;
     Identity object;
-    Identity storage;
+    Identity storage;  // the object that owns the memory, if `object` is a sub-buffer or a view
     const void* pointer = nullptr;  // into an allocation
-    Index created = 0;              // stack
+    ledger::Index created = 0;      // stack
     std::uint64_t bytes = 0;
   };
 
   // With no object, the argument is a plain value.
   void set(const void* kernel, const Argument& argument) {
     kernels_.update(key(kernel), [&](std::vector<Argument>& arguments) {
-      const auto known = std::ranges::find(arguments, argument.place, &Argument::place);
+      const auto known = std::ranges::find(arguments, argument.index, &Argument::index);
       const bool names_object = argument.object.handle.address != nullptr;
       if (known == arguments.end()) {
         if (names_object) arguments.push_back(argument);

@@ -9,7 +9,7 @@ using ledger::StackRecord;
 void Mappings::open(Identity object, const void* pointer, Index stack, std::uint64_t bytes) {
   const std::lock_guard lock(mutex_);
   any_ = true;
-  std::vector<Alike>& here = open_[{object.tick, reinterpret_cast<std::uintptr_t>(pointer)}];
+  std::vector<Alike>& here = open_[{object.call_number, reinterpret_cast<std::uintptr_t>(pointer)}];
   // SVM has no map count: one unmap ends any number of maps.
   if (ledger::is_allocation(object.handle.type) && !here.empty()) return;
   const auto known = std::ranges::find_if(
@@ -27,7 +27,7 @@ void Mappings::open(Identity object, const void* pointer, Index stack, std::uint
 
 void Mappings::close(Identity object, const void* pointer) {
   const std::lock_guard lock(mutex_);
-  const auto found = open_.find({object.tick, reinterpret_cast<std::uintptr_t>(pointer)});
+  const auto found = open_.find({object.call_number, reinterpret_cast<std::uintptr_t>(pointer)});
   if (found == open_.end()) return;
   Alike& newest = found->second.back();
   counters::remove_object(ledger_.at<StackRecord>(newest.stack).open_mappings, newest.bytes);
@@ -36,11 +36,11 @@ void Mappings::close(Identity object, const void* pointer) {
   any_ = !open_.empty();
 }
 
-void Mappings::abandon(std::uint64_t tick) {
+void Mappings::abandon(std::uint64_t call_number) {
   if (!any_.load(std::memory_order_relaxed)) return;
   const std::lock_guard lock(mutex_);
-  for (auto here = open_.lower_bound({tick, 0}); here != open_.end() && here->first.first == tick;
-       here = open_.erase(here)) {
+  for (auto here = open_.lower_bound({call_number, 0});
+       here != open_.end() && here->first.first == call_number; here = open_.erase(here)) {
     for (const Alike& alike : here->second) {
       ledger::Amount& abandoned = ledger_.at<StackRecord>(alike.stack).abandoned_mappings;
       abandoned = {abandoned.count + alike.count, abandoned.bytes + alike.count * alike.bytes};

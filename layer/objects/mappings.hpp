@@ -7,7 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "layer/objects/objects.hpp"
+#include "layer/ledger/ledger_writer.hpp"
+#include "layer/objects/handle.hpp"
 
 namespace clleak::layer {
 
@@ -19,9 +20,10 @@ class Mappings {
   void open(Identity object, const void* pointer, Index stack, std::uint64_t bytes);
   void close(Identity object, const void* pointer);
   // The object is gone, so those that it still has stay open for good.
-  void abandon(std::uint64_t tick);
+  void abandon(std::uint64_t call_number);
 
  private:
+  // Mappings of one size from one stack.
   struct Alike {
     Index stack;
     std::uint64_t bytes;
@@ -31,7 +33,7 @@ class Mappings {
   LedgerWriter& ledger_;
   std::atomic<bool> any_ = false;
   std::mutex mutex_;
-  // By the object's tick and the address. The newest is last, and an unmap closes that one.
+  // By the object's call number and the address. The newest is last, and an unmap closes that one.
   std::map<std::pair<std::uint64_t, std::uintptr_t>, std::vector<Alike>> open_;
 };
 

@@ -1,21 +1,22 @@
 #include "layer/objects/misuses.hpp"
 
-#include "clleak/shared/object_words.hpp"
+#include "common/ledger/object_words.hpp"
 
 namespace clleak::layer {
 
 using ledger::MisuseRecord;
 
-// Past the cap, an object that comes back after another is counted again.
-bool Misuses::is_new_object(Known& known, std::uint64_t tick) {
+// It remembers a limited number of objects. Past that, one that comes back is counted again.
+bool Misuses::is_new_object(Known& known, std::uint64_t call_number) {
   constexpr std::size_t most_remembered = 1 << 14;
-  if (std::exchange(known.last_tick, tick) == tick || counted_.contains({known.record, tick}))
+  if (std::exchange(known.last_call, call_number) == call_number ||
+      counted_.contains({known.record, call_number}))
     return false;
-  if (counted_.size() < most_remembered) counted_.emplace(known.record, tick);
+  if (counted_.size() < most_remembered) counted_.emplace(known.record, call_number);
   return true;
 }
 
-void Misuses::add(const char* call, MisuseRecord misuse, std::uint64_t tick) {
+void Misuses::add(const char* call, MisuseRecord misuse, std::uint64_t call_number) {
   const std::lock_guard lock(mutex_);
   const Key key(misuse.kind, misuse.route, misuse.type, misuse.stack, misuse.created, misuse.cause,
                 misuse.kernel_name);
@@ -30,13 +31,15 @@ void Misuses::add(const char* call, MisuseRecord misuse, std::uint64_t tick) {
   auto& record = ledger_.at<MisuseRecord>(known->second.record);
   ++record.times;
   const bool is_null = misuse.kind == ledger::Misuse::null_handle;
-  if (is_null || is_new_object(known->second, tick)) counters::add_object(record.objects, bytes);
+  if (is_null || is_new_object(known->second, call_number))
+    counters::add_object(record.objects, bytes);
 
   // With no wrapper, this line is all that there will be if the driver crashes on the call.
   constexpr std::size_t most_said = 10;
   if (is_null || said_.size() == most_said || !said_.insert(misuse.stack).second) return;
-  alerts_.raise({name_of(misuse.kind),
-                 amount(1, words_for(misuse.type).name, bytes) + " in " + call, misuse.stack});
+  warnings_.raise({std::string(name_of(misuse.kind)) + ": " +
+                       amount(1, words_for(misuse.type).name, bytes) + " in " + call,
+                   misuse.stack});
 }
 
 }  // namespace clleak::layer

@@ -6,34 +6,34 @@
 #include <set>
 #include <tuple>
 
-#include "layer/ledger/alerts.hpp"
 #include "layer/ledger/ledger_writer.hpp"
+#include "layer/ledger/live_warnings.hpp"
 
 namespace clleak::layer {
 
 // Gives each distinct misuse one record, however often it happens.
 class Misuses {
  public:
-  Misuses(LedgerWriter& ledger, Alerts& alerts) : ledger_(ledger), alerts_(alerts) {}
+  Misuses(LedgerWriter& ledger, LiveWarnings& warnings) : ledger_(ledger), warnings_(warnings) {}
 
-  // `tick` tells the object from others; `misuse.objects` has its size.
-  void add(const char* call, ledger::MisuseRecord misuse, std::uint64_t tick);
+  // `call_number` tells the object from others; `misuse.objects` has its size.
+  void add(const char* call, ledger::MisuseRecord misuse, std::uint64_t call_number);
 
  private:
   using Key =
       std::tuple<ledger::Misuse, ledger::Route, ledger::ObjectType, Index, Index, Index, Index>;
   struct Known {
     Index record;
-    std::uint64_t last_tick;
+    std::uint64_t last_call;
   };
 
-  bool is_new_object(Known& known, std::uint64_t tick);
+  bool is_new_object(Known& known, std::uint64_t call_number);
 
   LedgerWriter& ledger_;
-  Alerts& alerts_;
+  LiveWarnings& warnings_;
   std::mutex mutex_;
   std::map<Key, Known> known_;
-  std::set<std::pair<Index, std::uint64_t>> counted_;  // by record and tick
+  std::set<std::pair<Index, std::uint64_t>> counted_;  // by record and call_number
   std::set<Index> said_;                               // stacks
 };
 

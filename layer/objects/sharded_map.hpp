@@ -5,7 +5,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "layer/short_lock.hpp"
+#include "common/platform/short_lock.hpp"
 
 namespace clleak::layer {
 

@@ -5,12 +5,10 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/base_sink.h>
 
-#include <csignal>
 #include <memory>
 
-#include "clleak/shared/posix.hpp"
-#include "clleak/shared/printable.hpp"
-#include "layer/process/guards.hpp"
+#include "common/platform/files.hpp"
+#include "common/text/printable.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -22,16 +20,7 @@ class DescriptorSink : public spdlog::sinks::base_sink<spdlog::details::null_mut
     spdlog::memory_buf_t line;
     formatter_->format(message, line);
 
-    const NoCancellation no_cancellation;
-    const NoSignals no_signals;
-    if (write_all(STDERR_FILENO, {line.data(), line.size()})) return;
-    // A write that fails in these ways also raises a signal, which would end the program.
-    sigset_t raised;
-    ::sigemptyset(&raised);
-    if (errno == EPIPE) ::sigaddset(&raised, SIGPIPE);
-    if (errno == EFBIG) ::sigaddset(&raised, SIGXFSZ);
-    const timespec no_wait{};
-    ::sigtimedwait(&raised, nullptr, &no_wait);
+    write_without_signals(standard_error, {line.data(), line.size()});
   }
 
   void flush_() override {}

@@ -1,16 +1,16 @@
 #include "layer/process/process.hpp"
 
-#include <pthread.h>
-
-#include <cstdio>
 #include <cstdlib>
 #include <memory>
 #include <mutex>
 
-#include "clleak/shared/options_variable.hpp"
-#include "clleak/shared/run_protocol.hpp"
-#include "layer/inlining.hpp"
-#include "layer/objects/census.hpp"
+#include "common/ledger/folder.hpp"
+#include "common/ledger/run_protocol.hpp"
+#include "common/options/options_variable.hpp"
+#include "common/platform/clock.hpp"
+#include "common/platform/inlining.hpp"
+#include "common/platform/processes.hpp"
+#include "layer/objects/live_counts.hpp"
 #include "layer/process/log.hpp"
 #include "layer/process/reporter.hpp"
 #include "layer/process/wrapper_link.hpp"
@@ -25,9 +25,9 @@ struct Process {
   Reporter reporter;
 
   std::mutex opening;
-  std::mutex alerting;
+  std::mutex warning_mutex;
   std::atomic<bool> forked_without_ledger = false;
-  pid_t owner = 0;       // the process that tried to open a ledger, and so owes a report
+  int owner = 0;         // the process that tried to open a ledger, and so owes a report
   int ledger_error = 0;  // why it has none
 };
 
@@ -36,7 +36,7 @@ Process* process = nullptr;  // never destroyed
 std::string ledger_folder() {
   if (process->wrapper.exists()) {
     const std::string& folder = process->wrapper.run_folder();
-    if (::access(folder.c_str(), F_OK) == 0 || errno != ENOENT) return folder;
+    if (file_exists(folder) || errno != ENOENT) return folder;
     // The wrapper has gone, or its folder is out of sight. This process reports for itself, and a
     // wrapper that is still there learns that it missed one.
     process->wrapper.tell_of_no_ledger(ENOENT);
@@ -55,18 +55,18 @@ std::string mpi_rank() {
 
 CLLEAK_RARE_PATH void open_ledger(bool forked) {
   const NoCancellation no_cancellation;
-  process->owner = ::getpid();
+  process->owner = this_process();
   try {
     auto recorder = std::make_unique<Recorder>(ledger_folder(), process->settings.options);
     ledger::Header& header = recorder->ledger.header();
-    header.command = recorder->names.intern(read_file("/proc/self/cmdline"));
+    header.command = recorder->names.intern(command_line_of("self"));
     header.forked = forked ? 1 : 0;
     header.host = recorder->names.intern(host_name());
     header.rank = recorder->names.intern(mpi_rank());
     detail::recorder = recorder.release();
   } catch (const std::system_error& problem) {
     process->ledger_error = problem.code().value();
-    say("cannot write the ledger, so process " + std::to_string(::getpid()) +
+    say("cannot write the ledger, so process " + std::to_string(this_process()) +
         " is not audited: " + problem.what());
     if (process->wrapper.tell_of_no_ledger(process->ledger_error)) process->owner = 0;
   }
@@ -76,7 +76,7 @@ CLLEAK_RARE_PATH void open_ledger(bool forked) {
 void restore_layer_list() {
   const std::string whole = environment_variable(run_layers_variable);
   if (whole.starts_with(environment_variable(layers_variable) + ":")) {
-    ::setenv(layers_variable, whole.c_str(), 1);
+    set_environment_variable(layers_variable, whole);
   }
 }
 
@@ -84,7 +84,7 @@ void restore_layer_list() {
 void detach_forked_child() {
   if (detail::recorder.exchange(nullptr) != nullptr) process->forked_without_ledger = true;
   std::construct_at(&process->opening);
-  std::construct_at(&process->alerting);
+  std::construct_at(&process->warning_mutex);
 }
 
 // What `clleak report` needs to know about this process.
@@ -96,7 +96,7 @@ std::vector<std::string> report_arguments(const Recorder* recorder) {
     arguments.push_back(recorder->ledger.path());
   } else {
     arguments.push_back("--no-ledger=" + std::to_string(process->ledger_error));
-    arguments.push_back(std::to_string(::getpid()));
+    arguments.push_back(std::to_string(this_process()));
   }
   return arguments;
 }
@@ -107,24 +107,26 @@ void let_destructors_catch_up(Recorder& recorder) {
   int milliseconds_left = 250;
   for (Index index = 1; index < recorder.ledger.size<ledger::StackRecord>(); ++index) {
     auto& stack = recorder.ledger.at<ledger::StackRecord>(index);
-    while (census::undestroyed(stack).count > 0 && milliseconds_left-- > 0) ::poll(nullptr, 0, 1);
+    while (live_counts::undestroyed(stack).count > 0 && milliseconds_left-- > 0)
+      sleep_milliseconds(1);
   }
 }
 
 // Returns whether the wrapper will say it, with its source line.
 bool leave_to_wrapper(Recorder& recorder, const std::string& message, Index stack) {
-  const std::lock_guard lock(process->alerting);
+  const std::lock_guard lock(process->warning_mutex);
   ledger::Header& header = recorder.ledger.header();
-  if (header.alert_count == header.alerts.size() || !process->wrapper.will_report()) return false;
-  header.alerts[header.alert_count] = {recorder.names.intern(message), stack};
-  std::atomic_ref(header.alert_count).fetch_add(1);
-  if (process->wrapper.tell_of_alerts()) return true;
-  header.alerts[header.alert_count - 1] = {};
+  if (header.warning_count == header.warnings.size() || !process->wrapper.will_report())
+    return false;
+  header.warnings[header.warning_count] = {recorder.names.intern(message), stack};
+  std::atomic_ref(header.warning_count).fetch_add(1);
+  if (process->wrapper.tell_of_warnings()) return true;
+  header.warnings[header.warning_count - 1] = {};
   return false;
 }
 
 void last_exit_hook(int program_status, void* /*unused*/) noexcept {
-  if (process->owner != ::getpid()) return;
+  if (process->owner != this_process()) return;
   program_status &= 0xff;
   record([](Recorder& recorder) {
     let_destructors_catch_up(recorder);
@@ -138,8 +140,7 @@ void last_exit_hook(int program_status, void* /*unused*/) noexcept {
     if (process->wrapper.will_report()) return;
   }
 
-  // exit() is about to do this. Unlike fflush(NULL), it does not wait for a thread reading stdin.
-  ::fcloseall();
+  flush_stdio_for_exit();  // so that the report follows the program's own output
   std::optional<int> status;
   try {
     status = process->reporter.run(report_arguments(recorder));
@@ -148,24 +149,24 @@ void last_exit_hook(int program_status, void* /*unused*/) noexcept {
           recorder->ledger.path());
     }
   } catch (const std::bad_alloc&) {
-    write_all(STDERR_FILENO, "clleak: no memory left for the report\n");
+    write_all(standard_error, "clleak: no memory left for the report\n");
   }
 
   const bool may_change_status =
       !process->wrapper.exists() && process->settings.options.error_exitcode.has_value();
   if (may_change_status && program_status == 0 && status != 0) {
-    ::_exit(status.value_or(status_clleak_failed));
+    std::_Exit(status.value_or(status_clleak_failed));
   }
 }
 
 }  // namespace
 
-CLLEAK_RARE_PATH void detail::say_alerts(Recorder& from) {
+CLLEAK_RARE_PATH void detail::say_warnings(Recorder& from) {
   const NoCancellation no_cancellation;
-  for (const Alerts::Alert& alert : from.alerts.take()) {
+  for (const auto& [message, stack] : from.warnings.take()) {
     if (!process->settings.options.live_warnings) continue;
-    const std::string message = alert.kind + ": " + alert.figures;
-    if (!leave_to_wrapper(from, message, alert.stack)) say(message + report_hint(::getpid()));
+
+    if (!leave_to_wrapper(from, message, stack)) say(message + report_hint(this_process()));
   }
 }
 
@@ -176,12 +177,11 @@ void start_process() {
   prepare_unwinder();
   find_python(process->settings.options.python_lines == PythonLines::all);
   open_ledger(false);
-  ::pthread_atfork(nullptr, nullptr, detach_forked_child);
+  call_in_forked_children(detach_forked_child);
 }
 
 void schedule_last_exit_hook() {
-  // glibc runs a handler that is registered during the libraries' destructors after all of them.
-  if (process != nullptr) ::on_exit(last_exit_hook, nullptr);
+  if (process != nullptr) call_at_exit(last_exit_hook);
 }
 
 void open_ledger_if_forked() noexcept {

@@ -4,15 +4,16 @@
 #include <atomic>
 #include <exception>
 
-#include "layer/process/guards.hpp"
-#include "layer/recorder.hpp"
+#include "common/platform/threads.hpp"
+#include "layer/recorder/recorder.hpp"
 
 namespace clleak::layer {
 
 // Reads the options and opens the ledger. Call it once.
 void start_process();
 
-// Call it from the layer's destructor function. It sets up the report to follow all the others.
+// Call it from the layer's destructor function. The report then runs after the destructors of all
+// other libraries.
 void schedule_last_exit_hook();
 
 // A forked child records nothing until it creates an object of its own.
@@ -23,7 +24,7 @@ namespace detail {
 // driver threads run until the process is gone.
 inline std::atomic<Recorder*> recorder;
 
-void say_alerts(Recorder& from);
+void say_warnings(Recorder& from);
 }  // namespace detail
 
 // Runs `work` on the recorder, if there is one. The program never sees it fail.
@@ -34,7 +35,7 @@ void record(Work&& work) noexcept {
   const KeepErrno keep_errno;
   try {
     work(*recorder);
-    if (recorder->alerts.any()) detail::say_alerts(*recorder);
+    if (recorder->warnings.any()) detail::say_warnings(*recorder);
   } catch (const std::exception&) {
     recorder->ledger.count_loss(ledger::Loss::calls);
   }

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <span>
 #include <string>
-#include <utility>
 
-#include "clleak/shared/run_protocol.hpp"
+#include "common/ledger/run_protocol.hpp"
+#include "common/platform/clock.hpp"
+#include "common/platform/processes.hpp"
+#include "common/platform/sockets.hpp"
 
 namespace clleak::layer {
 
@@ -14,27 +17,25 @@ class WrapperLink {
   [[nodiscard]] const std::string& run_folder() const { return run_folder_; }
 
   [[nodiscard]] bool will_report() const {
-    return exists() && is_locked(open_file(run_folder_, O_RDONLY));
+    return exists() && is_locked(open_file(run_folder_, OpenFor::reading));
   }
 
   // These return whether the wrapper will hear of it.
-  bool tell_of_no_ledger(int error) const { return send({::getpid(), error}); }
-  bool tell_of_alerts() const { return send({::getpid(), 0}); }
+  bool tell_of_no_ledger(int error) const { return send({this_process(), error}); }
+  bool tell_of_warnings() const { return send({this_process(), 0}); }
 
  private:
   bool send(const Notice& notice) const {
     if (!exists()) return false;
-    const NoticeAddress address(run_folder_);
-    const UniqueFd socket = notice_socket();
+
     // The wrapper empties the socket as it goes, so a full one is worth a short wait.
     constexpr int tries = 100;
     for (int attempt = 0; attempt < tries; ++attempt) {
-      if (::sendto(socket.get(), &notice, sizeof notice, 0, address.get(), address.size()) >= 0) {
-        return true;
-      }
-      if (errno != EAGAIN) return false;
-      if (notice.ledger_error == 0) return true;  // any notice makes it look for alerts
-      ::poll(nullptr, 0, 10);
+      const Delivery delivery =
+          send_datagram(notice_socket_name(run_folder_), std::as_bytes(std::span(&notice, 1)));
+      if (delivery != Delivery::receiver_is_full) return delivery == Delivery::sent;
+      if (notice.ledger_error == 0) return true;  // any notice makes it look for warnings
+      sleep_milliseconds(10);
     }
     return false;
   }

@@ -10,8 +10,9 @@
 namespace clleak::layer {
 
 struct FrameRule {
-  // Where the caller's stack pointer comes from. The return address is just below it.
-  enum class Base : std::uint8_t {
+  // What the canonical frame address (CFA) is computed from. That is the caller's stack pointer.
+  // The return address is just below it.
+  enum class Cfa : std::uint8_t {
     unknown,
     outermost,
     stack_pointer,
@@ -19,11 +20,11 @@ struct FrameRule {
     stored_by_frame_pointer,  // a frame that realigns the stack keeps it in memory
   };
   // Where the caller's frame pointer is.
-  enum class Saved : std::uint8_t { unchanged, by_base, by_frame_pointer, unknown };
+  enum class Saved : std::uint8_t { unchanged, by_cfa, by_frame_pointer, unknown };
 
-  Base base = Base::unknown;
+  Cfa cfa = Cfa::unknown;
   Saved saved = Saved::unchanged;
-  std::int64_t base_offset = 0;
+  std::int64_t cfa_offset = 0;
   std::int64_t saved_offset = 0;
 };
 

@@ -6,30 +6,32 @@
 namespace clleak::layer {
 namespace {
 
-using Base = FrameRule::Base;
+using Cfa = FrameRule::Cfa;
 using Saved = FrameRule::Saved;
 
-constexpr std::uintptr_t word = sizeof(void*);
+constexpr std::uintptr_t word_size = sizeof(void*);
 
 class Cursor {
  public:
-  Cursor(std::uintptr_t frame, Trail* trail)
-      : trail_(trail), stack_pointer_(frame + 2 * word), frame_pointer_slot_(frame) {}
+  Cursor(std::uintptr_t frame, WordsRead* words_read)
+      : words_read_(words_read),
+        stack_pointer_(frame + 2 * word_size),
+        frame_pointer_slot_(frame) {}
 
-  std::uintptr_t return_address() { return read(stack_pointer_ - word); }
+  std::uintptr_t return_address() { return read(stack_pointer_ - word_size); }
 
   // Returns false if the rule leads nowhere that could be a frame.
   bool step(const FrameRule& rule) {
-    std::uintptr_t base =
-        (rule.base == Base::stack_pointer ? stack_pointer_ : frame_pointer()) + rule.base_offset;
-    if (rule.base == Base::stored_by_frame_pointer && is_ahead(base + word)) base = read(base);
-    if (!is_ahead(base)) return false;
+    std::uintptr_t cfa =
+        (rule.cfa == Cfa::stack_pointer ? stack_pointer_ : frame_pointer()) + rule.cfa_offset;
+    if (rule.cfa == Cfa::stored_by_frame_pointer && is_ahead(cfa + word_size)) cfa = read(cfa);
+    if (!is_ahead(cfa)) return false;
     if (rule.saved != Saved::unchanged) {
-      const std::uintptr_t from = rule.saved == Saved::by_frame_pointer ? frame_pointer() : base;
+      const std::uintptr_t from = rule.saved == Saved::by_frame_pointer ? frame_pointer() : cfa;
       frame_pointer_slot_ = rule.saved == Saved::unknown ? 0 : from + rule.saved_offset;
       frame_pointer_ = 0;
     }
-    stack_pointer_ = base;
+    stack_pointer_ = cfa;
     return true;
   }
 
@@ -37,7 +39,7 @@ class Cursor {
   [[nodiscard]] bool is_ahead(std::uintptr_t address) const {
     constexpr std::uintptr_t largest_frame = 1 << 28;
     return address > stack_pointer_ && address - stack_pointer_ < largest_frame &&
-           address % word == 0;
+           address % word_size == 0;
   }
 
   // Read only when a frame needs it: in other frames the register may be a loop's counter.
@@ -48,11 +50,11 @@ class Cursor {
 
   std::uintptr_t read(std::uintptr_t address) {
     const std::uintptr_t value = word_at(address);
-    if (trail_ != nullptr) trail_->slots.push_back({address, value});
+    if (words_read_ != nullptr) words_read_->words.push_back({address, value});
     return value;
   }
 
-  Trail* trail_;
+  WordsRead* words_read_;
   std::uintptr_t stack_pointer_;
   std::uintptr_t frame_pointer_slot_;  // 0 once it has been read
   std::uintptr_t frame_pointer_ = 0;
@@ -78,17 +80,17 @@ const FrameWalker::Known* FrameWalker::rule_for(std::uintptr_t return_address,
 }
 
 std::optional<FrameWalker::Walk> FrameWalker::walk(std::uintptr_t frame, std::span<void*> addresses,
-                                                   Trail* trail) {
-  Cursor cursor(frame, trail);
+                                                   WordsRead* words_read) {
+  Cursor cursor(frame, words_read);
   std::optional<std::uint32_t> generation;
   std::size_t frames = 0;
   for (std::uintptr_t address = 0; (address = cursor.return_address()) != 0;) {
     addresses[frames++] = std::bit_cast<void*>(address);
     const Known* known = rule_for(address, generation);
-    if (known == nullptr || known->rule.base == Base::unknown) return {};
-    if (trail != nullptr && known->generation && !trail->lasting_slots)
-      trail->lasting_slots = trail->slots.size();
-    if (known->rule.base == Base::outermost || frames == addresses.size()) break;
+    if (known == nullptr || known->rule.cfa == Cfa::unknown) return {};
+    if (words_read != nullptr && known->generation && !words_read->permanent_words)
+      words_read->permanent_words = words_read->words.size();
+    if (known->rule.cfa == Cfa::outermost || frames == addresses.size()) break;
     if (!cursor.step(known->rule)) return {};
   }
   return Walk{frames, generation.value_or(0)};

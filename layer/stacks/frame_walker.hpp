@@ -12,11 +12,11 @@
 
 namespace clleak::layer {
 
-// All that a walk depended on.
-struct Trail {
-  std::vector<Slot> slots;  // the values of the earlier ones fix the address of each
+// Every word of the stack that a walk read.
+struct WordsRead {
+  std::vector<StackWord> words;  // the values of the earlier ones fix the address of each
   // Past this many, they depend on code that can be unloaded, and so on the walk's generation.
-  std::optional<std::size_t> lasting_slots;
+  std::optional<std::size_t> permanent_words;
 };
 
 // Walks the calling thread's stack by remembered rules.
@@ -31,7 +31,7 @@ class FrameWalker {
 
   // From a frame that has a frame pointer. Nothing if some frame needs libunwind.
   std::optional<Walk> walk(std::uintptr_t frame, std::span<void*> addresses,
-                           Trail* trail = nullptr);
+                           WordsRead* words_read = nullptr);
 
  private:
   struct Known {

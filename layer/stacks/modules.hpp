@@ -8,14 +8,15 @@
 #include <utility>
 #include <vector>
 
+#include "common/platform/modules.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
 
 namespace clleak::layer {
 
-// An address in the loader, once the layer has made sure that it stays. Set it before the first
-// Modules.
-inline std::atomic<const void*> pinned_loader = nullptr;
+// An address in the loader, once the layer has made sure that it cannot be unloaded. Set it before
+// the first Modules.
+inline std::atomic<const void*> permanent_loader = nullptr;
 
 // Turns addresses into module and offset at once, since a plug-in may be gone by the report.
 class Modules {
@@ -31,29 +32,19 @@ class Modules {
 
   ledger::FrameRecord locate(std::uintptr_t return_address);
 
-  struct Loaded {
-    std::uintptr_t start = 0;
-    std::uintptr_t end = 0;
-    std::uintptr_t bias = 0;
-    std::string name;
-    std::string build_id;
-
-    bool operator==(const Loaded&) const = default;
-  };
-
  private:
   struct Known {
-    Loaded loaded;
+    LoadedModule loaded;
     bool used = false;
     Index record = 0;
   };
 
-  void learn(Loaded loaded);
-  Index write_record(const Loaded& loaded);
+  void learn(LoadedModule loaded);
+  Index write_record(const LoadedModule& loaded);
 
   LedgerWriter& ledger_;
   Names& names_;
-  std::vector<std::pair<std::uintptr_t, std::uintptr_t>> permanent_;  // start and end
+  std::vector<AddressRange> permanent_;
   std::atomic<std::uint64_t> loads_seen_ = 0;
   std::atomic<std::uint32_t> generation_ = 0;
   std::mutex mutex_;

@@ -15,37 +15,37 @@
 namespace clleak::layer {
 
 // Looks for CPython 3.9 or later in the process. Call it once, before the first walk.
-void find_python(bool may_take_lock);
+void find_python(bool may_take_gil);
 bool has_python();
 
-// Gives each Python line a stand-in for a return address.
+// Gives each Python line a pseudo-address, so that it fits in a stack of return addresses.
 class PythonFrames {
  public:
   explicit PythonFrames(Names& names) : names_(names) {}
 
   // Fills `frames`, innermost first, and returns how many. That is 0 unless this thread holds the
-  // interpreter's lock or may take it, which could deadlock.
+  // GIL or may take it, which could deadlock.
   std::size_t walk(std::span<void*> frames);
 
   // Nothing for a real return address.
   std::optional<ledger::FrameRecord> record_of(void* address);
 
  private:
-  struct Place {
+  struct CodeLocation {
     const void* code;
     int instruction;
-    void* stand_in;
+    void* pseudo_address;
   };
 
-  void* stand_in_for(void* frame);
-  void* stand_in(std::string_view file, std::string_view function, int line);
+  void* pseudo_address_of(void* frame);
+  void* pseudo_address(std::string_view file, std::string_view function, int line);
 
   Names& names_;
   std::mutex mutex_;
   // By content, since the interpreter reuses the addresses of its code objects.
-  std::map<std::tuple<Index, Index, int>, std::size_t> places_;
+  std::map<std::tuple<Index, Index, int>, std::size_t> by_line_;
   std::vector<ledger::FrameRecord> records_;
-  GrowingTable<Place, 10> by_code_;
+  GrowingTable<CodeLocation, 10> by_code_;
   std::atomic<std::size_t> kept_codes_ = 0;
 };
 

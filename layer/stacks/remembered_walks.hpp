@@ -9,7 +9,7 @@
 
 namespace clleak::layer {
 
-// Knows a stack again without walking it: if every word that a walk read is the same, so is the
+// Recognises a stack without walking it: if every word that a walk read is the same, so is the
 // stack.
 //
 // Walks that share their first words form a tree. At the first word that differs, its value picks
@@ -19,75 +19,78 @@ namespace clleak::layer {
 template <class Result>
 class RememberedWalks {
  public:
-  // Where a walk hangs in the tree: the call, frame and return address, or a walk, slot and value.
+  // Where a walk hangs in the tree: the call, frame and return address, or a walk, word and value.
   struct Key {
     const void* from;
-    std::uintptr_t place;
+    std::uintptr_t position;
     std::uintptr_t value;
 
     bool operator==(const Key&) const = default;
     [[nodiscard]] std::uint64_t hash() const {
-      return mix(0, (reinterpret_cast<std::uintptr_t>(from) ^ value) + (place << 13U));
+      return mix(0, (reinterpret_cast<std::uintptr_t>(from) ^ value) + (position << 13U));
     }
   };
 
-  // A slot that never matches ends the lasting slots, and the others if the walk met code that can
-  // be unloaded.
+  // `words` has those that were read in code that cannot be unloaded, then one that never matches.
+  // If the walk went on into code that can be unloaded, its words follow, and end in the same way.
   struct Walk {
     Key key;
     KnownStack quick;
     std::uint32_t generation;
-    std::vector<Slot> slots;
+    std::vector<StackWord> words;
     const Result* result;
   };
 
   explicit RememberedWalks(Modules& modules) : modules_(modules) {}
 
-  // The first walk from here, if that is the stack and nothing else is to be done. It is the usual
-  // case.
+  // The usual case: the stack is the first one that was seen from this frame, and needs no further
+  // work. Otherwise it returns null.
   [[nodiscard]] const KnownStack* recall_quickly(const char* call, std::uintptr_t frame) const {
     const Walk* walk = find({call, frame, word_at(frame + sizeof(void*))});
     return walk != nullptr && walk->quick.stack != 0 && walk->quick.matches(1) ? &walk->quick
                                                                                : nullptr;
   }
 
-  // If it is null, `key` says where to remember the walk.
+  // If the result is null, `key` says where to remember the walk.
   const Walk* recall(const char* call, std::uintptr_t frame, Key& key) const {
     key = {call, frame, word_at(frame + sizeof(void*))};
     for (std::size_t checked = 1;;) {
       const Walk* walk = find(key);
       if (walk == nullptr) return nullptr;
-      const Slot* first = walk->slots.data();
-      const auto lasting = static_cast<std::size_t>(walk->quick.end - first);
-      const Slot* slot = checked <= lasting ? first_difference(first + checked) : walk->quick.end;
-      const bool past_lasting = slot == walk->quick.end;
-      if (past_lasting && slot != &walk->slots.back()) {
+      const StackWord* first = walk->words.data();
+      const auto permanent = static_cast<std::size_t>(walk->quick.end - first);
+      const StackWord* word =
+          checked <= permanent ? first_difference(first + checked) : walk->quick.end;
+      const bool past_permanent = word == walk->quick.end;
+      if (past_permanent && word != &walk->words.back()) {
         if (walk->generation != modules_.generation()) return nullptr;
-        slot = first_difference(first + std::max(checked, lasting) + 1);
+        word = first_difference(first + std::max(checked, permanent) + 1);
       }
-      if (slot == &walk->slots.back()) return walk;
-      checked = static_cast<std::size_t>(slot - first) + (past_lasting ? 0 : 1);
-      key = {walk, checked, word_at(slot->address)};
+      if (word == &walk->words.back()) return walk;
+      checked = static_cast<std::size_t>(word - first) + (past_permanent ? 0 : 1);
+      key = {walk, checked, word_at(word->address)};
     }
   }
 
   [[nodiscard]] bool is_full() const { return bytes_.load(std::memory_order_relaxed) > 8 << 20; }
 
-  // `quick_stack` is 0 if there is more to do than to return it.
-  void remember(const Key& key, const Trail& trail, std::uint32_t generation, const Result& result,
-                Index quick_stack) {
+  // `quick_stack` is 0 if each call needs further work, such as reading Python's frames.
+  void remember(const Key& key, const WordsRead& words_read, std::uint32_t generation,
+                const Result& result, Index quick_stack) {
     static constexpr std::uintptr_t zero = 0;
-    const Slot stop = {reinterpret_cast<std::uintptr_t>(&zero), 1};
-    std::vector<Slot> slots;
-    slots.reserve(trail.slots.size() + 2);
-    slots.assign(trail.slots.begin(), trail.slots.end());
-    const auto end_of_lasting = slots.insert(
-        slots.begin() + static_cast<std::ptrdiff_t>(trail.lasting_slots.value_or(slots.size())),
+    const StackWord stop = {reinterpret_cast<std::uintptr_t>(&zero), 1};
+    std::vector<StackWord> words;
+    words.reserve(words_read.words.size() + 2);
+    words.assign(words_read.words.begin(), words_read.words.end());
+    const auto end_of_permanent = words.insert(
+        words.begin() +
+            static_cast<std::ptrdiff_t>(words_read.permanent_words.value_or(words.size())),
         stop);
-    if (trail.lasting_slots) slots.push_back(stop);
-    bytes_ += sizeof(Walk) + slots.size() * sizeof(Slot);
-    const KnownStack quick{slots.data(), &*end_of_lasting, trail.lasting_slots ? 0 : quick_stack};
-    walks_.add(key.hash(), {key, quick, generation, std::move(slots), &result});
+    if (words_read.permanent_words) words.push_back(stop);
+    bytes_ += sizeof(Walk) + words.size() * sizeof(StackWord);
+    const KnownStack quick{words.data(), &*end_of_permanent,
+                           words_read.permanent_words ? 0 : quick_stack};
+    walks_.add(key.hash(), {key, quick, generation, std::move(words), &result});
   }
 
  private:

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bitset>
 
-#include "clleak/shared/options.hpp"
-#include "layer/inlining.hpp"
-#include "layer/process/guards.hpp"
+#include "common/options/options.hpp"
+#include "common/platform/inlining.hpp"
+#include "common/platform/threads.hpp"
 #include "layer/stacks/unwinder.hpp"
 
 namespace clleak::layer {
@@ -56,12 +56,12 @@ CLLEAK_SIDE_PATH KnownStack Stacks::capture_slowly(std::uintptr_t frame, const c
   const KeepErrno keep_errno;
   const Entry* entry = nullptr;
   try {
-    Walks::Key place{};
-    if (const auto* known = walks_.recall(call, frame, place)) {
+    Walks::Key branch{};
+    if (const auto* known = walks_.recall(call, frame, branch)) {
       if (known->quick.stack != 0) return known->quick;
       entry = known->result;
     }
-    if (entry == nullptr) entry = walk(frame, call, place);
+    if (entry == nullptr) entry = walk(frame, call, branch);
     if (entry != nullptr && has_python_) entry = with_python_frames(*entry);
   } catch (const std::exception&) {
     ledger_.count_loss(ledger::Loss::stacks);
@@ -75,7 +75,8 @@ CLLEAK_SIDE_PATH KnownStack Stacks::capture_slowly(std::uintptr_t frame, const c
   return {nullptr, nullptr, entry->stack};
 }
 
-const Stacks::Entry* Stacks::walk(std::uintptr_t frame, const char* call, const Walks::Key& place) {
+const Stacks::Entry* Stacks::walk(std::uintptr_t frame, const char* call,
+                                  const Walks::Key& branch) {
   Addresses buffer;
   const std::span<void*> room(buffer.data(), depth_);
   const std::optional<FrameWalker::Walk> walked = walker_.walk(frame, room);
@@ -90,9 +91,9 @@ const Stacks::Entry* Stacks::walk(std::uintptr_t frame, const char* call, const 
       counters::get(entry->walks) >= most_walks_per_stack)
     return entry;
   counters::add(entry->walks);
-  Trail trail;
-  if (walker_.walk(frame, room, &trail))
-    walks_.remember(place, trail, walked->generation, *entry,
+  WordsRead words_read;
+  if (walker_.walk(frame, room, &words_read))
+    walks_.remember(branch, words_read, walked->generation, *entry,
                     entry->late || has_python_ ? 0 : entry->stack);
   return entry;
 }

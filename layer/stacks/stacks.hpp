@@ -28,7 +28,7 @@ class Stacks {
         .stack;
   }
 
-  // As capture, from a live frame that has a frame pointer. It has no slots if each call needs more
+  // As capture, from a live frame that has a frame pointer. It has no words if each call needs more
   // work.
   KnownStack capture_known(std::uintptr_t frame, const char* call,
                            ledger::ObjectType subject) noexcept;
@@ -57,7 +57,7 @@ class Stacks {
 
   KnownStack capture_slowly(std::uintptr_t frame, const char* call,
                             ledger::ObjectType subject) noexcept;
-  const Entry* walk(std::uintptr_t frame, const char* call, const Walks::Key& place);
+  const Entry* walk(std::uintptr_t frame, const char* call, const Walks::Key& branch);
   const Entry* with_python_frames(const Entry& native);
   const Entry* intern(Key key, std::span<void*> addresses);
   static std::uint64_t hash_of(const Key& key);

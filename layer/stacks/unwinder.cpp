@@ -1,61 +1,36 @@
 #include "layer/stacks/unwinder.hpp"
 
 #define UNW_LOCAL_ONLY
-#include <dlfcn.h>
-#include <gnu/lib-names.h>
 #include <libunwind.h>
-#include <link.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 #include <unwind.h>
 
 #include <algorithm>
-#include <cerrno>
+
 #include <cstdint>
 
-#include "layer/process/helper_process.hpp"
+#include "common/platform/mappings.hpp"
+#include "common/platform/modules.hpp"
+#include "common/platform/processes.hpp"
 
 namespace clleak::layer {
 namespace {
 
-std::uintptr_t exit_start = 0;
-std::size_t exit_size = 0;
-
-// In the C library itself, since the program or a sanitizer may have a function of that name.
-void find_exit() {
-  void* library = ::dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
-  void* function = library != nullptr ? ::dlsym(library, "exit") : nullptr;
-  Dl_info unused{};
-  void* symbol = nullptr;
-  if (::dladdr1(function, &unused, &symbol, RTLD_DL_SYMENT) == 0 || symbol == nullptr) return;
-  exit_start = reinterpret_cast<std::uintptr_t>(function);
-  exit_size = static_cast<const Elf64_Sym*>(symbol)->st_size;
-}
-
-// The kernel reads the signal set before it rejects the operation, so the error tells.
-bool is_readable(unw_word_t address) {
-  constexpr int no_such_operation = ~0;
-  constexpr std::size_t kernel_set_bytes = 8;
-  return address != 0 &&
-         ::syscall(SYS_rt_sigprocmask, no_such_operation, address, nullptr, kernel_set_bytes) !=
-             0 &&
-         errno != EFAULT;
-}
+AddressRange exit_function;
 
 // libunwind comes here on first meeting a frame, and when it has to guess at one.
 __attribute__((no_sanitize("address", "thread"))) int access_memory(unw_addr_space_t /*space*/,
                                                                     unw_word_t address,
                                                                     unw_word_t* value, int write,
                                                                     void* /*context*/) {
-  if (!is_readable(address)) return -UNW_EINVAL;
+  if (!is_readable_word(address)) return -UNW_EINVAL;
   struct [[gnu::packed]] Unaligned {  // it also reads code
     unw_word_t word;
   };
-  auto* place = reinterpret_cast<Unaligned*>(address);  // NOLINT(performance-no-int-to-ptr)
+  auto* target = reinterpret_cast<Unaligned*>(address);  // NOLINT(performance-no-int-to-ptr)
   if (write != 0) {
-    place->word = *value;
+    target->word = *value;
   } else {
-    *value = place->word;
+    *value = target->word;
   }
   return 0;
 }
@@ -68,11 +43,11 @@ __attribute__((no_sanitize("address", "thread"))) int access_memory(unw_addr_spa
 void prepare_unwinder() {
   run_in_helper_process([] { return unw_get_accessors(unw_local_addr_space) == nullptr ? 1 : 0; });
   unw_get_accessors(unw_local_addr_space)->access_mem = access_memory;
-  find_exit();
+  exit_function = code_of_exit();
 }
 
 bool returns_into_exit(const void* address) {
-  return reinterpret_cast<std::uintptr_t>(address) - 1 - exit_start < exit_size;
+  return exit_function.contains(reinterpret_cast<std::uintptr_t>(address) - 1);
 }
 
 std::size_t walk_stack(std::span<void*> addresses) {

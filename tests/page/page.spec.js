@@ -49,6 +49,11 @@ test("a backlog shows its cause first", async ({ page, clleak }) => {
   await expect(page.locator(".chart.cause")).toBeInViewport();
 });
 
+test("a backlog of released memory marks the chart of bytes", async ({ page, clleak }) => {
+  await clleak.show(scenarios, "map_and_release");
+  await expect(page.locator(".chart.cause h3")).toHaveText("Bytes in objects");
+});
+
 test("the charts share hover and zoom", async ({ page, clleak }) => {
   await clleak.show(scenarios, "hoard_events");
   const moment = page.locator("#moment");

@@ -44,7 +44,7 @@ SCENARIO(unified_memory) {
   const Session session;
   const auto allocate = EXTENSION(clSharedMemAllocINTEL);
   const auto free_now = EXTENSION(clMemFreeINTEL);
-  if (allocate == nullptr) return meet_test("no USM");
+  expect(allocate != nullptr, "a driver with USM");
   void* on_host = EXTENSION(clHostMemAllocINTEL)(session.context, nullptr, 100, 0, nullptr);
   void* on_device =
       EXTENSION(clDeviceMemAllocINTEL)(session.context, session.device, nullptr, 200, 0, nullptr);

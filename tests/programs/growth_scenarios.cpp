@@ -33,6 +33,15 @@ SCENARIO(hoard_events) {
   trim_to(number("leak", 0));
 }
 
+// One line makes "buffers" buffers, one in each frame. All but "leak" are released at the end.
+SCENARIO(hoard_and_leak) {
+  const Session session;
+  std::vector<cl_mem> buffers;
+  run_frames(session, number("buffers", 2500), [&](int) { buffers.push_back(session.buffer(64)); });
+  for (; std::ssize(buffers) > number("leak", 1); buffers.pop_back())
+    ok(clReleaseMemObject(buffers.back()));
+}
+
 // Few, but large.
 SCENARIO(hoard_buffers) {
   const Session session;

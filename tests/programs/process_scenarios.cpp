@@ -27,8 +27,7 @@ void wait_for(pid_t child) {
   expect(::waitpid(child, &status, 0) == child && WIFEXITED(status), "the child to exit");
 }
 
-void exec_arguments() {
-  std::vector<std::string> words = arguments();
+void become(std::vector<std::string> words) {
   std::vector<char*> array;
   array.reserve(words.size() + 1);
   for (std::string& word : words) array.push_back(word.data());
@@ -51,25 +50,27 @@ SCENARIO(plugins_in_turn) {
 // The child runs every exit hook while the parent's objects are alive in its copy of memory.
 SCENARIO(forked_child) {
   const Session session;
+  const bool leaks = has_argument("leak");
   const pid_t child = ::fork();
   if (child == 0) {
-    cl_mem own = has_argument("leak") ? session.buffer(48) : nullptr;
+    cl_mem own = leaks ? session.buffer(48) : nullptr;
     ok(clRetainContext(session.context));
-    std::exit(own != nullptr || !has_argument("leak") ? 0 : 3);
+    std::exit(own != nullptr || !leaks ? 0 : 3);
   }
   wait_for(child);
 }
 
 SCENARIO(spawn) {
   const Session session;
+  const std::vector<std::string>& command = arguments();
   const pid_t child = ::fork();
-  if (child == 0) exec_arguments();
+  if (child == 0) become(command);
   wait_for(child);
 }
 
 SCENARIO(exec) {
   const Session session;
-  exec_arguments();
+  become(arguments());
 }
 
 // It holds 1 context, 1 queue and 1,001 buffers at the end.

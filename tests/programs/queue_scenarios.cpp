@@ -18,7 +18,7 @@ SCENARIO(exit_behind_gate) {
   session.fill();
   ok(clFinish(session.queue));
   const Gate gate(session);
-  enqueue_behind(gate, session, 5);
+  enqueue_behind(gate, session, number("commands", 5));
   if (has_argument("set")) gate.open();
   if (has_argument("set")) ok(clFinish(session.queue));
 }

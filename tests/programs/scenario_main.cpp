@@ -1,26 +1,43 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <iostream>
 
 #include "scenario.hpp"
 
 namespace {
 std::vector<std::string> given;
+// A bit for each argument that the scenario has asked about.
+std::atomic<std::uint64_t> understood = 0;
+
+void mark_understood(const std::string& word) {
+  understood.fetch_or(std::uint64_t{1} << (&word - given.data()), std::memory_order_relaxed);
 }
+
+}  // namespace
 
 std::map<std::string, void (*)()>& scenarios() {
   static std::map<std::string, void (*)()> all;
   return all;
 }
 
-const std::vector<std::string>& arguments() { return given; }
+const std::vector<std::string>& arguments() {
+  understood = UINT64_MAX;
+  return given;
+}
 
-bool has_argument(const std::string& word) { return std::ranges::count(given, word) > 0; }
+bool has_argument(const std::string& word) {
+  const auto found = std::ranges::find(given, word);
+  if (found != given.end()) mark_understood(*found);
+  return found != given.end();
+}
 
 int number(const std::string& key, int otherwise) {
   for (const std::string& word : given) {
-    if (word.starts_with(key + "=")) return std::stoi(word.substr(key.size() + 1));
+    if (!word.starts_with(key + "=")) continue;
+    mark_understood(word);
+    return std::stoi(word.substr(key.size() + 1));
   }
   return otherwise;
 }
@@ -41,4 +58,7 @@ int main(int argc, char** argv) {
   expect(argc > 1 && scenarios().contains(argv[1]), "the name of a scenario");
   given.assign(argv + 2, argv + argc);
   scenarios().at(argv[1])();
+  // With a misspelt argument, a test would run the default case and pass.
+  for (std::size_t i = 0; i < given.size(); ++i)
+    expect(given[i].empty() || (understood >> i & 1U) != 0, ("no argument " + given[i]).c_str());
 }

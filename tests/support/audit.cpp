@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "clleak/shared/text.hpp"
+#include "common/text/strings.hpp"
 
 namespace test {
 
@@ -11,7 +11,10 @@ std::string demo(const std::string& name) { return BUILD_DIR "/demos/" + name; }
 Words scenario(const std::string& words) {
   return Words{program("scenarios")} + clleak::split(words, ' ');
 }
-Words stub_scenario(const std::string& name) { return {program("stub_scenarios"), name}; }
+
+Words stub_scenario(const std::string& words) {
+  return Words{program("stub_scenarios")} + clleak::split(words, ' ');
+}
 
 std::string vendors() {
   const std::string chosen = clleak::environment_variable("CLLEAK_TEST_VENDORS");
@@ -24,21 +27,28 @@ Words on_fake(const std::string& script, const Words& command) {
          command;
 }
 
-Words Audited::kinds() const {
-  Words kinds;
-  for (const Json& finding : report.at("findings")) kinds.push_back(finding.at("kind"));
+Kinds Audited::kinds() const {
+  Kinds kinds;
+  for (const Json& finding : report.at("findings"))
+    kinds.push_back(clleak::value_named<Kind>(finding.at("kind").get<std::string>()).value());
   return kinds;
 }
 
-std::vector<Json> Audited::findings(const std::string& kind) const {
+bool Audited::lacks(Kind kind) const {
+  INFO(err);
+  REQUIRE(verdict() != "unaudited");
+  return findings(kind).empty();
+}
+
+std::vector<Json> Audited::findings(Kind kind) const {
   std::vector<Json> found;
   for (const Json& finding : report.at("findings")) {
-    if (finding.at("kind") == kind) found.push_back(finding);
+    if (finding.at("kind") == name_of(kind)) found.push_back(finding);
   }
   return found;
 }
 
-Json Audited::finding(const std::string& kind, const std::string& object) const {
+Json Audited::finding(Kind kind, const std::string& object) const {
   std::vector<Json> found = findings(kind);
   std::erase_if(found, [&](const Json& finding) { return finding.at("object") != object; });
   INFO(err);
@@ -46,7 +56,8 @@ Json Audited::finding(const std::string& kind, const std::string& object) const 
   return found.front();
 }
 
-Counts Audited::totals(const std::string& kind) const {
+Counts Audited::totals(Kind kind) const {
+  REQUIRE(verdict() != "unaudited");
   Counts counts;
   for (const Json& finding : findings(kind))
     counts[finding.at("object")] += finding.at("count").get<int>();
@@ -95,6 +106,8 @@ Audited Workspace::with_report(Result result) const {
   const std::string text = clleak::read_file(*this / "report.json");
   INFO("status " << result.status << "\n" << result.err);
   REQUIRE_FALSE(text.empty());
+  // A scenario that stops early has no findings, which must not pass for the right answer.
+  REQUIRE_THAT(result.err, !Contains("the scenario expected"));
   return {std::move(result), Json::parse(text)};
 }
 
@@ -113,6 +126,11 @@ void check_no_findings(const Audited& run) {
   check_clean(run);
   INFO(run.err);
   CHECK(run.kinds().empty());
+}
+
+void skip_for_lack_of(const std::string& feature) {
+  REQUIRE_THAT(clleak::environment_variable("CLLEAK_TEST_FEATURES"), !Contains(feature));
+  WARN("SKIPPED: this runtime has no " << feature);
 }
 
 Json site_of(const Json& finding) {
@@ -134,10 +152,10 @@ std::string mark_of(const Json& frame) {
                                     : file + ":" + std::to_string(line);
 }
 
-Counts related(const Json& finding, const std::string& role) {
+Counts related(const Json& finding, Role role) {
   Counts counts;
   for (const Json& path : finding.at("related")) {
-    if (path.at("role") == role) counts[site_mark(path)] += path.at("count").get<int>();
+    if (path.at("role") == name_of(role)) counts[site_mark(path)] += path.at("count").get<int>();
   }
   return counts;
 }

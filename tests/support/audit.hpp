@@ -10,11 +10,21 @@
 
 #include "tests/support/files.hpp"
 #include "tests/support/subprocess.hpp"
+#include "tools/cli/model/finding.hpp"
+
+template <>
+struct Catch::StringMaker<clleak::Kind> {
+  static std::string convert(clleak::Kind kind) { return std::string(clleak::name_of(kind)); }
+};
 
 namespace test {
 
 using Json = nlohmann::json;
 using Catch::Contains;
+// Tests name these by their enumerators, so that a wrong name does not compile.
+using clleak::Kind;
+using clleak::Role;
+using Kinds = std::vector<Kind>;
 
 enum class Way { wrapper, layer };
 
@@ -23,8 +33,8 @@ enum class Way { wrapper, layer };
 
 std::string program(const std::string& name);  // from tests/programs
 std::string demo(const std::string& name);
-Words scenario(const std::string& words);      // its name and arguments, with spaces between
-Words stub_scenario(const std::string& name);  // on the stub driver
+Words scenario(const std::string& words);       // its name and arguments, with spaces between
+Words stub_scenario(const std::string& words);  // on the stub driver
 
 // The folder with the .icd file of the runtime under test.
 std::string vendors();
@@ -39,12 +49,14 @@ struct Audited : Result {
   Json report;
 
   [[nodiscard]] std::string verdict() const { return report.at("verdict"); }
-  [[nodiscard]] Words kinds() const;  // of each finding, in order
-  [[nodiscard]] std::vector<Json> findings(const std::string& kind) const;
+  [[nodiscard]] Kinds kinds() const;  // of each finding, in order
+  [[nodiscard]] std::vector<Json> findings(Kind kind) const;
+  // Whether it has none of that kind. It fails the test if nothing was audited.
+  [[nodiscard]] bool lacks(Kind kind) const;
   // The only finding of that kind and object.
-  [[nodiscard]] Json finding(const std::string& kind, const std::string& object) const;
+  [[nodiscard]] Json finding(Kind kind, const std::string& object) const;
   // The sum of `count` for each object.
-  [[nodiscard]] std::map<std::string, int> totals(const std::string& kind) const;
+  [[nodiscard]] std::map<std::string, int> totals(Kind kind) const;
 };
 
 // A folder to work in, which is also the TMPDIR.
@@ -68,6 +80,10 @@ inline Audited audit(Way way, const Words& command, const Words& options = {}) {
 void check_clean(const Audited& run);
 void check_no_findings(const Audited& run);  // not even a note
 
+// Makes CTest list the test as skipped. It fails instead if CLLEAK_TEST_FEATURES names the feature,
+// as it does for the runtimes that are known to have it.
+void skip_for_lack_of(const std::string& feature);
+
 // The first frame outside the bindings.
 Json site_of(const Json& finding);
 
@@ -76,7 +92,7 @@ std::string mark_of(const Json& frame);
 inline std::string site_mark(const Json& finding) { return mark_of(site_of(finding)); }
 
 // Its related stacks of that role, as counts by the mark at their sites.
-std::map<std::string, int> related(const Json& finding, const std::string& role);
+std::map<std::string, int> related(const Json& finding, Role role);
 
 // Its `holds`, as counts by object.
 std::map<std::string, int> holds(const Json& finding);

@@ -3,14 +3,15 @@
 #include <filesystem>
 #include <fstream>
 
-#include "clleak/shared/run_protocol.hpp"
+#include "common/ledger/folder.hpp"
+#include "common/platform/files.hpp"
 
 namespace test {
 
 namespace fs = std::filesystem;
 
-Scratch::Scratch() : path_(fs::canonical(fs::temp_directory_path()) / "clleak-test-XXXXXX") {
-  if (::mkdtemp(path_.data()) == nullptr) clleak::throw_system_error(path_);
+Scratch::Scratch()
+    : path_(clleak::make_unique_folder(fs::canonical(fs::temp_directory_path()) / "clleak-test-")) {
 }
 
 Scratch::~Scratch() {

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "clleak/shared/posix.hpp"
+#include "common/platform/files.hpp"
+#include "common/platform/processes.hpp"
 
 namespace test {
 

@@ -7,16 +7,16 @@ using namespace test;
 
 TEST_CASE("a named object shows its name, as text") {
   const Audited run = audit(EITHER_WAY, scenario("named_objects") + Words{"weights\x1b[2J"});
-  CHECK(run.finding("leak", "buffer")["names"] == Words{"weights\x1b[2J"});
+  CHECK(run.finding(Kind::leak, "buffer")["names"] == Words{"weights\x1b[2J"});
   CHECK_THAT(run.err, Contains(R"(name    weights\x1b[2J)"));
   CHECK(audit(Way::wrapper, scenario("named_objects bias twice"), {"on-misuse=block"})
-            .finding("over-release", "buffer")["names"] == Words{"bias"});
+            .finding(Kind::over_release, "buffer")["names"] == Words{"bias"});
 }
 
 TEST_CASE("ignored objects are no leak and no growth, and are counted") {
   const Audited run = audit(EITHER_WAY, scenario("ignored_objects"));
-  CHECK(run.kinds() == Words{"leak"});
-  CHECK(run.finding("leak", "buffer")["bytes"] == 1100);
+  CHECK(run.kinds() == Kinds{Kind::leak});
+  CHECK(run.finding(Kind::leak, "buffer")["bytes"] == 1100);
   CHECK_THAT(run.err, Contains("1,001 live objects ignored"));
 }
 
@@ -37,7 +37,7 @@ TEST_CASE("the Catch2 listener fails exactly the test case that leaked") {
   CHECK_THAT(run.out, Contains("forgets a buffer") &&
                           Contains("buffer of 64 B from clCreateBuffer") &&
                           Contains("test cases: 3 | 2 passed | 1 failed"));
-  CHECK(run.finding("leak", "buffer")["names"] == Words{"forgets a buffer"});
+  CHECK(run.finding(Kind::leak, "buffer")["names"] == Words{"forgets a buffer"});
   CHECK(occurrences(audit(Way::wrapper, {program("listened_tests"), "-r", "junit"}).out,
                     "<failure") == 1);
   CHECK(Workspace().run({program("listened_tests")}).status == 0);
@@ -60,9 +60,8 @@ TEST_CASE("the manual's conftest.py fails exactly the pytest test that leaked", 
 TEST_CASE("python-lines=all gives a copy its Python line", "[plain-build]") {
   const Words command = {"/usr/bin/python3", SOURCE_DIR "/tests/programs/copies.py"};
   const Audited usual = audit(Way::wrapper, command);
-  CHECK(site_mark(usual.finding("live-at-death", "buffer")) == "buffer");
-  CHECK(site_of(usual.finding("live-at-death", "event"))["module"] != "python");
-  CHECK(site_mark(
-            audit(Way::wrapper, command, {"python-lines=all"}).finding("live-at-death", "event")) ==
-        "copy");
+  CHECK(site_mark(usual.finding(Kind::live_at_death, "buffer")) == "buffer");
+  CHECK(site_of(usual.finding(Kind::live_at_death, "event"))["module"] != "python");
+  CHECK(site_mark(audit(Way::wrapper, command, {"python-lines=all"})
+                      .finding(Kind::live_at_death, "event")) == "copy");
 }

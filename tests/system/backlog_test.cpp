@@ -8,8 +8,8 @@ using namespace test;
 TEST_CASE("one climb past 10,000 is a backlog, even if it drains") {
   const Audited run = audit(EITHER_WAY, scenario("bursts 10001"));
   CHECK(run.status == 23);
-  CHECK(run.kinds() == Words{"backlog"});
-  const Json backlog = run.finding("backlog", "queue");
+  CHECK(run.kinds() == Kinds{Kind::backlog});
+  const Json backlog = run.finding(Kind::backlog, "queue");
   CHECK(backlog["severity"] == "error");
   CHECK(backlog["count"] == 10'001);
   CHECK(site_mark(backlog) == "fill");
@@ -20,7 +20,7 @@ TEST_CASE("one climb past 10,000 is a backlog, even if it drains") {
 
 TEST_CASE("a backlog tells its story") {
   const Audited run = audit(Way::wrapper, scenario("bursts 100 20000"));
-  const Json figures = run.finding("backlog", "queue")["figures"];
+  const Json figures = run.finding(Kind::backlog, "queue")["figures"];
   CHECK(figures["enqueued"] == 20'100);
   CHECK(figures["waits"] == 2);
   CHECK(figures["flushes"] == 2);
@@ -48,14 +48,14 @@ TEST_CASE("depth with a bound is no backlog") {
 TEST_CASE("a climb above the bound is a backlog again") {
   const std::string queues = GENERATE("one-queue", "new-queues");
   const Audited run = audit(Way::wrapper, scenario("bursts 11000 11000 20000 " + queues));
-  CHECK(run.finding("backlog", "queue")["count"] == 20'000);
+  CHECK(run.finding(Kind::backlog, "queue")["count"] == 20'000);
 }
 
 TEST_CASE("a device that falls behind is a backlog, in any order of completion") {
-  const std::string order = GENERATE("in-order", "out-of-order");
+  const std::string order = GENERATE("", "out-of-order");
   const Audited run = audit(Way::wrapper, on_fake("pace=50", scenario("flush_loop " + order)));
-  CHECK(run.kinds() == Words{"backlog"});
-  const Json backlog = run.finding("backlog", "queue");
+  CHECK(run.kinds() == Kinds{Kind::backlog});
+  const Json backlog = run.finding(Kind::backlog, "queue");
   CHECK(backlog["count"] == 15'000);
   CHECK(mark_of(backlog["stack"][1]) == "flush loop");
   const double share = backlog["figures"]["finished_per_second"].get<double>() /
@@ -67,19 +67,19 @@ TEST_CASE("later commands that overtake prove nothing about earlier ones") {
   const Words command = scenario("flush_loop out-of-order commands=1000");
   const Audited run =
       audit(Way::wrapper, on_fake("pace=50 order=newest", command), {"max-in-flight=400"});
-  CHECK(run.finding("backlog", "queue")["count"] == 501);
+  CHECK(run.finding(Kind::backlog, "queue")["count"] == 501);
 }
 
 TEST_CASE("a device that keeps up is only unsynchronised, however it calls back") {
   const std::string script =
       GENERATE("", "callbacks=never", "late=20000", "late=300", "fail_every=3");
-  const std::string order = GENERATE("in-order", "out-of-order");
+  const std::string order = GENERATE("", "out-of-order");
   CAPTURE(script, order);
   const Audited run =
       audit(Way::wrapper, on_fake("pace=100 " + script, scenario("flush_loop " + order)));
   check_clean(run);
-  CHECK(run.kinds() == Words{"unsynchronised"});
-  const Json note = run.finding("unsynchronised", "queue");
+  CHECK(run.kinds() == Kinds{Kind::unsynchronised});
+  const Json note = run.finding(Kind::unsynchronised, "queue");
   CHECK(note["count"] == 30'000);
   CHECK(mark_of(note["stack"][1]) == "flush loop");
   CHECK_THAT(run.err, !Contains("possible"));
@@ -88,7 +88,7 @@ TEST_CASE("a device that keeps up is only unsynchronised, however it calls back"
 TEST_CASE("a real device that keeps up is only unsynchronised") {
   const Audited run = audit(Way::wrapper, scenario("device_keeps_up"));
   check_clean(run);
-  CHECK(run.kinds() == Words{"unsynchronised"});
+  CHECK(run.kinds() == Kinds{Kind::unsynchronised});
 }
 
 TEST_CASE("a short run with no wait is not unsynchronised") {
@@ -97,13 +97,13 @@ TEST_CASE("a short run with no wait is not unsynchronised") {
 }
 
 TEST_CASE("missing callbacks hide no backlog") {
-  const std::string order = GENERATE("in-order", "out-of-order");
+  const std::string order = GENERATE("", "out-of-order");
   CHECK(audit(Way::wrapper, on_fake("callbacks=never", scenario("flush_loop " + order)))
-            .finding("backlog", "queue")["count"] == 30'000);
+            .finding(Kind::backlog, "queue")["count"] == 30'000);
 }
 
 TEST_CASE("waits bound a queue whose callbacks never come") {
-  const std::string wait = GENERATE("finish", "read", "marker", "marker out-of-order");
+  const std::string wait = GENERATE("", "read", "marker", "marker out-of-order");
   CAPTURE(wait);
   check_no_findings(audit(
       Way::wrapper, on_fake("callbacks=never", scenario("flush_loop wait-every=1000 " + wait))));
@@ -116,9 +116,9 @@ TEST_CASE("aborted commands are no backlog") {
 }
 
 TEST_CASE("markers and barriers pile up like any command") {
-  const std::string order = GENERATE("in-order", "out-of-order");
+  const std::string order = GENERATE("", "out-of-order");
   const Json backlog = audit(Way::wrapper, on_fake("", scenario("markers_and_barriers " + order)))
-                           .finding("backlog", "queue");
+                           .finding(Kind::backlog, "queue");
   CHECK(backlog["count"] == 12'001);
   CHECK(site_mark(backlog) == "marker");
 }
@@ -126,8 +126,8 @@ TEST_CASE("markers and barriers pile up like any command") {
 TEST_CASE("a backlog spread over many queues is one finding, even if they are released") {
   const Words command = scenario(GENERATE("many_queues", "many_queues released"));
   const Audited run = audit(Way::wrapper, ON_EITHER_DRIVER(command));
-  CHECK(run.kinds() == Words{"backlog"});
-  const Json backlog = run.finding("backlog", "queue");
+  CHECK(run.kinds() == Kinds{Kind::backlog});
+  const Json backlog = run.finding(Kind::backlog, "queue");
   CHECK(backlog["figures"]["queues"] == 40);
   CHECK(backlog["count"].get<int>() == Approx(16'000).margin(40 * 32));
   CHECK(site_mark(backlog) == "fill on");
@@ -139,7 +139,7 @@ TEST_CASE("max-in-flight replaces the heuristic") {
   check_no_findings(audit(way, scenario("bursts 12000"), {"max-in-flight=12000"}));
   check_no_findings(audit(way, scenario("many_queues"), {"max-in-flight=400"}));
   const Audited run = audit(way, scenario("bursts 101 101 101 new-queues"), {"max-in-flight=100"});
-  CHECK(run.finding("backlog", "queue")["figures"]["limit"] == 100);
+  CHECK(run.finding(Kind::backlog, "queue")["figures"]["limit"] == 100);
   CHECK_THAT(run.err, Contains("past the limit of 100"));
 }
 
@@ -152,7 +152,7 @@ TEST_CASE("a backlog survives the signal that ends it") {
   wrapper.wait();
   const Audited run = workspace.with_report(wrapper.finish());
   CHECK(run.status == 128 + SIGTERM);
-  CHECK(run.finding("backlog", "queue")["figures"]["depth"] == 12'000);
+  CHECK(run.finding(Kind::backlog, "queue")["figures"]["depth"] == 12'000);
 }
 
 TEST_CASE("the layer's reference to an event of a deep queue does not show") {

@@ -101,7 +101,7 @@ TEST_CASE("names from the program stay text") {
   const Audited run = workspace.audit(EITHER_WAY, {workspace / name, "three_buffers"});
   CHECK_THAT(run.err, !Contains("\x1b") && Contains(R"(a\x1b[2J\x0aSUMMARY)"));
   CHECK(occurrences(run.err, "\nSUMMARY:") == 1);
-  const Json site = site_of(run.finding("leak", "buffer"));
+  const Json site = site_of(run.finding(Kind::leak, "buffer"));
   CHECK(site["module"] == "a\x1b[2J\nSUMMARY: \"b\" \uFFFD");
   CHECK(mark_of(site) == "buffer");
 }

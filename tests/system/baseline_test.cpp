@@ -1,7 +1,7 @@
 // --baseline and clleak diff.
 #include <filesystem>
 
-#include "clleak/shared/text.hpp"
+#include "common/text/strings.hpp"
 #include "tests/support/audit.hpp"
 
 using namespace test;
@@ -31,7 +31,7 @@ TEST_CASE("a baseline accepts its findings after a rebuild that moves lines and 
   const Audited run = workspace.against(build("second", "own bias weights"), EITHER_WAY);
   check_no_findings(run);
   CHECK(run.report["baseline"]["known"].size() == 2);
-  CHECK(run.report["baseline"]["fixed"].empty());
+  CHECK(run.report["baseline"]["fixed"] == Json::array());
   CHECK_THAT(run.err, Contains("clean; 2 known from the baseline"));
 }
 
@@ -39,7 +39,7 @@ TEST_CASE("a baseline does not hide a new caller, even if the total has fallen")
   const Audited run = WithBaseline(build("first", "weights weights weights"))
                           .against(build("second", "weights bias"));
   CHECK(run.status == 23);
-  const Json leak = run.finding("leak", "buffer");
+  const Json leak = run.finding(Kind::leak, "buffer");
   CHECK(leak["change"] == "new");
   CHECK(leak["bytes"] == 10);
   CHECK(leak["figures"]["known"] == 1);
@@ -49,7 +49,7 @@ TEST_CASE("a baseline does not hide a new caller, even if the total has fallen")
 TEST_CASE("a finding that has grown fails the run") {
   const Audited run =
       WithBaseline(build("first", "weights")).against(build("second", "weights weights"));
-  const Json leak = run.finding("leak", "buffer");
+  const Json leak = run.finding(Kind::leak, "buffer");
   CHECK(leak["change"] == "grown");
   CHECK(leak["count"] == 2);
   CHECK(leak["figures"]["baseline"] == 1);
@@ -59,7 +59,7 @@ TEST_CASE("a finding that has grown fails the run") {
 TEST_CASE("a backlog may vary by a quarter") {
   const WithBaseline workspace(scenario("bursts 12000"));
   check_no_findings(workspace.against(scenario("bursts 14000")));
-  CHECK(workspace.against(scenario("bursts 16000")).finding("backlog", "queue")["change"] ==
+  CHECK(workspace.against(scenario("bursts 16000")).finding(Kind::backlog, "queue")["change"] ==
         "grown");
 }
 
@@ -99,6 +99,45 @@ TEST_CASE("diff says what is new, grown and fixed, and fails only on the first t
   const Result nothing_checked = diff({"true"});
   CHECK(nothing_checked.status == 125);
   CHECK_THAT(nothing_checked.err, Contains("not seen: leak") && !Contains("fixed:"));
+}
+
+TEST_CASE("diff does not call a finding fixed that the newer run only suppressed") {
+  const WithBaseline workspace(build("first", "weights own"));
+  write_file(workspace / "rules", "leak:^weights$\n");
+  const auto diff = [&](const Words& command) {
+    static_cast<void>(workspace.audit(Way::wrapper, command, {"suppressions=rules"}));
+    return workspace.run({CLLEAK, "diff", "old.json", "report.json"});
+  };
+  const Result suppressed = diff(build("second", "weights own"));
+  CHECK(suppressed.status == 0);
+  CHECK_THAT(suppressed.err, Contains("suppressed 1x: leak:^weights$") && !Contains("fixed:"));
+  CHECK_THAT(diff(build("second", "own")).err, Contains("fixed: leak: 1 buffer (100 B)"));
+}
+
+TEST_CASE("diff does not call growth fixed that a leak has only absorbed") {
+  const WithBaseline workspace(scenario("hoard_and_leak leak=0"), {"fail-on=warning"});
+  const Audited run = workspace.against(scenario("hoard_and_leak leak=2500"));
+  CHECK(run.kinds() == Kinds{Kind::leak});
+  CHECK(run.report["baseline"]["fixed"] == Json::array());
+}
+
+TEST_CASE("a baseline with one leaked buffer does not hide 2,500 that the line hoards") {
+  const WithBaseline workspace(scenario("hoard_and_leak buffers=1"));
+  const Audited run = workspace.against(scenario("hoard_and_leak buffers=2500"), EITHER_WAY);
+  CHECK(run.verdict() == "findings");
+  CHECK(run.report["baseline"]["known"].size() == 1);
+  const Json growth = run.finding(Kind::growth, "buffer");
+  CHECK(growth["count"] == 2500);
+  CHECK(growth["change"] == "new");
+  CHECK(site_mark(growth) == "buffer");
+}
+
+TEST_CASE("a baseline knows the growth that its leak absorbed") {
+  const Words command = scenario("hoard_and_leak");
+  const WithBaseline workspace(command);
+  check_no_findings(workspace.against(command));
+  CHECK(workspace.against(scenario("hoard_and_leak buffers=3000"))
+            .finding(Kind::growth, "buffer")["change"] == "grown");
 }
 
 TEST_CASE("a baseline that cannot be read stops the wrapper before the program starts") {

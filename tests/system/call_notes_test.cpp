@@ -7,8 +7,8 @@ TEST_CASE("a null handle is a note, unless the call allows it") {
   const Audited run = audit(EITHER_WAY, scenario("release_null"));
   check_clean(run);
   CHECK(run.out == "-38\n-38\n-38\n");
-  CHECK(run.kinds() == Words{"null-handle"});
-  const Json note = run.finding("null-handle", "buffer");
+  CHECK(run.kinds() == Kinds{Kind::null_handle});
+  const Json note = run.finding(Kind::null_handle, "buffer");
   CHECK(note["count"] == 3);
   CHECK(site_mark(note) == "null");
   check_no_findings(audit(Way::wrapper, scenario("release_null fixed")));
@@ -17,8 +17,8 @@ TEST_CASE("a null handle is a note, unless the call allows it") {
 TEST_CASE("a release in an exit handler is a late-call and no leak") {
   const Audited run = audit(EITHER_WAY, scenario("release_in_exit_handler"));
   check_clean(run);
-  CHECK(run.kinds() == Words{"late-call"});
-  CHECK(site_mark(run.finding("late-call", "buffer")) == "late");
+  CHECK(run.kinds() == Kinds{Kind::late_call});
+  CHECK(site_mark(run.finding(Kind::late_call, "buffer")) == "late");
   check_no_findings(audit(Way::wrapper, scenario("release_in_exit_handler fixed")));
 }
 
@@ -26,5 +26,5 @@ TEST_CASE("a static destructor and a plug-in's destructor make late calls") {
   const Words command = GENERATE(scenario("global_objects"), scenario("library_cache"),
                                  scenario("plugin_destructor") + Words{program("libplugin.so")});
   CAPTURE(command);
-  CHECK(audit(Way::wrapper, command).totals("late-call").at("buffer") == 1);
+  CHECK(audit(Way::wrapper, command).totals(Kind::late_call).at("buffer") == 1);
 }

@@ -9,7 +9,7 @@ const Words held_loop = {demo("flush_only"), "--hold-device", "--kernels", "1200
 TEST_CASE("demo: the extra retain is one leak that holds the rest") {
   const Audited run = audit(EITHER_WAY, {demo("extra_retain")});
   CHECK(run.report["findings"].size() == 1);
-  const Json leak = run.finding("leak", "kernel");
+  const Json leak = run.finding(Kind::leak, "kernel");
   CHECK_THAT(site_of(leak)["source"], Contains("clCreateKernel"));
   CHECK(holds(leak) == Counts{{"context", 1}, {"program", 1}});
   CHECK_THAT(leak["advice"], Contains("clRetainKernel"));
@@ -21,7 +21,7 @@ TEST_CASE("demo: the recursive FFT is one leak on one path") {
   const Audited run = audit(EITHER_WAY, {demo("lost_across_functions")});
   CHECK(run.out == "the loudest frequency is 5\n");
   CHECK(run.report["findings"].size() == 1);
-  const Json leak = run.finding("leak", "buffer");
+  const Json leak = run.finding(Kind::leak, "buffer");
   CHECK(leak["count"] == 510);
   CHECK(leak["bytes"] == 8 * 256 * 8);
   CHECK(leak["related"][0]["count"] == 510);
@@ -35,7 +35,7 @@ TEST_CASE("demo: the flush-only loop is a backlog and no leak") {
   const Audited run = audit(EITHER_WAY, held_loop);
   CHECK(run.status == 23);
   CHECK(run.report["findings"].size() == 1);
-  const Json backlog = run.finding("backlog", "queue");
+  const Json backlog = run.finding(Kind::backlog, "queue");
   CHECK(backlog["count"] > 12'000);
   CHECK(backlog["kernels"] == Words{"random_walk"});
   CHECK_THAT(site_of(backlog)["source"], Contains("enqueueNDRangeKernel"));
@@ -59,7 +59,7 @@ TEST_CASE("demo: allocating in the loop and the vector add are clean") {
 
 TEST_CASE("demo: allocating in the loop is churn") {
   const Audited run = audit(Way::wrapper, {demo("allocate_in_loop")});
-  const Json churn = run.finding("churn", "buffer");
+  const Json churn = run.finding(Kind::churn, "buffer");
   CHECK(churn["count"] == 70'000);
   CHECK(churn["figures"]["peak"] == 7);
   CHECK_THAT(site_of(churn)["source"], Contains("cl::Buffer(context"));

@@ -8,15 +8,15 @@ TEST_CASE("allocating in the loop on a driver that leaks is churn and driver-gro
   const Audited run =
       audit(EITHER_WAY, on_fake("device=cpu leak=65536", scenario("allocate_each_frame")));
   check_clean(run);
-  CHECK(run.kinds() == Words{"driver-growth", "churn"});
-  const Json note = run.finding("driver-growth", "context");
-  CHECK(note["stack"].empty());
+  CHECK(run.kinds() == Kinds{Kind::driver_growth, Kind::churn});
+  const Json note = run.finding(Kind::driver_growth, "context");
+  CHECK(note["stack"] == Json::array());
   CHECK(note["bytes"].get<double>() == Approx(750 * 65536).epsilon(0.1));
 }
 
 TEST_CASE("the program's own heap looks the same, and the note says so") {
   const Audited run = audit(Way::wrapper, scenario("heap_growth"));
-  CHECK(run.kinds() == Words{"driver-growth"});
+  CHECK(run.kinds() == Kinds{Kind::driver_growth});
   CHECK_THAT(run.err, Contains("the driver or the program's own heap\n"));
 }
 
@@ -28,7 +28,7 @@ TEST_CASE("memory that levels off, or that has another cause, is no driver-growt
       on_fake("device=cpu", scenario("map_and_release passes=400")), scenario("bursts 60000"),
       scenario("hoard_events frames=100000"));
   CAPTURE(command);
-  CHECK(audit(Way::wrapper, command).findings("driver-growth").empty());
+  CHECK(audit(Way::wrapper, command).lacks(Kind::driver_growth));
 }
 
 TEST_CASE("a buffer that a fill command keeps for good is driver-held") {
@@ -36,7 +36,7 @@ TEST_CASE("a buffer that a fill command keeps for good is driver-held") {
   const Audited run = audit(
       EITHER_WAY, on_fake(device + " keeps=filled", scenario("allocate_each_frame frames=20")));
   check_clean(run);
-  CHECK(run.kinds() == Words{"driver-held"});
+  CHECK(run.kinds() == Kinds{Kind::driver_held});
   const Json held = run.report["findings"][0];
   CHECK(held["count"] == 20);
   CHECK(held["bytes"] == 20 * (64 << 10));
@@ -49,7 +49,7 @@ TEST_CASE("memory that is destroyed, or still needed, is not driver-held") {
                scenario("ends_with_an_unmap"), on_fake("", scenario("exit_without_waiting")),
                on_fake("callbacks=never", scenario("use_and_release sub-buffer")));
   CAPTURE(command);
-  CHECK(audit(Way::wrapper, command).findings("driver-held").empty());
+  CHECK(audit(Way::wrapper, command).lacks(Kind::driver_held));
 }
 
 TEST_CASE("on Intel's GPU driver, memory in use gets no destructor callback") {

@@ -5,32 +5,45 @@
 
 using namespace test;
 
+namespace {
+
+void check_usm(const Words& command) {
+  const Audited run = audit(Way::wrapper, command, {"on-misuse=block"});
+  CHECK(run.kinds() == Kinds{Kind::over_release, Kind::freed_in_use, Kind::leak});
+  CHECK(site_mark(run.finding(Kind::over_release, "usm")) == "usm again");
+  CHECK(site_mark(run.finding(Kind::freed_in_use, "usm")) == "usm in use");
+  CHECK(site_mark(run.finding(Kind::leak, "usm")) == "usm");
+  CHECK(run.finding(Kind::leak, "usm")["bytes"] == 400);
+  check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
+}
+
+}  // namespace
+
 TEST_CASE("command buffers and their commands are followed") {
   const Words command = ON_EITHER_DRIVER(scenario("command_buffer"));
   const Audited run = audit(EITHER_WAY, command);
-  CHECK(site_mark(run.finding("leak", "event")) == "replay");
-  const Json leak = run.finding("leak", "command-buffer");
+  CHECK(site_mark(run.finding(Kind::leak, "event")) == "replay");
+  const Json leak = run.finding(Kind::leak, "command-buffer");
   CHECK(site_mark(leak) == "record");
   CHECK(holds(leak) == Counts{{"context", 1}, {"queue", 1}});
   CHECK(run.report["processes"][0]["commands"] == 1);
   check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
 }
 
-TEST_CASE("USM is followed, on each driver that has it") {
-  const bool fake = GENERATE(true, false);
-  const Words command = fake ? on_fake("", scenario("unified_memory")) : scenario("unified_memory");
-  const Audited run = audit(Way::wrapper, command, {"on-misuse=block"});
-  check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
-  if (!fake && run.out == "no USM\n") return;
-  CHECK(run.kinds() == Words{"over-release", "freed-in-use", "leak"});
-  CHECK(site_mark(run.finding("over-release", "usm")) == "usm again");
-  CHECK(site_mark(run.finding("freed-in-use", "usm")) == "usm in use");
-  CHECK(site_mark(run.finding("leak", "usm")) == "usm");
-  CHECK(run.finding("leak", "usm")["bytes"] == 400);
+TEST_CASE("USM is followed on the fake driver") {
+  check_usm(on_fake("", scenario("unified_memory")));
+}
+
+TEST_CASE("USM is followed on the real runtime") {
+  const Result devices = Workspace().run({"clinfo", "--raw", "--prop", "CL_DEVICE_EXTENSIONS"});
+  REQUIRE(devices.status == 0);
+  if (devices.out.find("cl_intel_unified_shared_memory") == std::string::npos)
+    return skip_for_lack_of("usm");
+  check_usm(scenario("unified_memory"));
 }
 
 TEST_CASE("semaphores and the KHR and INTEL creators are followed") {
-  CHECK(audit(Way::wrapper, on_fake("", scenario("extension_creators"))).totals("leak") ==
+  CHECK(audit(Way::wrapper, on_fake("", scenario("extension_creators"))).totals(Kind::leak) ==
         Counts{{"buffer", 1}, {"program", 1}, {"queue", 1}, {"semaphore", 1}});
   check_no_findings(audit(Way::wrapper, on_fake("", scenario("extension_creators fixed"))));
 }
@@ -44,7 +57,7 @@ TEST_CASE("each of two platforms gets its own functions") {
     }
   }
   const Environment both = {{"OCL_ICD_VENDORS", workspace.path()}};
-  CHECK(workspace.audit(Way::wrapper, scenario("two_platforms"), {}, both).totals("leak") ==
+  CHECK(workspace.audit(Way::wrapper, scenario("two_platforms"), {}, both).totals(Kind::leak) ==
         Counts{{"command-buffer", 3}, {"event", 3}});
   check_no_findings(workspace.audit(Way::wrapper, scenario("two_platforms fixed"), {}, both));
 }

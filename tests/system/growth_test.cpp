@@ -10,8 +10,8 @@ TEST_CASE("events hoarded in a list are growth, though all are released") {
   const Audited run = audit(EITHER_WAY, scenario("hoard_events"));
   CHECK(run.status == 0);
   CHECK(run.verdict() == "findings");
-  CHECK(run.kinds() == Words{"growth"});
-  const Json growth = run.finding("growth", "event");
+  CHECK(run.kinds() == Kinds{Kind::growth});
+  const Json growth = run.finding(Kind::growth, "event");
   CHECK(growth["severity"] == "warning");
   CHECK(growth["count"] == 5000);
   CHECK(growth["figures"]["live"] == 0);
@@ -20,7 +20,8 @@ TEST_CASE("events hoarded in a list are growth, though all are released") {
 }
 
 TEST_CASE("a few objects are growth only if they are large") {
-  const Json growth = audit(Way::wrapper, scenario("hoard_buffers")).finding("growth", "buffer");
+  const Json growth =
+      audit(Way::wrapper, scenario("hoard_buffers")).finding(Kind::growth, "buffer");
   CHECK(growth["bytes"] == 40 * (4 << 20));
   CHECK(site_mark(growth) == "buffer");
   check_no_findings(audit(Way::wrapper, scenario("hoard_buffers bytes=4096")));
@@ -35,10 +36,13 @@ TEST_CASE("a pool, a cache, a capped list and a short list are no growth") {
 
 TEST_CASE("a leak absorbs the growth at its site, unless it is excused") {
   const Audited run = audit(Way::wrapper, scenario("hoard_events leak=1"));
-  CHECK(run.kinds() == Words{"leak"});
+  CHECK(run.kinds() == Kinds{Kind::leak});
   CHECK_THAT(run.err, Contains("growth  5,000 events alive at once"));
+  REQUIRE(run.report["absorbed"].size() == 1);
+  CHECK(run.report["absorbed"][0]["kind"] == "growth");
+  CHECK(run.report["absorbed"][0]["count"] == 5000);
   CHECK(audit(Way::wrapper, scenario("hoard_events leak=1"), {"leaks=recurring"}).kinds() ==
-        Words{"growth", "leak"});
+        Kinds{Kind::growth, Kind::leak});
 }
 
 TEST_CASE("events kept until the process is killed get a full report") {
@@ -48,17 +52,17 @@ TEST_CASE("events kept until the process is killed get a full report") {
   ::kill(process.pid(), SIGKILL);
   process.wait();
   const Audited run = workspace.report_on(process.pid());
-  CHECK(run.kinds().front() == "growth");
-  CHECK(run.finding("growth", "event")["figures"]["live"] == 5000);
-  CHECK(run.totals("live-at-death").at("event") == 5000);
+  CHECK(run.kinds().at(0) == Kind::growth);
+  CHECK(run.finding(Kind::growth, "event")["figures"]["live"] == 5000);
+  CHECK(run.totals(Kind::live_at_death).at("event") == 5000);
   CHECK(run.report["processes"][0].contains("history"));
 }
 
 TEST_CASE("the same large allocation in every frame is churn") {
   const Audited run = audit(EITHER_WAY, scenario("allocate_each_frame"));
   check_clean(run);
-  CHECK(run.kinds() == Words{"churn"});
-  const Json churn = run.finding("churn", "buffer");
+  CHECK(run.kinds() == Kinds{Kind::churn});
+  const Json churn = run.finding(Kind::churn, "buffer");
   CHECK(churn["count"] == 1000);
   CHECK(churn["bytes"] == 1000 * (64 << 10));
   CHECK(site_mark(churn) == "buffer");

@@ -12,8 +12,8 @@ constexpr std::uint64_t mib = 1 << 20;
 TEST_CASE("create, map, unmap and release with no wait is a backlog by bytes") {
   const Audited run = audit(EITHER_WAY, ON_EITHER_DRIVER(scenario("map_and_release")));
   CHECK(run.status == 23);
-  CHECK(run.kinds() == Words{"backlog", "churn"});
-  const Json backlog = run.finding("backlog", "queue");
+  CHECK(run.kinds() == Kinds{Kind::backlog, Kind::churn});
+  const Json backlog = run.finding(Kind::backlog, "queue");
   CHECK(backlog["bytes"] == 320 * mib);
   CHECK(backlog["count"] == 321);
   CHECK(site_mark(backlog) == "unmap");
@@ -21,8 +21,8 @@ TEST_CASE("create, map, unmap and release with no wait is a backlog by bytes") {
 
 TEST_CASE("a filter loop that never reads back is a backlog by bytes within 37 passes") {
   const Audited run = audit(Way::wrapper, ON_EITHER_DRIVER(scenario("filter_loop")));
-  CHECK(run.kinds() == Words{"backlog"});
-  const Json backlog = run.finding("backlog", "queue");
+  CHECK(run.kinds() == Kinds{Kind::backlog});
+  const Json backlog = run.finding(Kind::backlog, "queue");
   CHECK(backlog["bytes"] == 37 * 8 * mib);
   CHECK(backlog["kernels"] == Words{"invert"});
   CHECK(site_mark(backlog) == "launch");
@@ -32,14 +32,14 @@ TEST_CASE("transfers and kernel arguments hold released memory") {
   const std::string use = GENERATE("write", "copy", "argument", "sub-buffer", "copy out-of-order");
   const Words command = ON_EITHER_DRIVER(scenario("use_and_release " + use));
   CAPTURE(command);
-  CHECK(audit(Way::wrapper, command).finding("backlog", "queue")["bytes"] == 320 * mib);
+  CHECK(audit(Way::wrapper, command).finding(Kind::backlog, "queue")["bytes"] == 320 * mib);
 }
 
 TEST_CASE("memory that is bounded, or that no command needs, is no backlog") {
   const Words command =
       scenario(GENERATE("map_and_release wait-every=10", "map_and_release passes=128",
                         "map_and_release passes=480 wait-every=160", "filter_loop wait-every=1",
-                        "use_and_release replaced-before-launch", "release_a_model"));
+                        "use_and_release", "release_a_model"));
   const Words on_a_driver = ON_EITHER_DRIVER(command);
   CAPTURE(on_a_driver);
   check_clean(audit(Way::wrapper, on_a_driver));
@@ -50,7 +50,7 @@ TEST_CASE("max-held-bytes replaces the heuristic") {
   check_clean(audit(way, scenario("map_and_release"), {"max-held-bytes=320M"}));
   check_clean(audit(way, scenario("map_and_release wait-every=10"), {"max-held-bytes=20M"}));
   const Audited run = audit(way, scenario("map_and_release wait-every=10"), {"max-held-bytes=19M"});
-  CHECK(run.finding("backlog", "queue")["bytes"] == 20 * mib);
+  CHECK(run.finding(Kind::backlog, "queue")["bytes"] == 20 * mib);
   CHECK_THAT(run.err, Contains("past the limit of 19.0 MiB"));
 }
 
@@ -61,12 +61,12 @@ TEST_CASE("a backlog that runs into a memory cap is still found") {
   CAPTURE(command);
   const Audited run = audit(Way::wrapper, command);
   CHECK(run.status == 128 + SIGKILL);
-  CHECK(run.kinds().front() == "backlog");
-  CHECK(run.finding("backlog", "queue")["bytes"] > 90 * mib);
+  CHECK(run.kinds().at(0) == Kind::backlog);
+  CHECK(run.finding(Kind::backlog, "queue")["bytes"] > 90 * mib);
 }
 
 TEST_CASE("a death with little held is no backlog") {
   const Audited run = audit(Way::wrapper, on_fake("cap=20000000", scenario("map_and_release")));
   CHECK(run.status == 128 + SIGKILL);
-  CHECK(run.findings("backlog").empty());
+  CHECK(run.lacks(Kind::backlog));
 }

@@ -1,7 +1,7 @@
 // Every hooked function, on the stub driver.
 #include <set>
 
-#include "clleak/shared/text.hpp"
+#include "common/text/strings.hpp"
 #include "tests/support/audit.hpp"
 
 using namespace test;
@@ -19,39 +19,39 @@ std::size_t distinct_calls(const std::vector<Json>& findings) {
 }  // namespace
 
 TEST_CASE("every create is followed, through either entry point") {
-  const std::string entry_point = GENERATE("old-entry-point", "new-entry-point");
+  const std::string entry_point = GENERATE("", "new-entry-point");
   const Way way = EITHER_WAY;
-  const Audited run = audit(way, stub_scenario("every_create") + Words{entry_point});
-  CHECK(run.totals("leak") == Counts{{"context", 2},
-                                     {"queue", 2},
-                                     {"buffer", 3},
-                                     {"sub-buffer", 1},
-                                     {"image", 9},
-                                     {"pipe", 1},
-                                     {"sampler", 2},
-                                     {"program", 5},
-                                     {"kernel", 4},
-                                     {"event", 3},
-                                     {"sub-device", 4},
-                                     {"svm", 1}});
-  CHECK(distinct_calls(run.findings("leak")) == 34);
+  const Audited run = audit(way, stub_scenario("every_create " + entry_point));
+  CHECK(run.totals(Kind::leak) == Counts{{"context", 2},
+                                         {"queue", 2},
+                                         {"buffer", 3},
+                                         {"sub-buffer", 1},
+                                         {"image", 9},
+                                         {"pipe", 1},
+                                         {"sampler", 2},
+                                         {"program", 5},
+                                         {"kernel", 4},
+                                         {"event", 3},
+                                         {"sub-device", 4},
+                                         {"svm", 1}});
+  CHECK(distinct_calls(run.findings(Kind::leak)) == 34);
   check_clean(audit(way, stub_scenario("every_create") + Words{entry_point, "fixed"}));
 }
 
 TEST_CASE("every enqueue is followed with the caller's event") {
   const Audited run = audit(Way::wrapper, stub_scenario("every_enqueue") + Words{"events"});
   CHECK(run.report["processes"][0]["commands"] == 35);
-  CHECK(run.totals("leak") == Counts{{"event", 33}});
-  CHECK(distinct_calls(run.findings("leak")) == 33);
-  CHECK(run.totals("unfinished-at-exit") == Counts{{"queue", 33}});
+  CHECK(run.totals(Kind::leak) == Counts{{"event", 33}});
+  CHECK(distinct_calls(run.findings(Kind::leak)) == 33);
+  CHECK(run.totals(Kind::unfinished_at_exit) == Counts{{"queue", 33}});
 }
 
 TEST_CASE("every enqueue is followed with no event") {
   // clEnqueueMarker needs one.
   const Audited run = audit(Way::wrapper, stub_scenario("every_enqueue"));
   CHECK(run.status == 0);
-  CHECK(run.totals("unfinished-at-exit") == Counts{{"queue", 32}});
-  CHECK(run.findings("leak").empty());
+  CHECK(run.totals(Kind::unfinished_at_exit) == Counts{{"queue", 32}});
+  CHECK(run.lacks(Kind::leak));
   check_clean(audit(Way::wrapper, stub_scenario("every_enqueue") + Words{"completed"}));
 }
 
@@ -63,23 +63,24 @@ TEST_CASE("a refused enqueue is no command") {
 }
 
 TEST_CASE("a refused retain or release changes no count") {
-  CHECK(audit(Way::wrapper, stub_scenario("refused_counts")).totals("leak") ==
+  CHECK(audit(Way::wrapper, stub_scenario("refused_counts")).totals(Kind::leak) ==
         Counts{{"buffer", 1}});
 }
 
 TEST_CASE("creating the default device queue again adds a reference") {
-  CHECK(audit(Way::wrapper, stub_scenario("default_device_queue")).totals("leak") ==
+  CHECK(audit(Way::wrapper, stub_scenario("default_device_queue")).totals(Kind::leak) ==
         Counts{{"queue", 1}});
 }
 
 TEST_CASE("a context holds its sub-devices") {
   const Json leak =
-      audit(Way::wrapper, stub_scenario("context_on_sub_devices")).finding("leak", "context");
+      audit(Way::wrapper, stub_scenario("context_on_sub_devices")).finding(Kind::leak, "context");
   CHECK(holds(leak) == Counts{{"sub-device", 2}});
 }
 
 TEST_CASE("a failed link's program is followed, even into its callback") {
-  CHECK(audit(Way::wrapper, stub_scenario("failed_link")).totals("leak") == Counts{{"program", 1}});
+  CHECK(audit(Way::wrapper, stub_scenario("failed_link")).totals(Kind::leak) ==
+        Counts{{"program", 1}});
   check_clean(audit(Way::wrapper, stub_scenario("failed_link") + Words{"fixed"}));
 }
 
@@ -93,5 +94,6 @@ TEST_CASE("the layer exports its entry points and nothing else", "[plain-build]"
   const std::string needs = workspace.run({"readelf", "--dynamic", LAYER}).out;
   CHECK_THAT(needs, !Contains("libOpenCL") && !Contains("libspdlog") && !Contains("libfmt") &&
                         !Contains("libstdc++"));
+  REQUIRE_THAT(needs, Contains("libunwind"));
   CHECK(needs.find("libgcc_s") < needs.find("libunwind"));
 }

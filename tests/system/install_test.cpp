@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "clleak/shared/text.hpp"
+#include "common/text/strings.hpp"
 #include "tests/support/audit.hpp"
 
 using namespace test;

@@ -12,7 +12,7 @@ TEST_CASE("a leak says what, how much and where") {
   CHECK(run.report["processes"][0]["command"] == scenario("three_buffers"));
   REQUIRE(run.report["findings"].size() == 1);
 
-  const Json leak = run.finding("leak", "buffer");
+  const Json leak = run.finding(Kind::leak, "buffer");
   CHECK(leak["severity"] == "error");
   CHECK(leak["count"] == 3);
   CHECK(leak["bytes"] == 384);
@@ -39,7 +39,7 @@ TEST_CASE("each leak goes once the program releases the object") {
   const Audited fixed = audit(Way::wrapper, scenario(name) + Words{"fixed"});
   CHECK(fixed.status == 0);
   // That one does nothing but make buffers.
-  CHECK(fixed.kinds() == (name == "many_buffers" ? Words{"growth"} : Words{}));
+  CHECK(fixed.kinds() == (name == "many_buffers" ? Kinds{Kind::growth} : Kinds{}));
 }
 
 TEST_CASE("both ways of running give the same report") {
@@ -62,7 +62,7 @@ TEST_CASE("both ways of running give the same report") {
 }
 
 TEST_CASE("one site is one finding, with its paths beneath it") {
-  const Json leak = audit(Way::wrapper, scenario("two_callers")).finding("leak", "buffer");
+  const Json leak = audit(Way::wrapper, scenario("two_callers")).finding(Kind::leak, "buffer");
   CHECK(leak["count"] == 5);
   CHECK(leak["bytes"] == 410);
   CHECK(mark_of(leak["stack"][1]) == "weights");
@@ -76,7 +76,7 @@ TEST_CASE("one site is one finding, with its paths beneath it") {
 TEST_CASE("what a leak keeps alive is listed under it") {
   const Audited run = audit(Way::wrapper, scenario("kernel_outlives_program"));
   CHECK(run.report["findings"].size() == 1);
-  const Json leak = run.finding("leak", "kernel");
+  const Json leak = run.finding(Kind::leak, "kernel");
   CHECK(site_mark(leak) == "kernel");
   CHECK(leak["kernels"] == Words{"vector_add"});
   CHECK(holds(leak) == Counts{{"context", 1}, {"program", 1}});
@@ -84,15 +84,15 @@ TEST_CASE("what a leak keeps alive is listed under it") {
 
 TEST_CASE("an object that is still referenced is a leak of its own and is not held") {
   const Audited run = audit(Way::wrapper, scenario("leak_and_exit_with") + Words{"0"});
-  CHECK(run.totals("leak") == Counts{{"buffer", 1}, {"context", 1}, {"queue", 1}});
-  CHECK(holds(run.finding("leak", "queue")).empty());
-  CHECK(site_mark(run.finding("leak", "context")) == "context");
+  CHECK(run.totals(Kind::leak) == Counts{{"buffer", 1}, {"context", 1}, {"queue", 1}});
+  CHECK(holds(run.finding(Kind::leak, "queue")).empty());
+  CHECK(site_mark(run.finding(Kind::leak, "context")) == "context");
 }
 
 TEST_CASE("views add no bytes and hold their parent") {
   const Audited run = audit(Way::wrapper, scenario("views_of_a_buffer"));
-  CHECK(run.totals("leak") == Counts{{"image", 5}, {"sub-buffer", 5}});
-  for (const Json& leak : run.findings("leak")) {
+  CHECK(run.totals(Kind::leak) == Counts{{"image", 5}, {"sub-buffer", 5}});
+  for (const Json& leak : run.findings(Kind::leak)) {
     CHECK(site_mark(leak) == (leak["object"] == "image" ? "view" : "part"));
     CHECK(leak["bytes"] == 0);
     CHECK(holds(leak) == Counts{{"buffer", 1}, {"context", 1}});
@@ -101,7 +101,7 @@ TEST_CASE("views add no bytes and hold their parent") {
 }
 
 TEST_CASE("count is objects, not references") {
-  const Json leak = audit(Way::wrapper, scenario("retained_twice")).finding("leak", "buffer");
+  const Json leak = audit(Way::wrapper, scenario("retained_twice")).finding(Kind::leak, "buffer");
   CHECK(leak["count"] == 1);
   CHECK(leak["figures"]["references"] == 2);
   CHECK_THAT(leak["advice"], Contains("clRetainMemObject"));
@@ -109,11 +109,11 @@ TEST_CASE("count is objects, not references") {
 
 TEST_CASE("a handle borrowed from a query can be leaked again") {
   CHECK(audit(Way::wrapper, on_fake("", scenario("revived_parent")))
-            .finding("leak", "buffer")["bytes"] == 4096);
+            .finding(Kind::leak, "buffer")["bytes"] == 4096);
 }
 
 TEST_CASE("SVM is followed through each way of freeing it") {
-  const Json leak = audit(Way::wrapper, scenario("shared_memory")).finding("leak", "svm");
+  const Json leak = audit(Way::wrapper, scenario("shared_memory")).finding(Kind::leak, "svm");
   CHECK(leak["count"] == 1);
   CHECK(leak["bytes"] == 256);
   CHECK(site_mark(leak) == "svm");
@@ -122,28 +122,28 @@ TEST_CASE("SVM is followed through each way of freeing it") {
 
 TEST_CASE("a leak says whether it kept growing") {
   const Audited growing = audit(Way::wrapper, scenario("event_per_frame"));
-  const Json events = growing.finding("leak", "event");
+  const Json events = growing.finding(Kind::leak, "event");
   CHECK(events["count"] == 100);
   CHECK(events["calls"] == Words{"clEnqueueFillBuffer"});
   CHECK(holds(events) == Counts{{"context", 1}});
   CHECK(events["trend"] == "kept-leaking");
   CHECK_THAT(growing.err, Contains("one per 2 commands"));
 
-  CHECK(audit(Way::wrapper, scenario("pool_then_work")).finding("leak", "buffer")["trend"] ==
+  CHECK(audit(Way::wrapper, scenario("pool_then_work")).finding(Kind::leak, "buffer")["trend"] ==
         "bounded");
 }
 
 TEST_CASE("counts are exact with eight threads and callbacks", "[threads]") {
   const Audited run = audit(EITHER_WAY, ON_EITHER_DRIVER(scenario("eight_threads")));
   CHECK(run.status == 23);
-  CHECK(run.totals("leak") == Counts{{"buffer", 8}});
+  CHECK(run.totals(Kind::leak) == Counts{{"buffer", 8}});
   CHECK(run.report["findings"].size() == 1);
   CHECK(run.report["processes"][0]["commands"] == 12'000);
 }
 
 TEST_CASE("the site is the first frame outside CLHPP and the standard library") {
   const Audited run = audit(Way::wrapper, scenario("wrappers_never_deleted"));
-  const std::vector<Json> leaks = run.findings("leak");
+  const std::vector<Json> leaks = run.findings(Kind::leak);
   REQUIRE(leaks.size() == 2);
   CHECK(site_mark(leaks[0]) == "large");
   CHECK(site_mark(leaks[1]) == "small");
@@ -153,7 +153,7 @@ TEST_CASE("the site is the first frame outside CLHPP and the standard library") 
 
 TEST_CASE("an event that a library drops names the library and the kernel") {
   const Json leak =
-      audit(Way::wrapper, scenario("library_chains_kernels")).finding("leak", "event");
+      audit(Way::wrapper, scenario("library_chains_kernels")).finding(Kind::leak, "event");
   CHECK(site_of(leak)["module"] == "libchain_library.so");
   CHECK(site_of(leak)["function"] == "chain_kernels");
   CHECK(leak["kernels"] == Words{"scale"});

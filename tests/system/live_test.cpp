@@ -2,7 +2,7 @@
 #include <csignal>
 #include <regex>
 
-#include "clleak/shared/ledger_folder.hpp"
+#include "common/ledger/folder.hpp"
 #include "tests/support/audit.hpp"
 
 using namespace test;
@@ -87,7 +87,7 @@ TEST_CASE("report shows a running process, by its pid or its wrapper's, and leav
   REQUIRE(process.read_line() == "ready");
 
   const Audited run = Workspace().report_on(process.pid());  // with another TMPDIR
-  CHECK(run.kinds() == Words{"growth"});
+  CHECK(run.kinds() == Kinds{Kind::growth});
   const Json state = run.report["processes"][0]["state"];
   CHECK(state["memory"] > 0);
   CHECK(state["depth"] == 0);
@@ -108,7 +108,7 @@ TEST_CASE("report finds a running backlog, by the process's own limit") {
                       {{"OPENCL_LAYERS", LAYER}, {"CLLEAK_OPTIONS", "max-in-flight=499"}});
   REQUIRE(process.read_line() == "at the peak");
   const Audited run = workspace.report_on(process.pid());
-  CHECK(run.kinds() == Words{"backlog", "stalled"});
+  CHECK(run.kinds() == Kinds{Kind::backlog, Kind::stalled});
   CHECK(run.report["processes"][0]["state"]["depth"] == 500);
 }
 

@@ -15,7 +15,7 @@ TEST_CASE("a loader's table may be shorter or longer than the layer's") {
       table<std::string, std::string>({{"88", "0 88"}, {"150", "0 149"}, {"400", "0 149"}}));
   const Audited run = audit(EITHER_WAY, stub_scenario("table_size") + Words{"entries=" + entries});
   CHECK(run.out == answer);
-  CHECK(run.totals("leak") == Counts{{"context", 1}});
+  CHECK(run.totals(Kind::leak) == Counts{{"context", 1}});
 }
 
 TEST_CASE("a table that lacks what the layer needs is refused, and the run is unaudited") {
@@ -25,16 +25,16 @@ TEST_CASE("a table that lacks what the layer needs is refused, and the run is un
 }
 
 TEST_CASE("a layer that is started twice keeps one audit") {
-  const std::string between = GENERATE("shutdown", "no-shutdown");
-  const Audited run = audit(EITHER_WAY, stub_scenario("restarted_layer") + Words{between});
-  CHECK(run.totals("leak") == Counts{{"context", 1}});
+  const std::string between = GENERATE("", "no-shutdown");
+  const Audited run = audit(EITHER_WAY, stub_scenario("restarted_layer " + between));
+  CHECK(run.totals(Kind::leak) == Counts{{"context", 1}});
   CHECK(run.report["processes"][0]["objects"] == 2);
   CHECK(occurrences(run.err, "SUMMARY:") == 1);
 }
 
 TEST_CASE("libOpenCL may be closed and opened again") {
   const Way way = EITHER_WAY;
-  const Json leak = audit(way, {program("reopen_loader")}).finding("leak", "buffer");
+  const Json leak = audit(way, {program("reopen_loader")}).finding(Kind::leak, "buffer");
   CHECK(leak["count"] == 2);
   CHECK(site_mark(leak) == "reopened");
   check_no_findings(audit(way, {program("reopen_loader"), "fixed"}));
@@ -48,14 +48,14 @@ TEST_CASE("with layers above and below, the line is still the program's") {
                       {{"OPENCL_LAYERS",
                         program("libcounting_layer.so") + ":" LAYER ":" + workspace / "above.so"}});
   CHECK(occurrences(run.out, "the other layer saw a buffer") == 8);
-  CHECK(mark_of(run.finding("leak", "buffer")["stack"][0]) == "buffer");
+  CHECK(mark_of(run.finding(Kind::leak, "buffer")["stack"][0]) == "buffer");
 }
 
 TEST_CASE("a program that is built with AddressSanitizer can be audited", "[plain-build]") {
   const Audited run = Workspace().audit(EITHER_WAY, on_fake("", {program("inlined_asan")}), {},
                                         {{"ASAN_OPTIONS", "detect_leaks=0"}});
   CHECK(run.status == 23);
-  CHECK(site_mark(run.finding("leak", "buffer")) == "grow");
+  CHECK(site_mark(run.finding(Kind::leak, "buffer")) == "grow");
   CHECK_THAT(run.err, !Contains("Sanitizer"));
 }
 
@@ -68,8 +68,8 @@ TEST_CASE("the program's own spdlog and the layer's do not meet") {
 TEST_CASE("on Oclgrind, a queue that is never flushed is a backlog", "[plain-build]") {
   const Words on_oclgrind = {"env", "OCL_ICD_VENDORS=" BUILD_DIR "/tests/oclgrind_vendors"};
   const Audited run = audit(EITHER_WAY, on_oclgrind + scenario("never_flushed"));
-  CHECK(run.kinds() == Words{"backlog"});
-  const Json backlog = run.finding("backlog", "queue");
+  CHECK(run.kinds() == Kinds{Kind::backlog});
+  const Json backlog = run.finding(Kind::backlog, "queue");
   CHECK(backlog["count"] == 12'000);
   CHECK(mark_of(backlog["stack"][1]) == "unflushed");
   CHECK_THAT(run.err, Contains("had never flushed"));

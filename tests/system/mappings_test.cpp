@@ -4,7 +4,7 @@ using namespace test;
 
 TEST_CASE("a map in every frame with no unmap is an open-mapping") {
   const Way way = EITHER_WAY;
-  const Json finding = audit(way, scenario("map_each_frame")).finding("open-mapping", "buffer");
+  const Json finding = audit(way, scenario("map_each_frame")).finding(Kind::open_mapping, "buffer");
   CHECK(finding["severity"] == "error");
   CHECK(finding["count"] == 20);
   CHECK(finding["bytes"] == 2000);
@@ -14,8 +14,8 @@ TEST_CASE("a map in every frame with no unmap is an open-mapping") {
 
 TEST_CASE("SVM that is freed while mapped is an open-mapping") {
   const Audited run = audit(Way::wrapper, scenario("map_svm"));
-  CHECK(run.kinds() == Words{"open-mapping"});
-  CHECK(site_mark(run.finding("open-mapping", "svm")) == "svm map");
+  CHECK(run.kinds() == Kinds{Kind::open_mapping});
+  CHECK(site_mark(run.finding(Kind::open_mapping, "svm")) == "svm map");
   check_no_findings(audit(Way::wrapper, scenario("map_svm fixed")));
 }
 
@@ -25,5 +25,5 @@ TEST_CASE("while the program runs, only mappings that pile up are a finding") {
   Subprocess process =
       workspace.start(scenario("map_each_frame meet frames=" + frames), {{"OPENCL_LAYERS", LAYER}});
   REQUIRE(process.read_line() == "ready");
-  CHECK(workspace.report_on(process.pid()).findings("open-mapping").size() == findings);
+  CHECK(workspace.report_on(process.pid()).findings(Kind::open_mapping).size() == findings);
 }

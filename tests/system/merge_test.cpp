@@ -36,7 +36,7 @@ TEST_CASE("one leak in four MPI ranks merges into one finding that names them", 
   const Audited run = merge(workspace, "out.*.json");
   CHECK(run.status == 23);
   CHECK(run.report["findings"].size() == 1);
-  const Json leak = run.finding("leak", "buffer");
+  const Json leak = run.finding(Kind::leak, "buffer");
   CHECK(leak["count"] == 12);
   CHECK(leak["processes"] == Json{0, 1, 2, 3});
   CHECK(holds(leak) == Counts{{"context", 4}});
@@ -51,13 +51,24 @@ TEST_CASE("merging joins paths, keeps other findings apart, and takes a file onc
   save(workspace, "c.json", scenario("bursts 10001"));
   save(workspace, "d.json", scenario("bursts 12000"));
   const Audited run = merge(workspace, "a.json b.json ./a.json c.json d.json");
-  CHECK(run.kinds() == Words{"leak", "backlog"});
-  const Json leak = run.finding("leak", "buffer");
+  CHECK(run.kinds() == Kinds{Kind::leak, Kind::backlog});
+  const Json leak = run.finding(Kind::leak, "buffer");
   CHECK(leak["count"] == 8);
   CHECK(leak["related"].size() == 3);
   CHECK(mark_of(leak["stack"][1]) == "weights");
-  CHECK(run.finding("backlog", "queue")["count"] == 22'001);
-  CHECK(run.finding("backlog", "queue")["processes"] == Json{2, 3});
+  CHECK(run.finding(Kind::backlog, "queue")["count"] == 22'001);
+  CHECK(run.finding(Kind::backlog, "queue")["processes"] == Json{2, 3});
+}
+
+TEST_CASE("a merged finding says its new totals") {
+  const Workspace workspace;
+  for (const char* file : {"a.json", "b.json"})
+    save(workspace, file, on_fake("", scenario("exit_behind_gate commands=3")));
+  CHECK_THAT(merge(workspace, "a.json").err, Contains("3 commands held up by 1 user event that"));
+  const Audited run = merge(workspace, "a.json b.json");
+  CHECK(run.finding(Kind::stalled, "event")["figures"]["commands"] == 6);
+  CHECK_THAT(run.err, Contains("6 commands held up by 2 user events that the program never set") &&
+                          Contains("6 commands in flight on 2 queues"));
 }
 
 TEST_CASE("a run that audited nothing keeps a merged report from being clean") {

@@ -18,21 +18,21 @@ TEST_CASE("a second release is an over-release, with the creation and the first"
   const Audited run = blocked(scenario("two_owners buffers=3"), EITHER_WAY);
   CHECK(run.status == 23);
   CHECK(run.out == "-38\n-38\n-38\n");
-  CHECK(run.kinds() == Words{"over-release"});
-  const Json finding = run.finding("over-release", "buffer");
+  CHECK(run.kinds() == Kinds{Kind::over_release});
+  const Json finding = run.finding(Kind::over_release, "buffer");
   CHECK(finding["severity"] == "error");
   CHECK(finding["count"] == 3);
   CHECK(finding["bytes"] == 192);
   CHECK(site_mark(finding) == "second owner");
-  CHECK(related(finding, "created") == Counts{{"buffer", 3}});
-  CHECK(related(finding, "released") == Counts{{"first owner", 3}});
+  CHECK(related(finding, Role::created) == Counts{{"buffer", 3}});
+  CHECK(related(finding, Role::released) == Counts{{"first owner", 3}});
   CHECK(occurrences(run.err, "clleak: over-release: 1 buffer (64 B) in clReleaseMemObject") == 1);
 }
 
 TEST_CASE("a bad call is recorded before the driver sees it") {
   const Audited run = audit(Way::wrapper, scenario("two_owners"));
   CHECK(run.status != 0);
-  CHECK(site_mark(run.finding("over-release", "buffer")) == "second owner");
+  CHECK(site_mark(run.finding(Kind::over_release, "buffer")) == "second owner");
   CHECK_THAT(run.err, !Contains("never saw the call"));
 }
 
@@ -40,31 +40,31 @@ TEST_CASE("on-misuse abort stops the program at the bad call") {
   const Audited run = audit(Way::wrapper, scenario("two_owners"), {"on-misuse=abort"});
   CHECK(run.status == 128 + SIGABRT);
   CHECK(run.out.empty());
-  CHECK(run.kinds().front() == "over-release");
+  CHECK(run.kinds().at(0) == Kind::over_release);
   check_clean(audit(Way::wrapper, scenario("release_null"), {"on-misuse=abort"}));
 }
 
 TEST_CASE("memory that is freed twice is an over-release") {
-  const Json finding = blocked(scenario("free_twice")).finding("over-release", "svm");
+  const Json finding = blocked(scenario("free_twice")).finding(Kind::over_release, "svm");
   CHECK(site_mark(finding) == "second free");
-  CHECK(related(finding, "released") == Counts{{"first free", 1}});
+  CHECK(related(finding, Role::released) == Counts{{"first free", 1}});
 }
 
 TEST_CASE("a handle from a query may be used, but not released") {
   check_no_findings(blocked(scenario("release_borrowed_parent")));
   CHECK(site_mark(blocked(scenario("release_borrowed_parent release"))
-                      .finding("over-release", "buffer")) == "borrowed");
+                      .finding(Kind::over_release, "buffer")) == "borrowed");
   CHECK(site_mark(blocked(scenario("release_borrowed_parent no-query"))
-                      .finding("use-after-release", "buffer")) == "parent's size");
+                      .finding(Kind::use_after_release, "buffer")) == "parent's size");
 }
 
 TEST_CASE("a context that a library released is a use-after-release") {
   const Audited run = blocked(scenario("library_releases_context"), EITHER_WAY);
   CHECK(run.out == "-34\n");
-  const Json finding = run.finding("use-after-release", "context");
+  const Json finding = run.finding(Kind::use_after_release, "context");
   CHECK(site_mark(finding) == "dead context");
-  CHECK(related(finding, "released") == Counts{{"library", 1}});
-  CHECK(related(finding, "created").size() == 1);
+  CHECK(related(finding, Role::released) == Counts{{"library", 1}});
+  CHECK(related(finding, Role::created).size() == 1);
   CHECK_THAT(run.err, Contains("created 1x clCreateContext in") &&
                           Contains("release 1x clReleaseContext in use_library"));
 }
@@ -72,10 +72,10 @@ TEST_CASE("a context that a library released is a use-after-release") {
 TEST_CASE("a dead handle in a list is named by its place") {
   const Audited run = blocked(scenario("stale_wait_list"));
   CHECK(run.out == "-57\n");
-  const Json finding = run.finding("use-after-release", "event");
+  const Json finding = run.finding(Kind::use_after_release, "event");
   CHECK(site_mark(finding) == "stale list");
   CHECK(finding["figures"]["index"] == 1);
-  CHECK(related(finding, "released") == Counts{{"profiled", 1}});
+  CHECK(related(finding, Role::released) == Counts{{"profiled", 1}});
   CHECK_THAT(run.err, Contains("entry 1 of the wait list"));
   CHECK_THAT(blocked(scenario("dead_in_a_list")).err, Contains("entry 1 of the list of handles"));
 }
@@ -83,30 +83,30 @@ TEST_CASE("a dead handle in a list is named by its place") {
 TEST_CASE("a dead kernel argument is found at the launch, though its address is in use again") {
   const Audited run = blocked(ON_EITHER_DRIVER(scenario("dead_argument")));
   CHECK(run.out == "-52\n");
-  const Json finding = run.finding("use-after-release", "buffer");
+  const Json finding = run.finding(Kind::use_after_release, "buffer");
   CHECK(site_mark(finding) == "launch");
   CHECK(finding["kernels"] == Words{"vector_add"});
   CHECK(finding["figures"]["index"] == 2);
-  CHECK(related(finding, "created") == Counts{{"buffer", 1}});
-  CHECK(related(finding, "released") == Counts{{"too soon", 1}});
+  CHECK(related(finding, Role::created) == Counts{{"buffer", 1}});
+  CHECK(related(finding, Role::released) == Counts{{"too soon", 1}});
 }
 
 TEST_CASE("a live handle of another type is wrong-type") {
   const Audited run = blocked(scenario("swapped_handles"), EITHER_WAY);
   CHECK(run.out == "-36\n");
-  CHECK(site_mark(run.finding("wrong-type", "buffer")) == "swapped");
+  CHECK(site_mark(run.finding(Kind::wrong_type, "buffer")) == "swapped");
   CHECK_THAT(run.err, Contains("passed where the call takes a queue"));
 }
 
 TEST_CASE("memory that is freed behind a pending user event is freed-in-use") {
   const auto [use, mark] =
-      GENERATE(table<std::string, std::string>({{"fill", "svm fill"}, {"argument", "launch"}}));
+      GENERATE(table<std::string, std::string>({{"", "svm fill"}, {"argument", "launch"}}));
   const Audited run = blocked(scenario("free_in_use " + use));
-  CHECK(run.kinds() == Words{"freed-in-use"});
-  const Json finding = run.finding("freed-in-use", "svm");
+  CHECK(run.kinds() == Kinds{Kind::freed_in_use});
+  const Json finding = run.finding(Kind::freed_in_use, "svm");
   CHECK(site_mark(finding) == "early free");
-  CHECK(related(finding, "created") == Counts{{"svm", 1}});
-  CHECK(related(finding, "enqueued") == Counts{{mark, 1}});
+  CHECK(related(finding, Role::created) == Counts{{"svm", 1}});
+  CHECK(related(finding, Role::enqueued) == Counts{{mark, 1}});
   CHECK_THAT(run.err, Contains("a user event that is still pending"));
 }
 

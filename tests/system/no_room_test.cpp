@@ -47,8 +47,8 @@ TEST_CASE("every table can overflow, and each loss is named") {
              Contains("objects went unrecorded") && Contains("commands could not be followed") &&
                  Contains("stacks lost frames") && Contains("names went unrecorded") &&
                  Contains("bad calls went unrecorded"));
-  for (const char* kind : {"leak", "use-after-release", "wrong-type", "stalled"})
-    CHECK(run.findings(kind).empty());
+  for (const Kind kind : {Kind::leak, Kind::use_after_release, Kind::wrong_type, Kind::stalled})
+    CHECK(run.lacks(kind));
 }
 
 TEST_CASE("a layer with no ledger says so once, lets the program run, and is never clean") {

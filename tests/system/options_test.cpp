@@ -20,7 +20,7 @@ TEST_CASE("leaks=recurring makes only one-off leaks notes") {
   const Way way = EITHER_WAY;
   const Audited once = audit(way, scenario("one_off_per_caller"), {"leaks=recurring"});
   check_clean(once);
-  CHECK(once.finding("leak", "buffer")["severity"] == "note");
+  CHECK(once.finding(Kind::leak, "buffer")["severity"] == "note");
   CHECK(occurrences(once.err,
                     "\nnote: leak: 2 buffers (110 B) never released; see Session::buffer at ") ==
         1);
@@ -41,10 +41,53 @@ TEST_CASE("leaks=recurring makes only one-off leaks notes") {
   CHECK(audit(way, scenario("three_buffers"), {"leaks=recurring"}).status == 23);
 }
 
+TEST_CASE("leaks applies to a saved report, which otherwise keeps its own") {
+  const Workspace workspace;
+  const auto report = [&](const Words& options) {
+    return workspace.run(Words{CLLEAK, "report", "report.json"} + options);
+  };
+  REQUIRE(workspace.audit(Way::wrapper, scenario("one_off_per_caller")).status == 23);
+  const Result excused = report({"--leaks", "recurring"});
+  CHECK(excused.status == 0);
+  CHECK_THAT(excused.err, Contains("note: leak: 2 buffers") && !Contains("warning"));
+
+  REQUIRE(
+      workspace.audit(Way::wrapper, scenario("one_off_per_caller"), {"leaks=recurring"}).status ==
+      0);
+  CHECK(report({}).status == 0);
+  CHECK(report({"--leaks", "all"}).status == 23);
+
+  REQUIRE(workspace.audit(Way::wrapper, scenario("three_buffers")).status == 23);
+  CHECK(report({"--leaks", "recurring"}).status == 23);
+}
+
+TEST_CASE("an option that cannot apply to a saved report gets a warning, and the manual lists it") {
+  const auto [name, value] = GENERATE(table<std::string, std::string>({{"max-in-flight", "5"},
+                                                                       {"max-held-bytes", "1M"},
+                                                                       {"on-misuse", "block"},
+                                                                       {"live-warnings", "no"},
+                                                                       {"python-lines", "all"}}));
+  const Workspace workspace;
+  const Audited run = workspace.audit(Way::wrapper, scenario("three_buffers"));
+  const std::string warning = "clleak: warning: --" + name + " has no effect on a saved report";
+  const Result report = workspace.run({CLLEAK, "report", "--" + name, value, "report.json"});
+  CHECK(report.status == 23);
+  CHECK_THAT(report.err, Catch::StartsWith(warning) && Catch::EndsWith(run.err));
+  CHECK_THAT(workspace.run({CLLEAK, "diff", "--" + name, value, "report.json", "report.json"}).err,
+             Contains(warning));
+  CHECK(workspace.run({CLLEAK, "report", "report.json"}, {{"CLLEAK_OPTIONS", name + "=" + value}})
+            .err == run.err);
+
+  const std::string manual = clleak::read_file(SOURCE_DIR "/docs/running.md");
+  const std::size_t section = manual.find("### On a saved report");
+  CHECK_THAT(manual.substr(section, manual.find("\n#", section) - section),
+             Contains("`--" + name + "`"));
+}
+
 TEST_CASE("num-callers shortens stacks but keeps the site") {
   const Way way = EITHER_WAY;
   CHECK(audit(way, scenario("two_callers"), {"num-callers=2"})
-            .finding("leak", "buffer")["stack"]
+            .finding(Kind::leak, "buffer")["stack"]
             .size() == 2);
   const Json leak =
       audit(way, scenario("wrappers_never_deleted"), {"num-callers=1"}).report["findings"][0];

@@ -15,7 +15,7 @@ TEST_CASE("a release after main is no leak, and a missing one still is") {
   const Way way = EITHER_WAY;
   CAPTURE(command, way);
   check_clean(audit(way, command));
-  CHECK(audit(way, command + Words{"leak"}).totals("leak") == Counts{{"buffer", 1}});
+  CHECK(audit(way, command + Words{"leak"}).totals(Kind::leak) == Counts{{"buffer", 1}});
 }
 
 TEST_CASE("a forked child does not report its parent's objects") {
@@ -62,9 +62,9 @@ TEST_CASE("after a death the wrapper reports every live object, and no leak") {
   CHECK(run.status == status);
   CHECK(run.report["processes"][0]["ended"] == ended);
   CHECK(run.report["complete"] == false);
-  CHECK(run.findings("leak").empty());
-  CHECK(run.totals("live-at-death") == held_by_die);
-  const Json largest = run.findings("live-at-death").front();
+  CHECK(run.lacks(Kind::leak));
+  CHECK(run.totals(Kind::live_at_death) == held_by_die);
+  const Json largest = run.findings(Kind::live_at_death).front();
   CHECK(largest["severity"] == "warning");
   CHECK(largest["bytes"] == 8000);
   CHECK(site_mark(largest) == "buffer");
@@ -74,7 +74,7 @@ TEST_CASE("after a death the wrapper reports every live object, and no leak") {
 TEST_CASE("a death with nothing held is incomplete, not clean") {
   const Audited run = audit(Way::wrapper, scenario("die_holding_nothing"));
   CHECK(run.verdict() == "incomplete");
-  CHECK(run.report["findings"].empty());
+  CHECK(run.kinds().empty());
   CHECK_THAT(run.report["gaps"][0], Contains("SIGKILL"));
 }
 
@@ -85,19 +85,19 @@ TEST_CASE("with no wrapper, a running and then a killed process can be reported 
 
   const Audited running = workspace.with_report(workspace.run(report));
   CHECK(running.report["complete"] == false);
-  CHECK(running.findings("live-at-death").empty());
+  CHECK(running.lacks(Kind::live_at_death));
   CHECK(running.report["processes"][0]["ended"] == "running");
   CHECK(running.report["processes"][0]["live_objects"] == 1003);
 
   REQUIRE(process.finish().status == 128 + SIGKILL);
-  CHECK(workspace.with_report(workspace.run(report)).totals("live-at-death") == held_by_die);
+  CHECK(workspace.with_report(workspace.run(report)).totals(Kind::live_at_death) == held_by_die);
   CHECK(workspace.ledgers().empty());
 }
 
 TEST_CASE("exec ends one audit and starts another") {
   const Audited run = audit(Way::wrapper, scenario("exec") + scenario("three_buffers"));
-  CHECK(run.totals("leak") == Counts{{"buffer", 3}});
-  CHECK(run.totals("live-at-death") == Counts{{"buffer", 1}, {"context", 1}, {"queue", 1}});
+  CHECK(run.totals(Kind::leak) == Counts{{"buffer", 3}});
+  CHECK(run.totals(Kind::live_at_death) == Counts{{"buffer", 1}, {"context", 1}, {"queue", 1}});
   REQUIRE(run.report["processes"].size() == 2);
   CHECK(run.report["processes"][0]["ended"] == "no-exit-hook");
   CHECK(run.report["processes"][1]["ended"] == "exit");

@@ -9,7 +9,7 @@ TEST_CASE("commands in flight at exit are a warning") {
   CHECK(run.status == 0);
   CHECK(run.verdict() == "findings");
   CHECK(run.report["findings"].size() == 1);
-  const Json unfinished = run.finding("unfinished-at-exit", "queue");
+  const Json unfinished = run.finding(Kind::unfinished_at_exit, "queue");
   CHECK(unfinished["severity"] == "warning");
   CHECK(unfinished["count"] == 5);
   CHECK(site_mark(unfinished) == "fill");
@@ -20,8 +20,8 @@ TEST_CASE("a user event that is never set has stalled its commands") {
   const Way way = EITHER_WAY;
   const Audited run = audit(way, ON_EITHER_DRIVER(scenario("exit_behind_gate")));
   CHECK(run.status == 23);
-  CHECK(run.kinds().front() == "stalled");
-  const Json stalled = run.finding("stalled", "event");
+  CHECK(run.kinds().at(0) == Kind::stalled);
+  const Json stalled = run.finding(Kind::stalled, "event");
   CHECK(stalled["severity"] == "error");
   CHECK(stalled["count"] == 1);
 
@@ -34,8 +34,8 @@ TEST_CASE("a user event that is never set has stalled its commands") {
 // Not on a real runtime: Intel's aborts the first command at the release, and runs the rest.
 TEST_CASE("a stall counts the commands behind the first") {
   const Audited run = audit(Way::wrapper, on_fake("", scenario("exit_behind_gate")));
-  CHECK(run.kinds() == Words{"stalled", "unfinished-at-exit"});
-  CHECK(run.finding("stalled", "event")["figures"]["commands"] == 5);
+  CHECK(run.kinds() == Kinds{Kind::stalled, Kind::unfinished_at_exit});
+  CHECK(run.finding(Kind::stalled, "event")["figures"]["commands"] == 5);
 }
 
 TEST_CASE("before a normal exit, a stall is an error only if the event was released") {
@@ -48,7 +48,7 @@ TEST_CASE("before a normal exit, a stall is an error only if the event was relea
   for (const int signal : {0, SIGKILL}) {
     ::kill(process.pid(), signal);
     if (signal != 0) process.wait();
-    const Json stalled = workspace.report_on(process.pid()).finding("stalled", "event");
+    const Json stalled = workspace.report_on(process.pid()).finding(Kind::stalled, "event");
     CHECK(stalled["severity"] == severity);
 
     CHECK(site_mark(stalled) == "lost gate");
@@ -63,7 +63,7 @@ TEST_CASE("aborted commands and a last unmap are not unfinished work") {
 
 TEST_CASE("on an out-of-order queue a wait covers only its own command") {
   const Json unfinished = audit(Way::wrapper, on_fake("", scenario("out_of_order_overtaken")))
-                              .finding("unfinished-at-exit", "queue");
+                              .finding(Kind::unfinished_at_exit, "queue");
   CHECK(unfinished["count"] == 1);
   CHECK(mark_of(unfinished["stack"][1]) == "overtaken");
 }
@@ -77,17 +77,16 @@ TEST_CASE("waits cover commands whose callbacks never come") {
 }
 
 TEST_CASE("calls that prove nothing cover nothing") {
-  const std::string call = GENERATE("release", "status-running", "wait-out-of-order");
+  const std::string call = GENERATE("", "status-running", "wait-out-of-order");
   CAPTURE(call);
-  CHECK(
-      audit(Way::wrapper, stub_scenario("covered_by") + Words{call}).totals("unfinished-at-exit") ==
-      Counts{{"queue", 2}});
+  CHECK(audit(Way::wrapper, stub_scenario("covered_by " + call)).totals(Kind::unfinished_at_exit) ==
+        Counts{{"queue", 2}});
 }
 
 TEST_CASE("a blocking write retires nothing unless its event has finished") {
   const Audited run = audit(Way::wrapper, stub_scenario("blocking_writes"));
-  CHECK(run.finding("backlog", "queue")["count"] == 12'000);
-  CHECK(run.findings("unfinished-at-exit").empty());
+  CHECK(run.finding(Kind::backlog, "queue")["count"] == 12'000);
+  CHECK(run.lacks(Kind::unfinished_at_exit));
   check_clean(audit(Way::wrapper, stub_scenario("blocking_writes") + Words{"finished"}));
 }
 
@@ -100,15 +99,15 @@ TEST_CASE("a command that cannot be followed is a gap, not unfinished work") {
 
 TEST_CASE("a queue whose creation was not seen is followed, and is no leak") {
   const Audited run = audit(Way::wrapper, stub_scenario("unseen_queue"));
-  CHECK(run.findings("leak").empty());
-  CHECK(run.totals("unfinished-at-exit") == Counts{{"queue", 1}});
+  CHECK(run.lacks(Kind::leak));
+  CHECK(run.totals(Kind::unfinished_at_exit) == Counts{{"queue", 1}});
 }
 
 TEST_CASE("commands that share a callback are still counted exactly at the end") {
-  const std::string events = GENERATE("events", "no-events");
+  const std::string events = GENERATE("events", "");
   const auto unfinished = [&](const std::string& script, const std::string& more = "") {
     return audit(Way::wrapper, on_fake(script, scenario("last_run_unwaited " + events + more)))
-        .totals("unfinished-at-exit");
+        .totals(Kind::unfinished_at_exit);
   };
   CHECK(unfinished("pace=100").empty());
   CHECK(unfinished("pace=100 fail_every=2").empty());
@@ -119,6 +118,6 @@ TEST_CASE("commands that share a callback are still counted exactly at the end")
 TEST_CASE("a backlog that follows a bounded run is counted exactly") {
   const Words command =
       scenario("flush_loop wait-every=100 stop-waiting=1000 no-flush commands=31000");
-  CHECK(audit(Way::wrapper, on_fake("pace=50", command)).finding("backlog", "queue")["count"] ==
+  CHECK(audit(Way::wrapper, on_fake("pace=50", command)).finding(Kind::backlog, "queue")["count"] ==
         15'000);
 }

@@ -36,8 +36,9 @@ TEST_CASE("wherever the process is killed, its ledger reads") {
     INFO(run.err);
     CHECK(run.status == 128 + SIGKILL);
     CHECK(run.report["lost_records"] == false);
-    CHECK(run.totals("live-at-death").at("context") == 1);
-    for (const char* kind : {"leak", "over-release", "use-after-release", "wrong-type"})
-      CHECK(run.findings(kind).empty());
+    CHECK(run.totals(Kind::live_at_death).at("context") == 1);
+    for (const Kind kind :
+         {Kind::leak, Kind::over_release, Kind::use_after_release, Kind::wrong_type})
+      CHECK(run.lacks(kind));
   }
 }

@@ -1,5 +1,5 @@
 // Debian 12's packages on PoCL 3.1. The answers come from replaying a full log of their calls.
-#include "clleak/shared/text.hpp"
+#include "common/text/strings.hpp"
 #include "tests/support/audit.hpp"
 
 using namespace test;
@@ -22,11 +22,11 @@ const Words pyopencl = {"/usr/bin/python3", SOURCE_DIR "/tests/programs/arrays.p
 TEST_CASE("ffmpeg's deshake_opencl leaks 548 events and a kernel", "[plain-build][pocl]") {
   const Audited run = audit(EITHER_WAY, ffmpeg("deshake_opencl"));
   CHECK(run.status == 23);
-  CHECK(run.totals("leak") == Counts{{"event", 548}, {"kernel", 1}});
+  CHECK(run.totals(Kind::leak) == Counts{{"event", 548}, {"kernel", 1}});
   CHECK(run.report["findings"].size() <= 10);
-  CHECK(run.report["findings"].size() == run.findings("leak").size());
-  CHECK(run.finding("leak", "kernel")["kernels"] == Words{"transform"});
-  for (const Json& leak : run.findings("leak")) {
+  CHECK(run.report["findings"].size() == run.findings(Kind::leak).size());
+  CHECK(run.finding(Kind::leak, "kernel")["kernels"] == Words{"transform"});
+  for (const Json& leak : run.findings(Kind::leak)) {
     CHECK_THAT(site_of(leak)["module"], Catch::StartsWith("libavfilter.so"));
     // Some stages stop well before the last frame has left the filter.
     CHECK(leak["trend"] == (leak["object"] == "event" ? "kept-leaking" : "one-off"));
@@ -39,7 +39,7 @@ TEST_CASE("ffmpeg's avgblur_opencl and sobel_opencl are clean, with the same fra
       table<std::string, Counts>({{"avgblur_opencl", {}}, {"sobel_opencl", {{"buffer", 4}}}}));
   const Words command = ffmpeg(filter);
   const Audited run = audit(EITHER_WAY, command);
-  CHECK(run.totals("null-handle") == null_handles);
+  CHECK(run.totals(Kind::null_handle) == null_handles);
   check_clean(run);
   CHECK(occurrences(run.out, "\n0, ") == 50);
   CHECK(run.out == Workspace().run(command).out);
@@ -55,7 +55,7 @@ TEST_CASE("CLBlast is clean", "[plain-build]") {
       GENERATE(table<std::string, std::string>({{"axpy", "3\n"}, {"sgemm", "16\n"}}));
   const Audited run = audit(EITHER_WAY, {program("blas"), routine});
   CHECK(run.out == result);
-  CHECK(run.totals("late-call").contains("program"));
+  CHECK(run.totals(Kind::late_call).contains("program"));
   check_clean(run);
 }
 
@@ -68,17 +68,17 @@ TEST_CASE("PyOpenCL array arithmetic is clean", "[plain-build]") {
 TEST_CASE("PyOpenCL ending in os._exit is live-at-death", "[plain-build]") {
   const Audited run = audit(Way::wrapper, pyopencl + Words{"_exit"});
   CHECK(run.status == 0);
-  CHECK(run.findings("leak").empty());
-  CHECK(run.totals("live-at-death").at("context") == 1);
-  CHECK(run.totals("live-at-death").at("buffer") >= 1);
+  CHECK(run.lacks(Kind::leak));
+  CHECK(run.totals(Kind::live_at_death).at("context") == 1);
+  CHECK(run.totals(Kind::live_at_death).at("buffer") >= 1);
 }
 
 TEST_CASE("PyOpenCL events kept in a list are growth, at the Python line", "[plain-build]") {
   const Words command = {pyopencl.front(), SOURCE_DIR "/tests/programs/hoard.py"};
   const Audited run = audit(EITHER_WAY, command);
   CHECK(run.out == "1000\n");
-  CHECK(run.kinds() == Words{"growth"});
-  const Json growth = run.finding("growth", "event");
+  CHECK(run.kinds() == Kinds{Kind::growth});
+  const Json growth = run.finding(Kind::growth, "event");
   CHECK(growth["count"] == 1000);
   CHECK(site_mark(growth) == "step");
   CHECK(site_of(growth)["function"] == "step");

@@ -1,7 +1,7 @@
 // Files that users have stored must keep working. The samples are never edited.
 #include <filesystem>
 
-#include "clleak/shared/posix.hpp"
+#include "common/platform/files.hpp"
 #include "tests/support/audit.hpp"
 
 using clleak::read_file;
@@ -33,14 +33,24 @@ TEST_CASE("every stored report opens whole, as text, JSON, HTML and SARIF") {
     CHECK_THAT(read_file(workspace / "page.html"), Contains(summary));
     CHECK_THAT(read_file(workspace / "findings.sarif"), Contains(summary));
   }
-  CHECK(reports >= 3);
+  CHECK(reports >= 5);
 }
 
 TEST_CASE("a stored suppression file still accepts what it did") {
   const Words options = {"suppressions=" + samples + "rules-format-1.supp"};
-  CHECK(audit(Way::wrapper, scenario("two_callers"), options).totals("leak") ==
+  CHECK(audit(Way::wrapper, scenario("two_callers"), options).totals(Kind::leak) ==
         Counts{{"buffer", 4}});
-  CHECK(audit(Way::wrapper, scenario("map_each_frame"), options).findings("open-mapping").empty());
+  const Audited mapped = audit(Way::wrapper, scenario("map_each_frame"), options);
+  CHECK(mapped.lacks(Kind::open_mapping));
+  CHECK(mapped.report["suppressions"][2]["hits"] == 20);
+}
+
+TEST_CASE("a stored baseline knows the growth that its leak absorbed, and no more") {
+  const Words options = {"baseline=" + samples +
+                         GENERATE("report-format-1-every-kind.json", "report-format-1-parts.json")};
+  check_no_findings(audit(Way::wrapper, scenario("hoard_events frames=1000 leak=1"), options));
+  CHECK(audit(Way::wrapper, scenario("hoard_events frames=2000 leak=1"), options).kinds() ==
+        Kinds{Kind::growth});
 }
 
 TEST_CASE("a stored baseline still knows its findings") {

@@ -33,7 +33,7 @@ TEST_CASE("a rule for another kind or place hides nothing, and is listed as unus
 
 TEST_CASE("a rule cannot hide another caller of the same line") {
   const Audited run = with_rules("leak:load_weights", scenario("two_callers"), EITHER_WAY);
-  const Json leak = run.finding("leak", "buffer");
+  const Json leak = run.finding(Kind::leak, "buffer");
   CHECK(leak["count"] == 1);
   CHECK(leak["bytes"] == 10);
   CHECK(leak["trend"] == "one-off");
@@ -47,14 +47,30 @@ TEST_CASE("a rule cannot hide another caller of the same line") {
 
 TEST_CASE("a rule for a kernel hides only that kernel's objects") {
   const Json leak =
-      with_rules("leak:^blur$", scenario("two_kernels_one_line")).finding("leak", "event");
+      with_rules("leak:^blur$", scenario("two_kernels_one_line")).finding(Kind::leak, "event");
   CHECK(leak["count"] == 1);
   CHECK(leak["kernels"] == Words{"sharpen"});
 }
 
 TEST_CASE("a backlog is suppressed by its busy line, and not by its set-up") {
   check_no_findings(with_rules("backlog:Session::fill", scenario("bursts 10001")));
-  CHECK(with_rules("backlog:Gate::block", scenario("bursts 10001")).kinds() == Words{"backlog"});
+  CHECK(with_rules("backlog:Gate::block", scenario("bursts 10001")).kinds() ==
+        Kinds{Kind::backlog});
+}
+
+TEST_CASE("a suppressed leak absorbs growth of up to twice its count, and no more") {
+  const auto run = [](const std::string& leak) {
+    return with_rules("leak:hoard_and_leak", scenario("hoard_and_leak buffers=2500 leak=" + leak));
+  };
+  const Audited within = run("1250");
+  check_no_findings(within);
+  CHECK(within.report["absorbed"].size() == 1);
+  for (const char* leak : {"1249", "1"}) {
+    const Audited beyond = run(leak);
+    CHECK(beyond.verdict() == "findings");
+    CHECK(beyond.report["suppressed"] == 1);
+    CHECK(beyond.finding(Kind::growth, "buffer")["count"] == 2500);
+  }
 }
 
 TEST_CASE("a bad rule stops the wrapper before the program starts, and costs the layer no report") {
@@ -66,7 +82,7 @@ TEST_CASE("a bad rule stops the wrapper before the program starts, and costs the
   CHECK_THAT(result.err, Catch::StartsWith("clleak: rules:3: unknown kind 'leek'"));
   const Audited run =
       workspace.audit(Way::layer, scenario("three_buffers"), {"suppressions=rules"});
-  CHECK(run.kinds() == Words{"leak"});
+  CHECK(run.kinds() == Kinds{Kind::leak});
   CHECK_THAT(run.err, Contains("rules:3:"));
 }
 
@@ -74,7 +90,8 @@ TEST_CASE("generated rules accept every finding of the run") {
   const Words command =
       GENERATE(scenario("two_callers"), scenario("shared_memory"), scenario("bursts 10001"),
                scenario("two_owners"), scenario("global_objects"), scenario("heap_growth"),
-               scenario("library_chains_kernels"), Words{demo("lost_across_functions")});
+               scenario("library_chains_kernels"), scenario("hoard_and_leak"),
+               scenario("hoard_and_leak leak=2000"), Words{demo("lost_across_functions")});
   CAPTURE(command);
   const Workspace workspace;
   const Audited first =
@@ -94,7 +111,7 @@ TEST_CASE("generated rules outlast a rebuild and let a new leak through") {
               .status == 23);
   const Audited run = workspace.audit(
       Way::wrapper, {program("second_build"), "main", "weights", "bias"}, {"suppressions=rules"});
-  CHECK(run.finding("leak", "buffer")["bytes"] == 10);
+  CHECK(run.finding(Kind::leak, "buffer")["bytes"] == 10);
 }
 
 TEST_CASE("no output may overwrite the rules or the baseline") {
@@ -107,7 +124,7 @@ TEST_CASE("no output may overwrite the rules or the baseline") {
                Contains("name the same file"));
   }
   CHECK(clleak::read_file(workspace / "rules") == "leak:a\n");
-  CHECK(workspace.with_report({}).kinds() == Words{"leak"});
+  CHECK(workspace.with_report({}).kinds() == Kinds{Kind::leak});
 }
 
 TEST_CASE("rules apply to a saved report too") {
@@ -116,4 +133,27 @@ TEST_CASE("rules apply to a saved report too") {
   REQUIRE(workspace.audit(Way::wrapper, scenario("two_callers")).status == 23);
   CHECK_THAT(workspace.run({CLLEAK, "report", "report.json", "--suppressions=rules"}).err,
              Contains("1 buffer (10 B) never released"));
+}
+
+TEST_CASE("on a saved report, rules see whole stacks, single kernels and absorbed growth") {
+  const auto [name, rule] =
+      GENERATE(table<std::string, std::string>({{"two_callers", "leak:load_weights"},
+                                                {"two_kernels_one_line", "leak:^blur$"},
+                                                {"wrapper_retains_too", "leak:^main$"},
+                                                {"hoard_and_leak", "leak:*"}}));
+  CAPTURE(name);
+  const Workspace workspace;
+  write_file(workspace / "rules", rule);
+  REQUIRE(workspace.run(Words{CLLEAK, "--num-callers=1", "--json=saved.json"} + scenario(name))
+              .status == 23);
+  const Audited later =
+      workspace.with_report(workspace.run({CLLEAK, "report", "saved.json", "--suppressions=rules",
+                                           "--leaks=recurring", "--json=report.json"}));
+  const Audited at_once = workspace.audit(
+      Way::wrapper, scenario(name), {"num-callers=1", "suppressions=rules", "leaks=recurring"});
+  CHECK(later.report["suppressions"][0]["hits"] > 0);
+  CHECK(later.report["suppressions"] == at_once.report["suppressions"]);
+  CHECK(later.kinds() == at_once.kinds());
+  CHECK(later.totals(Kind::leak) == at_once.totals(Kind::leak));
+  CHECK(later.status == at_once.status);
 }

@@ -17,32 +17,35 @@ Json suspect_of(const Json& leak) {
 }  // namespace
 
 TEST_CASE("a wrapper that retains what it adopts is the suspect") {
-  const Json leak = audit(EITHER_WAY, scenario("wrapper_retains_too")).finding("leak", "event");
-  CHECK(related(leak, "suspect") == Counts{{"adopt", 5}});
-  CHECK(related(leak, "retained") == Counts{{"adopt", 5}});
-  CHECK(related(leak, "released") == Counts{{"wrapper", 5}});
+  const Json leak = audit(EITHER_WAY, scenario("wrapper_retains_too")).finding(Kind::leak, "event");
+  CHECK(related(leak, Role::suspect) == Counts{{"adopt", 5}});
+  CHECK(related(leak, Role::retained) == Counts{{"adopt", 5}});
+  CHECK(related(leak, Role::released) == Counts{{"wrapper", 5}});
   CHECK_THAT(leak["advice"], Contains("suspect clRetainEvent"));
   check_no_findings(audit(Way::wrapper, scenario("wrapper_retains_too fixed")));
 }
 
 TEST_CASE("one unpaired retain stands out among 10,000 pairs") {
-  const Json leak = audit(Way::wrapper, scenario("one_retain_in_many")).finding("leak", "buffer");
+  const Json leak =
+      audit(Way::wrapper, scenario("one_retain_in_many")).finding(Kind::leak, "buffer");
   CHECK(suspect_of(leak)["count"] == 1);
   CHECK(mark_of(suspect_of(leak)["stack"][1]) == "remember");
-  CHECK(related(leak, "retained") == Counts{{"hold", 10'001}});
-  CHECK(related(leak, "released") == Counts{{"drop", 10'001}});
+  CHECK(related(leak, Role::retained) == Counts{{"hold", 10'001}});
+  CHECK(related(leak, Role::released) == Counts{{"drop", 10'001}});
 
   CHECK(
-      related(audit(Way::wrapper, scenario("one_retain_in_one_function")).finding("leak", "buffer"),
-              "suspect") == Counts{{"extra", 1}});
+      related(
+          audit(Way::wrapper, scenario("one_retain_in_one_function")).finding(Kind::leak, "buffer"),
+          Role::suspect) == Counts{{"extra", 1}});
 }
 
 TEST_CASE("balanced retains are not blamed for a release that is missing") {
-  const Json leak =
-      audit(Way::wrapper, scenario("one_retain_in_many forget-creation")).finding("leak", "buffer");
+  const Json leak = audit(Way::wrapper, scenario("one_retain_in_many forget-creation"))
+                        .finding(Kind::leak, "buffer");
   CHECK(suspect_of(leak)["call"] == "clCreateBuffer");
   CHECK_THAT(leak["advice"], !Contains("clRetainMemObject"));
-  CHECK(related(audit(Way::wrapper, scenario("three_buffers")).finding("leak", "buffer"), "suspect")
+  CHECK(related(audit(Way::wrapper, scenario("three_buffers")).finding(Kind::leak, "buffer"),
+                Role::suspect)
             .empty());
 }
 
@@ -60,12 +63,12 @@ TEST_CASE("the ledger does not grow with retains and releases") {
 
 TEST_CASE("an object with too many retain sites gets no suspect, and the report says so") {
   const Audited run = audit(Way::wrapper, on_fake("", scenario("retain_from_many_places")));
-  CHECK(related(run.finding("leak", "buffer"), "suspect").empty());
+  CHECK(related(run.finding(Kind::leak, "buffer"), Role::suspect).empty());
   CHECK_THAT(run.err, Contains("so there is no suspect"));
 }
 
 TEST_CASE("retains that differ only in a caller are counted apart") {
-  const Json leak = audit(Way::wrapper, scenario("retains_in_turn")).finding("leak", "buffer");
+  const Json leak = audit(Way::wrapper, scenario("retains_in_turn")).finding(Kind::leak, "buffer");
   Counts by_caller;
   for (const Json& path : leak["related"]) {
     if (path["role"] == "retained") by_caller[mark_of(path["stack"][1])] = path["count"];

@@ -8,7 +8,7 @@ namespace fs = std::filesystem;
 namespace {
 
 void check_full_stack(const Audited& run) {
-  const Json stack = run.finding("leak", "buffer")["stack"];
+  const Json stack = run.finding(Kind::leak, "buffer")["stack"];
   INFO(run.err);
   REQUIRE(stack.size() == 3);
   CHECK(stack[0]["function"] == "gpu::Pool::grow");
@@ -50,7 +50,7 @@ TEST_CASE("a separate, compressed debug file is found") {
 TEST_CASE("with only a symbol table, frames have functions") {
   const Workspace workspace;
   objcopy(workspace, {"--strip-debug", program("inlined_O2"), "app"});
-  const Json site = site_of(workspace.audit(Way::wrapper, {"./app"}).finding("leak", "buffer"));
+  const Json site = site_of(workspace.audit(Way::wrapper, {"./app"}).finding(Kind::leak, "buffer"));
   CHECK(site["function"] == "gpu::reserve");
   CHECK(site["line"] == 0);
 }
@@ -59,14 +59,14 @@ TEST_CASE("stripped code gets module+offset and the kernel's name") {
   const Workspace workspace;
   objcopy(workspace, {"--strip-all", program("inlined_O2"), "app"});
   const Audited run = workspace.audit(Way::wrapper, {"./app"});
-  CHECK(run.finding("leak", "kernel")["kernels"] == Words{"blur"});
+  CHECK(run.finding(Kind::leak, "kernel")["kernels"] == Words{"blur"});
 
-  const Json site = site_of(run.finding("leak", "buffer"));
+  const Json site = site_of(run.finding(Kind::leak, "buffer"));
   const std::string offset = site["offset"];
   CHECK(site["function"] == Json(""));
   CHECK_THAT(run.err, Contains("where   app+" + offset) && Contains("kernel  blur"));
   const Json with_symbols =
-      site_of(audit(Way::wrapper, {program("inlined_O2")}).finding("leak", "buffer"));
+      site_of(audit(Way::wrapper, {program("inlined_O2")}).finding(Kind::leak, "buffer"));
   CHECK_THAT(workspace.run({"addr2line", "-e", program("inlined_O2"), offset}).out,
              Contains("inlined.cpp:" + with_symbols["line"].dump()));
 }
@@ -76,7 +76,7 @@ TEST_CASE("a program that was rebuilt before the report gets no wrong lines") {
   fs::copy_file(program("inlined_O2"), workspace / "app");
   const Audited run = workspace.audit(
       Way::wrapper, {"sh", "-c", R"(./app; cp "$1" app)", "sh", program("inlined_O0")});
-  const Json site = site_of(run.finding("leak", "buffer"));
+  const Json site = site_of(run.finding(Kind::leak, "buffer"));
   CHECK(site["module"] == "app");
   CHECK(site["line"] == 0);
 }
@@ -87,7 +87,7 @@ TEST_CASE("closed plug-ins keep their own lines, even at the same addresses") {
   const Audited run =
       workspace.audit(EITHER_WAY, scenario("plugins_in_turn") +
                                       Words{"./first.so", program("libother_plugin.so"), "leak"});
-  const std::vector<Json> leaks = run.findings("leak");
+  const std::vector<Json> leaks = run.findings(Kind::leak);
   REQUIRE(leaks.size() == 2);
   CHECK(site_mark(leaks[0]) == "plug-in");
   CHECK(site_mark(leaks[1]) == "other plug-in");

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -109,7 +110,7 @@ TEST_CASE("children are followed, and one site in two of them is one finding") {
       Way::wrapper, Words{"sh", "-c", R"("$@" & "$@"; wait)", "sh"} + scenario("three_buffers"));
   CHECK(run.status == 23);
   CHECK(run.report["processes"].size() == 3);
-  const Json leak = run.finding("leak", "buffer");
+  const Json leak = run.finding(Kind::leak, "buffer");
   CHECK(leak["count"] == 6);
   CHECK(leak["processes"] == Json{1, 2});
   CHECK(occurrences(run.err, "SUMMARY:") == 1);
@@ -120,7 +121,7 @@ TEST_CASE("existing layers are kept, in children too, and never blamed") {
       Workspace().audit(Way::wrapper, scenario("spawn") + scenario("three_buffers"), {},
                         {{"OPENCL_LAYERS", ":" + program("libcounting_layer.so") + ":" LAYER}});
   CHECK(occurrences(run.out, "the other layer saw a buffer") == 5);
-  const Json leak = run.finding("leak", "buffer");
+  const Json leak = run.finding(Kind::leak, "buffer");
   CHECK(leak["count"] == 3);
   CHECK(mark_of(leak["stack"][0]) == "buffer");
 }

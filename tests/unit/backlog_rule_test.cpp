@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "tests/unit/recording.hpp"
-#include "tools/cli/findings/queue_verdicts.hpp"
+#include "tools/cli/evidence/queue_verdicts.hpp"
 
 using namespace clleak;
 using namespace clleak::layer;
@@ -13,7 +13,7 @@ namespace {
 
 class Simulation : Recording {
  public:
-  Ticket enqueue(int count = 1) {
+  CommandId enqueue(int count = 1) {
     Queue& queue = *commands_.queue(index_);
     for (int i = 0; i < count; ++i) pending_.push_back(queue.add({.position = queue.position()}));
     return pending_.back();
@@ -22,12 +22,12 @@ class Simulation : Recording {
   // The device finishes commands without the program's knowing.
   void device_runs(std::size_t count) {
     for (; count > 0 && !pending_.empty(); --count) {
-      commands_.settle(pending_.front(), Proof::finished);
+      commands_.retire(pending_.front(), Outcome::finished);
       pending_.pop_front();
     }
   }
 
-  void wait_for(Ticket ticket) { commands_.program_saw(ticket, Proof::finished); }
+  void wait_for(CommandId id) { commands_.program_waited_for(id, Outcome::finished); }
 
   void finish() {
     wait_for(enqueue());
@@ -46,12 +46,12 @@ class Simulation : Recording {
  private:
   Commands& commands_ = recorder->commands;
   Index index_ = commands_.open_queue(0, true);
-  std::deque<Ticket> pending_;
+  std::deque<CommandId> pending_;
 };
 
 }  // namespace
 
-TEST_CASE("drained climbs are a backlog until they show a bound") {
+TEST_CASE("drained bursts are a backlog until they show a bound") {
   const auto [peaks, backlog] = GENERATE(table<std::vector<int>, bool>({
       {{10'000}, false},
       {{10'001}, true},
@@ -77,7 +77,7 @@ TEST_CASE("drained climbs are a backlog until they show a bound") {
   CHECK(queue.is_backlog() == backlog);
 }
 
-TEST_CASE("an undrained climb above the bound is a backlog") {
+TEST_CASE("an undrained burst above the bound is a backlog") {
   Simulation queue;
   for (int burst = 0; burst < 2; ++burst) {
     queue.enqueue(12'000);
@@ -106,7 +106,7 @@ TEST_CASE("bursts and windows are bounded, whatever the device's pace") {
   Dice dice(seed);
   Simulation queue;
   constexpr std::size_t bound = 15'000;
-  std::deque<Ticket> window;
+  std::deque<CommandId> window;
   std::size_t pace = 0;  // it starts stalled, as while a kernel compiles
   for (std::size_t i = 1; i <= 3 * bound; ++i) {
     window.push_back(queue.enqueue());
@@ -146,7 +146,7 @@ TEST_CASE("a window of large frames is bounded, whatever the device's pace") {
   Dice dice(seed);
   Simulation queue;
   const std::size_t bound = 5 + dice.below(40);
-  std::deque<Ticket> window;
+  std::deque<CommandId> window;
   for (std::size_t i = 1; i <= 4 * bound; ++i) {
     queue.pass(100);
     window.push_back(queue.enqueue());

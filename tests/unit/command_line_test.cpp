@@ -1,9 +1,10 @@
-#include "tools/cli/command_line.hpp"
+#include "tools/cli/commands/command_line.hpp"
 
 #include <catch2/catch.hpp>
 
-#include "clleak/shared/options_variable.hpp"
-#include "clleak/shared/posix.hpp"
+#include "common/options/option_table.hpp"
+#include "common/options/options_variable.hpp"
+#include "common/platform/files.hpp"
 #include "tools/cli/run/environment.hpp"
 
 using namespace clleak;
@@ -103,7 +104,7 @@ TEST_CASE("a bad entry in CLLEAK_OPTIONS is named and spares the others") {
 TEST_CASE("the help and the manual list every option") {
   const std::string help = parse_command_line({"--help"}, "").text;
   const std::string manual = read_file(SOURCE_DIR "/docs/running.md");
-  for (const OptionSpec& spec : option_table) {
+  for (const OptionSpec& spec : option_table()) {
     CHECK_THAT(help, Contains("--" + std::string(spec.name)));
     CHECK_THAT(manual, Contains("--" + std::string(spec.name)));
   }

@@ -32,8 +32,8 @@ class Model {
     commands.push_back(command);
   }
 
-  void settle(std::size_t first, Proof proof) {
-    const auto mark = proof == Proof::finished ? &Command::finished : &Command::covered;
+  void retire(std::size_t first, Outcome outcome) {
+    const auto mark = outcome == Outcome::finished ? &Command::finished : &Command::covered;
     for (std::vector pending = {first}; !pending.empty();) {
       Command& command = commands[pending.back()];
       pending.pop_back();
@@ -59,8 +59,8 @@ class Model {
 struct Queues : Recording {
   Commands& commands = recorder->commands;
 
-  [[nodiscard]] Ticket enqueue(Index index, std::vector<Ticket> waits = {},
-                               CommandRole role = CommandRole::work) const {
+  [[nodiscard]] CommandId enqueue(Index index, std::vector<CommandId> waits = {},
+                                  CommandRole role = CommandRole::work) const {
     Queue& queue = *commands.queue(index);
     const bool has_list = !waits.empty();
     return queue.add({.role = role,
@@ -100,30 +100,29 @@ TEST_CASE("random commands on three queues retire as the specification says") {
                                      test.commands.open_queue(0, false),
                                      test.commands.open_queue(0, false)};
   Model model;
-  std::vector<Ticket> tickets;
+  std::vector<CommandId> ids;
   for (int step = 0; step < 300; ++step) {
     const std::size_t queue = dice.below(queues.size());
     const std::size_t roll = dice.below(40);
-    const Proof proof = dice.below(2) == 0 ? Proof::finished : Proof::covered;
-    if (roll < 30 || tickets.empty()) {
+    const Outcome outcome = dice.below(2) == 0 ? Outcome::finished : Outcome::covered;
+    if (roll < 30 || ids.empty()) {
       const CommandRole role =
           roll < 24 ? CommandRole::work
                     : std::array{CommandRole::marker, CommandRole::barrier}[roll % 2];
-      const std::set<std::size_t> waits = a_few_below(tickets.size(), dice);
-      std::vector<Ticket> wait_list(waits.size());
-      std::ranges::transform(waits, wait_list.begin(),
-                             [&](std::size_t wait) { return tickets[wait]; });
-      tickets.push_back(test.enqueue(queues[queue], wait_list, role));
+      const std::set<std::size_t> waits = a_few_below(ids.size(), dice);
+      std::vector<CommandId> wait_list(waits.size());
+      std::ranges::transform(waits, wait_list.begin(), [&](std::size_t wait) { return ids[wait]; });
+      ids.push_back(test.enqueue(queues[queue], wait_list, role));
       model.add(queue, queue == 0, role, waits);
     } else if (roll < 39) {
-      const std::size_t command = dice.below(tickets.size());
-      test.commands.settle(tickets[command], proof);
-      model.settle(command, proof);
+      const std::size_t command = dice.below(ids.size());
+      test.commands.retire(ids[command], outcome);
+      model.retire(command, outcome);
     } else {
-      test.commands.program_waited_for_queue(queues[queue],
-                                             test.commands.queue(queues[queue])->position(), proof);
-      for (std::size_t command = 0; command < tickets.size(); ++command) {
-        if (model.commands[command].queue == queue) model.settle(command, proof);
+      test.commands.program_waited_for_queue(
+          queues[queue], test.commands.queue(queues[queue])->position(), outcome);
+      for (std::size_t command = 0; command < ids.size(); ++command) {
+        if (model.commands[command].queue == queue) model.retire(command, outcome);
       }
     }
     for (std::size_t i = 0; i < queues.size(); ++i)
@@ -136,7 +135,8 @@ TEST_CASE("a command proves nothing about one that raced it into the queue") {
   const Index index = test.commands.open_queue(0, true);
   const std::uint64_t before_both = test.commands.queue(index)->position();
   REQUIRE(test.enqueue(index));
-  test.commands.settle(test.commands.queue(index)->add({.position = before_both}), Proof::finished);
+  test.commands.retire(test.commands.queue(index)->add({.position = before_both}),
+                       Outcome::finished);
   CHECK(test.record(index).load.depth.now == 1);
 }
 
@@ -144,12 +144,12 @@ TEST_CASE("a failed user event drops what waits on it, across queues, and nothin
   const Queues test;
   const Index first = test.commands.open_queue(0, false);
   const Index second = test.commands.open_queue(0, true);
-  const Ticket gate = Ticket::for_user_event(7);
+  const CommandId user_event = CommandId::for_user_event(7);
   REQUIRE(test.enqueue(second));
-  REQUIRE(test.enqueue(second, {gate}));
+  REQUIRE(test.enqueue(second, {user_event}));
   REQUIRE(test.enqueue(first, {test.enqueue(second)}));
-  REQUIRE(test.enqueue(first, {Ticket::for_user_event(8)}));
-  test.commands.user_event_failed(gate);
+  REQUIRE(test.enqueue(first, {CommandId::for_user_event(8)}));
+  test.commands.user_event_failed(user_event);
   CHECK(test.record(first).load.depth.now == 1);
   CHECK(test.record(second).load.depth.now == 1);
 }
@@ -160,22 +160,22 @@ TEST_CASE("cleanup matters at exit only behind a pending user event") {
   REQUIRE(test.enqueue(index, {}, CommandRole::cleanup));
   REQUIRE(test.enqueue(index, {}, CommandRole::marker));
   CHECK(test.record(index).uncovered_work == 0);
-  REQUIRE(test.enqueue(index, {Ticket::for_user_event(1)}, CommandRole::marker));
+  REQUIRE(test.enqueue(index, {CommandId::for_user_event(1)}, CommandRole::marker));
   CHECK(test.record(index).uncovered_work == 1);
 }
 
 TEST_CASE("a released queue is followed until it drains, and a late callback then does no harm") {
   const Queues test;
   const Index index = test.commands.open_queue(0, true);
-  const Ticket old = test.enqueue(index);
+  const CommandId old = test.enqueue(index);
   test.commands.close_queue(index);
   CHECK(test.read().queues.size() == 1);
-  test.commands.settle(old, Proof::finished);
+  test.commands.retire(old, Outcome::finished);
   CHECK(test.read().queues.empty());
 
   REQUIRE(test.commands.open_queue(0, true) == index);
   REQUIRE(test.enqueue(index));
-  test.commands.program_saw(old, Proof::finished);
+  test.commands.program_waited_for(old, Outcome::finished);
   CHECK(test.record(index).load.depth.now == 1);
   CHECK(test.record(index).load.waits == 0);
 }
@@ -188,8 +188,9 @@ TEST_CASE("threads that enqueue and retire across two queues leave nothing behin
     for (std::size_t thread = 0; thread < 8; ++thread) {
       threads.emplace_back([&, thread] {
         for (int i = 0; i < 5000; ++i) {
-          const Ticket first = test.enqueue(queues[thread % 2]);
-          test.commands.program_saw(test.enqueue(queues[1 - thread % 2], {first}), Proof::finished);
+          const CommandId first = test.enqueue(queues[thread % 2]);
+          test.commands.program_waited_for(test.enqueue(queues[1 - thread % 2], {first}),
+                                           Outcome::finished);
         }
       });
     }
@@ -207,11 +208,11 @@ TEST_CASE("released memory is held until the last command that names it ends, in
   const Queues test;
   const std::array queues = {test.commands.open_queue(0, false),
                              test.commands.open_queue(0, false)};
-  std::vector<Ticket> pending;
+  std::vector<CommandId> pending;
   std::map<std::uint64_t, std::set<std::uint64_t>> users_by_size;  // every size differs
   for (std::uint64_t size = 1; size <= 200; ++size) {
     const Handle buffer{fake_address(1), ObjectType::buffer};
-    test.recorder->objects.add({.handle = buffer, .tick = size, .payload = size});
+    test.recorder->lifetimes.add({.handle = buffer, .call_number = size, .bytes = size});
     for (std::size_t uses = dice.below(5); uses > 0; --uses) {
       pending.push_back(test.enqueue(queues.at(dice.below(2))));
       test.recorder->memory_users.add({buffer, size}, pending.back());
@@ -219,11 +220,11 @@ TEST_CASE("released memory is held until the last command that names it ends, in
     }
     for (std::size_t ends = dice.below(4); ends > 0 && !pending.empty(); --ends) {
       std::swap(pending[dice.below(pending.size())], pending.back());
-      test.commands.settle(pending.back(), Proof::finished);
+      test.commands.retire(pending.back(), Outcome::finished);
       for (auto& [its_size, users] : users_by_size) users.erase(pending.back().bits());
       pending.pop_back();
     }
-    test.recorder->objects.end_release(test.recorder->objects.begin_release(buffer), true);
+    test.recorder->references.end_release(test.recorder->references.begin_release(buffer), true);
 
     std::uint64_t held = 0;
     for (const auto& [its_size, users] : users_by_size) held += users.empty() ? 0 : its_size;

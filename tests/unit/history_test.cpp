@@ -1,9 +1,9 @@
 #include <catch2/catch.hpp>
 #include <cmath>
 
-#include "clleak/shared/trend.hpp"
+#include "common/ledger/growth_rule.hpp"
 #include "tests/unit/recording.hpp"
-#include "tools/cli/findings/samples.hpp"
+#include "tools/cli/evidence/samples.hpp"
 
 using namespace clleak;
 using namespace clleak::layer;
@@ -21,8 +21,8 @@ std::vector<std::uint64_t> series(std::size_t size, double (*shape)(double)) {
   return values;
 }
 
-// The floors of one stack's objects, after the same random calls with timed samples at random.
-std::vector<std::uint32_t> floors_after(unsigned calls_seed, unsigned clock_seed) {
+// The minima of one stack's objects, after the same random calls with timed samples at random.
+std::vector<std::uint64_t> minima_after(unsigned calls_seed, unsigned clock_seed) {
   const Recording recording;
   Recorder& recorder = *recording.recorder;
   const Index stack = recorder.stacks.capture("clCreateBuffer");
@@ -32,19 +32,17 @@ std::vector<std::uint32_t> floors_after(unsigned calls_seed, unsigned clock_seed
   for (int step = 0; step < 3000; ++step) {
     if (clock.below(10) == 0) recorder.history.sample_by_time();
     if (live > 0 && calls.below(5) < 2) {
-      recorder.objects.end_release(
-          recorder.objects.begin_release({fake_address(--live), ObjectType::buffer}), true);
+      recorder.references.end_release(
+          recorder.references.begin_release({fake_address(--live), ObjectType::buffer}), true);
     } else {
-      recorder.objects.add({.handle = {fake_address(live++), ObjectType::buffer},
-                            .stack = stack,
-                            .tick = recorder.history.tick()});
+      recorder.lifetimes.add({.handle = {fake_address(live++), ObjectType::buffer},
+                              .stack = stack,
+                              .call_number = recorder.history.count_call()});
     }
   }
   const Snapshot snapshot = recording.read();
   CHECK(snapshot.samples.size() <= 2 * layer::History::series_length);
-  std::vector<std::uint32_t> floors;
-  for (const auto& sample : samples_by_count(snapshot)) floors.push_back(sample.site_floors[0]);
-  return floors;
+  return minima_by_calls(snapshot, [](const auto& sample) { return sample.site_minima[0]; });
 }
 
 }  // namespace
@@ -69,24 +67,24 @@ TEST_CASE("a steady rise is told from other shapes, at any resolution") {
   }));
   CAPTURE(name);
   for (std::size_t size = 64; size <= 128; size += 7)
-    CHECK((steady_rise(series(size, shape)) > 0) == rises);
+    CHECK((ledger::steady_rise(series(size, shape)) > 0) == rises);
 }
 
 TEST_CASE("the clock has no say in the samples that verdicts use") {
   const unsigned seed = GENERATE(range(1U, 6U));
-  const std::vector<std::uint32_t> floors = floors_after(seed, 1);
-  CHECK(floors.size() >= layer::History::series_length / 2);
-  CHECK(floors.back() > 0);
-  CHECK(floors == floors_after(seed, 2));
+  const std::vector<std::uint64_t> minima = minima_after(seed, 1);
+  CHECK(minima.size() >= layer::History::series_length / 2);
+  CHECK(minima.back() > 0);
+  CHECK(minima == minima_after(seed, 2));
 }
 
 TEST_CASE("the largest stacks get the histories") {
-  std::array<ledger::Column, 2> places{};
-  Columns columns(places);
+  std::array<ledger::Column, 2> slots{};
+  Columns columns(slots);
   CHECK(columns.claim(1, 10, {1, 1, 0}));
   CHECK(columns.claim(2, 20, {1, 2, 0}));
   CHECK_FALSE(columns.claim(3, 20, {2, 3, 0}));
   CHECK(columns.claim(3, 21, {3, 3, 0}) == 0);
   CHECK_FALSE(columns.find(1));
-  CHECK(places[0].since == 3);
+  CHECK(slots[0].since == 3);
 }

@@ -1,4 +1,4 @@
-#include "layer/queues/in_flight.hpp"
+#include "layer/commands/in_flight.hpp"
 
 #include <catch2/catch.hpp>
 #include <set>

@@ -1,17 +1,27 @@
-#include "tools/cli/report/json_report.hpp"
+#include "tools/cli/output/json_report.hpp"
 
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
+#include <set>
 
-#include "clleak/shared/posix.hpp"
+#include "common/platform/files.hpp"
 #include "tests/unit/recording.hpp"
-#include "tools/cli/report/text_report.hpp"
+#include "tools/cli/analysis/acceptance.hpp"
+#include "tools/cli/analysis/merge.hpp"
+#include "tools/cli/output/explanation.hpp"
+#include "tools/cli/output/text_report.hpp"
+#include "tools/cli/read/saved_report.hpp"
 
 using namespace clleak;
 
 namespace {
 // Users have stored reports like this one. It must never be edited.
 const std::string format_1 = read_file(SOURCE_DIR "/tests/samples/report-format-1.json");
+
+// One finding of each kind, from before findings had parts, and from after.
+const std::string every_kind =
+    read_file(SOURCE_DIR "/tests/samples/report-format-1-every-kind.json");
+const std::string with_parts = read_file(SOURCE_DIR "/tests/samples/report-format-1-parts.json");
 
 // Written again, it may have more fields, but no fewer.
 void check_nothing_is_lost(const std::string& sample) {
@@ -28,18 +38,74 @@ void check_nothing_is_lost(const std::string& sample) {
 TEST_CASE("a format 1 report opens whole") {
   const Report report = from_json_text(format_1);
   CHECK(report.verdict == Verdict::findings);
-  std::vector<std::string> kinds;
+  std::vector<OpenEnum<Kind>> kinds;
   for (const Finding& finding : report.findings) {
     if (kinds.empty() || kinds.back() != finding.kind) kinds.push_back(finding.kind);
   }
-  CHECK(kinds ==
-        std::vector<std::string>{"leak", "backlog", "live-at-death", "unfinished-at-exit"});
+  CHECK(kinds == std::vector<OpenEnum<Kind>>{Kind::leak, Kind::backlog, Kind::live_at_death,
+                                             Kind::unfinished_at_exit});
   check_nothing_is_lost(format_1);
 }
 
 TEST_CASE("the text of a saved report has every part of it") {
   CHECK(to_text(from_json_text(format_1), {}, {}) ==
         read_file(SOURCE_DIR "/tests/samples/report-format-1.txt"));
+}
+
+TEST_CASE("each released kind keeps its name, and the manual describes every kind") {
+  std::set<std::string> in_sample;
+  for (const Finding& finding : from_json_text(every_kind).findings) {
+    CHECK(finding.kind.known().has_value());
+    in_sample.insert(finding.kind.name());
+  }
+  CHECK(in_sample.size() == 17);
+  const std::string manual = read_file(SOURCE_DIR "/docs/findings.md");
+  for (const KindRow& kind : kind_table)
+    CHECK_THAT(manual, Catch::Contains("## " + std::string(kind.name) + "\n"));
+}
+
+TEST_CASE("the facts of an older finding are recovered from its words") {
+  for (Finding finding : from_json_text(every_kind).findings) {
+    const Explanation stored = finding.stored_words.value();
+    finding.stored_words.reset();
+    CHECK(explain(finding).summary == stored.summary);
+    CHECK(explain(finding).advice == stored.advice);
+  }
+}
+
+TEST_CASE("older findings get new totals when they are merged, and keep their rates") {
+  const Report sum = merged({from_json_text(every_kind), from_json_text(every_kind)});
+  Options options;
+  options.show_notes = true;
+  const std::string text = to_text(sum, options, {});
+  CHECK_THAT(text,
+             Catch::Contains("6 commands held up by 2 user events that the program never set") &&
+                 Catch::Contains("20,002 unfinished commands piled up on 2 queues") &&
+                 Catch::Contains("finished per second") && Catch::Contains("one per 2 commands"));
+  CHECK(to_text(from_json_text(to_json_text(sum)), options, {}) == text);
+}
+
+TEST_CASE("an older finding that loses a path claims nothing of the old total") {
+  Report report = from_json_text(format_1);
+  Acceptance{parse_rules("leak:load_weights", "rules"), {}, {}, {}}.apply(report);
+  const auto leak = std::ranges::find(report.findings, 4, &Finding::suppressed);
+  REQUIRE(leak != report.findings.end());
+  CHECK(explain(*leak).summary == "1 buffer never released");
+  CHECK(leak->kept_alive == std::vector<ObjectTotal>{{ObjectType::context, 1, 0}});
+}
+
+TEST_CASE("what a later release adds is kept, and is shown in its own words") {
+  nlohmann::json later = nlohmann::json::parse(with_parts);
+  nlohmann::json& finding = later["findings"][0];
+  finding["kind"] = "new-kind";
+  finding["object"] = "new-object";
+  finding["summary"] = "something new";
+  finding["figures"]["new_figure"] = 7;
+  finding["related"][0]["role"] = "new-role";
+  check_nothing_is_lost(later.dump());
+  const Report report = from_json_text(later.dump());
+  CHECK_THAT(to_text(report, {}, {}), Catch::Contains("error: new-kind: something new"));
+  CHECK_THAT(to_text(merged({report, report}), {}, {}), Catch::Contains("in all  6 cases"));
 }
 
 TEST_CASE("a report that an editor saved with a BOM opens") {
@@ -57,12 +123,12 @@ TEST_CASE("a report that cannot be read says why") {
 
 TEST_CASE("a corrupt report gives a report or an error, never a crash", "[fuzz]") {
   using Json = nlohmann::json;
-  const Json whole = Json::parse(format_1);
+  const Json whole = Json::parse(GENERATE(format_1, with_parts));
   const Json leaves = whole.flatten();
   const Json odd_values = Json::parse(
       R"([null, -1, 0, 18446744073709551615, 1e300, "", "\u001b[2J", [], {}, [[]], [{}], true])");
   test::Dice dice(1);
-  const int rounds = test::fuzz_rounds(150);
+  const int rounds = test::fuzz_rounds(100);
   int refused = 0;
   for (int round = 0; round < rounds; ++round) {
     Json damaged = whole;
@@ -73,7 +139,13 @@ TEST_CASE("a corrupt report gives a report or an error, never a crash", "[fuzz]"
     std::string text = damaged.dump();
     if (round % 8 == 0) text[dice.below(text.size())] = static_cast<char>(dice.below(256));
     try {
-      const Report report = from_json_text(text);
+      Report report = from_json_text(text);
+      if (round % 2 == 0) {
+        const Acceptance acceptance{
+            parse_rules("*:load_weights", "rules"), {}, report, Leaks::recurring};
+        report = merged({report, report});
+        acceptance.apply(report);
+      }
       CHECK_THAT(to_text(report, {}, {}), Catch::Contains("SUMMARY: ") && !Catch::Contains("\x1b"));
       CHECK(from_json_text(to_json_text(report)).findings.size() == report.findings.size());
     } catch (const std::runtime_error&) {

@@ -1,12 +1,14 @@
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <catch2/catch.hpp>
 #include <filesystem>
 
 #include "tests/unit/recording.hpp"
-#include "tools/cli/findings/analysis.hpp"
-#include "tools/cli/report/json_report.hpp"
-#include "tools/cli/report/text_report.hpp"
+#include "tools/cli/findings/audit_report.hpp"
+#include "tools/cli/output/json_report.hpp"
+#include "tools/cli/output/text_report.hpp"
+#include "tools/cli/read/saved_report.hpp"
 
 using namespace clleak;
 using namespace clleak::layer;
@@ -31,24 +33,24 @@ std::string write_sample(Recording& recording) {
   const Index stack = recorder.stacks.intern(create, frames);
   const Index name = recorder.names.intern("blur");
   for (std::size_t i = 1; i < 6; ++i) {
-    recorder.objects.add({.handle = {fake_address(i), ObjectType::kernel},
-                          .stack = stack,
-                          .tick = recorder.history.tick(),
-                          .kernel_name = name,
-                          .parent = {fake_address(i - 1), ObjectType::kernel}});
+    recorder.lifetimes.add({.handle = {fake_address(i), ObjectType::kernel},
+                            .stack = stack,
+                            .call_number = recorder.history.count_call(),
+                            .kernel_name = name,
+                            .parent = {fake_address(i - 1), ObjectType::kernel}});
   }
   const Handle retained{fake_address(2), ObjectType::kernel};
-  recorder.objects.retain(retained, stack);
-  recorder.objects.end_release(recorder.objects.begin_release(retained, stack), true, stack);
+  recorder.references.retain(retained, stack);
+  recorder.references.end_release(recorder.references.begin_release(retained, stack), true, stack);
   recorder.mappings.open({retained, 1}, nullptr, stack, 8);
   ledger::MisuseRecord misuse{};
   misuse.stack = misuse.created = misuse.cause = stack;
   recorder.misuses.add(create, misuse, 1);
-  const Ticket gate = Ticket::for_user_event(1);
-  recorder.commands.all().user_events.expect(gate, fake_address(9), stack);
+  const CommandId user_event = CommandId::for_user_event(1);
+  recorder.commands.all().user_events.expect(user_event, fake_address(9), stack);
   recorder.commands.queue(recorder.commands.open_queue(stack, true))
-      ->add({.stack = stack, .kernel_name = name, .waits = {gate}});
-  recorder.history.tick();
+      ->add({.stack = stack, .kernel_name = name, .waits = {user_event}});
+  recorder.history.count_call();
   std::string path = recorder.ledger.path();
   recording.recorder.reset();
   return path;
@@ -59,7 +61,7 @@ off_t somewhere_that_matters(Dice& dice) {
   std::vector<std::size_t> starts = {0,
                                      offsetof(ledger::Header, site_column),
                                      offsetof(ledger::Header, queue_column),
-                                     offsetof(ledger::Header, departed),
+                                     offsetof(ledger::Header, released_queues),
                                      offsetof(ledger::Header, all_queues),
                                      offsetof(ledger::Header, unknown_extensions)};
   for (std::size_t table = 0; table < ledger::table_count; ++table)
@@ -118,7 +120,7 @@ TEST_CASE("a truncated ledger is an error that names it") {
 TEST_CASE("a corrupt ledger gives a report or an error, never a crash", "[fuzz]") {
   Recording recording;
   const std::string path = write_sample(recording);
-  const UniqueFd file = open_file(path, O_RDWR);
+  const UniqueFd file = open_file(path, OpenFor::updating);
   Dice dice(1);
   int refused = 0;
   const int rounds = fuzz_rounds(600);

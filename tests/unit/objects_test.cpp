@@ -12,25 +12,25 @@ namespace {
 
 // Shared pointers keep parents alive, just as the records should.
 struct ModelObject {
-  std::uint64_t tick;
+  std::uint64_t call_number;
   ObjectType type;
   std::vector<std::shared_ptr<ModelObject>> keeps_alive;
   std::uint32_t references = 0;
   std::shared_ptr<ModelObject> self = nullptr;  // while referenced
 };
 
-class Model {
+class ObjectsModel {
  public:
-  Model() = default;
-  Model(const Model&) = delete;
-  Model& operator=(const Model&) = delete;
-  ~Model() {
+  ObjectsModel() = default;
+  ObjectsModel(const ObjectsModel&) = delete;
+  ObjectsModel& operator=(const ObjectsModel&) = delete;
+  ~ObjectsModel() {
     for (const auto& [address, object] : by_address_) set_references(object.lock(), 0);
   }
 
   void add(const NewObject& added) {
     auto object = std::make_shared<ModelObject>(
-        ModelObject{added.tick, added.handle.type, {find(added.parent)}});
+        ModelObject{added.call_number, added.handle.type, {find(added.parent)}});
     for (const Handle kept : added.also_keeps) object->keeps_alive.push_back(find(kept));
     set_references(by_address_[added.handle.address].lock(), 0);
     set_references(object, 1);
@@ -44,10 +44,10 @@ class Model {
       set_references(object, object->references + by);
   }
 
-  [[nodiscard]] std::map<std::uint64_t, std::uint32_t> references_by_tick() const {
+  [[nodiscard]] std::map<std::uint64_t, std::uint32_t> references_by_call() const {
     std::map<std::uint64_t, std::uint32_t> alive;
     for (const auto& entry : all_) {
-      if (const auto object = entry.lock()) alive[object->tick] = object->references;
+      if (const auto object = entry.lock()) alive[object->call_number] = object->references;
     }
     return alive;
   }
@@ -68,17 +68,17 @@ class Model {
   std::vector<std::weak_ptr<ModelObject>> all_;
 };
 
-std::map<std::uint64_t, std::uint32_t> references_by_tick(const Snapshot& snapshot) {
+std::map<std::uint64_t, std::uint32_t> references_by_call(const Snapshot& snapshot) {
   std::map<std::uint64_t, std::uint32_t> alive;
   for (const ledger::ObjectRecord& object : snapshot.objects) {
     if (ledger::in_use(object.sequence) && object.type != ObjectType::link)
-      alive[object.tick] = object.references;
+      alive[object.call_number] = object.references;
   }
   return alive;
 }
 
-void release(Objects& objects, Handle handle, bool succeeds = true) {
-  objects.end_release(objects.begin_release(handle), succeeds);
+void release(ReferenceCounts& references, Handle handle, bool succeeds = true) {
+  references.end_release(references.begin_release(handle), succeeds);
 }
 
 }  // namespace
@@ -93,8 +93,8 @@ TEST_CASE("random lifetimes, with addresses reused at once, match a simple model
                   dice.below(4) == 0 ? ObjectType::kernel : ObjectType::program};
   };
   const Recording recording;
-  Objects& objects = recording.recorder->objects;
-  Model model;
+  Recorder& recorder = *recording.recorder;
+  ObjectsModel model;
   for (std::uint64_t step = 1; step <= 10'000; ++step) {
     const Handle handle = any_handle();
     const std::size_t roll = dice.below(10);
@@ -102,72 +102,72 @@ TEST_CASE("random lifetimes, with addresses reused at once, match a simple model
       std::vector<Handle> kept(dice.below(8) == 0 ? 3 : 0);
       std::ranges::generate(kept, any_handle);
       const NewObject object{
-          .handle = handle, .tick = step, .parent = any_handle(), .also_keeps = kept};
-      objects.add(object);
+          .handle = handle, .call_number = step, .parent = any_handle(), .also_keeps = kept};
+      recorder.lifetimes.add(object);
       model.add(object);
     } else if (roll < 5) {
-      objects.retain(handle);
+      recorder.references.retain(handle);
       model.change(handle, +1);
     } else {
-      release(objects, handle, roll != 9);
+      release(recorder.references, handle, roll != 9);
       if (roll != 9) model.change(handle, -1);
     }
-    const auto record = objects.find(handle);
-    const ObjectFacts facts = objects.facts_of(handle);
-    REQUIRE(facts.tick == (record ? record->tick : 0));
-    REQUIRE(facts.usable == (record && record->references > 0));
+    const auto record = recorder.objects.find(handle);
+    const ObjectInfo info = recorder.objects.info_of(handle);
+    REQUIRE(info.call_number == (record ? record->call_number : 0));
+    REQUIRE(info.usable == (record && record->references > 0));
     if (step % 1000 == 0)
-      REQUIRE(references_by_tick(recording.read()) == model.references_by_tick());
+      REQUIRE(references_by_call(recording.read()) == model.references_by_call());
   }
 }
 
 TEST_CASE("an address that is reused during a release belongs to the new object") {
   const Recording recording;
-  Objects& objects = recording.recorder->objects;
+  Recorder& recorder = *recording.recorder;
   const Handle handle{fake_address(1), ObjectType::event};
-  objects.add({.handle = handle, .tick = 1});
-  const Index releasing = objects.begin_release(handle);
-  objects.add({.handle = handle, .tick = 2});
-  objects.end_release(releasing, true);
-  CHECK(references_by_tick(recording.read()) == std::map<std::uint64_t, std::uint32_t>{{2, 1}});
-  release(objects, handle);
-  CHECK(references_by_tick(recording.read()).empty());
+  recorder.lifetimes.add({.handle = handle, .call_number = 1});
+  const Index releasing = recorder.references.begin_release(handle);
+  recorder.lifetimes.add({.handle = handle, .call_number = 2});
+  recorder.references.end_release(releasing, true);
+  CHECK(references_by_call(recording.read()) == std::map<std::uint64_t, std::uint32_t>{{2, 1}});
+  release(recorder.references, handle);
+  CHECK(references_by_call(recording.read()).empty());
 }
 
 TEST_CASE("records follow live objects, not calls, with threads sharing a parent", "[threads]") {
   const Recording recording;
-  Objects& objects = recording.recorder->objects;
+  Recorder& recorder = *recording.recorder;
   const Handle context{fake_address(0), ObjectType::context};
-  objects.add({.handle = context, .tick = 1});
+  recorder.lifetimes.add({.handle = context, .call_number = 1});
   {
     std::vector<std::jthread> threads;
     for (std::size_t thread = 1; thread <= 8; ++thread) {
       threads.emplace_back([&, thread] {
         for (std::size_t i = 0; i < 20'000; ++i) {
           const Handle buffer{fake_address(thread * 100'000 + i), ObjectType::buffer};
-          objects.add({.handle = buffer, .tick = 2, .parent = context});
-          objects.retain(context);
-          release(objects, buffer);
-          release(objects, context);
+          recorder.lifetimes.add({.handle = buffer, .call_number = 2, .parent = context});
+          recorder.references.retain(context);
+          release(recorder.references, buffer);
+          release(recorder.references, context);
         }
       });
     }
   }
   const Snapshot snapshot = recording.read();
-  CHECK(references_by_tick(snapshot) == std::map<std::uint64_t, std::uint32_t>{{1, 1}});
-  CHECK(snapshot.objects[1].pins == 0);
-  // At worst, each shard has its 256 graves and an object of each thread.
+  CHECK(references_by_call(snapshot) == std::map<std::uint64_t, std::uint32_t>{{1, 1}});
+  CHECK(snapshot.objects[1].implicit_references == 0);
+  // At worst, each shard has its 256 dropped records and an object of each thread.
   CHECK(snapshot.objects.size() <= 2 + (256 + 8) * 64);
 }
 
-TEST_CASE("a thread reads an object's own facts while others drive them out of the cache",
+TEST_CASE("a thread reads an object's own info while others drive it out of the cache",
           "[threads]") {
   const Recording recording;
-  Objects& objects = recording.recorder->objects;
+  Recorder& recorder = *recording.recorder;
   constexpr std::size_t count = 1000;
   const auto handle_of = [](std::size_t i) { return Handle{fake_address(i), ObjectType::buffer}; };
   for (std::size_t i = 1; i <= count; ++i)
-    objects.add({.handle = handle_of(i), .tick = i, .payload = i * 7});
+    recorder.lifetimes.add({.handle = handle_of(i), .call_number = i, .bytes = i * 7});
   std::atomic<int> wrong = 0;
   {
     std::vector<std::jthread> threads;
@@ -176,8 +176,9 @@ TEST_CASE("a thread reads an object's own facts while others drive them out of t
         Dice dice(thread);
         for (int step = 0; step < 100'000; ++step) {
           const std::size_t i = 1 + dice.below(count);
-          const ObjectFacts facts = objects.facts_of(handle_of(i));
-          if (facts.tick != i || facts.payload != i * 7 || facts.storage_tick != i) ++wrong;
+          const ObjectInfo info = recorder.objects.info_of(handle_of(i));
+          if (info.call_number != i || info.bytes != i * 7 || info.storage_call_number != i)
+            ++wrong;
         }
       });
     }

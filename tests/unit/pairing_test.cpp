@@ -1,4 +1,4 @@
-#include "tools/cli/findings/pairing.hpp"
+#include "tools/cli/evidence/pairing.hpp"
 
 #include <catch2/catch.hpp>
 

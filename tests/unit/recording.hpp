@@ -3,7 +3,8 @@
 #include <memory>
 #include <random>
 
-#include "layer/recorder.hpp"
+#include "common/platform/processes.hpp"
+#include "layer/recorder/recorder.hpp"
 #include "tests/support/files.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
 

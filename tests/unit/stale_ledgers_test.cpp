@@ -2,7 +2,7 @@
 #include <chrono>
 #include <filesystem>
 
-#include "clleak/shared/ledger_folder.hpp"
+#include "common/ledger/folder.hpp"
 #include "tests/unit/recording.hpp"
 
 using namespace clleak;
@@ -39,8 +39,8 @@ TEST_CASE("old ledgers go, but not a running process's, a waiting wrapper's or a
   const Scratch& folder = running.folder;
   set_age(running.recorder->ledger.path(), week);
   for (const char* run : {"run-waiting", "run-killed"}) fs::create_directory(folder / run);
-  const UniqueFd wrapper = open_file(folder / "run-waiting", O_RDONLY);
-  REQUIRE(::flock(wrapper.get(), LOCK_EX) == 0);
+  const UniqueFd wrapper = open_file(folder / "run-waiting", OpenFor::reading);
+  REQUIRE(lock_file(wrapper));
   const std::vector kept = {running.recorder->ledger.path(),
                             leave(folder / "run-waiting/1.ledger", week),
                             leave(folder / "notes.txt", week)};

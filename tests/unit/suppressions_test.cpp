@@ -1,10 +1,11 @@
-#include "tools/cli/accept/suppressions.hpp"
+#include "tools/cli/analysis/suppressions.hpp"
 
 #include <fnmatch.h>
 
 #include <catch2/catch.hpp>
 
 #include "tests/unit/recording.hpp"
+#include "tools/cli/output/suppression_rules.hpp"
 
 using namespace clleak;
 
@@ -58,19 +59,19 @@ TEST_CASE("a bad rule is named by file and line") {
 TEST_CASE("a generated rule matches its finding, whatever the names") {
   test::Dice dice(1);
   for (int round = 0; round < 3000; ++round) {
-    Related path{"path", 1, "clCreateBuffer", Stack(1 + dice.below(5))};
+    Related path{Role::path, 1, "clCreateBuffer", Stack(1 + dice.below(5))};
     for (Frame& frame : path.stack)
       (dice.below(4) == 0 ? frame.module : frame.function) =
           random_text(dice, "a <#*^$:\n\r\t\xff", 6);
     Report report;
     Finding& finding = report.findings.emplace_back();
-    finding.kind = "leak";
-    finding.summary = "two\nlines";
-    finding.related = {path};
+    finding.kind = Kind::leak;
+    finding.object = Object::named("two\nlines");
+    finding.parts.emplace_back().related = {path};
     const std::string text = rules_for(report);
     CAPTURE(text);
     const std::vector<Rule> rules = parse_rules(text, "f");
     REQUIRE(rules.size() == 1);
-    REQUIRE(rules[0].matches("leak", path));
+    REQUIRE(rules[0].matches(Kind::leak, path));
   }
 }

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "clleak/shared/printable.hpp"
+#include "common/text/printable.hpp"
 #include "tests/unit/recording.hpp"
-#include "tools/cli/report/wording.hpp"
+#include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/symbols/function_names.hpp"
 
 using namespace clleak;

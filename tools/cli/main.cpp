@@ -1,20 +1,14 @@
 #include <exception>
 
-#include "clleak/shared/options_variable.hpp"
-#include "clleak/shared/posix.hpp"
-#include "tools/cli/commands.hpp"
-#include "tools/cli/installation.hpp"
-#include "tools/cli/report/outputs.hpp"
+#include "common/options/options_variable.hpp"
+#include "common/platform/files.hpp"
+#include "common/platform/processes.hpp"
+#include "tools/cli/commands/commands.hpp"
+#include "tools/cli/commands/installation.hpp"
+#include "tools/cli/output/outputs.hpp"
 
 namespace clleak {
 namespace {
-
-// A file opened later must not become stderr. The program still finds these closed.
-void fill_closed_standard_streams() {
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR | O_CLOEXEC);
-  }
-}
 
 int dispatch(const CommandLine& line) {
   switch (line.action) {

@@ -2,7 +2,7 @@
 function(read_parts variable)
   set(joined "")
   foreach(part IN LISTS ARGN)
-    get_filename_component(part "${part}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_SOURCE_DIR}/cli/html")
+    get_filename_component(part "${part}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_SOURCE_DIR}/cli/output/page")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${part}")
     file(READ "${part}" text)
     string(APPEND joined "${text}")
@@ -20,4 +20,4 @@ file(CONFIGURE OUTPUT page_template.cpp @ONLY CONTENT
   "namespace clleak {\nconst char* page_template() { return R\"page(@page@)page\"; }\n}\n")
 target_sources(clleak_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/page_template.cpp")
 set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/page_template.cpp" PROPERTIES
-  COMPILE_OPTIONS "-Wno-overlength-strings;-Wno-trigraphs")
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-Wno-overlength-strings;-Wno-trigraphs")

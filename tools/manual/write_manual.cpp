@@ -1,11 +1,12 @@
 // write_manual MAN_PAGE COMPLETION: makes both from the option table, during the build.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <fstream>
 
-#include "clleak/shared/options.hpp"
-#include "tools/cli/report/kinds.hpp"
-#include "tools/cli/usage.hpp"
+#include "common/options/option_table.hpp"
+#include "tools/cli/commands/usage.hpp"
+#include "tools/cli/model/kinds.hpp"
 
 namespace clleak {
 namespace {
@@ -27,7 +28,7 @@ std::string man_page() {
                   CLLEAK_VERSION, purpose);
   for (const UsageRow& way : ways_to_run) page += entry(way.form, way.help);
   page += ".SH OPTIONS\nOptions stop at the program's name.\n";
-  for (const OptionSpec& spec : option_table) {
+  for (const OptionSpec& spec : option_table()) {
     page += entry(fmt::format("{}--{} {}",
                               spec.short_name.empty() ? "" : fmt::format("-{}, ", spec.short_name),
                               spec.name, spec.value_name),
@@ -35,7 +36,7 @@ std::string man_page() {
   }
   for (const UsageRow& option : other_options) page += entry(option.form, option.help);
   page += ".SH FINDINGS\n";
-  for (const Kind& kind : finding_kinds) page += entry(kind.name, kind.meaning);
+  for (const KindRow& kind : kind_table) page += entry(kind.name, kind.meaning);
   page += ".SH EXIT STATUS\nThe first that applies:\n";
   for (const UsageRow& status : exit_statuses) page += entry(status.form, status.help);
   return page + ".SH ENVIRONMENT\n" +
@@ -47,7 +48,7 @@ std::string man_page() {
 std::string completion() {
   std::string options;
   std::string values;
-  for (const OptionSpec& spec : option_table) {
+  for (const OptionSpec& spec : option_table()) {
     options += fmt::format("--{} ", spec.name);
     if (spec.is_switch()) continue;
     std::string choices(spec.value_name);

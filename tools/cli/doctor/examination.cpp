@@ -3,21 +3,17 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <CL/cl.h>
-#include <dlfcn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
+#include <fmt/core.h>
 
-#include <csignal>
-#include <cstring>
-#include <filesystem>
+#include <array>
 
-#include "clleak/shared/ledger_folder.hpp"
-#include "clleak/shared/text.hpp"
+#include "common/platform/child_process.hpp"
+#include "common/platform/modules.hpp"
+#include "common/platform/processes.hpp"
+#include "common/text/strings.hpp"
 
 namespace clleak {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr unsigned seconds_allowed = 60;
 
@@ -35,12 +31,6 @@ enum class Fact : char {
   layer_error
 };
 
-std::string file_of(void* function) {
-  Dl_info library{};
-  std::error_code ignored;
-  return ::dladdr(function, &library) != 0 ? fs::weakly_canonical(library.dli_fname, ignored) : "";
-}
-
 template <class Query, class... Arguments>
 std::string ask(Query query, Arguments... arguments) {
   std::array<char, 1024> text{};
@@ -53,19 +43,19 @@ class Examiner {
   explicit Examiner(int facts) : facts_(facts) {}
 
   void run(const std::string& layer) {
-    if (void* early = ::dlsym(RTLD_DEFAULT, "clGetPlatformIDs"))
-      tell(Fact::preloaded, file_of(early));
-    loader_ = ::dlopen("libOpenCL.so.1", RTLD_LAZY);
-    void* entry = loader_ != nullptr ? ::dlsym(loader_, "clGetPlatformIDs") : nullptr;
-    if (entry == nullptr) return tell(Fact::loader_error, ::dlerror());
-    tell(Fact::loader_path, file_of(entry));
+    if (void* early = find_global_symbol("clGetPlatformIDs"))
+      tell(Fact::preloaded, module_path_at(early));
+    loader_ = open_library("libOpenCL.so.1", Binding::lazy);
+    void* entry = loader_ != nullptr ? find_symbol(loader_, "clGetPlatformIDs") : nullptr;
+    if (entry == nullptr) return tell(Fact::loader_error, library_error());
+    tell(Fact::loader_path, module_path_at(entry));
     name_loader();
     if (try_platforms() == 0) try_drivers();
-    if (::dlopen(layer.c_str(), RTLD_NOW) == nullptr) tell(Fact::layer_error, ::dlerror());
+    if (open_library(layer, Binding::now) == nullptr) tell(Fact::layer_error, library_error());
   }
 
  private:
-#define FROM_LOADER(name) reinterpret_cast<decltype(&(name))>(::dlsym(loader_, #name))
+#define FROM_LOADER(name) reinterpret_cast<decltype(&(name))>(find_symbol(loader_, #name))
 
   void tell(Fact fact, const std::string& text) const {
     write_all(facts_, static_cast<char>(fact) + text + '\0');
@@ -120,14 +110,14 @@ class Examiner {
     std::string vendors = environment_variable("OCL_ICD_VENDORS");
     if (vendors.empty()) vendors = "/etc/OpenCL/vendors";
     tell(Fact::vendors, vendors);
-    for (const fs::path& file :
-         vendors.ends_with(".icd") ? std::vector<fs::path>{vendors} : entries_of(vendors)) {
-      if (file.extension() != ".icd") continue;
+    for (const std::string& file :
+         vendors.ends_with(".icd") ? std::vector{vendors} : entries_of(vendors)) {
+      if (!file.ends_with(".icd")) continue;
       const std::string driver(trimmed(read_file(file)));
-      const char* error = ::dlopen(driver.c_str(), RTLD_LAZY) != nullptr
-                              ? "it loads, but offers no platform"
-                              : ::dlerror();
-      tell(Fact::driver_error, file.string() + ": " + error);
+      const std::string error = open_library(driver, Binding::lazy) != nullptr
+                                    ? "it loads, but offers no platform"
+                                    : library_error();
+      tell(Fact::driver_error, fmt::format("{}: {}", file, error));
     }
   }
 
@@ -150,37 +140,16 @@ void learn(Examination& found, Fact fact, std::string text) {
   }
 }
 
-std::string death_of(int status) {
-  if (!WIFSIGNALED(status))
-    return WEXITSTATUS(status) == 0 ? ""
-                                    : "exited with status " + std::to_string(WEXITSTATUS(status));
-  return WTERMSIG(status) == SIGALRM ? "hung for a minute"
-                                     : "died: " + std::string(::strsignal(WTERMSIG(status)));
-}
-
 }  // namespace
 
 Examination examine(std::vector<std::string> environment, const std::string& layer) {
-  const UniqueFd facts(::memfd_create("facts", MFD_CLOEXEC));
-  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-  const pid_t child = facts ? ::fork() : -1;
-  if (child < 0) throw_system_error("cannot start a process");
-  if (child == 0) {
-    std::vector<char*> variables = exec_array(environment);
-    environ = variables.data();
-    ::alarm(seconds_allowed);
-    Examiner(facts.get()).run(layer);
-    ::_exit(0);
-  }
-  int status = 0;
-  ::waitpid(child, &status, 0);
-
+  const TrialResult trial = try_in_child(std::move(environment), seconds_allowed,
+                                         [&](int facts) { Examiner(facts).run(layer); });
   Examination found;
-  for (const std::string& fact :
-       split(read_file("/proc/self/fd/" + std::to_string(facts.get())), '\0')) {
+  for (const std::string& fact : split(trial.output, '\0')) {
     learn(found, static_cast<Fact>(fact.front()), fact.substr(1));
   }
-  found.death = death_of(status);
+  found.death = trial.timed_out ? "hung for a minute" : trial.failure;
   return found;
 }
 

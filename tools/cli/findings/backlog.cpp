@@ -4,18 +4,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
-#include "tools/cli/findings/queue_groups.hpp"
-#include "tools/cli/findings/queue_verdicts.hpp"
-#include "tools/cli/report/wording.hpp"
+#include "tools/cli/evidence/queue_groups.hpp"
+#include "tools/cli/evidence/queue_verdicts.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
 
-namespace clleak {
+namespace clleak::kinds::backlog {
 namespace {
 
 using ledger::EnqueueSiteRecord;
 using ledger::Load;
 
-// Queues need not peak together, so their sum is held to the most that the process ever had.
+// Queues need not peak together, so their sum is capped at the most that the process ever had.
 std::uint64_t joint_peak(const Snapshot& snapshot, const std::vector<const QueueSnapshot*>& queues,
                          ledger::Gauge Load::*gauge, std::uint64_t lag_per_queue) {
   std::uint64_t sum = 0;
@@ -30,136 +32,150 @@ std::uint64_t joint_peak(const Snapshot& snapshot, const std::vector<const Queue
 
 void add_totals(const Audit& audit, const std::vector<QueueSet>& sets, QueueGroup& group) {
   std::map<std::size_t, std::vector<const QueueSnapshot*>> by_process;
-  for (const std::size_t place : group.sets) {
-    std::ranges::copy(sets[place].queues, std::back_inserter(by_process[sets[place].process]));
-  }
-  Finding& finding = group.finding;
+  for (const std::size_t set : group.sets)
+    std::ranges::copy(sets[set].queues, std::back_inserter(by_process[sets[set].process]));
+  Part& part = group.part;
   for (const auto& [process, queues] : by_process) {
     const Snapshot& snapshot = audit.snapshots[process];
-    finding.count += joint_peak(snapshot, queues, &Load::depth, ledger::all_queues_step);
-    finding.bytes += joint_peak(snapshot, queues, &Load::held_bytes, ledger::all_queues_byte_step);
+    part.count += joint_peak(snapshot, queues, &Load::depth, ledger::all_queues_step);
+    part.bytes += joint_peak(snapshot, queues, &Load::held_bytes, ledger::all_queues_byte_step);
     for (const QueueSnapshot* queue : queues) {
       const Load& load = queue->record.load;
-      finding.figures["enqueued"] += load.enqueued;
-      finding.figures["waits"] += load.waits;
-      finding.figures["flushes"] += load.flushes;
-      finding.figures["depth"] += load.depth.now;
-      finding.figures["gates"] +=
-          std::ranges::count_if(snapshot.gates, [&](const ledger::GateRecord& gate) {
-            return gate.queue == queue->index && gate.event != 0;
-          });
+      part.figures[Figure::enqueued] += load.enqueued;
+      part.figures[Figure::waits] += load.waits;
+      part.figures[Figure::flushes] += load.flushes;
+      part.figures[Figure::depth] += load.depth.now;
+      part.figures[Figure::gates] += std::ranges::count_if(
+          snapshot.user_event_waits,
+          [&](const auto& wait) { return wait.queue == queue->index && wait.event != 0; });
     }
   }
 }
 
-std::string summary_of(Finding& finding, const Overload& worst) {
-  const std::string commands = counted(finding.count, "unfinished command");
-  const std::string queues = counted(finding.figures["queues"], "queue");
-  if (worst.limit) finding.figures["limit"] = *worst.limit;
-  if (worst.measure == Measure::bytes) {
-    return fmt::format(
-        "{} of released memory piled up behind {} on {}, {}", byte_size(finding.bytes), commands,
-        queues,
-        worst.limit ? "past the limit of " + byte_size(*worst.limit) : "with no sign of a bound");
-  }
-  return fmt::format(
-      "{} piled up on {}, {}", commands, queues,
-      worst.limit ? "past the limit of " + with_commas(*worst.limit) : "with no sign of a bound");
+void add_worst_burst(const ledger::WorstBurst& burst, Figures& figures) {
+  const ledger::Nanoseconds length = burst.peak - burst.start;
+  const auto rate = [&](std::uint64_t commands) {
+    return static_cast<std::uint64_t>(std::llround(per_second(commands, length)));
+  };
+  figures[Figure::burst_enqueued] = burst.enqueued;
+  figures[Figure::burst_finished] = burst.finished;
+  figures[Figure::burst_nanoseconds] = length;
+  figures[Figure::enqueued_per_second] = rate(burst.enqueued);
+  figures[Figure::finished_per_second] = rate(burst.finished);
+  figures[Figure::waited_before_peak] = burst.last_wait != 0 ? 1 : 0;
+  figures[Figure::flushed_before_peak] = burst.flushes != 0 ? 1 : 0;
+  figures[Figure::microseconds_since_wait] =
+      (burst.peak - (burst.last_wait != 0 ? burst.last_wait : burst.start)) / 1000;
+  if (burst.memory_before != 0) figures[Figure::memory_before] = burst.memory_before;
+  if (burst.memory_at_peak != 0) figures[Figure::memory_at_peak] = burst.memory_at_peak;
+  if (burst.memory_after != 0) figures[Figure::memory_after] = burst.memory_after;
 }
 
-void describe_work(Finding& finding, Measure measure) {
-  const std::uint64_t waits = finding.figures["waits"];
-  const std::uint64_t flushes = finding.figures["flushes"];
-  const std::uint64_t depth = finding.figures["depth"];
-  finding.details.push_back(
+std::string summary_of(const Finding& finding) {
+  const bool by_bytes = finding.measure == Measure::bytes;
+  const std::string commands = counted(finding.count, "unfinished command");
+  const std::string queues = counted(finding.figure(Figure::queues), "queue");
+  const std::string why = finding.has(Figure::limit)
+                              ? "past the limit of " + (by_bytes ? byte_size : with_commas)(
+                                                           finding.figure(Figure::limit))
+                              : "with no sign of a bound";
+  return by_bytes ? fmt::format("{} of released memory piled up behind {} on {}, {}",
+                                byte_size(finding.bytes), commands, queues, why)
+                  : fmt::format("{} piled up on {}, {}", commands, queues, why);
+}
+
+void describe_work(const Finding& finding, std::vector<Detail>& details) {
+  const auto some = [&](Figure figure, const std::string& noun) {
+    return finding.figure(figure) == 0 ? "no " + noun : counted(finding.figure(figure), noun);
+  };
+  const std::uint64_t depth = finding.figure(Figure::depth);
+  details.push_back(
       {"work",
        fmt::format(
-           "{} enqueued with {} and {}; {}", counted(finding.figures["enqueued"], "command"),
-           waits == 0 ? "no wait" : counted(waits, "wait"),
-           flushes == 0 ? "no flush" : counted(flushes, "flush"),
+           "{} enqueued with {}{}; {}", counted(finding.figure(Figure::enqueued), "command"),
+           some(Figure::waits, "wait"),
+           finding.has(Figure::flushes) ? " and " + some(Figure::flushes, "flush") : "",
            depth == 0 ? "all finished in the end" : with_commas(depth) + " still unfinished")});
-  if (measure == Measure::commands && finding.bytes > 0) {
-    finding.details.push_back(
+  if (finding.measure != Measure::bytes && finding.bytes > 0)
+    details.push_back(
         {"held", "up to " + byte_size(finding.bytes) + " that the program had released"});
-  }
-  if (finding.figures["gates"] > 0) {
-    finding.details.push_back({"blocked", "by a pending user event; see the stalled finding"});
-  }
+  if (finding.figure(Figure::gates) > 0)
+    details.push_back({"blocked", "by a pending user event; see the stalled finding"});
 }
 
-void describe_climb(Finding& finding, const ledger::Episode& climb) {
-  const ledger::Nanoseconds length = climb.peak - climb.start;
-  const double enqueued = per_second(climb.enqueued, length);
-  const double finished = per_second(climb.finished, length);
-  const ledger::Nanoseconds since_wait =
-      climb.peak - (climb.last_wait != 0 ? climb.last_wait : climb.start);
-  finding.figures["enqueued_per_second"] = static_cast<std::uint64_t>(std::llround(enqueued));
-  finding.figures["finished_per_second"] = static_cast<std::uint64_t>(std::llround(finished));
-  finding.figures["microseconds_since_wait"] = since_wait / 1000;
-  finding.details.push_back(
-      {"rates", fmt::format("{} enqueued and {} finished per second, for {}", rounded(enqueued),
-                            rounded(finished), duration(length))});
-  finding.details.push_back(
-      {"at peak",
-       (climb.last_wait != 0 ? "the last wait was " + duration(since_wait) + " ago"
-                             : "it had never waited") +
-           (climb.flushes == 0 ? ", and had never flushed, so a driver may not have started"
-                               : "")});
+void describe_worst_burst(const Finding& finding, std::vector<Detail>& details) {
+  if (!finding.has(Figure::burst_nanoseconds)) return;
+  const std::uint64_t length = finding.figure(Figure::burst_nanoseconds);
+  details.push_back(
+      {"rates", fmt::format("{} enqueued and {} finished per second, for {}",
+                            rounded(per_second(finding.figure(Figure::burst_enqueued), length)),
+                            rounded(per_second(finding.figure(Figure::burst_finished), length)),
+                            duration(length))});
+  std::string at_peak = "it had never waited";
+  if (finding.figure(Figure::waited_before_peak) != 0)
+    at_peak = "the last wait was " +
+              duration(finding.figure(Figure::microseconds_since_wait) * 1000) + " ago";
+  if (finding.figure(Figure::flushed_before_peak) == 0)
+    at_peak += ", and had never flushed, so a driver may not have started";
+  details.push_back({"at peak", at_peak});
 
   std::vector<std::string> readings;
-  const auto add = [&](const char* figure, std::uint64_t bytes, const char* when) {
-    if (bytes == 0) return;
-    finding.figures[figure] = bytes;
-    readings.push_back(byte_size(bytes) + when);
+  const auto add = [&](Figure figure, const char* when) {
+    if (finding.has(figure)) readings.push_back(byte_size(finding.figure(figure)) + when);
   };
-  add("memory_before", climb.memory_before, " before the climb");
-  add("memory_at_peak", climb.memory_at_peak, " at its peak");
-  add("memory_after", climb.memory_after, " after the drain");
-  if (!readings.empty()) finding.details.push_back({"memory", listed(readings)});
+  add(Figure::memory_before, " before the burst");
+  add(Figure::memory_at_peak, " at its peak");
+  add(Figure::memory_after, " after the drain");
+  if (!readings.empty()) details.push_back({"memory", listed(readings)});
 }
 
-std::string advice_for(const Overload& worst) {
-  if (worst.measure == Measure::bytes) {
+std::string advice_for(const Finding& finding) {
+  if (finding.measure == Measure::bytes) {
     return "Wait every few passes, or reuse the memory: a release frees nothing until its commands "
            "finish.";
   }
+  std::uint64_t interval = 1000;
+  if (finding.has(Figure::limit)) interval = std::min(interval, finding.figure(Figure::limit));
   return fmt::format("Wait now and then, say with clFinish every {}; clFlush does not wait.",
-                     counted(std::min<std::uint64_t>(worst.limit.value_or(1000), 1000), "command"));
+                     counted(interval, "command"));
 }
 
 }  // namespace
 
-std::vector<Finding> find_backlogs(const Audit& audit) {
+std::vector<Finding> find(const Audit& audit) {
   std::vector<Overload> backlogs;
   std::vector<QueueSet> sets;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
     for (const Overload& backlog : backlogs_in(audit.snapshots[process], audit.options)) {
       backlogs.push_back(backlog);
       sets.push_back({process, backlog.queues,
-                      backlog.measure == Measure::bytes ? &EnqueueSiteRecord::peak_held_bytes
-                                                        : &EnqueueSiteRecord::peak_depth});
+                      backlog.rule.measure == Measure::bytes ? &EnqueueSiteRecord::peak_held_bytes
+                                                             : &EnqueueSiteRecord::peak_depth});
     }
   }
 
   std::vector<Finding> findings;
   for (QueueGroup& group : group_queues(audit, sets, &EnqueueSiteRecord::peak_depth)) {
-    const Overload& worst = backlogs[std::ranges::max(group.sets, {}, [&](std::size_t place) {
-      const Overload& backlog = backlogs[place];
-      const bool by_bytes = backlog.measure == Measure::bytes;
-      return std::pair(by_bytes,
-                       (by_bytes ? backlog.load->held_bytes : backlog.load->depth).peak());
+    const Overload& worst = backlogs[std::ranges::max(group.sets, {}, [&](std::size_t set) {
+      const ledger::BacklogRule& rule = backlogs[set].rule;
+      return std::pair(rule.measure, rule.unfinished(*backlogs[set].load).peak());
     })];
     add_totals(audit, sets, group);
-    Finding& finding = group.finding;
-    finding.kind = "backlog";
-    finding.severity = Severity::error;
-    finding.summary = summary_of(finding, worst);
-    describe_work(finding, worst.measure);
-    describe_climb(finding, worst.load->worst);
-    finding.advice = advice_for(worst);
-    findings.push_back(std::move(finding));
+    Part& part = group.part;
+    part.measure = worst.rule.measure;
+    if (worst.rule.users_limit) part.figures[Figure::limit] = *worst.rule.users_limit;
+    add_worst_burst(worst.load->worst, part.figures);
+    findings.push_back(
+        finding_of(audit, Kind::backlog, Severity::error, ObjectType::queue, {std::move(part)}));
   }
   return findings;
 }
 
-}  // namespace clleak
+Explanation explain(const Finding& finding) {
+  std::vector<Detail> details = details_of_kernels(finding);
+  describe_work(finding, details);
+  describe_worst_burst(finding, details);
+  return {summary_of(finding), details, advice_for(finding)};
+}
+
+}  // namespace clleak::kinds::backlog

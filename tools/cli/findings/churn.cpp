@@ -3,10 +3,11 @@
 
 #include <bit>
 
-#include "tools/cli/findings/creation_sites.hpp"
-#include "tools/cli/report/wording.hpp"
+#include "tools/cli/evidence/creation_sites.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
 
-namespace clleak {
+namespace clleak::kinds::churn {
 namespace {
 
 constexpr std::uint64_t least_releases = 100;
@@ -17,13 +18,13 @@ constexpr int most_sizes = 16;
 
 bool turns_over(const ledger::StackRecord& stack) {
   return stack.released.count > 0 && stack.released.count / least_turnover >= stack.peak.count &&
-         stack.released.bytes / stack.released.count >= least_size &&
-         std::popcount(stack.sizes) <= most_sizes;
+         stack.released.bytes_each() >= least_size && std::popcount(stack.sizes) <= most_sizes;
 }
 
 }  // namespace
 
-std::vector<Finding> find_churn(const Audit& audit) {
+std::vector<Finding> find(const Audit& audit) {
+  // Most runs stop here, before any symbol has been read.
   std::uint64_t total = 0;
   for (const Snapshot& snapshot : audit.snapshots) {
     for (const RawStack& stack : snapshot.stacks)
@@ -31,25 +32,27 @@ std::vector<Finding> find_churn(const Audit& audit) {
   }
   if (total < least_total) return {};
 
-  std::vector<Finding> findings;
   const auto select = [](const Creator& creator) { return turns_over(*creator.counts); };
-  for (const CreationSite& site : creation_sites(audit, select)) {
-    Finding finding = describe_site(audit, site, &ledger::StackRecord::released);
-    if (finding.count < least_releases || finding.bytes < least_total) continue;
-    std::uint64_t& peak = finding.figures["peak"];
-    for (const Creator& creator : site) peak += creator.counts->peak.count;
-    finding.kind = "churn";
-    finding.severity = Severity::note;
-    finding.summary =
-        fmt::format("{} made and released, where {} could be reused",
-                    amount(finding.count, finding.object, finding.bytes), with_commas(peak));
-    finding.details.push_back(
-        {"size", byte_size(finding.bytes / finding.count) + " each, on average"});
-    finding.advice =
-        "Hoist them out of the loop, or keep a pool: some drivers are slow to give memory back.";
-    findings.push_back(std::move(finding));
-  }
+  const auto part_for = [&](const Creator& creator) {
+    Part part = part_of(audit, creator, creator.counts->released);
+    part.figures[Figure::peak] = creator.counts->peak.count;
+    return part;
+  };
+  std::vector<Finding> findings =
+      findings_at(audit, creation_sites(audit, select), Kind::churn, Severity::note, part_for);
+  std::erase_if(findings, [](const Finding& finding) {
+    return finding.count < least_releases || finding.bytes < least_total;
+  });
   return findings;
 }
 
-}  // namespace clleak
+Explanation explain(const Finding& finding) {
+  return {
+      fmt::format("{} made and released, where {} could be reused", amount_of(finding),
+                  finding.has(Figure::peak) ? with_commas(finding.figure(Figure::peak)) : "a few"),
+      {{"size", byte_size(ledger::Amount{finding.count, finding.bytes}.bytes_each()) +
+                    " each, on average"}},
+      "Hoist them out of the loop, or keep a pool: some drivers are slow to give memory back."};
+}
+
+}  // namespace clleak::kinds::churn

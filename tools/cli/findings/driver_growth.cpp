@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
-#include "clleak/shared/trend.hpp"
-#include "tools/cli/findings/audit.hpp"
-#include "tools/cli/findings/samples.hpp"
-#include "tools/cli/report/wording.hpp"
+#include "tools/cli/evidence/parts.hpp"
+#include "tools/cli/evidence/samples.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
 
-namespace clleak {
+namespace clleak::kinds::driver_growth {
 namespace {
 
 using ledger::SampleRecord;
@@ -18,75 +18,91 @@ constexpr std::uint64_t least_rise = 16 << 20;
 // More than the runtimes that were measured need for an object or an unfinished command.
 constexpr std::uint64_t bytes_per_record = 2 << 10;
 
-// The most memory that the program's objects and commands can account for.
-std::uint64_t accounted_for(const Snapshot& snapshot, const SampleRecord& sample) {
-  std::uint64_t records = sample.all_queues.depth;
-  std::uint64_t bytes = sample.all_queues.held_bytes + sample.undestroyed_bytes;
-  for (const SampleRecord::Objects& type : sample.types) {
-    records += type.live.count;
-    if (snapshot.buffers_in_host_memory) bytes += type.live.bytes;
+// The most memory that the program's objects and commands can account for. The peaks of a timed
+// sample count towards the next one that is spaced in calls.
+std::uint64_t most_accounted_for(const Snapshot& snapshot) {
+  std::uint64_t most = 0;
+  SampleRecord::Peaks peaks{};
+  for (const SampleRecord& sample : snapshot.samples) {
+    peaks = {std::max(peaks.depth, sample.all_queues.depth),
+             std::max(peaks.held_bytes, sample.all_queues.held_bytes)};
+    if (sample.by_calls == 0) continue;
+    std::uint64_t records = peaks.depth;
+    std::uint64_t bytes = peaks.held_bytes + sample.undestroyed_bytes;
+    for (const SampleRecord::Objects& type : sample.types) {
+      records += type.live.count;
+      if (snapshot.buffers_in_host_memory) bytes += type.live.bytes;
+    }
+    most = std::max(most, bytes + records * bytes_per_record);
+    peaks = {};
   }
-  return bytes + records * bytes_per_record;
+  return most;
 }
 
-bool objects_are_flat(const std::vector<SampleRecord>& samples) {
-  std::vector<std::uint64_t> floors;
-  for (const SampleRecord& sample : samples) {
-    std::uint64_t& floor = floors.emplace_back();
-    for (const SampleRecord::Objects& type : sample.types) floor += type.floor;
+bool objects_are_flat(const Snapshot& snapshot) {
+  std::vector<std::uint64_t> live(samples_by_calls(snapshot).size());
+  for (std::size_t type = 0; type < ledger::object_type_count; ++type) {
+    const std::vector<std::uint64_t> minima = minima_by_calls(
+        snapshot, [&](const SampleRecord& sample) { return sample.types.at(type).minimum; });
+    for (std::size_t i = 0; i < live.size(); ++i) live[i] += minima[i];
   }
-  return steady_rise(floors) == 0;
+  return ledger::steady_rise(live) == 0;
 }
 
-std::optional<Finding> unexplained_rise(const Snapshot& snapshot) {
-  if (snapshot.ticks < least_calls) return {};
-  const std::vector<SampleRecord> samples = samples_by_count(snapshot);
+std::optional<Part> unexplained_rise(const Snapshot& snapshot) {
+  if (snapshot.calls < least_calls) return {};
+  const std::vector<const SampleRecord*> samples = samples_by_calls(snapshot);
   std::vector<std::uint64_t> memory;
-  std::uint64_t explained = 0;
-  for (const SampleRecord& sample : samples) {
-    memory.push_back(sample.memory.anonymous);
-    explained = std::max(explained, accounted_for(snapshot, sample));
-  }
-  const std::uint64_t rise = steady_rise(memory);
-  if (rise < least_rise || rise - least_rise < explained || !objects_are_flat(samples)) return {};
+  memory.reserve(samples.size());
+  for (const SampleRecord* sample : samples) memory.push_back(sample->memory.anonymous);
+  const std::uint64_t rise = ledger::steady_rise(memory);
+  const std::uint64_t explained = most_accounted_for(snapshot);
+  if (rise < least_rise || rise - least_rise < explained || !objects_are_flat(snapshot)) return {};
 
-  const SampleRecord& from = samples[(samples.size() - 1) / 4];
-  const std::uint64_t calls = std::max<std::uint64_t>(samples.back().ticks - from.ticks, 1);
-  Finding finding;
-  finding.bytes = rise - explained;
-  finding.figures = {{"rise", rise}, {"explained", explained}, {"calls", calls}};
-  finding.summary = fmt::format(
-      "memory rose by {} while objects and commands were flat; it is the driver or the program's "
-      "own heap",
-      byte_size(finding.bytes));
-  finding.details = {
-      {"rate", fmt::format("about {} for each create or enqueue, and {} per second",
-                           byte_size(finding.bytes / calls),
-                           byte_size(static_cast<std::uint64_t>(
-                               per_second(finding.bytes, samples.back().time - from.time))))},
-      {"less",
-       fmt::format("{} for the program's objects and commands; also mapped files and clleak itself",
-                   byte_size(explained))},
-      {"unsure", "clleak cannot tell the driver's allocations from the program's own"}};
-  return finding;
+  const SampleRecord& from = *samples[(samples.size() - 1) / 4];
+  Part part;
+  part.bytes = rise - explained;
+  part.figures = {{Figure::rise, rise},
+                  {Figure::explained, explained},
+                  {Figure::calls, std::max<std::uint64_t>(samples.back()->calls - from.calls, 1)},
+                  {Figure::nanoseconds, samples.back()->time - from.time}};
+  return part;
 }
 
 }  // namespace
 
-std::vector<Finding> find_driver_growth(const Audit& audit) {
+std::vector<Finding> find(const Audit& audit) {
   std::vector<Finding> findings;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
-    std::optional<Finding> finding = unexplained_rise(audit.snapshots[process]);
-    if (!finding) continue;
-    finding->kind = "driver-growth";
-    finding->severity = Severity::note;
-    finding->object = "context";
-    finding->processes = {process};
-    finding->advice =
-        "Use a heap profiler such as heaptrack to see who allocates, or try another driver.";
-    findings.push_back(std::move(*finding));
+    std::optional<Part> part = unexplained_rise(audit.snapshots[process]);
+    if (!part) continue;
+    part->processes = {process};
+    findings.push_back(
+        finding_of(audit, Kind::driver_growth, Severity::note, ObjectType::context, {*part}));
   }
   return findings;
 }
 
-}  // namespace clleak
+Explanation explain(const Finding& finding) {
+  std::vector<Detail> details;
+  if (finding.has(Figure::nanoseconds)) {
+    const double each_second = per_second(finding.bytes, finding.figure(Figure::nanoseconds));
+    details.push_back(
+        {"rate",
+         fmt::format(
+             "about {} for each create or enqueue, and {} per second",
+             byte_size(ledger::Amount{finding.figure(Figure::calls), finding.bytes}.bytes_each()),
+             byte_size(static_cast<std::uint64_t>(std::min(each_second, 0x1p63))))});
+  }
+  details.push_back(
+      {"less", byte_size(finding.figure(Figure::explained)) +
+                   " for the program's objects and commands; also mapped files and clleak itself"});
+  details.push_back(
+      {"unsure", "clleak cannot tell the driver's allocations from the program's own"});
+  return {"memory rose by " + byte_size(finding.bytes) +
+              " while objects and commands were flat; it is the driver or the program's own heap",
+          details,
+          "Use a heap profiler such as heaptrack to see who allocates, or try another driver."};
+}
+
+}  // namespace clleak::kinds::driver_growth

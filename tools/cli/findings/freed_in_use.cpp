@@ -1,27 +1,27 @@
 // freed-in-use: SVM or USM freed while a command that names it is proven unfinished.
 #include <fmt/core.h>
 
-#include "tools/cli/findings/misuse_sites.hpp"
-#include "tools/cli/report/wording.hpp"
+#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
 
-namespace clleak {
-namespace {
+namespace clleak::kinds::freed_in_use {
 
-void add_words(Finding& finding, const ledger::MisuseRecord& misuse) {
-  finding.summary =
-      amount(finding.count, finding.object, finding.bytes) + " freed while still in use";
-  finding.details.push_back(
-      {"proof", misuse.gated != 0 ? "the command waits for a user event that is still pending"
-                                  : "the driver said that the command had not finished"});
-  finding.advice = fmt::format(
-      "Wait for the command first, or use {}: this call frees at once.",
-      misuse.type == ledger::ObjectType::svm ? "clEnqueueSVMFree" : "clMemBlockingFreeINTEL");
+std::vector<Finding> find(const Audit& audit) {
+  return find_misuse(audit, ledger::Misuse::freed_in_use, Kind::freed_in_use);
 }
 
-}  // namespace
-
-std::vector<Finding> find_freed_in_use(const Audit& audit) {
-  return find_misuse(audit, ledger::Misuse::freed_in_use, add_words);
+Explanation explain(const Finding& finding) {
+  std::vector<Detail> details = details_of_bad_call(finding);
+  if (finding.has(Figure::waits_for_user_event)) {
+    details.push_back({"proof", finding.figure(Figure::waits_for_user_event) != 0
+                                    ? "the command waits for a user event that is still pending"
+                                    : "the driver said that the command had not finished"});
+  }
+  return {amount_of(finding) + " freed while still in use", details,
+          fmt::format(
+              "Wait for the command first, or use {}: this call frees at once.",
+              finding.object == ObjectType::svm ? "clEnqueueSVMFree" : "clMemBlockingFreeINTEL")};
 }
 
-}  // namespace clleak
+}  // namespace clleak::kinds::freed_in_use

@@ -1,77 +1,42 @@
-// leak: the program still held a reference after a normal exit and all destructors.
+// leak: the program still had a reference after a normal exit and all destructors.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <map>
+#include "tools/cli/analysis/trend.hpp"
+#include "tools/cli/evidence/suspects.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
 
-#include "tools/cli/findings/suspects.hpp"
-#include "tools/cli/report/wording.hpp"
-
-namespace clleak {
+namespace clleak::kinds::leak {
 namespace {
 
-// No call path leaked from more than one call in any process.
-bool is_one_off(const Audit& audit, const HeldFromSite& site) {
-  std::map<std::pair<std::size_t, std::string>, CreationSpan> by_path;
-  for (const HeldFromStack& held : site.stacks) {
-    const Stack& stack = audit.paths.of(audit.snapshots[held.process], held.stack);
-    by_path[{held.process, path_key(stack)}].add(held.span);
-  }
-  return std::ranges::all_of(
-      by_path, [](const auto& path) { return path.second.first_tick == path.second.last_tick; });
-}
-
-// A site counts as having stopped only once it has been quiet for longer than it leaked, since a
-// pipeline's last stages run on for a while after its first.
-bool kept_leaking(const CreationSpan& span, const Snapshot& snapshot) {
-  return span.count >= 3 && snapshot.ticks - span.last_tick <= span.last_tick - span.first_tick;
-}
-
-std::string rate_of(const CreationSpan& span, const Snapshot& snapshot) {
+std::string rate_of(const Creations& leaks) {
   std::vector<std::string> rates;
-  const auto count = static_cast<double>(span.count);
-  if (std::string rate = rate_per_command(span.count, snapshot.process.commands); !rate.empty()) {
+  if (std::string rate = rate_per_command(leaks.count, leaks.commands_in_run); !rate.empty())
     rates.push_back(std::move(rate));
-  }
-  // Over a shorter time it would say little, and make equal runs give different reports.
-  constexpr double least_seconds = 5;
-  const double seconds =
-      static_cast<double>(span.last_time - span.first_time) / ledger::time_units_per_second;
-  if (seconds >= least_seconds) rates.push_back(rounded(count / seconds) + " per second");
+  if (const std::uint64_t milliseconds = leaks.last_millisecond - leaks.first_millisecond)
+    rates.push_back(rounded(per_second(leaks.count, milliseconds * 1'000'000)) + " per second");
   return rates.empty() ? "" : ", about " + listed(rates);
 }
 
-void add_trend(const Audit& audit, const HeldFromSite& site, Finding& finding) {
-  if (is_one_off(audit, site)) {
-    finding.trend = "one-off";
-    finding.details.push_back({"trend", "one-off: no call path leaked more than once"});
-    return;
-  }
-  std::map<std::size_t, CreationSpan> by_process;
-  for (const HeldFromStack& held : site.stacks) by_process[held.process].add(held.span);
-  for (const auto& [process, span] : by_process) {
-    if (!kept_leaking(span, audit.snapshots[process])) continue;
-    finding.trend = "kept-leaking";
-    finding.details.push_back(
-        {"trend", "kept leaking as the program ran" + rate_of(span, audit.snapshots[process])});
-    return;
-  }
-  finding.trend = "bounded";
-  finding.details.push_back({"trend", "a bounded set: it did not go on growing in this run"});
+std::string describe_trend(const Finding& finding) {
+  if (finding.trend == Trend::one_off) return "one-off: no call path leaked more than once";
+  if (finding.trend == Trend::bounded) return "a bounded set: it did not go on growing in this run";
+  const std::optional<LeakTrend> trend = trend_of(finding.parts);
+  return "kept leaking as the program ran" +
+         (trend && trend->trend == Trend::kept_leaking ? rate_of(trend->creations) : "");
 }
 
-std::string advice_for(const HeldFromSite& site, const Finding& finding) {
-  const ObjectWords words = words_for(site.type);
-  const auto suspect = std::ranges::find(finding.related, "suspect", &Related::role);
-  const bool has_suspect = suspect != finding.related.end();
-  if (has_suspect && suspect->call.starts_with("clRetain")) {
+std::string advice_for(const Finding& finding) {
+  const ObjectWords words = functions_for(finding.object);
+  const std::vector<const Related*> suspects = finding.with_role(Role::suspect);
+  if (!suspects.empty() && suspects.front()->call.starts_with("clRetain")) {
     return fmt::format("Remove the suspect {}, or give it a {} of its own.", words.retain,
                        words.release);
   }
   std::string aside;
-  if (!has_suspect && std::ranges::any_of(site.stacks, &HeldFromStack::retained)) {
+  if (suspects.empty() && !finding.with_role(Role::retained).empty()) {
     aside = fmt::format(", and once more for every {}", words.retain);
-  } else if (site_index(finding.stack) > 0) {
+  } else if (site_index(finding.whole_stack()) > 0) {
     aside = ", or let the wrapper that owns it be destroyed";
   } else if (!finding.calls.empty() && finding.calls.front().starts_with("clEnqueue")) {
     aside = ", or pass NULL if the event is not needed";
@@ -82,30 +47,37 @@ std::string advice_for(const HeldFromSite& site, const Finding& finding) {
 
 }  // namespace
 
-std::vector<Finding> find_leaks(const Audit& audit) {
+std::vector<Finding> find(const Audit& audit) {
   std::vector<Finding> findings;
   Suspects suspects(audit);
-  for (const HeldFromSite& site : held_objects(audit, "leak", {Ending::exit})) {
-    Finding finding = describe_held(audit, site);
-    suspects.describe(site, finding);
-    finding.kind = "leak";
-    finding.summary =
-        fmt::format("{} never {}", amount(finding.count, finding.object, finding.bytes),
-                    ledger::is_allocation(site.type) ? "freed" : "released");
-    if (const std::uint64_t created = finding.figures["created"]; created > finding.count) {
-      finding.summary += fmt::format(", of {} created this way", with_commas(created));
-    }
-    if (const std::uint64_t references = finding.figures["references"];
-        references > finding.count) {
-      finding.details.push_back({"count", counted(references, "reference") + " still held"});
-    }
-    add_trend(audit, site, finding);
-    const bool excused = audit.options.leaks == Leaks::recurring && finding.trend == "one-off";
-    finding.severity = excused ? Severity::note : Severity::error;
-    finding.advice = advice_for(site, finding);
-    findings.push_back(std::move(finding));
+  for (ReferencedAtSite& site : referenced_objects(audit, {Ending::exit})) {
+    suspects.add_to(site);
+    for (Part& part : site.parts) part.trend = trend_of({&part, 1})->trend;
+    // --leaks may make it a note, once it is known which of its paths are accepted.
+    findings.push_back(
+        finding_of(audit, Kind::leak, Severity::error, site.type, std::move(site.parts)));
   }
   return findings;
 }
 
-}  // namespace clleak
+Explanation explain(const Finding& finding) {
+  Explanation words{
+      amount_of(finding) + (is_pointer(finding.object) ? " never freed" : " never released"),
+      {},
+      advice_for(finding)};
+  if (const std::uint64_t created = finding.figure(Figure::created); created > finding.count)
+    words.summary += fmt::format(", of {} created this way", with_commas(created));
+  if (finding.has(Figure::too_many_paths)) {
+    words.details.push_back(
+        {"unsure",
+         "too many call paths retained or released it to keep them all, so there is no suspect"});
+  }
+  if (const std::uint64_t references = finding.figure(Figure::references);
+      references > finding.count)
+    words.details.push_back({"count", counted(references, "reference") + " still held"});
+  if (finding.trend && finding.trend->known())
+    words.details.push_back({"trend", describe_trend(finding)});
+  return words;
+}
+
+}  // namespace clleak::kinds::leak

@@ -1,24 +1,26 @@
-// live-at-death: held when the process ended without its destructors, so not provably a leak.
-#include "tools/cli/findings/held_objects.hpp"
-#include "tools/cli/report/wording.hpp"
+// live-at-death: still referenced when the process ended without its destructors, so not provably a
+// leak.
+#include "tools/cli/evidence/referenced_objects.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
 
-namespace clleak {
+namespace clleak::kinds::live_at_death {
 
-std::vector<Finding> find_live_at_death(const Audit& audit) {
+std::vector<Finding> find(const Audit& audit) {
   std::vector<Finding> findings;
-  for (const HeldFromSite& site :
-       held_objects(audit, "live-at-death", {Ending::signal, Ending::no_exit_hook})) {
-    Finding finding = describe_held(audit, site);
-    finding.kind = "live-at-death";
-    finding.severity = Severity::warning;
-    finding.summary =
-        amount(finding.count, finding.object, finding.bytes) + " still held when the process died";
-    finding.advice = finding.count == 1
-                         ? "Let the program exit normally to learn whether it would release this."
-                         : "If that is more than the program needs at once, release them sooner.";
-    findings.push_back(std::move(finding));
+  for (ReferencedAtSite& site : referenced_objects(audit, {Ending::signal, Ending::no_exit_hook})) {
+    findings.push_back(finding_of(audit, Kind::live_at_death, Severity::warning, site.type,
+                                  std::move(site.parts)));
   }
   return findings;
 }
 
-}  // namespace clleak
+Explanation explain(const Finding& finding) {
+  return {amount_of(finding) + " still held when the process died",
+          {},
+          finding.count == 1
+              ? "Let the program exit normally to learn whether it would release this."
+              : "If that is more than the program needs at once, release them sooner."};
+}
+
+}  // namespace clleak::kinds::live_at_death

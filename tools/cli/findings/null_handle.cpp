@@ -1,23 +1,21 @@
 // null-handle: a null handle passed where the call needs an object.
 #include <fmt/core.h>
 
-#include "tools/cli/findings/misuse_sites.hpp"
-#include "tools/cli/report/wording.hpp"
+#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
 
-namespace clleak {
-namespace {
+namespace clleak::kinds::null_handle {
 
-void add_words(Finding& finding, const ledger::MisuseRecord& misuse) {
-  finding.severity = Severity::note;
-  finding.summary = fmt::format("{} got NULL for {} ({})", listed(finding.calls),
-                                one_handle_of(misuse.expected), counted(finding.count, "time"));
-  finding.advice = "Skip the call if the handle is NULL, and check whether its creation failed.";
+std::vector<Finding> find(const Audit& audit) {
+  return find_misuse(audit, ledger::Misuse::null_handle, Kind::null_handle, Severity::note);
 }
 
-}  // namespace
-
-std::vector<Finding> find_null_handles(const Audit& audit) {
-  return find_misuse(audit, ledger::Misuse::null_handle, add_words);
+Explanation explain(const Finding& finding) {
+  return {fmt::format("{} got NULL for {} ({})", listed(finding.calls),
+                      one_handle_of(finding.object), counted(finding.count, "time")),
+          details_of_bad_call(finding),
+          "Skip the call if the handle is NULL, and check whether its creation failed."};
 }
 
-}  // namespace clleak
+}  // namespace clleak::kinds::null_handle

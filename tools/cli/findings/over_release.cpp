@@ -1,29 +1,24 @@
 // over-release: released more often than owned, or freed twice.
 #include <fmt/core.h>
 
-#include "tools/cli/findings/misuse_sites.hpp"
-#include "tools/cli/report/wording.hpp"
+#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
 
-namespace clleak {
-namespace {
+namespace clleak::kinds::over_release {
 
-void add_words(Finding& finding, const ledger::MisuseRecord& misuse) {
-  const std::string objects = amount(finding.count, finding.object, finding.bytes);
-  if (ledger::is_allocation(misuse.type)) {
-    finding.summary = objects + " freed twice";
-    finding.advice = "Give the pointer one owner, and set it to NULL once it has been freed.";
-    return;
+std::vector<Finding> find(const Audit& audit) {
+  return find_misuse(audit, ledger::Misuse::over_release, Kind::over_release);
+}
+
+Explanation explain(const Finding& finding) {
+  if (is_pointer(finding.object)) {
+    return {amount_of(finding) + " freed twice", details_of_bad_call(finding),
+            "Give the pointer one owner, and set it to NULL once it has been freed."};
   }
-  finding.summary = objects + " released more often than owned";
-  finding.advice =
-      fmt::format("Drop one of the releases, or call {} wherever the handle gains an owner.",
-                  words_for(misuse.type).retain);
+  return {amount_of(finding) + " released more often than owned", details_of_bad_call(finding),
+          fmt::format("Drop one of the releases, or call {} wherever the handle gains an owner.",
+                      functions_for(finding.object).retain)};
 }
 
-}  // namespace
-
-std::vector<Finding> find_over_releases(const Audit& audit) {
-  return find_misuse(audit, ledger::Misuse::over_release, add_words);
-}
-
-}  // namespace clleak
+}  // namespace clleak::kinds::over_release

@@ -5,100 +5,111 @@
 #include <map>
 #include <set>
 
-#include "tools/cli/findings/path_counts.hpp"
-#include "tools/cli/report/wording.hpp"
+#include "tools/cli/evidence/parts.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
 
-namespace clleak {
+namespace clleak::kinds::stalled {
 namespace {
+
+using Wait = ledger::UserEventWaitRecord;
 
 // Why the event can never be set, if that is so.
 enum class Fate { released, exited, open };
 
-Fate fate_of(const Snapshot& snapshot, const ledger::GateRecord& gate) {
+Fate fate_of(const Snapshot& snapshot, const Wait& wait) {
   if (snapshot.process.ended == Ending::exit) return Fate::exited;
-  return gate.released != 0 ? Fate::released : Fate::open;
+  return wait.released != 0 ? Fate::released : Fate::open;
 }
 
-// The gates of one site's user events.
+// The commands from the first waiter on, if the queue runs them in order.
+std::uint64_t commands_behind(const Snapshot& snapshot, const Wait& wait) {
+  const auto queue = std::ranges::find(snapshot.queues, wait.queue, &QueueSnapshot::index);
+  if (wait.blocks_the_rest == 0 || queue == snapshot.queues.end()) return 0;
+  const ledger::Load& load = queue->record.load;
+  return std::min(load.enqueued - wait.enqueued_before, load.depth.now);
+}
+
+// Gathers the waits for the user events of one site.
 class Stall {
  public:
-  explicit Stall(const Audit& audit) : audit_(&audit), created_(audit), waiting_(audit) {}
+  void add(const Audit& audit, std::size_t process, const Wait& wait, Fate fate) {
+    std::uint64_t events = wait.aborted_events;
+    if (wait.event != 0 && seen_events_.emplace(process, wait.event).second) events = 1;
+    Part& part = parts_.emplace_back(part_of(audit, process, wait.created, {events, 0}));
+    add_related(part, path_of(audit, Role::enqueued, process, wait.enqueued, {wait.waiters, 0}));
+    part.figures[Figure::commands] = wait.waiters;
+    if (wait.event == 0) part.figures[Figure::aborted] = wait.waiters;
+    if (fate != Fate::open)
+      part.figures[fate == Fate::exited ? Figure::exited : Figure::event_released] = 1;
 
-  void add(std::size_t process, const ledger::GateRecord& gate) {
-    std::uint64_t events = gate.aborted_events;
-    if (gate.event != 0 && seen_.emplace(process, gate.event).second) events = 1;
-    created_.add(process, gate.created, events);
-    events_ += events;
-    aborted_ += gate.event == 0 ? gate.waiters : 0;
-    waiting_.add(process, gate.enqueued, gate.waiters);
-    Blocked& blocked = by_queue_[{process, gate.queue}];
-    blocked.waiters += gate.waiters;
-    const auto& queues = audit_->snapshots[process].queues;
-    const auto queue = std::ranges::find(queues, gate.queue, &QueueSnapshot::index);
-    if (gate.blocks_the_rest == 0 || queue == queues.end()) return;
-    const ledger::Load& load = queue->record.load;
-    blocked.behind =
-        std::max(blocked.behind, std::min(load.enqueued - gate.enqueued_before, load.depth.now));
+    Blocked& queue = by_queue_[{process, wait.queue}];
+    queue.waiters += wait.waiters;
+    if (const std::uint64_t behind = commands_behind(audit.snapshots[process], wait);
+        behind >= queue.behind) {
+      queue.behind = behind;
+      queue.foremost = parts_.size() - 1;
+    }
   }
 
-  [[nodiscard]] Finding describe(Fate fate) const {
-    Finding finding;
-    finding.kind = "stalled";
-    finding.severity = fate == Fate::open ? Severity::note : Severity::error;
-    finding.object = "event";
-    finding.count = events_;
-    created_.describe(finding, "path");
-    std::ranges::move(waiting_.as_related("enqueued"), std::back_inserter(finding.related));
-    std::uint64_t& commands = finding.figures["commands"];
-    for (const auto& [queue, blocked] : by_queue_)
-      commands += std::max(blocked.waiters, blocked.behind);
-    finding.figures["queues"] = by_queue_.size();
-
-    constexpr std::array state = {"that the program released without setting",
-                                  "that the program never set", "that the program has not set"};
-    finding.summary =
-        fmt::format("{} held up by {} {}", counted(commands, "command"),
-                    counted(finding.count, "user event"), state.at(static_cast<std::size_t>(fate)));
-    if (aborted_ > 0)
-      finding.details.push_back({"aborted", "this driver gave up on " +
-                                                counted(aborted_, "command") +
-                                                " at the release; others would wait for good"});
-    finding.advice =
-        "Call clSetUserEventStatus on every path, error paths too, before releasing the event.";
-    return finding;
+  // A queue, and its commands that name no event, are counted for the wait that comes first on it.
+  std::vector<Part> take_parts() {
+    for (const auto& [key, queue] : by_queue_) {
+      Figures& figures = parts_[queue.foremost].figures;
+      figures[Figure::queues] = 1;
+      figures[Figure::commands] += queue.behind - std::min(queue.behind, queue.waiters);
+    }
+    return std::move(parts_);
   }
 
  private:
   struct Blocked {
-    std::uint64_t waiters = 0;  // they name one of the events
-    std::uint64_t behind = 0;   // from the first of those on, if the queue keeps order
+    std::uint64_t waiters = 0;  // commands that name one of the events
+    std::uint64_t behind = 0;
+    std::size_t foremost = 0;  // a part
   };
 
-  const Audit* audit_;
-  PathCounts created_;
-  PathCounts waiting_;
-  std::set<std::pair<std::size_t, std::uint64_t>> seen_;
-  std::uint64_t events_ = 0;
-  std::uint64_t aborted_ = 0;
+  std::vector<Part> parts_;
+  std::set<std::pair<std::size_t, std::uint64_t>> seen_events_;
   std::map<std::pair<std::size_t, ledger::Index>, Blocked> by_queue_;
 };
 
 }  // namespace
 
-std::vector<Finding> find_stalled(const Audit& audit) {
+std::vector<Finding> find(const Audit& audit) {
   std::map<std::pair<std::string, Fate>, Stall> by_site;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
-    const Snapshot& snapshot = audit.snapshots[process];
-    for (const ledger::GateRecord& gate : snapshot.gates) {
-      const std::pair key(site_key(audit.paths.of(snapshot, gate.created)),
-                          fate_of(snapshot, gate));
-      by_site.try_emplace(key, audit).first->second.add(process, gate);
+    for (const Wait& wait : audit.snapshots[process].user_event_waits) {
+      const Fate fate = fate_of(audit.snapshots[process], wait);
+      by_site[{site_key(audit.stack(process, wait.created)), fate}].add(audit, process, wait, fate);
     }
   }
   std::vector<Finding> findings;
   findings.reserve(by_site.size());
-  for (const auto& [key, stall] : by_site) findings.push_back(stall.describe(key.second));
+  for (auto& [key, stall] : by_site) {
+    const Severity severity = key.second == Fate::open ? Severity::note : Severity::error;
+    findings.push_back(
+        finding_of(audit, Kind::stalled, severity, ObjectType::event, stall.take_parts()));
+  }
   return findings;
 }
 
-}  // namespace clleak
+Explanation explain(const Finding& finding) {
+  const char* state = "has not set";
+  if (finding.has(Figure::event_released)) state = "released without setting";
+  if (finding.has(Figure::exited)) state = "never set";
+  std::vector<Detail> details;
+  if (const std::uint64_t aborted = finding.figure(Figure::aborted)) {
+    details.push_back({"aborted", "this driver gave up on " + counted(aborted, "command") +
+                                      " at the release; others would wait for good"});
+  }
+  return {fmt::format("{} held up by {} that the program {}",
+                      finding.has(Figure::commands)
+                          ? counted(finding.figure(Figure::commands), "command")
+                          : "commands",
+                      counted(finding.count, "user event"), state),
+          details,
+          "Call clSetUserEventStatus on every path, error paths too, before releasing the event."};
+}
+
+}  // namespace clleak::kinds::stalled

@@ -1,15 +1,13 @@
 // unfinished-at-exit: the process ended with commands in flight that no blocking call covered.
 #include <fmt/core.h>
 
-#include <algorithm>
+#include "tools/cli/evidence/queue_groups.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
 
-#include "tools/cli/findings/queue_groups.hpp"
-#include "tools/cli/report/wording.hpp"
+namespace clleak::kinds::unfinished_at_exit {
 
-namespace clleak {
-
-std::vector<Finding> find_unfinished_at_exit(const Audit& audit) {
-  std::vector<Finding> findings;
+std::vector<Finding> find(const Audit& audit) {
   constexpr SiteFigure uncovered = &ledger::EnqueueSiteRecord::uncovered;
   std::vector<QueueSet> sets;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
@@ -18,25 +16,28 @@ std::vector<Finding> find_unfinished_at_exit(const Audit& audit) {
       if (queue.record.uncovered_work > 0) sets.push_back({process, {&queue}, uncovered});
     }
   }
+
+  std::vector<Finding> findings;
   for (QueueGroup& group : group_queues(audit, sets, uncovered)) {
-    Finding& finding = group.finding;
-    for (const Related& path : finding.related) {
-      if (path.role == "enqueued") finding.count += path.count;
+    Part& part = group.part;
+    for (const Related* path : part.with_role(Role::enqueued)) part.count += path->count;
+    for (const std::size_t process : part.processes) {
+      if (audit.snapshots[process].process.status) part.figures[Figure::exited] = 1;
     }
-    const bool exited = std::ranges::any_of(finding.processes, [&](std::size_t process) {
-      return audit.snapshots[process].process.status.has_value();
-    });
-    finding.kind = "unfinished-at-exit";
-    finding.severity = Severity::warning;
-    finding.summary =
-        fmt::format("{} in flight on {} when the process ended", counted(finding.count, "command"),
-                    counted(group.sets.size(), "queue"));
-    finding.advice =
-        exited ? "Call clFinish before the program ends; releasing a queue does not wait for it."
-               : "If the process hung or crashed, look at these commands first.";
-    findings.push_back(std::move(finding));
+    findings.push_back(finding_of(audit, Kind::unfinished_at_exit, Severity::warning,
+                                  ObjectType::queue, {std::move(part)}));
   }
   return findings;
 }
 
-}  // namespace clleak
+Explanation explain(const Finding& finding) {
+  return {
+      fmt::format("{} in flight on {} when the process ended", counted(finding.count, "command"),
+                  counted(finding.figure(Figure::queues), "queue")),
+      details_of_kernels(finding),
+      finding.has(Figure::exited)
+          ? "Call clFinish before the program ends; releasing a queue does not wait for it."
+          : "If the process hung or crashed, look at these commands first."};
+}
+
+}  // namespace clleak::kinds::unfinished_at_exit

@@ -3,13 +3,14 @@
 
 #include <algorithm>
 
-#include "tools/cli/findings/queue_groups.hpp"
-#include "tools/cli/findings/queue_verdicts.hpp"
-#include "tools/cli/report/wording.hpp"
+#include "tools/cli/evidence/queue_groups.hpp"
+#include "tools/cli/evidence/queue_verdicts.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
 
-namespace clleak {
+namespace clleak::kinds::unsynchronised {
 
-std::vector<Finding> find_unsynchronised(const Audit& audit) {
+std::vector<Finding> find(const Audit& audit) {
   constexpr SiteFigure enqueued = &ledger::EnqueueSiteRecord::enqueued;
   std::vector<QueueSet> sets;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
@@ -20,27 +21,30 @@ std::vector<Finding> find_unsynchronised(const Audit& audit) {
 
   std::vector<Finding> findings;
   for (QueueGroup& group : group_queues(audit, sets, enqueued)) {
-    Finding& finding = group.finding;
-    std::uint64_t& peak_depth = finding.figures["peak_depth"];
-    for (const std::size_t place : group.sets) {
-      const ledger::Load& load = sets[place].queues.front()->record.load;
-      finding.count = std::max(finding.count, load.lead.peak());
-      finding.bytes = std::max(finding.bytes, load.lead_bytes.peak());
+    Part& part = group.part;
+    std::uint64_t& peak_depth = part.figures[Figure::peak_depth];
+    for (const std::size_t set : group.sets) {
+      const ledger::Load& load = sets[set].queues.front()->record.load;
+      part.count = std::max(part.count, load.unwaited.peak());
+      part.bytes = std::max(part.bytes, load.unwaited_bytes.peak());
       peak_depth = std::max(peak_depth, load.depth.peak());
     }
-    finding.kind = "unsynchronised";
-    finding.severity = Severity::note;
-    finding.summary = fmt::format(
-        "{}{} enqueued with no wait", counted(finding.count, "command"),
-        finding.bytes == 0 ? "" : " on " + byte_size(finding.bytes) + " of released memory");
-    finding.details.push_back(
-        {"depth",
-         fmt::format("at most {} seemed unfinished at once; a slower device would fall behind",
-                     with_commas(peak_depth))});
-    finding.advice = "Wait now and then, so that memory does not depend on the device's speed.";
-    findings.push_back(std::move(finding));
+    findings.push_back(finding_of(audit, Kind::unsynchronised, Severity::note, ObjectType::queue,
+                                  {std::move(part)}));
   }
   return findings;
 }
 
-}  // namespace clleak
+Explanation explain(const Finding& finding) {
+  std::vector<Detail> details = details_of_kernels(finding);
+  details.push_back(
+      {"depth",
+       fmt::format("at most {} seemed unfinished at once; a slower device would fall behind",
+                   with_commas(finding.figure(Figure::peak_depth)))});
+  return {fmt::format(
+              "{}{} enqueued with no wait", counted(finding.count, "command"),
+              finding.bytes == 0 ? "" : " on " + byte_size(finding.bytes) + " of released memory"),
+          details, "Wait now and then, so that memory does not depend on the device's speed."};
+}
+
+}  // namespace clleak::kinds::unsynchronised

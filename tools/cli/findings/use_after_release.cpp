@@ -1,37 +1,34 @@
 // use-after-release: a dead handle in a call, a wait list, or a kernel argument at launch.
 #include <fmt/core.h>
 
-#include "tools/cli/findings/misuse_sites.hpp"
-#include "tools/cli/report/wording.hpp"
+#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
 
-namespace clleak {
+namespace clleak::kinds::use_after_release {
 namespace {
 
-void add_words(Finding& finding, const ledger::MisuseRecord& misuse) {
-  const bool is_pointer = ledger::is_allocation(misuse.type);
-  finding.summary =
-      fmt::format("{} used after {}", amount(finding.count, finding.object, finding.bytes),
-                  is_pointer ? "being freed" : "the last release");
-  if (misuse.route == ledger::Route::kernel_argument) {
-    finding.advice =
-        "Keep it until the launch, or set the argument again: setting an argument retains nothing.";
-  } else if (misuse.route == ledger::Route::wait_list) {
-    finding.advice =
-        "Take the event out of the list when you release it, or release it after this call.";
-  } else {
-    finding.advice =
-        is_pointer
-            ? "Free it after its last use."
-            : fmt::format(
-                  "Release it after its last use; code that only borrows it must call {} first.",
-                  words_for(misuse.type).retain);
-  }
+std::string advice_for(const Finding& finding) {
+  if (finding.route == Route::kernel_argument)
+    return "Keep it until the launch, or set the argument again: setting an argument retains "
+           "nothing.";
+  if (finding.route == Route::wait_list)
+    return "Take the event out of the list when you release it, or release it after this call.";
+  if (is_pointer(finding.object)) return "Free it after its last use.";
+  return fmt::format("Release it after its last use; code that only borrows it must call {} first.",
+                     functions_for(finding.object).retain);
 }
 
 }  // namespace
 
-std::vector<Finding> find_uses_after_release(const Audit& audit) {
-  return find_misuse(audit, ledger::Misuse::use_after_release, add_words);
+std::vector<Finding> find(const Audit& audit) {
+  return find_misuse(audit, ledger::Misuse::use_after_release, Kind::use_after_release);
 }
 
-}  // namespace clleak
+Explanation explain(const Finding& finding) {
+  return {fmt::format("{} used after {}", amount_of(finding),
+                      is_pointer(finding.object) ? "being freed" : "the last release"),
+          details_of_bad_call(finding), advice_for(finding)};
+}
+
+}  // namespace clleak::kinds::use_after_release

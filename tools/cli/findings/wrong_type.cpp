@@ -1,25 +1,22 @@
 // wrong-type: a live handle of another type.
 #include <fmt/core.h>
 
-#include "tools/cli/findings/misuse_sites.hpp"
-#include "tools/cli/report/wording.hpp"
+#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
 
-namespace clleak {
-namespace {
+namespace clleak::kinds::wrong_type {
 
-void add_words(Finding& finding, const ledger::MisuseRecord& misuse) {
-  finding.summary = fmt::format("{} passed where the call takes {}",
-                                amount(finding.count, finding.object, finding.bytes),
-                                one_handle_of(misuse.expected));
-  finding.advice =
-      "Check the cast and the order of the arguments; or a released handle's address now belongs "
-      "to this object.";
+std::vector<Finding> find(const Audit& audit) {
+  return find_misuse(audit, ledger::Misuse::wrong_type, Kind::wrong_type);
 }
 
-}  // namespace
-
-std::vector<Finding> find_wrong_types(const Audit& audit) {
-  return find_misuse(audit, ledger::Misuse::wrong_type, add_words);
+Explanation explain(const Finding& finding) {
+  return {fmt::format("{} passed where the call takes {}", amount_of(finding),
+                      finding.expected ? one_handle_of(*finding.expected) : "another type"),
+          details_of_bad_call(finding),
+          "Check the cast and the order of the arguments; or a released handle's address now "
+          "belongs to this object."};
 }
 
-}  // namespace clleak
+}  // namespace clleak::kinds::wrong_type

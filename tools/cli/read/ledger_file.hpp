@@ -9,8 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "clleak/shared/ledger_folder.hpp"
-#include "clleak/shared/ledger_layout.hpp"
+#include "common/ledger/folder.hpp"
+#include "common/ledger/layout.hpp"
+#include "common/platform/files.hpp"
 
 namespace clleak {
 
@@ -18,7 +19,7 @@ namespace clleak {
 class LedgerFile {
  public:
   explicit LedgerFile(const std::string& path)
-      : path_(path), file_(open_file(path, O_RDONLY | O_NONBLOCK)) {
+      : path_(path), file_(open_file(path, OpenFor::reading)) {
     if (!file_) throw_system_error("cannot read " + path);
     live_ = is_locked(file_);
     read_header();
@@ -55,8 +56,7 @@ class LedgerFile {
  private:
   template <class Value>
   void read(std::uint64_t offset, std::span<Value> values) const {
-    const ssize_t got =
-        ::pread(file_.get(), values.data(), values.size_bytes(), static_cast<off_t>(offset));
+    const std::int64_t got = read_at(file_, offset, std::as_writable_bytes(values));
     if (got < 0) throw_system_error("cannot read " + path_);
     require(static_cast<std::size_t>(got) == values.size_bytes(), "it is cut short");
   }
@@ -72,7 +72,8 @@ class LedgerFile {
     }
   }
 
-  // A copy is whole if the sequence number is still the same afterwards. A record that keeps being
+  // This is the reading side of a seqlock: a copy is whole if its sequence number is still the same
+  // afterwards. A record that keeps being
   // reused belongs to something too short-lived to matter.
   template <class Record>
   void reread_changed(std::uint64_t offset, std::span<Record> records) const {

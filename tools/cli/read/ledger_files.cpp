@@ -6,8 +6,9 @@
 #include <charconv>
 #include <filesystem>
 
-#include "clleak/shared/ledger_folder.hpp"
-#include "clleak/shared/text.hpp"
+#include "common/ledger/folder.hpp"
+#include "common/platform/mappings.hpp"
+#include "common/platform/processes.hpp"
 
 namespace clleak {
 namespace {
@@ -17,9 +18,8 @@ namespace fs = std::filesystem;
 // Whatever TMPDIR the process has.
 std::vector<std::string> mapped_ledgers(int pid) {
   std::vector<std::string> ledgers;
-  for (const std::string& line : split(read_file(fmt::format("/proc/{}/maps", pid)), '\n')) {
-    if (!line.ends_with(ledger_extension) || line.find('/') == std::string::npos) continue;
-    const std::string path = line.substr(line.find('/'));
+  for (const auto& [end, path] : mappings_of(std::to_string(pid))) {
+    if (!path.ends_with(ledger_extension)) continue;
     if (std::ranges::count(ledgers, path) == 0) ledgers.push_back(path);
   }
   return ledgers;
@@ -27,9 +27,8 @@ std::vector<std::string> mapped_ledgers(int pid) {
 
 // If the process is a wrapper, the ledgers of its run.
 std::vector<std::string> wrapped_ledgers(int pid) {
-  for (const fs::path& descriptor : entries_of(fmt::format("/proc/{}/fd", pid))) {
-    std::error_code ignored;
-    const fs::path folder = fs::read_symlink(descriptor, ignored);
+  for (const std::string& file : open_files_of(pid)) {
+    const fs::path folder = file;
     if (folder.filename().string().starts_with(run_folder_prefix) &&
         folder.parent_path().filename().string().starts_with(user_folder_prefix)) {
       return ledgers_in(folder);
@@ -42,8 +41,8 @@ std::vector<std::string> wrapped_ledgers(int pid) {
 
 std::vector<std::string> ledgers_in(const std::string& folder) {
   std::vector<std::string> ledgers;
-  for (const fs::path& entry : entries_of(folder)) {
-    if (entry.extension() == ledger_extension) ledgers.push_back(entry);
+  for (const std::string& entry : entries_of(folder)) {
+    if (entry.ends_with(ledger_extension)) ledgers.push_back(entry);
   }
   return ledgers;
 }
@@ -54,10 +53,10 @@ std::vector<std::string> ledgers_of_process(int pid) {
   if (auto wrapped = wrapped_ledgers(pid); !wrapped.empty()) return wrapped;
 
   const std::string user_folder = make_user_folder();
-  std::vector<fs::path> folders = entries_of(user_folder);
+  std::vector<std::string> folders = entries_of(user_folder);
   folders.emplace_back(user_folder);
   std::vector<std::string> ledgers;
-  for (const fs::path& folder : folders) {
+  for (const std::string& folder : folders) {
     for (std::string& path : ledgers_in(folder)) {
       if (pid_of_ledger(path) == pid) ledgers.push_back(std::move(path));
     }
@@ -76,21 +75,9 @@ std::vector<std::string> required_ledgers_of(int pid) {
 
 std::vector<std::string> ledgers_in_use() {
   std::vector<std::string> ledgers;
-  for (const fs::path& process : entries_of("/proc")) {
-    const std::optional<int> pid = as_pid(process.filename());
-    struct stat status {};
-    if (!pid || ::stat(process.c_str(), &status) != 0 || status.st_uid != ::geteuid()) continue;
-    std::ranges::move(mapped_ledgers(*pid), std::back_inserter(ledgers));
-  }
+  for (const int pid : processes_of_this_user())
+    std::ranges::move(mapped_ledgers(pid), std::back_inserter(ledgers));
   return ledgers;
-}
-
-std::optional<int> as_pid(const std::string& word) {
-  int pid = 0;
-  const char* end = word.data() + word.size();
-  const auto parsed = std::from_chars(word.data(), end, pid);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return {};
-  return pid;
 }
 
 bool has_mapped(int pid, const std::string& ledger) {
@@ -111,9 +98,9 @@ void discard_ledger(const std::string& path) {
   const bool in_run_folder = folder.parent_path().filename() == user_folder_name();
   if (!in_run_folder && folder.filename() != user_folder_name()) return;
   // A wrapper that is still waiting needs it for its own report.
-  if (in_run_folder && is_locked(open_file(folder, O_RDONLY))) return;
-  ::unlink(path.c_str());
-  if (in_run_folder) ::rmdir(folder.c_str());  // succeeds for the run's last process
+  if (in_run_folder && is_locked(open_file(folder, OpenFor::reading))) return;
+  remove_file(path);
+  if (in_run_folder) remove_folder_if_empty(folder);  // succeeds for the run's last process
 }
 
 }  // namespace clleak

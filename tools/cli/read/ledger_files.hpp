@@ -1,7 +1,6 @@
 // Finding and removing ledgers.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,9 +16,6 @@ std::vector<std::string> ledgers_of_process(int pid);
 std::vector<std::string> required_ledgers_of(int pid);
 // Of all the user's running processes.
 std::vector<std::string> ledgers_in_use();
-
-// Nothing unless it is all digits.
-std::optional<int> as_pid(const std::string& word);
 
 bool has_mapped(int pid, const std::string& ledger);
 

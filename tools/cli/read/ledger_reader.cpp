@@ -5,15 +5,29 @@
 #include <algorithm>
 #include <cstring>
 
-#include "clleak/shared/resident_memory.hpp"
-#include "clleak/shared/text.hpp"
+#include "common/platform/mappings.hpp"
+#include "common/text/strings.hpp"
 #include "tools/cli/read/ledger_file.hpp"
 #include "tools/cli/read/ledger_files.hpp"
 
 namespace clleak {
 namespace {
 
-using namespace ledger;
+using ledger::Column;
+using ledger::EnqueueSiteRecord;
+using ledger::FrameRecord;
+using ledger::Header;
+using ledger::in_use;
+using ledger::Index;
+using ledger::MisuseRecord;
+using ledger::ModuleRecord;
+using ledger::ObjectRecord;
+using ledger::QueueRecord;
+using ledger::RetainReleaseRecord;
+using ledger::SampleRecord;
+using ledger::StackRecord;
+using ledger::TextByte;
+using ledger::UserEventWaitRecord;
 
 class SnapshotBuilder {
  public:
@@ -21,33 +35,34 @@ class SnapshotBuilder {
       : path_(path), file_(path), header_(file_.header()) {}
 
   Snapshot build(bool with_objects) {
-    const auto tallies =
-        with_objects ? file_.read_table<TallyRecord>() : std::vector<TallyRecord>();
+    const auto retain_history =
+        with_objects ? file_.read_table<RetainReleaseRecord>() : std::vector<RetainReleaseRecord>();
     if (with_objects) snapshot_.objects = file_.read_table<ObjectRecord>();
     const auto misuses = file_.read_table<MisuseRecord>();
     const auto samples = file_.read_table<SampleRecord>();
-    const auto gates = file_.read_table<GateRecord>();
+    const auto user_event_waits = file_.read_table<UserEventWaitRecord>();
     const auto sites = file_.read_table<EnqueueSiteRecord>();
     const auto queues = file_.read_table<QueueRecord>();
     read_stacks();
 
     check_objects();
-    add_tallies(tallies);
+    add_retain_history(retain_history);
     add_misuses(misuses);
     add_queues(queues, sites);
-    add_gates(gates);
+    add_user_event_waits(user_event_waits);
     add_samples(samples);
     describe_process();
     return std::move(snapshot_);
   }
 
-  Snapshot build_alerts() {
+  Snapshot build_warnings() {
     read_stacks();
     snapshot_.process.pid = header_.pid;
-    file_.require(header_.alert_count <= header_.alerts.size(), "it has too many warnings");
-    for (const Alert& alert : std::span(header_.alerts).first(header_.alert_count)) {
-      check_origin(alert.stack, 0);
-      snapshot_.alerts.push_back({text(alert.message), alert.stack});
+    file_.require(header_.warning_count <= header_.warnings.size(), "it has too many warnings");
+    for (const ledger::LiveWarning& warning :
+         std::span(header_.warnings).first(header_.warning_count)) {
+      check_origin(warning.stack, 0);
+      snapshot_.warnings.push_back({text(warning.message), warning.stack});
     }
     return std::move(snapshot_);
   }
@@ -59,7 +74,7 @@ class SnapshotBuilder {
     const std::uint64_t start = std::uint64_t{index} + sizeof length;
     file_.require(start <= text_.size(), "a name is out of range");
     std::memcpy(&length, &text_[index], sizeof length);
-    file_.require(length <= longest_text && start + length <= text_.size(),
+    file_.require(length <= ledger::longest_text && start + length <= text_.size(),
                   "a name is out of range");
     // Records that all name one long text would otherwise make a small file fill the memory.
     text_copied_ += length;
@@ -121,26 +136,28 @@ class SnapshotBuilder {
         kept = 0;  // made while the table was being read
       }
       check_origin(0, object.name);
-      if (object.is_held()) ++snapshot_.process.live_objects;
+      if (object.is_referenced()) ++snapshot_.process.live_objects;
       if (object.references > 0 && object.ignored != 0) ++snapshot_.process.ignored_objects;
     }
   }
 
-  void add_tallies(const std::vector<TallyRecord>& tallies) {
-    for (const TallyRecord& tally : tallies) {
-      file_.require(tally.object < snapshot_.objects.size(), "a retain names no object");
-      check_origin(tally.stack, 0);
-      if (snapshot_.objects[tally.object].is_held()) snapshot_.tallies.push_back(tally);
+  void add_retain_history(const std::vector<RetainReleaseRecord>& retain_history) {
+    for (const RetainReleaseRecord& entry : retain_history) {
+      file_.require(entry.object < snapshot_.objects.size(), "a retain names no object");
+      check_origin(entry.stack, 0);
+      if (snapshot_.objects[entry.object].is_referenced())
+        snapshot_.retain_history.push_back(entry);
     }
-    std::ranges::sort(snapshot_.tallies, {}, [](const TallyRecord& tally) {
-      return std::pair(tally.object, tally.stack);
+    std::ranges::sort(snapshot_.retain_history, {}, [](const RetainReleaseRecord& entry) {
+      return std::pair(entry.object, entry.stack);
     });
   }
 
   void add_misuses(const std::vector<MisuseRecord>& misuses) {
     for (const MisuseRecord& misuse : misuses) {
       if (!in_use(misuse.sequence)) continue;
-      file_.require(misuse.kind <= Misuse::null_handle && misuse.route <= Route::kernel_argument,
+      file_.require(misuse.kind <= ledger::Misuse::null_handle &&
+                        misuse.route <= ledger::Route::kernel_argument,
                     "a misuse has no known kind");
       check_type(misuse.type);
       check_type(misuse.expected);
@@ -161,7 +178,7 @@ class SnapshotBuilder {
       sites_by_queue[site.queue].push_back(site);
     }
     for (auto& [index, its_sites] : sites_by_queue) {
-      const QueueRecord& queue = index == 0 ? header_.departed : queues[index];
+      const QueueRecord& queue = index == 0 ? header_.released_queues : queues[index];
       check_origin(queue.stack, 0);
       if (index != 0 && !in_use(queue.sequence)) continue;
       snapshot_.queues.push_back({index, queue, std::move(its_sites)});
@@ -171,12 +188,12 @@ class SnapshotBuilder {
     }
   }
 
-  void add_gates(const std::vector<GateRecord>& gates) {
-    for (const GateRecord& gate : gates) {
-      if (!in_use(gate.sequence)) continue;
-      check_origin(gate.created, 0);
-      check_origin(gate.enqueued, 0);
-      snapshot_.gates.push_back(gate);
+  void add_user_event_waits(const std::vector<UserEventWaitRecord>& user_event_waits) {
+    for (const UserEventWaitRecord& wait : user_event_waits) {
+      if (!in_use(wait.sequence)) continue;
+      check_origin(wait.created, 0);
+      check_origin(wait.enqueued, 0);
+      snapshot_.user_event_waits.push_back(wait);
     }
   }
 
@@ -211,7 +228,7 @@ class SnapshotBuilder {
       process.status = header_.exit_status;
     }
     const auto limit = [](std::uint64_t value) {
-      return value != no_limit ? std::optional(value) : std::nullopt;
+      return value != ledger::no_limit ? std::optional(value) : std::nullopt;
     };
     snapshot_.max_in_flight = limit(header_.max_in_flight);
     snapshot_.max_held_bytes = limit(header_.max_held_bytes);
@@ -222,7 +239,7 @@ class SnapshotBuilder {
     snapshot_.memory = last_known_memory();
     snapshot_.buffers_in_host_memory = header_.buffers_in_host_memory != 0;
     snapshot_.started = header_.started;
-    snapshot_.ticks = file_.header().ticks;
+    snapshot_.calls = file_.header().calls;
     snapshot_.lost = file_.header().lost;
     for (const ledger::CommandCount& commands : header_.commands)
       process.commands += commands.count;
@@ -242,17 +259,17 @@ class SnapshotBuilder {
 }  // namespace
 
 bool looks_like_ledger(const std::string& path) {
-  std::array<char, magic.size()> start{};
-  const UniqueFd file = open_file(path, O_RDONLY | O_NONBLOCK);
+  std::array<char, ledger::magic.size()> start{};
+  const UniqueFd file = open_file(path, OpenFor::reading);
   return path.ends_with(ledger_extension) ||
-         (::pread(file.get(), start.data(), start.size(), 0) > 0 && start == magic);
+         (read_at(file, 0, std::as_writable_bytes(std::span(start))) > 0 && start == ledger::magic);
 }
 
 Snapshot read_ledger(const std::string& path) { return SnapshotBuilder(path).build(true); }
 
 Snapshot read_totals(const std::string& path) { return SnapshotBuilder(path).build(false); }
 
-Snapshot read_alerts(const std::string& path) { return SnapshotBuilder(path).build_alerts(); }
+Snapshot read_warnings(const std::string& path) { return SnapshotBuilder(path).build_warnings(); }
 
 Snapshot snapshot_without_ledger(int pid, int error) {
   Snapshot snapshot;

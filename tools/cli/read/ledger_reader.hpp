@@ -15,7 +15,7 @@ Snapshot read_ledger(const std::string& path);
 Snapshot read_totals(const std::string& path);
 
 // Likewise, but only the pid, the live warnings and the stacks.
-Snapshot read_alerts(const std::string& path);
+Snapshot read_warnings(const std::string& path);
 
 // Stands for a process whose layer could not make a ledger. `error` is an errno value.
 Snapshot snapshot_without_ledger(int pid, int error);

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "clleak/shared/ledger_layout.hpp"
-#include "tools/cli/report/report.hpp"
+#include "common/ledger/layout.hpp"
+#include "tools/cli/model/process.hpp"
 
 namespace clleak {
 
@@ -50,7 +50,7 @@ struct Snapshot {
   std::string missing_ledger;  // why nothing could be read, as a sentence
 
   std::uint64_t started = 0;
-  std::uint64_t ticks = 0;
+  std::uint64_t calls = 0;
   bool audited = false;  // it created a context, or objects in the one that it inherited
   std::array<std::uint64_t, ledger::loss_count> lost{};
 
@@ -59,8 +59,9 @@ struct Snapshot {
   std::vector<ledger::ObjectRecord> objects;  // by index; zeroed where not in use
   std::vector<QueueSnapshot> queues;
   std::map<ledger::Index, std::string> names = {{0, ""}};  // of kernels and objects
-  std::vector<ledger::GateRecord> gates;
-  std::vector<ledger::TallyRecord> tallies;  // of the held objects, by object and then by stack
+  std::vector<ledger::UserEventWaitRecord> user_event_waits;
+  std::vector<ledger::RetainReleaseRecord>
+      retain_history;  // of referenced objects, by object and stack
   std::vector<ledger::MisuseRecord> misuses;
   std::vector<std::string> unknown_extensions;
   ledger::Load all_queues{};
@@ -74,7 +75,7 @@ struct Snapshot {
   std::uint64_t memory = 0;  // resident, as last known
   bool buffers_in_host_memory = false;
 
-  std::vector<LiveWarning> alerts;
+  std::vector<LiveWarning> warnings;
 };
 
 }  // namespace clleak

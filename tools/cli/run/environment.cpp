@@ -4,9 +4,10 @@
 
 #include <filesystem>
 
-#include "clleak/shared/options_variable.hpp"
-#include "clleak/shared/run_protocol.hpp"
-#include "clleak/shared/text.hpp"
+#include "common/ledger/run_protocol.hpp"
+#include "common/options/options_variable.hpp"
+#include "common/platform/processes.hpp"
+#include "common/text/strings.hpp"
 
 namespace clleak {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "clleak/shared/options.hpp"
+#include "common/options/options.hpp"
 
 namespace clleak {
 

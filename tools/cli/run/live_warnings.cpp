@@ -2,7 +2,8 @@
 
 #include <stdexcept>
 
-#include "clleak/shared/run_protocol.hpp"
+#include "common/ledger/run_protocol.hpp"
+#include "common/platform/terminal.hpp"
 #include "tools/cli/read/ledger_file.hpp"
 #include "tools/cli/read/ledger_files.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
@@ -11,12 +12,12 @@
 namespace clleak {
 
 LiveWarnings::LiveWarnings(Color color)
-    : painter_(painter_for(color, ::isatty(STDERR_FILENO) == 1)) {}
+    : painter_(painter_for(color, is_terminal(standard_error))) {}
 
 void LiveWarnings::say_new(const std::string& run_folder) {
   for (const std::string& ledger : ledgers_in(run_folder)) {
     try {
-      if (LedgerFile(ledger).header().alert_count > said_[ledger]) say_new_in(ledger);
+      if (LedgerFile(ledger).header().warning_count > said_[ledger]) say_new_in(ledger);
     } catch (const std::runtime_error&) {
       // It may be only half made. If it is damaged, the report will say so.
     }
@@ -24,13 +25,13 @@ void LiveWarnings::say_new(const std::string& run_folder) {
 }
 
 void LiveWarnings::say_new_in(const std::string& ledger) {
-  const Snapshot snapshot = read_alerts(ledger);
+  const Snapshot snapshot = read_warnings(ledger);
   CallPaths paths;
-  for (std::size_t& said = said_[ledger]; said < snapshot.alerts.size(); ++said) {
-    const LiveWarning& warning = snapshot.alerts[said];
+  for (std::size_t& said = said_[ledger]; said < snapshot.warnings.size(); ++said) {
+    const LiveWarning& warning = snapshot.warnings[said];
     if (warning.message.empty()) continue;
     const Stack& stack = paths.of(snapshot, warning.stack);
-    write_all(STDERR_FILENO,
+    write_all(standard_error,
               "clleak: " + painter_.paint(warning.message, style_of(Severity::warning)) +
                   report_hint(snapshot.process.pid) + "\n" +
                   (stack.empty() ? "" : painter_.where(stack)));

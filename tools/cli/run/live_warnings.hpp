@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "tools/cli/report/painter.hpp"
+#include "tools/cli/output/painter.hpp"
 
 namespace clleak {
 

@@ -1,10 +1,11 @@
 #include "tools/cli/run/run_folder.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+
 #include <stdexcept>
 
-#include "clleak/shared/run_protocol.hpp"
+#include "common/ledger/folder.hpp"
+#include "common/platform/sockets.hpp"
 #include "tools/cli/read/ledger_files.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
 
@@ -14,38 +15,33 @@ RunFolder::RunFolder() {
   try {
     const std::string user_folder = make_user_folder();
     remove_stale_ledgers(user_folder);
-    path_ = user_folder + "/" + run_folder_prefix + "XXXXXX";
-    if (::mkdtemp(path_.data()) == nullptr) throw_system_error(user_folder);
+    path_ = make_unique_folder(user_folder + "/" + run_folder_prefix);
   } catch (const std::system_error& problem) {
     problem_ = std::string("cannot make a folder for the ledgers (TMPDIR chooses where): ") +
                problem.what();
-    path_.clear();
+
     return;
   }
-  lock_ = open_file(path_, O_RDONLY);
-  notices_ = notice_socket();
-  const NoticeAddress address(path_);
-  if (::flock(lock_.get(), LOCK_EX) != 0 ||
-      ::bind(notices_.get(), address.get(), address.size()) != 0) {
+  lock_ = open_file(path_, OpenFor::reading);
+  if (lock_file(lock_)) notices_ = listen_for_datagrams(notice_socket_name(path_));
+  if (!notices_) {
     const int error = errno;
-    ::rmdir(path_.c_str());
+    remove_folder_if_empty(path_);
     throw_system_error("cannot set up " + path_, error);
   }
 }
 
 // It stays if a running process still has a ledger there.
-RunFolder::~RunFolder() { ::rmdir(path_.c_str()); }
+RunFolder::~RunFolder() { remove_folder_if_empty(path_); }
 
 std::string RunFolder::problem() const {
   if (path_.empty()) return problem_;
-  return ::access(path_.c_str(), F_OK) == 0
-             ? ""
-             : path_ + " was removed during the run, with its ledgers";
+  return file_exists(path_) ? "" : path_ + " was removed during the run, with its ledgers";
 }
 
 void RunFolder::take_notices() {
   Notice notice{};
-  while (::recv(notices_.get(), &notice, sizeof notice, 0) == sizeof notice) {
+  while (receive_datagram(notices_, std::as_writable_bytes(std::span(&notice, 1)))) {
     if (notice.ledger_error != 0) unrecorded_.push_back(notice);
   }
 }
@@ -60,7 +56,8 @@ std::vector<Snapshot> RunFolder::collect() {
       unread.process.pid = pid_of_ledger(path);
       unread.missing_ledger = problem.what();
     }
-    if (!is_locked(open_file(path, O_RDONLY)) || snapshots.back().process.ended == Ending::exit) {
+    if (!is_locked(open_file(path, OpenFor::reading)) ||
+        snapshots.back().process.ended == Ending::exit) {
       ended_ledgers_.push_back(path);
     }
   }
@@ -75,7 +72,7 @@ std::vector<Snapshot> RunFolder::collect() {
 }
 
 void RunFolder::discard_reported() const {
-  for (const std::string& path : ended_ledgers_) ::unlink(path.c_str());
+  for (const std::string& path : ended_ledgers_) remove_file(path);
 }
 
 }  // namespace clleak

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "clleak/shared/run_protocol.hpp"
+#include "common/ledger/run_protocol.hpp"
+#include "common/platform/files.hpp"
 #include "tools/cli/read/snapshot.hpp"
 
 namespace clleak {

@@ -97,12 +97,12 @@ std::vector<CallPaths::Located> CallPaths::locate(const Snapshot& snapshot, cons
 
 Stack CallPaths::resolve(const Snapshot& snapshot, const RawStack& raw) {
   Stack stack;
-  std::map<std::string, std::size_t> place_of_function;
+  std::map<std::string, std::size_t> index_of_function;
   bool before_site = true;
   for (auto& [frame, identity] : locate(snapshot, raw)) {
     frame.binding = before_site && is_binding(frame, raw.call);
     if (!frame.binding && !identity.empty()) {
-      const auto [first, is_new] = place_of_function.try_emplace(identity, stack.size());
+      const auto [first, is_new] = index_of_function.try_emplace(identity, stack.size());
       if (!is_new) {
         stack[first->second].recursive = true;
         continue;

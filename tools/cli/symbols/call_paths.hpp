@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "tools/cli/model/stack.hpp"
 #include "tools/cli/read/snapshot.hpp"
-#include "tools/cli/report/report.hpp"
 #include "tools/cli/symbols/module_symbols.hpp"
 #include "tools/cli/symbols/source_line.hpp"
 

@@ -71,7 +71,7 @@ std::string full_path(Dwarf_Die& unit, const char* file) {
   return (std::filesystem::path(text_attribute(unit, DW_AT_comp_dir)) / file).lexically_normal();
 }
 
-SourceFrame place_of_call(Dwarf_Die& unit, Dwarf_Die& inlined) {
+SourceFrame location_of_call(Dwarf_Die& unit, Dwarf_Die& inlined) {
   SourceFrame frame;
   Dwarf_Files* files = nullptr;
   if (dwarf_getsrcfiles(&unit, &files, nullptr) == 0) {
@@ -178,7 +178,7 @@ std::vector<SourceFrame> DwarfIndex::frames_at(Dwarf_Addr address) {
     frame.function = qualified_name(*scope);
     frame.identity = fmt::format("{} {} {}", frame.function, frame.file,
                                  number_attribute(*scope, DW_AT_decl_line));
-    frames.push_back(std::exchange(frame, place_of_call(unit, *scope)));
+    frames.push_back(std::exchange(frame, location_of_call(unit, *scope)));
   }
   return frames;
 }

@@ -30,7 +30,7 @@ class DwarfIndex {
   };
   struct Unit {
     std::vector<Range> functions;
-    std::unordered_map<const void*, Dwarf_Die> scope_of;  // by the DIE's place in memory
+    std::unordered_map<const void*, Dwarf_Die> scope_of;  // by the DIE's address
   };
 
   static void add_ranges(Dwarf_Die& die, std::vector<Range>& ranges);

@@ -3,9 +3,9 @@
 #include <elfutils/libdwfl.h>
 #include <gelf.h>
 
-#include <cstdlib>
 #include <filesystem>
 
+#include "common/platform/processes.hpp"
 #include "tools/cli/symbols/dwarf_index.hpp"
 #include "tools/cli/symbols/function_names.hpp"
 
@@ -46,7 +46,7 @@ bool exports(Dwfl_Module* module, std::string_view name) {
 ModuleSymbols::ModuleSymbols(const Module& module)
     : path_(module.path), session_(dwfl_begin(&callbacks), dwfl_end) {
   // With this set, libdw would hold up the report to download debug files.
-  ::unsetenv("DEBUGINFOD_URLS");
+  unset_environment_variable("DEBUGINFOD_URLS");
   std::error_code ignored;
   if (session_ && fs::is_regular_file(path_, ignored)) {
     module_ = dwfl_report_elf(session_.get(), path_.c_str(), path_.c_str(), -1, 0, true);

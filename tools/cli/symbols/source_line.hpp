@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "clleak/shared/posix.hpp"
-#include "clleak/shared/text.hpp"
+#include "common/platform/files.hpp"
+#include "common/text/strings.hpp"
 
 namespace clleak {
 

@@ -7,10 +7,11 @@
 #include <cmath>
 #include <span>
 
-#include "clleak/shared/printable.hpp"
-#include "tools/cli/report/painter.hpp"
-#include "tools/cli/report/regroup.hpp"
-#include "tools/cli/report/wording.hpp"
+#include "common/platform/files.hpp"
+#include "common/text/printable.hpp"
+#include "tools/cli/findings/phrases.hpp"
+#include "tools/cli/output/explanation.hpp"
+#include "tools/cli/output/painter.hpp"
 
 namespace clleak {
 namespace {
@@ -109,12 +110,13 @@ class PageWriter {
     if (live.findings.empty()) lines.push_back({"FINDINGS  none so far", Style::heading});
     add_table("FINDINGS", live.findings, options_.most_rows, [&](const Finding& finding) {
       constexpr std::array styles = {Style::error, Style::warning, Style::note};
-      return Line{printable(fmt::format("  {}: {}: {}", name_of(finding.severity), finding.kind,
-                                        finding.summary)) +
+      const Explanation words = explain(finding);
+      return Line{printable(fmt::format("  {}: {}: {}", name_of(finding.severity),
+                                        finding.kind.name(), words.summary)) +
                       (finding.stack.empty() ? "" : "; see " + site(finding.stack)),
                   styles.at(static_cast<std::size_t>(finding.severity)),
-                  std::to_string(live.process.pid) + cause_key(finding), &finding.stack,
-                  printable(finding.advice)};
+                  std::to_string(live.process.pid) + finding.cause_key(), &finding.stack,
+                  printable(words.advice)};
     });
   }
 
@@ -127,7 +129,7 @@ class PageWriter {
                           last_column),
               rows, most, [&](const LiveObjects& row) {
                 return Line{
-                    fmt::format("  {:<14} {:>10} {:>10} {:>9}  {}", row.objects.object,
+                    fmt::format("  {:<14} {:>10} {:>10} {:>9}  {}", row.objects.object.name(),
                                 with_commas(row.objects.count), size_or_nothing(row.objects.bytes),
                                 change(row.per_second), site(row.stack)),
                     Style::plain, row.stack.empty() ? "" : row.key, &row.stack};

@@ -4,21 +4,20 @@
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <fmt/core.h>
-#include <poll.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
+
 #include <cwchar>
 #include <memory>
+
+#include "common/platform/files.hpp"
+#include "common/platform/terminal.hpp"
 
 namespace clleak {
 namespace {
 
 using Style = Line::Style;
-
-volatile std::sig_atomic_t asked_to_quit = 0;
 
 // As much of it as fits, and spaces for the rest. What this locale cannot show becomes '?'.
 std::wstring fitted(std::string_view text, int width) {
@@ -27,12 +26,12 @@ std::wstring fitted(std::string_view text, int width) {
     std::mbstate_t state{};
     wchar_t letter = 0;
     std::size_t length = std::mbrtowc(&letter, text.data(), text.size(), &state);
-    if (length == 0 || length > text.size() || ::wcwidth(letter) < 0) {
+    if (length == 0 || length > text.size() || columns_of(letter) < 0) {
       letter = L'?';
       length = 1;
     }
-    if (::wcwidth(letter) > width) break;
-    width -= ::wcwidth(letter);
+    if (columns_of(letter) > width) break;
+    width -= columns_of(letter);
     line += letter;
     text.remove_prefix(length);
   }
@@ -56,7 +55,7 @@ class Screen {
 
   void run() {
     using namespace std::chrono;
-    for (steady_clock::time_point due; asked_to_quit == 0;) {
+    for (steady_clock::time_point due; !was_asked_to_quit();) {
       if (steady_clock::now() >= due) {
         if (!paused_) processes_ = watch_.read();
         due = steady_clock::now() + 1s;
@@ -65,8 +64,8 @@ class Screen {
       wtimeout(stdscr, static_cast<int>(std::max<std::int64_t>(
                            ceil<milliseconds>(due - steady_clock::now()).count(), 0)));
       const int key = wgetch(stdscr);
-      pollfd terminal{STDIN_FILENO, 0, 0};
-      if (key == 'q' || key == 'Q' || ::poll(&terminal, 1, 0) > 0) return;  // or it has hung up
+
+      if (key == 'q' || key == 'Q' || has_hung_up(standard_input)) return;
       handle(key);
     }
   }
@@ -104,8 +103,8 @@ class Screen {
   }
 
   static void put(int row, std::string_view text, Style style, bool reversed = false) {
-    const bool strong = style == Style::process || style == Style::error || style == Style::heading;
-    wattr_set(stdscr, (strong ? A_BOLD : A_NORMAL) | (reversed ? A_REVERSE : A_NORMAL),
+    const bool bold = style == Style::process || style == Style::error || style == Style::heading;
+    wattr_set(stdscr, (bold ? A_BOLD : A_NORMAL) | (reversed ? A_REVERSE : A_NORMAL),
               static_cast<short>(style), nullptr);
     mvwaddwstr(stdscr, row, 0, fitted(text, COLS).c_str());
   }
@@ -129,9 +128,10 @@ class Screen {
         selected != lines_.end() ? details_of(*selected) : std::vector<std::string>();
     const int pane = details.empty() ? 0 : std::min(LINES / 3, 14);
     const int room = std::max(LINES - pane - 1, 1);
-    const int place = selected != lines_.end() ? static_cast<int>(selected - lines_.begin()) : 0;
+    const int selected_line =
+        selected != lines_.end() ? static_cast<int>(selected - lines_.begin()) : 0;
     first_line_ = std::min(first_line_, std::max(static_cast<int>(lines_.size()) - room, 0));
-    first_line_ = std::clamp(first_line_, place - room + 1, place);
+    first_line_ = std::clamp(first_line_, selected_line - room + 1, selected_line);
 
     werase(stdscr);
     put(0,
@@ -162,10 +162,8 @@ class Screen {
 }  // namespace
 
 bool run_screen(Watch& watch, const PageOptions& options, bool color, const std::string& if_empty) {
-  if (::isatty(STDIN_FILENO) == 0 || ::isatty(STDOUT_FILENO) == 0) return false;
-  struct sigaction quit {};
-  quit.sa_handler = [](int) { asked_to_quit = 1; };
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) ::sigaction(signal, &quit, nullptr);
+  if (!is_terminal(standard_input) || !is_terminal(standard_output)) return false;
+  catch_quit_signals();
 
   const auto restore = [](SCREEN* screen) {
     endwin();

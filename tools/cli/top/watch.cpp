@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <chrono>
 
-#include "tools/cli/findings/analysis.hpp"
-#include "tools/cli/findings/creation_sites.hpp"
+#include "tools/cli/evidence/creation_sites.hpp"
+#include "tools/cli/findings/audit_report.hpp"
 #include "tools/cli/read/ledger_files.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
-#include "tools/cli/report/regroup.hpp"
-#include "tools/cli/report/wording.hpp"
+
+#include "tools/cli/findings/phrases.hpp"
 
 namespace clleak {
 namespace {
@@ -63,7 +63,7 @@ class Watch::Rates {
 };
 
 Watch::Watch(std::optional<int> pid, const Options& options)
-    : pid_(pid), options_(options), acceptance_(options) {
+    : pid_(pid), options_(options), acceptance_(Acceptance::from(options)) {
   if (pid) required_ledgers_of(*pid);
 }
 
@@ -96,24 +96,18 @@ LiveProcess Watch::read_one(const std::string& ledger, std::deque<Reading>& read
                    {},
                    {},
                    {},
-                   analyse_briefly(audit.snapshots, options_, acceptance_, paths_).findings};
+                   analyse_briefly(audit, acceptance_).findings};
   Rates rates(readings, live.age);
 
-  std::map<ledger::ObjectType, Held> by_type;
-  for (const CreationSite& site : creation_sites(
-           audit, [](const Creator& creator) { return creator.counts->live().count > 0; })) {
-    Finding objects = describe_site(audit, site, &ledger::StackRecord::live);
-    tidy(objects, options_.num_callers);
-    const std::string key = ledger + cause_key(objects);
-    live.sites.push_back({key,
-                          {objects.object, objects.count, objects.bytes},
-                          rates.of(key, objects.count),
-                          objects.stack});
-    Held& sum = by_type[site.front().type];
-    sum = {objects.object, sum.count + objects.count, sum.bytes + objects.bytes};
+  std::map<Object, ObjectTotal> by_type;
+  for (const Finding& site : live_by_site(audit, 0)) {
+    const std::string key = ledger + site.cause_key();
+    live.sites.push_back(
+        {key, {site.object, site.count, site.bytes}, rates.of(key, site.count), site.stack});
+    by_type[site.object].add(live.sites.back().objects);
   }
   for (const auto& [type, sum] : by_type)
-    live.types.push_back({sum.object, sum, rates.of(sum.object, sum.count), {}});
+    live.types.push_back({type.name(), sum, rates.of(type.name(), sum.count), {}});
 
   for (const QueueSnapshot& queue : snapshot.queues) {
     const ledger::Load& load = queue.record.load;

@@ -7,14 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/accept/acceptance.hpp"
-#include "tools/cli/findings/audit.hpp"
+#include "tools/cli/analysis/acceptance.hpp"
+#include "tools/cli/evidence/audit.hpp"
 
 namespace clleak {
 
 struct LiveObjects {
   std::string key;  // the same in every reading
-  Held objects;
+  ObjectTotal objects;
   double per_second = 0;
   Stack stack;  // empty for all of a type
 };

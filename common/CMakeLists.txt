@@ -1,0 +1,22 @@
+# What the layer and the CLI both need.
+add_library(clleak_common STATIC
+  ledger/folder.cpp
+  options/option_table.cpp
+  options/options_variable.cpp
+  platform/child_process.cpp
+  platform/files.cpp
+  platform/mappings.cpp
+  platform/modules.cpp
+  platform/processes.cpp
+  platform/sockets.cpp
+  platform/terminal.cpp)
+target_include_directories(clleak_common PUBLIC "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(clleak_common PUBLIC CLLEAK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(clleak_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+# With a section for each function, the layer's linker drops those that only the CLI calls.
+target_compile_options(clleak_common PRIVATE -ffunction-sections -fdata-sections)
+set_target_properties(clleak_common PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)
+clleak_unity_build(clleak_common)

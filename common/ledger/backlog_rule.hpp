@@ -1,0 +1,56 @@
+// When unfinished work is too much. The layer's live warning applies this rule to the present
+// figure. The report applies it to the peak, and then excuses a queue that has shown a bound.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "common/ledger/load.hpp"
+
+namespace clleak::ledger {
+
+inline constexpr std::uint64_t backlog_depth = 10'000;
+inline constexpr std::uint64_t backlog_bytes = std::uint64_t{256} << 20;
+
+enum class Measure { commands, bytes };
+
+// The rule for one measure: unfinished commands, or the released memory that they hold.
+struct BacklogRule {
+  Measure measure = Measure::commands;
+  std::optional<std::uint64_t> users_limit{};
+
+  [[nodiscard]] constexpr std::uint64_t default_threshold() const {
+    return measure == Measure::bytes ? backlog_bytes : backlog_depth;
+  }
+  [[nodiscard]] constexpr std::uint64_t threshold() const {
+    return users_limit.value_or(default_threshold());
+  }
+
+  [[nodiscard]] constexpr const Gauge& unfinished(const Load& load) const {
+    return measure == Measure::bytes ? load.held_bytes : load.depth;
+  }
+  [[nodiscard]] constexpr const Gauge& unwaited(const Load& load) const {
+    return measure == Measure::bytes ? load.unwaited_bytes : load.unwaited;
+  }
+
+  // A user's limit is for each queue alone.
+  [[nodiscard]] constexpr bool adds_up_queues() const { return !users_limit; }
+
+  // Held bytes must have built up over several rounds of an enqueue and a release. Releasing one
+  // model of 1 GiB while a command uses it is no backlog.
+  [[nodiscard]] constexpr bool has_built_up(std::uint64_t rounds) const {
+    constexpr std::uint64_t least_rounds = 4;
+    return users_limit || measure == Measure::commands || rounds >= least_rounds;
+  }
+
+  [[nodiscard]] constexpr bool is_passed_by(std::uint64_t figure, std::uint64_t rounds) const {
+    return figure > threshold() && has_built_up(rounds);
+  }
+};
+
+struct BacklogRules {
+  BacklogRule commands{Measure::commands};
+  BacklogRule bytes{Measure::bytes};
+};
+
+}  // namespace clleak::ledger

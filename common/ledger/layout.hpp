@@ -1,0 +1,408 @@
+// The ledger: the file in which the layer counts and from which the CLI reads.
+//
+// It is a Header, then chunks that each belong to one table. Records refer to each other by index,
+// and index 0 means "none". A reusable record starts with a sequence number that is odd while the
+// record is in use. Any change to this file or to load.hpp needs a new `version`.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "common/ledger/command_id.hpp"
+#include "common/ledger/load.hpp"
+#include "common/platform/mappings.hpp"
+
+namespace clleak::ledger {
+
+inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
+inline constexpr std::uint32_t version = 2;
+
+// Both are multiples of every Linux page size, so that a chunk can be mapped alone.
+inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
+inline constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
+inline constexpr std::size_t max_chunks = 8192;
+
+enum class Table : std::uint8_t {
+  text,
+  modules,
+  frames,
+  stacks,
+  objects,
+  queues,
+  enqueue_sites,
+  user_event_waits,
+  samples,
+  retain_history,
+  misuses,
+};
+inline constexpr std::size_t table_count = 11;
+
+// What the layer saw and could not record.
+enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples, misuses };
+inline constexpr std::size_t loss_count = 7;
+
+inline constexpr std::size_t longest_text = std::size_t{64} << 10;
+
+// A text is a 32-bit length and that many bytes.
+struct TextByte {
+  static constexpr Table table = Table::text;
+  static constexpr Index capacity = 1 << 24;
+
+  char value;
+};
+
+struct ModuleRecord {
+  static constexpr Table table = Table::modules;
+  static constexpr Index capacity = 1 << 15;
+
+  Index path;      // text
+  Index build_id;  // text, raw bytes
+};
+
+struct FrameRecord {
+  static constexpr Table table = Table::frames;
+  static constexpr Index capacity = 1 << 23;
+
+  std::uint64_t offset;  // inside the call instruction, as the module's file numbers it
+  Index module;
+  // Text. If it is set, `module` is the text of a Python file's name and `offset` is a line.
+  Index python_function;
+};
+
+enum class ObjectType : std::uint8_t {
+  context,
+  queue,
+  buffer,
+  sub_buffer,
+  image,
+  pipe,
+  sampler,
+  program,
+  kernel,
+  event,
+  sub_device,
+  svm,
+  usm,
+  command_buffer,
+  semaphore,
+  link,  // no OpenCL object: it lets a record keep more than two others alive
+};
+inline constexpr std::size_t object_type_count = static_cast<std::size_t>(ObjectType::link);
+
+constexpr bool is_memory_object(ObjectType type) {
+  return type >= ObjectType::buffer && type <= ObjectType::pipe;
+}
+
+// Memory that is known by a pointer, and has no count.
+constexpr bool is_allocation(ObjectType type) {
+  return type == ObjectType::svm || type == ObjectType::usm;
+}
+
+struct Amount {
+  std::uint64_t count;
+  std::uint64_t bytes;
+
+  [[nodiscard]] constexpr std::uint64_t bytes_each() const {
+    return bytes / std::max<std::uint64_t>(count, 1);
+  }
+
+  // The result stops at 0, since counters that are read while they change may disagree.
+  [[nodiscard]] constexpr Amount less(const Amount& other) const {
+    return {count - std::min(count, other.count), bytes - std::min(bytes, other.bytes)};
+  }
+};
+
+struct StackRecord {
+  static constexpr Table table = Table::stacks;
+  static constexpr Index capacity = 1 << 18;
+
+  Index call;  // text: the OpenCL function
+  Index first_frame;
+  std::uint32_t frame_count;
+  ObjectType type;  // of the objects that it creates
+  ObjectType mapped_type;
+  ObjectType late_type;
+  std::uint64_t late_calls;  // made inside exit()
+  Amount created;
+  Amount released;        // those whose count has reached 0
+  Amount peak;            // the most that were live at once
+  std::uint64_t minimum;  // the fewest that were live since the last sample
+  std::uint64_t sizes;    // a set of the sizes that it has created, one bit for each hash
+  // Of the memory objects whose destruction is watched:
+  Amount idle;  // released, and needed by no other object and no command
+  Amount destroyed;
+  // Of the mappings that it makes:
+  Amount open_mappings;
+  Amount abandoned_mappings;   // of those: their object is gone
+  std::uint64_t most_stacked;  // the most that were open at one address
+
+  [[nodiscard]] constexpr Amount live() const { return created.less(released); }
+  [[nodiscard]] constexpr Amount undestroyed() const { return idle.less(destroyed); }
+};
+
+inline constexpr unsigned time_units_per_second = 100;
+
+// Why the program may use a handle although it has no reference: it has borrowed the handle.
+enum class Borrowed : std::uint8_t {
+  none,
+  from_query,   // a query returned it; valid while a child keeps it alive
+  in_callback,  // a callback gets it; valid for good, since nothing tells when that has run
+};
+
+// It stays in use while the program references the object, or another object keeps it alive.
+struct ObjectRecord {
+  static constexpr Table table = Table::objects;
+  static constexpr Index capacity = 1 << 24;
+
+  std::uint32_t sequence;
+  ObjectType type;
+  std::uint8_t retained;              // the program retained it at least once
+  std::uint8_t creation_unseen;       // so its count proves nothing
+  std::uint8_t watched;               // it has a destructor callback of the layer's
+  std::uint32_t references;           // the program's own count
+  std::uint32_t implicit_references;  // from objects that keep it alive, and releases under way
+  Index stack;
+  Index kernel_name;  // text
+  std::array<Index, 2> keeps_alive;
+  Index next;                 // the layer's hash chain or free list
+  std::uint32_t time;         // of creation, since `started`
+  std::uint64_t call_number;  // of creation; objects from one call share it
+  std::uint64_t handle;
+  std::uint64_t bytes;  // of its own memory
+  // An event's command, or the last command that named this memory. A user event has one only while
+  // it is pending.
+  CommandId last_command;
+  Index queue;             // of a queue: its QueueRecord
+  std::uint32_t mappings;  // memory: maps, less unmaps
+  Index last_release;      // stack
+  Index retain_history;    // its first RetainReleaseRecord, once it has been retained
+  Borrowed borrowed;
+  std::uint8_t history_is_cut;  // some retains or releases are missing from that history
+  std::uint8_t ignored;         // the program asked that it be no leak
+  Index name;                   // text: what the program calls it
+
+  // Whether the program still has to release it.
+  [[nodiscard]] constexpr bool is_referenced() const {
+    return references > 0 && creation_unseen == 0 && ignored == 0;
+  }
+};
+static_assert(sizeof(ObjectRecord) == 96);
+
+// How often one stack retained or released one object.
+struct RetainReleaseRecord {
+  static constexpr Table table = Table::retain_history;
+  static constexpr Index capacity = 1 << 24;
+
+  std::uint32_t sequence;
+  Index object;
+  Index stack;
+  Index next;  // of the same object, or of the free list
+  std::uint64_t retains;
+  std::uint64_t releases;
+};
+
+enum class Misuse : std::uint8_t {
+  over_release,
+  use_after_release,
+  wrong_type,
+  freed_in_use,
+  null_handle
+};
+
+// How a call came by a handle.
+enum class Route : std::uint8_t { parameter, list, wait_list, kernel_argument };
+
+// The bad calls from one stack, on objects that were created and released alike.
+struct MisuseRecord {
+  static constexpr Table table = Table::misuses;
+  static constexpr Index capacity = 1 << 16;
+
+  std::uint32_t sequence;
+  Misuse kind;
+  Route route;
+  ObjectType type;
+  ObjectType expected;
+  Index stack;
+  Index created;           // stack
+  Index cause;             // stack: the last release or, for freed_in_use, the enqueue
+  Index kernel_name;       // text
+  Index name;              // text: of the first object
+  std::uint32_t position;  // its index among the parameters, in the list or among the arguments
+  std::uint8_t
+      waits_for_user_event;  // freed_in_use: proven by a pending user event, not by a status query
+  std::uint8_t blocked;      // the driver never saw the call
+  Amount objects;
+  std::uint64_t times;
+};
+
+struct QueueRecord {
+  static constexpr Table table = Table::queues;
+  static constexpr Index capacity = 1 << CommandId::queue_bits;
+
+  std::uint32_t sequence;
+  Index stack;
+  std::uint32_t in_order;
+  std::uint32_t released;
+  std::uint64_t queues;  // more than 1 only in Header::released_queues
+  std::uint64_t
+      uncovered_work;  // unfinished commands that exit would lose, and no blocking call covered
+  // Finished commands that a status query found, by whether their callback had come.
+  std::uint64_t callbacks_seen;
+  std::uint64_t callbacks_missed;
+  Load load;
+
+  // On an out-of-order queue only its own callback tells that a command has finished, so the depth
+  // means nothing if most callbacks fail to come.
+  [[nodiscard]] constexpr bool depth_is_unknown() const {
+    return in_order == 0 && callbacks_missed >= 2 && callbacks_missed > callbacks_seen;
+  }
+};
+
+// The commands that one stack put on one queue.
+struct EnqueueSiteRecord {
+  static constexpr Table table = Table::enqueue_sites;
+  static constexpr Index capacity = 1 << 20;
+
+  std::uint32_t sequence;
+  Index queue;  // 0 for Header::released_queues
+  Index stack;
+  Index kernel_name;  // text
+  std::uint64_t enqueued;
+  std::uint64_t depth;
+  std::uint64_t peak_depth;
+  std::uint64_t uncovered;  // of `depth`: no blocking call covered them
+  std::uint64_t held_bytes;
+  std::uint64_t peak_held_bytes;
+  std::uint64_t rounds;  // the enqueue-then-release steps that make up `held_bytes`
+  std::uint64_t peak_rounds;
+};
+
+// A pending user event, and the commands of one queue that wait for it.
+struct UserEventWaitRecord {
+  static constexpr Table table = Table::user_event_waits;
+  static constexpr Index capacity = 1 << 20;
+
+  std::uint32_t sequence;
+  Index queue;
+  Index created;   // stack
+  Index enqueued;  // stack of the first command to wait
+  std::uint64_t event;
+  std::uint64_t waiters;
+  std::uint64_t enqueued_before;  // the queue's count at that time
+  std::uint32_t blocks_the_rest;  // of the queue
+  std::uint32_t released;
+  // With no `event`, the record sums up this many that were released, and whose waiters the driver
+  // then aborted.
+  std::uint64_t aborted_events;
+};
+
+inline constexpr std::size_t site_columns = 256;
+inline constexpr std::size_t queue_columns = 16;
+
+// Says whose figures a column of the samples has, from sample `since` on: those of a stack, or of a
+// queue that the stack created.
+struct Column {
+  std::uint64_t since;  // a sample's serial; 0 if the column is free
+  Index stack;
+  Index queue;  // its record
+};
+
+// One moment of the history. Minima and peaks cover the time since the sample before it.
+struct SampleRecord {
+  static constexpr Table table = Table::samples;
+  static constexpr Index capacity = 260;
+
+  struct Objects {
+    Amount live;
+    std::uint64_t minimum;
+  };
+  struct Peaks {
+    std::uint64_t depth;
+    std::uint64_t held_bytes;
+  };
+
+  std::uint32_t sequence;
+  std::uint32_t by_calls;  // it is one of those that are evenly spaced in calls, not in time
+  std::uint64_t serial;
+  Nanoseconds time;
+  std::uint64_t calls;
+  ResidentMemory memory;  // without clleak's own
+  std::uint64_t undestroyed_bytes;
+  Peaks all_queues;
+  std::array<Objects, object_type_count> types;
+  std::array<Peaks, queue_columns> queues;
+  std::array<std::uint32_t, site_columns> site_minima;
+
+  // Extends its minima and peaks over the time of the sample before it.
+  constexpr void extend_over(const SampleRecord& earlier) {
+    const auto raise = [](Peaks& peaks, const Peaks& other) {
+      peaks = {std::max(peaks.depth, other.depth), std::max(peaks.held_bytes, other.held_bytes)};
+    };
+    raise(all_queues, earlier.all_queues);
+    for (std::size_t i = 0; i < queues.size(); ++i) raise(queues[i], earlier.queues[i]);
+    for (std::size_t i = 0; i < types.size(); ++i) {
+      types[i].minimum = std::min(types[i].minimum, earlier.types[i].minimum);
+    }
+    for (std::size_t i = 0; i < site_minima.size(); ++i) {
+      site_minima[i] = std::min(site_minima[i], earlier.site_minima[i]);
+    }
+  }
+};
+
+// A warning for the wrapper to say while the program runs.
+struct LiveWarning {
+  Index message;  // text
+  Index stack;
+};
+
+inline constexpr std::uint64_t no_limit = UINT64_MAX;
+
+// It has a cache line to itself, so that threads on different queues do not share one.
+struct CommandCount {
+  std::uint64_t count;
+  std::array<std::uint64_t, 7> padding;
+};
+
+struct Header {
+  std::array<char, 8> magic;
+  std::uint32_t version;
+  std::int32_t pid;
+  Index command;         // text: the arguments, each ended by a null
+  Index host;            // text
+  Index rank;            // text: under MPI
+  std::uint32_t forked;  // the process may be using its parent's context
+  std::uint32_t exited;  // the last exit hook ran
+  std::int32_t exit_status;
+  std::uint32_t chunk_count;
+  std::uint32_t buffers_in_host_memory;  // on some device that it has a queue on
+  std::uint64_t started;  // CLOCK_MONOTONIC nanoseconds; orders the ledgers of one run
+  std::uint64_t contexts;
+  std::uint64_t max_in_flight;  // the process's own options, or no_limit
+  std::uint64_t max_held_bytes;
+  std::array<std::uint64_t, loss_count> lost;
+  std::array<Index, table_count> record_count;
+  std::uint32_t warning_count;
+  std::array<Table, max_chunks> chunk_owner;
+  std::uint64_t calls;  // calls that created or enqueued: a clock that ignores the machine's speed
+  std::array<LiveWarning, 512> warnings;
+  std::array<Index, 256> unknown_extensions;  // texts, up to the first 0
+  std::array<CommandCount, 16> commands;      // their sum is the number ever enqueued
+  std::array<Column, site_columns> site_column;
+  std::array<Column, queue_columns> queue_column;
+  Load all_queues;
+  QueueRecord released_queues;  // the sum of those that had a share in a burst of `all_queues`
+};
+static_assert(sizeof(Header) <= header_bytes);
+
+template <class Record>
+inline constexpr Index records_per_chunk = chunk_bytes / sizeof(Record);
+
+constexpr std::uint64_t chunk_offset(std::size_t chunk) {
+  return header_bytes + chunk * chunk_bytes;
+}
+
+constexpr bool in_use(std::uint32_t sequence) { return sequence % 2 == 1; }
+
+}  // namespace clleak::ledger

@@ -1,0 +1,162 @@
+#include "common/platform/child_process.hpp"
+
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <cstring>
+
+#include "common/platform/processes.hpp"
+
+namespace clleak {
+namespace {
+
+bool is_stop_signal(int signal) {
+  return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
+sigset_t all_signals() {
+  sigset_t all;
+  ::sigfillset(&all);
+  return all;
+}
+
+// Otherwise a pipe that the program closes would stay open at the other end.
+void let_go_of_stdin_and_stdout() {
+  const UniqueFd nothing = open_file("/dev/null", OpenFor::updating);
+  ::dup2(nothing.get(), STDIN_FILENO);
+  ::dup2(nothing.get(), STDOUT_FILENO);
+}
+
+}  // namespace
+
+Child::Child(std::vector<std::string> command, std::vector<std::string> environment) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw_system_error("socketpair");
+  channel_ = UniqueFd(ends[0]);
+  const UniqueFd childs_end(ends[1]);
+  const sigset_t all = all_signals();
+  signals_ = UniqueFd(::signalfd(-1, &all, SFD_CLOEXEC));
+  if (!signals_) throw_system_error("signalfd");
+  const std::vector<char*> arguments = exec_array(command);
+  const std::vector<char*> variables = exec_array(environment);
+
+  // While SIGCHLD is ignored, there is no status to wait for.
+  const auto original_sigchld = std::signal(SIGCHLD, SIG_DFL);
+  const pid_t wrapper = ::getpid();
+  pid_ = ::fork();
+  if (pid_ < 0) throw_system_error("cannot start a process");
+  if (pid_ > 0) return;
+
+  // SIGKILL is the one signal that the wrapper cannot pass on itself.
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  static_cast<void>(std::signal(SIGCHLD, original_sigchld));
+  char go = 0;
+  if (::getppid() == wrapper && ::read(childs_end.get(), &go, 1) == 1) {
+    ::execvpe(arguments[0], arguments.data(), variables.data());
+    const int error = errno;
+    ::send(childs_end.get(), &error, sizeof error, MSG_NOSIGNAL);
+  }
+  ::_exit(EXIT_FAILURE);
+}
+
+Child::~Child() {
+  if (reaped_) return;
+  ::kill(pid_, SIGKILL);
+  ::waitpid(pid_, nullptr, 0);
+}
+
+int Child::start() {
+  const sigset_t all = all_signals();
+  ::sigprocmask(SIG_BLOCK, &all, nullptr);
+  ::send(channel_.get(), "", 1, MSG_NOSIGNAL);
+  // A successful exec closes the other end with nothing sent.
+  int error = 0;
+  return ::read(channel_.get(), &error, sizeof error) == sizeof error ? error : 0;
+}
+
+// The signals stay blocked afterwards, so that a repeated Ctrl-C does not cost the report.
+ChildExit Child::wait(int input, const std::function<void()>& on_input) {
+  let_go_of_stdin_and_stdout();
+  const sigset_t all = all_signals();
+  bool asked_to_stop = false;
+  bool program_stopped = false;
+  for (;;) {
+    std::array<pollfd, 2> sources = {{{signals_.get(), POLLIN, 0}, {input, POLLIN, 0}}};
+    ::poll(sources.data(), sources.size(), -1);
+    if (sources[1].revents != 0) on_input();
+    siginfo_t signal{};
+    const timespec no_wait{};
+    if (::sigtimedwait(&all, &signal, &no_wait) < 0) continue;
+    if (signal.si_signo != SIGCHLD) pass_on(signal);
+    if (is_stop_signal(signal.si_signo)) asked_to_stop = true;
+    if (signal.si_signo == SIGCONT) asked_to_stop = false;
+
+    int status = 0;
+    while (::waitpid(pid_, &status, WNOHANG | WUNTRACED | WCONTINUED) == pid_) {
+      reaped_ = WIFEXITED(status) || WIFSIGNALED(status);
+      if (WIFSIGNALED(status)) return {0, WTERMSIG(status)};
+      if (WIFEXITED(status)) return {WEXITSTATUS(status), {}};
+      program_stopped = WIFSTOPPED(status);
+    }
+    // The shell sees only the wrapper, which must therefore stop when the job does.
+    if (asked_to_stop && program_stopped) {
+      asked_to_stop = false;
+      ::kill(::getpid(), SIGSTOP);
+    }
+  }
+}
+
+void Child::pass_on(const siginfo_t& signal) const {
+  // The terminal signals the whole process group, so the program has had it already. Only its
+  // hang-up goes to the session's leader alone.
+  const bool hang_up = signal.si_signo == SIGHUP && ::getsid(0) == ::getpid();
+  const bool from_terminal =
+      signal.si_code == SI_KERNEL && !hang_up &&
+      (is_stop_signal(signal.si_signo) || signal.si_signo == SIGINT || signal.si_signo == SIGQUIT ||
+       signal.si_signo == SIGHUP || signal.si_signo == SIGWINCH || signal.si_signo == SIGCONT);
+  // The wrapper's own SIGPIPE, from a warning that nobody reads, is not the program's either.
+  const bool from_within =
+      signal.si_code <= SI_USER && (signal.si_pid == pid_ || signal.si_pid == ::getpid());
+  if (from_terminal || from_within) return;
+  if (signal.si_code == SI_QUEUE) {
+    ::sigqueue(pid_, signal.si_signo, signal.si_value);
+  } else {
+    ::kill(pid_, signal.si_signo);
+  }
+}
+
+TrialResult try_in_child(std::vector<std::string> environment, unsigned seconds_allowed,
+                         const std::function<void(int)>& work) {
+  const UniqueFd output(::memfd_create("output", MFD_CLOEXEC));
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  const pid_t child = output ? ::fork() : -1;
+  if (child < 0) throw_system_error("cannot start a process");
+  if (child == 0) {
+    std::vector<char*> variables = exec_array(environment);
+    environ = variables.data();
+    ::alarm(seconds_allowed);
+    work(output.get());
+    ::_exit(0);
+  }
+  int status = 0;
+  ::waitpid(child, &status, 0);
+
+  TrialResult result{read_file("/proc/self/fd/" + std::to_string(output.get())), {}};
+  if (WIFSIGNALED(status)) {
+    result.timed_out = WTERMSIG(status) == SIGALRM;
+    result.failure = "died: " + std::string(::strsignal(WTERMSIG(status)));
+  } else if (WEXITSTATUS(status) != 0) {
+    result.failure = "exited with status " + std::to_string(WEXITSTATUS(status));
+  }
+  return result;
+}
+
+}  // namespace clleak

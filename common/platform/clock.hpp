@@ -1,0 +1,26 @@
+#pragma once
+
+#include <poll.h>
+
+#include <cstdint>
+#include <ctime>
+
+namespace clleak {
+
+inline constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
+
+enum class Clock : clockid_t {
+  precise = CLOCK_MONOTONIC,
+  coarse = CLOCK_MONOTONIC_COARSE,  // much cheaper, and up to some milliseconds behind
+};
+
+// Since the machine started, so the same in every process.
+inline std::int64_t monotonic_nanoseconds(Clock clock = Clock::precise) {
+  timespec now{};
+  ::clock_gettime(static_cast<clockid_t>(clock), &now);
+  return now.tv_sec * nanoseconds_per_second + now.tv_nsec;
+}
+
+inline void sleep_milliseconds(int milliseconds) { ::poll(nullptr, 0, milliseconds); }
+
+}  // namespace clleak

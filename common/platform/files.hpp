@@ -1,0 +1,102 @@
+// Files, folders, descriptors and file locks.
+#pragma once
+
+#include <cerrno>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace clleak {
+
+inline constexpr int standard_input = 0;
+inline constexpr int standard_output = 1;
+inline constexpr int standard_error = 2;
+
+std::string error_text(int error);
+[[noreturn]] void throw_system_error(const std::string& what, int error = errno);
+
+class UniqueFd {
+ public:
+  UniqueFd() = default;
+  explicit UniqueFd(int fd) : fd_(fd) {}
+  UniqueFd(UniqueFd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  UniqueFd& operator=(UniqueFd&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~UniqueFd() { reset(); }
+
+  [[nodiscard]] int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+  void reset();
+
+ private:
+  int fd_ = -1;
+};
+
+enum class OpenFor {
+  reading,      // a file or a folder; it never blocks, even on a FIFO
+  updating,     // an existing file, to read and write
+  creating,     // a new file that only this user can open
+  writing,      // it is made if it is missing, and keeps its content
+  overwriting,  // it is made if it is missing, and emptied
+};
+
+// On failure the result is empty and errno is set. No descriptor survives exec.
+UniqueFd open_file(const std::string& path, OpenFor purpose);
+
+// Returns false with errno set.
+bool write_all(int fd, std::string_view data);
+// As write_all, but a closed pipe or a size limit raises no signal, which would end the program.
+void write_without_signals(int fd, std::string_view data);
+// Returns how many bytes it read, or -1 with errno set.
+std::int64_t read_at(const UniqueFd& file, std::uint64_t offset, std::span<std::byte> bytes);
+// As much of the file as could be read.
+std::string read_file(const std::string& path);
+// A file that the user named. Throws std::system_error.
+std::string read_input(const std::string& path);
+
+// Waits for an exclusive flock. Returns false with errno set.
+bool lock_file(const UniqueFd& file);
+// Whether someone else has that lock.
+bool is_locked(const UniqueFd& file);
+
+struct FileStatus {
+  bool is_link = false;
+  std::uint64_t size = 0;
+  std::chrono::system_clock::time_point modified;
+};
+
+// Of the path itself, not of what it links to.
+std::optional<FileStatus> file_status(const std::string& path);
+// These two set errno when they return false.
+bool file_exists(const std::string& path);
+bool is_readable(const std::string& path);
+bool is_same_file(const UniqueFd& one, const UniqueFd& other);
+// Sets the time of its last change to now.
+void touch_file(const std::string& path);
+
+// Whole paths, sorted. Empty if the folder cannot be listed.
+std::vector<std::string> entries_of(const std::string& folder);
+// Makes it if it is missing. Throws std::system_error if another user owns it or can write to it.
+void make_private_folder(const std::string& path);
+// Adds random letters to `prefix`, and returns the path. Throws std::system_error.
+std::string make_unique_folder(const std::string& prefix);
+// These two do nothing if they cannot.
+void remove_file(const std::string& path);
+void remove_folder_if_empty(const std::string& path);
+// Empty if it has been removed.
+std::string working_folder();
+
+// A second descriptor for stdout or stderr, if that is where the path leads.
+UniqueFd standard_stream_at(const std::string& path);
+// Opens /dev/null on any of the three that is closed, so that no file opened later gets its number.
+// A program that this process starts still finds it closed.
+void fill_closed_standard_streams();
+
+}  // namespace clleak

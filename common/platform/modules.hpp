@@ -1,0 +1,53 @@
+// The dynamic linker, and the ELF files that it has loaded into this process.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace clleak {
+
+struct AddressRange {
+  std::uintptr_t start = 0;
+  std::uintptr_t end = 0;
+
+  [[nodiscard]] bool contains(std::uintptr_t address) const {
+    return start <= address && address < end;
+  }
+  bool operator==(const AddressRange&) const = default;
+};
+
+struct LoadedModule {
+  AddressRange range;
+  std::uintptr_t bias = 0;  // what the dynamic linker added to the addresses in the file
+  std::string name;         // as it was loaded; empty for the executable
+  std::string build_id;     // raw bytes
+
+  bool operator==(const LoadedModule&) const = default;
+};
+
+// These three take the dynamic linker's lock.
+std::vector<LoadedModule> loaded_modules();
+// It rises with each module that is loaded.
+std::uint64_t count_module_loads();
+// The executable and the libraries that it needs, directly or not, come first in loaded_modules.
+std::size_t count_modules_from_start_up();
+
+// The canonical path of the module that has this address. Empty if there is none.
+std::string module_path_at(const void* address);
+// Keeps dlclose from unloading the module that has this address. Returns whether it could.
+bool keep_module_loaded(const void* address);
+// The code of the C library's own exit(), whoever else defines a function of that name.
+AddressRange code_of_exit();
+
+// Null if no module in the global scope defines it. The program's dlerror() shows nothing of this.
+void* find_global_symbol(const char* name);
+
+enum class Binding { lazy, now };
+
+// These two return null on failure, and then library_error says why.
+void* open_library(const std::string& name, Binding binding);
+void* find_symbol(void* library, const char* name);
+std::string library_error();
+
+}  // namespace clleak

@@ -1,0 +1,61 @@
+// This process and others: identity, environment, start, fork and exit.
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clleak {
+
+int this_process();
+unsigned this_user();
+std::string host_name();
+std::string this_executable();
+
+// Nothing unless the word is a number.
+std::optional<int> as_pid(const std::string& word);
+std::vector<int> processes_of_this_user();
+// The arguments, each ended by a null. `process` is a pid, or "self".
+std::string command_line_of(const std::string& process);
+// What its descriptors lead to.
+std::vector<std::string> open_files_of(int pid);
+
+// Empty if the variable is not set.
+std::string environment_variable(const char* name);
+void set_environment_variable(const char* name, const std::string& value);
+void unset_environment_variable(const char* name);
+// A copy of the environment's "name=value" entries.
+std::vector<std::string> environment_without(std::initializer_list<std::string_view> names);
+// The null-ended array that exec takes. It points into `strings`.
+std::vector<char*> exec_array(std::vector<std::string>& strings);
+
+// Runs `work` in a short-lived process that shares this one's memory, but has its own descriptors,
+// working folder and signal handlers. The calling thread waits. The program gets no SIGCHLD, its
+// wait() calls never see the helper, and its fork handlers do not run.
+//
+// Returns the status that `work` returned, or -1.
+int run_in_helper_process(std::function<int()> work);
+
+// Runs a command in `folder` from such a helper. Returns its exit status, or nothing if it could
+// not run to its end.
+std::optional<int> run_unnoticed(std::vector<std::string> command,
+                                 std::vector<std::string> environment, const std::string& folder);
+
+void call_in_forked_children(void (*handler)());
+// The handler gets the exit status. glibc runs one that is registered during the libraries'
+// destructors after all of them.
+void call_at_exit(void (*handler)(int status, void* unused));
+// What exit() is about to do. Unlike fflush(NULL), it does not wait for a thread that reads stdin.
+void flush_stdio_for_exit();
+
+// From now on, a thread that crashes sleeps until the process ends.
+void park_crashing_threads();
+// From now on, a write to a closed pipe or past a size limit fails without ending the process.
+void ignore_output_signals();
+// "SIGKILL", or "signal 40" for one that has no name.
+std::string signal_name(int signal);
+
+}  // namespace clleak

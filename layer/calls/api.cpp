@@ -1,0 +1,79 @@
+#include "layer/calls/api.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "clleak/clleak.h"
+#include "common/ledger/object_words.hpp"
+#include "layer/calls/ignore_scope.hpp"
+#include "layer/process/process.hpp"
+
+namespace clleak::layer {
+namespace {
+
+void set_name(const void* object, const char* text) {
+  record([&](Recorder& recorder) {
+    const Index name = recorder.names.intern_label(text != nullptr ? text : "");
+    recorder.objects.with_any_record(object, [&](auto&, ObjectRecord& known, Index) {
+      if (!is_dropped(known)) known.name = name;
+    });
+  });
+}
+
+void ignore(const void* object) {
+  record([&](Recorder& recorder) {
+    recorder.objects.with_any_record(object, [&](auto&, ObjectRecord& known, Index) {
+      if (!known.is_referenced()) return;
+      known.ignored = 1;
+      counters::remove_object(recorder.ledger.at<ledger::StackRecord>(known.stack).created,
+                              known.bytes);
+    });
+  });
+}
+
+void ignore_begin() {
+  ignore_scope::ever_begun = true;
+  ++ignore_scope::depth;
+}
+
+void ignore_end() { ignore_scope::depth = std::max(ignore_scope::depth - 1, 0); }
+
+std::uint64_t mark() {
+  std::uint64_t call_number = 0;
+  record([&](Recorder& recorder) { call_number = counters::get(recorder.ledger.header().calls); });
+  return call_number;
+}
+
+std::size_t alive_since(std::uint64_t call_number, clleak_object* objects, std::size_t room) {
+  std::size_t count = 0;
+  record([&](Recorder& recorder) {
+    std::vector<ObjectRecord> alive;
+    recorder.objects.for_each([&](const ObjectRecord& object) {
+      if (object.is_referenced() && object.call_number > call_number) alive.push_back(object);
+    });
+    std::ranges::sort(alive, {}, &ObjectRecord::call_number);
+    for (const ObjectRecord& object : alive) {
+      if (count++ >= room || objects == nullptr) continue;
+      objects[count - 1] = {
+          std::bit_cast<const void*>(object.handle), words_for(object.type).name.data(),
+          recorder.names.text(object.name),
+          recorder.names.text(recorder.ledger.at<ledger::StackRecord>(object.stack).call),
+          object.bytes};
+    }
+  });
+  return count;
+}
+
+}  // namespace
+
+void* api_function(std::string_view name) {
+  const auto as_pointer = [](auto* function) { return reinterpret_cast<void*>(function); };
+  if (name == "clleak_name") return as_pointer(set_name);
+  if (name == "clleak_ignore") return as_pointer(ignore);
+  if (name == "clleak_ignore_begin") return as_pointer(ignore_begin);
+  if (name == "clleak_ignore_end") return as_pointer(ignore_end);
+  if (name == "clleak_mark") return as_pointer(mark);
+  return name == "clleak_alive_since" ? as_pointer(alive_since) : nullptr;
+}
+
+}  // namespace clleak::layer

@@ -1,0 +1,159 @@
+#include "layer/calls/checks.hpp"
+
+#include <cstdlib>
+
+#include "common/ledger/object_words.hpp"
+#include "common/ledger/run_protocol.hpp"
+#include "common/platform/inlining.hpp"
+#include "common/platform/processes.hpp"
+#include "layer/calls/completion.hpp"
+#include "layer/process/log.hpp"
+
+namespace clleak::layer {
+namespace {
+
+using ledger::Misuse;
+using ledger::MisuseRecord;
+using ledger::Route;
+
+thread_local const InEventCallback* innermost_callback = nullptr;
+
+cl_int error_for(ObjectType expected) {
+  switch (expected) {
+    case ObjectType::context: return CL_INVALID_CONTEXT;
+    case ObjectType::queue: return CL_INVALID_COMMAND_QUEUE;
+    case ObjectType::buffer: return CL_INVALID_MEM_OBJECT;
+    case ObjectType::sampler: return CL_INVALID_SAMPLER;
+    case ObjectType::program: return CL_INVALID_PROGRAM;
+    case ObjectType::kernel: return CL_INVALID_KERNEL;
+    case ObjectType::event: return CL_INVALID_EVENT;
+    case ObjectType::sub_device: return CL_INVALID_DEVICE;
+    case ObjectType::command_buffer: return CL_INVALID_COMMAND_BUFFER_KHR;
+    case ObjectType::semaphore: return CL_INVALID_SEMAPHORE_KHR;
+    default: return CL_INVALID_VALUE;
+  }
+}
+
+bool may_be_unseen(ObjectType type) {
+  return unseen.objects || (type == ObjectType::event && unseen.events) ||
+         (type == ObjectType::program && unseen.programs > 0);
+}
+
+MisuseRecord misuse_of(Misuse kind, const ledger::ObjectRecord& object) {
+  MisuseRecord misuse{};
+  misuse.kind = kind;
+  misuse.type = misuse.expected = object.type;
+  misuse.created = object.stack;
+  misuse.cause = object.references == 0 ? object.last_release : 0;
+  misuse.kernel_name = object.kernel_name;
+  misuse.name = object.name;
+  misuse.objects.bytes = object.bytes;
+  return misuse;
+}
+
+}  // namespace
+
+InEventCallback::InEventCallback(cl_event event)
+    : event_(event), outer_(std::exchange(innermost_callback, this)) {}
+
+InEventCallback::~InEventCallback() { innermost_callback = outer_; }
+
+bool InEventCallback::has(const void* event) {
+  const InEventCallback* callback = innermost_callback;
+  while (callback != nullptr && callback->event_ != event) callback = callback->outer_;
+  return callback != nullptr;
+}
+
+CLLEAK_HOT_PATH void Checks::use(Handle handle, Route route, std::uint32_t position) {
+  if (!recorder_.objects.is_plainly_valid(handle)) check(handle, false, route, position);
+}
+
+void Checks::release(Handle handle) { check(handle, true, Route::parameter, 0); }
+
+CLLEAK_RARE_PATH void Checks::check(Handle handle, bool to_release, Route route,
+                                    std::uint32_t position) {
+  std::optional<ledger::ObjectRecord> object;
+  Misuse kind = Misuse::null_handle;
+  if (handle.address == nullptr) {
+    if (ledger::is_allocation(handle.type)) return;  // freeing it does nothing
+    object.emplace().type = handle.type;
+  } else {
+    object = recorder_.objects.find_fault(handle, to_release);
+    if (!object) return;
+    kind = to_release ? Misuse::over_release : Misuse::use_after_release;
+    if (object->references > 0) {
+      kind = Misuse::wrong_type;
+    } else if ((!ledger::in_use(object->sequence) && may_be_unseen(handle.type)) ||
+               (!to_release && InEventCallback::has(handle.address))) {
+      return;
+    }
+  }
+  MisuseRecord misuse = misuse_of(kind, *object);
+  misuse.expected = handle.type;
+  misuse.route = route;
+  misuse.position = position;
+  const bool in_enqueue = route == Route::wait_list &&
+                          std::string_view(call_).find("WaitForEvents") == std::string_view::npos;
+  report(misuse, object->call_number,
+         in_enqueue ? CL_INVALID_EVENT_WAIT_LIST : error_for(handle.type));
+}
+
+CLLEAK_HOT_PATH void Checks::launch(cl_kernel kernel) {
+  std::vector<KernelArguments::Argument> dead;
+  recorder_.kernel_arguments.for_each(kernel, [&](const KernelArguments::Argument& argument) {
+    if (argument.pointer != nullptr) {  // it is a plain address, so any allocation there will do
+      if (!recorder_.allocations.containing(argument.pointer) && !unseen.objects)
+        dead.push_back(argument);
+      return;
+    }
+    const ObjectInfo object = recorder_.objects.info_of(argument.object.handle);
+    if (!object.usable || object.call_number != argument.object.call_number)
+      dead.push_back(argument);
+  });
+
+  for (const KernelArguments::Argument& argument : dead) {
+    const auto object = recorder_.objects.find(argument.object.handle);
+    const auto launched = recorder_.objects.find(handle(kernel));
+    MisuseRecord misuse{};
+    misuse.kind = Misuse::use_after_release;
+    misuse.route = Route::kernel_argument;
+    misuse.position = argument.index;
+    misuse.type = misuse.expected = argument.object.handle.type;
+    misuse.created = argument.created;
+    misuse.cause = object && object->call_number == argument.object.call_number
+                       ? object->last_release
+                       : recorder_.last_releases.last_release(argument.object.call_number);
+    misuse.kernel_name = launched ? launched->kernel_name : 0;
+    misuse.objects.bytes = argument.bytes;
+    report(misuse, argument.object.call_number, CL_INVALID_KERNEL_ARGS);
+  }
+}
+
+void Checks::not_in_use(const void* allocation) {
+  const auto object = recorder_.objects.find(svm_handle(allocation));
+  if (!object) return;
+  for (const CommandId user : recorder_.memory_users.in_flight(*object)) {
+    MisuseRecord misuse = misuse_of(Misuse::freed_in_use, *object);
+    std::tie(misuse.cause, misuse.kernel_name) =
+        recorder_.commands.queue(user.queue())->origin_of(user.number());
+    misuse.waits_for_user_event = recorder_.commands.waits_for_user_event(user) ? 1 : 0;
+    if (misuse.waits_for_user_event != 0 || is_seen_unfinished(recorder_, user))
+      return report(misuse, object->call_number, CL_INVALID_OPERATION);
+  }
+}
+
+CLLEAK_RARE_PATH void Checks::report(MisuseRecord misuse, std::uint64_t call_number, cl_int error) {
+  if (stack_ == 0) stack_ = recorder_.stacks.capture(call_, misuse.expected);
+  const OnMisuse response =
+      misuse.kind == Misuse::null_handle ? OnMisuse::forward : recorder_.on_misuse;
+  misuse.stack = stack_;
+  misuse.blocked = response != OnMisuse::forward ? 1 : 0;
+  recorder_.misuses.add(call_, misuse, call_number);
+  if (response == OnMisuse::block && refusal_ == CL_SUCCESS) refusal_ = error;
+  if (response != OnMisuse::abort) return;
+  say(std::string(name_of(misuse.kind)) + " in " + call_ + ": aborting, as on-misuse asks" +
+      report_hint(this_process()));
+  std::abort();
+}
+
+}  // namespace clleak::layer

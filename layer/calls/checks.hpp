@@ -1,0 +1,128 @@
+// Checks the handles that a call takes, and records any misuse before the driver can crash on it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+
+#include "layer/calls/driver.hpp"
+#include "layer/process/process.hpp"
+
+namespace clleak::layer {
+
+// The ways in which the program can get an object that the layer has not seen. Such an object may
+// have the address of a dead one, so using that address is then no proof of a fault.
+struct Unseen {
+  std::atomic<bool> objects = false;  // the program has an unknown function that creates
+  std::atomic<bool> events = false;   // or one that enqueues
+  std::atomic<int> programs = 0;      // links under way, whose callbacks get the program early
+};
+inline Unseen unseen;
+
+// The event that a callback gets is valid there, even if the program has released it.
+class InEventCallback : ScopeGuard {
+ public:
+  explicit InEventCallback(cl_event event);
+  ~InEventCallback();
+
+  static bool has(const void* event);
+
+ private:
+  cl_event event_;
+  const InEventCallback* outer_;
+};
+
+// The checks of one call.
+class Checks {
+ public:
+  Checks(Recorder& recorder, const char* call, Index stack = 0)
+      : recorder_(recorder), call_(call), stack_(stack) {}
+
+  void use(Handle handle, ledger::Route route = ledger::Route::parameter,
+           std::uint32_t position = 0);
+  void release(Handle handle);
+  void launch(cl_kernel kernel);
+  // Call it before the allocation's release has been counted.
+  void not_in_use(const void* allocation);
+
+  // Each handle among the arguments, alone or in a list that follows its count.
+  template <class... Arguments>
+  void use_all(bool device_is_optional, Arguments... arguments) {
+    cl_uint count = 0;
+    std::uint32_t position = 0;
+    const auto check = [&]<class Argument>(Argument argument) {
+      if constexpr (std::is_same_v<Argument, cl_uint>) {
+        count = argument;
+      } else if constexpr (IsHandle<Argument>) {
+        const bool optional = device_is_optional && std::is_same_v<Argument, cl_device_id>;
+        if (argument != nullptr || !optional)
+          use(handle(argument), ledger::Route::parameter, position);
+      } else if constexpr (std::is_same_v<Argument, const cl_image_desc*>) {
+        if (argument != nullptr && is_view(*argument))
+          use(handle(argument->buffer), ledger::Route::parameter, position);
+      } else if constexpr (std::is_const_v<std::remove_pointer_t<Argument>>) {
+        use_list(argument, count);
+      }
+      ++position;
+    };
+    (check(arguments), ...);
+  }
+
+  template <class Element>
+  void use_list(const Element* list, cl_uint count) {
+    if constexpr (IsHandle<Element>) {
+      const auto route =
+          std::is_same_v<Element, cl_event> ? ledger::Route::wait_list : ledger::Route::list;
+      for (cl_uint i = 0; list != nullptr && i < count; ++i) use(handle(list[i]), route, i);
+    }
+  }
+
+  // The error to return instead of forwarding the call, or CL_SUCCESS.
+  [[nodiscard]] cl_int refusal() const { return refusal_; }
+
+ private:
+  // In other images, a driver may ignore a field that the program left unset.
+  static bool is_view(const cl_image_desc& image) {
+    return image.buffer != nullptr && (image.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER ||
+                                       image.image_type == CL_MEM_OBJECT_IMAGE2D);
+  }
+
+  void check(Handle handle, bool to_release, ledger::Route route, std::uint32_t position);
+  void report(ledger::MisuseRecord misuse, std::uint64_t call_number, cl_int error);
+
+  Recorder& recorder_;
+  const char* call_;
+  Index stack_;  // taken at the first fault, if not given
+  cl_int refusal_ = CL_SUCCESS;
+};
+
+// Runs `work` on the checks for a call, and returns their refusal.
+template <class Work>
+cl_int check_call(const char* call, Work work) {
+  cl_int refusal = CL_SUCCESS;
+  record([&](Recorder& recorder) {
+    Checks checks(recorder, call);
+    work(checks);
+    refusal = checks.refusal();
+  });
+  return refusal;
+}
+
+// What a call that fails with that error returns.
+template <class Result, class... Arguments>
+Result refuse(cl_int error, Arguments... arguments) {
+  if constexpr (std::is_pointer_v<Result>) {
+    const auto set_error = [&]<class Argument>(Argument argument) {
+      if constexpr (std::is_same_v<Argument, cl_int*>) {
+        if (argument != nullptr) *argument = error;
+      }
+    };
+    (set_error(arguments), ...);
+    return nullptr;
+  } else {
+    return static_cast<Result>(error);
+  }
+}
+
+}  // namespace clleak::layer

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <CL/cl_icd.h>
+
+#include <type_traits>
+
+#include "layer/objects/handle.hpp"
+
+namespace clleak::layer {
+
+// Where calls go on to: the driver, or a layer nearer to it. Set once, before any hook runs.
+inline cl_icd_dispatch driver;
+
+inline Handle handle(cl_context object) { return {object, ObjectType::context}; }
+inline Handle handle(cl_command_queue object) { return {object, ObjectType::queue}; }
+inline Handle handle(cl_mem object) { return {object, ObjectType::buffer}; }
+inline Handle handle(cl_sampler object) { return {object, ObjectType::sampler}; }
+inline Handle handle(cl_program object) { return {object, ObjectType::program}; }
+inline Handle handle(cl_kernel object) { return {object, ObjectType::kernel}; }
+inline Handle handle(cl_event object) { return {object, ObjectType::event}; }
+inline Handle handle(cl_command_buffer_khr object) { return {object, ObjectType::command_buffer}; }
+inline Handle handle(cl_semaphore_khr object) { return {object, ObjectType::semaphore}; }
+// A root device is never recorded, so it is simply an unknown handle.
+inline Handle handle(cl_device_id object) { return {object, ObjectType::sub_device}; }
+inline Handle svm_handle(const void* pointer) { return {pointer, ObjectType::svm}; }
+
+template <class Type>
+concept IsHandle = std::is_pointer_v<Type> && requires(Type object) {
+  handle(object);
+};
+
+}  // namespace clleak::layer

@@ -1,0 +1,131 @@
+#include "layer/calls/wait_calls.hpp"
+
+#include <cstring>
+#include <memory>
+
+#include "layer/calls/checks.hpp"
+#include "layer/calls/completion.hpp"
+#include "layer/calls/lookups.hpp"
+#include "layer/process/process.hpp"
+
+namespace clleak::layer {
+namespace {
+
+struct ProgramsCallback {
+  EventCallback function;
+  void* data;
+  CommandId id;  // if the call means that this command has ended
+};
+
+// Callbacks run in no set order, and the program's may let it exit before the layer's has run.
+void CL_CALLBACK retire_then_call_back(cl_event event, cl_int status, void* data) {
+  const ProgramsCallback callback =
+      *std::unique_ptr<ProgramsCallback>(static_cast<ProgramsCallback*>(data));
+  record([&](Recorder& recorder) {
+    recorder.commands.program_waited_for(callback.id, outcome_of(status));
+  });
+  const InEventCallback in_callback(event);
+  callback.function(event, status, callback.data);
+}
+
+}  // namespace
+
+cl_int finish(cl_command_queue queue) {
+  const CallRecorder record_step;
+  Index index = 0;
+  std::uint64_t position = 0;
+  record_step([&](Recorder& recorder) {
+    index = queue_record_of(recorder, queue);
+    if (Queue* known = recorder.commands.queue(index)) position = known->position();
+    release_kept_events(recorder, index);
+    recorder.stacks.capture("clFinish", ObjectType::queue);  // in case it is a late call
+  });
+  const cl_int result = driver.clFinish(queue);
+  record_step([&](Recorder& recorder) {
+    const Outcome outcome = result == CL_SUCCESS ? Outcome::finished : Outcome::covered;
+    recorder.commands.program_waited_for_queue(index, position, outcome);
+    recorder.history.sample_if_due();
+  });
+  return result;
+}
+
+cl_int flush(cl_command_queue queue) {
+  record([&](Recorder& recorder) {
+    const Index index = queue_record_of(recorder, queue);
+    if (Queue* known = recorder.commands.queue(index)) known->count_flush();
+    follow_latest(recorder, index);
+  });
+  return driver.clFlush(queue);
+}
+
+cl_int wait_for_events(cl_uint count, const cl_event* events) {
+  const CallRecorder record_step;
+  std::vector<CommandId> ids;  // looked up first, since a callback may release the events
+  record_step([&](Recorder& recorder) { ids = commands_of(recorder, event_list(count, events)); });
+  const cl_int result = driver.clWaitForEvents(count, events);
+  if (result != CL_SUCCESS && result != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return result;
+  record_step([&](Recorder& recorder) {
+    const Outcome outcome = result == CL_SUCCESS ? Outcome::finished : Outcome::covered;
+    for (const CommandId id : ids) recorder.commands.program_waited_for(id, outcome);
+    recorder.history.sample_if_due();
+  });
+  return result;
+}
+
+cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* value,
+                      size_t* size_out) {
+  const cl_int result = driver.clGetEventInfo(event, name, size, value, size_out);
+  cl_int number = 0;
+  if (result != CL_SUCCESS || value == nullptr || size < sizeof number) return result;
+  std::memcpy(&number, value, sizeof number);
+  record([&](Recorder& recorder) {
+    if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && number <= CL_COMPLETE) {
+      recorder.commands.program_waited_for(command_of(recorder, event), outcome_of(number));
+    } else if (name == CL_EVENT_REFERENCE_COUNT) {
+      number -= layers_references(recorder, event);
+      std::memcpy(value, &number, sizeof number);
+    }
+  });
+  return result;
+}
+
+cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback, void* data) {
+  ProgramsCallback* wrapped = nullptr;  // freed by the call that the driver makes once
+  record([&](Recorder& recorder) {
+    if (callback == nullptr) return;
+    const CommandId id = status == CL_COMPLETE ? command_of(recorder, event) : CommandId();
+    wrapped = new ProgramsCallback{callback, data, id};
+  });
+  if (wrapped == nullptr) return driver.clSetEventCallback(event, status, callback, data);
+  const cl_int result = driver.clSetEventCallback(event, status, retire_then_call_back, wrapped);
+  if (result != CL_SUCCESS) delete wrapped;
+  return result;
+}
+
+// Recorded first, since the callbacks that it sets off may release the event or end the program.
+cl_int set_user_event_status(cl_event event, cl_int status) {
+  record([&](Recorder& recorder) {
+    if (status > CL_COMPLETE) return;
+    recorder.objects.with_record(handle(event), [](ObjectRecord& known, Index) {
+      if (known.last_command.is_user_event()) known.last_command = {};
+    });
+    const CommandId id = recorder.commands.all().user_events.status_set(event);
+    if (id && status < CL_COMPLETE) recorder.commands.user_event_failed(id);
+  });
+  return driver.clSetUserEventStatus(event, status);
+}
+
+cl_int set_command_queue_property(cl_command_queue queue, cl_command_queue_properties properties,
+                                  cl_bool enable, cl_command_queue_properties* old_properties) {
+  const cl_int result = driver.clSetCommandQueueProperty(queue, properties, enable, old_properties);
+  if (result != CL_SUCCESS || (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0)
+    return result;
+  record([&](Recorder& recorder) {
+    if (Queue* known = recorder.commands.queue(queue_record_of(recorder, queue))) {
+      known->set_in_order(enable == CL_FALSE);
+    }
+  });
+  return result;
+}
+
+}  // namespace clleak::layer

@@ -1,0 +1,21 @@
+// The calls through which the program waits for commands or learns that they have finished.
+#pragma once
+
+#include "layer/calls/driver.hpp"
+
+namespace clleak::layer {
+
+using EventCallback = void(CL_CALLBACK*)(cl_event, cl_int, void*);
+
+// Each forwards the call that it is named after.
+cl_int finish(cl_command_queue queue);
+cl_int flush(cl_command_queue queue);
+cl_int wait_for_events(cl_uint count, const cl_event* events);
+cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* value,
+                      size_t* size_out);
+cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback, void* data);
+cl_int set_user_event_status(cl_event event, cl_int status);
+cl_int set_command_queue_property(cl_command_queue queue, cl_command_queue_properties properties,
+                                  cl_bool enable, cl_command_queue_properties* old_properties);
+
+}  // namespace clleak::layer

@@ -1,0 +1,222 @@
+// The handlers of the calls that enqueue. See intercept.hpp for what a handler is.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+#include "layer/calls/object_calls.hpp"
+#include "layer/calls/submission.hpp"
+#include "layer/hooks/intercept.hpp"
+
+namespace clleak::layer::handlers {
+
+// The index of the first `Wanted` among `Types`; their number if there is none.
+template <class Wanted, class... Types>
+inline constexpr std::size_t index_of = [] {
+  constexpr std::array matches = {std::is_same_v<Wanted, Types>...};
+  return std::find(matches.begin(), matches.end(), true) - matches.begin();
+}();
+
+// Tells the submission of each memory object among the arguments, alone or in a counted list, and
+// of the first few pointers. A later one, such as a fill's pattern, is read before the call
+// returns.
+template <class... Arguments>
+void note_memory(Submission& submission, int pointers, Arguments... arguments) {
+  cl_uint count = 0;
+  const auto note = [&]<class Argument>(Argument argument) {
+    if constexpr (std::is_same_v<Argument, cl_uint>) {
+      count = argument;
+    } else if constexpr (std::is_same_v<Argument, cl_mem>) {
+      submission.uses(handle(argument));
+    } else if constexpr (std::is_same_v<Argument, void*> || std::is_same_v<Argument, const void*>) {
+      if (pointers-- > 0) submission.uses_pointer(argument);
+    } else if constexpr (std::is_same_v<Argument, const cl_mem*>) {
+      for (cl_mem object : std::span(argument, argument != nullptr ? count : 0))
+        submission.uses(handle(object));
+    } else if constexpr (std::is_same_v<Argument, const void**>) {
+      for (const void* pointer :
+           std::span(argument, argument != nullptr && pointers > 0 ? count : 0))
+        submission.uses_pointer(pointer);
+    }
+  };
+  (note(arguments), ...);
+}
+
+// Finds the wait list, the event, the kernel, the blocking flag and the error code by their types.
+template <int pointers = 0, CommandRole role = CommandRole::work,
+          Blocking if_flagged = Blocking::no>
+struct Enqueue {
+  static auto call(const char* name, auto forward, cl_command_queue queue, auto... rest) {
+    const auto accepted = [&](Submission& submission, void*) {
+      note_memory(submission, pointers, rest...);
+    };
+    return submit(name, queue, forward, accepted, queue, rest...);
+  }
+
+  // If the driver takes the command, calls `accepted` with the submission and what a map returned.
+  template <class... Arguments>
+  static auto submit(const char* name, cl_command_queue queue, auto forward, auto accepted,
+                     Arguments... given) {
+    std::tuple arguments(given...);
+    constexpr std::size_t list_index = index_of<const cl_event*, Arguments...>;
+    cl_kernel kernel = nullptr;
+    if constexpr (index_of<cl_kernel, Arguments...> < sizeof...(Arguments)) {
+      kernel = std::get<cl_kernel>(arguments);
+    }
+    Submission submission(
+        name, queue, role,
+        event_list(std::get<list_index - 1>(arguments), std::get<list_index>(arguments)), kernel);
+
+    Blocking blocking = Blocking::no;
+    if constexpr (if_flagged != Blocking::no) {
+      constexpr std::size_t flag_index = index_of<cl_bool, Arguments...>;
+      static_assert(flag_index == 1 || flag_index == 2);
+      if (std::get<flag_index>(arguments) != CL_FALSE) blocking = if_flagged;
+    }
+    auto& event = std::get<cl_event*>(arguments);
+    event = submission.event_argument(event, blocking);
+
+    if constexpr (std::is_same_v<decltype(forward(given...)), cl_int>) {
+      const cl_int status = std::apply(forward, arguments);
+      if (status != CL_SUCCESS) return status;
+      submission.command_accepted();
+      accepted(submission, nullptr);
+      return status;
+    } else {  // a map
+      cl_int own_status = CL_SUCCESS;
+      auto& status = std::get<cl_int*>(arguments);
+      if (status == nullptr) status = &own_status;
+      void* mapped = std::apply(forward, arguments);
+      if (*status != CL_SUCCESS) return mapped;
+      submission.command_accepted();
+      accepted(submission, mapped);
+      return mapped;
+    }
+  }
+};
+
+using Read = Enqueue<1, CommandRole::work, Blocking::until_finished>;
+using Write = Enqueue<1, CommandRole::work, Blocking::as_a_write>;
+using CopyPointers = Enqueue<2, CommandRole::work, Blocking::until_finished>;
+using Cleanup = Enqueue<0, CommandRole::cleanup>;
+
+struct Launch : Enqueue<> {
+  static void check(Checks& checks, cl_command_queue, cl_kernel kernel, auto...) {
+    checks.launch(kernel);
+  }
+};
+
+struct Map {
+  static void* call(const char* name, auto forward, cl_command_queue queue, cl_mem object,
+                    cl_bool blocking, cl_map_flags flags, auto start, auto extent, auto... rest) {
+    const auto accepted = [&](Submission& submission, void* mapped) {
+      std::uint64_t bytes = 0;  // unknown for an image
+      if constexpr (std::is_same_v<decltype(extent), size_t>) bytes = extent;
+      submission.maps(object, mapped, bytes);
+    };
+    return Read::submit(name, queue, forward, accepted, queue, object, blocking, flags, start,
+                        extent, rest...);
+  }
+};
+
+struct MapSvm {
+  static cl_int call(const char* name, auto forward, cl_command_queue queue, cl_bool blocking,
+                     cl_map_flags flags, void* pointer, size_t bytes, auto... rest) {
+    const auto accepted = [&](Submission& submission, void*) {
+      submission.uses_pointer(pointer);
+      submission.maps(nullptr, pointer, bytes);
+    };
+    return Read::submit(name, queue, forward, accepted, queue, blocking, flags, pointer, bytes,
+                        rest...);
+  }
+};
+
+struct Unmap {
+  static cl_int call(const char* name, auto forward, cl_command_queue queue, cl_mem object,
+                     void* pointer, auto... rest) {
+    const auto accepted = [&](Submission& submission, void*) {
+      submission.unmaps(object, pointer);
+    };
+    return Cleanup::submit(name, queue, forward, accepted, queue, object, pointer, rest...);
+  }
+};
+
+struct UnmapSvm {
+  static cl_int call(const char* name, auto forward, cl_command_queue queue, void* pointer,
+                     auto... rest) {
+    const auto accepted = [&](Submission& submission, void*) {
+      submission.uses_pointer(pointer);
+      submission.unmaps(nullptr, pointer);
+    };
+    return Cleanup::submit(name, queue, forward, accepted, queue, pointer, rest...);
+  }
+};
+
+// clEnqueueMarker must fail with no event, so it never gets a hidden one.
+struct LegacyMarker {
+  static cl_int call(const char* name, auto forward, cl_command_queue queue, cl_event* event) {
+    if (event == nullptr) return forward(queue, event);
+    Submission submission(name, queue, CommandRole::marker, {});
+    const cl_int status = forward(queue, submission.event_argument(event, Blocking::no));
+    if (status == CL_SUCCESS) submission.command_accepted();
+    return status;
+  }
+};
+
+// clEnqueueBarrier, and clEnqueueWaitForEvents with its count and list.
+struct LegacyBarrier {
+  static cl_int call(const char* name, auto forward, cl_command_queue queue, auto... list) {
+    std::span<const cl_event> wait_list;
+    if constexpr (sizeof...(list) > 0) wait_list = event_list(list...);
+    Submission submission(name, queue, CommandRole::barrier, wait_list);
+    const cl_int status = forward(queue, list...);
+    if (status == CL_SUCCESS) submission.legacy_barrier_accepted();
+    return status;
+  }
+};
+
+// With no callback the runtime frees the pointers unseen. A callback frees them through the layer.
+struct EnqueueSvmFree {
+  static cl_int call(const char* name, auto forward, cl_command_queue queue, cl_uint count,
+                     void** pointers, auto callback, auto... rest) {
+    std::vector<PendingRelease> releases;
+    cl_int status = CL_SUCCESS;
+    if (callback == nullptr && pointers != nullptr) {
+      record([&](Recorder&) {
+        releases.reserve(count);
+        for (void* pointer : std::span(pointers, count)) {
+          status = std::min(status, releases.emplace_back(name, svm_handle(pointer)).refusal());
+        }
+      });
+    }
+    const auto accepted = [&](Submission& submission, void*) {
+      for (void* pointer : std::span(pointers, releases.size()))
+        submission.uses(svm_handle(pointer));
+    };
+    if (status == CL_SUCCESS)
+      status = Cleanup::submit(name, queue, forward, accepted, queue, count, pointers, callback,
+                               rest...);
+    for (const PendingRelease& release : releases) release.finish(status == CL_SUCCESS);
+    return status;
+  }
+};
+
+// It counts as one command, on its first queue.
+struct EnqueueCommandBuffer {
+  static void check(Checks& checks, cl_uint count, cl_command_queue* queues, auto...) {
+    checks.use_list(queues, count);
+  }
+
+  static cl_int call(const char* name, auto forward, cl_uint count, cl_command_queue* queues,
+                     cl_command_buffer_khr buffer, auto... rest) {
+    cl_command_queue queue = count > 0 && queues != nullptr ? queues[0] : recorded_queue(buffer);
+    return Enqueue<>::submit(
+        name, queue, forward, [](Submission&, void*) {}, count, queues, buffer, rest...);
+  }
+};
+
+}  // namespace clleak::layer::handlers

@@ -1,0 +1,258 @@
+// The handlers of the calls that create, retain and release. See intercept.hpp for what a handler
+// is.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <tuple>
+
+#include "layer/calls/object_calls.hpp"
+#include "layer/hooks/intercept.hpp"
+
+namespace clleak::layer::handlers {
+
+// `What::note` gets the new object and the arguments.
+template <class What>
+struct Create {
+  static auto call(const char* name, auto forward, auto... arguments) {
+    const Creation creation(name);
+    // Go by the result, not by the error code: a failed link can still yield a program.
+    const auto made = forward(arguments...);
+    if (made != nullptr) What::note(creation, made, arguments...);
+    return made;
+  }
+};
+
+// For an object whose size is not known.
+template <ObjectType type>
+struct InContext {
+  static void note(const Creation& creation, const void* made, cl_context context, auto...) {
+    creation.object({made, type}, handle(context));
+  }
+};
+
+struct ContextOnDevices {
+  static void note(const Creation& creation, cl_context made, const cl_context_properties*,
+                   cl_uint count, const cl_device_id* devices, auto...) {
+    creation.context(made, {devices, devices != nullptr ? count : 0});
+  }
+};
+
+struct ContextFromType {
+  static void note(const Creation& creation, cl_context made, auto...) {
+    creation.context(made, {});
+  }
+};
+
+struct CommandQueue {
+  static void note(const Creation& creation, cl_command_queue made, cl_context context,
+                   cl_device_id device, cl_command_queue_properties properties, cl_int*) {
+    creation.queue(made, context, device, properties);
+  }
+  static void note(const Creation& creation, cl_command_queue made, cl_context context,
+                   cl_device_id device, const cl_queue_properties* list, cl_int*) {
+    cl_command_queue_properties properties = 0;
+    for (; list != nullptr && list[0] != 0; list += 2) {
+      if (list[0] == CL_QUEUE_PROPERTIES) properties = list[1];
+    }
+    creation.queue(made, context, device, properties);
+  }
+};
+
+struct Buffer {
+  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags,
+                   size_t bytes, void*, cl_int*) {
+    creation.object(handle(made), handle(context), bytes);
+  }
+  static void note(const Creation& creation, cl_mem made, cl_context context,
+                   const cl_mem_properties*, auto... rest) {
+    note(creation, made, context, rest...);
+  }
+};
+
+struct SubBuffer {
+  static void note(const Creation& creation, cl_mem made, cl_mem parent, auto...) {
+    creation.object({made, ObjectType::sub_buffer}, handle(parent));
+  }
+};
+
+struct Image {
+  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags,
+                   const cl_image_format*, const cl_image_desc* description, void*, cl_int*) {
+    creation.image(made, context, description != nullptr ? description->buffer : nullptr);
+  }
+  static void note(const Creation& creation, cl_mem made, cl_context context,
+                   const cl_mem_properties*, auto... rest) {
+    note(creation, made, context, rest...);
+  }
+};
+
+struct LegacyImage {
+  static void note(const Creation& creation, cl_mem made, cl_context context, auto...) {
+    creation.image(made, context, nullptr);
+  }
+};
+
+struct Pipe {
+  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags,
+                   cl_uint packet_bytes, cl_uint packets, auto...) {
+    creation.object({made, ObjectType::pipe}, handle(context),
+                    std::uint64_t{packet_bytes} * packets);
+  }
+};
+
+struct Svm {
+  static void note(const Creation& creation, void* made, cl_context context, cl_svm_mem_flags,
+                   size_t bytes, cl_uint) {
+    creation.allocation(svm_handle(made), context, bytes);
+  }
+  static void note(const Creation& creation, void* made, cl_context context, const cl_properties*,
+                   cl_uint, size_t bytes, cl_int*) {
+    creation.allocation(svm_handle(made), context, bytes);
+  }
+};
+
+struct Usm {
+  static void note(const Creation& creation, void* made, cl_context context, const cl_properties*,
+                   size_t bytes, cl_uint, cl_int*) {
+    creation.allocation({made, ObjectType::usm}, context, bytes);
+  }
+  static void note(const Creation& creation, void* made, cl_context context, cl_device_id,
+                   auto... rest) {
+    note(creation, made, context, rest...);
+  }
+};
+
+struct CommandBuffer {
+  static void note(const Creation& creation, cl_command_buffer_khr made, cl_uint count,
+                   const cl_command_queue* queues, auto...) {
+    creation.command_buffer(made, {queues, queues != nullptr ? count : 0});
+  }
+  static void note(const Creation& creation, cl_command_buffer_khr made, cl_command_buffer_khr,
+                   cl_bool, auto... rest) {
+    note(creation, made, rest...);
+  }
+};
+
+struct Kernel {
+  static void note(const Creation& creation, cl_kernel made, cl_program program, auto...) {
+    creation.kernel(made, program);
+  }
+  static void note(const Creation& creation, cl_kernel made, cl_kernel source, auto...) {
+    creation.clone(made, source);
+  }
+};
+
+struct UserEvent {
+  static void note(const Creation& creation, cl_event made, cl_context context, cl_int*) {
+    creation.user_event(made, context);
+  }
+};
+
+struct LinkProgram {
+  static cl_program call(const char* name, auto forward, cl_context context, auto... rest) {
+    const EarlyCounts early;
+    cl_program made = Create<InContext<ObjectType::program>>::call(name, forward, context, rest...);
+    early.apply_to(handle(made));
+    if (std::get<sizeof...(rest) - 3>(std::tuple(rest...)) != nullptr) {
+      record([&](Recorder& recorder) {
+        recorder.objects.mark_borrowed(handle(made), ledger::Borrowed::in_callback);
+      });
+    }
+    return made;
+  }
+};
+
+// Fills an array. With no array the call only counts.
+struct CreateMany {
+  static cl_int call(const char* name, auto forward, cl_program program, cl_uint room,
+                     cl_kernel* kernels, cl_uint* count) {
+    return fill(
+        name, kernels, room, count,
+        [&](cl_uint* out) { return forward(program, room, kernels, out); },
+        [&](const Creation& creation, cl_kernel made) { creation.kernel(made, program); });
+  }
+
+  static cl_int call(const char* name, auto forward, cl_device_id parent, const auto* properties,
+                     cl_uint room, cl_device_id* devices, cl_uint* count) {
+    return fill(
+        name, devices, room, count,
+        [&](cl_uint* out) { return forward(parent, properties, room, devices, out); },
+        [&](const Creation& creation, cl_device_id made) { creation.sub_device(made, parent); });
+  }
+
+ private:
+  static cl_int fill(const char* name, auto* array, cl_uint room, cl_uint* count, auto forward,
+                     auto note) {
+    if (array == nullptr) return forward(count);
+    const Creation creation(name);
+    cl_uint own_count = 0;  // the array's unused entries hold whatever was there
+    if (count == nullptr) count = &own_count;
+    const cl_int status = forward(count);
+    if (status != CL_SUCCESS) return status;
+    for (const auto made : std::span(array, std::min(*count, room))) note(creation, made);
+    return status;
+  }
+};
+
+struct Retain {
+  static constexpr bool checks_itself = true;
+
+  static cl_int call(const char* name, auto forward, auto object) {
+    const Count count(name, handle(object), +1);
+    if (count.leaves_it_alive()) return count.finish(forward(object));
+    const PendingRetain retain(name, handle(object), count.stack());
+    if (retain.refusal() != CL_SUCCESS) return retain.refusal();
+    const cl_int status = forward(object);
+    if (status == CL_SUCCESS) retain.accepted();
+    return status;
+  }
+};
+
+struct Release {
+  // It checks the handle as it counts, so that two racing releases cannot both pass.
+  static constexpr bool checks_itself = true;
+
+  static cl_int call(const char* name, auto forward, auto object) {
+    const Count count(name, handle(object), -1);
+    if (count.leaves_it_alive()) return count.finish(forward(object));
+    if (count.is_last_release()) {
+      count.prepare_last_release();
+      return count.finish_last_release(forward(object));
+    }
+    const PendingRelease release(name, handle(object), count.stack());
+    if (release.refusal() != CL_SUCCESS) return release.refusal();
+    const cl_int status = forward(object);
+    release.finish(status == CL_SUCCESS);
+    return status;
+  }
+};
+
+// The pointer is the last argument. `waits` says that the driver lets commands finish first.
+template <ObjectType type, bool waits = false>
+struct Free {
+  static constexpr bool checks_itself = true;
+
+  template <class Result, class... Rest>
+  static Result call(const char* name, Result (*forward)(cl_context, Rest...), cl_context context,
+                     Rest... rest) {
+    void* pointer = std::get<void*>(std::tuple(rest...));
+    const cl_int refusal = check_call(name, [&](Checks& checks) {
+      if (pointer != nullptr) checks.use(handle(context));
+      if (!waits) checks.not_in_use(pointer);
+    });
+    // A free that is blocked still counts, or the one fault would be a leak as well.
+    const PendingRelease release(name, {pointer, type});
+    const cl_int error = std::min(refusal, release.refusal());
+    if constexpr (std::is_void_v<Result>) {
+      release.finish(context != nullptr);  // with none the loader drops the call, and cannot say so
+      if (error == CL_SUCCESS) forward(context, rest...);
+    } else {
+      const cl_int status = error != CL_SUCCESS ? error : forward(context, rest...);
+      release.finish(error != CL_SUCCESS || status == CL_SUCCESS);
+      return status;
+    }
+  }
+};
+
+}  // namespace clleak::layer::handlers

@@ -1,0 +1,91 @@
+#include "layer/objects/object_table.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/platform/inlining.hpp"
+#include "layer/objects/live_counts.hpp"
+
+namespace clleak::layer {
+
+std::optional<ObjectRecord> ObjectTable::find(Handle handle) {
+  return with_record(handle,
+                     [](const ObjectRecord& record, Index) { return std::optional(record); });
+}
+
+ObjectInfo ObjectTable::cache_info(const ObjectRecord& record) {
+  // The parents need no lock: this object keeps them alive, and these fields never change.
+  const ObjectRecord* storage = &record;
+  for (const ObjectRecord* child = nullptr; std::exchange(child, storage) != storage;) {
+    for (const Index kept : child->keeps_alive) {
+      if (ledger::is_memory_object(at(kept).type)) storage = &at(kept);
+    }
+  }
+  const ObjectInfo info{
+      .address = record.handle,
+      .call_number = record.call_number,
+      .bytes = record.bytes,
+      .storage_address = storage->handle,
+      .storage_call_number = storage->call_number,
+      .stack = record.stack,
+      .kernel_name = record.kernel_name,
+      .queue = record.queue,
+      .type = record.type,
+      .storage_type = storage->type,
+      .usable = record.references > 0 || record.borrowed != ledger::Borrowed::none};
+  // Events come and go too fast to be worth an entry.
+  if (record.references > 0 && record.type != ObjectType::event) cache_.remember(info);
+  return info;
+}
+
+CLLEAK_SIDE_PATH ObjectInfo ObjectTable::look_up_info(Handle handle) {
+  return with_record(handle,
+                     [this](const ObjectRecord& record, Index) { return cache_info(record); });
+}
+
+CLLEAK_SIDE_PATH bool ObjectTable::look_up_validity(Handle handle) {
+  const auto is_suspicious = [&](Shard&, const ObjectRecord& record, Index) {
+    if (record.references == 0 || !matches(record.type, handle.type)) return true;
+    if (record.type != ObjectType::event) cache_info(record);
+    return false;
+  };
+  return handle.address != nullptr && !with_any_record(handle.address, is_suspicious);
+}
+
+std::optional<ObjectRecord> ObjectTable::find_fault(Handle handle, bool to_release) {
+  const auto fault = [&](Shard&, const ObjectRecord& record, Index) -> std::optional<ObjectRecord> {
+    if (record.creation_unseen != 0) return {};
+    // A live record of the right type is fine. A dead one of another type proves nothing, since an
+    // object that the layer has not seen may have its address now.
+    if (matches(record.type, handle.type) == (record.references > 0)) return {};
+    const bool is_borrowed =
+        record.borrowed == ledger::Borrowed::in_callback ||
+        (record.borrowed == ledger::Borrowed::from_query && !is_dropped(record));
+    if (record.references == 0 && is_borrowed && !to_release) return {};
+    return record;
+  };
+  return with_any_record(handle.address, fault);
+}
+
+void ObjectTable::mark_borrowed(Handle handle, ledger::Borrowed how) {
+  with_any_record(handle.address, [&](Shard& shard, ObjectRecord& record, Index index) {
+    if (!matches(record.type, handle.type)) return;
+    if (is_dropped(record)) {
+      // The driver has just handed it out, so it is not dead after all.
+      shard.handles.forget_dropped(ledger, index);
+    } else if (record.references == 0 || how == ledger::Borrowed::in_callback) {
+      record.borrowed = std::max(record.borrowed, how);
+    }
+  });
+}
+
+void ObjectTable::set_references(ObjectRecord& record, std::uint32_t count) {
+  const bool was_live = std::exchange(record.references, count) > 0;
+  if (count == 0 && record.type != ObjectType::event) cache_.forget(record.handle);
+  if (was_live == (count > 0) || record.creation_unseen != 0 || record.ignored != 0) return;
+  auto& stack = ledger.at<ledger::StackRecord>(record.stack);
+  (was_live ? live_counts::count_last_release : live_counts::undo_last_release)(stack,
+                                                                                record.bytes);
+}
+
+}  // namespace clleak::layer

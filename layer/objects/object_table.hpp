@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <type_traits>
+
+#include "common/platform/short_lock.hpp"
+#include "layer/objects/handle_index.hpp"
+#include "layer/objects/info_cache.hpp"
+#include "layer/objects/retain_history.hpp"
+
+namespace clleak::layer {
+
+// Finds the record of a handle. An unknown handle is no error: the object may come from an
+// extension that the layer does not follow.
+class ObjectTable {
+ public:
+  // Objects are spread over shards by address, so threads rarely meet on one lock. A record is
+  // changed only under the lock of its shard.
+  struct alignas(64) Shard {
+    ShortLock mutex;
+    RetainHistory retain_history;
+    HandleIndex handles;
+  };
+
+  explicit ObjectTable(LedgerWriter& writer) : ledger(writer) {}
+
+  Shard& shard_of(std::uint64_t address) {
+    return shards_[hash_of_address(address) >> (64 - shard_bits)];
+  }
+  [[nodiscard]] ObjectRecord& at(Index index) const { return ledger.at<ObjectRecord>(index); }
+
+  // Calls `work` under the lock with the shard and whatever record the address has, of any type and
+  // even if it has been dropped. With no record, the result is the default of its type.
+  template <class Work>
+  auto with_any_record(const void* handle, Work work) {
+    using Result = std::invoke_result_t<Work, Shard&, ObjectRecord&, Index>;
+    if (handle == nullptr) return Result();
+    Shard& shard = shard_of(address_of({handle}));
+    const std::lock_guard lock(shard.mutex);
+    const auto [record, index] = shard.handles.find(ledger, address_of({handle}));
+    return record != nullptr ? work(shard, *record, index) : Result();
+  }
+
+  // Likewise, but only for a record that is in use and has the handle's type.
+  template <class Work>
+  auto with_record(Handle handle, Work work) {
+    return with_any_record(handle.address, [&](Shard&, ObjectRecord& record, Index index) {
+      using Result = std::invoke_result_t<Work, ObjectRecord&, Index>;
+      return !is_dropped(record) && matches(record.type, handle.type) ? work(record, index)
+                                                                      : Result();
+    });
+  }
+
+  template <class Visit>
+  void for_each(Visit visit) {
+    for (Shard& shard : shards_) {
+      const std::lock_guard lock(shard.mutex);
+      shard.handles.for_each(ledger, visit);
+    }
+  }
+
+  // A copy of its record.
+  std::optional<ObjectRecord> find(Handle handle);
+
+  // All zero if the handle is unknown.
+  __attribute__((always_inline)) ObjectInfo info_of(Handle handle) {
+    ObjectInfo info;
+    if (!cache_.find(handle, info)) info = look_up_info(handle);
+    return info;
+  }
+
+  // True if the handle is unknown, or the program references it and it has the right type. If not,
+  // find_fault has the last word.
+  bool is_plainly_valid(Handle handle) {
+    ObjectInfo info;
+    return (handle.type != ObjectType::event && cache_.find(handle, info)) ||
+           look_up_validity(handle);
+  }
+
+  // The record, dropped or not, that makes it wrong to pass this handle: a live one of another
+  // type, or a dead one. A borrowed handle may be used, but not released.
+  std::optional<ObjectRecord> find_fault(Handle handle, bool to_release);
+  // The driver has given the program this handle without a reference.
+  void mark_borrowed(Handle handle, ledger::Borrowed how);
+
+  // Changes the program's count, and keeps the cache and its stack's live count in step. The caller
+  // holds the lock.
+  void set_references(ObjectRecord& record, std::uint32_t count);
+
+  LedgerWriter& ledger;
+
+ private:
+  static constexpr unsigned shard_bits = 6;
+  // So that the lock of one shard covers each entry of the cache.
+  static_assert(shard_bits <= InfoCache::index_bits);
+
+  ObjectInfo look_up_info(Handle handle);
+  bool look_up_validity(Handle handle);
+  ObjectInfo cache_info(const ObjectRecord& record);
+
+  std::array<Shard, 1U << shard_bits> shards_;
+  InfoCache cache_;
+};
+
+}  // namespace clleak::layer

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "common/options/options.hpp"
+#include "layer/commands/commands.hpp"
+#include "layer/commands/memory_users.hpp"
+#include "layer/ledger/ledger_writer.hpp"
+#include "layer/ledger/names.hpp"
+#include "layer/objects/allocations.hpp"
+#include "layer/objects/kernel_arguments.hpp"
+#include "layer/objects/last_releases.hpp"
+#include "layer/objects/mappings.hpp"
+#include "layer/objects/misuses.hpp"
+#include "layer/objects/reference_counts.hpp"
+#include "layer/sampling/history.hpp"
+#include "layer/stacks/stacks.hpp"
+
+namespace clleak::layer {
+
+// All that the layer knows about one process. Each part is thread-safe and calls no OpenCL
+// function, so no lock is ever held across a call into the driver.
+struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts need earlier ones
+  Recorder(const std::string& folder, const Options& options);
+
+  LedgerWriter ledger;
+  Names names{ledger};
+  Stacks stacks;
+  LiveWarnings warnings;
+  MemoryMeter memory{ledger};
+  Commands commands;
+  ObjectTable objects{ledger};
+  Lifetimes lifetimes{objects, [this](const ledger::ObjectRecord& object) { forget(object); }};
+  ReferenceCounts references{objects, lifetimes};
+  KernelArguments kernel_arguments;
+  // The first queue that each was recorded for, by its call number.
+  ShardedMap<const void*> command_buffer_queues;
+  Allocations allocations;
+  LastReleases last_releases;
+  Mappings mappings{ledger};
+  Misuses misuses{ledger, warnings};
+  const OnMisuse on_misuse;
+  MemoryUsers memory_users{objects, commands};
+  History history{ledger, memory, commands, warnings};
+  // See calls/destruction.hpp.
+  std::atomic<bool> destructor_callbacks_may_wait = false;
+
+ private:
+  void forget(const ledger::ObjectRecord& object);
+};
+
+}  // namespace clleak::layer

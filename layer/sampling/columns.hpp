@@ -1,0 +1,54 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+
+#include "common/ledger/layout.hpp"
+
+namespace clleak::layer {
+
+// Gives the few columns of a sample to the busiest stacks, or the busiest queues.
+template <std::size_t size>
+class Columns {
+ public:
+  explicit Columns(std::array<ledger::Column, size>& columns) : columns_(columns) {}
+
+  [[nodiscard]] std::optional<std::size_t> find(std::uint64_t owner) const {
+    const auto found = slots_.find(owner);
+    return found != slots_.end() ? std::optional(found->second) : std::nullopt;
+  }
+
+  // The owner's slot from `column.since` on, if it has one or its weight earns it one. It takes
+  // the slot of another only at twice the weight, so that two close rivals do not keep swapping.
+  std::optional<std::size_t> claim(std::uint64_t owner, std::uint64_t weight,
+                                   ledger::Column column) {
+    if (const auto slot = find(owner)) {
+      weights_[*slot] = std::max(weights_[*slot], weight);
+      return slot;
+    }
+    if (weight <= 2 * least_weight_) return {};
+    const auto lightest = std::ranges::min_element(weights_);
+    least_weight_ = *lightest;
+    if (weight <= 2 * least_weight_) return {};
+
+    const auto slot = static_cast<std::size_t>(lightest - weights_.begin());
+    if (columns_[slot].since != 0) slots_.erase(owners_[slot]);
+    slots_[owner] = slot;
+    owners_[slot] = owner;
+    weights_[slot] = weight;
+    columns_[slot] = column;
+    return slot;
+  }
+
+ private:
+  std::array<ledger::Column, size>& columns_;
+  std::array<std::uint64_t, size> owners_{};
+  std::array<std::uint64_t, size> weights_{};  // each owner's highest
+  std::uint64_t least_weight_ = 0;             // no slot has less
+  std::unordered_map<std::uint64_t, std::size_t> slots_;
+};
+
+}  // namespace clleak::layer

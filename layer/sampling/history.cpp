@@ -1,0 +1,116 @@
+#include "layer/sampling/history.hpp"
+
+#include <algorithm>
+
+#include "common/platform/inlining.hpp"
+#include "layer/objects/live_counts.hpp"
+
+namespace clleak::layer {
+
+using ledger::SampleRecord;
+
+static_assert(2 * History::series_length < SampleRecord::capacity);
+
+std::size_t History::count(bool by_calls) const {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      samples_, [&](Index sample) { return (at(sample).by_calls != 0) == by_calls; }));
+}
+
+// No record moves, so the history is whole wherever SIGKILL finds it. The newest sample stays.
+template <class Drops>
+void History::thin(Drops drops) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < samples_.size(); ++i) {
+    if (i + 1 < samples_.size() && drops(at(samples_[i]))) {
+      at(samples_[i + 1]).extend_over(at(samples_[i]));
+      pool_.give_back(samples_[i]);
+    } else {
+      samples_[kept++] = samples_[i];
+    }
+  }
+  samples_.resize(kept);
+}
+
+CLLEAK_RARE_PATH void History::sample_by_calls(std::uint64_t call_number) {
+  const std::lock_guard lock(mutex_);
+  if (call_number % calls_apart_ != 0) return;  // the spacing grew while this thread waited
+  take_sample(true, call_number);
+  if (count(true) >= series_length) {
+    calls_apart_ = calls_apart_ * 2;
+    thin([&](const SampleRecord& old) {
+      return old.by_calls != 0 && old.calls % calls_apart_ != 0;
+    });
+  }
+  growth_warnings_.check(ledger_, samples_);
+}
+
+CLLEAK_RARE_PATH void History::sample_by_time() {
+  const std::lock_guard lock(mutex_);
+  const std::uint32_t now = ledger_.time();
+  next_time_ = now + time_apart_;
+  take_sample(false, counters::get(ledger_.header().calls));
+  if (count(false) >= series_length) {
+    time_apart_ *= 2;
+    bool drop = false;
+    thin([&](const SampleRecord& old) { return old.by_calls == 0 && (drop = !drop); });
+  }
+
+  // Stale ledgers go by their age, and writing through a mapping need not change that.
+  constexpr std::uint32_t minute = 60 * ledger::time_units_per_second;
+  if (now - last_touch_ < minute) return;
+  last_touch_ = now;
+  touch_file(ledger_.path());
+}
+
+void History::take_sample(bool by_calls, std::uint64_t call_number) {
+  const Index index = pool_.take();
+  if (index == 0) return ledger_.count_loss(ledger::Loss::samples);
+  SampleRecord sample{};
+  sample.by_calls = by_calls ? 1 : 0;
+  sample.serial = ++serial_;
+  sample.time = ledger_.now();
+  sample.calls = call_number;
+  sample.memory = memory_.read();
+  sample_stacks(sample);
+  sample_queues(sample);
+  LedgerWriter::publish(at(index), sample);
+  samples_.push_back(index);
+}
+
+void History::sample_stacks(SampleRecord& sample) {
+  const Index stacks = ledger_.size<ledger::StackRecord>();
+  for (Index index = 1; index < stacks; ++index) {
+    auto& stack = ledger_.at<ledger::StackRecord>(index);
+    if (counters::get(stack.created.count) == 0) continue;
+    const ledger::Amount live = live_counts::live(stack);
+    const std::uint64_t minimum = std::min(counters::get(stack.minimum), live.count);
+    counters::set(stack.minimum, live.count);
+
+    SampleRecord::Objects& type = sample.types[static_cast<std::size_t>(counters::get(stack.type))];
+    type = {{type.live.count + live.count, type.live.bytes + live.bytes}, type.minimum + minimum};
+    sample.undestroyed_bytes += live_counts::undestroyed(stack).bytes;
+
+    // Only the samples that are spaced in calls hand out columns, so that the machine's speed does
+    // not decide which stacks have a history.
+    constexpr std::uint64_t bytes_per_object = 64 << 10;
+    const auto column = sample.by_calls != 0 && live.count > 1
+                            ? sites_.claim(index, live.count + live.bytes / bytes_per_object,
+                                           {sample.serial, index, 0})
+                            : sites_.find(index);
+    if (column) sample.site_minima[*column] = static_cast<std::uint32_t>(minimum);
+  }
+}
+
+void History::sample_queues(SampleRecord& sample) {
+  SampleRecord::Peaks& all = sample.all_queues = commands_.all().take_peaks();
+  for (Index index = 1; index < commands_.queue_count(); ++index) {
+    const auto [identity, stack, peaks] = commands_.queue(index)->take_reading();
+    all = {std::max(all.depth, peaks.depth), std::max(all.held_bytes, peaks.held_bytes)};
+    constexpr std::uint64_t bytes_per_command = ledger::backlog_bytes / ledger::backlog_depth;
+    const auto column = queues_.claim(identity, peaks.depth + peaks.held_bytes / bytes_per_command,
+                                      {sample.serial, stack, index});
+    if (column) sample.queues[*column] = peaks;
+  }
+}
+
+}  // namespace clleak::layer

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include "layer/commands/commands.hpp"
+#include "layer/ledger/memory_meter.hpp"
+#include "layer/ledger/record_pool.hpp"
+#include "layer/sampling/columns.hpp"
+#include "layer/sampling/growth_warnings.hpp"
+
+namespace clleak::layer {
+
+// Samples the counts as the program runs, from its calls and the driver's callbacks: the layer has
+// no thread.
+//
+// Two series share the table. One is evenly spaced in calls, so that a fast loop and a slow one get
+// the same verdict; the other in time, for people to look at. Each drops every second sample when
+// it is full.
+class History {
+ public:
+  static constexpr std::size_t series_length = 128;
+
+  History(LedgerWriter& ledger, MemoryMeter& memory, Commands& commands, LiveWarnings& warnings)
+      : ledger_(ledger), memory_(memory), commands_(commands), growth_warnings_(warnings) {}
+
+  // Counts a call that creates or enqueues, and returns its number.
+  std::uint64_t count_call() {
+    const std::uint64_t call_number = ledger_.next_call_number();
+    if ((call_number & (calls_apart_.load(std::memory_order_relaxed) - 1)) == 0) {
+      sample_by_calls(call_number);
+    } else {
+      sample_if_due();
+    }
+    return call_number;
+  }
+
+  void sample_if_due() {
+    if (ledger_.time() >= next_time_.load(std::memory_order_relaxed)) sample_by_time();
+  }
+
+  void sample_by_time();
+
+ private:
+  void sample_by_calls(std::uint64_t call_number);
+  void take_sample(bool by_calls, std::uint64_t call_number);
+  void sample_stacks(ledger::SampleRecord& sample);
+  void sample_queues(ledger::SampleRecord& sample);
+  template <class Drops>
+  void thin(Drops drops);
+  [[nodiscard]] std::size_t count(bool by_calls) const;
+  [[nodiscard]] ledger::SampleRecord& at(Index index) const {
+    return ledger_.at<ledger::SampleRecord>(index);
+  }
+
+  LedgerWriter& ledger_;
+  MemoryMeter& memory_;
+  Commands& commands_;
+  std::atomic<std::uint64_t> calls_apart_ = 1;
+  std::atomic<std::uint32_t> next_time_ = 0;
+
+  std::mutex mutex_;
+  std::uint32_t time_apart_ = ledger::time_units_per_second / 20;
+  std::uint32_t last_touch_ = 0;
+  std::uint64_t serial_ = 0;
+  RecordPool<ledger::SampleRecord> pool_{ledger_};
+  std::vector<Index> samples_;  // oldest first
+  Columns<ledger::site_columns> sites_{ledger_.header().site_column};
+  Columns<ledger::queue_columns> queues_{ledger_.header().queue_column};
+  GrowthWarnings growth_warnings_;
+};
+
+}  // namespace clleak::layer

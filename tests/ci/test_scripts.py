@@ -1,0 +1,67 @@
+"""The scripts that guard the code must fail when they should."""
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+CI = Path(__file__).resolve().parents[2] / "ci"
+
+
+def write(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+
+
+STACKED = {
+    "include/clleak/clleak.h": "",
+    "common/platform/files.cpp": "#include <unistd.h>\nint pid = ::getpid();\n",
+    "layer/low/a.hpp": '#include <CL/cl.h>\n#include "common/platform/files.hpp"\nint b = c::d();\n',
+    "layer/high/b.hpp": '#include "layer/low/a.hpp"\n',
+}
+
+
+@pytest.mark.parametrize("files, complaint", [
+    ({}, ""),
+    ({"layer/low/c.cpp": '#include "layer/high/b.hpp"'}, "low/c.cpp includes layer/high/b.hpp"),
+    ({"common/text/c.cpp": '#include "layer/low/a.hpp"'}, "includes run in a circle"),
+    ({"layer/low/c.cpp": "#include <unistd.h>"}, "c.cpp uses unistd.h"),
+    ({"tools/cli/c.cpp": "int pid = ::getpid();"}, "c.cpp uses ::getpid"),
+    ({"include/clleak/private.hpp": ""}, "private.hpp is no public header"),
+])
+def test_includes_are_checked(tmp_path, files, complaint):
+    write(tmp_path, STACKED | files)
+    run = subprocess.run([CI / "check_includes.py", tmp_path], capture_output=True, text=True)
+    assert run.returncode == (1 if complaint else 0)
+    assert complaint in run.stderr
+
+
+def test_tidy_checks_what_a_change_can_affect(tmp_path):
+    unity = tmp_path / "build/Unity/unity.cxx"
+    write(tmp_path, {
+        ".clang-tidy": "{Checks: '-*,clang-analyzer-core.*', WarningsAsErrors: '*'}",
+        "parts.hpp": "#pragma once\n#define PARTS 2\n",
+        "first.cpp": '#include "parts.hpp"\nint parts() { return PARTS; }\n',
+        "second.cpp": '#include "parts.hpp"\n\nint share(int whole) { return whole / parts(); }\n',
+        "alone.c": "int one(void) { return 1; }\n",
+        unity: f'#include "{tmp_path}/first.cpp"\n#include "{tmp_path}/second.cpp"\n',
+        "build/compile_commands.json": json.dumps(
+            [{"file": str(unity), "command": f"c++ -o unity.o -c {unity}"}]),
+    })
+
+    def tidy(*options):
+        return subprocess.run([CI / "tidy.py", *options, "build", "first.cpp", "second.cpp", "alone.c"],
+                              cwd=tmp_path, env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)},
+                              capture_output=True, text=True)
+
+    assert "checked 2 of 2" in tidy().stdout
+    assert "checked 0 of 2" in tidy().stdout
+    assert "checked 2 of 2" in tidy("--all").stdout
+    write(tmp_path, {"parts.hpp": "#pragma once\n#define PARTS 0\n"})
+    for _ in range(2):
+        run = tidy()
+        assert run.returncode == 1
+        assert "checked 1 of 2" in run.stdout
+        assert f"{tmp_path}/second.cpp:3:37: error: Division by zero" in run.stderr

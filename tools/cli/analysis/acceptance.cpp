@@ -1,0 +1,125 @@
+#include "tools/cli/analysis/acceptance.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <utility>
+
+#include "common/platform/files.hpp"
+#include "tools/cli/analysis/absorb.hpp"
+#include "tools/cli/analysis/baseline.hpp"
+#include "tools/cli/analysis/causes.hpp"
+#include "tools/cli/analysis/merge.hpp"
+#include "tools/cli/analysis/verdict.hpp"
+#include "tools/cli/read/saved_report.hpp"
+
+namespace clleak {
+namespace {
+
+void set_severity_of_leaks(Report& report) {
+  if (!report.leaks) return;
+  for (Finding& finding : report.findings) {
+    if (finding.kind != Kind::leak) continue;
+    const bool excused = report.leaks == Leaks::recurring && finding.trend == Trend::one_off;
+    finding.severity = excused ? Severity::note : Severity::error;
+  }
+}
+
+struct Suppressed {
+  std::uint64_t whole_findings = 0;
+  std::vector<std::uint64_t> hits;  // for each rule
+};
+
+Suppressed suppress(std::vector<Finding>& findings, const std::vector<Rule>& rules,
+                    int num_callers) {
+  Suppressed result{0, std::vector<std::uint64_t>(rules.size())};
+  if (rules.empty()) return result;
+  for (Finding& finding : std::exchange(findings, {})) {
+    const auto first_match = [&rules, kind = finding.kind](const Related& path) {
+      const auto matches = [&](const Rule& rule) { return rule.matches(kind, path); };
+      return static_cast<std::size_t>(std::find_if(rules.begin(), rules.end(), matches) -
+                                      rules.begin());
+    };
+    const auto has_rule = [&](const Related& path) { return first_match(path) < rules.size(); };
+    const std::vector<Related> causes = whole_causes(finding);
+    Halves halves = split(std::move(finding), causes, has_rule, num_callers);
+    if (halves.taken) {
+      for (const Related& path : whole_causes(*halves.taken))
+        result.hits.at(first_match(path)) += std::max<std::uint64_t>(path.count, 1);
+      (halves.rest ? halves.rest->suppressed : result.whole_findings) +=
+          halves.rest ? halves.taken->count : 1;
+    }
+    if (halves.rest) findings.push_back(std::move(*halves.rest));
+  }
+  return result;
+}
+
+// What a rule hides in this report has not been fixed, and must not make room for something else
+// either. So the rules that had hits, now or when the report was saved, are applied to the
+// baseline too.
+Report without_what_is_suppressed(Report baseline, const Report& report) {
+  std::vector<Rule> rules;
+  for (const RuleUse& use : report.suppressions) {
+    if (std::optional<Rule> rule = use.hits > 0 ? recorded_rule(use) : std::nullopt)
+      rules.push_back(std::move(*rule));
+  }
+  suppress(baseline.findings, rules, baseline.num_callers);
+  suppress(baseline.absorbed, rules, baseline.num_callers);
+  return baseline;
+}
+
+// Returns those of the findings that are not accepted, and counts the others in the report.
+std::vector<Finding> not_accepted(std::vector<Finding> findings, const Acceptance& acceptance,
+                                  Report& report) {
+  const Suppressed suppressed = suppress(findings, acceptance.rules, report.num_callers);
+  report.suppressed += suppressed.whole_findings;
+  for (std::size_t i = 0; i < acceptance.rules.size(); ++i) {
+    RuleUse use = acceptance.rules[i].use;
+    use.hits = suppressed.hits[i];
+    add_rule_use(report.suppressions, use);
+  }
+  if (acceptance.baseline && !findings.empty()) {
+    take_known(findings, without_what_is_suppressed(*acceptance.baseline, report),
+               report.num_callers, report.baseline->known);
+  }
+  return findings;
+}
+
+}  // namespace
+
+Acceptance Acceptance::from(const Options& options) {
+  Acceptance acceptance{{}, options.baseline, {}, options.leaks};
+  std::set<std::string> files;
+  for (const std::string& file : options.suppressions) {
+    if (!files.insert(file).second) continue;
+    for (Rule& rule : parse_rules(read_input(file), file))
+      acceptance.rules.push_back(std::move(rule));
+  }
+  if (!options.baseline.empty())
+    acceptance.baseline = without_baseline(read_saved_report(options.baseline));
+  return acceptance;
+}
+
+void Acceptance::apply(Report& report) const {
+  const bool audited = report.verdict != Verdict::unaudited;
+  if (baseline) {
+    report = without_baseline(std::move(report));
+    report.baseline = {baseline_file, {}, {}};
+  }
+  if (leaks) report.leaks = leaks;
+  set_severity_of_leaks(report);
+
+  // Growth is accepted last, because it is a finding only if no leak absorbs it, and that depends
+  // on which leaks are accepted.
+  Absorption absorption(report);
+  report.findings = not_accepted(std::exchange(report.findings, {}), *this, report);
+  set_severity_of_leaks(report);  // what is left of a leak may be a one-off
+  for (Finding& growth : not_accepted(absorption.absorb(report), *this, report))
+    report.findings.push_back(std::move(growth));
+
+  if (baseline)
+    report.baseline->fixed = fixed_since(without_what_is_suppressed(*baseline, report), report);
+  conclude(report, audited);
+}
+
+}  // namespace clleak

@@ -1,0 +1,237 @@
+#include "tools/cli/analysis/totals.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <tuple>
+#include <utility>
+
+#include "tools/cli/analysis/trend.hpp"
+
+namespace clleak {
+namespace {
+
+template <class Value>
+void append(std::vector<Value>& values, const std::vector<Value>& more) {
+  values.insert(values.end(), more.begin(), more.end());
+}
+
+template <class Value>
+void add_missing(std::vector<Value>& values, const std::vector<Value>& more) {
+  for (const Value& value : more) {
+    if (std::find(values.begin(), values.end(), value) == values.end()) values.push_back(value);
+  }
+}
+
+template <class Value>
+void sort_unique(std::vector<Value>& values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+// Ties are settled by content, so that the order of a merge cannot show.
+bool is_larger(const Part& one, const Part& other) {
+  const auto size = [](const Part& part) {
+    // Bad calls go by how often they were made.
+    return std::tuple(part.route ? part.figure(Figure::calls) : 0, part.bytes, part.count);
+  };
+  return size(one) != size(other) ? size(one) > size(other) : one < other;
+}
+
+void add_figures(Figures& sums, const Figures& more) {
+  for (const auto& [figure, value] : more) {
+    switch (how_to_combine(figure)) {
+      case Combine::sum: sums[figure] += value; break;
+      case Combine::maximum: sums[figure] = std::max(sums[figure], value); break;
+      case Combine::of_largest_part: break;
+    }
+  }
+}
+
+// `sum` began as the largest part. What cannot be added stays that part's.
+void add_evidence(Evidence& sum, const Evidence& more) {
+  sum.count += more.count;
+  sum.bytes += more.bytes;
+  add_figures(sum.figures, more.figures);
+  sum.trend = std::max(sum.trend, more.trend);
+  add_missing(sum.kernels, more.kernels);
+  append(sum.calls, more.calls);
+  append(sum.names, more.names);
+  append(sum.processes, more.processes);
+  append(sum.related, more.related);
+}
+
+void drop_repeats(Evidence& sum) {
+  constexpr std::size_t most_names = 100;
+  sort_unique(sum.calls);
+  sort_unique(sum.names);
+  sum.names.resize(std::min(sum.names.size(), most_names));
+  sort_unique(sum.processes);
+}
+
+std::string key_with_kernels(const Related& path) {
+  std::string key = path_key(path.stack);
+  for (const std::string& kernel : path.kernels) key += '\n' + kernel;
+  return key;
+}
+
+void add_path(Related& sum, const Related& more) {
+  sum.count += more.count;
+  sum.bytes += more.bytes;
+  add_missing(sum.kernels, more.kernels);
+  // The two have the same frames from the site on. A function is recursive if it was so in either.
+  const std::size_t frames = std::min(sum.stack.size() - site_index(sum.stack),
+                                      more.stack.size() - site_index(more.stack));
+  for (std::size_t i = 1; i <= frames; ++i)
+    sum.stack[sum.stack.size() - i].recursive |= more.stack[more.stack.size() - i].recursive;
+}
+
+std::vector<Related> summed_by(std::vector<Related> related, const std::string& site,
+                               std::string (*key_of)(const Related&)) {
+  std::map<std::pair<OpenEnum<Role>, std::string>, Related> sums;
+  for (Related& path : related) {
+    const auto [sum, is_new] = sums.try_emplace({path.role, key_of(path)});
+    is_new ? void(sum->second = std::move(path)) : add_path(sum->second, path);
+  }
+  related.clear();
+  for (auto& [key, sum] : sums) related.push_back(std::move(sum));
+  std::stable_sort(related.begin(), related.end(), [](const Related& one, const Related& other) {
+    return std::tie(one.role, other.count) < std::tie(other.role, one.count);
+  });
+  // The busiest site leads even if its commands are spread over several paths.
+  const auto first = std::find_if(related.begin(), related.end(), [&](const Related& path) {
+    return path.role == related.front().role && site_key(path.stack) == site;
+  });
+  if (first != related.end()) std::rotate(related.begin(), first, std::next(first));
+  return related;
+}
+
+// A run of many processes would otherwise have each path once for each of them.
+std::vector<Part> one_for_each_path(std::vector<Part> parts) {
+  std::sort(parts.begin(), parts.end(), is_larger);
+  std::vector<Part> sums;
+  std::map<std::string, std::size_t> index_of_path;
+  for (Part& part : parts) {
+    const std::vector<const Related*> paths = part.with_role(Role::path);
+    const std::size_t index =
+        paths.size() == 1
+            ? index_of_path.try_emplace(key_with_kernels(*paths[0]), sums.size()).first->second
+            : sums.size();
+    if (index == sums.size()) {
+      sums.push_back(std::move(part));
+      continue;
+    }
+    add_evidence(sums[index], part);
+    append(sums[index].creations, part.creations);
+    append(sums[index].kept_alive, part.kept_alive);
+  }
+  return sums;
+}
+
+// The parts for two kernels may come from the same stack, whose creations must count once.
+std::uint64_t count_created_twice(std::span<const Part> parts) {
+  std::map<std::pair<std::size_t, std::uint64_t>, bool> seen;
+  std::uint64_t twice = 0;
+  for (const Part& part : parts) {
+    for (const Creations& creations : part.creations) {
+      if (std::exchange(seen[{creations.process, creations.stack}], true))
+        twice += creations.created;
+    }
+  }
+  return twice;
+}
+
+void add_up_kept_alive(Finding& finding) {
+  // Each group is shown under the longest chain that leads to it.
+  std::map<std::pair<std::size_t, std::uint64_t>, const KeptAlive*> groups;
+  for (const Part& part : finding.parts) {
+    for (const KeptAlive& kept : part.kept_alive) {
+      const KeptAlive*& longest = groups[{kept.process, kept.group}];
+      if (longest == nullptr || longest->through.size() < kept.through.size()) longest = &kept;
+    }
+  }
+  std::map<std::vector<Object>, ObjectTotal> by_chain;
+  std::map<Object, ObjectTotal, std::greater<>> by_type;  // so that the context comes last
+  for (const auto& [group, kept] : groups) {
+    std::vector<Object> chain = kept->through;
+    chain.push_back(kept->objects.object);
+    by_chain[chain].add(kept->objects);
+    by_type[chain.back()].add(kept->objects);
+  }
+  finding.kept_alive.clear();
+  finding.kept_alive_tree.clear();
+  for (const auto& [type, objects] : by_type) finding.kept_alive.push_back(objects);
+  for (const auto& [chain, objects] : by_chain)
+    finding.kept_alive_tree.push_back({objects, chain.size() - 1});
+}
+
+void join(Finding& sum, Finding other) {
+  if (is_larger(other.parts.front(), sum.parts.front())) std::swap(sum, other);
+  sum.severity = std::min(sum.severity, other.severity);
+  std::move(other.parts.begin(), other.parts.end(), std::back_inserter(sum.parts));
+  sum.suppressed += other.suppressed;
+  sum.known += other.known;
+  sum.change = std::max(sum.change, other.change);
+  sum.count_in_baseline = std::max(sum.count_in_baseline, other.count_in_baseline);
+  if (other.growth) (sum.growth ? *sum.growth : sum.growth.emplace()).add(*other.growth);
+}
+
+}  // namespace
+
+std::vector<Related> summed_by_path(std::vector<Related> related, const std::string& site) {
+  return summed_by(std::move(related), site, key_with_kernels);
+}
+
+std::map<std::string, std::uint64_t> counts_by_kernel(std::span<const Part> parts) {
+  std::map<std::string, std::uint64_t> counts;
+  for (const Part& part : parts) {
+    for (const Related& path : part.related) {
+      for (const std::string& kernel : path.kernels) counts[kernel] += path.count;
+    }
+  }
+  return counts;
+}
+
+void add_up_parts(Finding& finding, int num_callers) {
+  const std::string site = site_key(finding.stack);
+  std::vector<Part>& parts = finding.parts = one_for_each_path(std::move(finding.parts));
+  for (Part& part : parts) {
+    drop_repeats(part);
+    part.related = summed_by_path(std::move(part.related), site);
+  }
+  std::sort(parts.begin(), parts.end(), is_larger);
+
+  Evidence& sum = finding;
+  sum = static_cast<const Evidence&>(parts.front());
+  for (const Part& part : std::span(parts).subspan(1)) add_evidence(sum, part);
+  drop_repeats(sum);
+  if (sum.has(Figure::created)) sum.figures[Figure::created] -= count_created_twice(parts);
+  if (const auto together = sum.trend ? trend_of(parts) : std::nullopt)
+    sum.trend = std::max(*sum.trend, OpenEnum(together->trend));
+  std::map<std::string, std::uint64_t> by_kernel = counts_by_kernel(parts);
+  std::stable_sort(sum.kernels.begin(), sum.kernels.end(), [&](const auto& one, const auto& other) {
+    return by_kernel[one] > by_kernel[other];
+  });
+
+  for (Related& path : sum.related)
+    path.stack = shortened(path.stack, static_cast<std::size_t>(num_callers));
+  sum.related = summed_by(std::move(sum.related), site,
+                          [](const Related& path) { return path_key(path.stack); });
+  if (!sum.related.empty() && site_key(sum.related.front().stack) == site)
+    finding.stack = sum.related.front().stack;
+  add_up_kept_alive(finding);
+}
+
+std::vector<Finding> joined(std::vector<Finding> findings, int num_callers) {
+  std::map<std::string, Finding> by_cause;
+  for (Finding& finding : findings) {
+    const auto [sum, is_new] = by_cause.try_emplace(finding.cause_key());
+    is_new ? void(sum->second = std::move(finding)) : join(sum->second, std::move(finding));
+  }
+  findings.clear();
+  for (auto& [cause, finding] : by_cause)
+    add_up_parts(findings.emplace_back(std::move(finding)), num_callers);
+  return findings;
+}
+
+}  // namespace clleak

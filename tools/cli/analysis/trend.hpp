@@ -1,0 +1,19 @@
+// Whether a leak went on for as long as the program ran. docs/findings.md gives the rule.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "tools/cli/model/finding.hpp"
+
+namespace clleak {
+
+struct LeakTrend {
+  Trend trend = Trend::one_off;  // the worst of any process
+  Creations creations;           // of the process with that trend that leaked most
+};
+
+// Nothing if no part says when its objects were created.
+std::optional<LeakTrend> trend_of(std::span<const Part> parts);
+
+}  // namespace clleak

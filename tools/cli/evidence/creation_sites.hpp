@@ -1,0 +1,43 @@
+// Evidence from the counts that the layer keeps for each stack. The objects may be long gone.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "tools/cli/evidence/parts.hpp"
+
+namespace clleak {
+
+struct Creator {
+  std::size_t process = 0;
+  ledger::Index stack = 0;
+  const ledger::StackRecord* counts = nullptr;
+  ledger::ObjectType type{};
+};
+
+// The stacks that make one type of object at one call site.
+using CreationSite = std::vector<Creator>;
+
+// Only the stacks that `select` takes cost a symbol lookup.
+std::vector<CreationSite> creation_sites(const Audit& audit,
+                                         const std::function<bool(const Creator&)>& select);
+
+// As creation_sites, for stacks that do something else. `type_of` gives nothing for a stack to
+// leave out.
+std::vector<CreationSite> sites_by_type(
+    const Audit& audit,
+    const std::function<std::optional<ledger::ObjectType>(const Creator&)>& type_of);
+
+// If the stack enqueues, the part also names the kernels that it launched.
+Part part_of(const Audit& audit, const Creator& creator, ledger::Amount amount);
+
+// One finding for each site, with a part for each of its stacks.
+std::vector<Finding> findings_at(const Audit& audit, const std::vector<CreationSite>& sites,
+                                 Kind kind, Severity severity,
+                                 const std::function<Part(const Creator&)>& part_for);
+
+// What one process has alive now, by site. These are no faults: only their totals have a meaning.
+std::vector<Finding> live_by_site(const Audit& audit, std::size_t process);
+
+}  // namespace clleak

@@ -1,0 +1,45 @@
+#include "tools/cli/evidence/misuse_sites.hpp"
+
+#include <map>
+#include <utility>
+
+namespace clleak {
+namespace {
+
+Part part_of_misuse(const Audit& audit, std::size_t process, const ledger::MisuseRecord& misuse) {
+  Part part = part_of(audit, process, misuse.stack, misuse.objects, misuse.kernel_name);
+  part.expected = misuse.expected;
+  part.route = misuse.route;
+  part.figures = {{Figure::calls, misuse.times}, {Figure::index, misuse.position}};
+  if (misuse.blocked != 0) part.figures[Figure::blocked] = 1;
+  if (misuse.name != 0) part.names = {audit.snapshots[process].names.at(misuse.name)};
+
+  const bool in_use = misuse.kind == ledger::Misuse::freed_in_use;
+  if (in_use) part.figures[Figure::waits_for_user_event] = misuse.waits_for_user_event;
+  const ledger::Amount objects{misuse.objects.count, 0};
+  add_related(part, path_of(audit, Role::created, process, misuse.created, objects));
+  add_related(part, path_of(audit, in_use ? Role::enqueued : Role::released, process, misuse.cause,
+                            objects));
+  return part;
+}
+
+}  // namespace
+
+std::vector<Finding> find_misuse(const Audit& audit, ledger::Misuse misuse, Kind kind,
+                                 Severity severity) {
+  std::map<std::pair<std::string, ObjectType>, std::vector<Part>> by_site;
+  for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
+    for (const ledger::MisuseRecord& record : audit.snapshots[process].misuses) {
+      if (record.kind != misuse) continue;
+      by_site[{site_key(audit.stack(process, record.stack)), record.type}].push_back(
+          part_of_misuse(audit, process, record));
+    }
+  }
+  std::vector<Finding> findings;
+  findings.reserve(by_site.size());
+  for (auto& [site, parts] : by_site)
+    findings.push_back(finding_of(audit, kind, severity, site.second, std::move(parts)));
+  return findings;
+}
+
+}  // namespace clleak

@@ -1,0 +1,96 @@
+#include "tools/cli/evidence/process_views.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "tools/cli/evidence/creation_sites.hpp"
+
+namespace clleak {
+namespace {
+
+using ledger::SampleRecord;
+
+bool is_all_zero(const Series& series) {
+  return std::ranges::all_of(series, [](std::uint64_t value) { return value == 0; });
+}
+
+History::Objects objects_over_time(const Snapshot& snapshot, std::size_t type) {
+  History::Objects objects;
+  objects.object = static_cast<ObjectType>(type);
+  for (const SampleRecord& sample : snapshot.samples) {
+    objects.count.push_back(sample.types.at(type).live.count);
+    objects.bytes.push_back(sample.types.at(type).live.bytes);
+  }
+  if (is_all_zero(objects.bytes)) objects.bytes.clear();
+  return objects;
+}
+
+History::Queue queue_over_time(const Audit& audit, const Snapshot& snapshot, std::size_t slot) {
+  const ledger::Column& column = snapshot.queue_columns.at(slot);
+  History::Queue queue;
+  queue.created = shortened(audit.paths.of(snapshot, column.stack), 1);
+  for (const SampleRecord& sample : snapshot.samples) {
+    if (sample.serial < column.since) continue;
+    queue.depth.push_back(sample.queues.at(slot).depth);
+    queue.held_bytes.push_back(sample.queues.at(slot).held_bytes);
+  }
+  queue.first = snapshot.samples.size() - queue.depth.size();
+  return queue;
+}
+
+}  // namespace
+
+History history_of(const Audit& audit, std::size_t process) {
+  const Snapshot& snapshot = audit.snapshots[process];
+  History history;
+  for (const SampleRecord& sample : snapshot.samples) {
+    history.microseconds.push_back(sample.time / 1000);
+    history.calls.push_back(sample.calls);
+    history.memory.push_back(sample.memory.total);
+    history.depth.push_back(sample.all_queues.depth);
+    history.held_bytes.push_back(sample.all_queues.held_bytes);
+  }
+  for (std::size_t type = 0; type < ledger::object_type_count; ++type) {
+    History::Objects objects = objects_over_time(snapshot, type);
+    if (!is_all_zero(objects.count)) history.objects.push_back(std::move(objects));
+  }
+  for (std::size_t slot = 0; slot < ledger::queue_columns; ++slot) {
+    if (snapshot.queue_columns.at(slot).since != 0)
+      history.queues.push_back(queue_over_time(audit, snapshot, slot));
+  }
+  return history;
+}
+
+State state_of(const Audit& audit, std::size_t process) {
+  constexpr std::size_t most_sites = 5;
+  constexpr std::size_t most_paths = 500;
+  const Snapshot& snapshot = audit.snapshots[process];
+  State state;
+  state.memory = snapshot.memory;
+  state.depth = snapshot.unfinished_commands;
+  state.held_bytes = snapshot.all_queues.held_bytes.now;
+
+  std::map<Object, ObjectTotal> by_type;
+  for (const Finding& live : live_by_site(audit, process)) {
+    for (const Related& path : live.related)
+      state.paths.push_back({{live.object, path.count, path.bytes}, path.stack});
+    state.sites.push_back({{live.object, live.count, live.bytes}, live.stack});
+    by_type[live.object].add(state.sites.back().objects);
+  }
+  for (const auto& [type, total] : by_type) state.objects.push_back(total);
+
+  // An object with no size of its own still costs the driver about this much.
+  constexpr std::uint64_t bytes_per_object = 1 << 10;
+  const auto keep_largest = [](std::vector<State::Site>& sites, std::size_t most) {
+    std::ranges::stable_sort(sites, std::greater(), [](const State::Site& site) {
+      return site.objects.bytes + site.objects.count * bytes_per_object;
+    });
+    sites.resize(std::min(sites.size(), most));
+  };
+  keep_largest(state.sites, most_sites);
+  keep_largest(state.paths, most_paths);
+  return state;
+}
+
+}  // namespace clleak

@@ -1,0 +1,64 @@
+#include "tools/cli/evidence/queue_groups.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "tools/cli/analysis/totals.hpp"
+
+namespace clleak {
+namespace {
+
+// Nothing if no site has any weight.
+std::optional<std::string> busiest_site(const Audit& audit, const QueueSet& set, SiteFigure count) {
+  std::map<std::string, std::uint64_t> by_site;
+  for (const QueueSnapshot* queue : set.queues) {
+    for (const auto& site : queue->sites) {
+      if (site.*set.weight != 0 && site.*count != 0)
+        by_site[site_key(audit.stack(set.process, site.stack))] += site.*set.weight;
+    }
+  }
+  if (by_site.empty()) return {};
+  return std::ranges::max_element(by_site, {}, [](const auto& site) { return site.second; })->first;
+}
+
+void add_queue(const Audit& audit, std::size_t process, const QueueSnapshot& queue,
+               SiteFigure count, Part& part) {
+  const ledger::QueueRecord& record = queue.record;
+  part.figures[Figure::queues] += record.queues;
+  add_related(part, path_of(audit, Role::created, process, record.stack, {record.queues, 0}));
+  for (const auto& site : queue.sites) {
+    if (site.*count == 0) continue;
+    part.related.push_back(
+        path_of(audit, Role::enqueued, process, site.stack, {site.*count, 0}, site.kernel_name));
+    if (!part.related.back().call.empty()) part.calls.push_back(part.related.back().call);
+  }
+}
+
+}  // namespace
+
+std::vector<QueueGroup> group_queues(const Audit& audit, const std::vector<QueueSet>& sets,
+                                     SiteFigure count) {
+  std::map<std::string, QueueGroup> by_site;
+  for (std::size_t index = 0; index < sets.size(); ++index) {
+    const QueueSet& set = sets[index];
+    const std::optional<std::string> busiest = busiest_site(audit, set, count);
+    if (!busiest) continue;
+    QueueGroup& group = by_site[*busiest];
+    group.sets.push_back(index);
+    group.part.processes.push_back(set.process);
+    for (const QueueSnapshot* queue : set.queues)
+      add_queue(audit, set.process, *queue, count, group.part);
+  }
+  std::vector<QueueGroup> groups;
+  for (auto& [site, group] : by_site) {
+    Part& part = group.part;
+    part.related = summed_by_path(std::move(part.related), site);
+    for (const auto& kernel : counts_by_kernel({&part, 1})) part.kernels.push_back(kernel.first);
+    groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+}  // namespace clleak

@@ -1,0 +1,47 @@
+#include "tools/cli/findings/audit_report.hpp"
+
+#include <algorithm>
+
+#include "tools/cli/evidence/process_views.hpp"
+#include "tools/cli/findings/gaps.hpp"
+#include "tools/cli/findings/kinds.hpp"
+
+namespace clleak {
+
+Report analyse_briefly(const Audit& audit, const Acceptance& acceptance) {
+  Report report;
+  report.num_callers = audit.options.num_callers;
+  report.leaks = audit.options.leaks.value_or(Leaks::all);
+  for (const Snapshot& snapshot : audit.snapshots) {
+    report.processes.push_back(snapshot.process);
+    add_gaps(snapshot, report);
+  }
+  for (const kinds::Functions& kind : kinds::functions) {
+    for (Finding& finding : kind.find(audit)) report.findings.push_back(std::move(finding));
+  }
+  const bool audited = std::ranges::any_of(audit.snapshots, &Snapshot::audited);
+  report.verdict = audited ? Verdict::findings : Verdict::unaudited;  // until it is concluded
+  acceptance.apply(report);
+  if (report.verdict == Verdict::unaudited)
+    report.gaps.emplace_back("no process created an OpenCL context, so nothing was checked");
+  return report;
+}
+
+Report analyse(std::span<const Snapshot> snapshots, const Options& options,
+               const Acceptance& acceptance) {
+  CallPaths paths;
+  const Audit audit{snapshots, options, paths};
+  Report report = analyse_briefly(audit, acceptance);
+  // The text has no history, whose queues would cost a symbol lookup.
+  const bool wants_history = !options.json.empty() || !options.html.empty();
+  for (std::size_t index = 0; index < snapshots.size(); ++index) {
+    Process& process = report.processes[index];
+    if (process.ended == Ending::running && process.objects > 0)
+      process.state = state_of(audit, index);
+    if (wants_history && !snapshots[index].samples.empty())
+      process.history = history_of(audit, index);
+  }
+  return report;
+}
+
+}  // namespace clleak

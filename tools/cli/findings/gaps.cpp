@@ -1,0 +1,62 @@
+#include "tools/cli/findings/gaps.hpp"
+
+#include <fmt/core.h>
+
+#include "tools/cli/findings/phrases.hpp"
+
+namespace clleak {
+namespace {
+
+std::string describe_loss(ledger::Loss loss, std::uint64_t count) {
+  const char* no_room = "the ledger or its disk was full";
+  switch (loss) {
+    case ledger::Loss::objects:
+      return fmt::format("{} went unrecorded: {}", counted(count, "object"), no_room);
+    case ledger::Loss::commands:
+      return fmt::format("{} could not be followed: the driver refused a callback, or {}",
+                         counted(count, "command"), no_room);
+    case ledger::Loss::stacks:
+      return fmt::format("{} lost frames: {}", counted(count, "stack"), no_room);
+    case ledger::Loss::names:
+      return fmt::format("{} went unrecorded: {}", counted(count, "name"), no_room);
+    case ledger::Loss::calls:
+      return fmt::format("{} went unrecorded: out of memory", counted(count, "call"));
+    case ledger::Loss::samples:
+      return fmt::format("the history lacks {}: {}", counted(count, "sample"), no_room);
+    case ledger::Loss::misuses:
+      return fmt::format("{} went unrecorded: {}", counted(count, "bad call"), no_room);
+  }
+  return {};
+}
+
+}  // namespace
+
+void add_gaps(const Snapshot& snapshot, Report& report) {
+  const Process& process = snapshot.process;
+  if (!snapshot.missing_ledger.empty()) {
+    report.gaps.push_back(snapshot.missing_ledger);
+    report.lost_records = true;
+    return;
+  }
+  for (std::size_t loss = 0; loss < snapshot.lost.size(); ++loss) {
+    if (snapshot.lost[loss] == 0) continue;
+    report.gaps.push_back(
+        fmt::format("in process {}, {}", process.pid,
+                    describe_loss(static_cast<ledger::Loss>(loss), snapshot.lost[loss])));
+    report.lost_records = true;
+  }
+  if (!snapshot.unknown_extensions.empty()) {
+    report.gaps.push_back(
+        fmt::format("process {} looked up {}, which clleak does not know, so it saw no object or "
+                    "command from there",
+                    process.pid, listed(snapshot.unknown_extensions)));
+  }
+  // A worker that only listed the platforms and then called _exit has left nothing unchecked.
+  const bool harmless = process.ended == Ending::no_exit_hook && process.objects == 0;
+  if (process.ended != Ending::exit && !harmless) {
+    report.gaps.push_back(fmt::format("process {} {}, so it was not audited to its end",
+                                      process.pid, how_it_ended(process)));
+  }
+}
+
+}  // namespace clleak

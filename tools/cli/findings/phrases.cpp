@@ -1,0 +1,93 @@
+#include "tools/cli/findings/phrases.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/platform/processes.hpp"
+#include "tools/cli/analysis/totals.hpp"
+
+namespace clleak {
+
+std::string listed(const std::vector<std::string>& items) {
+  constexpr std::size_t most = 8;
+  std::string text;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (i == most) return fmt::format("{} and {} more", text, with_commas(items.size() - most));
+    if (i > 0) text += i + 1 == items.size() ? " and " : ", ";
+    text += items[i];
+  }
+  return text;
+}
+
+std::string duration(std::uint64_t nanoseconds) {
+  const double seconds = static_cast<double>(nanoseconds) / 1e9;
+  if (seconds < 0.995) return rounded(seconds * 1000) + " ms";
+  if (seconds < 120) return rounded(seconds) + " s";
+  return seconds < 7200 ? rounded(seconds / 60) + " min" : rounded(seconds / 3600) + " h";
+}
+
+std::string one_handle_of(const Object& object) {
+  if (object.known() && ledger::is_memory_object(*object.known())) return "a memory object";
+  if (is_pointer(object)) return "a pointer";
+  if (object == ObjectType::sub_device) return "a device";
+  return (object == ObjectType::event ? "an " : "a ") + std::string(noun_for(object.name()));
+}
+
+ObjectWords functions_for(const Object& object) {
+  return object.known() ? words_for(*object.known()) : ObjectWords{"", "retain", "release"};
+}
+
+std::string amount_of(const ObjectTotal& objects) {
+  return amount(objects.count, objects.object.name(), objects.bytes);
+}
+
+std::string amount_of(const Finding& finding) {
+  return amount_of(ObjectTotal{finding.object, finding.count, finding.bytes});
+}
+
+std::vector<Detail> details_of_bad_call(const Finding& finding) {
+  std::vector<Detail> details;
+  const std::uint64_t index = finding.figure(Figure::index);
+  if (finding.route == Route::kernel_argument) {
+    details.push_back({"as", fmt::format("argument {} of the kernel", index)});
+  } else if (finding.route == Route::wait_list) {
+    details.push_back({"as", fmt::format("entry {} of the wait list", index)});
+  } else if (finding.route == Route::list) {
+    details.push_back({"as", fmt::format("entry {} of the list of handles", index)});
+  }
+  if (const std::uint64_t calls = finding.figure(Figure::calls); calls > finding.count)
+    details.push_back({"times", with_commas(calls)});
+  if (finding.has(Figure::blocked))
+    details.push_back({"blocked", "the driver never saw the call, as --on-misuse asks"});
+  return details;
+}
+
+std::vector<Detail> details_of_kernels(const Finding& finding) {
+  // An older report has one count for all the kernels on a path.
+  if (finding.kernels.size() < 2 || finding.stored_words) return {};
+  std::map<std::string, std::uint64_t> counts = counts_by_kernel(finding.parts);
+  std::vector<std::string> shares;
+  shares.reserve(finding.kernels.size());
+  for (const std::string& kernel : finding.kernels)
+    shares.push_back(with_commas(counts[kernel]) + "x " + kernel);
+  return {{"busiest", listed(shares)}};
+}
+
+std::string rate_per_command(std::uint64_t count, std::uint64_t commands) {
+  if (count == 0 || commands <= count / 100) return {};
+  const double rate = static_cast<double>(count) / static_cast<double>(commands);
+  return rate >= 0.95 ? rounded(rate) + " per command"
+                      : "one per " + rounded(1 / rate) + " commands";
+}
+
+std::string how_it_ended(const Process& process) {
+  if (process.ended == Ending::running) return "is still running";
+  if (process.signal) return "was killed by " + signal_name(*process.signal);
+  const std::string status = process.status ? fmt::format(" with status {}", *process.status) : "";
+  if (process.ended == Ending::exit) return "exited" + status;
+  return process.status ? "ended" + status + " but ran no exit handlers (_exit)"
+                        : "ended without running exit handlers (a signal, _exit or exec)";
+}
+
+}  // namespace clleak

@@ -1,0 +1,37 @@
+// Phrases that several kinds of finding, and several outputs, have in common.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "common/ledger/object_words.hpp"
+#include "common/text/numbers.hpp"
+#include "tools/cli/model/report.hpp"
+
+namespace clleak {
+
+std::string listed(const std::vector<std::string>& items);  // a, b and c
+std::string duration(std::uint64_t nanoseconds);            // 3.2 s
+
+// What a parameter takes: "an event", or "a memory object" for any kind of cl_mem.
+std::string one_handle_of(const Object& object);
+// The functions that retain and release it.
+ObjectWords functions_for(const Object& object);
+
+// "3 buffers (384 B)"
+std::string amount_of(const ObjectTotal& objects);
+std::string amount_of(const Finding& finding);
+
+// How the handle reached the call, how often, and whether the driver saw it.
+std::vector<Detail> details_of_bad_call(const Finding& finding);
+// For a finding about queues: the commands of each kernel, if there are several.
+std::vector<Detail> details_of_kernels(const Finding& finding);
+
+// "2 per command" or "one per 5 commands". Empty if there were too few commands to go by.
+std::string rate_per_command(std::uint64_t count, std::uint64_t commands);
+
+// "exited with status 0", "was killed by SIGKILL", ...
+std::string how_it_ended(const Process& process);
+
+}  // namespace clleak

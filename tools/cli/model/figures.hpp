@@ -1,0 +1,76 @@
+// The named numbers of findings. docs/report-format.md says what each means.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+
+#include "tools/cli/model/open_enum.hpp"
+
+// Each figure, and how it is combined when the parts of a finding are added up. A figure that says
+// yes or no is 1 or 0.
+// clang-format off
+#define CLLEAK_FIGURES(FIGURE) \
+  FIGURE(abandoned,               sum) \
+  FIGURE(aborted,                 sum) \
+  FIGURE(blocked,                 of_largest_part) \
+  FIGURE(burst_enqueued,          of_largest_part) \
+  FIGURE(burst_finished,          of_largest_part) \
+  FIGURE(burst_nanoseconds,       of_largest_part) \
+  FIGURE(calls,                   sum) \
+  FIGURE(commands,                sum) \
+  FIGURE(created,                 sum) \
+  FIGURE(depth,                   sum) \
+  FIGURE(enqueued,                sum) \
+  FIGURE(enqueued_per_second,     of_largest_part) \
+  FIGURE(event_released,          maximum) \
+  FIGURE(exited,                  maximum) \
+  FIGURE(explained,               sum) \
+  FIGURE(finished_per_second,     of_largest_part) \
+  FIGURE(flushed_before_peak,     of_largest_part) \
+  FIGURE(flushes,                 sum) \
+  FIGURE(gates,                   sum) \
+  FIGURE(index,                   of_largest_part) \
+  FIGURE(limit,                   of_largest_part) \
+  FIGURE(live,                    sum) \
+  FIGURE(memory_after,            of_largest_part) \
+  FIGURE(memory_at_peak,          of_largest_part) \
+  FIGURE(memory_before,           of_largest_part) \
+  FIGURE(microseconds_since_wait, of_largest_part) \
+  FIGURE(nanoseconds,             sum) \
+  FIGURE(peak,                    sum) \
+  FIGURE(peak_depth,              maximum) \
+  FIGURE(per_hour,                of_largest_part) \
+  FIGURE(queues,                  sum) \
+  FIGURE(rate_commands,           of_largest_part) \
+  FIGURE(rate_objects,            of_largest_part) \
+  FIGURE(references,              sum) \
+  FIGURE(rise,                    sum) \
+  FIGURE(too_many_paths,          maximum) \
+  FIGURE(waited_before_peak,      of_largest_part) \
+  FIGURE(waits,                   sum) \
+  FIGURE(waits_for_user_event,    of_largest_part)
+// clang-format on
+
+namespace clleak {
+
+#define CLLEAK_FIGURE_ENUMERATOR(id, rule) id,
+enum class Figure { CLLEAK_FIGURES(CLLEAK_FIGURE_ENUMERATOR) };
+
+#define CLLEAK_FIGURE_NAME(id, rule) #id,
+template <>
+inline constexpr auto enum_names<Figure> =
+    std::to_array<std::string_view>({CLLEAK_FIGURES(CLLEAK_FIGURE_NAME)});
+
+enum class Combine { sum, maximum, of_largest_part };
+
+#define CLLEAK_FIGURE_RULE(id, rule) Combine::rule,
+inline Combine how_to_combine(const OpenEnum<Figure>& figure) {
+  constexpr std::array rules = {CLLEAK_FIGURES(CLLEAK_FIGURE_RULE)};
+  return figure.known() ? rules.at(static_cast<std::size_t>(*figure.known()))
+                        : Combine::of_largest_part;
+}
+
+using Figures = std::map<OpenEnum<Figure>, std::uint64_t>;
+
+}  // namespace clleak

@@ -1,0 +1,39 @@
+#include "tools/cli/model/finding.hpp"
+
+#include <algorithm>
+
+namespace clleak {
+
+std::vector<const Related*> Evidence::with_role(Role role) const {
+  std::vector<const Related*> found;
+  for (const Related& path : related) {
+    if (path.role == role) found.push_back(&path);
+  }
+  return found;
+}
+
+void Creations::add(const Creations& more) {
+  count += more.count;
+  first_call = std::min(first_call, more.first_call);
+  last_call = std::max(last_call, more.last_call);
+  first_millisecond = std::min(first_millisecond, more.first_millisecond);
+  last_millisecond = std::max(last_millisecond, more.last_millisecond);
+  calls_in_run = more.calls_in_run;
+  commands_in_run = more.commands_in_run;
+}
+
+const Stack& Finding::whole_stack() const {
+  const std::string shown = path_key(stack);
+  for (const Part& part : parts) {
+    for (const Related* path : part.with_role(Role::path)) {
+      if (path_key(path->stack).starts_with(shown)) return path->stack;
+    }
+  }
+  return stack;
+}
+
+std::string Finding::cause_key() const {
+  return site_key(stack) + '\0' + kind.name() + '\0' + object.name();
+}
+
+}  // namespace clleak

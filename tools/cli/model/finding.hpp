@@ -1,0 +1,190 @@
+// A finding is data. It gets its words only when it is printed.
+//
+// It is the sum of its parts: most often there is one for each call path. Accepting takes parts
+// away and merging adds them, and then the sum is taken again. The JSON report keeps the parts, so
+// both work on a saved report just as they do during the run.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/ledger/backlog_rule.hpp"
+#include "tools/cli/model/figures.hpp"
+#include "tools/cli/model/kinds.hpp"
+#include "tools/cli/model/objects.hpp"
+#include "tools/cli/model/stack.hpp"
+
+namespace clleak {
+
+enum class Severity { error, warning, note };
+template <>
+inline constexpr auto enum_names<Severity> = std::to_array<std::string_view>({"error", "warning",
+                                                                              "note"});
+
+enum class Role { path, enqueued, created, suspect, retained, released };
+template <>
+inline constexpr auto enum_names<Role> = std::to_array<std::string_view>({"path", "enqueued",
+                                                                          "created", "suspect",
+                                                                          "retained", "released"});
+
+// Of a leak, mildest first.
+enum class Trend { one_off, bounded, kept_leaking };
+template <>
+inline constexpr auto enum_names<Trend> = std::to_array<std::string_view>({"one-off", "bounded",
+                                                                           "kept-leaking"});
+
+// Against a baseline.
+enum class Change { added, grown };
+template <>
+inline constexpr auto enum_names<Change> = std::to_array<std::string_view>({"new", "grown"});
+
+using ledger::Route;
+template <>
+inline constexpr auto enum_names<Route> =
+    std::to_array<std::string_view>({"parameter", "list", "wait-list", "kernel-argument"});
+
+using ledger::Measure;
+template <>
+inline constexpr auto enum_names<Measure> = std::to_array<std::string_view>({"commands", "bytes"});
+
+// A call path that has to do with a finding.
+struct Related {
+  OpenEnum<Role> role;
+  std::uint64_t count = 0;
+  std::string call;  // the OpenCL function
+  Stack stack;
+  std::uint64_t bytes = 0;  // only for Role::path
+  std::vector<std::string> kernels{};
+
+  std::strong_ordering operator<=>(const Related&) const = default;
+};
+
+// What a finding and each of its parts have alike.
+struct Evidence {
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  Figures figures;
+  std::optional<OpenEnum<Trend>> trend;      // of a leak
+  std::optional<Object> expected;            // of a bad call: the type that it takes
+  std::optional<OpenEnum<Route>> route;      // of a bad call: how the handle reached it
+  std::optional<OpenEnum<Measure>> measure;  // of a backlog: which threshold it passed
+  std::vector<std::string> calls;
+  std::vector<std::string> kernels;
+  std::vector<std::string> names;  // that the program gave its objects
+  std::vector<Related> related;
+  // Indexes into Report::processes. They depend on the order of a merge, so they compare last.
+  std::vector<std::size_t> processes;
+
+  [[nodiscard]] bool has(Figure name) const { return figures.contains(name); }
+  // 0 if it is absent.
+  [[nodiscard]] std::uint64_t figure(Figure name) const { return has(name) ? figures.at(name) : 0; }
+  [[nodiscard]] std::vector<const Related*> with_role(Role role) const;
+
+  std::strong_ordering operator<=>(const Evidence&) const = default;
+};
+
+// When one stack of one process created the objects of a part. Calls are numbered from 1, and only
+// those that create or enqueue count.
+struct Creations {
+  std::size_t process = 0;
+  std::uint64_t stack = 0;  // tells the stacks of one process apart
+  std::uint64_t count = 0;
+  std::uint64_t first_call = UINT64_MAX;
+  std::uint64_t last_call = 0;
+  // Both are 0 if the site's objects were all made within a few seconds. That is too short for a
+  // rate, and equal runs would give different reports.
+  std::uint64_t first_millisecond = UINT64_MAX;
+  std::uint64_t last_millisecond = 0;
+  std::uint64_t created = 0;  // by that stack in all, released ones too
+  std::uint64_t calls_in_run = 0;
+  std::uint64_t commands_in_run = 0;
+
+  // Extends it over more objects of the same process.
+  void add(const Creations& more);
+  std::strong_ordering operator<=>(const Creations&) const = default;
+};
+
+// Released objects that the objects of a part keep alive.
+struct KeptAlive {
+  std::size_t process = 0;
+  // Several parts may keep the same objects alive, such as their context. Those have the same
+  // process and group in each, and count once.
+  std::uint64_t group = 0;
+  std::vector<Object> through;  // the released objects in between, such as a kernel's program
+  ObjectTotal objects;
+
+  std::strong_ordering operator<=>(const KeptAlive&) const = default;
+};
+
+// Its stacks are whole, however few frames the report shows.
+struct Part : Evidence {
+  std::vector<Creations> creations;
+  std::vector<KeptAlive> kept_alive;
+
+  std::strong_ordering operator<=>(const Part&) const = default;
+};
+
+struct KeptAliveNode {
+  ObjectTotal objects;
+  std::size_t depth = 0;  // 0 if the finding's own objects keep these alive
+
+  bool operator==(const KeptAliveNode&) const = default;
+};
+
+struct Detail {
+  std::string label;
+  std::string text;
+
+  bool operator==(const Detail&) const = default;
+};
+
+struct Explanation {
+  std::string summary;
+  std::vector<Detail> details;
+  std::string advice;
+
+  bool operator==(const Explanation&) const = default;
+};
+
+// The words of a saved finding that cannot be made again from its figures: it is of a kind that
+// this release does not know, or was saved before findings had parts.
+struct StoredWords : Explanation {
+  // What they were written for.
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+
+  bool operator==(const StoredWords&) const = default;
+};
+
+struct Finding : Evidence {
+  OpenEnum<Kind> kind;
+  Severity severity = Severity::error;
+  Object object;
+  Stack stack;  // of the commonest path to the site
+  std::vector<ObjectTotal> kept_alive;
+  std::vector<KeptAliveNode> kept_alive_tree;  // the same objects, in tree order
+  std::vector<Part> parts;                     // the largest first
+
+  // What accepting has done: the counts that rules and the baseline took, and how the rest differs
+  // from the baseline.
+  std::uint64_t suppressed = 0;
+  std::uint64_t known = 0;
+  std::optional<OpenEnum<Change>> change;
+  std::uint64_t count_in_baseline = 0;
+
+  // Of a leak: the growth that it has absorbed, if that is far larger than the leak itself.
+  std::optional<ObjectTotal> growth;
+  std::optional<StoredWords> stored_words;
+
+  // `stack`, with the frames that the report leaves out.
+  [[nodiscard]] const Stack& whole_stack() const;
+  // Findings with the same key have one cause.
+  [[nodiscard]] std::string cause_key() const;
+
+  bool operator==(const Finding&) const = default;
+};
+
+}  // namespace clleak

@@ -1,0 +1,69 @@
+// The table of the kinds of finding. To add a kind, add a row here and a file in
+// tools/cli/findings.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "tools/cli/model/open_enum.hpp"
+
+// The columns are those of KindRow. Within a severity, the report keeps this order.
+// clang-format off
+#define CLLEAK_FINDING_KINDS(KIND) \
+  KIND(over_release,       "over-release",       exact,  invalid_free,    "An object was released more often than it was owned.") \
+  KIND(use_after_release,  "use-after-release",  exact,  invalid_read,    "A released handle was used.") \
+  KIND(wrong_type,         "wrong-type",         exact,  mismatched_free, "A handle of another type was passed.") \
+  KIND(freed_in_use,       "freed-in-use",       exact,  invalid_write,   "Memory was freed while a command still needed it.") \
+  KIND(leak,               "leak",               exact,  definitely_lost, "An object was never released.") \
+  KIND(open_mapping,       "open-mapping",       exact,  definitely_lost, "Memory was mapped and never unmapped.") \
+  KIND(backlog,            "backlog",            varies, possibly_lost,   "Unfinished work grew with no sign of a bound.") \
+  KIND(stalled,            "stalled",            exact,  possibly_lost,   "Commands wait for a user event that was never set.") \
+  KIND(growth,             "growth",             exact,  possibly_lost,   "Live objects rose all through the run.") \
+  KIND(live_at_death,      "live-at-death",      varies, possibly_lost,   "An object was still referenced when the process died.") \
+  KIND(unfinished_at_exit, "unfinished-at-exit", varies, possibly_lost,   "The process ended with commands in flight.") \
+  KIND(driver_growth,      "driver-growth",      varies, possibly_lost,   "Memory rose while objects and commands were flat.") \
+  KIND(driver_held,        "driver-held",        exact,  possibly_lost,   "The driver never destroyed released memory.") \
+  KIND(churn,              "churn",              exact,  possibly_lost,   "A large allocation was made again and again.") \
+  KIND(unsynchronised,     "unsynchronised",     varies, possibly_lost,   "A long run of commands had no wait.") \
+  KIND(null_handle,        "null-handle",        exact,  possibly_lost,   "A null handle was passed where an object is needed.") \
+  KIND(late_call,          "late-call",          exact,  possibly_lost,   "OpenCL was called while the process was exiting.")
+// clang-format on
+
+namespace clleak {
+
+// Whether equal runs give the same count and bytes. A baseline allows for those that vary.
+enum class Repeatability { exact, varies };
+
+// The nearest of Valgrind's errors, for `ctest -T memcheck`.
+enum class MemcheckError {
+  invalid_free,
+  mismatched_free,
+  invalid_read,
+  invalid_write,
+  definitely_lost,
+  possibly_lost,
+};
+
+#define CLLEAK_ENUMERATOR(id, ...) id,
+enum class Kind { CLLEAK_FINDING_KINDS(CLLEAK_ENUMERATOR) };
+
+#define CLLEAK_NAME(id, name, ...) name,
+template <>
+inline constexpr auto enum_names<Kind> =
+    std::to_array<std::string_view>({CLLEAK_FINDING_KINDS(CLLEAK_NAME)});
+
+struct KindRow {
+  Kind kind;
+  std::string_view name;
+  Repeatability repeatability;
+  MemcheckError memcheck_error;
+  std::string_view meaning;  // for the man page and SARIF
+};
+
+#define CLLEAK_KIND_ROW(id, name, repeatability, error, meaning) \
+  KindRow{Kind::id, name, Repeatability::repeatability, MemcheckError::error, meaning},
+inline constexpr std::array kind_table = {CLLEAK_FINDING_KINDS(CLLEAK_KIND_ROW)};
+
+constexpr const KindRow& row_of(Kind kind) { return kind_table.at(static_cast<std::size_t>(kind)); }
+
+}  // namespace clleak

@@ -1,0 +1,27 @@
+#include "tools/cli/model/report.hpp"
+
+#include <algorithm>
+
+namespace clleak {
+
+bool fails_the_run(Severity severity, FailOn fail_on) {
+  switch (fail_on) {
+    case FailOn::error: return severity == Severity::error;
+    case FailOn::warning: return severity != Severity::note;
+    case FailOn::note: return true;
+    case FailOn::never: return false;
+  }
+  return true;
+}
+
+int exit_status(const Report& report, const Options& options) {
+  const bool failing = std::ranges::any_of(report.findings, [&](const Finding& finding) {
+    return fails_the_run(finding.severity, options.fail_on);
+  });
+  const int for_findings = options.error_exitcode.value_or(status_findings);
+  if (failing && for_findings != 0) return for_findings;
+  const bool unaudited = report.verdict == Verdict::unaudited && !options.allow_unaudited;
+  return unaudited || report.lost_records ? status_clleak_failed : 0;
+}
+
+}  // namespace clleak

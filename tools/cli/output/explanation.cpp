@@ -1,0 +1,63 @@
+#include "tools/cli/output/explanation.hpp"
+
+#include <algorithm>
+
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
+
+namespace clleak {
+namespace {
+
+Explanation explain_as(Kind kind, const Finding& finding) {
+  return kinds::functions.at(static_cast<std::size_t>(kind)).explain(finding);
+}
+
+Detail* find_detail(Explanation& words, std::string_view label) {
+  const auto found = std::ranges::find(words.details, label, &Detail::label);
+  return found != words.details.end() ? &*found : nullptr;
+}
+
+// The finding has lost or gained parts since its words were stored. Those that have no figures
+// behind them, such as rates, are kept, and still describe the largest part.
+void keep_stored_details(const StoredWords& stored, Explanation& words) {
+  for (const Detail& detail : stored.details) {
+    const bool gives_old_totals = detail.label == "count" || detail.label == "times" ||
+                                  detail.label == "now" || detail.label == "in all";
+    Detail* fresh = find_detail(words, detail.label);
+    if (fresh == nullptr && !gives_old_totals) words.details.push_back(detail);
+    if (fresh != nullptr && detail.text.starts_with(fresh->text + ", ")) *fresh = detail;
+  }
+}
+
+Explanation explain_itself(const Finding& finding) {
+  const std::optional<StoredWords>& stored = finding.stored_words;
+  if (stored && stored->count == finding.count && stored->bytes == finding.bytes) return *stored;
+
+  Explanation words;
+  if (const std::optional<Kind> kind = finding.kind.known()) {
+    words = explain_as(*kind, finding);
+  } else if (stored) {
+    words = {stored->summary,
+             {{"in all", amount(finding.count, "case", finding.bytes) +
+                             "; the rest describes the largest report"}},
+             stored->advice};
+  }
+  if (stored) keep_stored_details(*stored, words);
+  return words;
+}
+
+}  // namespace
+
+Explanation explain(const Finding& finding) {
+  Explanation words = explain_itself(finding);
+  if (finding.growth && find_detail(words, "growth") == nullptr) {
+    Finding growth;
+    growth.object = finding.growth->object;
+    growth.count = finding.growth->count;
+    growth.bytes = finding.growth->bytes;
+    words.details.push_back({"growth", explain_as(Kind::growth, growth).summary});
+  }
+  return words;
+}
+
+}  // namespace clleak

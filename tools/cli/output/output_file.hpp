@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/platform/files.hpp"
+#include "common/platform/terminal.hpp"
+
+namespace clleak {
+
+// Replaces %p with the pid, %h with the host's name and %% with %.
+std::string expand_file_pattern(std::string_view pattern, int pid);
+
+// A file that a report will go to. Its methods throw std::system_error that names it.
+class OutputFile {
+ public:
+  // Opens it at once, to fail early. What it holds stays until `clear`, and a file that was made
+  // here and never cleared is removed again.
+  explicit OutputFile(std::string path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  // Empties it, so that an old report cannot pass for this run's.
+  void clear();
+  void write(std::string_view content);
+
+  [[nodiscard]] bool is_terminal() const { return clleak::is_terminal(file_.get()); }
+  // Whether writing one would destroy the other.
+  [[nodiscard]] bool collides_with(const OutputFile& other) const;
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string path_;
+  UniqueFd file_;
+  bool is_stream_ = false;  // a pipe, a device, or the file that stdout or stderr goes to
+  bool remove_if_unused_ = false;
+};
+
+}  // namespace clleak

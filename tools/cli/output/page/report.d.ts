@@ -1,0 +1,81 @@
+// The parts of the JSON report that the page uses; see docs/report-format.md.
+
+interface Frame {
+  function: string;
+  file: string;
+  line: number;
+  module: string;
+  offset: string;
+  source?: string;
+  recursive?: boolean;
+  binding?: boolean;
+}
+
+interface ObjectTotal {
+  object: string;
+  count: number;
+  bytes?: number;
+}
+
+interface Related {
+  role: string;
+  count: number;
+  bytes?: number;
+  call: string;
+  stack: Frame[];
+}
+
+interface Finding extends ObjectTotal {
+  kind: string;
+  severity: string;
+  summary: string;
+  advice: string;
+  change?: string;
+  measure?: string;
+  details: { label: string; text: string }[];
+  figures: Record<string, number>;
+  calls: string[];
+  kernels: string[];
+  names?: string[];
+  processes: number[];
+  stack: Frame[];
+  related: Related[];
+  holds: ObjectTotal[];
+  holds_tree?: (ObjectTotal & { depth: number })[];
+}
+
+interface ProcessHistory {
+  microseconds: number[];
+  memory: number[];
+  depth: number[];
+  held_bytes: number[];
+  objects: { object: string; count: number[]; bytes?: number[] }[];
+  queues: { created: Frame[]; first: number; depth: number[] }[];
+}
+
+interface AuditedProcess {
+  pid: number;
+  rank?: string;
+  command: string[];
+  objects: number;
+  commands: number;
+  history?: ProcessHistory;
+  state?: { paths?: (ObjectTotal & { stack: Frame[] })[] };
+}
+
+interface AuditReport {
+  verdict: string;
+  gaps: string[];
+  suppressed: number;
+  suppressions: { rule: string; file: string; line: number; hits: number }[];
+  baseline?: { known: Finding[]; fixed: Finding[] };
+  processes: AuditedProcess[];
+  findings: Finding[];
+}
+
+declare class Dygraph {
+  constructor(place: HTMLElement, rows: (number | null)[][], options: object);
+  updateOptions(options: object): void;
+  setSelection(row: number | false): void;
+  destroy(): void;
+}

@@ -1,0 +1,52 @@
+#include "tools/cli/output/painter.hpp"
+
+#include "common/platform/files.hpp"
+#include "common/platform/processes.hpp"
+#include "common/text/printable.hpp"
+#include "tools/cli/symbols/function_names.hpp"
+
+namespace clleak {
+
+fmt::text_style style_of(Severity severity) {
+  if (severity == Severity::note) return strong | fmt::fg(fmt::terminal_color::blue);
+  const bool error = severity == Severity::error;
+  return strong | fmt::fg(error ? fmt::terminal_color::red : fmt::terminal_color::yellow);
+}
+
+std::string Painter::paint(std::string_view text, fmt::text_style style) const {
+  return color ? fmt::format(style, "{}", printable(text)) : printable(text);
+}
+
+std::string Painter::frame(const Frame& frame) const {
+  std::string_view file = frame.file;
+  if (file.starts_with(folder + "/") && !folder.empty()) file.remove_prefix(folder.size() + 1);
+  const std::string location =
+      paint(file.empty() ? fmt::format("{}+{:#x}", frame.module, frame.offset)
+                         : fmt::format("{}:{}", file, frame.line),
+            fmt::fg(fmt::terminal_color::cyan));
+  const std::string name = paint(without_long_template_arguments(frame.function));
+  return (name.empty() ? location : name + " at " + location) +
+         (frame.recursive ? paint(" (recursive)", faint) : "");
+}
+
+std::string Painter::site(const Stack& stack) const {
+  return stack.empty() ? "an unknown place" : frame(stack[site_index(stack)]);
+}
+
+std::string Painter::row(std::string_view label, const std::string& painted) const {
+  return fmt::format("  {} {}\n", paint(fmt::format("{:<7}", label), faint), painted);
+}
+
+std::string Painter::where(const Stack& stack) const {
+  const std::string source = stack.empty() ? "" : stack[site_index(stack)].source;
+  return row("where", site(stack)) +
+         (source.empty() ? "" : row("", paint("| ", faint) + paint(source)));
+}
+
+Painter painter_for(Color color, bool to_terminal) {
+  const bool wanted = to_terminal && environment_variable("NO_COLOR").empty() &&
+                      environment_variable("TERM") != "dumb";
+  return {color == Color::automatic ? wanted : color == Color::always, working_folder()};
+}
+
+}  // namespace clleak

@@ -1,0 +1,131 @@
+#include "tools/cli/output/sarif_report.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cctype>
+
+#include "tools/cli/output/explanation.hpp"
+
+namespace clleak {
+
+using Json = nlohmann::ordered_json;
+
+namespace {
+
+std::string as_uri(std::string_view path) {
+  std::string uri;
+  for (const char letter : path) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool plain =
+        std::isalnum(byte) != 0 || std::string_view("/-._~").find(letter) != std::string_view::npos;
+    uri += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
+// In a message, brackets would make a link and braces a placeholder.
+Json message(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (letter == '[' || letter == ']' || letter == '\\') escaped += '\\';
+    escaped.append(letter == '{' || letter == '}' ? 2 : 1, letter);
+  }
+  return {{"text", escaped}};
+}
+
+class SarifWriter {
+ public:
+  explicit SarifWriter(const std::string& folder)
+      : folder_(folder.ends_with('/') ? folder : folder + '/') {}
+
+  [[nodiscard]] Json run(const Report& report) const {
+    Json rules = Json::array();
+    for (const KindRow& kind : kind_table)
+      rules.push_back({{"id", kind.name}, {"shortDescription", message(kind.meaning)}});
+    Json gaps = Json::array();
+    for (const std::string& gap : report.gaps)
+      gaps.push_back({{"level", "warning"}, {"message", message(gap)}});
+    Json results = Json::array();
+    for (const Finding& finding : report.findings) results.push_back(result(finding, report));
+    const bool succeeded = report.verdict != Verdict::unaudited && !report.lost_records;
+    return {
+        {"tool", {{"driver", {{"name", "clleak"}, {"version", CLLEAK_VERSION}, {"rules", rules}}}}},
+        {"originalUriBaseIds", {{"SRCROOT", {{"uri", "file://" + as_uri(folder_)}}}}},
+        {"invocations",
+         Json::array({{{"executionSuccessful", succeeded}, {"toolExecutionNotifications", gaps}}})},
+        {"results", results}};
+  }
+
+ private:
+  [[nodiscard]] Json location(const Frame& frame) const {
+    std::string path = frame.file.empty() ? frame.module_path : frame.file;
+    if (path.empty()) path = frame.module.empty() ? "unknown" : frame.module;
+    if (path.starts_with(folder_)) path.erase(0, folder_.size());
+    Json physical = {
+        {"artifactLocation", path.starts_with('/')
+                                 ? Json{{"uri", "file://" + as_uri(path)}}
+                                 : Json{{"uri", as_uri(path)}, {"uriBaseId", "SRCROOT"}}}};
+    if (frame.line > 0) physical["region"] = {{"startLine", frame.line}};
+    return {{"physicalLocation", physical},
+            {"message",
+             message(frame.function.empty() ? fmt::format("{}+{:#x}", frame.module, frame.offset)
+                                            : frame.function)}};
+  }
+
+  [[nodiscard]] Json stack(const Related& path) const {
+    Json frames = Json::array();
+    for (const Frame& frame : path.stack)
+      frames.push_back({{"location", location(frame)}, {"module", frame.module}});
+    return {
+        {"message", message(fmt::format("{}: {}x {}", path.role.name(), path.count, path.call))},
+        {"frames", frames}};
+  }
+
+  // Code scanning can only mark a line of the project, so a library's leak is put on its caller.
+  [[nodiscard]] Frame frame_to_mark(const Finding& finding, const Report& report) const {
+    const auto own = std::ranges::find_if(finding.stack, [&](const Frame& frame) {
+      return !frame.binding && frame.file.starts_with(folder_);
+    });
+    if (own != finding.stack.end()) return *own;
+    if (!finding.stack.empty()) return finding.stack[site_index(finding.stack)];
+    Frame program;
+    if (!finding.processes.empty() && !report.processes[finding.processes.front()].command.empty())
+      program.module = report.processes[finding.processes.front()].command.front();
+    return program;
+  }
+
+  [[nodiscard]] Json result(const Finding& finding, const Report& report) const {
+    constexpr std::size_t most_stacks = 20;
+    Json stacks = Json::array();
+    for (const Related& path : finding.related) {
+      if (stacks.size() < most_stacks) stacks.push_back(stack(path));
+    }
+    const Explanation words = explain(finding);
+    Json result = {
+        {"ruleId", finding.kind.name()},
+        {"level", name_of(finding.severity)},
+        {"message", message(words.summary + ". " + words.advice)},
+        {"locations", Json::array({location(frame_to_mark(finding, report))})},
+        {"stacks", stacks},
+        {"properties",
+         {{"object", finding.object.name()}, {"count", finding.count}, {"bytes", finding.bytes}}}};
+    if (finding.change)
+      result["baselineState"] = finding.change == Change::added ? "new" : "updated";
+    return result;
+  }
+
+  std::string folder_;
+};
+
+}  // namespace
+
+std::string to_sarif(const Report& report, const std::string& folder) {
+  const Json log = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                    {"version", "2.1.0"},
+                    {"runs", Json::array({SarifWriter(folder).run(report)})}};
+  return log.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace clleak
