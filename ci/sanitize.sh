@@ -21,7 +21,7 @@ for kind in "$@"; do
       exit 2
       ;;
   esac
-  cmake -S . -B "build-$kind" -G Ninja -DCMAKE_BUILD_TYPE=None  \
+  cmake -S . -B "build-$kind" -G Ninja -DCMAKE_BUILD_TYPE=None \
     -DCLLEAK_TEST_SPEC="$tests" -DCMAKE_C_FLAGS="$flags" \
     -DCMAKE_CXX_FLAGS="-g1 -D_GLIBCXX_ASSERTIONS $flags"
   cmake --build "build-$kind" --parallel "$(nproc)"

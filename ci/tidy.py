@@ -34,6 +34,16 @@ class Unit:
     flags: list[str]
 
 
+def groups_of(root: Path, sources: list[Path]) -> list[list[Path]]:
+    """The layer goes folder by folder. Given all of it, the static analyser would follow each of
+    the hooks down to the ledger, which takes over ten minutes."""
+    groups: dict[Path, list[Path]] = {}
+    for source in sources:
+        in_layer = source.is_relative_to(root / "layer")
+        groups.setdefault(source.parent if in_layer else root, []).append(source)
+    return list(groups.values())
+
+
 def units_in(root: Path, build: Path, wanted: set[Path]) -> list[Unit]:
     """A file that is compiled several times is checked once for each set of macros."""
     units: dict[str, Unit] = {}
@@ -45,9 +55,9 @@ def units_in(root: Path, build: Path, wanted: set[Path]) -> list[Unit]:
         if sources[0].parent.name == "Unity":
             included = re.findall(r'#include "(.*)"', sources[0].read_text())
             sources = [Path(os.path.normpath(path)) for path in included]
-        if wanted.issuperset(sources):
-            macros = [flag for flag in flags if flag.startswith("-D")]
-            units.setdefault(repr((sources, macros)), Unit(sources, compiler, flags))
+        macros = [flag for flag in flags if flag.startswith("-D")]
+        for together in groups_of(root, [source for source in sources if source in wanted]):
+            units.setdefault(repr((together, macros)), Unit(together, compiler, flags))
     built = {source for unit in units.values() for source in unit.sources}
     return [*units.values(),
             *(Unit([source], "cc", [f"-I{root}/include"]) for source in sorted(wanted - built))]
@@ -67,7 +77,8 @@ def paste(sources: list[Path], into: Path) -> list[str]:
 
 
 def fingerprint(root: Path, unit: Unit, file: Path, flags: list[str]) -> str:
-    rule = subprocess.run([unit.compiler, *flags, "-M", "-MG", file], capture_output=True, text=True)
+    rule = subprocess.run([unit.compiler, *flags, "-M", "-MG", file],
+                          capture_output=True, text=True)
     inputs = [Path(word) for word in shlex.split(rule.stdout.replace("\\\n", " "))[1:]]
     version = subprocess.check_output([TIDY, "--version"], text=True)
     digest = hashlib.sha256(repr((version, flags)).replace(str(root), "").encode())
@@ -78,7 +89,8 @@ def fingerprint(root: Path, unit: Unit, file: Path, flags: list[str]) -> str:
 
 def check(root: Path, unit: Unit, everything: bool) -> tuple[bool, str]:
     """Returns whether it ran clang-tidy, and the complaints."""
-    flags = [*unit.flags, *(f"-iquote{folder}" for folder in sorted({s.parent for s in unit.sources}))]
+    folders = sorted({source.parent for source in unit.sources})
+    flags = [*unit.flags, *(f"-iquote{folder}" for folder in folders)]
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch) / unit.sources[0].name
         origins = paste(unit.sources, file)
@@ -87,8 +99,8 @@ def check(root: Path, unit: Unit, everything: bool) -> tuple[bool, str]:
             return False, ""
         if unit.sources[0].is_relative_to(root / "tests"):
             flags += FOR_TESTS
-        run = subprocess.run([TIDY, "--quiet", f"--config-file={root}/.clang-tidy", file, "--", *flags,
-                              "-Wno-unknown-warning-option"],
+        run = subprocess.run([TIDY, "--quiet", f"--config-file={root}/.clang-tidy", file,
+                              "--", *flags, "-Wno-unknown-warning-option"],
                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if run.returncode == 0:
         passed.touch()

@@ -18,7 +18,8 @@ def write(root, files):
 STACKED = {
     "include/clleak/clleak.h": "",
     "common/platform/files.cpp": "#include <unistd.h>\nint pid = ::getpid();\n",
-    "layer/low/a.hpp": '#include <CL/cl.h>\n#include "common/platform/files.hpp"\nint b = c::d();\n',
+    "layer/low/a.hpp":
+        '#include <CL/cl.h>\n#include "common/platform/files.hpp"\nint b = c::d();\n',
     "layer/high/b.hpp": '#include "layer/low/a.hpp"\n',
 }
 
@@ -52,7 +53,8 @@ def test_tidy_checks_what_a_change_can_affect(tmp_path):
     })
 
     def tidy(*options):
-        return subprocess.run([CI / "tidy.py", *options, "build", "first.cpp", "second.cpp", "alone.c"],
+        sources = ["first.cpp", "second.cpp", "alone.c"]
+        return subprocess.run([CI / "tidy.py", *options, "build", *sources],
                               cwd=tmp_path, env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)},
                               capture_output=True, text=True)
 
