@@ -33,7 +33,7 @@ class Misuses {
   LiveWarnings& warnings_;
   std::mutex mutex_;
   std::map<Key, Known> known_;
-  std::set<std::pair<Index, std::uint64_t>> counted_;  // by record and call_number
+  std::set<std::pair<Index, std::uint64_t>> counted_;  // by record and call number
   std::set<Index> said_;                               // stacks
 };
 

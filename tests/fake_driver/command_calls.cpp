@@ -58,7 +58,7 @@ void add_enqueues(cl_icd_dispatch& table) {
   table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint,
                                     const size_t*, const size_t*, const size_t*, auto... events) {
     std::vector<Ref> uses = {ref(kernel)};
-    for (const auto& [place, argument] : object(kernel).arguments) uses.push_back(argument.lock());
+    for (const auto& [index, argument] : object(kernel).arguments) uses.push_back(argument.lock());
     return enqueue(queue, Kind::work, std::move(uses), events...);
   };
   table.clEnqueueMarkerWithWaitList = [](cl_command_queue queue, auto... events) {

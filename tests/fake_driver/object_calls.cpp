@@ -95,11 +95,11 @@ void add_kernel_calls(cl_icd_dispatch& table) {
                                            : CL_INVALID_VALUE;
   };
   table.clGetKernelArgInfo = [](auto...) { return CL_KERNEL_ARG_INFO_NOT_AVAILABLE; };
-  table.clSetKernelArg = [](cl_kernel kernel, cl_uint place, size_t size, const void* value) {
+  table.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
     const auto lock = lock_driver();
     const void* handle = nullptr;
     if (value != nullptr && size == sizeof handle) std::memcpy(&handle, value, size);
-    object(kernel).arguments[place] = memory_objects().contains(handle) ? ref(handle) : nullptr;
+    object(kernel).arguments[index] = memory_objects().contains(handle) ? ref(handle) : nullptr;
     return CL_SUCCESS;
   };
 }

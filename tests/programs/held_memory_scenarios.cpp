@@ -49,8 +49,8 @@ class Kernel {
   ~Kernel() { ok(clReleaseKernel(kernel_)); }
 
   void bind(std::initializer_list<cl_mem> objects) const {
-    cl_uint place = 0;
-    for (cl_mem object : objects) ok(clSetKernelArg(kernel_, place++, sizeof(cl_mem), &object));
+    cl_uint index = 0;
+    for (cl_mem object : objects) ok(clSetKernelArg(kernel_, index++, sizeof(cl_mem), &object));
   }
 
   void launch() const {

@@ -84,7 +84,7 @@ SCENARIO(every_create) {
 #define CREATE(function) create(cl.function);
   STUB_CREATORS(CREATE)
 
-  // The third place holds rubbish, and no count is asked for.
+  // The third entry has rubbish, and no count is asked for.
   std::array<cl_kernel, 3> kernels{nullptr, nullptr, static_cast<cl_kernel>(stub::new_handle())};
   std::array<cl_device_id, 4> devices{};
   cl_uint count = 0;

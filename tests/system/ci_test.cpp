@@ -69,9 +69,9 @@ TEST_CASE("SARIF has each finding at its line, relative to the working folder") 
   CHECK(finding["ruleId"] == "leak");
   CHECK(finding["level"] == "error");
   CHECK(finding["stacks"].size() == 2);
-  const Json place = finding["locations"][0]["physicalLocation"];
-  CHECK(place["artifactLocation"]["uri"] == "tests/programs/session.hpp");
-  CHECK(place["region"]["startLine"] == site_of(run.finding(Kind::leak, "buffer"))["line"]);
+  const Json location = finding["locations"][0]["physicalLocation"];
+  CHECK(location["artifactLocation"]["uri"] == "tests/programs/session.hpp");
+  CHECK(location["region"]["startLine"] == site_of(run.finding(Kind::leak, "buffer"))["line"]);
 
   const Json nothing =
       Json::parse(workspace.run({CLLEAK, "--sarif", "/dev/stdout", "true"}).out)["runs"][0];

@@ -69,7 +69,7 @@ TEST_CASE("a context that a library released is a use-after-release") {
                           Contains("release 1x clReleaseContext in use_library"));
 }
 
-TEST_CASE("a dead handle in a list is named by its place") {
+TEST_CASE("a dead handle in a list is named by its index") {
   const Audited run = blocked(scenario("stale_wait_list"));
   CHECK(run.out == "-57\n");
   const Json finding = run.finding(Kind::use_after_release, "event");

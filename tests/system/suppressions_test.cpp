@@ -23,7 +23,7 @@ TEST_CASE("a rule matches the function, file or module of any frame") {
   CHECK(run.report["suppressions"][0]["hits"] == 3);
 }
 
-TEST_CASE("a rule for another kind or place hides nothing, and is listed as unused") {
+TEST_CASE("a rule for another kind or function hides nothing, and is listed as unused") {
   const Audited run = with_rules("growth:three_buffers\nleak:^buffers\nleak:three$\n",
                                  scenario("three_buffers"), EITHER_WAY);
   CHECK(run.status == 23);

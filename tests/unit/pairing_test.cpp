@@ -18,9 +18,9 @@ TEST_CASE("balanced pairs never hide the one extra retain") {
     history.acquired.emplace_back(2 * function, pairs);
     history.released.emplace_back(2 * function + 1, pairs);
   }
-  const std::size_t place = 1 + dice.below(history.acquired.size());
+  const std::size_t index = 1 + dice.below(history.acquired.size());
   const Calls::value_type extra = {3000, 1};
-  history.acquired.insert(history.acquired.begin() + static_cast<long>(place), extra);
+  history.acquired.insert(history.acquired.begin() + static_cast<long>(index), extra);
 
   Calls left = unpaired(history, [](auto one, auto other) { return one / 2 == other / 2 ? 2 : 1; });
   std::erase_if(left, [](const auto& calls) { return calls.second == 0; });

@@ -95,10 +95,14 @@ std::vector<Related> summed_by(std::vector<Related> related, const std::string& 
   }
   related.clear();
   for (auto& [key, sum] : sums) related.push_back(std::move(sum));
-  std::stable_sort(related.begin(), related.end(), [](const Related& one, const Related& other) {
-    return std::tie(one.role, other.count) < std::tie(other.role, one.count);
+  // A finding about queues has no paths, and its enqueues come first instead.
+  const Role main_role =
+      !related.empty() && related.front().role == Role::path ? Role::path : Role::enqueued;
+  std::stable_sort(related.begin(), related.end(), [&](const Related& one, const Related& other) {
+    return std::tuple(one.role != main_role, one.role, other.count) <
+           std::tuple(other.role != main_role, other.role, one.count);
   });
-  // The busiest site leads even if its commands are spread over several paths.
+  // The busiest site comes first even if its commands are spread over several paths.
   const auto first = std::find_if(related.begin(), related.end(), [&](const Related& path) {
     return path.role == related.front().role && site_key(path.stack) == site;
   });

@@ -14,6 +14,7 @@ struct ObjectOrigin {
   ledger::Index stack = 0;
   ledger::Index kernel_name = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const ObjectOrigin&) const = default;
 };
 

@@ -74,7 +74,7 @@ Explanation explain(const Finding& finding) {
   }
   if (const std::uint64_t references = finding.figure(Figure::references);
       references > finding.count)
-    words.details.push_back({"count", counted(references, "reference") + " still held"});
+    words.details.push_back({"count", counted(references, "reference") + " never released"});
   if (finding.trend && finding.trend->known())
     words.details.push_back({"trend", describe_trend(finding)});
   return words;

@@ -16,7 +16,7 @@ std::vector<Finding> find(const Audit& audit) {
 }
 
 Explanation explain(const Finding& finding) {
-  return {amount_of(finding) + " still held when the process died",
+  return {amount_of(finding) + " still referenced when the process died",
           {},
           finding.count == 1
               ? "Let the program exit normally to learn whether it would release this."

@@ -21,34 +21,31 @@ namespace clleak {
 
 enum class Severity { error, warning, note };
 template <>
-inline constexpr auto enum_names<Severity> = std::to_array<std::string_view>({"error", "warning",
-                                                                              "note"});
+inline constexpr auto enum_names<Severity> = name_list("error", "warning", "note");
 
-enum class Role { path, enqueued, created, suspect, retained, released };
+enum class Role { path, created, enqueued, suspect, retained, released };
 template <>
-inline constexpr auto enum_names<Role> = std::to_array<std::string_view>({"path", "enqueued",
-                                                                          "created", "suspect",
-                                                                          "retained", "released"});
+inline constexpr auto enum_names<Role> = name_list("path", "created", "enqueued", "suspect",
+                                                   "retained", "released");
 
 // Of a leak, mildest first.
 enum class Trend { one_off, bounded, kept_leaking };
 template <>
-inline constexpr auto enum_names<Trend> = std::to_array<std::string_view>({"one-off", "bounded",
-                                                                           "kept-leaking"});
+inline constexpr auto enum_names<Trend> = name_list("one-off", "bounded", "kept-leaking");
 
 // Against a baseline.
 enum class Change { added, grown };
 template <>
-inline constexpr auto enum_names<Change> = std::to_array<std::string_view>({"new", "grown"});
+inline constexpr auto enum_names<Change> = name_list("new", "grown");
 
 using ledger::Route;
 template <>
-inline constexpr auto enum_names<Route> =
-    std::to_array<std::string_view>({"parameter", "list", "wait-list", "kernel-argument"});
+inline constexpr auto enum_names<Route> = name_list("parameter", "list", "wait-list",
+                                                    "kernel-argument");
 
 using ledger::Measure;
 template <>
-inline constexpr auto enum_names<Measure> = std::to_array<std::string_view>({"commands", "bytes"});
+inline constexpr auto enum_names<Measure> = name_list("commands", "bytes");
 
 // A call path that has to do with a finding.
 struct Related {
@@ -59,6 +56,7 @@ struct Related {
   std::uint64_t bytes = 0;  // only for Role::path
   std::vector<std::string> kernels{};
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Related&) const = default;
 };
 
@@ -83,6 +81,7 @@ struct Evidence {
   [[nodiscard]] std::uint64_t figure(Figure name) const { return has(name) ? figures.at(name) : 0; }
   [[nodiscard]] std::vector<const Related*> with_role(Role role) const;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Evidence&) const = default;
 };
 
@@ -104,6 +103,7 @@ struct Creations {
 
   // Extends it over more objects of the same process.
   void add(const Creations& more);
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Creations&) const = default;
 };
 
@@ -116,6 +116,7 @@ struct KeptAlive {
   std::vector<Object> through;  // the released objects in between, such as a kernel's program
   ObjectTotal objects;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const KeptAlive&) const = default;
 };
 
@@ -124,6 +125,7 @@ struct Part : Evidence {
   std::vector<Creations> creations;
   std::vector<KeptAlive> kept_alive;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Part&) const = default;
 };
 

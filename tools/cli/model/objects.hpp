@@ -34,6 +34,7 @@ struct ObjectTotal {
     count += more.count;
     bytes += more.bytes;
   }
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const ObjectTotal&) const = default;
 };
 

@@ -11,6 +11,11 @@
 
 namespace clleak {
 
+template <class... Names>
+constexpr std::array<std::string_view, sizeof...(Names)> name_list(Names... names) {
+  return {names...};
+}
+
 // Each such enum specialises this with its names, in the order of its enumerators.
 template <class Enum>
 inline constexpr auto enum_names = nullptr;
@@ -51,6 +56,7 @@ class OpenEnum {
     return known() ? std::string(name_of(*known())) : unknown_name_;
   }
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const OpenEnum&) const = default;
 
  private:

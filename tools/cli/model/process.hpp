@@ -13,8 +13,7 @@ namespace clleak {
 
 enum class Ending { exit, signal, no_exit_hook, running };
 template <>
-inline constexpr auto enum_names<Ending> =
-    std::to_array<std::string_view>({"exit", "signal", "no-exit-hook", "running"});
+inline constexpr auto enum_names<Ending> = name_list("exit", "signal", "no-exit-hook", "running");
 
 using Series = std::vector<std::uint64_t>;
 

@@ -16,11 +16,11 @@ inline constexpr int report_format = 1;
 
 enum class Verdict { clean, findings, incomplete, unaudited };
 template <>
-inline constexpr auto enum_names<Verdict> =
-    std::to_array<std::string_view>({"clean", "findings", "incomplete", "unaudited"});
+inline constexpr auto enum_names<Verdict> = name_list("clean", "findings", "incomplete",
+                                                      "unaudited");
 
 template <>
-inline constexpr auto enum_names<Leaks> = std::to_array<std::string_view>({"all", "recurring"});
+inline constexpr auto enum_names<Leaks> = name_list("all", "recurring");
 
 struct RuleUse {
   std::string rule;

@@ -19,6 +19,7 @@ struct Frame {
   bool recursive = false;  // further frames of this function were folded into this one
   bool binding = false;    // between the call site and OpenCL
 
+  // NOLINTNEXTLINE(modernize-use-nullptr,readability-implicit-bool-conversion): misreads <=>
   std::strong_ordering operator<=>(const Frame&) const = default;
 };
 

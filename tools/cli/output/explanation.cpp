@@ -39,7 +39,7 @@ Explanation explain_itself(const Finding& finding) {
   } else if (stored) {
     words = {stored->summary,
              {{"in all", amount(finding.count, "case", finding.bytes) +
-                             "; the rest describes the largest report"}},
+                             "; the other lines are those of the largest report"}},
              stored->advice};
   }
   if (stored) keep_stored_details(*stored, words);

@@ -30,7 +30,7 @@ std::string Painter::frame(const Frame& frame) const {
 }
 
 std::string Painter::site(const Stack& stack) const {
-  return stack.empty() ? "an unknown place" : frame(stack[site_index(stack)]);
+  return stack.empty() ? "an unknown location" : frame(stack[site_index(stack)]);
 }
 
 std::string Painter::row(std::string_view label, const std::string& painted) const {

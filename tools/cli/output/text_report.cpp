@@ -75,9 +75,10 @@ class TextWriter : Painter {
         return;
       }
       const bool running = process.ended == Ending::running;
-      text_ += fmt::format("clleak: {} (pid {}) {}{}\n", paint(shown_command(process)), process.pid,
-                           how_it_ended(process),
-                           running ? " and holds " + counted(process.live_objects, "object") : "");
+      text_ +=
+          fmt::format("clleak: {} (pid {}) {}{}\n", paint(shown_command(process)), process.pid,
+                      how_it_ended(process),
+                      running ? " and references " + counted(process.live_objects, "object") : "");
       if (process.state) write_state(*process.state);
     }
   }

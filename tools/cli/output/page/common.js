@@ -35,7 +35,7 @@ function byteSize(bytes) {
   return `${size} ${["B", "KiB", "MiB", "GiB", "TiB"][unit]}`;
 }
 
-/** @param {ObjectTotal} held */
+/** @param {ObjectTotal} objects */
 function amount({ object, count, bytes }) {
   const noun = object === "svm" || object === "usm" ? `${object.toUpperCase()} allocation` : object;
   return counted(count, noun) + (bytes ? ` (${byteSize(bytes)})` : "");
@@ -61,7 +61,7 @@ function locationOf({ file, line, module, offset }) {
 /** @param {Frame} frame */
 function frameText(frame) {
   return element("code", "", frame.function ? `${frame.function} at ` : "",
-    element("span", "place", locationOf(frame)), frame.recursive ? " (recursive)" : "");
+    element("span", "location", locationOf(frame)), frame.recursive ? " (recursive)" : "");
 }
 
 /** @param {[string, ...(Node|string)[]][]} rows Those with no content are left out. */

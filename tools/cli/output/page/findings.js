@@ -47,7 +47,7 @@ function relatedStacks(finding) {
       const site = siteOf(path.stack);
       const mark = unpaired ? element("span", "tag error", `SUSPECT: ${unpaired} with no release `) : "";
       const summary = [mark, `${path.count.toLocaleString("en-US")}× ${path.call} in `,
-        site ? frameText(site) : "an unknown place"];
+        site ? frameText(site) : "an unknown location"];
       return expandable(unpaired ? "suspect" : "", summary, () => stackList(path.stack),
         Boolean(unpaired) || path === finding.related[0]);
     })];
@@ -56,7 +56,7 @@ function relatedStacks(finding) {
 
 /** @param {Finding} finding */
 function holdsTree(finding) {
-  const entries = finding.holds_tree || finding.holds.map((held) => ({ ...held, depth: 0 }));
+  const entries = finding.holds_tree || finding.holds.map((objects) => ({ ...objects, depth: 0 }));
   if (entries.length === 0) return [];
   const ancestors = [element("li", "", amount(finding))];
   for (const entry of entries) {
@@ -71,8 +71,8 @@ function holdsTree(finding) {
 
 /** @param {Finding} finding */
 function findingBody(finding) {
-  const processes = report.processes.length < 2 ? [] : finding.processes.map((place) => {
-    const { rank, pid } = report.processes[place];
+  const processes = report.processes.length < 2 ? [] : finding.processes.map((index) => {
+    const { rank, pid } = report.processes[index];
     return rank ? `rank ${rank}` : `pid ${pid}`;
   });
   /** @param {string} name @param {string} text */

@@ -5,7 +5,7 @@
 /**
  * @typedef {object} FlameNode
  * @property {string} name
- * @property {string} place
+ * @property {string} location
  * @property {number} weight
  * @property {number} depth
  * @property {Map<string, FlameNode>} children
@@ -43,17 +43,20 @@ function flameMeasures() {
 /** @param {Weighted[]} paths */
 function flameTree(paths) {
   /** @type {FlameNode} */
-  const root = { name: "all", place: "", weight: 0, depth: 0, children: new Map() };
+  const root = { name: "all", location: "", weight: 0, depth: 0, children: new Map() };
   for (const { stack, leaf, weight } of paths) {
     const own = stack.filter((frame) => !frame.binding).reverse();
     // Callers join by function; the site keeps its line.
-    const steps = own.map((frame, i) => ({ place: locationOf(frame), name: !frame.function ? locationOf(frame) :
-      frame.function + (i === own.length - 1 && frame.line ? `:${frame.line}` : "") }));
+    const steps = own.map((frame, i) => ({
+      location: locationOf(frame),
+      name: !frame.function ? locationOf(frame) :
+        frame.function + (i === own.length - 1 && frame.line ? `:${frame.line}` : ""),
+    }));
     let node = root;
     root.weight += weight;
-    for (const { name, place } of [...steps, { name: leaf, place: "" }]) {
+    for (const { name, location } of [...steps, { name: leaf, location: "" }]) {
       const child = node.children.get(name) ||
-        { name, place, weight: 0, depth: node.depth + 1, children: new Map(), parent: node };
+        { name, location, weight: 0, depth: node.depth + 1, children: new Map(), parent: node };
       node.children.set(name, child);
       child.weight += weight;
       node = child;
@@ -75,7 +78,7 @@ function drawFlame(top, format, focus) {
     const hue = node.children.size === 0 ? 205 : 8 + (node.name.length * 7) % 40;
     Object.assign(button.style, { left: `${left * 100}%`, width: `${width * 100}%`,
       top: `${node.depth * rowHeight}px`, background: `hsl(${hue} 70% var(--flame))` });
-    button.title = node.place ? `${label}, at ${node.place}` : label;
+    button.title = node.location ? `${label}, at ${node.location}` : label;
     button.onfocus = button.onmouseenter = () => { byId("frame-detail").textContent = button.title; };
     button.onclick = () => drawFlame(node, format, true);
     frames.append(button);

@@ -74,7 +74,7 @@ interface AuditReport {
 }
 
 declare class Dygraph {
-  constructor(place: HTMLElement, rows: (number | null)[][], options: object);
+  constructor(container: HTMLElement, rows: (number | null)[][], options: object);
   updateOptions(options: object): void;
   setSelection(row: number | false): void;
   destroy(): void;

@@ -65,8 +65,8 @@ class Timelines {
     this.moment = element("p", "hint");
     this.moment.id = "moment";
     this.moment.setAttribute("role", "status");
-    this.charts = planCharts(history).map((plan, place) =>
-      this.addChart(plan, place === 3, hasCause && place === chartOfCause()));
+    this.charts = planCharts(history).map((plan, index) =>
+      this.addChart(plan, index === 3, hasCause && index === chartOfCause()));
     byId("charts").append(this.moment);
     this.select(-1);
   }
@@ -165,9 +165,9 @@ class Timelines {
 /** @returns {() => void} Draws them afresh, as after a change of colours. */
 function showTimelines() {
   const chooser = /** @type {HTMLSelectElement} */ (byId("process"));
-  report.processes.forEach(({ pid, rank, command, history }, place) => {
+  report.processes.forEach(({ pid, rank, command, history }, index) => {
     const name = `${rank ? `rank ${rank}, ` : ""}pid ${pid} ${(command[0] || "").replace(/.*\//, "")}`;
-    if (history && history.microseconds.length > 0) chooser.add(new Option(name, String(place)));
+    if (history && history.microseconds.length > 0) chooser.add(new Option(name, String(index)));
   });
   const culprits = worstGroup().flatMap((finding) => finding.processes);
   chooser.selectedIndex = Math.max([...chooser.options].findIndex(
@@ -180,9 +180,9 @@ function showTimelines() {
   const draw = () => {
     if (timelines) timelines.charts.forEach(({ graph }) => graph.destroy());
     byId("charts").replaceChildren();
-    const place = Number(chooser.value);
-    const history = chooser.length > 0 && report.processes[place].history;
-    timelines = history ? new Timelines(history, culprits.includes(place)) : undefined;
+    const index = Number(chooser.value);
+    const history = chooser.length > 0 && report.processes[index].history;
+    timelines = history ? new Timelines(history, culprits.includes(index)) : undefined;
   };
   chooser.onchange = draw;
   byId("charts").onkeydown = (event) => timelines && timelines.onKey(event);

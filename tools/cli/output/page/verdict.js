@@ -28,7 +28,7 @@ function headline(group) {
   const modules = new Set(group.map(({ stack }) => (siteOf(stack) || { module: "" }).module));
   const where = modules.size === 1 && !modules.has("") ? ` in ${[...modules][0]}` : "";
   return `${listed([...totals.values()].map(amount))} never released, ` +
-    `from ${counted(group.length, "place")}${where}`;
+    `from ${counted(group.length, "call site")}${where}`;
 }
 
 /** @param {Finding[]} group */
