@@ -88,7 +88,7 @@ std::int64_t read_at(const UniqueFd& file, std::uint64_t offset, std::span<std::
 std::string read_file(const std::string& path) {
   const UniqueFd file = open_with_flags(path, O_RDONLY);
   std::string content;
-  std::array<char, 4096> block{};
+  std::array<char, 4096> block;  // not zeroed, since the layer reads a file for each sample
   while (file) {
     const ssize_t got = ::read(file.get(), block.data(), block.size());
     if (got < 0 && errno == EINTR) continue;

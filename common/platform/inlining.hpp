@@ -2,8 +2,10 @@
 // merging them saves a fifth of its instructions.
 #pragma once
 
-// All that it calls is inlined into it, except for the two kinds below.
+// All that it calls is inlined into it, except for side paths and rare paths.
 #define CLLEAK_HOT_PATH __attribute__((hot, flatten))
+// It is inlined into each caller. In so large a unit, the compiler would otherwise stop short.
+#define CLLEAK_ALWAYS_INLINE __attribute__((always_inline)) inline
 // A hot path calls it only in some programs, or for one call in many.
 #define CLLEAK_SIDE_PATH __attribute__((noinline))
 // A hot path calls it only on a fault, or a few hundred times in a run.

@@ -6,6 +6,7 @@
 #include <span>
 #include <type_traits>
 
+#include "common/platform/inlining.hpp"
 #include "layer/calls/driver.hpp"
 #include "layer/process/process.hpp"
 
@@ -99,9 +100,9 @@ class Checks {
 
 // Runs `work` on the checks for a call, and returns their refusal.
 template <class Work>
-cl_int check_call(const char* call, Work work) {
+CLLEAK_ALWAYS_INLINE cl_int check_call(const char* call, Work work) {
   cl_int refusal = CL_SUCCESS;
-  record([&](Recorder& recorder) {
+  record_inline([&](Recorder& recorder) {
     Checks checks(recorder, call);
     work(checks);
     refusal = checks.refusal();

@@ -25,7 +25,7 @@ Index Commands::open_queue(Index stack, bool in_order) {
   return index;
 }
 
-void Commands::close_queue(Index index) {
+CLLEAK_SIDE_PATH void Commands::close_queue(Index index) {
   if (Queue* closing = queue(index)) closing->close();
 }
 
@@ -100,8 +100,13 @@ void Commands::memory_released(std::vector<CommandId> users, std::uint64_t bytes
                                ledger::Amount* idle) {
   if (users.empty()) {
     if (idle != nullptr) counters::add_object(*idle, bytes);
-    return;
+  } else {
+    hold_for(std::move(users), bytes, idle);
   }
+}
+
+CLLEAK_SIDE_PATH void Commands::hold_for(std::vector<CommandId> users, std::uint64_t bytes,
+                                         ledger::Amount* idle) {
   auto memory = std::make_shared<ReleasedMemory>(bytes, all_.held_bytes, idle);
   std::ranges::sort(users, {}, &CommandId::bits);
   for (auto first = users.begin(); first != users.end();) {

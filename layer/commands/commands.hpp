@@ -44,6 +44,7 @@ class Commands {
   void memory_released(std::vector<CommandId> users, std::uint64_t bytes, ledger::Amount* idle);
 
  private:
+  void hold_for(std::vector<CommandId> users, std::uint64_t bytes, ledger::Amount* idle);
   void retire_all(std::vector<CommandId>& ids, Outcome outcome);
 
   void count_wait(Index index, std::uint64_t position);

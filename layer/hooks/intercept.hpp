@@ -7,12 +7,14 @@
 //   device_is_optional   a null device is legal
 #pragma once
 
+#include "common/platform/inlining.hpp"
 #include "layer/calls/checks.hpp"
 
 namespace clleak::layer {
 
 template <class Handler, class Result, class... Arguments>
-Result intercept(const char* name, Result (*forward)(Arguments...), Arguments... arguments) {
+CLLEAK_ALWAYS_INLINE Result intercept(const char* name, Result (*forward)(Arguments...),
+                                      Arguments... arguments) {
   if constexpr (!requires { Handler::checks_itself; }) {
     const cl_int refusal = check_call(name, [&](Checks& checks) {
       checks.use_all(

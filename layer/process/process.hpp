@@ -4,6 +4,7 @@
 #include <atomic>
 #include <exception>
 
+#include "common/platform/inlining.hpp"
 #include "common/platform/threads.hpp"
 #include "layer/recorder/recorder.hpp"
 
@@ -29,7 +30,7 @@ void say_warnings(Recorder& from);
 
 // Runs `work` on the recorder, if there is one. The program never sees it fail.
 template <class Work>
-void record(Work&& work) noexcept {
+CLLEAK_ALWAYS_INLINE void record_inline(Work&& work) noexcept {
   Recorder* recorder = detail::recorder.load(std::memory_order_acquire);
   if (recorder == nullptr) return;
   const KeepErrno keep_errno;
@@ -39,6 +40,13 @@ void record(Work&& work) noexcept {
   } catch (const std::exception&) {
     recorder->ledger.count_loss(ledger::Loss::calls);
   }
+}
+
+// The same, for use within a CLLEAK_HOT_PATH: GCC does not flatten through a function that is
+// always inlined.
+template <class Work>
+void record(Work&& work) noexcept {
+  record_inline(work);
 }
 
 // Keeps the steps of one call on one recorder. A callback nested in the call may fork, and what was

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "common/platform/inlining.hpp"
+
 namespace clleak::layer {
 
 Recorder::Recorder(const std::string& folder, const Options& options)
@@ -11,7 +13,7 @@ Recorder::Recorder(const std::string& folder, const Options& options)
       on_misuse(options.on_misuse) {}
 
 // Neither the program nor another object has a way to it any more.
-void Recorder::forget(const ledger::ObjectRecord& object) {
+CLLEAK_HOT_PATH void Recorder::forget(const ledger::ObjectRecord& object) {
   if (object.type == ObjectType::queue) {
     commands.close_queue(object.queue);
   } else if (object.type == ObjectType::command_buffer) {
