@@ -6,8 +6,9 @@ file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(clleak_layer_core STATIC ${sources})
 # One translation unit also lets the compiler inline a hot path across all the layer's files.
 clleak_unity_build(clleak_layer_core)
-# It has its own header-only copies of spdlog and fmt.
-set_source_files_properties(process/log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# It has its own header-only copies of spdlog and fmt, which are slow to optimise and rarely run.
+set_source_files_properties(process/log.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(clleak_layer_core
   PUBLIC CL_TARGET_OPENCL_VERSION=300 CL_ENABLE_BETA_EXTENSIONS
   PRIVATE CLLEAK_EXECUTABLE_FROM_LAYER="${clleak_layer_to_bin}/clleak")

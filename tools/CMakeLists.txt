@@ -8,22 +8,30 @@ find_package(fmt REQUIRED)
 find_package(Libdw REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# The code that goes through ledgers and debug information, which may be large.
+file(GLOB core_sources CONFIGURE_DEPENDS cli/analysis/*.cpp cli/evidence/*.cpp cli/findings/*.cpp
+  cli/model/*.cpp cli/read/ledger_*.cpp cli/symbols/*.cpp)
+add_library(clleak_cli_core STATIC ${core_sources})
+clleak_unity_build(clleak_cli_core)
+target_link_libraries(clleak_cli_core PUBLIC clleak_common fmt::fmt PRIVATE Libdw::Libdw)
+
+# The rest is mostly templates from CLI11 and the JSON library, and no run spends its time there.
+# Each of those heavy headers is in one unit only, and -O1 compiles them in two thirds of the time.
 file(GLOB sources CONFIGURE_DEPENDS cli/*/*.cpp)
+list(REMOVE_ITEM sources ${core_sources})
 add_library(clleak_cli STATIC ${sources})
-# Three units of about equal size. The JSON library and CLI11 are the heavy headers, so each is in
-# one unit only. Curses defines macros that would break other code.
 file(GLOB with_json CONFIGURE_DEPENDS cli/output/*.cpp cli/read/*.cpp)
-file(GLOB with_cli11 CONFIGURE_DEPENDS
-  cli/commands/*.cpp cli/doctor/*.cpp cli/run/*.cpp cli/symbols/*.cpp cli/top/*.cpp)
+list(REMOVE_ITEM with_json ${core_sources})
 set_source_files_properties(${with_json} PROPERTIES UNITY_GROUP reports)
-set_source_files_properties(${with_cli11} PROPERTIES UNITY_GROUP commands)
+# Curses defines macros that would break other code.
 set_source_files_properties(cli/top/screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 clleak_unity_build(clleak_cli)
+target_compile_options(clleak_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(clleak_cli PRIVATE
   CLLEAK_LAYER_FROM_EXECUTABLE="${clleak_bin_to_layer}/$<TARGET_FILE_NAME:clleak_layer>")
 target_link_libraries(clleak_cli
-  PUBLIC clleak_common fmt::fmt
-  PRIVATE CLI11::CLI11 Libdw::Libdw nlohmann_json::nlohmann_json OpenCL::Headers ${CURSES_LIBRARIES})
+  PUBLIC clleak_cli_core
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json OpenCL::Headers ${CURSES_LIBRARIES})
 target_include_directories(clleak_cli SYSTEM PRIVATE ${CURSES_INCLUDE_DIRS})
 include(cmake/EmbedPage.cmake)
 
