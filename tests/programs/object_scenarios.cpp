@@ -107,7 +107,7 @@ SCENARIO(revived_parent) {
   ok(clGetMemObjectInfo(part, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(void*), &borrowed, nullptr));
   const bool revived = clRetainMemObject(borrowed) == CL_SUCCESS;  // Intel's CPU runtime refuses
   ok(clReleaseMemObject(part));
-  if (revived) release_if_fixed(clReleaseMemObject, borrowed);
+  if (fixed() && revived) ok(clReleaseMemObject(borrowed));
 }
 
 SCENARIO(shared_memory) {
