@@ -23,8 +23,6 @@ from pathlib import Path
 
 TIDY = "clang-tidy-14"
 REMEMBERED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "clleak-tidy"
-# A template is checked where it is used, so the unused ones in library headers need no parsing.
-FOR_ALL = ["-fdelayed-template-parsing", "-Wno-unknown-warning-option"]
 # Each assertion forks the analyser's paths, so on tests its deep mode only runs into its limits.
 FOR_TESTS = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
 
@@ -102,7 +100,7 @@ def check(root: Path, unit: Unit, everything: bool) -> tuple[bool, str]:
         if unit.sources[0].is_relative_to(root / "tests"):
             flags += FOR_TESTS
         run = subprocess.run([TIDY, "--quiet", f"--config-file={root}/.clang-tidy", file,
-                              "--", *flags, *FOR_ALL],
+                              "--", *flags, "-Wno-unknown-warning-option"],
                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if run.returncode == 0:
         passed.touch()

@@ -43,8 +43,6 @@ target_compile_definitions(system_tests PRIVATE
 foreach(target test_support unit_tests system_tests)
   target_compile_options(${target} PRIVATE -O0 -UNDEBUG)
 endforeach()
-# The system tests only start programs and read their output. The sanitizers are for those programs.
-target_compile_options(system_tests PRIVATE -fno-sanitize=all)
 
 set(CLLEAK_TEST_SPEC "" CACHE STRING "Give CTest only the Catch2 tests that this chooses")
 foreach(target unit_tests system_tests)
