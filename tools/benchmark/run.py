@@ -2,6 +2,7 @@
 """Measures clleak beside the bare program and any peers. See docs/performance.md."""
 import argparse
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -10,11 +11,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
 
+import instructions
+
 HERE = Path(__file__).resolve().parent
 MILLION = 1_000_000
 FFMPEG = ("ffmpeg -nostdin -v error -init_hw_device opencl=ocl -filter_hw_device ocl -f lavfi "
           "-i testsrc=size=128x128:rate=25:duration=60 "
           "-vf format=yuv420p,hwupload,avgblur_opencl,hwdownload,format=yuv420p -f null -")
+
+
+@dataclass
+class Tool:
+    prefix: list[str]  # goes before the program
+    layer: Path | None = None
 
 
 @dataclass
@@ -43,6 +52,13 @@ class Row:
     long: bool = False
 
 
+@dataclass
+class InstructionRow:
+    name: str
+    loop: Callable[[int], list[str]]  # the command for a number of passes
+    long: bool = False
+
+
 def run(command: list[str]) -> Run:
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
@@ -57,7 +73,7 @@ def run(command: list[str]) -> Run:
     return Run(end - start, end - printed, output)
 
 
-def all_rows(folder: Path) -> list[Row]:
+def all_rows(folder: Path) -> list[Row | InstructionRow]:
     def workload(name: str, count: int, threads: int = 1) -> list[str]:
         return [str(folder / "workloads"), name, str(count), str(threads)]
 
@@ -65,6 +81,9 @@ def all_rows(folder: Path) -> list[Row]:
         return Row(name if threads == 1 else f"{name}, {threads} threads",
                    workload(name, count // threads, threads),
                    lambda run: run.loop_seconds / (count // threads) * 1e9, "ns")
+
+    def counted(name: str) -> InstructionRow:
+        return InstructionRow(f"instructions, {name}", lambda passes: workload(name, passes))
 
     def program(name: str, command: list[str]) -> Row:
         return Row(name, command, lambda run: run.whole_seconds, "s")
@@ -84,6 +103,7 @@ def all_rows(folder: Path) -> list[Row]:
     counts = {"retain": 6 * MILLION, "create": MILLION, "kernel": 150_000, "event": 150_000}
     return [
         *(loop(name, count, threads) for threads in (1, 2) for name, count in counts.items()),
+        *(counted(name) for name in counts),
         program("ffmpeg", FFMPEG.split()),
         program("CLBlast", [str(folder / "blas_loop")]),
         program("PyOpenCL", [sys.executable, str(HERE / "array_loop.py")]),
@@ -103,7 +123,7 @@ def summary(values: list[float], form: str) -> str:
     return f"{text} ({form.format(low)} to {form.format(high)})"
 
 
-def measure(row: Row, tools: dict[str, list[str]], rounds: int) -> list[str]:
+def measure(row: Row, tools: dict[str, Tool], rounds: int) -> list[str]:
     figures: dict[str, list[float]] = {name: [] for name in tools}
     if row.most_rounds > 3:
         run(row.command)  # fills the runtime's cache of compiled kernels
@@ -111,7 +131,7 @@ def measure(row: Row, tools: dict[str, list[str]], rounds: int) -> list[str]:
     for _ in range(min(rounds, row.most_rounds)):
         order.append(order.pop(0))  # so that no tool always follows the same one
         for name in order:
-            figures[name].append(row.figure(run(tools[name] + row.command)))
+            figures[name].append(row.figure(run(tools[name].prefix + row.command)))
     bare = figures.pop("bare")
     cells = [f"{statistics.median(bare):,.{0 if min(bare) >= 100 else 1}f} {row.unit}"]
     for own in figures.values():
@@ -121,15 +141,20 @@ def measure(row: Row, tools: dict[str, list[str]], rounds: int) -> list[str]:
     return cells
 
 
-def peer(text: str) -> tuple[str, list[str]]:
+def count_instructions(row: InstructionRow, tools: dict[str, Tool]) -> list[str]:
+    return [f"{instructions.per_pass(row.loop, tool.layer):,.0f}" if tool.layer else "-"
+            for tool in tools.values()]
+
+
+def peer(text: str) -> tuple[str, Tool]:
     name, _, how = text.partition("=")
     if not name or not how or name in ("bare", "clleak"):
         raise argparse.ArgumentTypeError("expected NAME=LAYER.so or NAME=COMMAND, with a new name")
     if not how.endswith(".so") or "=" in how:
-        return name, shlex.split(how)
+        return name, Tool(shlex.split(how))
     if not Path(how).is_file():  # a loader would skip it without a word
         raise argparse.ArgumentTypeError(f"there is no layer at {how}")
-    return name, ["env", f"OPENCL_LAYERS={Path(how).resolve()}"]
+    return name, Tool(["env", f"OPENCL_LAYERS={Path(how).resolve()}"], Path(how))
 
 
 def main() -> None:
@@ -145,13 +170,20 @@ def main() -> None:
     rows = all_rows(arguments.build / "tools/benchmark")
     if unknown := set(arguments.rows) - {row.name for row in rows}:
         parser.error(f"no row {unknown.pop()!r}; there are: {'; '.join(r.name for r in rows)}")
-    tools: dict[str, list[str]] = {"bare": [], "clleak": [str(arguments.build / "bin/clleak")]}
+    rows = [row for row in rows
+            if (row.name in arguments.rows if arguments.rows else arguments.long or not row.long)]
+    if any(isinstance(row, InstructionRow) for row in rows) and not shutil.which("valgrind"):
+        parser.error("the rows that count instructions need valgrind; "
+                     "install it, or name the other rows")
+    tools = {"bare": Tool([]),
+             "clleak": Tool([str(arguments.build / "bin/clleak")],
+                            arguments.build / "lib/clleak/libclleak_layer.so")}
     tools.update(arguments.peer)
     print("| Work | " + " | ".join(tools) + " |\n|---|" + "---|" * len(tools))
     for row in rows:
-        if row.name in arguments.rows if arguments.rows else arguments.long or not row.long:
-            print(f"| {row.name} | {' | '.join(measure(row, tools, arguments.rounds))} |",
-                  flush=True)
+        cells = (count_instructions(row, tools) if isinstance(row, InstructionRow)
+                 else measure(row, tools, arguments.rounds))
+        print(f"| {row.name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
