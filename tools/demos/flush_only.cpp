@@ -74,11 +74,11 @@ void run_loop(const cl::Context& context, const Walker& walker, const Settings& 
     cl::UserEvent start(context);
     const std::vector<cl::Event> wait_list = {start};
     if (settings.hold_device) walker.queue.enqueueBarrierWithWaitList(&wait_list);
-    for (int i = done; i < std::min(done + batch, settings.kernels); ++i) {
-      const cl::Event released_at_once = walker.step();
-    }
+    cl::Event last;  // each step releases the one before
+    for (int i = done; i < std::min(done + batch, settings.kernels); ++i) last = walker.step();
     start.setStatus(CL_COMPLETE);
     walker.queue.finish();
+    last.wait();  // the finish of Rusticl 22.3 does not wait for commands that were flushed
   }
 }
 
