@@ -28,7 +28,7 @@ target_link_libraries(unit_tests PRIVATE test_support clleak_cli clleak_layer_co
   nlohmann_json::nlohmann_json)
 
 file(GLOB sources CONFIGURE_DEPENDS system/*.cpp)
-add_executable(system_tests support/audit.cpp ${sources})
+add_executable(system_tests support/audit.cpp support/features.cpp ${sources})
 clleak_unity_build(system_tests)
 target_link_libraries(system_tests PRIVATE test_support nlohmann_json::nlohmann_json)
 target_compile_definitions(system_tests PRIVATE
@@ -45,9 +45,10 @@ foreach(target test_support unit_tests system_tests)
 endforeach()
 
 set(CLLEAK_TEST_SPEC "" CACHE STRING "Give CTest only the Catch2 tests that this chooses")
+# To CTest a skip outranks a failure, so a test counts as skipped only if its other cases passed.
 foreach(target unit_tests system_tests)
   catch_discover_tests(${target} TEST_SPEC ${CLLEAK_TEST_SPEC} EXTRA_ARGS --warn NoAssertions
-    PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "SKIPPED: this runtime")
+    PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "SKIPPED: this runtime.*All tests passed")
 endforeach()
 if(CLLEAK_TEST_SPEC)
   return()

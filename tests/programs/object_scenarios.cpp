@@ -137,7 +137,15 @@ SCENARIO(eight_threads) {
       cl_mem own = session.buffer(16);
       void* mapped = clEnqueueMapBuffer(session.queue, own, CL_FALSE, CL_MAP_READ, 0, 4, 0, nullptr,
                                         nullptr, nullptr);
-      ok(clEnqueueUnmapMemObject(session.queue, own, mapped, 0, nullptr, nullptr));
+      const auto unmap = [&] {
+        return clEnqueueUnmapMemObject(session.queue, own, mapped, 0, nullptr, nullptr);
+      };
+      cl_int status = unmap();
+      if (status == CL_INVALID_VALUE) {  // Rusticl 22.3 refuses until the map has run
+        ok(clFinish(session.queue));
+        status = unmap();
+      }
+      ok(status);
       ok(clReleaseMemObject(own));
       ok(clReleaseMemObject(session.scratch));
       cl_event done = nullptr;

@@ -16,9 +16,11 @@ Words stub_scenario(const std::string& words) {
   return Words{program("stub_scenarios")} + clleak::split(words, ' ');
 }
 
+bool on_own_pocl() { return clleak::environment_variable("CLLEAK_TEST_VENDORS").empty(); }
+
 std::string vendors() {
-  const std::string chosen = clleak::environment_variable("CLLEAK_TEST_VENDORS");
-  return chosen.empty() ? BUILD_DIR "/tests/vendors" : chosen;
+  return on_own_pocl() ? BUILD_DIR "/tests/vendors"
+                       : clleak::environment_variable("CLLEAK_TEST_VENDORS");
 }
 
 Words on_fake(const std::string& script, const Words& command) {
@@ -128,9 +130,12 @@ void check_no_findings(const Audited& run) {
   CHECK(run.kinds().empty());
 }
 
-void skip_for_lack_of(const std::string& feature) {
-  REQUIRE_THAT(clleak::environment_variable("CLLEAK_TEST_FEATURES"), !Contains(feature));
-  WARN("SKIPPED: this runtime has no " << feature);
+Audited without_memory_kept_by_events(Audited run) {
+  if (runtime_has(Feature::light_events)) return run;
+  std::erase_if(run.report.at("findings").get_ref<Json::array_t&>(), [](const Json& finding) {
+    return finding.at("kind") == name_of(Kind::driver_held);
+  });
+  return run;
 }
 
 Json site_of(const Json& finding) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "tests/support/features.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/subprocess.hpp"
 #include "tools/cli/model/finding.hpp"
@@ -38,6 +39,8 @@ Words stub_scenario(const std::string& words);  // on the stub driver
 
 // The folder with the .icd file of the runtime under test.
 std::string vendors();
+// Whether that is the PoCL that the build found, and no runtime from CLLEAK_TEST_VENDORS.
+bool on_own_pocl();
 
 // Runs the command on the fake driver, with that script: see tests/fake_driver/script.hpp.
 Words on_fake(const std::string& script, const Words& command);
@@ -80,9 +83,9 @@ inline Audited audit(Way way, const Words& command, const Words& options = {}) {
 void check_clean(const Audited& run);
 void check_no_findings(const Audited& run);  // not even a note
 
-// Makes CTest list the test as skipped. It fails instead if CLLEAK_TEST_FEATURES names the feature,
-// as it does for the runtimes that are known to have it.
-void skip_for_lack_of(const std::string& feature);
+// For a scenario that leaks the event of a command on a buffer. On a runtime where that event keeps
+// the buffer alive, this removes the driver-held note that rightly follows.
+Audited without_memory_kept_by_events(Audited run);
 
 // The first frame outside the bindings.
 Json site_of(const Json& finding);

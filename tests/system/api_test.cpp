@@ -14,7 +14,7 @@ TEST_CASE("a named object shows its name, as text") {
 }
 
 TEST_CASE("ignored objects are no leak and no growth, and are counted") {
-  const Audited run = audit(EITHER_WAY, scenario("ignored_objects"));
+  const Audited run = without_memory_kept_by_events(audit(EITHER_WAY, scenario("ignored_objects")));
   CHECK(run.kinds() == Kinds{Kind::leak});
   CHECK(run.finding(Kind::leak, "buffer")["bytes"] == 1100);
   CHECK_THAT(run.err, Contains("1,001 live objects ignored"));

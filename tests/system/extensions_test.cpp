@@ -21,6 +21,7 @@ void check_usm(const Words& command) {
 
 TEST_CASE("command buffers and their commands are followed") {
   const Words command = ON_EITHER_DRIVER(scenario("command_buffer"));
+  if (skip_if_unable_to_run(command)) return;
   const Audited run = audit(EITHER_WAY, command);
   CHECK(site_mark(run.finding(Kind::leak, "event")) == "replay");
   const Json leak = run.finding(Kind::leak, "command-buffer");
@@ -35,10 +36,7 @@ TEST_CASE("USM is followed on the fake driver") {
 }
 
 TEST_CASE("USM is followed on the real runtime") {
-  const Result devices = Workspace().run({"clinfo", "--raw", "--prop", "CL_DEVICE_EXTENSIONS"});
-  REQUIRE(devices.status == 0);
-  if (devices.out.find("cl_intel_unified_shared_memory") == std::string::npos)
-    return skip_for_lack_of("usm");
+  if (skip_for_lack_of(Feature::usm)) return;
   check_usm(scenario("unified_memory"));
 }
 
@@ -49,6 +47,7 @@ TEST_CASE("semaphores and the KHR and INTEL creators are followed") {
 }
 
 TEST_CASE("each of two platforms gets its own functions") {
+  if (skip_for_lack_of(Feature::command_buffers)) return;
   const Workspace workspace;
   for (const std::string& folder :
        {vendors(), std::string(BUILD_DIR "/tests/fake_driver/vendors")}) {

@@ -35,14 +35,15 @@ TEST_CASE("a pool, a cache, a capped list and a short list are no growth") {
 }
 
 TEST_CASE("a leak absorbs the growth at its site, unless it is excused") {
-  const Audited run = audit(Way::wrapper, scenario("hoard_events leak=1"));
+  const Audited run =
+      without_memory_kept_by_events(audit(Way::wrapper, scenario("hoard_events leak=1")));
   CHECK(run.kinds() == Kinds{Kind::leak});
   CHECK_THAT(run.err, Contains("growth  5,000 events alive at once"));
   REQUIRE(run.report["absorbed"].size() == 1);
   CHECK(run.report["absorbed"][0]["kind"] == "growth");
   CHECK(run.report["absorbed"][0]["count"] == 5000);
-  CHECK(audit(Way::wrapper, scenario("hoard_events leak=1"), {"leaks=recurring"}).kinds() ==
-        Kinds{Kind::growth, Kind::leak});
+  const Audited excused = audit(Way::wrapper, scenario("hoard_events leak=1"), {"leaks=recurring"});
+  CHECK(without_memory_kept_by_events(excused).kinds() == Kinds{Kind::growth, Kind::leak});
 }
 
 TEST_CASE("events kept until the process is killed get a full report") {

@@ -10,7 +10,9 @@ constexpr std::uint64_t mib = 1 << 20;
 }
 
 TEST_CASE("create, map, unmap and release with no wait is a backlog by bytes") {
-  const Audited run = audit(EITHER_WAY, ON_EITHER_DRIVER(scenario("map_and_release")));
+  const Words command = ON_EITHER_DRIVER(scenario("map_and_release"));
+  if (skip_if_unable_to_run(command)) return;
+  const Audited run = audit(EITHER_WAY, command);
   CHECK(run.status == 23);
   CHECK(run.kinds() == Kinds{Kind::backlog, Kind::churn});
   const Json backlog = run.finding(Kind::backlog, "queue");
@@ -31,6 +33,7 @@ TEST_CASE("a filter loop that never reads back is a backlog by bytes within 37 p
 TEST_CASE("transfers and kernel arguments hold released memory") {
   const std::string use = GENERATE("write", "copy", "argument", "sub-buffer", "copy out-of-order");
   const Words command = ON_EITHER_DRIVER(scenario("use_and_release " + use));
+  if (skip_if_unable_to_run(command)) return;
   CAPTURE(command);
   CHECK(audit(Way::wrapper, command).finding(Kind::backlog, "queue")["bytes"] == 320 * mib);
 }
@@ -41,11 +44,13 @@ TEST_CASE("memory that is bounded, or that no command needs, is no backlog") {
                         "map_and_release passes=480 wait-every=160", "filter_loop wait-every=1",
                         "use_and_release", "release_a_model"));
   const Words on_a_driver = ON_EITHER_DRIVER(command);
+  if (skip_if_unable_to_run(on_a_driver)) return;
   CAPTURE(on_a_driver);
   check_clean(audit(Way::wrapper, on_a_driver));
 }
 
 TEST_CASE("max-held-bytes replaces the heuristic") {
+  if (skip_for_lack_of(Feature::early_unmap)) return;
   const Way way = EITHER_WAY;
   check_clean(audit(way, scenario("map_and_release"), {"max-held-bytes=320M"}));
   check_clean(audit(way, scenario("map_and_release wait-every=10"), {"max-held-bytes=20M"}));

@@ -36,6 +36,7 @@ TEST_CASE("each leak goes once the program releases the object") {
                "event_per_frame", "retained_twice", "revived_parent", "shared_memory",
                "eight_threads", "many_buffers", "library_chains_kernels");
   CAPTURE(name);
+  if (skip_if_unable_to_run(scenario(name))) return;
   const Audited fixed = audit(Way::wrapper, scenario(name) + Words{"fixed"});
   CHECK(fixed.status == 0);
   // That one does nothing but make buffers.
@@ -113,6 +114,7 @@ TEST_CASE("a handle borrowed from a query can be leaked again") {
 }
 
 TEST_CASE("SVM is followed through each way of freeing it") {
+  if (skip_for_lack_of(Feature::svm)) return;
   const Json leak = audit(Way::wrapper, scenario("shared_memory")).finding(Kind::leak, "svm");
   CHECK(leak["count"] == 1);
   CHECK(leak["bytes"] == 256);

@@ -53,6 +53,7 @@ TEST_CASE("the wrapper warns with the source line while the program runs") {
 TEST_CASE("growth and held bytes are warned of once for each doubling") {
   const Way way = EITHER_WAY;
   CHECK(occurrences(audit(way, scenario("hoard_events frames=7000")).err, "possible growth") == 3);
+  if (skip_for_lack_of(Feature::early_unmap)) return;
   CHECK(occurrences(audit(way, scenario("map_and_release passes=300")).err,
                     "MiB of released memory held by") == 2);
 }

@@ -45,6 +45,7 @@ TEST_CASE("on-misuse abort stops the program at the bad call") {
 }
 
 TEST_CASE("memory that is freed twice is an over-release") {
+  if (skip_for_lack_of(Feature::svm)) return;
   const Json finding = blocked(scenario("free_twice")).finding(Kind::over_release, "svm");
   CHECK(site_mark(finding) == "second free");
   CHECK(related(finding, Role::released) == Counts{{"first free", 1}});
@@ -99,6 +100,7 @@ TEST_CASE("a live handle of another type is wrong-type") {
 }
 
 TEST_CASE("memory that is freed behind a pending user event is freed-in-use") {
+  if (skip_for_lack_of(Feature::svm)) return;
   const auto [use, mark] =
       GENERATE(table<std::string, std::string>({{"", "svm fill"}, {"argument", "launch"}}));
   const Audited run = blocked(scenario("free_in_use " + use));
@@ -122,6 +124,7 @@ TEST_CASE("each misuse goes once the program is fixed") {
                                     "stale_wait_list", "dead_in_a_list", "dead_argument",
                                     "swapped_handles", "free_in_use", "free_in_use argument");
   CAPTURE(name);
+  if (skip_if_unable_to_run(scenario(name))) return;
   check_no_findings(audit(Way::wrapper, scenario(name + " fixed")));
 }
 
@@ -129,5 +132,6 @@ TEST_CASE("what only looks like misuse is none") {
   const Words command = ON_EITHER_DRIVER(scenario(
       GENERATE("number_like_a_dead_handle", "reused_addresses", "released_event_in_its_callback")));
   CAPTURE(command);
+  if (skip_if_unable_to_run(command)) return;
   check_no_findings(audit(Way::wrapper, command));
 }

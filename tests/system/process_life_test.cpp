@@ -14,6 +14,7 @@ TEST_CASE("a release after main is no leak, and a missing one still is") {
                scenario("plugin_destructor") + Words{program("libplugin.so")});
   const Way way = EITHER_WAY;
   CAPTURE(command, way);
+  if (skip_if_unable_to_run(command)) return;
   check_clean(audit(way, command));
   CHECK(audit(way, command + Words{"leak"}).totals(Kind::leak) == Counts{{"buffer", 1}});
 }

@@ -48,9 +48,12 @@ TEST_CASE("a stored suppression file still accepts what it did") {
 TEST_CASE("a stored baseline knows the growth that its leak absorbed, and no more") {
   const Words options = {"baseline=" + samples +
                          GENERATE("report-format-1-every-kind.json", "report-format-1-parts.json")};
-  check_no_findings(audit(Way::wrapper, scenario("hoard_events frames=1000 leak=1"), options));
-  CHECK(audit(Way::wrapper, scenario("hoard_events frames=2000 leak=1"), options).kinds() ==
-        Kinds{Kind::growth});
+  const auto hoard = [&](const std::string& frames) {
+    return without_memory_kept_by_events(
+        audit(Way::wrapper, scenario("hoard_events frames=" + frames + " leak=1"), options));
+  };
+  check_no_findings(hoard("1000"));
+  CHECK(hoard("2000").kinds() == Kinds{Kind::growth});
 }
 
 TEST_CASE("a stored baseline still knows its findings") {

@@ -93,6 +93,7 @@ TEST_CASE("generated rules accept every finding of the run") {
                scenario("library_chains_kernels"), scenario("hoard_and_leak"),
                scenario("hoard_and_leak leak=2000"), Words{demo("lost_across_functions")});
   CAPTURE(command);
+  if (skip_if_unable_to_run(command)) return;
   const Workspace workspace;
   const Audited first =
       workspace.audit(Way::wrapper, command, {"gen-suppressions=rules", "on-misuse=block"});
