@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing for the named jobs: product, demos, packages, tests,
-# npm, lint.
+# npm, lint, rusticl.
 set -euo pipefail
 
 wanted=()
@@ -18,8 +18,13 @@ for job in "$@"; do
         openmpi-bin python3-pyopencl python3-pyte python3-pytest)
       ;;
     lint) wanted+=(clang-format-14 clang-tidy-14 eslint flake8 mypy node-typescript shellcheck shfmt) ;;
+    rusticl)
+      # What mesa-opencl-icd depends on. ci/runtimes.sh unpacks that package itself.
+      wanted+=(libclang-cpp15 libclc-15 libdrm-amdgpu1 libdrm-nouveau2 libdrm-radeon1 libdrm2 libelf1
+        libexpat1 libllvm15 libllvmspirvlib15 libsensors5 libzstd1 zlib1g)
+      ;;
     *)
-      echo "usage: $0 product|demos|packages|tests|npm|lint..." >&2
+      echo "usage: $0 product|demos|packages|tests|npm|lint|rusticl..." >&2
       exit 2
       ;;
   esac

@@ -1,39 +1,95 @@
 #!/usr/bin/env bash
-# Runs the system tests on PoCL 7.1 and on Intel's CPU runtime, from conda-forge. Run ci/test.sh
-# first: this uses its build.
+# Runs the system tests on other runtimes: pocl (7.1) and intel (its CPU runtime) from conda-forge,
+# rusticl from Debian 12, or by default all three. Run ci/test.sh first: this uses its build.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-if ! command -v micromamba >/dev/null; then
-  echo "This needs micromamba, to install the runtimes from conda-forge." >&2
-  exit 1
-fi
+runtimes=$PWD/.cache/runtimes
 
 # Takes a name and a package.
-install() {
-  local prefix=$PWD/.cache/runtimes/$1
+install_from_conda() {
+  local prefix=$runtimes/$1
   [[ ! -d $prefix/overrides ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "This needs micromamba, to install $2 from conda-forge." >&2
+    exit 1
+  fi
   micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$2"
   # These runtimes need a newer libstdc++. The whole of lib would also replace the loader.
   mkdir "$prefix/overrides"
   ln -s ../lib/libstdc++.so.6 ../lib/libgcc_s.so.1 "$prefix/overrides"
 }
 
-# Takes a name and the tests to run. Both runtimes have USM, so its test may not be skipped.
-test_on() {
-  local prefix=$PWD/.cache/runtimes/$1
-  CLLEAK_TEST_FEATURES=usm CLLEAK_TEST_VENDORS=$prefix/etc/OpenCL/vendors \
-    LD_LIBRARY_PATH=$prefix/overrides build/tests/system_tests --warn NoTests "$2" 2>&1 | sed "s/^/$1: /"
+# Installing Mesa's package would add its platforms to every program on the machine.
+unpack_rusticl() {
+  local prefix=$runtimes/rusticl
+  ci/packages.sh rusticl
+  if [[ ! -d $prefix/overrides ]]; then
+    rm -rf "$prefix"
+    mkdir -p "$prefix/apt/partial" "$prefix/etc/OpenCL/vendors"
+    # A fresh machine has no package lists. Lists of our own need neither root nor apt's lock.
+    local apt=(apt-get -qq -o "Dir::State::Lists=$prefix/apt" -o "Dir::Cache=$prefix/apt"
+      -o "APT::Sandbox::User=$(id -un)")
+    "${apt[@]}" update
+    (cd "$prefix/apt" && "${apt[@]}" download mesa-opencl-icd)
+    dpkg-deb --extract "$prefix"/apt/mesa-opencl-icd_*.deb "$prefix/package"
+    rm -r "$prefix/apt"
+    ln -s --relative "$prefix"/package/usr/lib/*-linux-* "$prefix/overrides"
+  fi
+  # The loader reaches Rusticl through tests/rusticl, which mends its clFinish.
+  echo "$PWD/build/tests/rusticl/librusticl_finish.so" >"$prefix/etc/OpenCL/vendors/rusticl.icd"
 }
 
-install pocl pocl-cpu=7.1
-test_on pocl '~[packaging]' &
-pocl=$!
-status=0
-if [[ $(uname -m) == x86_64 ]]; then
-  install intel intel-opencl-rt
-  # Intel's compiler refuses the kernels of ffmpeg's deshake_opencl.
-  test_on intel '~[packaging]~[pocl]' || status=$?
+# Takes a name, the features whose tests may not be skipped, and the tests to run.
+test_on() {
+  local prefix=$runtimes/$1
+  CLLEAK_TEST_FEATURES=$2 CLLEAK_TEST_VENDORS=$prefix/etc/OpenCL/vendors \
+    LD_LIBRARY_PATH=$prefix/overrides \
+    build/tests/system_tests --warn NoTests --filenames-as-tags "$3" 2>&1 | sed "s/^/$1: /"
+}
+
+test_on_rusticl() {
+  # The events that deshake_opencl leaks keep their buffers alive here, which adds findings.
+  local tests='~[packaging]~[pocl]' file
+  # Rusticl is slow to launch a kernel and slow to start a process. So leave out the longest loops,
+  # and the files that test what clleak does with its records, which no runtime affects.
+  tests+='~[many-launches]'
+  for file in bad_input baseline ci merge no_room options stored_files suppressions suspects \
+    symbols wrapper; do
+    tests+="~[#${file}_test]"
+  done
+  # The kernels are so small that handing them to llvmpipe's threads costs more than it saves.
+  LP_CL=1 RUSTICL_ENABLE=llvmpipe LP_NUM_THREADS=0 test_on rusticl '' "$tests"
+}
+
+if (($# == 0)); then
+  set -- pocl rusticl
+  [[ $(uname -m) != x86_64 ]] || set -- "$@" intel
 fi
-wait "$pocl"
+
+# Each runtime is installed before any test starts, so that a failure leaves nothing running.
+for name in "$@"; do
+  case "$name" in
+    pocl) install_from_conda pocl pocl-cpu=7.1 ;;
+    intel) install_from_conda intel intel-opencl-rt ;;
+    rusticl) unpack_rusticl ;;
+    *)
+      echo "usage: $0 [pocl|intel|rusticl]..." >&2
+      exit 2
+      ;;
+  esac
+done
+
+runs=()
+for name in "$@"; do
+  case "$name" in
+    pocl) test_on pocl all '~[packaging]' & ;;
+    # Intel's compiler refuses the kernels of ffmpeg's deshake_opencl.
+    intel) test_on intel all '~[packaging]~[pocl]' & ;;
+    rusticl) test_on_rusticl & ;;
+  esac
+  runs+=($!)
+done
+status=0
+for run in "${runs[@]}"; do wait "$run" || status=$?; done
 exit "$status"

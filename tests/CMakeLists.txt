@@ -6,6 +6,7 @@ include(Catch)
 
 add_subdirectory(fake_driver)
 add_subdirectory(programs)
+add_subdirectory(rusticl)
 
 # The tests see PoCL alone, whatever other drivers the machine has.
 configure_file("${PoCL_ICD_FILE}" vendors/pocl.icd COPYONLY)

@@ -48,12 +48,15 @@ TEST_CASE("demo: the flush-only loop is clean with a finish every 1,000, or with
   CHECK(run.report["processes"][0]["commands"] > 12'000);
 }
 
-TEST_CASE("demo: allocating in the loop and the vector add are clean") {
-  const auto [name, output] = GENERATE(
-      table<std::string, std::string>({{"allocate_in_loop", "the seventh Fibonacci number is 13\n"},
-                                       {"vector_add", "1023 + 1023 = 2046\n"}}));
-  const Audited run = audit(EITHER_WAY, {demo(name)});
-  CHECK(run.out == output);
+TEST_CASE("demo: the vector add is clean") {
+  const Audited run = audit(EITHER_WAY, {demo("vector_add")});
+  CHECK(run.out == "1023 + 1023 = 2046\n");
+  check_clean(run);
+}
+
+TEST_CASE("demo: allocating in the loop is clean", "[many-launches]") {
+  const Audited run = audit(EITHER_WAY, {demo("allocate_in_loop")});
+  CHECK(run.out == "the seventh Fibonacci number is 13\n");
   check_clean(run);
 }
 

@@ -45,7 +45,7 @@ TEST_CASE("ffmpeg's avgblur_opencl and sobel_opencl are clean, with the same fra
   CHECK(run.out == Workspace().run(command).out);
 }
 
-TEST_CASE("clinfo and clpeak are clean", "[plain-build]") {
+TEST_CASE("clinfo and clpeak are clean", "[plain-build][many-launches]") {
   const Words command = GENERATE(Words{"clinfo"}, Words{"clpeak", "--kernel-latency"});
   check_no_findings(audit(EITHER_WAY, command));
 }
