@@ -2,6 +2,7 @@
 
 #include "device.hpp"
 #include "script.hpp"
+#include "tally.hpp"
 
 namespace fake {
 namespace {
@@ -19,6 +20,7 @@ cl_int enqueue(cl_command_queue queue, Kind kind, std::vector<Ref> uses, cl_uint
   for (cl_event wait : std::span(waits, count)) command->waits.push_back(ref(wait));
   if (event != nullptr) {
     *event = handle_of<cl_event>(*command);
+    ++tally().events;
   } else {
     command->self.reset();
   }
@@ -46,11 +48,15 @@ void add_enqueues(cl_icd_dispatch& table) {
     return enqueue(queue, Kind::work, {ref(from), ref(to)}, events...);
   };
   table.clEnqueueMapBuffer = [](cl_command_queue queue, cl_mem buffer, cl_bool blocking,
-                                cl_map_flags, size_t, size_t, cl_uint count, const cl_event* waits,
-                                cl_event* event, cl_int* error) -> void* {
+                                cl_map_flags, size_t, size_t size, cl_uint count,
+                                const cl_event* waits, cl_event* event, cl_int* error) -> void* {
     const cl_int status = enqueue(queue, transfer(blocking), {ref(buffer)}, count, waits, event);
     if (error != nullptr) *error = status;
-    return &object(buffer).size;  // nothing reads through it
+    // Room for the program to write to. No command ever reads it.
+    const auto lock = lock_driver();
+    std::vector<char>& content = object(buffer).content;
+    if (content.size() < size) content.resize(size);
+    return content.data();
   };
   table.clEnqueueUnmapMemObject = [](cl_command_queue queue, cl_mem buffer, void*, auto... events) {
     return enqueue(queue, Kind::work, {ref(buffer)}, events...);
@@ -80,11 +86,20 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
   return result;
 }
 
+// A question about an unfinished event flushes its whole queue.
+void flush_for_question(cl_event event) {
+  if (object(event).status > CL_COMPLETE && flush(object(event).parent)) ++tally().implied_flushes;
+}
+
+// The answer comes first: a real device needs time for what has just been flushed.
 cl_int event_info(cl_event event, cl_event_info name, size_t /*room*/, void* out, size_t* size) {
   const auto lock = lock_driver();
   if (name == CL_EVENT_REFERENCE_COUNT) return answer(object(event).references, out, size);
-  return name == CL_EVENT_COMMAND_EXECUTION_STATUS ? answer(object(event).status, out, size)
-                                                   : CL_INVALID_VALUE;
+  if (name != CL_EVENT_COMMAND_EXECUTION_STATUS) return CL_INVALID_VALUE;
+  ++tally().queries;
+  answer(object(event).status, out, size);
+  flush_for_question(event);
+  return CL_SUCCESS;
 }
 
 }  // namespace
@@ -93,7 +108,17 @@ void add_command_calls(cl_icd_dispatch& table) {
   add_enqueues(table);
   table.clWaitForEvents = wait_for_events;
   table.clGetEventInfo = event_info;
-  table.clFlush = [](cl_command_queue) { return CL_SUCCESS; };
+  table.clGetEventProfilingInfo = [](cl_event event, cl_profiling_info, size_t, void* out,
+                                     size_t* size) {
+    const auto lock = lock_driver();
+    return object(event).status == CL_COMPLETE ? answer(cl_ulong{1}, out, size)
+                                               : CL_PROFILING_INFO_NOT_AVAILABLE;
+  };
+  table.clFlush = [](cl_command_queue queue) {
+    const auto lock = lock_driver();
+    flush(ref(queue));
+    return CL_SUCCESS;
+  };
   table.clFinish = [](cl_command_queue queue) {
     const auto lock = lock_driver();
     finish_queue(ref(queue));
@@ -106,11 +131,13 @@ void add_command_calls(cl_icd_dispatch& table) {
   };
   table.clSetEventCallback = [](cl_event handle, cl_int, auto notify, void* data) {
     const auto lock = lock_driver();
+    ++tally().callbacks;
     const auto callback = [=, event = ref(handle)] { notify(handle, event->status, data); };
     if (object(handle).status <= CL_COMPLETE) {
       call_back(callback);
     } else {
       object(handle).callbacks.emplace_back(callback);
+      flush_for_question(handle);
     }
     return CL_SUCCESS;
   };

@@ -57,7 +57,7 @@ bool run_one(const Ref& queue) {
 template <class Done>
 void run_until(const Ref& queue, Done done) {
   while (!done()) {
-    if (!run_one(queue) && !std::ranges::any_of(std::set(device().busy_queues), run_one))
+    if (!run_one(queue) && !done() && !std::ranges::any_of(std::set(device().busy_queues), run_one))
       give_up("this wait would never end");
   }
 }
@@ -66,19 +66,31 @@ void run_until(const Ref& queue, Done done) {
 
 void submit(const Ref& command) {
   const Ref queue = command->parent;
-  queue->pending.push_back(command);
-  device().busy_queues.insert(queue);
-  for (device().credit += script().pace; device().credit >= 100;) {
-    device().credit -= 100;
-    run_one(queue);
+  queue->unflushed.push_back(command);
+  if (script().lazy == 0) flush(queue);
+}
+
+bool flush(const Ref& queue) {
+  const bool any = !queue->unflushed.empty();
+  // One at a time, since a callback may enqueue more.
+  while (!queue->unflushed.empty()) {
+    queue->pending.push_back(queue->unflushed.front());
+    queue->unflushed.pop_front();
+    device().busy_queues.insert(queue);
+    for (device().credit += script().pace; device().credit >= 100;) {
+      device().credit -= 100;
+      if (queue->pending.size() > script().lag) run_one(queue);
+    }
   }
+  return any;
 }
 
 void finish_queue(const Ref& queue) {
-  run_until(queue, [&] { return queue->pending.empty(); });
+  run_until(queue, [&] { return !flush(queue) && queue->pending.empty(); });
 }
 
 void finish_event(const Ref& event) {
+  flush(event->parent);
   run_until(event->parent, [&] { return is_done(event); });
 }
 

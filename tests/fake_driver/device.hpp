@@ -7,6 +7,8 @@ namespace fake {
 
 // Its parent is its queue.
 void submit(const Ref& command);
+// Returns whether there was anything to flush.
+bool flush(const Ref& queue);
 void finish_queue(const Ref& queue);
 void finish_event(const Ref& event);
 

@@ -75,6 +75,8 @@ std::map<std::string, void*> make_extensions() {
   OFFER(clReleaseSemaphoreKHR, release);
   OFFER(clEnqueueSignalSemaphoresKHR, [](cl_command_queue queue, cl_uint, auto*, auto*,
                                          auto... events) { return enqueue(queue, events...); });
+  OFFER(clEnqueueWaitSemaphoresKHR, [](cl_command_queue queue, cl_uint, auto*, auto*,
+                                       auto... events) { return enqueue(queue, events...); });
 
   // No release of clleak knows these.
   functions["clCreateBufferFAKE"] = reinterpret_cast<void*>(dispatch().clCreateBuffer);

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <csignal>
 
-#include "objects.hpp"
+#include "device.hpp"
 #include "script.hpp"
+#include "tally.hpp"
 
 namespace fake {
 namespace {
@@ -25,6 +27,7 @@ cl_mem create_memory(const void* parent, std::size_t size, cl_int* error) {
   made.size = size;
   if (script().device == "cpu") made.content.assign(size, 1);
   total += size;
+  tally().peak_bytes = std::max(tally().peak_bytes, total);
   if (script().cap != 0 && total > script().cap) static_cast<void>(std::raise(SIGKILL));
   memory_objects()[&made] = size;
   made.destructors.emplace_back([&made] { total -= memory_objects().extract(&made).mapped(); });
@@ -84,6 +87,11 @@ void add_kernel_calls(cl_icd_dispatch& table) {
     return create<cl_program>(context, error);
   };
   table.clBuildProgram = [](auto...) { return CL_SUCCESS; };
+  // The C++ bindings list a program's devices to fetch their build logs.
+  table.clGetProgramInfo = [](cl_program, cl_program_info name, size_t, void* /*out*/,
+                              size_t* size) {
+    return name == CL_PROGRAM_DEVICES ? answer("", 0, nullptr, size) : CL_INVALID_VALUE;
+  };
   table.clCreateKernel = [](cl_program program, const char* name, cl_int* error) {
     auto* kernel = create<cl_kernel>(program, error);
     object(kernel).name = name;
@@ -118,6 +126,8 @@ void add_object_calls(cl_icd_dispatch& table) {
   };
   table.clGetCommandQueueInfo = [](cl_command_queue queue, cl_command_queue_info name, size_t,
                                    void* out, size_t* size) {
+    const void* context = object(queue).parent.get();
+    if (name == CL_QUEUE_CONTEXT) return answer(&context, sizeof context, out, size);
     return name == CL_QUEUE_PROPERTIES ? answer(object(queue).properties, out, size)
                                        : CL_INVALID_VALUE;
   };
@@ -127,11 +137,21 @@ void add_object_calls(cl_icd_dispatch& table) {
   add_memory_calls(table);
   add_kernel_calls(table);
   add_counting(table.clRetainContext, table.clReleaseContext);
-  add_counting(table.clRetainCommandQueue, table.clReleaseCommandQueue);
+  table.clRetainCommandQueue = retain;
+  table.clReleaseCommandQueue = [](cl_command_queue queue) {
+    const auto lock = lock_driver();
+    flush(ref(queue));
+    return release(queue);
+  };
   add_counting(table.clRetainMemObject, table.clReleaseMemObject);
   add_counting(table.clRetainProgram, table.clReleaseProgram);
   add_counting(table.clRetainKernel, table.clReleaseKernel);
-  add_counting(table.clRetainEvent, table.clReleaseEvent);
+  table.clRetainEvent = [](cl_event event) {
+    const auto lock = lock_driver();
+    ++tally().event_retains;
+    return retain(event);
+  };
+  table.clReleaseEvent = release;
 }
 
 }  // namespace fake

@@ -48,6 +48,7 @@ struct Object {
   std::map<cl_uint, std::weak_ptr<Object>> arguments;
 
   cl_command_queue_properties properties = 0;  // a queue
+  std::deque<Ref> unflushed;
   std::deque<Ref> pending;
 
   cl_int status = CL_QUEUED;  // an event, which is also its command

@@ -20,6 +20,7 @@ cl_int platform_info(cl_platform_id /*platform*/, cl_platform_info name, size_t 
                      size_t* size_out) {
   switch (name) {
     case CL_PLATFORM_EXTENSIONS: return answer("cl_khr_icd", out, size_out);
+    case CL_PLATFORM_NAME: return answer(script().platform, out, size_out);
     case CL_PLATFORM_VERSION: return answer("OpenCL 1.2 fake", out, size_out);
     default: return answer("fake", out, size_out);
   }
@@ -34,6 +35,11 @@ cl_int device_info(cl_device_id /*device*/, cl_device_info name, size_t /*room*/
                                     size_out);
     case CL_DEVICE_VENDOR_ID:
       return answer<cl_uint>(device == "intel-gpu" ? 0x8086 : 0, out, size_out);
+    case CL_DEVICE_PLATFORM: {
+      cl_platform_id platform = nullptr;
+      list_the_one(&platform, nullptr);
+      return answer(&platform, sizeof(void*), out, size_out);
+    }
     case CL_DEVICE_NAME: return answer(device, out, size_out);
     default: return CL_INVALID_VALUE;
   }
@@ -45,6 +51,13 @@ cl_icd_dispatch make_table() {
   table.clGetDeviceInfo = device_info;
   table.clGetDeviceIDs = [](cl_platform_id, cl_device_type, cl_uint, cl_device_id* devices,
                             cl_uint* count) { return list_the_one(devices, count); };
+  table.clRetainDevice = table.clReleaseDevice = [](cl_device_id) { return CL_SUCCESS; };
+  table.clGetContextInfo = [](cl_context, cl_context_info name, size_t, void* out, size_t* size) {
+    cl_device_id device = nullptr;
+    list_the_one(&device, nullptr);
+    return name == CL_CONTEXT_DEVICES ? answer(&device, sizeof(void*), out, size)
+                                      : CL_INVALID_VALUE;
+  };
   add_object_calls(table);
   add_command_calls(table);
   add_extension_calls(table);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 #include <map>
@@ -12,12 +13,12 @@ namespace {
 
 Script read_script() {
   Script read;
-  const std::map<std::string, std::size_t*> numbers = {{"pace", &read.pace},
-                                                       {"late", &read.late},
-                                                       {"fail_every", &read.fail_every},
-                                                       {"leak", &read.leak},
-                                                       {"cap", &read.cap}};
+  const std::map<std::string, std::size_t*> numbers = {
+      {"pace", &read.pace},   {"lazy", &read.lazy}, {"lag", &read.lag},
+      {"tally", &read.tally}, {"late", &read.late}, {"fail_every", &read.fail_every},
+      {"leak", &read.leak},   {"cap", &read.cap}};
   const std::map<std::string, std::string*> words = {{"order", &read.order},
+                                                     {"platform", &read.platform},
                                                      {"callbacks", &read.callbacks},
                                                      {"device", &read.device},
                                                      {"keeps", &read.keeps}};
@@ -32,6 +33,7 @@ Script read_script() {
       give_up("unknown key " + key);
     }
   }
+  std::ranges::replace(read.platform, '_', ' ');
   return read;
 }
 

@@ -9,7 +9,13 @@
 namespace fake {
 
 struct Script {
-  std::size_t pace = 0;           // commands finished for every 100 enqueued; waits do the rest
+  std::size_t pace = 0;  // commands finished for every 100 enqueued; waits do the rest
+  // If 1, nothing starts before a flush, and `pace` counts flushed commands. As on ROCm, a callback
+  // or a status query flushes too, and so does a wait or the release of a queue.
+  std::size_t lazy = 0;
+  std::size_t lag = 0;            // the device leaves this many commands unfinished until a wait
+  std::size_t tally = 0;          // if 1, it prints a Tally on stdout at exit
+  std::string platform = "fake";  // its name, with _ for a space; clleak does not know this one
   std::string order = "oldest";   // or newest: which goes first on an out-of-order queue
   std::string callbacks = "yes";  // or never
   std::size_t late = 0;           // a callback waits until this many more are due

@@ -74,7 +74,7 @@ SCENARIO(extension_creators) {
   ok(EXTENSION(clEnqueueSignalSemaphoresKHR)(queue, 1, &semaphore, nullptr, 0, nullptr, nullptr));
   ok(EXTENSION(clReleaseSemaphoreKHR)(semaphore));
   ok(clFinish(queue));
-  expect(EXTENSION(clEnqueueWaitSemaphoresKHR) == nullptr, "no function that the driver lacks");
+  expect(EXTENSION(clGetSemaphoreInfoKHR) == nullptr, "no function that the driver lacks");
   if (!fixed()) return;
   ok(EXTENSION(clReleaseSemaphoreKHR)(semaphore));
   ok(clReleaseMemObject(buffer));
