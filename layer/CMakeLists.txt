@@ -38,8 +38,10 @@ set_target_properties(clleak_layer clleak_layer_core PROPERTIES
 
 target_compile_options(clleak_layer_core PRIVATE -fno-plt -ffunction-sections)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  # GCC would clear each small record with `rep stos`, which is slow to start.
-  target_compile_options(clleak_layer_core PRIVATE -mstringop-strategy=libcall)
+  # GCC would clear each small record with `rep stos`, which is slow to start. And it would pack
+  # neighbouring fields into vector registers, which takes more instructions than it saves.
+  target_compile_options(clleak_layer_core PRIVATE -mstringop-strategy=libcall
+    -fno-tree-slp-vectorize)
 endif()
 
 install(TARGETS clleak_layer LIBRARY DESTINATION "${clleak_layer_dir}")

@@ -2,6 +2,7 @@
 // figure. The report applies it to the peak, and then excuses a queue that has shown a bound.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -26,6 +27,16 @@ struct BacklogRule {
     return users_limit.value_or(default_threshold());
   }
 
+  // While the program is less than this far ahead of its own waits, the layer asks the driver
+  // nothing.
+  [[nodiscard]] constexpr std::uint64_t quiet_lead() const {
+    const std::uint64_t usual = measure == Measure::bytes ? std::uint64_t{32} << 20 : 1024;
+    return users_limit ? std::min(usual, *users_limit / 2) : usual;
+  }
+
+  [[nodiscard]] constexpr std::uint64_t of(const Work& work) const {
+    return measure == Measure::bytes ? work.bytes : work.commands;
+  }
   [[nodiscard]] constexpr const Gauge& unfinished(const Load& load) const {
     return measure == Measure::bytes ? load.held_bytes : load.depth;
   }
@@ -33,8 +44,13 @@ struct BacklogRule {
     return measure == Measure::bytes ? load.unwaited_bytes : load.unwaited;
   }
 
-  // A user's limit is for each queue alone.
+  // A user's limit is for each queue alone, and for all the threads on it together.
   [[nodiscard]] constexpr bool adds_up_queues() const { return !users_limit; }
+
+  // Threads that each wait in time may pass the threshold between them, and yet none can run away.
+  [[nodiscard]] constexpr bool has_runaway_thread(const Load& load) const {
+    return users_limit || of(load.peak_lead) > threshold();
+  }
 
   // Held bytes must have built up over several rounds of an enqueue and a release. Releasing one
   // model of 1 GiB while a command uses it is no backlog.

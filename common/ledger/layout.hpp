@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -17,12 +18,12 @@
 namespace clleak::ledger {
 
 inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
-inline constexpr std::uint32_t version = 2;
+inline constexpr std::uint32_t version = 3;
 
 // Both are multiples of every Linux page size, so that a chunk can be mapped alone.
 inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
-inline constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
-inline constexpr std::size_t max_chunks = 8192;
+inline constexpr std::size_t chunk_bytes = std::size_t{192} << 10;
+inline constexpr std::size_t max_chunks = 12288;
 
 enum class Table : std::uint8_t {
   text,
@@ -108,6 +109,12 @@ struct Amount {
     return bytes / std::max<std::uint64_t>(count, 1);
   }
 
+  constexpr Amount& operator+=(const Amount& other) {
+    count += other.count;
+    bytes += other.bytes;
+    return *this;
+  }
+
   // The result stops at 0, since counters that are read while they change may disagree.
   [[nodiscard]] constexpr Amount less(const Amount& other) const {
     return {count - std::min(count, other.count), bytes - std::min(bytes, other.bytes)};
@@ -138,9 +145,28 @@ struct StackRecord {
   Amount abandoned_mappings;   // of those: their object is gone
   std::uint64_t most_stacked;  // the most that were open at one address
 
+  // The first thread to create here has counters of its own, which need no atomic operation. Each
+  // is a part of the total of that name above. A reader adds them in, with `add_owners_share`.
+  std::uint64_t owner;
+  struct {
+    Amount created, released, idle, destroyed;
+  } by_owner;
+  std::array<std::uint64_t, 3> padding;
+
+  constexpr void add_owners_share() {
+    created += by_owner.created;
+    released += by_owner.released;
+    idle += by_owner.idle;
+    destroyed += by_owner.destroyed;
+    by_owner = {};
+  }
+
   [[nodiscard]] constexpr Amount live() const { return created.less(released); }
   [[nodiscard]] constexpr Amount undestroyed() const { return idle.less(destroyed); }
 };
+
+static_assert(sizeof(StackRecord) % 64 == 0,
+              "threads on different stacks must share no cache line");
 
 inline constexpr unsigned time_units_per_second = 100;
 
@@ -174,13 +200,14 @@ struct ObjectRecord {
   // An event's command, or the last command that named this memory. A user event has one only while
   // it is pending.
   CommandId last_command;
-  Index queue;             // of a queue: its QueueRecord
+  Index companion;         // of a queue: its QueueRecord; of a kernel: the layer's set of arguments
   std::uint32_t mappings;  // memory: maps, less unmaps
   Index last_release;      // stack
   Index retain_history;    // its first RetainReleaseRecord, once it has been retained
   Borrowed borrowed;
   std::uint8_t history_is_cut;  // some retains or releases are missing from that history
   std::uint8_t ignored;         // the program asked that it be no leak
+  std::uint8_t was_bound;       // it is or was a kernel's argument
   Index name;                   // text: what the program calls it
 
   // Whether the program still has to release it.
@@ -245,9 +272,15 @@ struct QueueRecord {
   Index stack;
   std::uint32_t in_order;
   std::uint32_t released;
-  std::uint64_t queues;  // more than 1 only in Header::released_queues
-  std::uint64_t
-      uncovered_work;  // unfinished commands that exit would lose, and no blocking call covered
+  // These two differ from 1 only in Header::released_queues. There they count the queues that had a
+  // share in a backlog, and those that left commands unwaited.
+  std::uint64_t queues;
+  std::uint64_t unwaited_queues;
+  std::uint64_t unwaited_work;  // unwaited commands that would be a loss if exit dropped them
+  // What came of the questions to a driver on which asking may flush:
+  std::uint8_t is_settled;           // one proved a backlog, so the layer stopped asking
+  std::uint8_t drained_by_question;  // `depth` fell after a flush that the layer may have caused
+  std::uint8_t proof_is_sampled;     // the queue is out of order, so one command stood for many
   // Finished commands that a status query found, by whether their callback had come.
   std::uint64_t callbacks_seen;
   std::uint64_t callbacks_missed;
@@ -271,8 +304,8 @@ struct EnqueueSiteRecord {
   Index kernel_name;  // text
   std::uint64_t enqueued;
   std::uint64_t depth;
-  std::uint64_t peak_depth;
-  std::uint64_t uncovered;  // of `depth`: no blocking call covered them
+  std::uint64_t peak_depth;  // raised just before `depth` falls, so a reader takes the higher
+  std::uint64_t unwaited;
   std::uint64_t held_bytes;
   std::uint64_t peak_held_bytes;
   std::uint64_t rounds;  // the enqueue-then-release steps that make up `held_bytes`
@@ -321,6 +354,13 @@ struct SampleRecord {
   struct Peaks {
     std::uint64_t depth;
     std::uint64_t held_bytes;
+    std::uint64_t proven_depth;
+
+    constexpr void raise_to(const Peaks& other) {
+      depth = std::max(depth, other.depth);
+      held_bytes = std::max(held_bytes, other.held_bytes);
+      proven_depth = std::max(proven_depth, other.proven_depth);
+    }
   };
 
   std::uint32_t sequence;
@@ -335,17 +375,16 @@ struct SampleRecord {
   std::array<Peaks, queue_columns> queues;
   std::array<std::uint32_t, site_columns> site_minima;
 
-  // Extends its minima and peaks over the time of the sample before it.
-  constexpr void extend_over(const SampleRecord& earlier) {
-    const auto raise = [](Peaks& peaks, const Peaks& other) {
-      peaks = {std::max(peaks.depth, other.depth), std::max(peaks.held_bytes, other.held_bytes)};
-    };
-    raise(all_queues, earlier.all_queues);
-    for (std::size_t i = 0; i < queues.size(); ++i) raise(queues[i], earlier.queues[i]);
+  // Extends its minima and peaks over the time of the sample before it. Only so many columns are
+  // in use.
+  constexpr void extend_over(const SampleRecord& earlier, std::size_t used_sites,
+                             std::size_t used_queues) {
+    all_queues.raise_to(earlier.all_queues);
+    for (std::size_t i = 0; i < used_queues; ++i) queues[i].raise_to(earlier.queues[i]);
     for (std::size_t i = 0; i < types.size(); ++i) {
       types[i].minimum = std::min(types[i].minimum, earlier.types[i].minimum);
     }
-    for (std::size_t i = 0; i < site_minima.size(); ++i) {
+    for (std::size_t i = 0; i < used_sites; ++i) {
       site_minima[i] = std::min(site_minima[i], earlier.site_minima[i]);
     }
   }
@@ -358,12 +397,6 @@ struct LiveWarning {
 };
 
 inline constexpr std::uint64_t no_limit = UINT64_MAX;
-
-// It has a cache line to itself, so that threads on different queues do not share one.
-struct CommandCount {
-  std::uint64_t count;
-  std::array<std::uint64_t, 7> padding;
-};
 
 struct Header {
   std::array<char, 8> magic;
@@ -388,16 +421,21 @@ struct Header {
   std::uint64_t calls;  // calls that created or enqueued: a clock that ignores the machine's speed
   std::array<LiveWarning, 512> warnings;
   std::array<Index, 256> unknown_extensions;  // texts, up to the first 0
-  std::array<CommandCount, 16> commands;      // their sum is the number ever enqueued
+  std::uint64_t other_commands;               // those that no QueueRecord in use counts as enqueued
   std::array<Column, site_columns> site_column;
   std::array<Column, queue_columns> queue_column;
   Load all_queues;
-  QueueRecord released_queues;  // the sum of those that had a share in a burst of `all_queues`
+  QueueRecord released_queues;  // what the report needs of queues whose records are gone
 };
 static_assert(sizeof(Header) <= header_bytes);
 
 template <class Record>
 inline constexpr Index records_per_chunk = chunk_bytes / sizeof(Record);
+// The layer looks these two up in nearly every call. With a power of two that takes no division.
+template <>
+inline constexpr Index records_per_chunk<StackRecord> = std::bit_floor(chunk_bytes /
+                                                                       sizeof(StackRecord));
+static_assert(std::has_single_bit(records_per_chunk<ObjectRecord>));
 
 constexpr std::uint64_t chunk_offset(std::size_t chunk) {
   return header_bytes + chunk * chunk_bytes;

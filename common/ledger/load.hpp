@@ -13,6 +13,30 @@ using Nanoseconds = std::uint64_t;  // since the ledger was opened
 inline constexpr std::uint64_t all_queues_step = 32;
 inline constexpr std::uint64_t all_queues_byte_step = std::uint64_t{1} << 20;
 
+// Some commands, and the memory that they hold although the program has released it.
+struct Work {
+  std::uint64_t commands;
+  std::uint64_t bytes;
+
+  constexpr Work& operator+=(const Work& other) {
+    commands += other.commands;
+    bytes += other.bytes;
+    return *this;
+  }
+
+  constexpr Work& operator-=(const Work& other) {
+    commands -= other.commands;
+    bytes -= other.bytes;
+    return *this;
+  }
+
+  // Each figure becomes the higher of the two.
+  constexpr void raise_to(const Work& other) {
+    commands = std::max(commands, other.commands);
+    bytes = std::max(bytes, other.bytes);
+  }
+};
+
 // One rise of a figure, until it falls to a tenth of its peak. Its length is counted in steps: a
 // step is an enqueue or, for bytes, the releases that follow an enqueue.
 struct Burst {
@@ -25,7 +49,8 @@ constexpr bool within_a_quarter(std::uint64_t one, std::uint64_t other) {
   return std::min(one, other) >= std::max(one, other) - std::max(one, other) / 4;
 }
 
-// A figure, and a summary of its bursts.
+// A figure, and a summary of its bursts. `now` is always exact. While it only rises, the summary
+// may be a few dozen commands behind.
 struct Gauge {
   std::uint64_t now;
   Burst current;
@@ -35,7 +60,7 @@ struct Gauge {
   std::array<Burst, 16> kept;  // a ring of the drained bursts that came near the threshold
 
   [[nodiscard]] constexpr std::uint64_t peak() const {
-    return std::max(current.peak, highest.peak);
+    return std::max({now, current.peak, highest.peak});
   }
 
   // The highest burst stayed level for as long as it had taken to rise.
@@ -75,6 +100,12 @@ struct Load {
   // not depend on the speed of the device.
   Gauge unwaited;
   Gauge unwaited_bytes;
+  // The share of `depth` and `held_bytes` that is known to be unfinished.
+  Work proven;
+  Work peak_proven;
+  // The furthest that one thread has been ahead of the program's waits. Threads that have never
+  // waited count as one.
+  Work peak_lead;
   WorstBurst worst;
 
   // If so, the queue has no part in a backlog that is spread over several queues.

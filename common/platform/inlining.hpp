@@ -4,7 +4,8 @@
 
 // All that it calls is inlined into it, except for side paths and rare paths.
 #define CLLEAK_HOT_PATH __attribute__((hot, flatten))
-// It is inlined into each caller. In so large a unit, the compiler would otherwise stop short.
+// It is inlined into each caller. In so large a unit, the compiler would otherwise stop short. GCC
+// does not flatten through such a function, so it suits only those that call little.
 #define CLLEAK_ALWAYS_INLINE __attribute__((always_inline)) inline
 // A hot path calls it only in some programs, or for one call in many.
 #define CLLEAK_SIDE_PATH __attribute__((noinline))

@@ -1,12 +1,20 @@
-// Scope guards that keep the layer's own work from showing in the calling thread.
+// The calling thread, and scope guards that keep the layer's own work from showing in it.
 #pragma once
 
 #include <pthread.h>
 
 #include <cerrno>
 #include <csignal>
+#include <cstddef>
+#include <cstdint>
 
 namespace clleak {
+
+// Differs between threads that are alive at once. It is the register behind pthread_self, and is
+// read with no call.
+inline std::uint64_t this_thread_id() {
+  return reinterpret_cast<std::uintptr_t>(__builtin_thread_pointer());
+}
 
 class ScopeGuard {
  public:
@@ -21,10 +29,18 @@ class ScopeGuard {
 class KeepErrno : ScopeGuard {
  public:
   KeepErrno() = default;
-  ~KeepErrno() { errno = saved_; }
+  ~KeepErrno() { own_errno() = saved_; }
 
  private:
-  int saved_ = errno;
+  // `errno` calls into the C library, which every hook would pay for twice. That library's
+  // thread-local data lies at the same distance from the thread pointer in every thread.
+  static int& own_errno() {
+    return *reinterpret_cast<int*>(static_cast<char*>(__builtin_thread_pointer()) + errno_offset);
+  }
+  static inline const auto errno_offset =
+      static_cast<std::ptrdiff_t>(reinterpret_cast<std::uintptr_t>(&errno) - this_thread_id());
+
+  int saved_ = own_errno();
 };
 
 // open, read, write and close are cancellation points; the OpenCL call around them may not be.

@@ -1,6 +1,8 @@
 #include "layer/calls/checks.hpp"
 
+#include <algorithm>
 #include <cstdlib>
+#include <iterator>
 
 #include "common/ledger/object_words.hpp"
 #include "common/ledger/run_protocol.hpp"
@@ -98,22 +100,38 @@ CLLEAK_RARE_PATH void Checks::check(Handle handle, bool to_release, Route route,
          in_enqueue ? CL_INVALID_EVENT_WAIT_LIST : error_for(handle.type));
 }
 
-CLLEAK_HOT_PATH void Checks::launch(cl_kernel kernel) {
-  std::vector<KernelArguments::Argument> dead;
-  recorder_.kernel_arguments.for_each(kernel, [&](const KernelArguments::Argument& argument) {
-    if (argument.pointer != nullptr) {  // it is a plain address, so any allocation there will do
-      if (!recorder_.allocations.containing(argument.pointer) && !unseen.objects)
-        dead.push_back(argument);
-      return;
-    }
-    const ObjectInfo object = recorder_.objects.info_of(argument.object.handle);
-    if (!object.usable || object.call_number != argument.object.call_number)
-      dead.push_back(argument);
-  });
+CLLEAK_HOT_PATH bool has_cached_arguments(Recorder& recorder, cl_kernel kernel) {
+  const HandleCache& cache = recorder.objects.cache();
+  const ObjectRecord* known = cache.find(handle(kernel));
+  if (known == nullptr) return false;
+  const auto is_cached = [&cache](const KernelArgument& argument) {
+    const ObjectRecord* object = cache.find(argument.object.handle);
+    return object != nullptr && object->call_number == argument.object.call_number;
+  };
+  return recorder.kernel_arguments.at(known->companion)
+      .are_all_alive(recorder.objects.argument_epoch(), is_cached);
+}
 
-  for (const KernelArguments::Argument& argument : dead) {
+bool Checks::is_dead(const KernelArgument& argument) {
+  // A pointer is a plain address, so any allocation there will do.
+  if (argument.pointer != nullptr)
+    return !recorder_.allocations.containing(argument.pointer) && !unseen.objects;
+  const ObjectRecord* object = recorder_.objects.usable_record_of(argument.object.handle);
+  return object == nullptr || object->call_number != argument.object.call_number;
+}
+
+void Checks::launch(cl_kernel kernel) {
+  const ObjectRecord* launched = recorder_.objects.record_of(handle(kernel));
+  if (launched == nullptr) return;
+  std::vector<KernelArgument> dead;
+  recorder_.kernel_arguments.at(launched->companion)
+      .with_arguments([&](const std::vector<KernelArgument>& arguments) {
+        std::ranges::copy_if(arguments, std::back_inserter(dead),
+                             [&](const KernelArgument& argument) { return is_dead(argument); });
+      });
+
+  for (const KernelArgument& argument : dead) {
     const auto object = recorder_.objects.find(argument.object.handle);
-    const auto launched = recorder_.objects.find(handle(kernel));
     MisuseRecord misuse{};
     misuse.kind = Misuse::use_after_release;
     misuse.route = Route::kernel_argument;
@@ -123,7 +141,7 @@ CLLEAK_HOT_PATH void Checks::launch(cl_kernel kernel) {
     misuse.cause = object && object->call_number == argument.object.call_number
                        ? object->last_release
                        : recorder_.last_releases.last_release(argument.object.call_number);
-    misuse.kernel_name = launched ? launched->kernel_name : 0;
+    misuse.kernel_name = launched->kernel_name;
     misuse.objects.bytes = argument.bytes;
     report(misuse, argument.object.call_number, CL_INVALID_KERNEL_ARGS);
   }
@@ -134,11 +152,17 @@ void Checks::not_in_use(const void* allocation) {
   if (!object) return;
   for (const CommandId user : recorder_.memory_users.in_flight(*object)) {
     MisuseRecord misuse = misuse_of(Misuse::freed_in_use, *object);
-    std::tie(misuse.cause, misuse.kernel_name) =
-        recorder_.commands.queue(user.queue())->origin_of(user.number());
-    misuse.waits_for_user_event = recorder_.commands.waits_for_user_event(user) ? 1 : 0;
-    if (misuse.waits_for_user_event != 0 || is_seen_unfinished(recorder_, user))
-      return report(misuse, object->call_number, CL_INVALID_OPERATION);
+    Queue& queue = *recorder_.commands.queue(user.queue());
+    if (recorder_.commands.waits_for_user_event(user)) {
+      misuse.waits_for_user_event = 1;
+      std::tie(misuse.cause, misuse.kernel_name) = queue.origin_of(user.number());
+    } else {
+      const AllocationUsers::User unfinished = find_unfinished_user(queue, user);
+      if (unfinished.kept.event == nullptr) continue;
+      misuse.cause = unfinished.stack;
+      misuse.kernel_name = unfinished.kernel_name;
+    }
+    return report(misuse, object->call_number, CL_INVALID_OPERATION);
   }
 }
 

@@ -89,6 +89,7 @@ class Checks {
                                        image.image_type == CL_MEM_OBJECT_IMAGE2D);
   }
 
+  bool is_dead(const KernelArgument& argument);
   void check(Handle handle, bool to_release, ledger::Route route, std::uint32_t position);
   void report(ledger::MisuseRecord misuse, std::uint64_t call_number, cl_int error);
 
@@ -98,11 +99,32 @@ class Checks {
   cl_int refusal_ = CL_SUCCESS;
 };
 
+// Whether the checks of these arguments are sure to pass. It looks only in the cache, so a false
+// answer proves nothing.
+template <class... Arguments>
+CLLEAK_ALWAYS_INLINE bool are_cached(const HandleCache& cache, Arguments... arguments) {
+  const auto is_cached = [&]<class Argument>(Argument argument) {
+    if constexpr (IsHandle<Argument>) {
+      return cache.has(handle(argument));
+    } else if constexpr (std::is_same_v<Argument, const cl_image_desc*> ||
+                         IsHandle<std::remove_cv_t<std::remove_pointer_t<Argument>>>) {
+      // The only list that is not const is one that the call fills.
+      return argument == nullptr || !std::is_const_v<std::remove_pointer_t<Argument>>;
+    } else {
+      return true;
+    }
+  };
+  return (is_cached(arguments) && ...);
+}
+
+// Likewise for the arguments of a kernel that is about to be launched.
+bool has_cached_arguments(Recorder& recorder, cl_kernel kernel);
+
 // Runs `work` on the checks for a call, and returns their refusal.
 template <class Work>
-CLLEAK_ALWAYS_INLINE cl_int check_call(const char* call, Work work) {
+cl_int check_call(const char* call, Work work) {
   cl_int refusal = CL_SUCCESS;
-  record_inline([&](Recorder& recorder) {
+  record([&](Recorder& recorder) {
     Checks checks(recorder, call);
     work(checks);
     refusal = checks.refusal();

@@ -1,7 +1,10 @@
 #include "layer/calls/completion.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <optional>
+#include <string_view>
 
 #include "common/platform/inlining.hpp"
 #include "layer/calls/lookups.hpp"
@@ -10,101 +13,159 @@
 namespace clleak::layer {
 namespace {
 
-void release(const KeptEvents::Kept& kept) {
+void release(const KeptEvent& kept) {
   if (kept.event != nullptr) driver.clReleaseEvent(static_cast<cl_event>(kept.event));
 }
 
+// Nothing if the query fails, which proves nothing.
+std::optional<cl_int> status_of(const KeptEvent& kept) {
+  cl_int status = CL_QUEUED;
+  const cl_int result =
+      driver.clGetEventInfo(static_cast<cl_event>(kept.event), CL_EVENT_COMMAND_EXECUTION_STATUS,
+                            sizeof status, &status, nullptr);
+  return result == CL_SUCCESS ? std::optional(status) : std::nullopt;
+}
+
 // It makes no OpenCL call: on some runtimes the event is no longer valid here.
-CLLEAK_HOT_PATH void CL_CALLBACK on_command_end(cl_event /*event*/, cl_int status, void* id) {
+void CL_CALLBACK on_command_end(cl_event /*event*/, cl_int status, void* id) {
   record([&](Recorder& recorder) {
-    recorder.commands.retire(std::bit_cast<CommandId>(id), outcome_of(status));
+    recorder.commands.learn({std::bit_cast<CommandId>(id)}, {outcome_of(status), Source::layer});
     recorder.history.sample_if_due();  // so that a long wait shows the queue drain
   });
 }
 
-KeptEvents::Kept take_latest(Recorder& recorder, Index queue) {
-  Queue* known = recorder.commands.queue(queue);
-  return known != nullptr ? known->kept_events().exchange_latest({}) : KeptEvents::Kept{};
+bool set_callback(Queue& queue, const KeptEvent& kept) {
+  if (driver.clSetEventCallback(static_cast<cl_event>(kept.event), CL_COMPLETE, on_command_end,
+                                std::bit_cast<void*>(kept.id)) != CL_SUCCESS)
+    return false;
+  queue.add_callback(kept.id);
+  return true;
+}
+
+void note_ended(Recorder& recorder, Queue& queue, Occasion occasion, CommandId id, cl_int status) {
+  queue.note_ended(occasion, id);
+  // Out of order, and with no callbacks, a sample has to stand for the commands before it.
+  if (occasion != Occasion::poll && !queue.is_in_order())
+    recorder.commands.learn({id, true}, {Outcome::covered, Source::layer});
+  recorder.commands.learn({id}, {outcome_of(status), Source::layer});
+}
+
+// Asks about the samples, oldest first, and returns what is proven unfinished. A question that may
+// flush stops at the first answer.
+Work ask(Recorder& recorder, Queue& queue, Occasion occasion) {
+  const bool is_harmless = occasion == Occasion::poll || occasion == Occasion::flush;
+  // Out of order, one command may be stuck while all others run. A second sample shows that.
+  const bool asks_twice = !queue.is_in_order() && occasion != Occasion::poll &&
+                          (is_harmless || recorder.commands.all().user_events.any_pending());
+  std::vector<KeptEvent> unfinished;
+  for (KeptEvent kept; (kept = queue.take_sample(occasion)).event != nullptr;) {
+    const std::optional<cl_int> status = status_of(kept);
+    if (status > CL_COMPLETE) {
+      unfinished.push_back(kept);
+      if (asks_twice && unfinished.size() == 1) continue;
+      break;
+    }
+    if (status) note_ended(recorder, queue, occasion, kept.id, *status);
+    std::ranges::for_each(std::exchange(unfinished, {}), release);
+    release(kept);
+    if (!is_harmless) break;
+  }
+  Work proven{};
+  for (const KeptEvent& kept : unfinished) {
+    Work by_this{};
+    release(queue.note_unfinished(occasion, kept, by_this));
+    proven.raise_to(by_this);
+  }
+  return proven;
+}
+
+// The answers are stale at once, and may be the layer's own doing, so each queue then starts again.
+void ask_every_queue(Recorder& recorder) {
+  Work unfinished{};
+  for (Index index = 1; index < recorder.commands.queue_count(); ++index) {
+    Queue& queue = *recorder.commands.queue(index);
+    unfinished += ask(recorder, queue, Occasion::spread_backlog);
+    if (queue.may_keep_events()) std::ranges::for_each(queue.take_samples(), release);
+  }
+  recorder.commands.all().note_answers(unfinished);
 }
 
 }  // namespace
 
-bool ask_for_callback(CommandId command, cl_event event) {
-  return event != nullptr && driver.clSetEventCallback(event, CL_COMPLETE, on_command_end,
-                                                       std::bit_cast<void*>(command)) == CL_SUCCESS;
+Asking asking_on(cl_device_id device) {
+  cl_platform_id platform = device_info<cl_platform_id>(device, CL_DEVICE_PLATFORM);
+  std::array<char, 64> text{};
+  if (platform == nullptr || driver.clGetPlatformInfo == nullptr ||
+      driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, text.size() - 1, text.data(), nullptr) !=
+          CL_SUCCESS)
+    return Asking::may_flush;
+  const std::string_view name = text.data();
+  // Intel's GPU drivers have had the first of these names too.
+  const bool is_intels_cpu_runtime =
+      (name == "Intel(R) OpenCL" || name == "Intel(R) CPU Runtime for OpenCL(TM) Applications") &&
+      is_cpu(device);
+  const bool is_harmless = is_intels_cpu_runtime || name == "Portable Computing Language" ||
+                           name == "rusticl" || name == "clvk";
+  return is_harmless ? Asking::is_harmless : Asking::may_flush;
 }
 
-void keep_latest(Recorder& recorder, CommandId command, cl_event event) {
-  release(
-      recorder.commands.queue(command.queue())->kept_events().exchange_latest({event, command}));
+CLLEAK_SIDE_PATH Plan ask_if_due(Recorder& recorder, Queue& queue) {
+  Plan plan = queue.plan();
+  if (plan.question == Occasion::none) return plan;
+  if (plan.question == Occasion::spread_backlog) {
+    ask_every_queue(recorder);
+  } else {
+    ask(recorder, queue, plan.question);
+  }
+  return queue.plan_without_question();
 }
 
-void drop_latest(Recorder& recorder, Index queue) { release(take_latest(recorder, queue)); }
-
-CLLEAK_SIDE_PATH void follow_latest(Recorder& recorder, Index queue) {
-  const KeptEvents::Kept latest = take_latest(recorder, queue);
-  if (latest.event == nullptr) return;
-  auto* const event = static_cast<cl_event>(latest.event);
-  // Asked first, since Oclgrind never calls back for an event that has finished.
-  if (const cl_int status = status_of(event); status <= CL_COMPLETE) {
-    recorder.commands.retire(latest.id, outcome_of(status));
-  } else if (!ask_for_callback(latest.id, event)) {
-    recorder.commands.retire(latest.id, Outcome::dropped);
+CLLEAK_SIDE_PATH void follow(Recorder& recorder, const Plan& plan, CommandId command,
+                             cl_event event) {
+  Queue& queue = *recorder.commands.queue(command.queue());
+  if (plan.wants_callback && !set_callback(queue, {event, command})) {
+    // With no callback we cannot tell when it ends, so it must not count towards a backlog.
+    recorder.commands.learn({command}, {Outcome::covered, Source::layer});
     recorder.ledger.count_loss(ledger::Loss::commands);
   }
-  release(latest);
+  if (plan.wants_sample && driver.clRetainEvent(event) == CL_SUCCESS)
+    std::ranges::for_each(queue.add_sample({event, command}), release);
 }
 
-CLLEAK_SIDE_PATH void poll_queue(Recorder& recorder, CommandId command, cl_event event) {
-  // Often enough that a device which keeps up never seems near a limit.
-  const ledger::BacklogRules& rules = recorder.commands.all().rules;
-  const std::uint64_t step = std::max<std::uint64_t>(rules.commands.threshold() / 16, 1);
-  const bool holds_much = recorder.commands.all().held_bytes > rules.bytes.threshold() / 4;
-  if (!holds_much && command.number() % step != 0) return;
-  Queue& queue = *recorder.commands.queue(command.queue());
-  if (!holds_much && queue.depth() < 4 * step) return;
+CLLEAK_SIDE_PATH void ask_after_flush(Recorder& recorder, Queue& queue) {
+  ask(recorder, queue, Occasion::flush);
+}
 
-  KeptEvents::Kept polled = queue.kept_events().exchange_polled({});
-  if (polled.event != nullptr) {
-    if (const cl_int status = status_of(static_cast<cl_event>(polled.event));
-        status <= CL_COMPLETE) {
-      queue.count_callback(!queue.is_in_flight(polled.id.number()));
-      recorder.commands.retire(polled.id, outcome_of(status));
-      release(std::exchange(polled, {}));
-    }
+CLLEAK_SIDE_PATH void keep_allocation_user(Queue& queue, const AllocationUsers::User& user) {
+  if (driver.clRetainEvent(static_cast<cl_event>(user.kept.event)) == CL_SUCCESS)
+    release(queue.add_allocation_user(user));
+}
+
+AllocationUsers::User find_unfinished_user(Queue& queue, CommandId command) {
+  const AllocationUsers::User user = queue.take_allocation_user(command);
+  const bool is_unfinished = user.kept.event != nullptr && status_of(user.kept) > CL_COMPLETE;
+  release(is_unfinished ? queue.add_allocation_user(user) : user.kept);
+  return is_unfinished ? user : AllocationUsers::User{};
+}
+
+// The release flushes the queue, so a callback does no harm now. It is the only way left to learn
+// of the commands that pile up on released queues.
+CLLEAK_SIDE_PATH void prepare_queue_release(Recorder& recorder, Queue& queue) {
+  if (queue.may_be_far_ahead()) ask_if_due(recorder, queue);
+  if (const KeptEvent oldest = queue.take_sample_for_callback(); oldest.event != nullptr) {
+    set_callback(queue, oldest);
+    release(oldest);
   }
-  if (polled.event == nullptr && driver.clRetainEvent(event) == CL_SUCCESS)
-    polled = {event, command};
-  release(queue.kept_events().exchange_polled(polled));  // another thread may have put one there
+  release_spent_events(queue, UINT64_MAX);
 }
 
-CLLEAK_SIDE_PATH void keep_allocation_user(Recorder& recorder, CommandId command, cl_event event) {
-  if (driver.clRetainEvent(event) != CL_SUCCESS) return;
-  release(recorder.commands.queue(command.queue())
-              ->kept_events()
-              .add_allocation_user({event, command}));
-}
-
-bool is_seen_unfinished(Recorder& recorder, CommandId command) {
-  KeptEvents& kept = recorder.commands.queue(command.queue())->kept_events();
-  const KeptEvents::Kept user = kept.take_allocation_user(command);
-  if (user.event == nullptr) return false;
-  cl_int status = CL_COMPLETE;  // a query that fails proves nothing
-  driver.clGetEventInfo(static_cast<cl_event>(user.event), CL_EVENT_COMMAND_EXECUTION_STATUS,
-                        sizeof status, &status, nullptr);
-  release(status > CL_COMPLETE ? kept.add_allocation_user(user) : user);
-  return status > CL_COMPLETE;
-}
-
-CLLEAK_SIDE_PATH void release_kept_events(Recorder& recorder, Index queue) {
-  follow_latest(recorder, queue);
-  if (Queue* known = recorder.commands.queue(queue))
-    std::ranges::for_each(known->kept_events().take_all(), release);
+void release_spent_events(Queue& queue, std::uint64_t position) {
+  if (queue.may_keep_events()) std::ranges::for_each(queue.take_events_before(position), release);
 }
 
 int layers_references(Recorder& recorder, cl_event event) {
   Queue* queue = recorder.commands.queue(command_of(recorder, event).queue());
-  return queue != nullptr ? queue->kept_events().references_to(event) : 0;
+  return queue != nullptr ? queue->references_to(event) : 0;
 }
 
 }  // namespace clleak::layer

@@ -1,5 +1,5 @@
-// How the layer learns that commands have finished: from event callbacks, and by asking for the
-// status of the few events that it keeps a reference to.
+// The layer's own questions to the driver: event callbacks, and status queries of the few events
+// that it keeps a reference to. commands/questions.hpp decides when to ask.
 #pragma once
 
 #include "layer/calls/driver.hpp"
@@ -7,27 +7,30 @@
 
 namespace clleak::layer {
 
-// Sets the layer's callback on the event. Returns whether the driver accepted it.
-bool ask_for_callback(CommandId command, cl_event event);
+// By the name of the device's platform.
+Asking asking_on(cl_device_id device);
 
-// Takes over a reference to the event of a command that has no callback, in case none follows it.
-void keep_latest(Recorder& recorder, CommandId command, cl_event event);
-void drop_latest(Recorder& recorder, Index queue);
-// Gives that command its callback after all.
-void follow_latest(Recorder& recorder, Index queue);
+// Asks the question that is due, if any, and returns what to do for the next command. Call it
+// before an enqueue or a wait, if the program may be far ahead of the queue.
+Plan ask_if_due(Recorder& recorder, Queue& queue);
 
-// A missing or late callback must not pass for a backlog, so a queue that looks deep is asked now
-// and then. Call it after each enqueue, while its event is valid.
-void poll_queue(Recorder& recorder, CommandId command, cl_event event);
+// Does what the plan wants with the event of a new command.
+void follow(Recorder& recorder, const Plan& plan, CommandId command, cl_event event);
+
+// Call it after the driver has flushed the queue for the program.
+void ask_after_flush(Recorder& recorder, Queue& queue);
 
 // Keeps the event of a command that names SVM or USM. If the program frees that memory, the event's
 // status tells whether it did so too soon.
-void keep_allocation_user(Recorder& recorder, CommandId command, cl_event event);
-bool is_seen_unfinished(Recorder& recorder, CommandId command);
+void keep_allocation_user(Queue& queue, const AllocationUsers::User& user);
+// It has no event unless the driver says that the command is unfinished.
+AllocationUsers::User find_unfinished_user(Queue& queue, CommandId command);
 
 // The references must not outlast the program's own on the queue, or they would keep the context
-// alive.
-void release_kept_events(Recorder& recorder, Index queue);
+// alive. Call it before the driver sees the last release.
+void prepare_queue_release(Recorder& recorder, Queue& queue);
+// Lets go of the events of the commands before `position`, which have ended.
+void release_spent_events(Queue& queue, std::uint64_t position);
 
 // How many of the event's references are the layer's. The program must not see those.
 int layers_references(Recorder& recorder, cl_event event);

@@ -11,6 +11,6 @@ namespace clleak::layer {
 void note_device(Recorder& recorder, cl_device_id device);
 
 // Call it once the last release has been counted, and before it is forwarded.
-void watch_destruction(Recorder& recorder, Index index);
+void watch_destruction(Recorder& recorder, ledger::ObjectRecord& object);
 
 }  // namespace clleak::layer

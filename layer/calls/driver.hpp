@@ -11,6 +11,21 @@ namespace clleak::layer {
 // Where calls go on to: the driver, or a layer nearer to it. Set once, before any hook runs.
 inline cl_icd_dispatch driver;
 
+// The value is zero if the driver does not say.
+template <class Value>
+Value device_info(cl_device_id device, cl_device_info name) {
+  Value value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the value may be a handle
+  const std::size_t size = sizeof value;
+  if (driver.clGetDeviceInfo != nullptr)
+    driver.clGetDeviceInfo(device, name, size, &value, nullptr);
+  return value;
+}
+
+inline bool is_cpu(cl_device_id device) {
+  return (device_info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+}
+
 inline Handle handle(cl_context object) { return {object, ObjectType::context}; }
 inline Handle handle(cl_command_queue object) { return {object, ObjectType::queue}; }
 inline Handle handle(cl_mem object) { return {object, ObjectType::buffer}; }

@@ -16,7 +16,7 @@ namespace {
 thread_local EarlyCounts* early_counts = nullptr;
 
 CallRecorder recorder_for_creation() {
-  open_ledger_if_forked();
+  if (current_recorder() == nullptr) open_ledger_if_forked();
   return {};
 }
 
@@ -24,6 +24,11 @@ CallRecorder recorder_for_creation() {
 bool count_again(Recorder& recorder, Handle object, Index stack) {
   const auto known = recorder.objects.find(object);
   return known && known->references > 0 && recorder.references.retain(object, stack);
+}
+
+CLLEAK_SIDE_PATH void note_event_release(Recorder& recorder, cl_event event) {
+  if (const CommandId id = command_of(recorder, event); id.is_user_event())
+    recorder.commands.user_event_changed(recorder.commands.all().user_events.released(id), false);
 }
 
 std::string kernel_name(cl_kernel kernel) {
@@ -38,9 +43,10 @@ std::string kernel_name(cl_kernel kernel) {
 
 }  // namespace
 
-CLLEAK_HOT_PATH Creation::Creation(const char* call) : record_(recorder_for_creation()) {
+CLLEAK_HOT_PATH Creation::Creation(const char* call, std::uintptr_t frame)
+    : record_(recorder_for_creation()) {
   record_([&](Recorder& recorder) {
-    stack_ = recorder.stacks.capture(call);
+    stack_ = recorder.stacks.capture_known(frame, call, ObjectType::link).stack;
     call_number_ = recorder.history.count_call();
   });
 }
@@ -76,8 +82,9 @@ void Creation::queue(cl_command_queue made, cl_context context, cl_device_id dev
     const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
     note_device(recorder, device);
     const Handle kept = handle(device);
+    recorder.objects.note_device(kept);
     add(recorder, {.handle = handle(made),
-                   .queue = recorder.commands.open_queue(stack_, in_order),
+                   .companion = recorder.commands.open_queue(stack_, in_order, asking_on(device)),
                    .parent = handle(context),
                    .also_keeps = {&kept, 1}});
   });
@@ -100,6 +107,7 @@ void Creation::kernel(cl_kernel made, cl_program program) const {
   record_([&](Recorder& recorder) {
     add(recorder, {.handle = handle(made),
                    .kernel_name = recorder.names.intern(kernel_name(made)),
+                   .companion = recorder.kernel_arguments.take(),
                    .parent = handle(program)});
   });
 }
@@ -111,7 +119,12 @@ void Creation::clone(cl_kernel made, cl_kernel source) const {
     driver.clGetKernelInfo(source, CL_KERNEL_PROGRAM, sizeof program, &program, nullptr);
   });
   kernel(made, program);
-  record_([&](Recorder& recorder) { recorder.kernel_arguments.copy(source, made); });
+  record_([&](Recorder& recorder) {
+    ArgumentSet* from = arguments_of(recorder, source);
+    ArgumentSet* to = arguments_of(recorder, made);
+    if (from == nullptr || to == nullptr) return;
+    for (const KernelArgument& argument : from->copy()) to->set(argument);
+  });
 }
 
 void Creation::user_event(cl_event made, cl_context context) const {
@@ -151,36 +164,57 @@ void Creation::command_buffer(cl_command_buffer_khr made,
 cl_command_queue recorded_queue(cl_command_buffer_khr buffer) {
   cl_command_queue queue = nullptr;
   record([&](Recorder& recorder) {
-    recorder.command_buffer_queues.visit(
-        recorder.objects.info_of(handle(buffer)).call_number,
-        [&](const void* first) { queue = std::bit_cast<cl_command_queue>(first); });
+    const ObjectRecord* known = recorder.objects.record_of(handle(buffer));
+    if (known == nullptr) return;
+    recorder.command_buffer_queues.visit(known->call_number, [&](const void* first) {
+      queue = std::bit_cast<cl_command_queue>(first);
+    });
   });
   return queue;
 }
 
-void Count::undo(const Recorder* counter, Handle object, int change, Index stack) {
+CLLEAK_RARE_PATH cl_int undo_count(Handle object, int change, Index stack, cl_int status) {
+  record([&](Recorder& recorder) { recorder.references.undo_count(object, change, stack); });
+  return status;
+}
+
+CLLEAK_HOT_PATH Count::Count(const char* call, std::uintptr_t frame, Handle object, int change)
+    : object_(object), change_(change) {
   record([&](Recorder& recorder) {
-    if (&recorder == counter) recorder.references.undo_count(object, change, stack);
+    recorder_ = &recorder;
+    const KnownStack known = recorder.stacks.capture_known(frame, call, object.type);
+    stack_ = known.stack;
+    counted_ = recorder.references.count(object, change, frame, known);
+    if (counted_.last_release.record != nullptr) prepare_last_release(recorder);
   });
 }
 
-CLLEAK_HOT_PATH void Count::prepare_last_release() const {
-  record([&](Recorder& recorder) {
-    const ledger::ObjectRecord& object = recorder.objects.at(counted_.last_release);
-    if (object_.type == ObjectType::buffer) watch_destruction(recorder, counted_.last_release);
-    if (object_.type == ObjectType::queue) release_kept_events(recorder, object.queue);
-    UserEvents& user_events = recorder.commands.all().user_events;
-    if (object_.type != ObjectType::event || !user_events.any_pending()) return;
-    if (const CommandId id = command_of(recorder, std::bit_cast<cl_event>(object_.address));
-        id.is_user_event())
-      user_events.released(id);
-  });
+// What has to be done while the handle is still valid.
+void Count::prepare_last_release(Recorder& recorder) const {
+  ObjectRecord& object = *counted_.last_release.record;
+  if (object_.type == ObjectType::buffer) {
+    if (object.was_bound != 0) recorder.memory_users.catch_up();
+    watch_destruction(recorder, object);
+  } else if (object_.type == ObjectType::queue) {
+    if (object.companion != 0)
+      prepare_queue_release(recorder, *recorder.commands.queue(object.companion));
+  } else if (object_.type == ObjectType::event &&
+             recorder.commands.all().user_events.any_pending()) {
+    note_event_release(recorder, std::bit_cast<cl_event>(object_.address));
+  }
 }
 
-CLLEAK_HOT_PATH cl_int Count::finish_last_release(cl_int status) const {
+CLLEAK_HOT_PATH cl_int Count::finish(cl_int status) const {
+  if (counted_.stays_alive)
+    return status == CL_SUCCESS ? status : undo_count(object_, change_, stack_, status);
   record([&](Recorder& recorder) {
-    if (&recorder == recorder_)
-      recorder.references.end_release(counted_.last_release, status == CL_SUCCESS, stack_);
+    if (&recorder != recorder_) return;
+    ObjectRecord dropped;
+    if (!recorder.references.end_release(counted_.last_release, status == CL_SUCCESS, stack_,
+                                         dropped))
+      return;
+    if (object_.type != ObjectType::event) recorder.forget(dropped);
+    recorder.lifetimes.release_parents(dropped);
   });
   return status;
 }

@@ -15,7 +15,8 @@ namespace clleak::layer {
 // One call that may create objects. Make it before forwarding, then say what came back.
 class Creation {
  public:
-  explicit Creation(const char* call);
+  // `frame` is the caller's CLLEAK_THIS_FRAME.
+  Creation(const char* call, std::uintptr_t frame);
 
   void object(Handle made, Handle parent, std::uint64_t bytes = 0) const;
   void context(cl_context made, std::span<const cl_device_id> devices) const;
@@ -41,42 +42,27 @@ class Creation {
 // Null if the command buffer is unknown.
 cl_command_queue recorded_queue(cl_command_buffer_khr buffer);
 
-// Takes the stack of a retain or release, and counts the call if the object is live. It is the
-// hottest path, so it makes no system call and saves no errno.
+// Takes back the count of a retain (+1) or a release (-1) that the driver has refused, and that had
+// left the object alive. Returns `status`.
+cl_int undo_count(Handle object, int change, Index stack, cl_int status);
+
+// Takes the stack of a retain or release, and counts the call if the object is live. Make it
+// before forwarding.
 class Count {
  public:
-  __attribute__((always_inline)) Count(const char* call, Handle object, int change)
-      : object_(object), change_(change) {
-    if (recorder_ == nullptr) return;
-    const auto frame = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-    stack_ = recorder_->references.count_repeat(object, change, call, frame);
-    if (stack_ != 0) {
-      counted_.stays_alive = true;
-      return;
-    }
-    const KnownStack known = recorder_->stacks.capture_known(frame, call, object.type);
-    stack_ = known.stack;
-    counted_ = recorder_->references.count(object, change, call, frame, known);
-  }
+  Count(const char* call, std::uintptr_t frame, Handle object, int change);
 
   [[nodiscard]] Index stack() const { return stack_; }
-  [[nodiscard]] bool leaves_it_alive() const { return counted_.stays_alive; }
-  [[nodiscard]] bool is_last_release() const { return counted_.last_release != 0; }
-
-  [[nodiscard]] cl_int finish(cl_int status) const {
-    if (status != CL_SUCCESS) [[unlikely]]
-      undo(recorder_, object_, change_, stack_);
-    return status;
+  [[nodiscard]] bool is_counted() const {
+    return counted_.stays_alive || counted_.last_release.record != nullptr;
   }
-
-  // What has to be done while the handle is still valid.
-  void prepare_last_release() const;
-  [[nodiscard]] cl_int finish_last_release(cl_int status) const;
+  // Call it if the call is counted.
+  [[nodiscard]] cl_int finish(cl_int status) const;
 
  private:
-  static void undo(const Recorder* counter, Handle object, int change, Index stack);
+  void prepare_last_release(Recorder& recorder) const;
 
-  Recorder* recorder_ = detail::recorder.load(std::memory_order_acquire);
+  const Recorder* recorder_ = nullptr;
   Handle object_;
   int change_;
   Index stack_ = 0;

@@ -7,145 +7,171 @@
 namespace clleak::layer {
 namespace {
 
-// A queue from an extension function, or from before a fork. Its commands can still be followed.
-CLLEAK_RARE_PATH void add_unseen_queue(Recorder& recorder, cl_command_queue queue) {
-  cl_command_queue_properties properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-  driver.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
-  const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
-  recorder.lifetimes.add({.handle = handle(queue),
-                          .queue = recorder.commands.open_queue(0, in_order),
-                          .creation_unseen = true});
-}
-
-std::vector<CommandId> note_wait_list(Recorder& recorder, std::span<const cl_event> events) {
-  std::vector<CommandId> ids;
-  for (cl_event event : events) {
-    const auto known = recorder.objects.find(handle(event));
-    if (!known || !known->last_command) continue;
-    if (!ids.emplace_back(known->last_command).is_user_event()) continue;
-    UserEvents& user_events = recorder.commands.all().user_events;
-    user_events.expect(ids.back(), event, known->stack);
-    if (!command_of(recorder, event))
-      user_events.status_set(event);  // another thread has just set it
-  }
-  return ids;
-}
-
 std::optional<Identity> mapped_object(Recorder& recorder, cl_mem object, const void* pointer) {
   if (object == nullptr) return recorder.allocations.containing(pointer);
-  const auto known = recorder.objects.find(handle(object));
-  if (!known) return {};
+  const ObjectRecord* known = recorder.objects.record_of(handle(object));
+  if (known == nullptr) return {};
   return Identity{{object, known->type}, known->call_number};
+}
+
+CLLEAK_SIDE_PATH bool has_pointer(ArgumentSet& set) {
+  return set.with_arguments([](const std::vector<KernelArgument>& arguments) {
+    return std::ranges::any_of(arguments,
+                               [](const auto& argument) { return argument.pointer != nullptr; });
+  });
 }
 
 }  // namespace
 
-CLLEAK_HOT_PATH Submission::Submission(const char* call, cl_command_queue queue, CommandRole role,
+CLLEAK_HOT_PATH Submission::Submission(const char* call, std::uintptr_t frame,
+                                       cl_command_queue queue, CommandRole role,
                                        std::span<const cl_event> wait_list, cl_kernel kernel)
-    : queue_(queue), kernel_(kernel), command_{.role = role, .has_wait_list = !wait_list.empty()} {
+    : queue_handle_(queue),
+      command_{.role = role, .has_wait_list = !wait_list.empty(), .thread = this_thread_id()} {
   record_([&](Recorder& recorder) {
-    command_.stack = recorder.stacks.capture(call, ObjectType::queue);
-    command_.waits = note_wait_list(recorder, wait_list);
-    if (kernel != nullptr)
-      command_.kernel_name = recorder.objects.info_of(handle(kernel)).kernel_name;
-    queue_record_ = queue_record_of(recorder, queue);
-    if (Queue* known = recorder.commands.queue(queue_record_))
-      command_.position = known->position();
-    recording_ = true;
+    command_.stack = recorder.stacks.capture_known(frame, call, ObjectType::queue).stack;
+    queue_ = queue_of(recorder, queue);
+    if (queue_ != nullptr) {
+      if (queue_->may_be_far_ahead()) plan_ = ask_if_due(recorder, *queue_);
+      command_.position = queue_->position();
+    }
+    if (!wait_list.empty()) note_wait_list(recorder, wait_list);
+    if (kernel == nullptr) return;
+    if (const ObjectRecord* known = recorder.objects.record_of(handle(kernel))) {
+      command_.kernel_name = known->kernel_name;
+      arguments_ = &recorder.kernel_arguments.at(known->companion);
+      names_allocation_ = recorder.allocations.any() && has_pointer(*arguments_);
+    }
   });
 }
 
-CLLEAK_HOT_PATH Submission::~Submission() {
-  stop_blocking();
-  const KeepErrno keep_errno;
-  if (id_) follow(event_);
-  if (event_ == nullptr) return;
-  // An unmap is left out: programs free SVM straight after one, and it does no harm.
-  if (names_allocation_ && command_.role == CommandRole::work && blocking_ == Blocking::no) {
-    record_([&](Recorder& recorder) { keep_allocation_user(recorder, id_, event_); });
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::note_wait_list(Recorder& recorder,
+                                                                 std::span<const cl_event> events) {
+  for (cl_event event : events) {
+    const CommandId wait = command_of(recorder, event);
+    if (!wait) continue;
+    add_wait(recorder, wait);
+    if (!wait.is_user_event()) continue;
+    UserEvents& user_events = recorder.commands.all().user_events;
+    const ObjectRecord* known = recorder.objects.record_of(handle(event));
+    user_events.expect(wait, event, known != nullptr ? known->stack : 0);
+    if (!command_of(recorder, event))
+      user_events.status_set(event);  // another thread has just set it
   }
-  // The driver keeps an event for as long as its command and callbacks need it.
-  if (hidden_event_ != nullptr) driver.clReleaseEvent(hidden_event_);
 }
 
-cl_event* Submission::event_argument(cl_event* programs_event, Blocking blocking) {
-  programs_event_ = programs_event;
-  blocking_ = blocking;
-  if (blocking != Blocking::no) start_blocking();
-  const bool needs_one = recording_ && blocking != Blocking::until_finished;
-  return programs_event == nullptr && needs_one ? &hidden_event_ : programs_event;
+void Submission::add_wait(Recorder& recorder, CommandId wait) {
+  Queue* owner = recorder.commands.queue(wait.queue());
+  if (owner != nullptr && owner == queue_) {
+    if (owner->is_in_order() && wait.number() < command_.position) return;
+  } else if (owner != nullptr) {
+    owner->expect_indirect_wait();
+  }
+  command_.waits.push_back(wait);
+}
+
+// An unmap is left out: programs free SVM straight after one, and it does no harm.
+void Submission::will_use_pointer(const void* pointer) {
+  record_([&](Recorder& recorder) {
+    if (command_.role == CommandRole::work && recorder.allocations.containing(pointer))
+      names_allocation_ = true;
+  });
+}
+
+void Submission::will_use(cl_semaphore_khr semaphore) {
+  record_([&](Recorder& recorder) {
+    if (const CommandId last = recorder.objects.last_command_of(handle(semaphore)))
+      add_wait(recorder, last);
+  });
 }
 
 // A command is recorded when its call returns. One that blocks on a user event may never return, so
 // its wait is recorded beforehand.
-void Submission::start_blocking() {
+CLLEAK_SIDE_PATH void Submission::start_blocking() {
   record_([&](Recorder& recorder) {
     for (const CommandId wait : command_.waits) {
       if (!wait.is_user_event()) continue;
       blocked_on_.push_back(wait);
-      recorder.commands.all().user_events.add_waiter(wait, {queue_record_, command_.stack});
+      recorder.commands.all().user_events.add_waiter(wait, {queue_index(), command_.stack});
     }
   });
 }
 
-void Submission::stop_blocking() {
-  for (const CommandId wait : blocked_on_) {
-    record_([&](Recorder& recorder) {
-      recorder.commands.all().user_events.remove_waiter(wait, queue_record_);
-    });
-  }
-  blocked_on_.clear();
+CLLEAK_SIDE_PATH void Submission::stop_blocking() {
+  record_([&](Recorder& recorder) {
+    for (const CommandId wait : std::exchange(blocked_on_, {}))
+      recorder.commands.all().user_events.remove_waiter(wait, queue_index());
+  });
 }
 
-Queue* Submission::count_and_find_queue(Recorder& recorder) {
-  auto& counts = recorder.ledger.header().commands;
-  counters::add(counts[queue_record_ % counts.size()].count);
-  if (queue_record_ == 0 && !recorder.objects.find(handle(queue_))) {
-    add_unseen_queue(recorder, queue_);
-    queue_record_ = queue_record_of(recorder, queue_);
-  }
-  return recorder.commands.queue(queue_record_);
+// A queue from an extension function, or from before a fork. Its commands can still be followed.
+CLLEAK_RARE_PATH void Submission::add_unseen_queue(Recorder& recorder) {
+  if (recorder.objects.record_of(handle(queue_handle_)) != nullptr) return;  // there was no room
+  cl_command_queue_properties properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+  driver.clGetCommandQueueInfo(queue_handle_, CL_QUEUE_PROPERTIES, sizeof properties, &properties,
+                               nullptr);
+  const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+  recorder.lifetimes.add({.handle = handle(queue_handle_),
+                          .companion = recorder.commands.open_queue(0, in_order),
+                          .creation_unseen = true});
+  queue_ = queue_of(recorder, queue_handle_);
 }
 
 CLLEAK_HOT_PATH void Submission::command_accepted() {
-  if (!recording_) return;
-  const KeepErrno keep_errno;
-  cl_event event = event_ = programs_event_ != nullptr ? *programs_event_ : hidden_event_;
-  stop_blocking();
+  if (!blocked_on_.empty()) stop_blocking();
   record_([&](Recorder& recorder) {
-    NewObject object{.handle = handle(event),
-                     .stack = command_.stack,
-                     .call_number = recorder.history.count_call(),
-                     .kernel_name = command_.kernel_name,
-                     .parent = handle(queue_),
-                     .ignored = ignore_scope::is_open()};
-    if (Queue* queue = count_and_find_queue(recorder))
-      id_ = queue->add(command_, blocking_ == Blocking::no ? &callback_plan_ : nullptr);
-    object.command = id_;
-    if (programs_event_ != nullptr && event != nullptr) recorder.lifetimes.add(object);
-    if (!id_) return recorder.ledger.count_loss(ledger::Loss::commands);
-    if (kernel_ != nullptr) note_arguments(recorder);
-  });
-}
-
-void Submission::note_arguments(Recorder& recorder) {
-  recorder.kernel_arguments.for_each(kernel_, [&](const KernelArguments::Argument& argument) {
-    const auto storage = argument.pointer != nullptr
-                             ? recorder.allocations.containing(argument.pointer)
-                             : argument.storage;
-    if (storage) recorder.memory_users.add(*storage, id_);
-    names_allocation_ = names_allocation_ || argument.pointer != nullptr;
-  });
-}
-
-void Submission::uses_pointer(const void* pointer) {
-  if (!id_) return;
-  record_([&](Recorder& recorder) {
-    if (const auto allocation = recorder.allocations.containing(pointer)) {
-      recorder.memory_users.add(*allocation, id_);
-      names_allocation_ = true;
+    const std::uint64_t call_number = recorder.history.count_call();
+    if (queue_ == nullptr) add_unseen_queue(recorder);
+    command_.has_own_news = event_ != nullptr || blocking_ != Blocking::no;
+    if (queue_ != nullptr) id_ = queue_->add(command_);
+    if (event_ != nullptr && event_ != &own_event_) add_event(recorder, call_number);
+    if (!id_) {
+      counters::add(recorder.ledger.header().other_commands);
+      return recorder.ledger.count_loss(ledger::Loss::commands);
     }
+    if (arguments_ != nullptr)
+      recorder.memory_users.add_launch(*arguments_, id_, queue_->is_in_order());
+    if (blocking_ != Blocking::no || plan_.wants_event() || names_allocation_) follow_up(recorder);
   });
+  // The driver keeps an event for as long as its command and callbacks need it.
+  if (own_event_ != nullptr) {
+    const KeepErrno keep_errno;
+    driver.clReleaseEvent(own_event_);
+  }
+}
+
+void Submission::add_event(Recorder& recorder, std::uint64_t call_number) const {
+  if (*event_ == nullptr) return;
+  recorder.lifetimes.add({.handle = handle(*event_),
+                          .stack = command_.stack,
+                          .call_number = call_number,
+                          .kernel_name = command_.kernel_name,
+                          .command = id_,
+                          .parent = handle(queue_handle_),
+                          .ignored = ignore_scope::is_open()});
+}
+
+CLLEAK_SIDE_PATH void Submission::follow_up(Recorder& recorder) {
+  if (blocking_ != Blocking::no) {
+    const bool finished = blocking_ == Blocking::until_finished;
+    return recorder.commands.program_waited_for(id_,
+                                                finished ? Outcome::finished : Outcome::covered);
+  }
+  if (names_allocation_ && arguments_ != nullptr) {
+    arguments_->with_arguments([&](const std::vector<KernelArgument>& arguments) {
+      for (const KernelArgument& argument : arguments) uses_pointer(argument.pointer);
+    });
+  }
+  if (event_ == nullptr || *event_ == nullptr) return;
+  if (plan_.wants_event()) follow(recorder, plan_, id_, *event_);
+  if (names_allocation_)
+    keep_allocation_user(*queue_, {{*event_, id_}, command_.stack, command_.kernel_name});
+}
+
+CLLEAK_SIDE_PATH void Submission::uses_pointer(const void* pointer) const {
+  std::optional<Identity> allocation;
+  record_([&](Recorder& recorder) { allocation = recorder.allocations.containing(pointer); });
+  if (allocation) uses(allocation->handle);
 }
 
 void Submission::maps(cl_mem object, const void* pointer, std::uint64_t bytes) const {
@@ -164,45 +190,28 @@ void Submission::unmaps(cl_mem object, const void* pointer) const {
   });
 }
 
-void Submission::uses(Handle memory, int mappings) const {
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::uses(Handle memory, int mappings) const {
   if (!id_) return;
   record_([&](Recorder& recorder) {
-    if (const ObjectInfo known = recorder.objects.info_of(memory))
-      recorder.memory_users.add(known.storage(), id_, mappings);
+    if (ObjectRecord* known = recorder.objects.record_of(memory)) {
+      recorder.memory_users.add(recorder.objects.storage_of(*known), id_, queue_->is_in_order(),
+                                mappings);
+    }
   });
 }
 
-void Submission::follow(cl_event event) {
-  if (callback_plan_ == CallbackPlan::later_callback && event != nullptr && !names_allocation_ &&
-      (std::exchange(hidden_event_, nullptr) != nullptr ||
-       driver.clRetainEvent(event) == CL_SUCCESS)) {
-    return record_([&](Recorder& recorder) { keep_latest(recorder, id_, event); });
-  }
+void Submission::uses(cl_semaphore_khr semaphore) const {
   record_([&](Recorder& recorder) {
-    (callback_plan_ == CallbackPlan::callback_for_the_run ? drop_latest : follow_latest)(
-        recorder, queue_record_);
-  });
-  if (blocking_ != Blocking::no) {
-    // Ask for the status now, because Oclgrind never calls back for an event that has finished.
-    const bool finished = blocking_ == Blocking::until_finished || status_of(event) == CL_COMPLETE;
-    record_([&](Recorder& recorder) {
-      recorder.commands.program_waited_for(id_, finished ? Outcome::finished : Outcome::covered);
-    });
-    if (finished) return;
-  }
-  if (ask_for_callback(id_, event)) {
-    return record_([&](Recorder& recorder) { poll_queue(recorder, id_, event); });
-  }
-  // With no callback we cannot tell when it ends, so it must not count towards a backlog.
-  record_([&](Recorder& recorder) {
-    recorder.commands.retire(id_, Outcome::dropped);
-    recorder.ledger.count_loss(ledger::Loss::commands);
+    recorder.objects.with_record(handle(semaphore),
+                                 [&](ObjectRecord& known, Index) { known.last_command = id_; });
   });
 }
 
 void Submission::legacy_barrier_accepted() {
   record_([&](Recorder& recorder) {
-    if (Queue* queue = count_and_find_queue(recorder)) queue->add_legacy_barrier(command_);
+    counters::add(recorder.ledger.header().other_commands);
+    if (queue_ == nullptr) add_unseen_queue(recorder);
+    if (queue_ != nullptr) queue_->add_legacy_barrier(command_);
   });
 }
 

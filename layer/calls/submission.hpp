@@ -11,7 +11,7 @@
 namespace clleak::layer {
 
 // What the return from an enqueue says about its command.
-enum class Blocking {
+enum class Blocking : std::uint8_t {
   no,
   until_finished,
   as_a_write,  // Intel's CPU runtime returns from a small blocking write with nothing finished
@@ -20,45 +20,64 @@ enum class Blocking {
 // One enqueue. Make it before forwarding, since the event may overwrite the wait list.
 class Submission : ScopeGuard {
  public:
-  Submission(const char* call, cl_command_queue queue, CommandRole role,
+  // `frame` is the caller's CLLEAK_THIS_FRAME.
+  Submission(const char* call, std::uintptr_t frame, cl_command_queue queue, CommandRole role,
              std::span<const cl_event> wait_list, cl_kernel kernel = nullptr);
-  ~Submission();
+  ~Submission() {
+    if (!blocked_on_.empty()) stop_blocking();
+  }
 
-  // What to forward as `event`. A command that the program asked no event for gets a hidden one.
-  cl_event* event_argument(cl_event* programs_event, Blocking blocking);
+  // Call these before event_argument, for what the call names.
+  void will_use_pointer(const void* pointer);
+  // A command that names a semaphore follows the last one that did.
+  void will_use(cl_semaphore_khr semaphore);
+
+  // What to forward as `event`. If the program asked for none, the layer may ask for its own.
+  cl_event* event_argument(cl_event* programs_event, Blocking blocking) {
+    event_ = programs_event;
+    blocking_ = blocking;
+    if (blocking != Blocking::no) {
+      if (!command_.waits.empty()) start_blocking();
+    } else if (programs_event == nullptr && (plan_.wants_event() || names_allocation_)) {
+      event_ = &own_event_;
+    }
+    return event_;
+  }
 
   // Call one of these if the driver accepted the call.
   void command_accepted();
   void legacy_barrier_accepted();
 
-  // Call these after command_accepted, for the memory that the call names.
+  // Call these after command_accepted, for what the call names.
   void uses(Handle memory, int mappings = 0) const;
-  void uses_pointer(const void* pointer);
+  void uses_pointer(const void* pointer) const;
+  void uses(cl_semaphore_khr semaphore) const;
   // With no object, the pointer is into an allocation.
   void maps(cl_mem object, const void* pointer, std::uint64_t bytes) const;
   void unmaps(cl_mem object, const void* pointer) const;
 
  private:
-  Queue* count_and_find_queue(Recorder& recorder);
+  [[nodiscard]] Index queue_index() const { return queue_ != nullptr ? queue_->index() : 0; }
+  void note_wait_list(Recorder& recorder, std::span<const cl_event> events);
+  void add_wait(Recorder& recorder, CommandId wait);
+  void add_unseen_queue(Recorder& recorder);
   void start_blocking();
   void stop_blocking();
-  void follow(cl_event event);
-  void note_arguments(Recorder& recorder);
+  void add_event(Recorder& recorder, std::uint64_t call_number) const;
+  void follow_up(Recorder& recorder);
 
   CallRecorder record_;
-  cl_command_queue queue_;
-  cl_kernel kernel_;
-  Index queue_record_ = 0;
+  cl_command_queue queue_handle_;
+  Queue* queue_ = nullptr;
+  ArgumentSet* arguments_ = nullptr;
+  cl_event* event_ = nullptr;  // the program's variable or `own_event_`, if there is an event
+  cl_event own_event_ = nullptr;
   CommandId id_;
-  std::vector<CommandId> blocked_on_;  // user events
-  NewCommand command_;
-  bool recording_ = false;
+  Plan plan_;
   Blocking blocking_ = Blocking::no;
-  CallbackPlan callback_plan_ = CallbackPlan::own_callback;
-  cl_event* programs_event_ = nullptr;
-  cl_event hidden_event_ = nullptr;
-  cl_event event_ = nullptr;  // either one, once the driver has accepted the call
   bool names_allocation_ = false;
+  NewCommand command_;
+  std::vector<CommandId> blocked_on_;  // user events
 };
 
 }  // namespace clleak::layer

@@ -17,8 +17,8 @@ struct ProgramsCallback {
   CommandId id;  // if the call means that this command has ended
 };
 
-// Callbacks run in no set order, and the program's may let it exit before the layer's has run.
-void CL_CALLBACK retire_then_call_back(cl_event event, cl_int status, void* data) {
+// The wait is recorded first, since the program's callback may let it exit.
+void CL_CALLBACK note_wait_then_call_back(cl_event event, cl_int status, void* data) {
   const ProgramsCallback callback =
       *std::unique_ptr<ProgramsCallback>(static_cast<ProgramsCallback*>(data));
   record([&](Recorder& recorder) {
@@ -32,36 +32,48 @@ void CL_CALLBACK retire_then_call_back(cl_event event, cl_int status, void* data
 
 cl_int finish(cl_command_queue queue) {
   const CallRecorder record_step;
-  Index index = 0;
+  Queue* known = nullptr;
   std::uint64_t position = 0;
   record_step([&](Recorder& recorder) {
-    index = queue_record_of(recorder, queue);
-    if (Queue* known = recorder.commands.queue(index)) position = known->position();
-    release_kept_events(recorder, index);
     recorder.stacks.capture("clFinish", ObjectType::queue);  // in case it is a late call
+    known = queue_of(recorder, queue);
+    if (known == nullptr) return;
+    if (known->may_be_far_ahead()) ask_if_due(recorder, *known);
+    position = known->position();
   });
   const cl_int result = driver.clFinish(queue);
   record_step([&](Recorder& recorder) {
+    if (known == nullptr) return;
     const Outcome outcome = result == CL_SUCCESS ? Outcome::finished : Outcome::covered;
-    recorder.commands.program_waited_for_queue(index, position, outcome);
+    recorder.commands.program_waited_for_queue(*known, position, outcome);
+    release_spent_events(*known, position);
     recorder.history.sample_if_due();
   });
   return result;
 }
 
+// The layer's questions follow the flush, so that they find nothing left to flush.
 cl_int flush(cl_command_queue queue) {
-  record([&](Recorder& recorder) {
-    const Index index = queue_record_of(recorder, queue);
-    if (Queue* known = recorder.commands.queue(index)) known->count_flush();
-    follow_latest(recorder, index);
+  const CallRecorder record_step;
+  Queue* to_ask = nullptr;
+  record_step([&](Recorder& recorder) {
+    Queue* known = queue_of(recorder, queue);
+    if (known != nullptr && known->count_flush(known->position())) to_ask = known;
   });
-  return driver.clFlush(queue);
+  const cl_int result = driver.clFlush(queue);
+  if (to_ask != nullptr && result == CL_SUCCESS)
+    record_step([&](Recorder& recorder) { ask_after_flush(recorder, *to_ask); });
+  return result;
 }
 
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
   const CallRecorder record_step;
   std::vector<CommandId> ids;  // looked up first, since a callback may release the events
-  record_step([&](Recorder& recorder) { ids = commands_of(recorder, event_list(count, events)); });
+  record_step([&](Recorder& recorder) {
+    ids = commands_of(recorder, event_list(count, events));
+    Queue* queue = ids.empty() ? nullptr : recorder.commands.queue(ids.back().queue());
+    if (queue != nullptr && queue->may_be_far_ahead()) ask_if_due(recorder, *queue);
+  });
   const cl_int result = driver.clWaitForEvents(count, events);
   if (result != CL_SUCCESS && result != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return result;
   record_step([&](Recorder& recorder) {
@@ -89,15 +101,29 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* val
   return result;
 }
 
+// A command has its end time only once it is complete. Not every driver keeps to that, so it is no
+// proof.
+cl_int get_event_profiling_info(cl_event event, cl_profiling_info name, size_t size, void* value,
+                                size_t* size_out) {
+  const cl_int result = driver.clGetEventProfilingInfo(event, name, size, value, size_out);
+  if (result != CL_SUCCESS || value == nullptr || name < CL_PROFILING_COMMAND_END) return result;
+  record([&](Recorder& recorder) {
+    const CommandId id = command_of(recorder, event);
+    recorder.commands.learn_indirectly(id, {Outcome::covered, Source::program});
+  });
+  return result;
+}
+
 cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback, void* data) {
   ProgramsCallback* wrapped = nullptr;  // freed by the call that the driver makes once
   record([&](Recorder& recorder) {
     if (callback == nullptr) return;
     const CommandId id = status == CL_COMPLETE ? command_of(recorder, event) : CommandId();
+    if (Queue* queue = recorder.commands.queue(id.queue())) queue->expect_indirect_wait();
     wrapped = new ProgramsCallback{callback, data, id};
   });
   if (wrapped == nullptr) return driver.clSetEventCallback(event, status, callback, data);
-  const cl_int result = driver.clSetEventCallback(event, status, retire_then_call_back, wrapped);
+  const cl_int result = driver.clSetEventCallback(event, status, note_wait_then_call_back, wrapped);
   if (result != CL_SUCCESS) delete wrapped;
   return result;
 }
@@ -109,8 +135,8 @@ cl_int set_user_event_status(cl_event event, cl_int status) {
     recorder.objects.with_record(handle(event), [](ObjectRecord& known, Index) {
       if (known.last_command.is_user_event()) known.last_command = {};
     });
-    const CommandId id = recorder.commands.all().user_events.status_set(event);
-    if (id && status < CL_COMPLETE) recorder.commands.user_event_failed(id);
+    recorder.commands.user_event_changed(recorder.commands.all().user_events.status_set(event),
+                                         status < CL_COMPLETE);
   });
   return driver.clSetUserEventStatus(event, status);
 }
@@ -121,11 +147,18 @@ cl_int set_command_queue_property(cl_command_queue queue, cl_command_queue_prope
   if (result != CL_SUCCESS || (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0)
     return result;
   record([&](Recorder& recorder) {
-    if (Queue* known = recorder.commands.queue(queue_record_of(recorder, queue))) {
-      known->set_in_order(enable == CL_FALSE);
-    }
+    if (Queue* known = queue_of(recorder, queue)) known->set_in_order(enable == CL_FALSE);
   });
   return result;
+}
+
+void note_blocking_free(const void* pointer) {
+  record([&](Recorder& recorder) {
+    const auto allocation = recorder.objects.find(svm_handle(pointer));
+    if (!allocation) return;
+    for (const CommandId user : recorder.memory_users.in_flight(*allocation))
+      recorder.commands.program_waited_for(user, Outcome::covered);
+  });
 }
 
 }  // namespace clleak::layer

@@ -13,9 +13,14 @@ cl_int flush(cl_command_queue queue);
 cl_int wait_for_events(cl_uint count, const cl_event* events);
 cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* value,
                       size_t* size_out);
+cl_int get_event_profiling_info(cl_event event, cl_profiling_info name, size_t size, void* value,
+                                size_t* size_out);
 cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback, void* data);
 cl_int set_user_event_status(cl_event event, cl_int status);
 cl_int set_command_queue_property(cl_command_queue queue, cl_command_queue_properties properties,
                                   cl_bool enable, cl_command_queue_properties* old_properties);
+
+// The program is about to free the allocation with a call that waits for its commands.
+void note_blocking_free(const void* pointer);
 
 }  // namespace clleak::layer

@@ -9,9 +9,18 @@
 #include "layer/commands/backlog_warnings.hpp"
 #include "layer/commands/enqueue_sites.hpp"
 #include "layer/commands/load_tracker.hpp"
+#include "layer/commands/thread_leads.hpp"
 #include "layer/commands/user_events.hpp"
 
 namespace clleak::layer {
+
+// What one queue adds to the sum of them all.
+struct QueueFigures : LoadFigures {
+  Work lead{};
+  std::uint64_t thread = 0;  // whose lead it is; 0 if several threads enqueue
+  bool thread_has_waited = false;
+  Work provable{};  // by one question that may flush the queue
+};
 
 // What the queues of a process share, and their load taken together: a backlog can be spread so
 // thinly, or over so many released queues, that no one of them shows it.
@@ -21,11 +30,22 @@ class AllQueues {
             const Options& options);
 
   // Whether a queue's figures have moved enough to be worth the lock that `replace` takes.
-  static bool differ_enough(const LoadFigures& before, const LoadFigures& now);
-  void replace(const LoadFigures& before, const LoadFigures& now, const EnqueueSites& sites);
+  static bool differ_enough(const QueueFigures& before, const QueueFigures& now);
+  // Returns `is_far_ahead` for the queue's thread.
+  bool replace(const QueueFigures& before, const QueueFigures& now, const EnqueueSites& sites);
 
-  // A released queue has drained. Returns true if the report may need its record. Otherwise its
-  // figures are added to Header::released_queues, if they had a share in a backlog.
+  // Whether the thread is so far ahead, on all its queues together, that the layer may ask even
+  // about those with few commands.
+  bool is_far_ahead(std::uint64_t thread);
+  // Whether one question to each queue can prove a backlog. If so, the caller must ask them, and
+  // then call `note_answers` with the sum of what they prove.
+  bool claim_spread_question() {
+    return question_is_due_.load(std::memory_order_relaxed) && !is_asking_.exchange(true);
+  }
+  void note_answers(Work unfinished);
+
+  // A released queue is followed no longer. Returns true if the report may need its record.
+  // Otherwise Header::released_queues gets its unwaited commands, and its share in any backlog.
   bool keep_or_sum_up(const ledger::QueueRecord& queue, ledger::Nanoseconds opened,
                       const EnqueueSites& sites);
 
@@ -34,7 +54,6 @@ class AllQueues {
   LedgerWriter& ledger;
   MemoryMeter& memory;
   const ledger::BacklogRules rules;
-  const bool has_users_limit;
   BacklogWarnings backlog_warnings;
   RecordPool<ledger::QueueRecord> queue_records{ledger};
   RecordPool<ledger::EnqueueSiteRecord> site_records{ledger};
@@ -47,10 +66,17 @@ class AllQueues {
     ledger::SampleRecord::Peaks peaks{};
   };
 
+  [[nodiscard]] bool is_far(const Work& lead) const;
+  [[nodiscard]] bool is_spread_backlog(const Work& work) const;
   bool keep_as_evidence(const ledger::QueueRecord& queue);
+  [[nodiscard]] bool had_share_in_backlog(const ledger::QueueRecord& queue,
+                                          ledger::Nanoseconds opened) const;
 
   std::mutex mutex_;
-  LoadFigures figures_;
+  QueueFigures figures_;
+  ThreadLeads leads_;
+  std::atomic<bool> question_is_due_ = false;
+  std::atomic<bool> is_asking_ = false;  // it stays set once the answers have proven a backlog
   LoadTracker tracker_;
   EnqueueSites released_sites_{ledger, site_records, 0};
   std::map<Index, Evidence> evidence_;  // by the stack that created the queues

@@ -6,16 +6,24 @@
 namespace clleak::layer {
 
 CLLEAK_RARE_PATH void BacklogWarnings::warn(ledger::Measure measure, const ledger::Load& load,
-                                            std::string_view where, const EnqueueSites& sites) {
+                                            const ledger::Work* proven, std::string_view where,
+                                            const EnqueueSites& sites) {
   const bool by_bytes = measure == ledger::Measure::bytes;
   const ledger::WorstBurst& burst = load.worst;
   const ledger::Nanoseconds length = burst.peak - burst.start;
+  std::string message = "possible backlog: ";
+  if (by_bytes) {
+    message += byte_size(proven != nullptr ? proven->bytes : load.held_bytes.now) +
+               " of released memory held by ";
+  }
+  message += proven != nullptr ? counted(proven->commands, "unfinished command")
+                               : counted(load.depth.now, "command") + " not waited for";
+  message += " on " + std::string(where) + "; " + rounded(per_second(burst.enqueued, length)) +
+             " enqueued";
+  if (proven != nullptr)
+    message += " and " + rounded(per_second(burst.finished, length)) + " finished";
   warnings_.raise(
-      {"possible backlog: " +
-           (by_bytes ? byte_size(load.held_bytes.now) + " of released memory held by " : "") +
-           counted(load.depth.now, "unfinished command") + " on " + std::string(where) + "; " +
-           rounded(per_second(burst.enqueued, length)) + " enqueued and " +
-           rounded(per_second(burst.finished, length)) + " finished per second",
+      {message + " per second",
        sites.busiest(by_bytes ? &EnqueueSites::Record::held_bytes : &EnqueueSites::Record::depth)});
 }
 

@@ -9,20 +9,25 @@
 
 namespace clleak::layer {
 
-// Warns when unfinished work passes its threshold, and again each time that it has doubled. The
-// queues share it, so a hundred that grow together say no more than one.
+// Warns when work is proven to have passed its threshold, and again each time that it has doubled.
+// The queues share it, so a hundred that grow together say no more than one.
 class BacklogWarnings {
  public:
   BacklogWarnings(LiveWarnings& warnings, const ledger::BacklogRules& rules)
       : warnings_(warnings), commands_{rules.commands}, bytes_{rules.bytes} {}
 
-  // `where` says whose load it is. The warning names the busiest of `sites`.
-  void check(ledger::Measure measure, const ledger::Load& load, std::string_view where,
-             const EnqueueSites& sites) {
+  // `proven` is what is known to be unfinished at this moment. `where` says whose load it is. The
+  // warning names the busiest of `sites`.
+  void check(ledger::Measure measure, const ledger::Load& load, const ledger::Work& proven,
+             std::string_view where, const EnqueueSites& sites) {
     Watch& watch = measure == ledger::Measure::bytes ? bytes_ : commands_;
-    const ledger::Gauge& gauge = measure == ledger::Measure::bytes ? load.held_bytes : load.depth;
-    if (watch.rule.is_passed_by(gauge.now, gauge.current.rising) && watch.has_doubled(gauge.now))
-      warn(measure, load, where, sites);
+    const ledger::BacklogRule& rule = watch.rule;
+    const ledger::Gauge& gauge = rule.unfinished(load);
+    if (rule.of(load.peak_proven) <= rule.threshold() || !rule.has_runaway_thread(load)) return;
+    const bool is_proven = rule.of(proven) > rule.threshold();
+    const std::uint64_t figure = is_proven ? rule.of(proven) : gauge.now;
+    if (rule.is_passed_by(figure, gauge.current.rising) && watch.has_doubled(figure))
+      warn(measure, load, is_proven ? &proven : nullptr, where, sites);
   }
 
  private:
@@ -36,8 +41,8 @@ class BacklogWarnings {
     }
   };
 
-  void warn(ledger::Measure measure, const ledger::Load& load, std::string_view where,
-            const EnqueueSites& sites);
+  void warn(ledger::Measure measure, const ledger::Load& load, const ledger::Work* proven,
+            std::string_view where, const EnqueueSites& sites);
 
   LiveWarnings& warnings_;
   Watch commands_;

@@ -15,12 +15,12 @@ class BurstTracker {
       : gauge_(&gauge), least_kept_peak_(threshold / 4 * 3) {}
 
   void update(std::uint64_t height, std::uint64_t steps) {
-    if (steps > 0 || height > gauge_->now) {
+    if (steps > 0 || height > height_) {
       rise(height, steps);
-    } else if (height < gauge_->now) {
+    } else if (height < height_) {
       fall(height);
     }
-    gauge_->now = height;
+    gauge_->now = height_ = height;
   }
 
   [[nodiscard]] bool is_drained() const { return gauge_->current.peak == 0; }
@@ -58,6 +58,7 @@ class BurstTracker {
 
   ledger::Gauge* gauge_;
   std::uint64_t least_kept_peak_;
+  std::uint64_t height_ = 0;  // at the last update; the gauge's own has counted on since
   std::uint64_t length_ = 0;
   std::uint64_t mark_ = 0;  // the height at which it last grew by a quarter
 };

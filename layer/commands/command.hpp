@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "common/ledger/command_id.hpp"
+#include "common/ledger/load.hpp"
 
 namespace clleak::layer {
 
 using ledger::CommandId;
+using ledger::Work;
 
-enum class CommandRole {
+enum class CommandRole : std::uint8_t {
   work,
   cleanup,  // an unmap or a free: nothing is lost if the process ends first
   marker,
@@ -21,26 +23,43 @@ struct NewCommand {
   ledger::Index kernel_name = 0;
   CommandRole role = CommandRole::work;
   bool has_wait_list = false;
-  std::vector<CommandId> waits{};  // the entries of that list that the layer knows
+  bool has_own_news = false;  // it has an event or blocks, so its end can be learned on its own
+  // The entries of that list that the layer knows, unless the queue's order implies them.
+  std::vector<CommandId> waits{};
   // The queue's position before the driver saw the call. Commands that other threads enqueued
   // after that may be ahead of this one or behind it.
   std::uint64_t position = 0;
+  std::uint64_t thread = 0;
 };
 
-// What has been learned about a command.
-enum class Outcome {
-  finished,  // and so has everything that it had to wait for
-  covered,   // a blocking call has returned that should have waited for it, but that is no proof
-  dropped,   // it failed or cannot be followed; this says nothing about other commands
+enum class Outcome : std::uint8_t {
+  finished,
+  // There is no reason to follow it further, but no proof that it ran to its end. It has failed, or
+  // a blocking write has returned, which Intel's CPU runtime does with nothing finished.
+  covered,
 };
 
-// How the layer will learn that a command has finished.
-enum class CallbackPlan {
-  own_callback,
-  // In a long run on an in-order queue, one callback also proves that the commands before it have
-  // finished.
-  later_callback,
-  callback_for_the_run,
+// Who learned that a command has ended. Only what the program learns counts as its wait.
+enum class Source : std::uint8_t { program, layer };
+
+// What has been learned about a command. It also holds for all that the command had to wait for.
+struct News {
+  Outcome outcome;
+  Source source;
+};
+
+// A command that some news applies to, because another one waited for it.
+struct Prerequisite {
+  CommandId id;
+  bool with_earlier = false;  // so do all before it on its queue
+};
+using Prerequisites = std::vector<Prerequisite>;
+
+// An event that the layer has a reference to, in order to ask for its status. Whoever takes one out
+// of a container owns that reference.
+struct KeptEvent {
+  void* event = nullptr;
+  CommandId id;
 };
 
 }  // namespace clleak::layer

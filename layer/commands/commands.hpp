@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -10,8 +12,8 @@
 
 namespace clleak::layer {
 
-// The commands in flight on all queues. Retiring is idempotent, so callbacks, waits and status
-// queries may each report the same command, in any order.
+// The commands on all queues. Learning is idempotent, so callbacks, waits and status queries may
+// each report the same command, in any order.
 class Commands {
  public:
   Commands(LedgerWriter& ledger, MemoryMeter& memory, LiveWarnings& warnings,
@@ -20,40 +22,53 @@ class Commands {
   AllQueues& all() { return all_; }
 
   // 0 if there is no room.
-  Index open_queue(Index stack, bool in_order);
+  Index open_queue(Index stack, bool in_order, Asking asking = Asking::may_flush);
   void close_queue(Index index);
   // Null for 0.
-  Queue* queue(Index index);
+  Queue* queue(Index index) { return queues_[index]; }
   // Every index below it has a Queue, apart from 0.
   [[nodiscard]] Index queue_count() const { return queue_count_; }
-  bool is_in_flight(CommandId id);
+  bool is_open(CommandId id);
+  bool may_be_unfinished(CommandId id);
   // Whether it waits for a pending user event, directly or not.
   bool waits_for_user_event(CommandId id);
 
-  // Also retires what it waited for, on any queue.
-  void retire(CommandId id, Outcome outcome);
-  // As retire, when it is the program that waited or looked.
-  void program_waited_for(CommandId id, Outcome outcome);
-  void program_waited_for_queue(Index index, std::uint64_t position, Outcome outcome);
+  // The news also holds for what the command waited for, on any queue.
+  void learn(Prerequisite command, News news);
+  // Likewise, but it counts as a wait only if it is news.
+  void learn_indirectly(CommandId id, News news) {
+    Prerequisites commands = {{id}};
+    spread(commands, news);
+  }
+  void program_waited_for(CommandId id, Outcome outcome) {
+    learn({id}, {outcome, Source::program});
+  }
+  void program_waited_for_queue(Queue& queue, std::uint64_t position, Outcome outcome);
 
-  // Some drivers never call back for the commands that a failed user event aborts.
-  void user_event_failed(CommandId event);
+  // A user event has been set or released. Some drivers never call back for the commands that a
+  // failed one aborts.
+  void user_event_changed(const UserEvents::Change& change, bool has_failed);
 
   // The program has released memory that `users` have named. It is added to `idle`, if that is not
   // null, once none of them needs it.
   void memory_released(std::vector<CommandId> users, std::uint64_t bytes, ledger::Amount* idle);
 
  private:
-  void hold_for(std::vector<CommandId> users, std::uint64_t bytes, ledger::Amount* idle);
-  void retire_all(std::vector<CommandId>& ids, Outcome outcome);
+  struct ClosedQueue {
+    Index index;
+    std::uint64_t identity;
+  };
 
-  void count_wait(Index index, std::uint64_t position);
+  void spread(Prerequisites& commands, News news);
 
   AllQueues all_;
-  std::mutex opening_;
-  // By record index. Reserved in full, so that `queue` needs no lock.
-  std::vector<std::unique_ptr<Queue>> queues_;
-  std::atomic<Index> queue_count_ = 0;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Queue>> owned_queues_;
+  std::deque<ClosedQueue> closed_queues_;  // that had unwaited commands, oldest first
+  std::atomic<Index> queue_count_ = 1;
+  // By record index. Fixed, so that `queue` needs no lock. It is not zeroed, so the unused part
+  // takes no memory.
+  std::array<Queue*, ledger::QueueRecord::capacity> queues_;
 };
 
 }  // namespace clleak::layer

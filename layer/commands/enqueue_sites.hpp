@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <utility>
 
@@ -19,8 +20,11 @@ class EnqueueSites {
 
   // Null if there is no room.
   Record* find_or_add(Index stack, Index kernel_name) {
+    Record*& recent = recent_[stack % recent_.size()];
+    if (recent != nullptr && recent->stack == stack && recent->kernel_name == kernel_name)
+      return recent;
     const auto known = sites_.find({stack, kernel_name});
-    return known != sites_.end() ? &at(known->second) : add(stack, kernel_name);
+    return recent = known != sites_.end() ? &at(known->second) : add(stack, kernel_name);
   }
 
   template <class Visit>
@@ -38,6 +42,7 @@ class EnqueueSites {
   void clear() {
     for (const auto& [key, site] : sites_) pool_.give_back(site);
     sites_.clear();
+    recent_ = {};
   }
 
  private:
@@ -59,6 +64,7 @@ class EnqueueSites {
   RecordPool<Record>& pool_;
   const Index queue_;
   std::map<std::pair<Index, Index>, Index> sites_;  // by stack and kernel name
+  std::array<Record*, 16> recent_{};
 };
 
 }  // namespace clleak::layer

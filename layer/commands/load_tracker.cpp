@@ -16,17 +16,15 @@ double share(std::uint64_t figure, std::uint64_t limit) {
 }  // namespace
 
 void LoadTracker::update(const LoadFigures& now) {
-  const std::uint64_t commands = now.enqueued - load_.enqueued;
-  const std::uint64_t rounds = now.rounds - std::exchange(rounds_, now.rounds);
-  const bool waited = now.waits != load_.waits;
-  const bool rose = now.depth > load_.depth.now || now.held_bytes > load_.held_bytes.now;
-  if (rose && depth_.is_drained()) {
-    start_ = {ledger_.now(), load_.enqueued, load_.enqueued - load_.depth.now,
-              memory_.recent_total()};
-  }
+  const std::uint64_t commands = now.enqueued - last_.enqueued;
+  const std::uint64_t rounds = now.rounds - last_.rounds;
+  const bool waited = now.waits != last_.waits;
+  const bool rose = now.depth > last_.depth || now.held_bytes > last_.held_bytes;
+  if (rose && depth_.is_drained())
+    start_ = {ledger_.now(), last_.enqueued, last_.enqueued - last_.depth, memory_.recent_total()};
   if (waited) load_.last_wait = ledger_.now();
   // Drivers free a command after its callback, so the wait that follows reads the memory again.
-  if (awaits_drain_ && (now.depth == 0 || load_.depth.now == 0)) {
+  if (awaits_drain_ && (now.depth == 0 || last_.depth == 0)) {
     load_.worst.memory_after = memory_.read().total;
     awaits_drain_ = !waited && commands == 0;
   }
@@ -38,17 +36,21 @@ void LoadTracker::update(const LoadFigures& now) {
   load_.enqueued = now.enqueued;
   load_.waits = now.waits;
   load_.flushes = now.flushes;
+  load_.proven = now.proven;
+  load_.peak_lead = now.peak_lead;
+  note_answer(now.proven);
   depth_.update(now.depth, commands);
   unwaited_.update(now.unwaited, commands);
   held_bytes_.update(now.held_bytes, rounds);
   unwaited_bytes_.update(now.unwaited_bytes, rounds);
   if (rose) note_peak(now);
+  last_ = now;
 }
 
 void LoadTracker::note_peak(const LoadFigures& now) {
-  peaks_ = {std::max(peaks_.depth, now.depth), std::max(peaks_.held_bytes, now.held_bytes)};
+  peaks_.raise_to({now.depth, now.held_bytes, 0});
   if (now.depth <= worst_.depth && now.held_bytes <= worst_.held_bytes) return;
-  worst_ = {std::max(worst_.depth, now.depth), std::max(worst_.held_bytes, now.held_bytes)};
+  worst_.raise_to({now.depth, now.held_bytes, 0});
   const double present = std::max(share(now.depth, rules_.commands.threshold()),
                                   share(now.held_bytes, rules_.bytes.threshold()));
   if (present <= worst_share_) return;
@@ -73,7 +75,10 @@ void LoadTracker::note_peak(const LoadFigures& now) {
 }
 
 ledger::SampleRecord::Peaks LoadTracker::take_peaks() {
-  return std::exchange(peaks_, {load_.depth.now, load_.held_bytes.now});
+  const ledger::SampleRecord::Peaks now{load_.depth.now, load_.held_bytes.now,
+                                        load_.proven.commands};
+  peaks_.raise_to(now);
+  return std::exchange(peaks_, now);
 }
 
 }  // namespace clleak::layer

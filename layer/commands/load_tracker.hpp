@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "common/ledger/backlog_rule.hpp"
 #include "layer/commands/burst_tracker.hpp"
+#include "layer/commands/command.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/memory_meter.hpp"
 
@@ -19,6 +21,8 @@ struct LoadFigures {
   std::uint64_t held_bytes = 0;
   std::uint64_t unwaited = 0;
   std::uint64_t unwaited_bytes = 0;
+  Work proven{};
+  Work peak_lead{};
   std::uint64_t own_bytes = 0;  // that the layer takes to follow the commands
 };
 
@@ -30,6 +34,12 @@ class LoadTracker {
       : load_(load), rules_(rules), ledger_(ledger), memory_(memory) {}
 
   void update(const LoadFigures& now);
+
+  // The driver has just said that this much is unfinished.
+  void note_answer(const Work& unfinished) {
+    load_.peak_proven.raise_to(unfinished);
+    peaks_.proven_depth = std::max(peaks_.proven_depth, unfinished.commands);
+  }
 
   // The highest figures since the last call.
   ledger::SampleRecord::Peaks take_peaks();
@@ -52,7 +62,7 @@ class LoadTracker {
   BurstTracker unwaited_{load_.unwaited, ledger::backlog_depth};
   BurstTracker held_bytes_{load_.held_bytes, ledger::backlog_bytes};
   BurstTracker unwaited_bytes_{load_.unwaited_bytes, ledger::backlog_bytes};
-  std::uint64_t rounds_ = 0;
+  LoadFigures last_;
   ledger::SampleRecord::Peaks peaks_{};
   ledger::SampleRecord::Peaks worst_{};
 

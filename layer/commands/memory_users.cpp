@@ -1,35 +1,94 @@
 #include "layer/commands/memory_users.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "common/platform/inlining.hpp"
 
 namespace clleak::layer {
 
-void MemoryUsers::add(Identity storage, CommandId command, int mappings) {
-  const CommandId previous = objects_.with_record(storage.handle, [&](ObjectRecord& record, Index) {
-    if (record.call_number != storage.call_number) return CommandId();
+void MemoryUsers::add(const Storage& storage, CommandId command, bool in_order, int mappings) {
+  CommandId other;
+  {
+    const BriefLockGuard lock(objects_.shard_of(storage.address).mutex);
+    ObjectRecord& record = *storage.record;
+    if (record.call_number != storage.call_number || is_dropped(record)) return;
     if (mappings > 0) ++record.mappings;
     if (mappings < 0 && record.mappings > 0) --record.mappings;
-    return std::exchange(record.last_command, command);
-  });
-  if (!previous || previous == command) return;
-  const bool in_order = commands_.queue(previous.queue())->is_in_order();
-  if (in_order && previous.queue() == command.queue()) return;
-  if (!commands_.is_in_flight(previous)) return;
+    other = std::exchange(record.last_command, command);
+    const bool same_queue = other.queue() == command.queue();
+    // A launch may be passed on late, after newer commands.
+    if (same_queue && other.bits() > command.bits()) std::swap(other, record.last_command);
+    if (!other || other == record.last_command || (same_queue && in_order)) return;
+  }
+  add_earlier(storage, other);
+}
 
+void MemoryUsers::add_to_each(const std::vector<KernelArgument>& arguments, CommandId launch,
+                              bool in_order) {
+  for (const KernelArgument& argument : arguments) {
+    if (argument.pointer == nullptr && argument.storage.record != nullptr)
+      add(argument.storage, launch, in_order);
+  }
+}
+
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void MemoryUsers::add_launch_slowly(ArgumentSet& arguments,
+                                                                     CommandId launch,
+                                                                     bool in_order) {
+  const bool is_kept_in_set =
+      arguments.with_arguments([&](const std::vector<KernelArgument>& each) {
+        const CommandId last = arguments.last_launch.exchange({});
+        const bool repeats = last == launched_before && in_order;
+        if (last.queue() != 0) add_to_each(each, last, true);
+        if (!repeats) add_to_each(each, launch, in_order);
+        arguments.last_launch.store(repeats ? launch : launched_before, std::memory_order_relaxed);
+        return repeats;
+      });
+  if (!is_kept_in_set) return;
+  const std::lock_guard lock(listing_);
+  if (!std::exchange(arguments.is_listed, true)) listed_.push_back(&arguments);
+  any_listed_ = true;
+}
+
+void MemoryUsers::catch_up(ArgumentSet& arguments) {
+  if (!arguments.last_launch.load(std::memory_order_relaxed)) return;
+  arguments.with_arguments([&](const std::vector<KernelArgument>& each) {
+    if (const CommandId last = arguments.last_launch.exchange({}); last.queue() != 0)
+      add_to_each(each, last, true);
+  });
+}
+
+CLLEAK_SIDE_PATH void MemoryUsers::catch_up_with_all() {
+  const std::lock_guard lock(listing_);
+  for (ArgumentSet* arguments : listed_) {
+    catch_up(*arguments);
+    arguments->is_listed = false;
+  }
+  listed_.clear();
+  any_listed_ = false;
+}
+
+CLLEAK_SIDE_PATH void MemoryUsers::add_earlier(const Storage& storage, CommandId user) {
+  if (!commands_.is_open(user)) return;
+  const bool in_order = commands_.queue(user.queue())->is_in_order();
+  if (!any_earlier_) any_earlier_ = true;
   earlier_.update(storage.call_number, [&](std::vector<CommandId>& users) {
     // Queues that take turns need one entry each.
     constexpr std::ptrdiff_t near = 8;
     const auto recent = users.end() - std::min(std::ssize(users), near);
-    const auto same = std::ranges::find(recent, users.end(), previous.queue(), &CommandId::queue);
+    const auto same = std::ranges::find(recent, users.end(), user.queue(), &CommandId::queue);
     if (in_order && same != users.end()) {
-      *same = previous;
+      if (same->bits() < user.bits()) *same = user;
       return;
     }
     if (users.size() == users.capacity()) {
-      std::erase_if(users, [&](CommandId user) { return !commands_.is_in_flight(user); });
+      std::erase_if(users, [&](CommandId other) { return !commands_.is_open(other); });
+      // If nothing ever tells that they have ended, the oldest are the likeliest to have.
+      constexpr std::ptrdiff_t most = 2048;
+      users.erase(users.begin(), users.end() - std::min(std::ssize(users), most));
       users.reserve(users.size() * 2);  // so that the next sweep is as far off again
     }
-    users.push_back(previous);
+    users.push_back(user);
   });
 }
 
@@ -39,13 +98,13 @@ std::vector<CommandId> MemoryUsers::in_flight(const ledger::ObjectRecord& object
   earlier_.visit(object.call_number,
                  [&](const std::vector<CommandId>& earlier) { users = earlier; });
   users.push_back(object.last_command);
-  std::erase_if(users, [&](CommandId user) { return !commands_.is_in_flight(user); });
+  std::erase_if(users, [&](CommandId user) { return !commands_.may_be_unfinished(user); });
   return users;
 }
 
 std::vector<CommandId> MemoryUsers::take(const ledger::ObjectRecord& object) {
-  if (!object.last_command) return {};
-  std::vector<CommandId> users = earlier_.take(object.call_number);
+  std::vector<CommandId> users;
+  if (any_earlier_) users = earlier_.take(object.call_number);
   users.push_back(object.last_command);
   return users;
 }

@@ -9,47 +9,76 @@
 #include <vector>
 
 #include "common/platform/short_lock.hpp"
-#include "layer/commands/kept_events.hpp"
-#include "layer/commands/queue_load.hpp"
+#include "layer/commands/allocation_users.hpp"
+#include "layer/commands/proofs.hpp"
+#include "layer/commands/questions.hpp"
 
 namespace clleak::layer {
 
 // One command queue: its lock, and the life of its ledger record. The object outlives the queue,
-// and serves the next one that gets the record. UnfinishedCommands and QueueLoad describe the
+// and serves the next one that gets the record. CommandLog, Proofs and Questions describe the
 // methods that have their names.
 class Queue {
  public:
   Queue(AllQueues& all, Index index);
 
-  void open(Index stack, bool in_order);
-  // The program has no way to the queue any more. Its commands are followed until they finish.
-  void close();
+  [[nodiscard]] Index index() const { return index_; }
+  void open(Index stack, bool in_order, Asking asking);
+  // The program has no way to the queue any more. It may still wait for the commands through others
+  // that depend on them, so the record stays while any is unwaited. In that case it returns the
+  // number to pass to `give_up`.
+  std::optional<std::uint64_t> close();
+  // Frees the record of a closed queue all the same. Returns false if news of it is still due.
+  bool give_up(std::uint64_t identity);
   void set_in_order(bool in_order);
   bool is_in_order() { return counters::get(record_.in_order) != 0; }
+  // One of its commands is in another queue's wait list, or has a callback of the program's.
+  void expect_indirect_wait() { may_be_waited_indirectly_.store(true, std::memory_order_relaxed); }
 
   // The number that the next command will get.
   [[nodiscard]] std::uint64_t position() const { return position_.load(std::memory_order_relaxed); }
-  bool is_in_flight(std::uint64_t number);
-  std::uint64_t depth();
-  // Its stack and kernel name, if it is in flight.
-  std::pair<Index, Index> origin_of(std::uint64_t number);
+  std::uint64_t own_bytes();
+  bool is_open(std::uint64_t number);
+  bool may_be_unfinished(std::uint64_t number);
   void list_prerequisites(std::uint64_t number, std::uint64_t& listed_before,
                           std::vector<CommandId>& list);
+  // Its stack and kernel name, if it is open.
+  std::pair<Index, Index> origin_of(std::uint64_t number);
 
-  // An empty id if there is no room. With no `plan` to fill, the command has its own callback.
-  CommandId add(NewCommand command, CallbackPlan* plan = nullptr);
+  // An empty id if there is no room.
+  CommandId add(NewCommand& command);
   void add_legacy_barrier(const NewCommand& barrier);
-  void retire(std::uint64_t number, Outcome outcome, std::vector<CommandId>& also);
-  void retire_before(std::uint64_t position, Outcome outcome, std::vector<CommandId>& also);
+  void hold(std::span<const CommandId> users, std::shared_ptr<ReleasedMemory> memory);
+
+  // A wait that names the command itself counts even if it brings no news.
+  void learn(Prerequisite command, News news, bool is_named, Prerequisites& also);
+  void learn_of_whole_queue(std::uint64_t position, Outcome outcome, Prerequisites& also);
   void drop_dependents(std::unordered_set<std::uint64_t>& failed);
+  void drop_opened_gates();
 
-  void count_flush();
-  void count_wait(std::uint64_t position, std::vector<CommandId>& also);
-  void count_release(std::span<const CommandId> users, std::shared_ptr<ReleasedMemory> memory);
-  // A status query found a command finished. `came` says whether its callback had come by then.
-  void count_callback(bool came);
+  // If it is false, the layer leaves the driver alone. It takes no lock.
+  [[nodiscard]] bool may_be_far_ahead() const { return far_ahead_.load(std::memory_order_relaxed); }
+  Plan plan();
+  Plan plan_without_question();
+  // Returns whether to ask about the samples now.
+  bool count_flush(std::uint64_t position);
+  void add_callback(CommandId id);
 
-  KeptEvents& kept_events() { return kept_events_; }
+  // The methods that take an event return those that the caller must release.
+  std::vector<KeptEvent> add_sample(const KeptEvent& kept);
+  KeptEvent take_sample(Occasion occasion);
+  // The oldest one of an open command, if the queue has had no callback of the layer's.
+  KeptEvent take_sample_for_callback();
+  void note_ended(Occasion occasion, CommandId id);
+  // Adds what the answer proves to `proven`.
+  KeptEvent note_unfinished(Occasion occasion, const KeptEvent& kept, Work& proven);
+  std::vector<KeptEvent> take_samples();
+
+  KeptEvent add_allocation_user(const AllocationUsers::User& user);
+  AllocationUsers::User take_allocation_user(CommandId id);
+  [[nodiscard]] bool may_keep_events() const { return keeps_.load(std::memory_order_relaxed); }
+  std::vector<KeptEvent> take_events_before(std::uint64_t position);
+  int references_to(const void* event);
 
   struct Reading {
     std::uint64_t identity;  // differs for each queue that has had the record
@@ -60,22 +89,32 @@ class Queue {
   Reading take_reading();
 
  private:
-  [[nodiscard]] CallbackPlan plan_callback(const UnfinishedCommands::Command& command) const;
-  void after_retiring();
-
-  AllQueues& all_;
-  const Index index_;
-  ledger::QueueRecord& record_;
+  CommandId add_run(NewCommand& command);
+  void after_enqueues();
+  void update();
+  // Runs `change`, which may close commands and returns whether anything changed.
+  template <class Change>
+  void let_fall(Change change);
+  void free_record();
 
   ShortLock mutex_;
-  enum class State { unused, open, draining } state_ = State::unused;
+  std::atomic<bool> far_ahead_ = false;
+  std::atomic<bool> keeps_ = false;
+  std::atomic<bool> may_be_waited_indirectly_ = false;
+  enum class State : std::uint8_t { unused, open, closed } state_ = State::unused;
+  const Index index_;
+  std::atomic<std::uint64_t> position_ = 1;  // a copy of log_.next() that needs no lock
+  std::uint64_t next_update_ = 0;            // a position
+  ledger::QueueRecord& record_;
+  CommandLog log_;
+
+  AllQueues& all_;
   ledger::Nanoseconds opened_ = 0;
   std::uint64_t first_ = 1;  // the first command of the queue that now has the record
-  std::atomic<std::uint64_t> position_ = 1;  // a copy of commands_.next() that needs no lock
-  std::uint64_t own_callbacks_before_ = 0;
-  UnfinishedCommands commands_;
+  Proofs proofs_;
   std::optional<QueueLoad> load_;
-  KeptEvents kept_events_;
+  std::optional<Questions> questions_;
+  AllocationUsers allocation_users_;
 };
 
 }  // namespace clleak::layer

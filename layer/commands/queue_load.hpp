@@ -2,8 +2,7 @@
 
 #include <cstdint>
 
-#include "layer/commands/unfinished_commands.hpp"
-#include "layer/commands/unwaited.hpp"
+#include "layer/commands/command_log.hpp"
 
 namespace clleak::layer {
 
@@ -11,42 +10,53 @@ namespace clleak::layer {
 // of all queues up to date, and raises the live warnings. The caller provides the lock.
 class QueueLoad {
  public:
-  QueueLoad(AllQueues& all, ledger::QueueRecord& record, UnfinishedCommands& commands)
+  QueueLoad(AllQueues& all, ledger::QueueRecord& record, CommandLog& log)
       : all_(all),
         record_(record),
-        commands_(commands),
-        unwaited_(commands.next()),
-        tracker_(record.load, all.rules, all.ledger, all.memory) {}
+        log_(log),
+        tracker_(record.load, all.rules, all.ledger, all.memory),
+        is_part_of_spread_(all.is_far_ahead(0)) {}
 
-  [[nodiscard]] const LoadFigures& figures() const { return figures_; }
+  // All the commands that the queue has had, and all the memory that was released behind them.
+  [[nodiscard]] Work progress() const { return {record_.load.enqueued, released_bytes_}; }
+  // Whether commands have come since the last update.
+  [[nodiscard]] bool is_behind() const { return figures_.enqueued != record_.load.enqueued; }
 
-  void count_enqueue(const UnfinishedCommands::Command& command, Index queue);
+  // Whether the program was far enough ahead of its waits, at the last update, that the layer may
+  // ask the driver.
+  [[nodiscard]] bool is_far_ahead() const { return is_far_ahead_here_ || is_part_of_spread_; }
+  // The same, after a fresh look at the other queues.
+  bool is_still_far_ahead();
+  // How many more commands may come before the next update.
+  [[nodiscard]] std::uint64_t slack() const;
+
   void count_flush();
-  // The program waited for the commands before `position`, or saw the last of them finish. Adds to
-  // `also` the commands on other queues that it has thereby waited for.
-  void count_wait(std::uint64_t position, std::vector<CommandId>& also);
-  // The program has released memory that these commands, oldest first, have named. Returns whether
-  // that changed any figure.
-  bool count_release(std::span<const CommandId> users, std::shared_ptr<ReleasedMemory> memory);
-  // The program has released the queue, so it can never wait for its commands.
-  void close();
+  void count_wait(std::uint64_t thread);
+  // Whether a release now would be the first since an enqueue.
+  [[nodiscard]] bool starts_round() const { return record_.load.enqueued != enqueued_at_release_; }
+  void count_release(std::uint64_t bytes);
+  // The driver has just said that this much is unfinished.
+  void note_answer(const Work& unfinished);
+  // The queue is given up with commands unwaited, so the program stays that far ahead for good.
+  void leave_lead_behind() { in_sum_.lead = {}; }
 
-  // Call it after commands have been retired.
-  void update();
+  // Call it before and after any figure falls. In between they only rise, so a few can be missed.
+  void update(const Work& proven, const Work& provable);
+  void warn_of_backlog(const Work& proven);
 
   ledger::SampleRecord::Peaks take_peaks() { return tracker_.take_peaks(); }
 
  private:
-  void warn_of_backlog(ledger::Measure measure);
-
   AllQueues& all_;
   ledger::QueueRecord& record_;
-  UnfinishedCommands& commands_;
-  Unwaited unwaited_;
-  LoadFigures figures_;
-  LoadFigures in_sum_;  // as `all_` last heard of them
+  CommandLog& log_;
+  QueueFigures figures_;
+  QueueFigures in_sum_;  // as `all_` last heard of them
   LoadTracker tracker_;
-  std::uint64_t position_at_last_release_ = 0;
+  std::uint64_t enqueued_at_release_ = 0;
+  std::uint64_t released_bytes_ = 0;
+  bool is_far_ahead_here_ = false;
+  bool is_part_of_spread_;
 };
 
 }  // namespace clleak::layer

@@ -13,6 +13,12 @@ CLLEAK_SIDE_PATH void UserEvents::expect(CommandId event, const void* handle, In
   any_ = true;
 }
 
+UserEvents::Change UserEvents::change_of(PendingEvents::iterator event) {
+  Change change{CommandId::for_user_event(event->first), {}};
+  for (const auto& [queue, wait] : event->second.waits) change.queues.push_back(queue);
+  return change;
+}
+
 void UserEvents::forget(PendingEvents::iterator event) {
   for (const auto& [queue, wait] : event->second.waits) wait_records_.give_back(wait);
   const auto named = by_handle_.find(event->second.handle);
@@ -24,6 +30,12 @@ void UserEvents::forget(PendingEvents::iterator event) {
 bool UserEvents::is_pending(CommandId event) {
   const std::lock_guard lock(mutex_);
   return pending_.contains(event.bits());
+}
+
+bool UserEvents::holds_up(CommandId event) {
+  const std::lock_guard lock(mutex_);
+  const auto found = pending_.find(event.bits());
+  return found != pending_.end() && !found->second.released;
 }
 
 // A driver that aborts the waiters of a released event has still lost their work. The report must
@@ -40,23 +52,26 @@ void UserEvents::count_abort(const UserEventWaitRecord& wait, bool was_last) {
   if (was_last) ++ledger_.at<UserEventWaitRecord>(sum).aborted_events;
 }
 
-CLLEAK_SIDE_PATH void UserEvents::released(CommandId event) {
+CLLEAK_SIDE_PATH UserEvents::Change UserEvents::released(CommandId event) {
   const std::lock_guard lock(mutex_);
   const auto found = pending_.find(event.bits());
-  if (found == pending_.end()) return;
+  if (found == pending_.end()) return {};
+  Change change = change_of(found);
   found->second.released = true;
   for (const auto& [queue, wait] : found->second.waits)
     ledger_.at<UserEventWaitRecord>(wait).released = 1;
   if (found->second.waits.empty()) forget(found);
+  return change;
 }
 
-CLLEAK_SIDE_PATH CommandId UserEvents::status_set(const void* handle) {
+CLLEAK_SIDE_PATH UserEvents::Change UserEvents::status_set(const void* handle) {
   const std::lock_guard lock(mutex_);
   const auto named = by_handle_.find(handle);
   if (named == by_handle_.end()) return {};
-  const CommandId event = named->second;
-  forget(pending_.find(event.bits()));
-  return event;
+  const auto event = pending_.find(named->second.bits());
+  Change change = change_of(event);
+  forget(event);
+  return change;
 }
 
 CLLEAK_SIDE_PATH void UserEvents::add_waiter(CommandId event, const Waiter& waiter) {

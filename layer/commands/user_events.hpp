@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <vector>
 
 #include "layer/commands/command.hpp"
 #include "layer/ledger/record_pool.hpp"
@@ -15,16 +16,22 @@ class UserEvents {
  public:
   explicit UserEvents(LedgerWriter& ledger) : ledger_(ledger), wait_records_(ledger) {}
 
+  struct Change {
+    CommandId event;            // if it was pending
+    std::vector<Index> queues;  // that had commands waiting for it
+  };
+
   // Call it when a command is about to wait for the event. Those that nothing waits for cost no
   // memory.
   void expect(CommandId event, const void* handle, Index stack);
   // Call it before the driver sees the last release: Intel's CPU runtime then aborts the waiters.
-  void released(CommandId event);
+  Change released(CommandId event);
   [[nodiscard]] bool any_pending() const { return any_.load(std::memory_order_relaxed); }
   bool is_pending(CommandId event);
-  // Returns its id if it was pending. By handle, since some drivers let a program set the
-  // status of an event that it has released.
-  CommandId status_set(const void* handle);
+  // Whether it is pending and not released, so that its waiters cannot have ended.
+  bool holds_up(CommandId event);
+  // By handle, since some drivers let a program set the status of an event that it has released.
+  Change status_set(const void* handle);
 
   struct Waiter {
     Index queue = 0;
@@ -44,6 +51,7 @@ class UserEvents {
   };
   using PendingEvents = std::map<std::uint64_t, Pending>;
 
+  static Change change_of(PendingEvents::iterator event);
   void forget(PendingEvents::iterator event);
   void count_abort(const ledger::UserEventWaitRecord& wait, bool was_last);
 

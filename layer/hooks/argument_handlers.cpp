@@ -1,17 +1,12 @@
 #include "layer/hooks/argument_handlers.hpp"
 
-#include <cstring>
+#include <bit>
 
 #include "common/platform/inlining.hpp"
+#include "layer/calls/lookups.hpp"
 
 namespace clleak::layer::handlers {
 namespace {
-
-const void* as_address(size_t size, const void* value) {
-  const void* address = nullptr;
-  if (value != nullptr && size == sizeof address) std::memcpy(&address, value, size);
-  return address;
-}
 
 // Many drivers can tell only if the program was built with -cl-kernel-arg-info.
 bool is_known_to_take_memory(cl_kernel kernel, cl_uint index) {
@@ -22,32 +17,29 @@ bool is_known_to_take_memory(cl_kernel kernel, cl_uint index) {
          (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT);
 }
 
-// Leaves it a plain value unless the program may use that handle.
-void bind(Recorder& recorder, KernelArguments::Argument& argument, Handle object) {
-  const ObjectInfo known = recorder.objects.info_of(object);
-  if (!known.usable) return;
-  argument.object = {{object.address, known.type}, known.call_number};
-  argument.created = known.stack;
-  if (known.type == ObjectType::sampler) return;
-  argument.bytes = known.bytes;
-  argument.storage = known.storage();
-}
-
-template <class Bind>
-void note_argument(cl_kernel kernel, cl_uint index, Bind bind_it) {
-  record([&](Recorder& recorder) {
-    if (!recorder.objects.info_of(handle(kernel))) return;  // its release would go unseen too
-    KernelArguments::Argument argument;
-    argument.index = index;
-    bind_it(recorder, argument);
-    recorder.kernel_arguments.set(kernel, argument);
-  });
+// With no object, it is a plain value.
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void bind(Recorder& recorder, ArgumentSet& arguments,
+                                           cl_uint index, ObjectRecord* object,
+                                           const void* pointer) {
+  KernelArgument argument{.index = index, .object{}, .storage{}};
+  if (object != nullptr) {
+    recorder.objects.mark_bound(*object);
+    argument.created = object->stack;
+    argument.object = {{std::bit_cast<const void*>(object->handle), object->type},
+                       object->call_number};
+    if (object->type != ObjectType::sampler)
+      argument.storage = recorder.objects.storage_of(*object);
+    argument.pointer = pointer;
+    argument.bytes = object->bytes;
+  }
+  recorder.memory_users.catch_up(arguments);
+  arguments.set(argument);
 }
 
 }  // namespace
 
-CLLEAK_HOT_PATH void SetArgument::check(Checks& checks, cl_kernel kernel, cl_uint index,
-                                        size_t size, const void* value) {
+void SetArgument::check(Checks& checks, cl_kernel kernel, cl_uint index, size_t size,
+                        const void* value) {
   const Handle memory{as_address(size, value), ObjectType::buffer};
   if (memory.address == nullptr) return;
   record([&](Recorder& recorder) {
@@ -62,17 +54,15 @@ CLLEAK_HOT_PATH void SetArgument::check(Checks& checks, cl_kernel kernel, cl_uin
   });
 }
 
-CLLEAK_HOT_PATH cl_int SetArgument::call(const char* /*name*/,
-                                         decltype(driver.clSetKernelArg) forward, cl_kernel kernel,
-                                         cl_uint index, size_t size, const void* value) {
-  const cl_int result = forward(kernel, index, size, value);
-  if (result != CL_SUCCESS || size != sizeof(void*)) return result;
-  note_argument(kernel, index, [&](Recorder& recorder, KernelArguments::Argument& argument) {
-    bind(recorder, argument, {as_address(size, value), ObjectType::buffer});
-    if (argument.object.call_number == 0)
-      bind(recorder, argument, {as_address(size, value), ObjectType::sampler});
+void SetArgument::note(cl_kernel kernel, cl_uint index, const void* address) {
+  record([&](Recorder& recorder) {
+    ArgumentSet* arguments = arguments_of(recorder, kernel);
+    if (arguments == nullptr) return;
+    ObjectRecord* object = recorder.objects.usable_record_of({address, ObjectType::buffer});
+    if (object == nullptr)
+      object = recorder.objects.usable_record_of({address, ObjectType::sampler});
+    if (!arguments->has(index, object)) bind(recorder, *arguments, index, object, nullptr);
   });
-  return result;
 }
 
 cl_int SetPointerArgument::call(const char* /*name*/,
@@ -80,10 +70,13 @@ cl_int SetPointerArgument::call(const char* /*name*/,
                                 cl_uint index, const void* pointer) {
   const cl_int result = forward(kernel, index, pointer);
   if (result != CL_SUCCESS) return result;
-  note_argument(kernel, index, [&](Recorder& recorder, KernelArguments::Argument& argument) {
-    argument.pointer = pointer;
-    if (const auto allocation = recorder.allocations.containing(pointer))
-      bind(recorder, argument, allocation->handle);
+  record([&](Recorder& recorder) {
+    ArgumentSet* arguments = arguments_of(recorder, kernel);
+    if (arguments == nullptr) return;
+    const auto allocation = recorder.allocations.containing(pointer);
+    ObjectRecord* object =
+        allocation ? recorder.objects.usable_record_of(allocation->handle) : nullptr;
+    bind(recorder, *arguments, index, object, pointer);
   });
   return result;
 }

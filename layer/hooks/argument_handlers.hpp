@@ -1,6 +1,8 @@
 // The handlers of the calls that set a kernel's arguments.
 #pragma once
 
+#include <cstring>
+
 #include "layer/hooks/intercept.hpp"
 
 namespace clleak::layer::handlers {
@@ -10,8 +12,27 @@ namespace clleak::layer::handlers {
 struct SetArgument {
   static void check(Checks& checks, cl_kernel kernel, cl_uint index, size_t size,
                     const void* value);
-  static cl_int call(const char* name, decltype(driver.clSetKernelArg) forward, cl_kernel kernel,
-                     cl_uint index, size_t size, const void* value);
+  static bool is_cached(Recorder& recorder, cl_kernel /*kernel*/, cl_uint /*index*/, size_t size,
+                        const void* value) {
+    const void* address = as_address(size, value);
+    return address == nullptr || recorder.objects.cache().has({address, ObjectType::buffer});
+  }
+
+  static cl_int call(const char* /*name*/, decltype(driver.clSetKernelArg) forward,
+                     cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+    const cl_int result = forward(kernel, index, size, value);
+    if (result == CL_SUCCESS && size == sizeof(void*)) note(kernel, index, as_address(size, value));
+    return result;
+  }
+
+ private:
+  static const void* as_address(size_t size, const void* value) {
+    const void* address = nullptr;
+    if (value != nullptr && size == sizeof address) std::memcpy(&address, value, size);
+    return address;
+  }
+
+  static void note(cl_kernel kernel, cl_uint index, const void* address);
 };
 
 struct SetPointerArgument {

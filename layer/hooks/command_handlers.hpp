@@ -21,26 +21,36 @@ inline constexpr std::size_t index_of = [] {
   return std::find(matches.begin(), matches.end(), true) - matches.begin();
 }();
 
-// Tells the submission of each memory object among the arguments, alone or in a counted list, and
-// of the first few pointers. A later one, such as a fill's pattern, is read before the call
-// returns.
-template <class... Arguments>
-void note_memory(Submission& submission, int pointers, Arguments... arguments) {
+// Visits the first few pointers among the arguments, alone or in a counted list. A later one, such
+// as a fill's pattern, is read before the call returns.
+template <int pointers, class... Arguments>
+void for_each_pointer(auto visit, Arguments... arguments) {
+  int left = pointers;
   cl_uint count = 0;
   const auto note = [&]<class Argument>(Argument argument) {
     if constexpr (std::is_same_v<Argument, cl_uint>) {
       count = argument;
-    } else if constexpr (std::is_same_v<Argument, cl_mem>) {
-      submission.uses(handle(argument));
     } else if constexpr (std::is_same_v<Argument, void*> || std::is_same_v<Argument, const void*>) {
-      if (pointers-- > 0) submission.uses_pointer(argument);
-    } else if constexpr (std::is_same_v<Argument, const cl_mem*>) {
-      for (cl_mem object : std::span(argument, argument != nullptr ? count : 0))
-        submission.uses(handle(object));
+      if (left-- > 0) visit(argument);
     } else if constexpr (std::is_same_v<Argument, const void**>) {
-      for (const void* pointer :
-           std::span(argument, argument != nullptr && pointers > 0 ? count : 0))
-        submission.uses_pointer(pointer);
+      std::ranges::for_each(std::span(argument, argument != nullptr && left > 0 ? count : 0),
+                            visit);
+    }
+  };
+  (note(arguments), ...);
+}
+
+// Visits each handle of that type among the arguments, alone or in a counted list.
+template <class Wanted, class... Arguments>
+void for_each_handle(auto visit, Arguments... arguments) {
+  cl_uint count = 0;
+  const auto note = [&]<class Argument>(Argument argument) {
+    if constexpr (std::is_same_v<Argument, cl_uint>) {
+      count = argument;
+    } else if constexpr (std::is_same_v<Argument, Wanted>) {
+      visit(argument);
+    } else if constexpr (std::is_same_v<Argument, const Wanted*>) {
+      std::ranges::for_each(std::span(argument, argument != nullptr ? count : 0), visit);
     }
   };
   (note(arguments), ...);
@@ -52,7 +62,9 @@ template <int pointers = 0, CommandRole role = CommandRole::work,
 struct Enqueue {
   static auto call(const char* name, auto forward, cl_command_queue queue, auto... rest) {
     const auto accepted = [&](Submission& submission, void*) {
-      note_memory(submission, pointers, rest...);
+      for_each_handle<cl_mem>([&](cl_mem object) { submission.uses(handle(object)); }, rest...);
+      for_each_handle<cl_semaphore_khr>([&](auto object) { submission.uses(object); }, rest...);
+      for_each_pointer<pointers>([&](auto* pointer) { submission.uses_pointer(pointer); }, rest...);
     };
     return submit(name, queue, forward, accepted, queue, rest...);
   }
@@ -68,8 +80,12 @@ struct Enqueue {
       kernel = std::get<cl_kernel>(arguments);
     }
     Submission submission(
-        name, queue, role,
+        name, CLLEAK_THIS_FRAME, queue, role,
         event_list(std::get<list_index - 1>(arguments), std::get<list_index>(arguments)), kernel);
+
+    for_each_handle<cl_semaphore_khr>([&](auto object) { submission.will_use(object); }, given...);
+    for_each_pointer<pointers>([&](auto* pointer) { submission.will_use_pointer(pointer); },
+                               given...);
 
     Blocking blocking = Blocking::no;
     if constexpr (if_flagged != Blocking::no) {
@@ -107,6 +123,9 @@ using Cleanup = Enqueue<0, CommandRole::cleanup>;
 struct Launch : Enqueue<> {
   static void check(Checks& checks, cl_command_queue, cl_kernel kernel, auto...) {
     checks.launch(kernel);
+  }
+  static bool is_cached(Recorder& recorder, cl_command_queue, cl_kernel kernel, auto...) {
+    return has_cached_arguments(recorder, kernel);
   }
 };
 
@@ -156,11 +175,11 @@ struct UnmapSvm {
   }
 };
 
-// clEnqueueMarker must fail with no event, so it never gets a hidden one.
+// clEnqueueMarker must fail with no event, so it never gets one of the layer's.
 struct LegacyMarker {
   static cl_int call(const char* name, auto forward, cl_command_queue queue, cl_event* event) {
     if (event == nullptr) return forward(queue, event);
-    Submission submission(name, queue, CommandRole::marker, {});
+    Submission submission(name, CLLEAK_THIS_FRAME, queue, CommandRole::marker, {});
     const cl_int status = forward(queue, submission.event_argument(event, Blocking::no));
     if (status == CL_SUCCESS) submission.command_accepted();
     return status;
@@ -172,7 +191,7 @@ struct LegacyBarrier {
   static cl_int call(const char* name, auto forward, cl_command_queue queue, auto... list) {
     std::span<const cl_event> wait_list;
     if constexpr (sizeof...(list) > 0) wait_list = event_list(list...);
-    Submission submission(name, queue, CommandRole::barrier, wait_list);
+    Submission submission(name, CLLEAK_THIS_FRAME, queue, CommandRole::barrier, wait_list);
     const cl_int status = forward(queue, list...);
     if (status == CL_SUCCESS) submission.legacy_barrier_accepted();
     return status;
@@ -210,6 +229,7 @@ struct EnqueueCommandBuffer {
   static void check(Checks& checks, cl_uint count, cl_command_queue* queues, auto...) {
     checks.use_list(queues, count);
   }
+  static bool is_cached(Recorder&, cl_uint count, auto...) { return count == 0; }
 
   static cl_int call(const char* name, auto forward, cl_uint count, cl_command_queue* queues,
                      cl_command_buffer_khr buffer, auto... rest) {

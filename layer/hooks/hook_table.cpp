@@ -25,8 +25,16 @@ struct Hook<slot, Handler, Name> {
   static Result CL_API_CALL call(Arguments... arguments) {
     return intercept<Handler>(Name{}(), driver.*slot, arguments...);
   }
+  CLLEAK_HOT_PATH static Result CL_API_CALL call_frequent(Arguments... arguments) {
+    return intercept<Handler>(Name{}(), driver.*slot, arguments...);
+  }
   static void install(cl_icd_dispatch& hooks) {
-    if (driver.*slot != nullptr) hooks.*slot = call;
+    if (driver.*slot == nullptr) return;
+    if constexpr (requires { Handler::is_frequent; }) {
+      hooks.*slot = call_frequent;
+    } else {
+      hooks.*slot = call;
+    }
   }
 };
 
@@ -65,7 +73,7 @@ constexpr SlotRule rules[] = {
     HOOK(clFlush, Via<flush>),
 
     // Memory
-    HOOK(clCreateBuffer, Create<Buffer>),
+    HOOK(clCreateBuffer, Frequent<Create<Buffer>>),
     HOOK(clCreateBufferWithProperties, Create<Buffer>),
     HOOK(clCreateSubBuffer, Create<SubBuffer>),
     HOOK(clCreateImage, Create<Image>),
@@ -80,7 +88,7 @@ constexpr SlotRule rules[] = {
     HOOK(clCreateFromGLRenderbuffer, Create<InContext<ObjectType::image>>),
     HOOK(clCreateFromEGLImageKHR, Create<InContext<ObjectType::image>>),
     HOOK(clRetainMemObject, Retain),
-    HOOK(clReleaseMemObject, Release),
+    HOOK(clReleaseMemObject, FrequentRelease),
     HOOK(clSVMAlloc, Create<Svm>),
     HOOK(clSVMFree, Free<ObjectType::svm>),
 
@@ -103,7 +111,7 @@ constexpr SlotRule rules[] = {
     HOOK(clCreateKernelsInProgram, CreateMany),
     HOOK(clRetainKernel, Retain),
     HOOK(clReleaseKernel, Release),
-    HOOK(clSetKernelArg, SetArgument),
+    HOOK(clSetKernelArg, Frequent<SetArgument>),
     HOOK(clSetKernelArgSVMPointer, SetPointerArgument),
 
     // Events
@@ -111,9 +119,10 @@ constexpr SlotRule rules[] = {
     HOOK(clCreateEventFromGLsyncKHR, Create<InContext<ObjectType::event>>),
     HOOK(clCreateEventFromEGLSyncKHR, Create<InContext<ObjectType::event>>),
     HOOK(clRetainEvent, Retain),
-    HOOK(clReleaseEvent, Release),
+    HOOK(clReleaseEvent, FrequentRelease),
     HOOK(clWaitForEvents, Via<wait_for_events>),
     HOOK(clGetEventInfo, Query<Via<get_event_info>>),
+    HOOK(clGetEventProfilingInfo, Via<get_event_profiling_info>),
     HOOK(clSetEventCallback, Via<set_event_callback>),
     HOOK(clSetUserEventStatus, Via<set_user_event_status>),
 
@@ -138,7 +147,7 @@ constexpr SlotRule rules[] = {
     HOOK(clEnqueueSVMMemFill, Enqueue<1>),
     HOOK(clEnqueueMigrateMemObjects, Enqueue<>),
     HOOK(clEnqueueSVMMigrateMem, Enqueue<1>),
-    HOOK(clEnqueueNDRangeKernel, Launch),
+    HOOK(clEnqueueNDRangeKernel, Frequent<Launch>),
     HOOK(clEnqueueTask, Launch),
     HOOK(clEnqueueNativeKernel, Enqueue<>),
     HOOK(clEnqueueAcquireGLObjects, Enqueue<>),
@@ -169,7 +178,6 @@ constexpr SlotRule rules[] = {
     // These calls take handles and change no reference count.
     HOOK(clGetSupportedImageFormats, Use),
     HOOK(clGetProgramBuildInfo, Use),
-    HOOK(clGetEventProfilingInfo, Use),
     HOOK(clGetGLObjectInfo, Use),
     HOOK(clGetGLTextureInfo, Use),
     HOOK(clSetMemObjectDestructorCallback, Use),

@@ -3,7 +3,9 @@
 // A handler serves all the functions that work alike. Its `call` gets the function's name, the
 // driver's function and the program's arguments. A handler may also have:
 //   check                checks more, with the same arguments
+//   is_cached            must come with `check`: whether that is sure to pass
 //   checks_itself        there is no check before `call`
+//   is_frequent          the hook is compiled as one piece of code, which is quicker but large
 //   device_is_optional   a null device is legal
 #pragma once
 
@@ -12,17 +14,33 @@
 
 namespace clleak::layer {
 
+template <class Handler, class... Arguments>
+inline bool needs_checks(Arguments... arguments) {
+  Recorder* recorder = current_recorder();
+  if (recorder == nullptr) return false;
+  if (!are_cached(recorder->objects.cache(), arguments...)) return true;
+  if constexpr (requires(Checks & checks) { Handler::check(checks, arguments...); })
+    return !Handler::is_cached(*recorder, arguments...);
+  return false;
+}
+
+template <class Handler, class... Arguments>
+CLLEAK_SIDE_PATH cl_int run_checks(const char* name, Arguments... arguments) {
+  return check_call(name, [&](Checks& checks) {
+    checks.use_all(
+        requires { Handler::device_is_optional; }, arguments...);
+    if constexpr (requires { Handler::check(checks, arguments...); })
+      Handler::check(checks, arguments...);
+  });
+}
+
 template <class Handler, class Result, class... Arguments>
-CLLEAK_ALWAYS_INLINE Result intercept(const char* name, Result (*forward)(Arguments...),
-                                      Arguments... arguments) {
+inline Result intercept(const char* name, Result (*forward)(Arguments...), Arguments... arguments) {
   if constexpr (!requires { Handler::checks_itself; }) {
-    const cl_int refusal = check_call(name, [&](Checks& checks) {
-      checks.use_all(
-          requires { Handler::device_is_optional; }, arguments...);
-      if constexpr (requires { Handler::check(checks, arguments...); })
-        Handler::check(checks, arguments...);
-    });
-    if (refusal != CL_SUCCESS) return refuse<Result>(refusal, arguments...);
+    if (needs_checks<Handler>(arguments...)) {
+      const cl_int refusal = run_checks<Handler>(name, arguments...);
+      if (refusal != CL_SUCCESS) return refuse<Result>(refusal, arguments...);
+    }
   }
   return Handler::call(name, forward, arguments...);
 }
@@ -42,6 +60,11 @@ struct Via {
   static auto call(const char* /*name*/, auto /*forward*/, auto... arguments) {
     return function(arguments...);
   }
+};
+
+template <class Handler>
+struct Frequent : Handler {
+  static constexpr bool is_frequent = true;
 };
 
 template <class Handler>

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <span>
 #include <tuple>
 
 #include "layer/calls/object_calls.hpp"
+#include "layer/calls/wait_calls.hpp"
 #include "layer/hooks/intercept.hpp"
 
 namespace clleak::layer::handlers {
@@ -15,7 +17,7 @@ namespace clleak::layer::handlers {
 template <class What>
 struct Create {
   static auto call(const char* name, auto forward, auto... arguments) {
-    const Creation creation(name);
+    const Creation creation(name, CLLEAK_THIS_FRAME);
     // Go by the result, not by the error code: a failed link can still yield a program.
     const auto made = forward(arguments...);
     if (made != nullptr) What::note(creation, made, arguments...);
@@ -185,7 +187,7 @@ struct CreateMany {
   static cl_int fill(const char* name, auto* array, cl_uint room, cl_uint* count, auto forward,
                      auto note) {
     if (array == nullptr) return forward(count);
-    const Creation creation(name);
+    const Creation creation(name, CLLEAK_THIS_FRAME);
     cl_uint own_count = 0;  // the array's unused entries hold whatever was there
     if (count == nullptr) count = &own_count;
     const cl_int status = forward(count);
@@ -195,12 +197,36 @@ struct CreateMany {
   }
 };
 
-struct Retain {
+// A retain (+1) or a release (-1). `Afresh::call` handles one that is no mere repeat of the last.
+template <int change, class Afresh>
+struct Counting {
+  // It checks the handle as it counts, so that two racing releases cannot both pass.
   static constexpr bool checks_itself = true;
+  static constexpr bool is_frequent = true;
 
+  // A repeat is the hottest path of all, so it makes no call and saves no errno.
   static cl_int call(const char* name, auto forward, auto object) {
-    const Count count(name, handle(object), +1);
-    if (count.leaves_it_alive()) return count.finish(forward(object));
+    const std::uintptr_t frame = CLLEAK_THIS_FRAME;
+    Recorder* recorder = current_recorder();
+    const Index stack =
+        recorder != nullptr ? recorder->references.count_repeat(handle(object), change, frame) : 0;
+    if (stack != 0) {
+      const cl_int status = forward(object);
+      if (status == CL_SUCCESS) [[likely]]
+        return status;
+      return undo_count(handle(object), change, stack, status);
+    }
+    const cl_int status = Afresh::call(object, frame, forward, name);
+    std::atomic_signal_fence(std::memory_order_seq_cst);  // a tail call would give up the frame
+    return status;
+  }
+};
+
+struct RetainAfresh {
+  CLLEAK_SIDE_PATH static cl_int call(auto object, std::uintptr_t frame, auto forward,
+                                      const char* name) {
+    const Count count(name, frame, handle(object), +1);
+    if (count.is_counted()) return count.finish(forward(object));
     const PendingRetain retain(name, handle(object), count.stack());
     if (retain.refusal() != CL_SUCCESS) return retain.refusal();
     const cl_int status = forward(object);
@@ -209,24 +235,41 @@ struct Retain {
   }
 };
 
-struct Release {
-  // It checks the handle as it counts, so that two racing releases cannot both pass.
-  static constexpr bool checks_itself = true;
+struct ReleaseAfresh {
+  CLLEAK_SIDE_PATH static cl_int call(auto object, std::uintptr_t frame, auto forward,
+                                      const char* name) {
+    return release(object, frame, forward, name);
+  }
 
-  static cl_int call(const char* name, auto forward, auto object) {
-    const Count count(name, handle(object), -1);
-    if (count.leaves_it_alive()) return count.finish(forward(object));
-    if (count.is_last_release()) {
-      count.prepare_last_release();
-      return count.finish_last_release(forward(object));
-    }
-    const PendingRelease release(name, handle(object), count.stack());
+ protected:
+  static cl_int release(auto object, std::uintptr_t frame, auto forward, const char* name) {
+    const Count count(name, frame, handle(object), -1);
+    return count.is_counted() ? count.finish(forward(object))
+                              : release_uncounted(object, count.stack(), forward, name);
+  }
+
+ private:
+  CLLEAK_SIDE_PATH static cl_int release_uncounted(auto object, Index stack, auto forward,
+                                                   const char* name) {
+    const PendingRelease release(name, handle(object), stack);
     if (release.refusal() != CL_SUCCESS) return release.refusal();
     const cl_int status = forward(object);
     release.finish(status == CL_SUCCESS);
     return status;
   }
 };
+
+// The same in one piece of code, for the types that programs release by the million.
+struct FrequentReleaseAfresh : ReleaseAfresh {
+  CLLEAK_HOT_PATH CLLEAK_SIDE_PATH static cl_int call(auto object, std::uintptr_t frame,
+                                                      auto forward, const char* name) {
+    return release(object, frame, forward, name);
+  }
+};
+
+using Retain = Counting<+1, RetainAfresh>;
+using Release = Counting<-1, ReleaseAfresh>;
+using FrequentRelease = Counting<-1, FrequentReleaseAfresh>;
 
 // The pointer is the last argument. `waits` says that the driver lets commands finish first.
 template <ObjectType type, bool waits = false>
@@ -241,6 +284,7 @@ struct Free {
       if (pointer != nullptr) checks.use(handle(context));
       if (!waits) checks.not_in_use(pointer);
     });
+    if (waits && refusal == CL_SUCCESS) note_blocking_free(pointer);
     // A free that is blocked still counts, or the one fault would be a leak as well.
     const PendingRelease release(name, {pointer, type});
     const cl_int error = std::min(refusal, release.refusal());

@@ -23,8 +23,6 @@ inline std::uint64_t add(std::uint64_t& counter, std::uint64_t change = 1) {
   return std::atomic_ref(counter).fetch_add(change, std::memory_order_relaxed) + change;
 }
 
-inline ledger::Amount get(ledger::Amount& amount) { return {get(amount.count), get(amount.bytes)}; }
-
 inline void add_object(ledger::Amount& amount, std::uint64_t bytes) {
   add(amount.count);
   if (bytes != 0) add(amount.bytes, bytes);
@@ -35,11 +33,7 @@ inline void remove_object(ledger::Amount& amount, std::uint64_t bytes) {
   add(amount.bytes, -bytes);
 }
 
-// Racing threads may lose an update to these two. A peak or a minimum is then off by a little.
-inline void raise(std::uint64_t& counter, std::uint64_t value) {
-  if (value > get(counter)) set(counter, value);
-}
-
+// Racing threads may lose an update. A minimum is then off by a little.
 inline void lower(std::uint64_t& counter, std::uint64_t value) {
   if (value < get(counter)) set(counter, value);
 }

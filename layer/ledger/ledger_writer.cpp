@@ -59,15 +59,14 @@ ledger::Nanoseconds LedgerWriter::now() const {
   return static_cast<std::uint64_t>(monotonic_nanoseconds()) - header_->started;
 }
 
-std::uint32_t LedgerWriter::time() const {
-  // The coarse clock may lag a little behind `started`.
-  const std::int64_t elapsed =
-      monotonic_nanoseconds(Clock::coarse) - static_cast<std::int64_t>(header_->started);
+CLLEAK_SIDE_PATH std::uint32_t LedgerWriter::tick(std::int64_t now) const {
   constexpr std::int64_t unit = nanoseconds_per_second / ledger::time_units_per_second;
-  const auto time = static_cast<std::uint32_t>(std::max<std::int64_t>(elapsed, 0) / unit);
-  // Written only when it changes, so that threads can share the cache line.
-  if (time != recent_time()) recent_time_.store(time, std::memory_order_relaxed);
-  return time;
+  const auto started = static_cast<std::int64_t>(header_->started);
+  // The coarse clock may lag a little behind `started`.
+  const std::int64_t time = std::max<std::int64_t>(now - started, 0) / unit;
+  recent_time_.store(static_cast<std::uint32_t>(time), std::memory_order_relaxed);
+  next_tick_.store(started + (time + 1) * unit, std::memory_order_release);
+  return static_cast<std::uint32_t>(time);
 }
 
 CLLEAK_SIDE_PATH Index LedgerWriter::append(ledger::Table table, Index count, Index per_chunk,

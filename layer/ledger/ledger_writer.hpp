@@ -8,6 +8,7 @@
 #include <string>
 
 #include "common/ledger/layout.hpp"
+#include "common/platform/clock.hpp"
 #include "common/platform/files.hpp"
 #include "layer/ledger/counters.hpp"
 
@@ -43,6 +44,19 @@ class LedgerWriter {
     return first;
   }
 
+  // Starts an empty free list, linked through `next`, with a few new records. The first to be taken
+  // lie in the middle, and so share no cache line with records that other threads are busy with.
+  // Returns its head, or 0 if there is no room.
+  template <class Record>
+  Index append_free_list() {
+    const Index first = append<Record>(4);
+    if (first == 0) return append<Record>();
+    at<Record>(first + 1).next = first + 2;
+    at<Record>(first + 2).next = first;
+    at<Record>(first).next = first + 3;
+    return first + 1;
+  }
+
   template <class Record>
   [[nodiscard]] Index size() const {
     return std::atomic_ref(header_->record_count[static_cast<std::size_t>(Record::table)]).load();
@@ -54,7 +68,10 @@ class LedgerWriter {
   std::uint64_t next_call_number() { return counters::add(header_->calls); }
   [[nodiscard]] ledger::Nanoseconds now() const;
   // Cheaper than `now`, and in ledger::time_units_per_second.
-  [[nodiscard]] std::uint32_t time() const;
+  [[nodiscard]] std::uint32_t time() const {
+    const std::int64_t now = monotonic_nanoseconds(Clock::coarse);
+    return now < next_tick_.load(std::memory_order_acquire) ? recent_time() : tick(now);
+  }
   // What `time` gave last. It is read for each call that is counted, so this is fresh enough for a
   // new object.
   [[nodiscard]] std::uint32_t recent_time() const {
@@ -70,7 +87,13 @@ class LedgerWriter {
   static void publish(Record& record, Record content) {
     content.sequence = record.sequence;
     record = content;
-    std::atomic_ref(record.sequence).store(content.sequence + 1, std::memory_order_release);
+    publish(record);
+  }
+
+  // For a record that has been filled in place.
+  template <class Record>
+  static void publish(Record& record) {
+    std::atomic_ref(record.sequence).store(record.sequence + 1, std::memory_order_release);
   }
 
   template <class Record>
@@ -81,6 +104,7 @@ class LedgerWriter {
 
  private:
   Index append(ledger::Table table, Index count, Index per_chunk, Index capacity);
+  std::uint32_t tick(std::int64_t now) const;
   bool add_chunk(ledger::Table table);
   void start(const UniqueFd& file);
   void unmap();
@@ -88,6 +112,7 @@ class LedgerWriter {
   std::string path_;
   ledger::Header* header_ = nullptr;
   mutable std::atomic<std::uint32_t> recent_time_ = 0;
+  mutable std::atomic<std::int64_t> next_tick_ = 0;  // when `recent_time_` will be out of date
   std::mutex mutex_;
   // Fixed, so that `at` needs no lock. It is not zeroed, so the unused part takes no memory.
   std::array<std::array<void*, ledger::max_chunks>, ledger::table_count> chunks_;

@@ -18,15 +18,18 @@ class Allocations {
     any_ = true;
   }
 
-  void remove(const ledger::ObjectRecord& allocation) {
+  void remove(std::uint64_t address, std::uint64_t call_number) {
     const std::lock_guard lock(mutex_);
-    const auto found = by_start_.find(allocation.handle);
-    if (found != by_start_.end() && found->second.first.call_number == allocation.call_number)
+    const auto found = by_start_.find(address);
+    if (found != by_start_.end() && found->second.first.call_number == call_number)
       by_start_.erase(found);
   }
 
+  // Whether the program has ever made one.
+  [[nodiscard]] bool any() const { return any_.load(std::memory_order_relaxed); }
+
   std::optional<Identity> containing(const void* pointer) {
-    if (!any_.load(std::memory_order_relaxed)) return {};
+    if (!any()) return {};
     const auto address = reinterpret_cast<std::uint64_t>(pointer);
     const std::lock_guard lock(mutex_);
     const auto after = by_start_.upper_bound(address);

@@ -20,11 +20,23 @@ struct Identity {
   std::uint64_t call_number = 0;
 };
 
+// The object that owns some memory: a buffer, an image or an allocation. The record may go to
+// another object later, so check the call number under the lock of the address's shard.
+struct Storage {
+  ledger::ObjectRecord* record = nullptr;
+  std::uint64_t address = 0;
+  std::uint64_t call_number = 0;
+};
+
+// One type for all those that a call does not tell apart.
+constexpr ObjectType family_of(ObjectType type) {
+  if (ledger::is_memory_object(type)) return ObjectType::buffer;
+  return ledger::is_allocation(type) ? ObjectType::svm : type;
+}
+
 // Whether a call that takes `expected` may be given an object of the `recorded` type.
-inline bool matches(ObjectType recorded, ObjectType expected) {
-  return recorded == expected ||
-         (ledger::is_memory_object(recorded) && ledger::is_memory_object(expected)) ||
-         (ledger::is_allocation(recorded) && ledger::is_allocation(expected));
+constexpr bool matches(ObjectType recorded, ObjectType expected) {
+  return recorded == expected || family_of(recorded) == family_of(expected);
 }
 
 inline std::uint64_t address_of(Handle handle) {

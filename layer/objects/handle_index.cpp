@@ -4,17 +4,18 @@
 
 namespace clleak::layer {
 
-Index HandleIndex::publish(LedgerWriter& ledger, const ObjectRecord& content) {
-  Index index = free_ == 0 ? ledger.append<ObjectRecord>() : 0;
-  // With no room, a live object matters more than a dead one.
-  if (index == 0 && free_ == 0 && released_.oldest() != 0)
-    forget_dropped(ledger, released_.oldest());
-  if (index == 0 && free_ != 0) index = std::exchange(free_, ledger.at<ObjectRecord>(free_).next);
-  if (index != 0) LedgerWriter::publish(ledger.at<ObjectRecord>(index), content);
-  return index;
+Index HandleIndex::take_record(LedgerWriter& ledger, ShortLock& lock) {
+  if (free_ == 0) {
+    lock.stop_spinning();
+    free_ = ledger.append_free_list<ObjectRecord>();
+    // With no room, a live object matters more than a dead one.
+    if (const Index oldest = free_ == 0 ? released_.take_oldest(ledger) : 0)
+      forget_dropped(ledger, oldest);
+  }
+  return std::exchange(free_, ledger.at<ObjectRecord>(free_).next);
 }
 
-void HandleIndex::insert(const LedgerWriter& ledger, Index index) {
+void HandleIndex::insert(const LedgerWriter& ledger, Index index, ShortLock& lock) {
   const auto push = [&](std::vector<Index>& buckets, Index entry) {
     auto& record = ledger.at<ObjectRecord>(entry);
     record.next = std::exchange(buckets[bucket_of(record.handle, buckets.size())], entry);
@@ -23,6 +24,7 @@ void HandleIndex::insert(const LedgerWriter& ledger, Index index) {
   // The table stays half empty, because each step along a chain is a cache miss.
   if (++size_ * 2 <= buckets_.size()) return;
 
+  lock.stop_spinning();
   std::vector<Index> larger(buckets_.size() * 2);
   for (Index entry : buckets_) {
     while (entry != 0) push(larger, std::exchange(entry, ledger.at<ObjectRecord>(entry).next));
@@ -31,35 +33,21 @@ void HandleIndex::insert(const LedgerWriter& ledger, Index index) {
 }
 
 void HandleIndex::erase(const LedgerWriter& ledger, Index index) {
-  const auto& record = ledger.at<ObjectRecord>(index);
+  auto& record = ledger.at<ObjectRecord>(index);
   Index& link = link_to(ledger, record.handle);
   if (link != index) return;  // it was never inserted, or a newer object has replaced it
-  link = record.next;
+  link = std::exchange(record.next, unlisted);
   --size_;
   recent_address_ = 0;
   recent_ = {};
 }
 
-void HandleIndex::keep_dropped(const LedgerWriter& ledger, Index index) {
-  released_.add(ledger, index);
-  const auto& record = ledger.at<ObjectRecord>(index);
-  const bool proves_nothing =
-      record.creation_unseen != 0 || find(ledger, record.handle).record != &record;
-  if (proves_nothing || released_.is_over_full())
-    forget_dropped(ledger, proves_nothing ? index : released_.oldest());
-}
-
-void HandleIndex::forget_dropped(const LedgerWriter& ledger, Index index) {
-  released_.remove(ledger, index);
+CLLEAK_SIDE_PATH void HandleIndex::forget_dropped(const LedgerWriter& ledger, Index index) {
   erase(ledger, index);
-  ledger.at<ObjectRecord>(index).next = std::exchange(free_, index);
-}
-
-void HandleIndex::reuse_dropped(const LedgerWriter& ledger, Index index, ObjectRecord content) {
-  released_.remove(ledger, index);
   auto& record = ledger.at<ObjectRecord>(index);
-  content.next = record.next;
-  LedgerWriter::publish(record, content);
+  record.next = std::exchange(free_, index);
+  // It stays out of use, and ReleasedHandles no longer takes it for the record that it had.
+  counters::set(record.sequence, record.sequence + 2);
 }
 
 }  // namespace clleak::layer

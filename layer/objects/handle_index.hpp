@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/objects/handle.hpp"
 #include "layer/objects/released_handles.hpp"
@@ -23,6 +24,9 @@ class HandleIndex {
     Index index = 0;
   };
 
+  // The `next` of a record that is in use, but not in the table.
+  static constexpr Index unlisted = UINT32_MAX;
+
   // The record may have been dropped.
   Entry find(const LedgerWriter& ledger, std::uint64_t address) {
     if (recent_address_ == address) [[likely]]
@@ -33,16 +37,22 @@ class HandleIndex {
     return recent_ = {&ledger.at<ObjectRecord>(index), index};
   }
 
-  // Fills a free record, which `find` does not know yet. 0 if there is no room.
-  Index publish(LedgerWriter& ledger, const ObjectRecord& content);
-  void insert(const LedgerWriter& ledger, Index index);
+  // A record to fill and publish, which `find` does not know yet. 0 if there is no room. These two
+  // may have to grow a table, and then make `lock` stop spinning.
+  Index take_record(LedgerWriter& ledger, ShortLock& lock);
+  void insert(const LedgerWriter& ledger, Index index, ShortLock& lock);
   void erase(const LedgerWriter& ledger, Index index);
 
-  // Call it for a record that has just been withdrawn.
-  void keep_dropped(const LedgerWriter& ledger, Index index);
+  // Call it for a record that has just been withdrawn. A new object with the same handle may then
+  // simply fill and publish it again.
+  void keep_dropped(const LedgerWriter& ledger, Entry dropped) {
+    const ObjectRecord& record = *dropped.record;
+    const bool proves_nothing = record.creation_unseen != 0 || record.next == unlisted;
+    const Index unwanted =
+        proves_nothing ? dropped.index : released_.add(ledger, dropped.index, record.sequence);
+    if (unwanted != 0) forget_dropped(ledger, unwanted);
+  }
   void forget_dropped(const LedgerWriter& ledger, Index index);
-  // Gives a dropped record to a new object with the same handle.
-  void reuse_dropped(const LedgerWriter& ledger, Index index, ObjectRecord content);
 
   template <class Visit>
   void for_each(const LedgerWriter& ledger, Visit visit) const {

@@ -1,61 +1,139 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <utility>
 #include <vector>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/objects/handle.hpp"
-#include "layer/objects/sharded_map.hpp"
 
 namespace clleak::layer {
 
-// The objects that each kernel's arguments name. Setting an argument retains nothing.
-class KernelArguments {
+struct KernelArgument {
+  std::uint32_t index = 0;
+  ledger::Index created = 0;  // stack
+  Identity object;            // with no address, the argument is a plain value
+  Storage storage;
+  const void* pointer = nullptr;  // into an allocation
+  std::uint64_t bytes = 0;
+};
+
+// The objects that one kernel's arguments name. Setting an argument retains nothing.
+class ArgumentSet {
  public:
-  struct Argument {
-    std::uint32_t index = 0;
-    Identity object;
-    Identity storage;  // the object that owns the memory, if `object` is a sub-buffer or a view
-    const void* pointer = nullptr;  // into an allocation
-    ledger::Index created = 0;      // stack
-    std::uint64_t bytes = 0;
-  };
-
-  // With no object, the argument is a plain value.
-  void set(const void* kernel, const Argument& argument) {
-    kernels_.update(key(kernel), [&](std::vector<Argument>& arguments) {
-      const auto known = std::ranges::find(arguments, argument.index, &Argument::index);
-      const bool names_object = argument.object.handle.address != nullptr;
-      if (known == arguments.end()) {
-        if (names_object) arguments.push_back(argument);
-      } else if (names_object) {
-        *known = argument;
-      } else {
-        arguments.erase(known);
-      }
-    });
+  // Whether the argument is that object already, as when a loop sets all of them in each pass. With
+  // no object, whether it is a plain value.
+  bool has(std::uint32_t index, const ledger::ObjectRecord* object) {
+    const BriefLockGuard lock(mutex_);
+    for (const KernelArgument& argument : arguments_) {
+      if (argument.index == index)
+        return object != nullptr && argument.object.call_number == object->call_number;
+    }
+    return object == nullptr;
   }
 
-  template <class Visit>
-  void for_each(const void* kernel, Visit visit) {
-    kernels_.visit(key(kernel), [&](const std::vector<Argument>& arguments) {
-      for (const Argument& argument : arguments) visit(argument);
-    });
+  void set(const KernelArgument& argument) {
+    const std::lock_guard lock(mutex_);
+    alive_in_.store(0, std::memory_order_relaxed);
+    const auto known = std::ranges::find(arguments_, argument.index, &KernelArgument::index);
+    const bool names_object = argument.object.handle.address != nullptr;
+    if (known == arguments_.end()) {
+      if (!names_object) return;
+      if (arguments_.size() == arguments_.capacity()) mutex_.stop_spinning();
+      arguments_.push_back(argument);
+    } else if (names_object) {
+      *known = argument;
+    } else {
+      arguments_.erase(known);
+    }
   }
 
-  void copy(const void* source, const void* clone) {
-    std::vector<Argument> copies;
-    for_each(source, [&](const Argument& argument) { copies.push_back(argument); });
-    kernels_.update(key(clone), [&](auto& arguments) { arguments = std::move(copies); });
+  // Whether `is_alive` holds for each argument. A yes is remembered for that
+  // ObjectTable::argument_epoch, so a launch usually looks at no argument.
+  template <class IsAlive>
+  bool are_all_alive(std::uint64_t epoch, IsAlive is_alive) {
+    return alive_in_.load(std::memory_order_relaxed) == epoch || check_each(epoch, is_alive);
   }
 
-  void forget(const void* kernel) { kernels_.take(key(kernel)); }
+  // Calls `work` under the lock.
+  template <class Work>
+  auto with_arguments(Work work) {
+    const LongLockGuard lock(mutex_);
+    return work(std::as_const(arguments_));
+  }
+
+  std::vector<KernelArgument> copy() {
+    const LongLockGuard lock(mutex_);
+    return arguments_;
+  }
+
+  void clear() {
+    const std::lock_guard lock(mutex_);
+    arguments_.clear();
+  }
+
+  // These belong to MemoryUsers, which says what they mean.
+  std::atomic<ledger::CommandId> last_launch{};
+  bool is_listed = false;
 
  private:
-  static std::uint64_t key(const void* kernel) { return reinterpret_cast<std::uintptr_t>(kernel); }
+  template <class IsAlive>
+  CLLEAK_SIDE_PATH bool check_each(std::uint64_t epoch, IsAlive is_alive) {
+    const BriefLockGuard lock(mutex_);
+    if (!std::ranges::all_of(arguments_, is_alive)) return false;
+    alive_in_.store(epoch, std::memory_order_relaxed);
+    return true;
+  }
 
-  ShardedMap<std::vector<Argument>> kernels_;
+  ShortLock mutex_;
+  std::atomic<std::uint64_t> alive_in_ = 0;
+  std::vector<KernelArgument> arguments_;
+};
+
+// Hands out the sets. A kernel's record has the index of its own, so a launch needs no search, and
+// a new kernel at an old address starts afresh.
+class KernelArguments {
+ public:
+  KernelArguments() { chunks_[0] = owned_.emplace_back(std::make_unique<Chunk>()).get(); }
+
+  ArgumentSet& at(ledger::Index index) { return (*chunks_[index / per_chunk])[index % per_chunk]; }
+
+  // An empty set. 0 if there is no room, and that set must stay empty.
+  ledger::Index take() {
+    const std::lock_guard lock(mutex_);
+    if (!free_.empty()) {
+      const ledger::Index index = free_.back();
+      free_.pop_back();
+      return index;
+    }
+    if (used_ == ledger::ObjectRecord::capacity) return 0;
+    if (used_ % per_chunk == 0)
+      chunks_[used_ / per_chunk] = owned_.emplace_back(std::make_unique<Chunk>()).get();
+    return used_++;
+  }
+
+  void give_back(ledger::Index index) {
+    if (index == 0) return;
+    at(index).clear();
+    const std::lock_guard lock(mutex_);
+    free_.push_back(index);
+  }
+
+ private:
+  static constexpr ledger::Index per_chunk = 256;
+  using Chunk = std::array<ArgumentSet, per_chunk>;
+
+  std::mutex mutex_;
+  ledger::Index used_ = 1;
+  std::vector<ledger::Index> free_;
+  std::vector<std::unique_ptr<Chunk>> owned_;
+  // Fixed, so that `at` needs no lock. It is not zeroed, so the unused part takes no memory.
+  std::array<Chunk*, ledger::ObjectRecord::capacity / per_chunk> chunks_;
 };
 
 }  // namespace clleak::layer

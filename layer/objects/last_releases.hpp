@@ -13,9 +13,9 @@ namespace clleak::layer {
 // release.
 class LastReleases {
  public:
-  void write(const ledger::ObjectRecord& object) {
-    slots_[object.call_number % slots_.size()].store(
-        object.call_number * stacks + object.last_release, std::memory_order_relaxed);
+  void write(std::uint64_t call_number, ledger::Index last_release) {
+    slots_[call_number % slots_.size()].store(call_number * stacks + last_release,
+                                              std::memory_order_relaxed);
   }
 
   // 0 if it has been forgotten.

@@ -5,59 +5,84 @@
 
 namespace clleak::layer {
 
-CLLEAK_HOT_PATH void Lifetimes::add(const NewObject& object) {
-  LedgerWriter& ledger = table_.ledger;
-  ObjectRecord content{};
-  content.type = object.handle.type;
-  content.creation_unseen = object.creation_unseen ? 1 : 0;
-  content.ignored = object.ignored ? 1 : 0;
-  content.references = 1;
-  content.stack = object.stack;
-  content.kernel_name = object.kernel_name;
-  content.time = ledger.recent_time();
-  content.call_number = object.call_number;
-  content.handle = address_of(object.handle);
-  content.bytes = object.bytes;
-  content.last_command = object.command;
-  content.queue = object.queue;
-  content.keeps_alive = {
-      retain_implicitly(object.parent),
-      object.also_keeps.empty() ? 0 : retain_all_implicitly(object.also_keeps, content.handle)};
+// It sets every field but the two that belong to the table: `sequence` and `next`.
+void Lifetimes::fill(ObjectRecord& record, const NewObject& object,
+                     std::array<Index, 2> parents) const {
+  record.type = object.handle.type;
+  record.retained = record.watched = record.history_is_cut = record.was_bound = 0;
+  record.creation_unseen = object.creation_unseen ? 1 : 0;
+  record.ignored = object.ignored ? 1 : 0;
+  record.borrowed = ledger::Borrowed::none;
+  record.references = 1;
+  record.implicit_references = record.mappings = 0;
+  record.stack = object.stack;
+  record.kernel_name = object.kernel_name;
+  record.keeps_alive = parents;
+  record.time = table_.ledger.recent_time();
+  record.call_number = object.call_number;
+  record.handle = address_of(object.handle);
+  record.bytes = object.bytes;
+  record.last_command = object.command;
+  record.companion = object.companion;
+  record.last_release = record.retain_history = record.name = 0;
+}
 
-  ObjectTable::Shard& shard = table_.shard_of(content.handle);
+void Lifetimes::add(const NewObject& object) {
+  LedgerWriter& ledger = table_.ledger;
+  const std::uint64_t address = address_of(object.handle);
+  const std::array parents = {
+      retain_implicitly(object.parent),
+      object.also_keeps.empty() ? 0 : retain_all_implicitly(object.also_keeps, address)};
+  if (!object.creation_unseen && !object.ignored) {
+    live_counts::count_creation(ledger.at<ledger::StackRecord>(object.stack), object.handle.type,
+                                object.bytes);
+  }
+
+  ObjectTable::Shard& shard = table_.shard_of(address);
   std::unique_lock lock(shard.mutex);
-  const auto [old, old_index] = shard.handles.find(ledger, content.handle);
-  const bool old_is_in_use = old != nullptr && !is_dropped(*old);
-  if (old_is_in_use) {  // the driver has destroyed it, whatever the layer thought
+  ObjectRecord* old = shard.handles.find(ledger, address).record;
+  if (old == nullptr || !is_dropped(*old))
+    return add_record(NewObject(object), parents, std::move(lock));
+  // This is the usual case, since most drivers hand out an address that was freed a moment ago.
+  fill(*old, object, parents);
+  LedgerWriter::publish(*old);
+}
+
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Lifetimes::add_record(const NewObject& object,
+                                                            std::array<Index, 2> parents,
+                                                            std::unique_lock<ShortLock> lock) {
+  LedgerWriter& ledger = table_.ledger;
+  ObjectTable::Shard& shard = table_.shard_of(address_of(object.handle));
+  const auto [old, old_index] = shard.handles.find(ledger, address_of(object.handle));
+  if (old != nullptr) {  // the driver has destroyed it, whatever the layer thought
     shard.handles.erase(ledger, old_index);
     table_.set_references(*old, 0);
     ++old->implicit_references;
   }
-  if (!object.creation_unseen && !object.ignored) {
-    live_counts::count_creation(ledger.at<ledger::StackRecord>(object.stack), content.type,
-                                content.bytes);
+  const Index index = shard.handles.take_record(ledger, shard.mutex);
+  if (index != 0) {
+    fill(table_.at(index), object, parents);
+    LedgerWriter::publish(table_.at(index));
+    shard.handles.insert(ledger, index, shard.mutex);
   }
-  // This is the usual case, since most drivers hand out the address that was freed last.
-  if (old != nullptr && !old_is_in_use)
-    return shard.handles.reuse_dropped(ledger, old_index, content);
-
-  const Index index = shard.handles.publish(ledger, content);
-  if (index != 0) shard.handles.insert(ledger, index);
   lock.unlock();
 
-  release_implicitly(old_index);
-  if (index == 0) {
-    ledger.count_loss(ledger::Loss::objects);
-    table_.set_references(content, 0);
-    finish_drop(content);
-  }
+  if (old_index != 0) release_slowly(old_index);
+  if (index != 0) return;
+  ledger.count_loss(ledger::Loss::objects);
+  ObjectRecord lost{};
+  fill(lost, object, parents);
+  table_.set_references(lost, 0);
+  finish_drop(lost);
 }
 
 Index Lifetimes::retain_implicitly(Handle handle) {
-  return table_.with_record(handle, [](ObjectRecord& record, Index index) {
-    ++record.implicit_references;
-    return index;
-  });
+  ObjectTable::Shard& shard = table_.shard_of(address_of(handle));
+  const BriefLockGuard lock(shard.mutex);
+  const auto [record, index] = shard.handles.find(table_.ledger, address_of(handle));
+  if (record == nullptr || is_dropped(*record) || !matches(record->type, handle.type)) return 0;
+  ++record->implicit_references;
+  return index;
 }
 
 // A record has room for two parents, so several are joined in a chain of link records. Returns the
@@ -75,42 +100,66 @@ CLLEAK_SIDE_PATH Index Lifetimes::retain_all_implicitly(std::span<const Handle> 
     link.type = ObjectType::link;
     link.implicit_references = 1;
     link.handle = owner;
+    link.next = HandleIndex::unlisted;
     link.keeps_alive = {kept, chain};
     ObjectTable::Shard& shard = table_.shard_of(owner);
     std::unique_lock lock(shard.mutex);
-    chain = shard.handles.publish(table_.ledger, link);
+    chain = shard.handles.take_record(table_.ledger, shard.mutex);
+    if (chain != 0) LedgerWriter::publish(table_.at(chain), link);
     lock.unlock();
     if (chain == 0) finish_drop(link);
   }
   return chain;
 }
 
+// The program usually still references a parent, so only that case is inlined.
 // NOLINTNEXTLINE(misc-no-recursion): it goes only as deep as the chain of parents
 void Lifetimes::release_implicitly(Index index) {
   if (index == 0) return;
-  ObjectTable::Shard& shard = table_.shard_of(table_.at(index).handle);
-  std::unique_lock lock(shard.mutex);
-  release_implicitly(index, shard, lock);
+  ObjectRecord& record = table_.at(index);
+  {
+    const BriefLockGuard lock(table_.shard_of(record.handle).mutex);
+    if (record.references != 0) {
+      --record.implicit_references;
+      return;
+    }
+  }
+  release_slowly(index);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-void Lifetimes::release_implicitly(Index index, ObjectTable::Shard& shard,
-                                   std::unique_lock<ShortLock>& lock) {
+CLLEAK_SIDE_PATH void Lifetimes::release_slowly(Index index) {
   ObjectRecord& record = table_.at(index);
-  if (--record.implicit_references != 0 || record.references != 0) return;
-
-  const ObjectRecord dropped = record;
-  LedgerWriter::withdraw(record);
-  if (record.retain_history != 0) shard.retain_history.clear(table_.ledger, record);
-  shard.handles.keep_dropped(table_.ledger, index);
-  lock.unlock();
+  ObjectTable::Shard& shard = table_.shard_of(record.handle);
+  ObjectRecord dropped;
+  {
+    const std::lock_guard lock(shard.mutex);
+    if (!drop_reference({&record, index}, shard, dropped)) return;
+  }
   finish_drop(dropped);
 }
 
+bool Lifetimes::drop_reference(HandleIndex::Entry entry, ObjectTable::Shard& shard,
+                               ObjectRecord& dropped) {
+  ObjectRecord& record = *entry.record;
+  if (--record.implicit_references != 0 || record.references != 0) return false;
+  LedgerWriter::withdraw(record);
+  if (record.retain_history != 0) shard.retain_history.clear(table_.ledger, record);
+  shard.handles.keep_dropped(table_.ledger, entry);
+  dropped = record;
+  return true;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion)
-CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Lifetimes::finish_drop(const ObjectRecord& record) {
-  on_dropped_(record);
-  for (const Index kept : record.keeps_alive) release_implicitly(kept);
+void Lifetimes::finish_drop(const ObjectRecord& object) {
+  on_dropped_(object);
+  release_parents(object);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+void Lifetimes::release_parents(const ObjectRecord& object) {
+  release_implicitly(object.keeps_alive[0]);
+  if (object.keeps_alive[1] != 0) release_slowly(object.keeps_alive[1]);
 }
 
 }  // namespace clleak::layer

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <mutex>
@@ -15,7 +16,7 @@ struct NewObject {
   Index stack = 0;
   std::uint64_t call_number = 0;
   Index kernel_name = 0;
-  Index queue = 0;                       // of a queue: its QueueRecord
+  Index companion = 0;                   // see ledger::ObjectRecord
   std::uint64_t bytes = 0;               // of its own memory
   ledger::CommandId command{};           // of an event
   Handle parent{};                       // kept alive by the new object
@@ -39,14 +40,20 @@ class Lifetimes {
 
   // Gives back one implicit reference. Does nothing for 0.
   void release_implicitly(Index index);
-  // Likewise, for a caller that holds the shard's lock. The lock may be released.
-  void release_implicitly(Index index, ObjectTable::Shard& shard,
-                          std::unique_lock<ShortLock>& lock);
+  // Likewise, for a caller that holds the shard's lock. If that drops the record, it copies it to
+  // `dropped` and returns true. The caller must then unlock, and call `finish_drop`.
+  bool drop_reference(HandleIndex::Entry entry, ObjectTable::Shard& shard, ObjectRecord& dropped);
+  // Calls `on_dropped`, and then `release_parents`.
+  void finish_drop(const ObjectRecord& object);
+  void release_parents(const ObjectRecord& object);
 
  private:
   Index retain_implicitly(Handle handle);
   Index retain_all_implicitly(std::span<const Handle> handles, std::uint64_t owner);
-  void finish_drop(const ObjectRecord& record);
+  void fill(ObjectRecord& record, const NewObject& object, std::array<Index, 2> parents) const;
+  void add_record(const NewObject& object, std::array<Index, 2> parents,
+                  std::unique_lock<ShortLock> lock);
+  void release_slowly(Index index);
 
   ObjectTable& table_;
   OnDropped on_dropped_;

@@ -1,41 +1,100 @@
 // Each stack's count of the objects that it has created.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
+#include "common/platform/threads.hpp"
 #include "layer/ledger/counters.hpp"
 
 namespace clleak::layer::live_counts {
 
+// One of a stack's totals, in its two parts.
+struct Total {
+  ledger::Amount& by_others;
+  ledger::Amount& by_owner;
+
+  [[nodiscard]] std::uint64_t count() const {
+    return counters::get(by_others.count) + counters::get(by_owner.count);
+  }
+  [[nodiscard]] std::uint64_t bytes() const {
+    return counters::get(by_others.bytes) + counters::get(by_owner.bytes);
+  }
+  [[nodiscard]] ledger::Amount amount() const { return {count(), bytes()}; }
+
+  void add_object(bool is_owner, std::uint64_t size) const {
+    if (!is_owner) return counters::add_object(by_others, size);
+    counters::set(by_owner.count, by_owner.count + 1);
+    counters::set(by_owner.bytes, by_owner.bytes + size);
+  }
+};
+
+inline Total created(ledger::StackRecord& stack) { return {stack.created, stack.by_owner.created}; }
+inline Total released(ledger::StackRecord& stack) {
+  return {stack.released, stack.by_owner.released};
+}
+inline Total idle(ledger::StackRecord& stack) { return {stack.idle, stack.by_owner.idle}; }
+inline Total destroyed(ledger::StackRecord& stack) {
+  return {stack.destroyed, stack.by_owner.destroyed};
+}
+
+inline bool is_owner(ledger::StackRecord& stack) {
+  return counters::get(stack.owner) == this_thread_id();
+}
+
 inline ledger::Amount live(ledger::StackRecord& stack) {
-  const ledger::Amount created = counters::get(stack.created);  // first, so that a race gives less
-  return created.less(counters::get(stack.released));
+  const ledger::Amount made = created(stack).amount();  // first, so that a race gives less
+  return made.less(released(stack).amount());
 }
 
 inline ledger::Amount undestroyed(ledger::StackRecord& stack) {
-  const ledger::Amount idle = counters::get(stack.idle);
-  return idle.less(counters::get(stack.destroyed));
+  const ledger::Amount unneeded = idle(stack).amount();
+  return unneeded.less(destroyed(stack).amount());
+}
+
+// Other threads may have released objects that were created after `made` was read, so the
+// difference is signed.
+inline void raise_peak(std::uint64_t& peak, std::uint64_t made, std::uint64_t gone) {
+  const auto now = static_cast<std::int64_t>(made - gone);
+  if (now > static_cast<std::int64_t>(counters::get(peak)))
+    counters::set(peak, static_cast<std::uint64_t>(now));
 }
 
 inline void count_creation(ledger::StackRecord& stack, ledger::ObjectType type,
                            std::uint64_t bytes) {
+  bool owns = is_owner(stack);
+  if (!owns && counters::get(stack.owner) == 0) {
+    std::uint64_t nobody = 0;
+    owns = std::atomic_ref(stack.owner).compare_exchange_strong(nobody, this_thread_id());
+  }
   counters::set(stack.type, type);
-  counters::add_object(stack.created, bytes);
-  const ledger::Amount now = live(stack);
-  counters::raise(stack.peak.count, now.count);
+  created(stack).add_object(owns, bytes);
+  const std::uint64_t count = created(stack).count();
+  raise_peak(stack.peak.count, count, released(stack).count());
   if (bytes == 0) return;
-  counters::raise(stack.peak.bytes, now.bytes);
+  const std::uint64_t all_bytes = created(stack).bytes();
+  raise_peak(stack.peak.bytes, all_bytes, released(stack).bytes());
   const std::uint64_t size_bit = std::uint64_t{1} << (bytes * 0x9e3779b97f4a7c15 >> 58U);
   counters::set(stack.sizes, counters::get(stack.sizes) | size_bit);
 }
 
 inline void count_last_release(ledger::StackRecord& stack, std::uint64_t bytes) {
-  counters::add_object(stack.released, bytes);
-  counters::lower(stack.minimum, live(stack).count);
+  released(stack).add_object(is_owner(stack), bytes);
+  if (counters::get(stack.minimum) == 0) return;
+  const std::uint64_t count = created(stack).count();
+  counters::lower(stack.minimum, count - std::min(count, released(stack).count()));
 }
 
 inline void undo_last_release(ledger::StackRecord& stack, std::uint64_t bytes) {
   counters::remove_object(stack.released, bytes);
+}
+
+inline void count_idle(ledger::StackRecord& stack, std::uint64_t bytes) {
+  idle(stack).add_object(is_owner(stack), bytes);
+}
+
+inline void count_destruction(ledger::StackRecord& stack, std::uint64_t bytes) {
+  destroyed(stack).add_object(is_owner(stack), bytes);
 }
 
 }  // namespace clleak::layer::live_counts

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/platform/inlining.hpp"
+
 namespace clleak::layer {
 
 using ledger::StackRecord;
@@ -36,8 +38,7 @@ void Mappings::close(Identity object, const void* pointer) {
   any_ = !open_.empty();
 }
 
-void Mappings::abandon(std::uint64_t call_number) {
-  if (!any_.load(std::memory_order_relaxed)) return;
+CLLEAK_SIDE_PATH void Mappings::abandon_open(std::uint64_t call_number) {
   const std::lock_guard lock(mutex_);
   for (auto here = open_.lower_bound({call_number, 0});
        here != open_.end() && here->first.first == call_number; here = open_.erase(here)) {

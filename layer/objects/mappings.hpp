@@ -20,9 +20,13 @@ class Mappings {
   void open(Identity object, const void* pointer, Index stack, std::uint64_t bytes);
   void close(Identity object, const void* pointer);
   // The object is gone, so those that it still has stay open for good.
-  void abandon(std::uint64_t call_number);
+  void abandon(std::uint64_t call_number) {
+    if (any_.load(std::memory_order_relaxed)) abandon_open(call_number);
+  }
 
  private:
+  void abandon_open(std::uint64_t call_number);
+
   // Mappings of one size from one stack.
   struct Alike {
     Index stack;

@@ -13,40 +13,31 @@ std::optional<ObjectRecord> ObjectTable::find(Handle handle) {
                      [](const ObjectRecord& record, Index) { return std::optional(record); });
 }
 
-ObjectInfo ObjectTable::cache_info(const ObjectRecord& record) {
-  // The parents need no lock: this object keeps them alive, and these fields never change.
-  const ObjectRecord* storage = &record;
-  for (const ObjectRecord* child = nullptr; std::exchange(child, storage) != storage;) {
+// The parents need no lock: the object keeps them alive.
+Storage ObjectTable::storage_of(ObjectRecord& memory) const {
+  ObjectRecord* storage = &memory;
+  for (const ObjectRecord* child = nullptr;
+       storage->type != ObjectType::buffer && std::exchange(child, storage) != storage;) {
     for (const Index kept : child->keeps_alive) {
       if (ledger::is_memory_object(at(kept).type)) storage = &at(kept);
     }
   }
-  const ObjectInfo info{
-      .address = record.handle,
-      .call_number = record.call_number,
-      .bytes = record.bytes,
-      .storage_address = storage->handle,
-      .storage_call_number = storage->call_number,
-      .stack = record.stack,
-      .kernel_name = record.kernel_name,
-      .queue = record.queue,
-      .type = record.type,
-      .storage_type = storage->type,
-      .usable = record.references > 0 || record.borrowed != ledger::Borrowed::none};
-  // Events come and go too fast to be worth an entry.
-  if (record.references > 0 && record.type != ObjectType::event) cache_.remember(info);
-  return info;
+  return {storage, storage->handle, storage->call_number};
 }
 
-CLLEAK_SIDE_PATH ObjectInfo ObjectTable::look_up_info(Handle handle) {
-  return with_record(handle,
-                     [this](const ObjectRecord& record, Index) { return cache_info(record); });
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH ObjectRecord* ObjectTable::look_up(Handle handle,
+                                                                    bool only_usable) {
+  return with_record(handle, [&](ObjectRecord& record, Index) {
+    if (record.references > 0 && record.type != ObjectType::event) cache_.remember(record);
+    const bool is_usable = record.references > 0 || record.borrowed != ledger::Borrowed::none;
+    return is_usable || !only_usable ? &record : nullptr;
+  });
 }
 
-CLLEAK_SIDE_PATH bool ObjectTable::look_up_validity(Handle handle) {
-  const auto is_suspicious = [&](Shard&, const ObjectRecord& record, Index) {
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH bool ObjectTable::look_up_validity(Handle handle) {
+  const auto is_suspicious = [&](Shard&, ObjectRecord& record, Index) {
     if (record.references == 0 || !matches(record.type, handle.type)) return true;
-    if (record.type != ObjectType::event) cache_info(record);
+    if (record.type != ObjectType::event) cache_.remember(record);
     return false;
   };
   return handle.address != nullptr && !with_any_record(handle.address, is_suspicious);
@@ -68,6 +59,7 @@ std::optional<ObjectRecord> ObjectTable::find_fault(Handle handle, bool to_relea
 }
 
 void ObjectTable::mark_borrowed(Handle handle, ledger::Borrowed how) {
+  if (how == ledger::Borrowed::from_query && cache_.has(handle)) return;
   with_any_record(handle.address, [&](Shard& shard, ObjectRecord& record, Index index) {
     if (!matches(record.type, handle.type)) return;
     if (is_dropped(record)) {
@@ -81,11 +73,15 @@ void ObjectTable::mark_borrowed(Handle handle, ledger::Borrowed how) {
 
 void ObjectTable::set_references(ObjectRecord& record, std::uint32_t count) {
   const bool was_live = std::exchange(record.references, count) > 0;
-  if (count == 0 && record.type != ObjectType::event) cache_.forget(record.handle);
+  if (count == 0 && record.type != ObjectType::event) cache_.forget(record);
+  if (count == 0 && record.was_bound != 0) ++argument_epoch_;
   if (was_live == (count > 0) || record.creation_unseen != 0 || record.ignored != 0) return;
   auto& stack = ledger.at<ledger::StackRecord>(record.stack);
-  (was_live ? live_counts::count_last_release : live_counts::undo_last_release)(stack,
-                                                                                record.bytes);
+  if (was_live) {
+    live_counts::count_last_release(stack, record.bytes);
+  } else {
+    live_counts::undo_last_release(stack, record.bytes);
+  }
 }
 
 }  // namespace clleak::layer

@@ -1,17 +1,20 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <optional>
 #include <type_traits>
 
 #include "common/platform/short_lock.hpp"
+#include "layer/objects/handle_cache.hpp"
 #include "layer/objects/handle_index.hpp"
-#include "layer/objects/info_cache.hpp"
 #include "layer/objects/retain_history.hpp"
 
 namespace clleak::layer {
+
+using ledger::CommandId;
 
 // Finds the record of a handle. An unknown handle is no error: the object may come from an
 // extension that the layer does not follow.
@@ -19,11 +22,13 @@ class ObjectTable {
  public:
   // Objects are spread over shards by address, so threads rarely meet on one lock. A record is
   // changed only under the lock of its shard.
-  struct alignas(64) Shard {
+  struct alignas(256) Shard {
     ShortLock mutex;
-    RetainHistory retain_history;
+    RetainHistory retain_history{mutex};
     HandleIndex handles;
   };
+
+  static_assert(sizeof(Shard) == 256, "a power of two makes a shard quick to find");
 
   explicit ObjectTable(LedgerWriter& writer) : ledger(writer) {}
 
@@ -57,7 +62,7 @@ class ObjectTable {
   template <class Visit>
   void for_each(Visit visit) {
     for (Shard& shard : shards_) {
-      const std::lock_guard lock(shard.mutex);
+      const LongLockGuard lock(shard.mutex);
       shard.handles.for_each(ledger, visit);
     }
   }
@@ -65,20 +70,47 @@ class ObjectTable {
   // A copy of its record.
   std::optional<ObjectRecord> find(Handle handle);
 
-  // All zero if the handle is unknown.
-  __attribute__((always_inline)) ObjectInfo info_of(Handle handle) {
-    ObjectInfo info;
-    if (!cache_.find(handle, info)) info = look_up_info(handle);
-    return info;
+  // Its record, if that is in use, and else null. There is no lock, so read only the fields that
+  // never change: the handle, type, call number, size, stack, kernel name, companion and parents.
+  CLLEAK_ALWAYS_INLINE ObjectRecord* record_of(Handle handle) {
+    ObjectRecord* record = cache_.find(handle);
+    return record != nullptr ? record : look_up(handle, false);
+  }
+  // Likewise, but only if the program references the object or has borrowed it.
+  CLLEAK_ALWAYS_INLINE ObjectRecord* usable_record_of(Handle handle) {
+    ObjectRecord* record = cache_.find(handle);
+    return record != nullptr ? record : look_up(handle, true);
+  }
+  // The object itself, or what it is a sub-buffer or a view of.
+  [[nodiscard]] Storage storage_of(ObjectRecord& memory) const;
+  CommandId last_command_of(Handle handle) {
+    return with_record(handle,
+                       [](const ObjectRecord& record, Index) { return record.last_command; });
+  }
+
+  // Call it before the object becomes a kernel's argument.
+  void mark_bound(ObjectRecord& record) {
+    const BriefLockGuard lock(shard_of(record.handle).mutex);
+    record.was_bound = 1;
+  }
+  // It rises whenever such an object loses its last reference. Until then, arguments that were
+  // found alive still are.
+  [[nodiscard]] std::uint64_t argument_epoch() const {
+    return argument_epoch_.load(std::memory_order_acquire);
+  }
+
+  // It has objects that the program references and has used, apart from events. Those come and go
+  // too fast to be worth an entry.
+  [[nodiscard]] const HandleCache& cache() const { return cache_; }
+
+  // The driver has accepted the handle as a device.
+  void note_device(Handle device) {
+    if (device.address != nullptr && !find(device)) cache_.remember_root_device(device);
   }
 
   // True if the handle is unknown, or the program references it and it has the right type. If not,
   // find_fault has the last word.
-  bool is_plainly_valid(Handle handle) {
-    ObjectInfo info;
-    return (handle.type != ObjectType::event && cache_.find(handle, info)) ||
-           look_up_validity(handle);
-  }
+  bool is_plainly_valid(Handle handle) { return cache_.has(handle) || look_up_validity(handle); }
 
   // The record, dropped or not, that makes it wrong to pass this handle: a live one of another
   // type, or a dead one. A borrowed handle may be used, but not released.
@@ -95,14 +127,14 @@ class ObjectTable {
  private:
   static constexpr unsigned shard_bits = 6;
   // So that the lock of one shard covers each entry of the cache.
-  static_assert(shard_bits <= InfoCache::index_bits);
+  static_assert(shard_bits <= HandleCache::index_bits);
 
-  ObjectInfo look_up_info(Handle handle);
+  ObjectRecord* look_up(Handle handle, bool only_usable);
   bool look_up_validity(Handle handle);
-  ObjectInfo cache_info(const ObjectRecord& record);
 
   std::array<Shard, 1U << shard_bits> shards_;
-  InfoCache cache_;
+  HandleCache cache_;
+  std::atomic<std::uint64_t> argument_epoch_ = 1;
 };
 
 }  // namespace clleak::layer

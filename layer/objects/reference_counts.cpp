@@ -4,23 +4,33 @@
 
 namespace clleak::layer {
 
-CLLEAK_HOT_PATH ReferenceCounts::Counted ReferenceCounts::count(Handle handle, int change,
-                                                                const char* call,
-                                                                std::uintptr_t frame,
-                                                                const KnownStack& stack) noexcept {
+ReferenceCounts::Counted ReferenceCounts::count(Handle handle, int change, std::uintptr_t frame,
+                                                const KnownStack& stack) noexcept {
   const auto work = [&](ObjectTable::Shard& shard, ObjectRecord& record, Index index) -> Counted {
     if (record.references == 0 || !matches(record.type, handle.type)) return {};
-    if (record.references + change == 0) return {false, start_release(record, index, stack.stack)};
-    record.references += change;
-    record.retained = 1;
-    std::uint64_t* counter = shard.retain_history.count(table_.ledger, index, stack.stack, change);
-    if (counter != nullptr && stack.words != nullptr) {
-      shard.retain_history.expect_repeat(
-          change, {record.handle, call, frame, stack, &record.references, counter});
+    if (record.references + change != 0) {
+      count_and_keep(shard, {&record, index}, change, frame, stack);
+      return {true, {}};
     }
-    return {true, 0};
+    start_release(record, stack.stack);
+    return {false, {&record, index}};
   };
   return table_.with_any_record(handle.address, work);
+}
+
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void ReferenceCounts::count_and_keep(ObjectTable::Shard& shard,
+                                                                      HandleIndex::Entry entry,
+                                                                      int change,
+                                                                      std::uintptr_t frame,
+                                                                      KnownStack stack) {
+  ObjectRecord& record = *entry.record;
+  record.references += change;
+  record.retained = 1;
+  std::uint64_t* counter =
+      shard.retain_history.count(table_.ledger, entry.index, stack.stack, change);
+  if (counter != nullptr && stack.words != nullptr)
+    shard.retain_history.expect_repeat(record.handle, change,
+                                       {frame, stack, &record.references, counter});
 }
 
 void ReferenceCounts::undo_count(Handle handle, int change, Index stack) {
@@ -50,30 +60,41 @@ bool ReferenceCounts::retain(Handle handle, Index stack) {
   return known;
 }
 
-Index ReferenceCounts::start_release(ObjectRecord& record, Index index, Index stack) {
+void ReferenceCounts::start_release(ObjectRecord& record, Index stack) {
   table_.set_references(record, record.references - 1);
   record.last_release = stack;
   ++record.implicit_references;
-  return index;
 }
 
 Index ReferenceCounts::begin_release(Handle handle, Index stack) {
-  return table_.with_record(handle, [&](ObjectRecord& record, Index index) {
-    return record.references > 0 ? start_release(record, index, stack) : 0;
+  return table_.with_record(handle, [&](ObjectRecord& record, Index index) -> Index {
+    if (record.references == 0) return 0;
+    start_release(record, stack);
+    return index;
   });
 }
 
+CLLEAK_RARE_PATH void ReferenceCounts::restore_reference(ObjectRecord& record) {
+  table_.set_references(record, record.references + 1);
+}
+
 void ReferenceCounts::end_release(Index index, bool succeeded, Index stack) {
-  if (index == 0) return;
-  ObjectRecord& record = table_.at(index);
+  ObjectRecord dropped;
+  if (index != 0 && end_release({&table_.at(index), index}, succeeded, stack, dropped))
+    lifetimes_.finish_drop(dropped);
+}
+
+bool ReferenceCounts::end_release(HandleIndex::Entry entry, bool succeeded, Index stack,
+                                  ObjectRecord& dropped) {
+  ObjectRecord& record = *entry.record;
   ObjectTable::Shard& shard = table_.shard_of(record.handle);
-  std::unique_lock lock(shard.mutex);
+  const std::lock_guard lock(shard.mutex);
   if (!succeeded) {
-    table_.set_references(record, record.references + 1);
+    restore_reference(record);
   } else if (record.retained != 0) {
-    shard.retain_history.count(table_.ledger, index, stack, -1);
+    shard.retain_history.count(table_.ledger, entry.index, stack, -1);
   }
-  lifetimes_.release_implicitly(index, shard, lock);
+  return lifetimes_.drop_reference(entry, shard, dropped);
 }
 
 }  // namespace clleak::layer

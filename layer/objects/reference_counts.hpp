@@ -19,21 +19,24 @@ class ReferenceCounts {
 
   // Counts a retain (+1) or a release (-1) that repeats the last one, as in a loop. Returns its
   // stack, or 0 if the call is any other.
-  __attribute__((always_inline)) Index count_repeat(Handle handle, int change, const char* call,
-                                                    std::uintptr_t frame) noexcept {
+  CLLEAK_ALWAYS_INLINE Index count_repeat(Handle handle, int change,
+                                          std::uintptr_t frame) noexcept {
+    // A sub-device has two functions for each, and a repeat is not told by its function.
+    if (handle.type == ObjectType::sub_device) return 0;
     ObjectTable::Shard& shard = table_.shard_of(address_of(handle));
-    if (!shard.retain_history.may_repeat()) return 0;
-    const std::lock_guard lock(shard.mutex);
-    return shard.retain_history.count_repeat(address_of(handle), change, call, frame);
+    if (!shard.retain_history.may_repeat(address_of(handle), change) || !shard.mutex.try_lock())
+      return 0;
+    const Index stack = shard.retain_history.count_repeat(change, frame);
+    shard.mutex.unlock_briefly_held();
+    return stack;
   }
 
   struct Counted {
-    bool stays_alive = false;  // call undo_count if the driver refuses
-    Index last_release = 0;    // if it is not 0, pass it to end_release
+    bool stays_alive = false;         // call undo_count if the driver refuses
+    HandleIndex::Entry last_release;  // if it has a record, pass it to end_release
   };
   // Counts a retain or a release if the program references the object.
-  Counted count(Handle handle, int change, const char* call, std::uintptr_t frame,
-                const KnownStack& stack) noexcept;
+  Counted count(Handle handle, int change, std::uintptr_t frame, const KnownStack& stack) noexcept;
   void undo_count(Handle handle, int change, Index stack);
 
   // For a retain that the driver has accepted, even of a borrowed handle. Returns whether the
@@ -44,9 +47,15 @@ class ReferenceCounts {
   // first gives 0 if the program has no reference.
   Index begin_release(Handle handle, Index stack = 0);
   void end_release(Index index, bool succeeded, Index stack = 0);
+  // The same, but it leaves the caller what Lifetimes::drop_reference does. That spares the usual
+  // release an indirect call.
+  bool end_release(HandleIndex::Entry entry, bool succeeded, Index stack, ObjectRecord& dropped);
 
  private:
-  Index start_release(ObjectRecord& record, Index index, Index stack);
+  void start_release(ObjectRecord& record, Index stack);
+  void count_and_keep(ObjectTable::Shard& shard, HandleIndex::Entry entry, int change,
+                      std::uintptr_t frame, KnownStack stack);
+  void restore_reference(ObjectRecord& record);
 
   ObjectTable& table_;
   Lifetimes& lifetimes_;

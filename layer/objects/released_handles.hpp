@@ -1,43 +1,53 @@
 #pragma once
 
-#include <cstddef>
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <utility>
 
 #include "layer/ledger/ledger_writer.hpp"
 
 namespace clleak::layer {
 
-// The dropped records that one shard keeps in order to recognise a dead handle, oldest first. It is
-// a doubly linked list through their `keeps_alive` fields, which they no longer need. The caller
-// provides the lock.
+// The dropped records that one shard keeps in order to recognise a dead handle: a ring of the last
+// 256. A record that has been reused since stays in the ring, and its sequence number gives that
+// away. The caller provides the lock.
 class ReleasedHandles {
  public:
-  [[nodiscard]] bool is_over_full() const { return size_ > 256; }
-  [[nodiscard]] Index oldest() const { return ends_[older]; }
-
-  void add(const LedgerWriter& ledger, Index record) {
-    links(ledger, record) = {ends_[newer], 0};
-    (ends_[newer] != 0 ? links(ledger, ends_[newer])[newer] : ends_[older]) = record;
-    ends_[newer] = record;
-    ++size_;
+  // Returns the record that it pushes out, or 0.
+  Index add(const LedgerWriter& ledger, Index index, std::uint32_t sequence) {
+    // A loop that reuses one address must not push out all the others.
+    if ((*ring_)[newest_].index == index) {
+      (*ring_)[newest_].sequence = sequence;
+      return 0;
+    }
+    return still_dropped(ledger, std::exchange((*ring_)[++newest_], {index, sequence}));
   }
 
-  void remove(const LedgerWriter& ledger, Index record) {
-    const auto [before, after] = links(ledger, record);
-    (before != 0 ? links(ledger, before)[newer] : ends_[older]) = after;
-    (after != 0 ? links(ledger, after)[older] : ends_[newer]) = before;
-    --size_;
+  // 0 if there is none.
+  Index take_oldest(const LedgerWriter& ledger) {
+    std::uint8_t slot = newest_;
+    do {
+      if (const Index index = still_dropped(ledger, std::exchange((*ring_)[++slot], {})))
+        return index;
+    } while (slot != newest_);
+    return 0;
   }
 
  private:
-  static constexpr std::size_t older = 0;
-  static constexpr std::size_t newer = 1;
+  struct Entry {
+    Index index = 0;
+    std::uint32_t sequence = 0;
+  };
 
-  static std::array<Index, 2>& links(const LedgerWriter& ledger, Index record) {
-    return ledger.at<ledger::ObjectRecord>(record).keeps_alive;
+  static Index still_dropped(const LedgerWriter& ledger, Entry entry) {
+    return ledger.at<ledger::ObjectRecord>(entry.index).sequence == entry.sequence ? entry.index
+                                                                                   : 0;
   }
 
-  std::array<Index, 2> ends_{};
-  std::size_t size_ = 0;
+  std::uint8_t newest_ = 0;  // it wraps round with the ring
+  // It lies apart, so that a shard stays small.
+  std::unique_ptr<std::array<Entry, 256>> ring_ = std::make_unique<std::array<Entry, 256>>();
 };
 
 }  // namespace clleak::layer

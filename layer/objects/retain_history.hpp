@@ -4,6 +4,7 @@
 #include <atomic>
 #include <utility>
 
+#include "common/platform/short_lock.hpp"
 #include "common/platform/threads.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/stacks/known_stack.hpp"
@@ -17,16 +18,18 @@ class RetainHistory {
  public:
   // All that it takes to recognise a call and count it again, with no lookup.
   struct Call {
-    std::uint64_t address = 0;
-    const char* function = nullptr;
     std::uintptr_t frame = 0;
     KnownStack stack;
     std::uint32_t* references = nullptr;
     std::uint64_t* counter = nullptr;
   };
 
+  // `lock` is the shard's. It is told before the ledger grows.
+  explicit RetainHistory(ShortLock& lock) : lock_(lock) {}
+
   // Returns the counter, or null if there is no room.
-  std::uint64_t* count(LedgerWriter& ledger, Index object, Index stack, int change, int times = 1) {
+  CLLEAK_SIDE_PATH std::uint64_t* count(LedgerWriter& ledger, Index object, Index stack, int change,
+                                        int times = 1) {
     auto& owner = ledger.at<ledger::ObjectRecord>(object);
     const Index index = take_out(ledger, owner, object, stack);
     if (index == 0) {
@@ -39,34 +42,40 @@ class RetainHistory {
     return &((change > 0 ? entry.retains : entry.releases) += times);
   }
 
-  void clear(LedgerWriter& ledger, ledger::ObjectRecord& owner) {
+  CLLEAK_SIDE_PATH void clear(LedgerWriter& ledger, ledger::ObjectRecord& owner) {
     while (owner.retain_history != 0) {
       auto& entry = ledger.at<Record>(owner.retain_history);
       LedgerWriter::withdraw(entry);
       free_ = std::exchange(owner.retain_history, std::exchange(entry.next, free_));
     }
-    last_calls_ = {};
-    may_repeat_.store(false, std::memory_order_relaxed);
+    for (Repeat& repeat : repeats_) {
+      if (repeat.call.references != &owner.references) continue;
+      repeat.call = {};
+      repeat.address.store(0, std::memory_order_relaxed);
+    }
   }
 
-  void expect_repeat(int change, const Call& call) {
-    last_calls_[change > 0 ? 0 : 1] = call;
-    may_repeat_.store(true, std::memory_order_relaxed);
+  void expect_repeat(std::uint64_t address, int change, const Call& call) {
+    Repeat& repeat = repeats_[change > 0 ? 0 : 1];
+    repeat.call = call;
+    repeat.address.store(address, std::memory_order_relaxed);
   }
 
   // It needs no lock.
-  [[nodiscard]] bool may_repeat() const { return may_repeat_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool may_repeat(std::uint64_t address, int change) const {
+    return repeats_[change > 0 ? 0 : 1].address.load(std::memory_order_relaxed) == address;
+  }
 
   // Counts the call if it is the same as the last and leaves the object alive. Returns its stack,
-  // or else 0.
-  __attribute__((always_inline)) Index count_repeat(std::uint64_t address, int change,
-                                                    const char* function, std::uintptr_t frame) {
-    const Call& last = last_calls_[change > 0 ? 0 : 1];
-    if (last.address != address || last.function != function || last.frame != frame ||
-        *last.references < (change > 0 ? 1U : 2U) || !last.stack.matches())
+  // or else 0. Call it only after `may_repeat`: a frame belongs to one thread, so if that matches
+  // too, no other thread has replaced the entry in between.
+  CLLEAK_ALWAYS_INLINE Index count_repeat(int change, std::uintptr_t frame) {
+    const Call& last = repeats_[change > 0 ? 0 : 1].call;
+    if (last.frame != frame || !last.stack.matches() || *last.references < (change > 0 ? 1U : 2U))
       return 0;
     *last.references += change;
     ++*last.counter;
+    if (last.stack.stack == 0) __builtin_unreachable();
     return last.stack.stack;
   }
 
@@ -84,15 +93,23 @@ class RetainHistory {
     }
     if (seen >= most_stacks) return 0;
     const KeepErrno keep_errno;
-    const Index entry =
-        free_ != 0 ? std::exchange(free_, ledger.at<Record>(free_).next) : ledger.append<Record>();
+    if (free_ == 0) {
+      lock_.stop_spinning();
+      free_ = ledger.append_free_list<Record>();
+    }
+    const Index entry = std::exchange(free_, ledger.at<Record>(free_).next);
     if (entry != 0) LedgerWriter::publish(ledger.at<Record>(entry), {0, object, stack, 0, 0, 0});
     return entry;
   }
 
-  std::atomic<bool> may_repeat_ = false;
+  struct Repeat {
+    std::atomic<std::uint64_t> address = 0;
+    Call call;
+  };
+
+  std::array<Repeat, 2> repeats_;  // the last retain, and the last release
   Index free_ = 0;
-  std::array<Call, 2> last_calls_;  // the last retain, and the last release
+  ShortLock& lock_;
 };
 
 }  // namespace clleak::layer

@@ -5,8 +5,6 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "common/platform/short_lock.hpp"
-
 namespace clleak::layer {
 
 // A map for many threads, which rarely meet on one lock if their keys differ.
@@ -39,7 +37,7 @@ class ShardedMap {
 
  private:
   struct alignas(64) Shard {
-    ShortLock mutex;
+    std::mutex mutex;
     std::unordered_map<std::uint64_t, Value> values;
   };
 

@@ -184,7 +184,7 @@ void schedule_last_exit_hook() {
   if (process != nullptr) call_at_exit(last_exit_hook);
 }
 
-void open_ledger_if_forked() noexcept {
+CLLEAK_RARE_PATH void open_ledger_if_forked() noexcept {
   if (process == nullptr || !process->forked_without_ledger) return;
   const KeepErrno keep_errno;
   const std::lock_guard lock(process->opening);

@@ -17,7 +17,8 @@ void start_process();
 // other libraries.
 void schedule_last_exit_hook();
 
-// A forked child records nothing until it creates an object of its own.
+// A forked child records nothing until it creates an object of its own. Call it if there is no
+// recorder.
 void open_ledger_if_forked() noexcept;
 
 namespace detail {
@@ -28,10 +29,14 @@ inline std::atomic<Recorder*> recorder;
 void say_warnings(Recorder& from);
 }  // namespace detail
 
+// Null if there is none. Work that may allocate, call the system or raise a warning must go through
+// `record` instead.
+inline Recorder* current_recorder() { return detail::recorder.load(std::memory_order_acquire); }
+
 // Runs `work` on the recorder, if there is one. The program never sees it fail.
 template <class Work>
-CLLEAK_ALWAYS_INLINE void record_inline(Work&& work) noexcept {
-  Recorder* recorder = detail::recorder.load(std::memory_order_acquire);
+void record(Work&& work) noexcept {
+  Recorder* recorder = current_recorder();
   if (recorder == nullptr) return;
   const KeepErrno keep_errno;
   try {
@@ -40,13 +45,6 @@ CLLEAK_ALWAYS_INLINE void record_inline(Work&& work) noexcept {
   } catch (const std::exception&) {
     recorder->ledger.count_loss(ledger::Loss::calls);
   }
-}
-
-// The same, for use within a CLLEAK_HOT_PATH: GCC does not flatten through a function that is
-// always inlined.
-template <class Work>
-void record(Work&& work) noexcept {
-  record_inline(work);
 }
 
 // Keeps the steps of one call on one recorder. A callback nested in the call may fork, and what was
@@ -61,7 +59,7 @@ class CallRecorder {
   }
 
  private:
-  const Recorder* recorder_ = detail::recorder.load(std::memory_order_acquire);
+  const Recorder* recorder_ = current_recorder();
 };
 
 }  // namespace clleak::layer

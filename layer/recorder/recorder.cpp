@@ -1,8 +1,7 @@
 #include "layer/recorder/recorder.hpp"
 
-#include <bit>
-
 #include "common/platform/inlining.hpp"
+#include "layer/objects/live_counts.hpp"
 
 namespace clleak::layer {
 
@@ -12,26 +11,40 @@ Recorder::Recorder(const std::string& folder, const Options& options)
       commands(ledger, memory, warnings, options),
       on_misuse(options.on_misuse) {}
 
-// Neither the program nor another object has a way to it any more.
-CLLEAK_HOT_PATH void Recorder::forget(const ledger::ObjectRecord& object) {
+CLLEAK_HOT_PATH void Recorder::forget(const ObjectRecord& object) {
+  if (ledger::is_memory_object(object.type)) return forget_memory(object);
+  forget_other(object);
+}
+
+CLLEAK_SIDE_PATH void Recorder::forget_other(const ObjectRecord& object) {
   if (object.type == ObjectType::queue) {
-    commands.close_queue(object.queue);
+    commands.close_queue(object.companion);
   } else if (object.type == ObjectType::command_buffer) {
     command_buffer_queues.take(object.call_number);
   } else if (object.type == ObjectType::kernel) {
-    kernel_arguments.forget(std::bit_cast<const void*>(object.handle));
+    memory_users.catch_up(kernel_arguments.at(object.companion));
+    kernel_arguments.give_back(object.companion);
   } else if (object.type == ObjectType::sampler) {
-    last_releases.write(object);
-  } else if (ledger::is_memory_object(object.type) || ledger::is_allocation(object.type)) {
-    last_releases.write(object);
-    mappings.abandon(object.call_number);
-    if (ledger::is_allocation(object.type)) allocations.remove(object);
-    // A driver is right to keep what is still mapped.
-    const bool should_be_destroyed = object.watched != 0 && object.mappings == 0;
-    commands.memory_released(
-        memory_users.take(object), object.bytes,
-        should_be_destroyed ? &ledger.at<ledger::StackRecord>(object.stack).idle : nullptr);
+    last_releases.write(object.call_number, object.last_release);
+  } else if (ledger::is_allocation(object.type)) {
+    allocations.remove(object.handle, object.call_number);
+    forget_memory(object);
   }
+}
+
+void Recorder::forget_memory(const ObjectRecord& object) {
+  if (object.was_bound != 0) last_releases.write(object.call_number, object.last_release);
+  mappings.abandon(object.call_number);
+  // A driver is right to keep what is still mapped.
+  const bool should_be_destroyed = object.watched != 0 && object.mappings == 0;
+  auto& stack = ledger.at<ledger::StackRecord>(object.stack);
+  if (object.last_command)
+    return hold_for_users(object, should_be_destroyed ? &stack.idle : nullptr);
+  if (should_be_destroyed) live_counts::count_idle(stack, object.bytes);
+}
+
+CLLEAK_SIDE_PATH void Recorder::hold_for_users(const ObjectRecord& object, ledger::Amount* idle) {
+  commands.memory_released(memory_users.take(object), object.bytes, idle);
 }
 
 }  // namespace clleak::layer

@@ -31,7 +31,7 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   MemoryMeter memory{ledger};
   Commands commands;
   ObjectTable objects{ledger};
-  Lifetimes lifetimes{objects, [this](const ledger::ObjectRecord& object) { forget(object); }};
+  Lifetimes lifetimes{objects, [this](const ObjectRecord& object) { forget(object); }};
   ReferenceCounts references{objects, lifetimes};
   KernelArguments kernel_arguments;
   // The first queue that each was recorded for, by its call number.
@@ -46,8 +46,13 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   // See calls/destruction.hpp.
   std::atomic<bool> destructor_callbacks_may_wait = false;
 
+  // Neither the program nor another object has a way to it any more.
+  void forget(const ObjectRecord& object);
+
  private:
-  void forget(const ledger::ObjectRecord& object);
+  void forget_other(const ObjectRecord& object);
+  void forget_memory(const ObjectRecord& object);
+  void hold_for_users(const ObjectRecord& object, ledger::Amount* idle);
 };
 
 }  // namespace clleak::layer

@@ -21,6 +21,9 @@ class Columns {
     return found != slots_.end() ? std::optional(found->second) : std::nullopt;
   }
 
+  // Slots are handed out from the front.
+  [[nodiscard]] std::size_t used() const { return slots_.size(); }
+
   // The owner's slot from `column.since` on, if it has one or its weight earns it one. It takes
   // the slot of another only at twice the weight, so that two close rivals do not keep swapping.
   std::optional<std::size_t> claim(std::uint64_t owner, std::uint64_t weight,

@@ -11,18 +11,14 @@ using ledger::SampleRecord;
 
 static_assert(2 * History::series_length < SampleRecord::capacity);
 
-std::size_t History::count(bool by_calls) const {
-  return static_cast<std::size_t>(std::ranges::count_if(
-      samples_, [&](Index sample) { return (at(sample).by_calls != 0) == by_calls; }));
-}
-
 // No record moves, so the history is whole wherever SIGKILL finds it. The newest sample stays.
 template <class Drops>
 void History::thin(Drops drops) {
   std::size_t kept = 0;
   for (std::size_t i = 0; i < samples_.size(); ++i) {
     if (i + 1 < samples_.size() && drops(at(samples_[i]))) {
-      at(samples_[i + 1]).extend_over(at(samples_[i]));
+      at(samples_[i + 1]).extend_over(at(samples_[i]), sites_.used(), queues_.used());
+      --count(at(samples_[i]).by_calls != 0);
       pool_.give_back(samples_[i]);
     } else {
       samples_[kept++] = samples_[i];
@@ -75,13 +71,14 @@ void History::take_sample(bool by_calls, std::uint64_t call_number) {
   sample_queues(sample);
   LedgerWriter::publish(at(index), sample);
   samples_.push_back(index);
+  ++count(by_calls);
 }
 
 void History::sample_stacks(SampleRecord& sample) {
   const Index stacks = ledger_.size<ledger::StackRecord>();
   for (Index index = 1; index < stacks; ++index) {
     auto& stack = ledger_.at<ledger::StackRecord>(index);
-    if (counters::get(stack.created.count) == 0) continue;
+    if (live_counts::created(stack).count() == 0) continue;
     const ledger::Amount live = live_counts::live(stack);
     const std::uint64_t minimum = std::min(counters::get(stack.minimum), live.count);
     counters::set(stack.minimum, live.count);
@@ -105,7 +102,7 @@ void History::sample_queues(SampleRecord& sample) {
   SampleRecord::Peaks& all = sample.all_queues = commands_.all().take_peaks();
   for (Index index = 1; index < commands_.queue_count(); ++index) {
     const auto [identity, stack, peaks] = commands_.queue(index)->take_reading();
-    all = {std::max(all.depth, peaks.depth), std::max(all.held_bytes, peaks.held_bytes)};
+    all.raise_to(peaks);
     constexpr std::uint64_t bytes_per_command = ledger::backlog_bytes / ledger::backlog_depth;
     const auto column = queues_.claim(identity, peaks.depth + peaks.held_bytes / bytes_per_command,
                                       {sample.serial, stack, index});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <mutex>
@@ -50,7 +51,7 @@ class History {
   void sample_queues(ledger::SampleRecord& sample);
   template <class Drops>
   void thin(Drops drops);
-  [[nodiscard]] std::size_t count(bool by_calls) const;
+  std::size_t& count(bool by_calls) { return counts_[by_calls ? 1 : 0]; }
   [[nodiscard]] ledger::SampleRecord& at(Index index) const {
     return ledger_.at<ledger::SampleRecord>(index);
   }
@@ -66,7 +67,8 @@ class History {
   std::uint32_t last_touch_ = 0;
   std::uint64_t serial_ = 0;
   RecordPool<ledger::SampleRecord> pool_{ledger_};
-  std::vector<Index> samples_;  // oldest first
+  std::vector<Index> samples_;           // oldest first
+  std::array<std::size_t, 2> counts_{};  // of each series
   Columns<ledger::site_columns> sites_{ledger_.header().site_column};
   Columns<ledger::queue_columns> queues_{ledger_.header().queue_column};
   GrowthWarnings growth_warnings_;

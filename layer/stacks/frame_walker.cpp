@@ -79,6 +79,19 @@ const FrameWalker::Known* FrameWalker::rule_for(std::uintptr_t return_address,
   return &rules_.add(hash, {return_address, generation, read_frame_rule(return_address)});
 }
 
+// The C library starts each thread through two or three frames that run only once. So if the
+// innermost of them is still in its place, so are the others, and they need no check.
+void FrameWalker::drop_start_up_words(std::span<void* const> addresses,
+                                      WordsRead& words_read) const {
+  std::vector<StackWord>& words = words_read.words;
+  for (int dropped = 0; dropped < 2 && addresses.size() >= 2; ++dropped) {
+    addresses = addresses.first(addresses.size() - 1);
+    const auto callee = reinterpret_cast<std::uintptr_t>(addresses.back());
+    if (!modules_.is_in_c_library(callee) || words_read.permanent_words == words.size()) return;
+    words.pop_back();
+  }
+}
+
 std::optional<FrameWalker::Walk> FrameWalker::walk(std::uintptr_t frame, std::span<void*> addresses,
                                                    WordsRead* words_read) {
   Cursor cursor(frame, words_read);
@@ -90,6 +103,8 @@ std::optional<FrameWalker::Walk> FrameWalker::walk(std::uintptr_t frame, std::sp
     if (known == nullptr || known->rule.cfa == Cfa::unknown) return {};
     if (words_read != nullptr && known->generation && !words_read->permanent_words)
       words_read->permanent_words = words_read->words.size();
+    if (words_read != nullptr && known->rule.cfa == Cfa::outermost)
+      drop_start_up_words(addresses.first(frames), *words_read);
     if (known->rule.cfa == Cfa::outermost || frames == addresses.size()) break;
     if (!cursor.step(known->rule)) return {};
   }

@@ -12,7 +12,7 @@
 
 namespace clleak::layer {
 
-// Every word of the stack that a walk read.
+// The words of the stack that a walk read, and that can differ the next time.
 struct WordsRead {
   std::vector<StackWord> words;  // the values of the earlier ones fix the address of each
   // Past this many, they depend on code that can be unloaded, and so on the walk's generation.
@@ -40,6 +40,7 @@ class FrameWalker {
     FrameRule rule;
   };
 
+  void drop_start_up_words(std::span<void* const> addresses, WordsRead& words_read) const;
   const Known* rule_for(std::uintptr_t return_address, std::optional<std::uint32_t>& generation);
 
   Modules& modules_;

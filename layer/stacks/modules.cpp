@@ -29,6 +29,7 @@ Modules::Modules(LedgerWriter& ledger, Names& names) : ledger_(ledger), names_(n
     };
     if (i < from_start_up || contains(permanent_loader) || contains(&permanent_loader))
       permanent_.push_back(list[i].range);
+    if (i < from_start_up && list[i].name.ends_with("/libc.so.6")) c_library_ = list[i].range;
   }
 }
 

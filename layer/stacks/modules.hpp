@@ -26,6 +26,10 @@ class Modules {
   // Whether the code can never be unloaded.
   [[nodiscard]] bool is_permanent(std::uintptr_t address) const;
 
+  [[nodiscard]] bool is_in_c_library(std::uintptr_t address) const {
+    return c_library_.contains(address);
+  }
+
   // Catches up with dlopen and dlclose. The result grows whenever another module has taken
   // addresses that `locate` has answered for.
   std::uint32_t generation();
@@ -45,6 +49,7 @@ class Modules {
   LedgerWriter& ledger_;
   Names& names_;
   std::vector<AddressRange> permanent_;
+  AddressRange c_library_{};
   std::atomic<std::uint64_t> loads_seen_ = 0;
   std::atomic<std::uint32_t> generation_ = 0;
   std::mutex mutex_;

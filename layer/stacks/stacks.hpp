@@ -11,6 +11,10 @@
 #include "layer/stacks/python_frames.hpp"
 #include "layer/stacks/remembered_walks.hpp"
 
+// Where a stack is taken from. Using it gives the function a frame pointer. Whatever gets the value
+// must run before that function returns, so not in a tail call.
+#define CLLEAK_THIS_FRAME reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0))
+
 namespace clleak::layer {
 
 // Gives each distinct stack one record in the ledger. Finding a known stack takes no lock.
@@ -23,9 +27,7 @@ class Stacks {
   // none.
   __attribute__((always_inline)) Index capture(
       const char* call, ledger::ObjectType subject = ledger::ObjectType::link) noexcept {
-    return capture_known(reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)), call,
-                         subject)
-        .stack;
+    return capture_known(CLLEAK_THIS_FRAME, call, subject).stack;
   }
 
   // As capture, from a live frame that has a frame pointer. It has no words if each call needs more

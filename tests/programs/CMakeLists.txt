@@ -24,6 +24,7 @@ add_executable(scenarios
   misuse_scenarios.cpp
   object_scenarios.cpp
   process_scenarios.cpp
+  question_scenarios.cpp
   queue_scenarios.cpp
   random_scenarios.cpp
   retain_scenarios.cpp

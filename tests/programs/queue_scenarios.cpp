@@ -78,8 +78,7 @@ SCENARIO(out_of_order_overtaken) {
   ok(clReleaseEvent(later));
 }
 
-// For the fake driver. It has the habit of waiting, so its commands share callbacks; then it ends
-// with a run of 45 and no wait.
+// For the fake driver. It waits now and then, but not for its last 45 commands.
 SCENARIO(last_run_unwaited) {
   const Session session;
   for (int i = 1; i <= 1045; ++i) {

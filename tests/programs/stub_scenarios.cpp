@@ -1,6 +1,7 @@
 // Programs on the stub driver.
 #include <array>
 #include <cerrno>
+#include <cstring>
 #include <iostream>
 #include <stdexcept>
 #include <type_traits>
@@ -111,8 +112,7 @@ SCENARIO(every_enqueue) {
   STUB_ENQUEUES(ENQUEUE)
   state.result = CL_SUCCESS;
   expect(session.wants_events || state.live_events == 0, "the layer to release its own events");
-  if (!has_argument("completed")) return;
-  for (const stub::Callback& callback : state.callbacks) callback.fire();
+  if (has_argument("finished")) session.cl.clFinish(session.queue);
 }
 
 // Two commands whose callbacks never come, then the call that the argument names.
@@ -157,7 +157,6 @@ SCENARIO(covered_by) {
 SCENARIO(blocking_writes) {
   Session session;
   session.flag = CL_TRUE;
-  state.event_status = has_argument("finished") ? CL_COMPLETE : CL_QUEUED;
   for (int i = 0; i < 12'000; ++i) session.call(session.cl.clEnqueueWriteBuffer);
 }
 
@@ -176,8 +175,20 @@ SCENARIO(refused_callback) {
   stub::driver().clSetEventCallback = [](cl_event, cl_int, auto, void*) {
     return CL_OUT_OF_HOST_MEMORY;
   };
+  // The layer sets callbacks only on a driver that it knows.
+  stub::driver().clGetDeviceInfo = [](cl_device_id, cl_device_info name, size_t, void* value,
+                                      size_t*) {
+    if (name == CL_DEVICE_PLATFORM) *static_cast<void**>(value) = stub::new_handle();
+    return CL_SUCCESS;
+  };
+  stub::driver().clGetPlatformInfo = [](cl_platform_id, cl_platform_info, size_t room, void* value,
+                                        size_t*) {
+    std::strncpy(static_cast<char*>(value), "clvk", room);
+    return CL_SUCCESS;
+  };
   Session session;
-  session.call(session.cl.clEnqueueTask);
+  for (int i = 0; i < 1025; ++i) session.call(session.cl.clEnqueueTask);
+  session.cl.clFinish(session.queue);
 }
 
 // Created twice and released once.

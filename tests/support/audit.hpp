@@ -45,6 +45,9 @@ bool on_own_pocl();
 // Runs the command on the fake driver, with that script: see tests/fake_driver/script.hpp.
 Words on_fake(const std::string& script, const Words& command);
 
+// Added to a script, it gives the fake driver a name under which the layer may ask it freely.
+inline const std::string as_pocl = " platform=Portable_Computing_Language";
+
 // A test that uses it runs on the real runtime, and then on the fake driver.
 #define ON_EITHER_DRIVER(command) (GENERATE(false, true) ? test::on_fake("", command) : (command))
 

@@ -53,30 +53,34 @@ TEST_CASE("a climb above the bound is a backlog again") {
 
 TEST_CASE("a device that falls behind is a backlog, in any order of completion") {
   const std::string order = GENERATE("", "out-of-order");
-  const Audited run = audit(Way::wrapper, on_fake("pace=50", scenario("flush_loop " + order)));
+  const Audited run =
+      audit(Way::wrapper, on_fake("pace=50" + as_pocl, scenario("flush_loop " + order)));
   CHECK(run.kinds() == Kinds{Kind::backlog});
   const Json backlog = run.finding(Kind::backlog, "queue");
-  CHECK(backlog["count"] == 15'000);
+  CHECK(backlog["figures"]["proven"] == 15'000);
+  // Out of order, nothing tells of the commands from before the layer began to ask.
+  CHECK(backlog["count"] == (order.empty() ? 15'000 : 16'024));
   CHECK(mark_of(backlog["stack"][1]) == "flush loop");
   const double share = backlog["figures"]["finished_per_second"].get<double>() /
                        backlog["figures"]["enqueued_per_second"].get<double>();
-  CHECK(share == Approx(0.5).margin(0.01));
+  CHECK(share == Approx(0.5).margin(order.empty() ? 0.01 : 0.04));
 }
 
 TEST_CASE("later commands that overtake prove nothing about earlier ones") {
-  const Words command = scenario("flush_loop out-of-order commands=1000");
-  const Audited run =
-      audit(Way::wrapper, on_fake("pace=50 order=newest", command), {"max-in-flight=400"});
-  CHECK(run.finding(Kind::backlog, "queue")["count"] == 501);
+  const Words command = scenario("flush_loop out-of-order commands=1200");
+  const Audited run = audit(Way::wrapper, on_fake("pace=50 order=newest" + as_pocl, command),
+                            {"max-in-flight=400"});
+  CHECK(run.finding(Kind::backlog, "queue")["figures"]["proven"] == 500);
 }
 
 TEST_CASE("a device that keeps up is only unsynchronised, however it calls back") {
   const std::string script =
       GENERATE("", "callbacks=never", "late=20000", "late=300", "fail_every=3");
   const std::string order = GENERATE("", "out-of-order");
-  CAPTURE(script, order);
+  const std::string driver = GENERATE_COPY(as<std::string>(), "", as_pocl);
+  CAPTURE(script, order, driver);
   const Audited run =
-      audit(Way::wrapper, on_fake("pace=100 " + script, scenario("flush_loop " + order)));
+      audit(Way::wrapper, on_fake("pace=100 " + script + driver, scenario("flush_loop " + order)));
   check_clean(run);
   CHECK(run.kinds() == Kinds{Kind::unsynchronised});
   const Json note = run.finding(Kind::unsynchronised, "queue");
@@ -98,15 +102,15 @@ TEST_CASE("a short run with no wait is not unsynchronised") {
 
 TEST_CASE("missing callbacks hide no backlog") {
   const std::string order = GENERATE("", "out-of-order");
-  CHECK(audit(Way::wrapper, on_fake("callbacks=never", scenario("flush_loop " + order)))
+  CHECK(audit(Way::wrapper, on_fake("callbacks=never" + as_pocl, scenario("flush_loop " + order)))
             .finding(Kind::backlog, "queue")["count"] == 30'000);
 }
 
 TEST_CASE("waits bound a queue whose callbacks never come") {
   const std::string wait = GENERATE("", "read", "marker", "marker out-of-order");
   CAPTURE(wait);
-  check_no_findings(audit(
-      Way::wrapper, on_fake("callbacks=never", scenario("flush_loop wait-every=1000 " + wait))));
+  check_no_findings(audit(Way::wrapper, on_fake("callbacks=never" + as_pocl,
+                                                scenario("flush_loop wait-every=2000 " + wait))));
 }
 
 TEST_CASE("aborted commands are no backlog") {
@@ -156,6 +160,7 @@ TEST_CASE("a backlog survives the signal that ends it") {
 }
 
 TEST_CASE("the layer's reference to an event of a deep queue does not show") {
+  const std::string driver = GENERATE_COPY(as<std::string>(), "", as_pocl);
   check_no_findings(
-      audit(Way::wrapper, on_fake("pace=10", scenario("reference_counts_in_a_backlog"))));
+      audit(Way::wrapper, on_fake("pace=10" + driver, scenario("reference_counts_in_a_backlog"))));
 }

@@ -52,7 +52,7 @@ TEST_CASE("every enqueue is followed with no event") {
   CHECK(run.status == 0);
   CHECK(run.totals(Kind::unfinished_at_exit) == Counts{{"queue", 32}});
   CHECK(run.lacks(Kind::leak));
-  check_clean(audit(Way::wrapper, stub_scenario("every_enqueue") + Words{"completed"}));
+  check_clean(audit(Way::wrapper, stub_scenario("every_enqueue") + Words{"finished"}));
 }
 
 TEST_CASE("a refused enqueue is no command") {

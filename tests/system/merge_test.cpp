@@ -68,7 +68,7 @@ TEST_CASE("a merged finding says its new totals") {
   const Audited run = merge(workspace, "a.json b.json");
   CHECK(run.finding(Kind::stalled, "event")["figures"]["commands"] == 6);
   CHECK_THAT(run.err, Contains("6 commands held up by 2 user events that the program never set") &&
-                          Contains("6 commands in flight on 2 queues"));
+                          Contains("never waited for 6 commands on 2 queues"));
 }
 
 TEST_CASE("a run that audited nothing keeps a merged report from being clean") {

@@ -4,7 +4,7 @@
 
 using namespace test;
 
-TEST_CASE("commands in flight at exit are a warning") {
+TEST_CASE("commands that are not waited for by exit are a warning") {
   const Audited run = audit(EITHER_WAY, on_fake("", scenario("exit_without_waiting")));
   CHECK(run.status == 0);
   CHECK(run.verdict() == "findings");
@@ -83,14 +83,13 @@ TEST_CASE("calls that prove nothing cover nothing") {
         Counts{{"queue", 2}});
 }
 
-TEST_CASE("a blocking write retires nothing unless its event has finished") {
+TEST_CASE("a blocking write is a wait, even if its command has not finished") {
   const Audited run = audit(Way::wrapper, stub_scenario("blocking_writes"));
-  CHECK(run.finding(Kind::backlog, "queue")["count"] == 12'000);
-  CHECK(run.lacks(Kind::unfinished_at_exit));
-  check_clean(audit(Way::wrapper, stub_scenario("blocking_writes") + Words{"finished"}));
+  check_clean(run);
+  CHECK(run.lacks(Kind::unsynchronised));
 }
 
-TEST_CASE("a command that cannot be followed is a gap, not unfinished work") {
+TEST_CASE("a command that cannot be followed is a gap") {
   const Audited run = audit(EITHER_WAY, stub_scenario("refused_callback"));
   CHECK(run.verdict() == "incomplete");
   CHECK(run.status == 125);
@@ -103,21 +102,20 @@ TEST_CASE("a queue whose creation was not seen is followed, and is no leak") {
   CHECK(run.totals(Kind::unfinished_at_exit) == Counts{{"queue", 1}});
 }
 
-TEST_CASE("commands that share a callback are still counted exactly at the end") {
+TEST_CASE("the commands after the last wait are counted exactly, whatever the device has done") {
   const std::string events = GENERATE("events", "");
-  const auto unfinished = [&](const std::string& script, const std::string& more = "") {
+  const auto unwaited = [&](const std::string& script, const std::string& more = "") {
     return audit(Way::wrapper, on_fake(script, scenario("last_run_unwaited " + events + more)))
         .totals(Kind::unfinished_at_exit);
   };
-  CHECK(unfinished("pace=100").empty());
-  CHECK(unfinished("pace=100 fail_every=2").empty());
-  CHECK(unfinished("pace=0") == Counts{{"queue", 45}});
-  CHECK(unfinished("pace=100", " gate") == Counts{{"queue", 1}});
+  for (const char* script : {"pace=100", "pace=100 fail_every=2", "pace=0"})
+    CHECK(unwaited(script) == Counts{{"queue", 45}});
+  CHECK(unwaited("pace=100", " gate") == Counts{{"queue", 46}});
 }
 
 TEST_CASE("a backlog that follows a bounded run is counted exactly") {
   const Words command =
       scenario("flush_loop wait-every=100 stop-waiting=1000 no-flush commands=31000");
-  CHECK(audit(Way::wrapper, on_fake("pace=50", command)).finding(Kind::backlog, "queue")["count"] ==
-        15'000);
+  CHECK(audit(Way::wrapper, on_fake("pace=50" + as_pocl, command))
+            .finding(Kind::backlog, "queue")["count"] == 15'000);
 }

@@ -26,6 +26,11 @@ TEST_CASE("every stored report opens whole, as text, JSON, HTML and SARIF") {
     CHECK(run.status == 23);
     for (const Json& change : Json::diff(Json::parse(read_file(sample.path())), run.report)) {
       CAPTURE(change);
+      // The words of a finding that has its parts are written afresh, and may change.
+      const std::string path = change["path"];
+      const bool is_wording = path.ends_with("/summary") || path.ends_with("/advice") ||
+                              path.find("/details/") != std::string::npos;
+      if (is_wording && sample.path().stem() == "report-format-1-parts") continue;
       CHECK(change["op"] == "add");
     }
     const std::string summary = run.report["findings"][0]["summary"];

@@ -1,4 +1,5 @@
-// The layer's summary of a queue and the CLI's rule, together, on a simulated device.
+// The layer's summary of a queue and the CLI's rule, together, on a simulated device that calls
+// back for every command.
 #include <catch2/catch.hpp>
 #include <deque>
 
@@ -15,14 +16,17 @@ class Simulation : Recording {
  public:
   CommandId enqueue(int count = 1) {
     Queue& queue = *commands_.queue(index_);
-    for (int i = 0; i < count; ++i) pending_.push_back(queue.add({.position = queue.position()}));
+    for (int i = 0; i < count; ++i) {
+      NewCommand command{.position = queue.position()};
+      queue.add_callback(pending_.emplace_back(queue.add(command)));
+    }
     return pending_.back();
   }
 
   // The device finishes commands without the program's knowing.
   void device_runs(std::size_t count) {
     for (; count > 0 && !pending_.empty(); --count) {
-      commands_.retire(pending_.front(), Outcome::finished);
+      commands_.learn({pending_.front()}, {Outcome::finished, Source::layer});
       pending_.pop_front();
     }
   }

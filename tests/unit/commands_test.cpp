@@ -18,8 +18,8 @@ class Model {
     std::size_t queue;
     bool is_barrier;
     std::set<std::size_t> after;
-    bool finished = false;
-    bool covered = false;
+    bool closed = false;
+    bool waited = false;
   };
 
   void add(std::size_t queue, bool in_order, CommandRole role, const std::set<std::size_t>& waits) {
@@ -32,8 +32,12 @@ class Model {
     commands.push_back(command);
   }
 
-  void retire(std::size_t first, Outcome outcome) {
-    const auto mark = outcome == Outcome::finished ? &Command::finished : &Command::covered;
+  void learn(std::size_t first, Source source) {
+    mark_all(first, &Command::closed);
+    if (source == Source::program) mark_all(first, &Command::waited);
+  }
+
+  void mark_all(std::size_t first, bool Command::*mark) {
     for (std::vector pending = {first}; !pending.empty();) {
       Command& command = commands[pending.back()];
       pending.pop_back();
@@ -42,13 +46,13 @@ class Model {
     }
   }
 
-  // Unfinished, and neither finished nor covered.
+  // Open, and unwaited.
   [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> counts(std::size_t queue) const {
     std::pair<std::uint64_t, std::uint64_t> result;
     for (const Command& command : commands) {
-      if (command.queue != queue || command.finished) continue;
-      ++result.first;
-      if (!command.covered) ++result.second;
+      if (command.queue != queue) continue;
+      if (!command.closed) ++result.first;
+      if (!command.waited) ++result.second;
     }
     return result;
   }
@@ -60,13 +64,30 @@ struct Queues : Recording {
   Commands& commands = recorder->commands;
 
   [[nodiscard]] CommandId enqueue(Index index, std::vector<CommandId> waits = {},
-                                  CommandRole role = CommandRole::work) const {
+                                  CommandRole role = CommandRole::work, bool has_event = true,
+                                  Index stack = 0) const {
     Queue& queue = *commands.queue(index);
-    const bool has_list = !waits.empty();
-    return queue.add({.role = role,
-                      .has_wait_list = has_list,
-                      .waits = std::move(waits),
-                      .position = queue.position()});
+    NewCommand command{.stack = stack,
+                       .role = role,
+                       .has_wait_list = !waits.empty(),
+                       .has_own_news = has_event,
+                       .waits = std::move(waits),
+                       .position = queue.position()};
+    return queue.add(command);
+  }
+
+  // The layer learns it, and the program does not.
+  void device_finishes(CommandId id) const {
+    commands.learn({id}, {Outcome::finished, Source::layer});
+  }
+
+  void finish(Index index, Outcome outcome = Outcome::finished) const {
+    Queue& queue = *commands.queue(index);
+    commands.program_waited_for_queue(queue, queue.position(), outcome);
+  }
+
+  void release(std::uint64_t bytes, CommandId user) const {
+    commands.memory_released({user}, bytes, nullptr);
   }
 
   [[nodiscard]] const ledger::QueueRecord& record(Index index) const {
@@ -74,24 +95,28 @@ struct Queues : Recording {
   }
 
   [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> counts(Index index) const {
-    std::uint64_t uncovered = 0;
+    std::pair<std::uint64_t, std::uint64_t> by_sites;
     for (Index site = 1; site < recorder->ledger.size<ledger::EnqueueSiteRecord>(); ++site) {
       const auto& site_record = recorder->ledger.at<ledger::EnqueueSiteRecord>(site);
-      if (site_record.queue == index) uncovered += site_record.uncovered;
+      if (site_record.queue != index) continue;
+      by_sites.first += site_record.depth;
+      by_sites.second += site_record.unwaited;
     }
-    return {record(index).load.depth.now, uncovered};
+    REQUIRE(by_sites == std::pair(record(index).load.depth.now, record(index).load.unwaited.now));
+    return by_sites;
   }
 };
 
-std::set<std::size_t> a_few_below(std::size_t limit, Dice& dice) {
+std::set<std::size_t> a_few_of(const std::vector<std::size_t>& all, Dice& dice) {
   std::set<std::size_t> few;
-  for (std::size_t n = limit == 0 ? 0 : dice.below(3); n > 0; --n) few.insert(dice.below(limit));
+  for (std::size_t n = all.empty() || dice.below(2) == 0 ? 0 : dice.below(3); n > 0; --n)
+    few.insert(all[dice.below(all.size())]);
   return few;
 }
 
 }  // namespace
 
-TEST_CASE("random commands on three queues retire as the specification says") {
+TEST_CASE("random commands on three queues end as the specification says") {
   const unsigned seed = GENERATE(range(1U, 31U));
   CAPTURE(seed);
   Dice dice(seed);
@@ -101,28 +126,34 @@ TEST_CASE("random commands on three queues retire as the specification says") {
                                      test.commands.open_queue(0, false)};
   Model model;
   std::vector<CommandId> ids;
+  std::vector<std::size_t> with_events;
+  std::size_t queue = 0;
   for (int step = 0; step < 300; ++step) {
-    const std::size_t queue = dice.below(queues.size());
+    if (dice.below(3) == 0) queue = dice.below(queues.size());
     const std::size_t roll = dice.below(40);
     const Outcome outcome = dice.below(2) == 0 ? Outcome::finished : Outcome::covered;
-    if (roll < 30 || ids.empty()) {
+    if (roll < 30 || with_events.empty()) {
       const CommandRole role =
           roll < 24 ? CommandRole::work
                     : std::array{CommandRole::marker, CommandRole::barrier}[roll % 2];
-      const std::set<std::size_t> waits = a_few_below(ids.size(), dice);
+      const std::set<std::size_t> waits = a_few_of(with_events, dice);
       std::vector<CommandId> wait_list(waits.size());
       std::ranges::transform(waits, wait_list.begin(), [&](std::size_t wait) { return ids[wait]; });
-      ids.push_back(test.enqueue(queues[queue], wait_list, role));
+      const bool has_event = dice.below(2) == 0;
+      if (has_event) with_events.push_back(ids.size());
+      // A stack has only one call, and so one role.
+      ids.push_back(
+          test.enqueue(queues[queue], wait_list, role, has_event, static_cast<Index>(role)));
       model.add(queue, queue == 0, role, waits);
     } else if (roll < 39) {
-      const std::size_t command = dice.below(ids.size());
-      test.commands.retire(ids[command], outcome);
-      model.retire(command, outcome);
+      const std::size_t command = with_events[dice.below(with_events.size())];
+      const Source source = dice.below(2) == 0 ? Source::program : Source::layer;
+      test.commands.learn({ids[command]}, {outcome, source});
+      model.learn(command, source);
     } else {
-      test.commands.program_waited_for_queue(
-          queues[queue], test.commands.queue(queues[queue])->position(), outcome);
+      test.finish(queues[queue], outcome);
       for (std::size_t command = 0; command < ids.size(); ++command) {
-        if (model.commands[command].queue == queue) model.retire(command, outcome);
+        if (model.commands[command].queue == queue) model.learn(command, Source::program);
       }
     }
     for (std::size_t i = 0; i < queues.size(); ++i)
@@ -135,8 +166,8 @@ TEST_CASE("a command proves nothing about one that raced it into the queue") {
   const Index index = test.commands.open_queue(0, true);
   const std::uint64_t before_both = test.commands.queue(index)->position();
   REQUIRE(test.enqueue(index));
-  test.commands.retire(test.commands.queue(index)->add({.position = before_both}),
-                       Outcome::finished);
+  NewCommand racing{.position = before_both};
+  test.device_finishes(test.commands.queue(index)->add(racing));
   CHECK(test.record(index).load.depth.now == 1);
 }
 
@@ -149,7 +180,7 @@ TEST_CASE("a failed user event drops what waits on it, across queues, and nothin
   REQUIRE(test.enqueue(second, {user_event}));
   REQUIRE(test.enqueue(first, {test.enqueue(second)}));
   REQUIRE(test.enqueue(first, {CommandId::for_user_event(8)}));
-  test.commands.user_event_failed(user_event);
+  test.commands.user_event_changed({user_event, {}}, true);
   CHECK(test.record(first).load.depth.now == 1);
   CHECK(test.record(second).load.depth.now == 1);
 }
@@ -159,18 +190,21 @@ TEST_CASE("cleanup matters at exit only behind a pending user event") {
   const Index index = test.commands.open_queue(0, true);
   REQUIRE(test.enqueue(index, {}, CommandRole::cleanup));
   REQUIRE(test.enqueue(index, {}, CommandRole::marker));
-  CHECK(test.record(index).uncovered_work == 0);
+  CHECK(test.record(index).unwaited_work == 0);
   REQUIRE(test.enqueue(index, {CommandId::for_user_event(1)}, CommandRole::marker));
-  CHECK(test.record(index).uncovered_work == 1);
+  CHECK(test.record(index).unwaited_work == 1);
 }
 
-TEST_CASE("a released queue is followed until it drains, and a late callback then does no harm") {
+TEST_CASE(
+    "a released queue is followed until it is waited for, and a late callback then does no harm") {
   const Queues test;
   const Index index = test.commands.open_queue(0, true);
   const CommandId old = test.enqueue(index);
   test.commands.close_queue(index);
   CHECK(test.read().queues.size() == 1);
-  test.commands.retire(old, Outcome::finished);
+  test.device_finishes(old);
+  CHECK(test.read().queues.size() == 1);
+  test.commands.program_waited_for(old, Outcome::finished);
   CHECK(test.read().queues.empty());
 
   REQUIRE(test.commands.open_queue(0, true) == index);
@@ -180,7 +214,7 @@ TEST_CASE("a released queue is followed until it drains, and a late callback the
   CHECK(test.record(index).load.waits == 0);
 }
 
-TEST_CASE("threads that enqueue and retire across two queues leave nothing behind", "[threads]") {
+TEST_CASE("threads that enqueue and wait across two queues leave nothing behind", "[threads]") {
   const Queues test;
   const std::array queues = {test.commands.open_queue(0, true), test.commands.open_queue(0, false)};
   {
@@ -215,12 +249,14 @@ TEST_CASE("released memory is held until the last command that names it ends, in
     test.recorder->lifetimes.add({.handle = buffer, .call_number = size, .bytes = size});
     for (std::size_t uses = dice.below(5); uses > 0; --uses) {
       pending.push_back(test.enqueue(queues.at(dice.below(2))));
-      test.recorder->memory_users.add({buffer, size}, pending.back());
+      ObjectTable& objects = test.recorder->objects;
+      test.recorder->memory_users.add(objects.storage_of(*objects.record_of(buffer)),
+                                      pending.back(), false);
       users_by_size[size].insert(pending.back().bits());
     }
     for (std::size_t ends = dice.below(4); ends > 0 && !pending.empty(); --ends) {
       std::swap(pending[dice.below(pending.size())], pending.back());
-      test.commands.retire(pending.back(), Outcome::finished);
+      test.device_finishes(pending.back());
       for (auto& [its_size, users] : users_by_size) users.erase(pending.back().bits());
       pending.pop_back();
     }
@@ -230,4 +266,72 @@ TEST_CASE("released memory is held until the last command that names it ends, in
     for (const auto& [its_size, users] : users_by_size) held += users.empty() ? 0 : its_size;
     REQUIRE(test.commands.all().held_bytes == held);
   }
+}
+
+TEST_CASE("a long backlog keeps exact totals in little memory, wherever the waits fall") {
+  const unsigned seed = GENERATE(range(1U, 5U));
+  CAPTURE(seed);
+  Dice dice(seed);
+  const Queues test;
+  const Index index = test.commands.open_queue(0, true);
+  constexpr std::uint64_t count = 100'000;
+  constexpr std::uint64_t bytes = 1000;
+  std::uint64_t closed = 0;
+  std::uint64_t waited = 0;
+  for (std::uint64_t number = 1; number <= count; ++number) {
+    const auto stack = static_cast<Index>(dice.below(10) == 0 ? 1 : 2);
+    test.release(bytes, test.enqueue(index, {}, CommandRole::work, false, stack));
+    if (dice.below(4) == 0) test.device_finishes({index, ++closed});
+    if (dice.below(5000) != 0) continue;
+    waited += 1 + dice.below(std::min<std::uint64_t>(number - waited, 1000));
+    closed = std::max(closed, waited);
+    test.commands.program_waited_for({index, waited}, Outcome::finished);
+    REQUIRE(test.counts(index) == std::pair(number - closed, number - waited));
+    REQUIRE(test.commands.all().held_bytes == (number - closed) * bytes);
+  }
+  const auto& first_site = test.recorder->ledger.at<ledger::EnqueueSiteRecord>(1);
+  const double share = static_cast<double>(first_site.depth) / static_cast<double>(count - closed);
+  CHECK(share == Approx(first_site.stack == 1 ? 0.1 : 0.9).margin(0.01));
+  CHECK(test.commands.queue(index)->own_bytes() < 2 << 20);
+
+  test.finish(index);
+  CHECK(test.counts(index) == std::pair<std::uint64_t, std::uint64_t>());
+  CHECK(test.commands.all().held_bytes == 0);
+  CHECK(test.record(index).load.unwaited_bytes.now == 0);
+}
+
+TEST_CASE("memory goes with the command that last named it, even in the middle of a run") {
+  const Queues test;
+  const Index index = test.commands.open_queue(0, true);
+  const CommandId user = test.enqueue(index);
+  const CommandId later = test.enqueue(index);
+  test.release(1, later);
+  test.release(100, user);
+  test.commands.program_waited_for(user, Outcome::finished);
+  CHECK(test.record(index).load.held_bytes.now == 1);
+  CHECK(test.record(index).load.unwaited_bytes.now == 1);
+}
+
+TEST_CASE("memory behind a blocking write is not held, and is not idle either") {
+  const Outcome outcome = GENERATE(Outcome::covered, Outcome::finished);
+  const Queues test;
+  const Index index = test.commands.open_queue(0, true);
+  const CommandId user = test.enqueue(index);
+  ledger::Amount idle{};
+  test.commands.memory_released({user}, 1, &idle);
+  test.commands.program_waited_for(test.enqueue(index), outcome);
+  test.commands.memory_released({user}, 1, &idle);
+  CHECK(test.commands.all().held_bytes == 0);
+  CHECK(idle.count == (outcome == Outcome::finished ? 2 : 0));
+}
+
+TEST_CASE("released queues that are never waited for take few records") {
+  const Queues test;
+  for (int i = 0; i < 5000; ++i) {
+    const Index index = test.commands.open_queue(0, true);
+    REQUIRE(test.enqueue(index));
+    test.commands.close_queue(index);
+  }
+  CHECK(test.commands.queue_count() < 300);
+  CHECK(test.read().process.commands == 5000);
 }

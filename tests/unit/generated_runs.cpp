@@ -129,6 +129,7 @@ class ProcessGenerator {
     }
     load.depth.now = load.enqueued;
     load.depth.current = {load.enqueued, load.enqueued, 0};
+    load.proven = load.peak_proven = load.peak_lead = {load.enqueued, 0};
     load.worst.peak = 1 + dice_.below(1'000'000);
     load.worst.enqueued = load.enqueued;
     snapshot_.all_queues = load;

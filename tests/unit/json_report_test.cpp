@@ -29,7 +29,10 @@ void check_nothing_is_lost(const std::string& sample) {
   for (const Json& change :
        Json::diff(Json::parse(sample), Json::parse(to_json_text(from_json_text(sample))))) {
     CAPTURE(change);
-    CHECK(change["op"] == "add");
+    // The words of a finding that has its parts are written afresh, and may change.
+    const std::string path = change["path"];
+    const bool is_wording = path.ends_with("/summary") || path.ends_with("/advice");
+    CHECK((change["op"] == "add" || (is_wording && sample != every_kind)));
   }
 }
 
@@ -68,7 +71,11 @@ TEST_CASE("the facts of an older finding are recovered from its words") {
   for (Finding finding : from_json_text(every_kind).findings) {
     const Explanation stored = finding.stored_words.value();
     finding.stored_words.reset();
-    // That one has been reworded.
+    // These two have been reworded.
+    if (finding.kind == Kind::unfinished_at_exit) {
+      CHECK_THAT(explain(finding).advice, Catch::StartsWith("Call clFinish"));
+      continue;
+    }
     if (finding.kind != Kind::live_at_death) CHECK(explain(finding).summary == stored.summary);
     CHECK(explain(finding).advice == stored.advice);
   }

@@ -49,6 +49,7 @@ History history_of(const Audit& audit, std::size_t process) {
     history.calls.push_back(sample.calls);
     history.memory.push_back(sample.memory.total);
     history.depth.push_back(sample.all_queues.depth);
+    history.proven_depth.push_back(sample.all_queues.proven_depth);
     history.held_bytes.push_back(sample.all_queues.held_bytes);
   }
   for (std::size_t type = 0; type < ledger::object_type_count; ++type) {
@@ -68,8 +69,14 @@ State state_of(const Audit& audit, std::size_t process) {
   const Snapshot& snapshot = audit.snapshots[process];
   State state;
   state.memory = snapshot.memory;
-  state.depth = snapshot.unfinished_commands;
-  state.held_bytes = snapshot.all_queues.held_bytes.now;
+  state.depth = snapshot.depth;
+  state.proven_depth = snapshot.proven_depth;
+  // The queues' own figures are exact, but count twice what two of them hold. Their total lags.
+  for (const QueueSnapshot& queue : snapshot.queues)
+    state.held_bytes += queue.record.load.held_bytes.now;
+  const std::uint64_t in_all = snapshot.all_queues.held_bytes.now;
+  if (state.held_bytes > in_all + snapshot.queues.size() * ledger::all_queues_byte_step)
+    state.held_bytes = in_all;
 
   std::map<Object, ObjectTotal> by_type;
   for (const Finding& live : live_by_site(audit, process)) {

@@ -26,8 +26,10 @@ std::optional<std::string> busiest_site(const Audit& audit, const QueueSet& set,
 void add_queue(const Audit& audit, std::size_t process, const QueueSnapshot& queue,
                SiteFigure count, Part& part) {
   const ledger::QueueRecord& record = queue.record;
-  part.figures[Figure::queues] += record.queues;
-  add_related(part, path_of(audit, Role::created, process, record.stack, {record.queues, 0}));
+  const std::uint64_t queues =
+      count == &ledger::EnqueueSiteRecord::unwaited ? record.unwaited_queues : record.queues;
+  part.figures[Figure::queues] += queues;
+  add_related(part, path_of(audit, Role::created, process, record.stack, {queues, 0}));
   for (const auto& site : queue.sites) {
     if (site.*count == 0) continue;
     part.related.push_back(

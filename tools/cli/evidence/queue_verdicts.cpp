@@ -21,9 +21,18 @@ std::array<BacklogRule, 2> rules_in_force(const Snapshot& snapshot, const Option
                       options.max_in_flight ? options.max_in_flight : snapshot.max_in_flight}};
 }
 
-bool is_bounded(const BacklogRule& rule, const Load& load) {
-  return shows_bound(rule.unfinished(load), rule.threshold()) ||
+// A drain that the layer's own question may have caused is no evidence of a bound.
+bool is_bounded(const BacklogRule& rule, const Load& load, const Queues& queues) {
+  const bool was_disturbed = std::ranges::any_of(
+      queues, [](const QueueSnapshot* queue) { return queue->record.drained_by_question != 0; });
+  return (!was_disturbed && shows_bound(rule.unfinished(load), rule.threshold())) ||
          shows_bound(rule.unwaited(load), rule.threshold());
+}
+
+// Once a question has proven one measure, the layer asks no more, so it cannot prove the other.
+bool is_proven(const BacklogRule& rule, const Load& load, const Queues& queues) {
+  const bool is_settled = queues.size() == 1 && queues.front()->record.is_settled != 0;
+  return is_settled || rule.of(load.peak_proven) > rule.threshold();
 }
 
 // Of the enqueue that had most. A few releases after different enqueues are no loop.
@@ -37,7 +46,8 @@ std::uint64_t most_rounds(const Queues& queues) {
   return most;
 }
 
-// A memory cap can end a process long before the usual threshold.
+// A memory cap can end a process long before the usual threshold, and so before the layer has had
+// a reason to ask for proof.
 bool failed_while_filling(const Snapshot& snapshot, const Load& load) {
   const Process& process = snapshot.process;
   const bool failed = process.ended != Ending::running && process.status != 0;
@@ -51,7 +61,8 @@ bool failed_while_filling(const Snapshot& snapshot, const Load& load) {
 bool grew_without_bound(const Snapshot& snapshot, const BacklogRule& rule, const Load& load,
                         const Queues& queues) {
   const std::uint64_t rounds = most_rounds(queues);
-  if (rule.is_passed_by(rule.unfinished(load).peak(), rounds) && !is_bounded(rule, load))
+  if (rule.is_passed_by(rule.unfinished(load).peak(), rounds) && rule.has_runaway_thread(load) &&
+      is_proven(rule, load, queues) && !is_bounded(rule, load, queues))
     return true;
   return rule.measure == ledger::Measure::bytes && rule.has_built_up(rounds) &&
          failed_while_filling(snapshot, load);
@@ -70,7 +81,8 @@ bool is_backlog(const Snapshot& snapshot, const BacklogRule& rule, const QueueSn
   const Load& load = queue.record.load;
   if (queue.index == 0 || queue.record.depth_is_unknown()) return false;
   // The user's own limit is firm, so no bound excuses a queue that passes it.
-  if (rule.users_limit) return rule.is_passed_by(rule.unfinished(load).peak(), 0);
+  if (rule.users_limit)
+    return rule.unfinished(load).peak() > rule.threshold() && is_proven(rule, load, {&queue});
   return grew_without_bound(snapshot, rule, load, {&queue}) &&
          !is_one_of_equal_bursts(snapshot, rule, queue.record);
 }
@@ -84,12 +96,13 @@ Queues spread_backlog(const Snapshot& snapshot, const BacklogRule& rule) {
   for (const QueueSnapshot& queue : snapshot.queues) {
     const Load& load = queue.record.load;
     const bool has_own_bound =
-        queue.index != 0 && (load.is_bounded_by_waits() || is_bounded(rule, load));
+        queue.index != 0 && (load.is_bounded_by_waits() || is_bounded(rule, load, {&queue}));
     if (rule.unfinished(load).peak() == 0 || has_own_bound || queue.record.depth_is_unknown())
       continue;
     queues.push_back(&queue);
     count += queue.record.queues;
-    sum += rule.unfinished(load).peak();
+    const std::uint64_t peak = rule.unfinished(load).peak();
+    sum += queue.index != 0 ? std::min(peak, rule.of(load.peak_lead)) : peak;
   }
   const bool to_blame =
       sum > std::min(rule.threshold(), rule.unfinished(snapshot.all_queues).peak() / 4 * 3);
@@ -108,7 +121,7 @@ bool ran_far_ahead(const Snapshot& snapshot, const BacklogRule& rule, const Queu
   const Gauge& unwaited = rule.unwaited(queue.record.load);
   if (rule.users_limit) return unwaited.peak() > rule.threshold();
   constexpr std::uint64_t long_run = 16;
-  return unwaited.peak() > rule.threshold() &&
+  return unwaited.peak() > rule.threshold() && rule.has_runaway_thread(queue.record.load) &&
          std::max(unwaited.current.rising, unwaited.highest.rising) >= long_run &&
          !shows_bound(unwaited, rule.threshold()) &&
          !is_one_of_equal_bursts(snapshot, rule, queue.record);

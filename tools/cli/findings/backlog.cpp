@@ -37,18 +37,26 @@ void add_totals(const Audit& audit, const std::vector<QueueSet>& sets, QueueGrou
   Part& part = group.part;
   for (const auto& [process, queues] : by_process) {
     const Snapshot& snapshot = audit.snapshots[process];
-    part.count += joint_peak(snapshot, queues, &Load::depth, ledger::all_queues_step);
-    part.bytes += joint_peak(snapshot, queues, &Load::held_bytes, ledger::all_queues_byte_step);
+    const ledger::Work peak{
+        joint_peak(snapshot, queues, &Load::depth, ledger::all_queues_step),
+        joint_peak(snapshot, queues, &Load::held_bytes, ledger::all_queues_byte_step)};
+    part.count += peak.commands;
+    part.bytes += peak.bytes;
+    ledger::Work proven{};
     for (const QueueSnapshot* queue : queues) {
       const Load& load = queue->record.load;
       part.figures[Figure::enqueued] += load.enqueued;
       part.figures[Figure::waits] += load.waits;
       part.figures[Figure::flushes] += load.flushes;
       part.figures[Figure::depth] += load.depth.now;
+      part.figures[Figure::proven_depth] += load.proven.commands;
+      if (queue->record.proof_is_sampled == 0) proven += load.peak_proven;
       part.figures[Figure::gates] += std::ranges::count_if(
           snapshot.user_event_waits,
           [&](const auto& wait) { return wait.queue == queue->index && wait.event != 0; });
     }
+    part.figures[Figure::proven] += std::min(proven.commands, peak.commands);
+    part.figures[Figure::proven_bytes] += std::min(proven.bytes, peak.bytes);
   }
 }
 
@@ -71,31 +79,71 @@ void add_worst_burst(const ledger::WorstBurst& burst, Figures& figures) {
   if (burst.memory_after != 0) figures[Figure::memory_after] = burst.memory_after;
 }
 
+// Older reports have no such figures, because the layer then asked about every command.
+std::uint64_t proven_share(const Finding& finding, Figure figure, std::uint64_t whole) {
+  return finding.has(figure) ? std::min(finding.figure(figure), whole) : whole;
+}
+
+ledger::Work proven_peak(const Finding& finding) {
+  return {proven_share(finding, Figure::proven, finding.count),
+          proven_share(finding, Figure::proven_bytes, finding.bytes)};
+}
+
+// If so, the summary gives the proven figures. Otherwise it says what was not waited for.
+bool is_nearly_all_proven(const Finding& finding) {
+  const ledger::BacklogRule rule{finding.measure == Measure::bytes ? Measure::bytes
+                                                                   : Measure::commands};
+  const std::uint64_t whole = rule.of({finding.count, finding.bytes});
+  return rule.of(proven_peak(finding)) >= whole - whole / 16;
+}
+
 std::string summary_of(const Finding& finding) {
   const bool by_bytes = finding.measure == Measure::bytes;
-  const std::string commands = counted(finding.count, "unfinished command");
+  const bool is_proven = is_nearly_all_proven(finding);
+  const ledger::Work work =
+      is_proven ? proven_peak(finding) : ledger::Work{finding.count, finding.bytes};
+  const bool is_less = by_bytes ? work.bytes < finding.bytes : work.commands < finding.count;
+  const char* at_least = is_less ? "at least " : "";
+  const std::string commands = commands_in_flight(work.commands, is_proven ? work.commands : 0);
   const std::string queues = counted(finding.figure(Figure::queues), "queue");
   const std::string why = finding.has(Figure::limit)
                               ? "past the limit of " + (by_bytes ? byte_size : with_commas)(
                                                            finding.figure(Figure::limit))
                               : "with no sign of a bound";
-  return by_bytes ? fmt::format("{} of released memory piled up behind {} on {}, {}",
-                                byte_size(finding.bytes), commands, queues, why)
-                  : fmt::format("{} piled up on {}, {}", commands, queues, why);
+  return by_bytes ? fmt::format("{}{} of released memory piled up behind {} on {}, {}", at_least,
+                                byte_size(work.bytes), commands, queues, why)
+                  : fmt::format("{}{} piled up on {}, {}", at_least, commands, queues, why);
+}
+
+void describe_proof(const Finding& finding, std::vector<Detail>& details) {
+  if (is_nearly_all_proven(finding)) return;
+  const ledger::Work proven = proven_peak(finding);
+  std::string text = "clleak cannot tell how many of them were unfinished";
+  if (proven.commands != 0) {
+    text = fmt::format("at least {} were unfinished at once", with_commas(proven.commands));
+    if (finding.measure == Measure::bytes) text += ", and held " + byte_size(proven.bytes);
+  }
+  details.push_back({"proof", text + "; it asks the driver little, since asking may flush"});
+}
+
+std::string state_at_end(const Finding& finding) {
+  const std::uint64_t depth = finding.figure(Figure::depth);
+  if (depth == 0) return "all finished in the end";
+  const bool is_proven = proven_share(finding, Figure::proven_depth, depth) == depth;
+  return with_commas(depth) + (is_proven ? " still unfinished" : " still not waited for");
 }
 
 void describe_work(const Finding& finding, std::vector<Detail>& details) {
   const auto some = [&](Figure figure, const std::string& noun) {
     return finding.figure(figure) == 0 ? "no " + noun : counted(finding.figure(figure), noun);
   };
-  const std::uint64_t depth = finding.figure(Figure::depth);
   details.push_back(
       {"work",
-       fmt::format(
-           "{} enqueued with {}{}; {}", counted(finding.figure(Figure::enqueued), "command"),
-           some(Figure::waits, "wait"),
-           finding.has(Figure::flushes) ? " and " + some(Figure::flushes, "flush") : "",
-           depth == 0 ? "all finished in the end" : with_commas(depth) + " still unfinished")});
+       fmt::format("{} enqueued with {}{}; {}",
+                   counted(finding.figure(Figure::enqueued), "command"),
+                   some(Figure::waits, "wait"),
+                   finding.has(Figure::flushes) ? " and " + some(Figure::flushes, "flush") : "",
+                   state_at_end(finding))});
   if (finding.measure != Measure::bytes && finding.bytes > 0)
     details.push_back(
         {"held", "up to " + byte_size(finding.bytes) + " that the program had released"});
@@ -106,11 +154,14 @@ void describe_work(const Finding& finding, std::vector<Detail>& details) {
 void describe_worst_burst(const Finding& finding, std::vector<Detail>& details) {
   if (!finding.has(Figure::burst_nanoseconds)) return;
   const std::uint64_t length = finding.figure(Figure::burst_nanoseconds);
+  const auto rate = [&](Figure figure) {
+    return rounded(per_second(finding.figure(figure), length));
+  };
+  const std::string finished =
+      is_nearly_all_proven(finding) ? " and " + rate(Figure::burst_finished) + " finished" : "";
   details.push_back(
-      {"rates", fmt::format("{} enqueued and {} finished per second, for {}",
-                            rounded(per_second(finding.figure(Figure::burst_enqueued), length)),
-                            rounded(per_second(finding.figure(Figure::burst_finished), length)),
-                            duration(length))});
+      {"rates", fmt::format("{} enqueued{} per second, for {}", rate(Figure::burst_enqueued),
+                            finished, duration(length))});
   std::string at_peak = "it had never waited";
   if (finding.figure(Figure::waited_before_peak) != 0)
     at_peak = "the last wait was " +
@@ -174,6 +225,7 @@ std::vector<Finding> find(const Audit& audit) {
 Explanation explain(const Finding& finding) {
   std::vector<Detail> details = details_of_kernels(finding);
   describe_work(finding, details);
+  describe_proof(finding, details);
   describe_worst_burst(finding, details);
   return {summary_of(finding), details, advice_for(finding)};
 }

@@ -24,8 +24,7 @@ std::uint64_t most_accounted_for(const Snapshot& snapshot) {
   std::uint64_t most = 0;
   SampleRecord::Peaks peaks{};
   for (const SampleRecord& sample : snapshot.samples) {
-    peaks = {std::max(peaks.depth, sample.all_queues.depth),
-             std::max(peaks.held_bytes, sample.all_queues.held_bytes)};
+    peaks.raise_to(sample.all_queues);
     if (sample.by_calls == 0) continue;
     std::uint64_t records = peaks.depth;
     std::uint64_t bytes = peaks.held_bytes + sample.undestroyed_bytes;

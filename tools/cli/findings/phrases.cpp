@@ -81,6 +81,11 @@ std::string rate_per_command(std::uint64_t count, std::uint64_t commands) {
                       : "one per " + rounded(1 / rate) + " commands";
 }
 
+std::string commands_in_flight(std::uint64_t count, std::uint64_t proven) {
+  return proven >= count ? counted(count, "unfinished command")
+                         : counted(count, "command") + " not waited for";
+}
+
 std::string how_it_ended(const Process& process) {
   if (process.ended == Ending::running) return "is still running";
   if (process.signal) return "was killed by " + signal_name(*process.signal);

@@ -32,6 +32,9 @@ std::vector<Detail> details_of_kernels(const Finding& finding);
 std::string rate_per_command(std::uint64_t count, std::uint64_t commands);
 
 // "exited with status 0", "was killed by SIGKILL", ...
+// "3 unfinished commands" if all of them are proven to be, and else "3 commands not waited for".
+std::string commands_in_flight(std::uint64_t count, std::uint64_t proven);
+
 std::string how_it_ended(const Process& process);
 
 }  // namespace clleak

@@ -1,4 +1,5 @@
-// unfinished-at-exit: the process ended with commands in flight that no blocking call covered.
+// unfinished-at-exit: the process ended with commands that the program never waited for. That is
+// the same in every run, whether or not the device had caught up.
 #include <fmt/core.h>
 
 #include "tools/cli/evidence/queue_groups.hpp"
@@ -8,17 +9,17 @@
 namespace clleak::kinds::unfinished_at_exit {
 
 std::vector<Finding> find(const Audit& audit) {
-  constexpr SiteFigure uncovered = &ledger::EnqueueSiteRecord::uncovered;
+  constexpr SiteFigure unwaited = &ledger::EnqueueSiteRecord::unwaited;
   std::vector<QueueSet> sets;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
     if (audit.snapshots[process].process.ended == Ending::running) continue;
     for (const QueueSnapshot& queue : audit.snapshots[process].queues) {
-      if (queue.record.uncovered_work > 0) sets.push_back({process, {&queue}, uncovered});
+      if (queue.record.unwaited_work > 0) sets.push_back({process, {&queue}, unwaited});
     }
   }
 
   std::vector<Finding> findings;
-  for (QueueGroup& group : group_queues(audit, sets, uncovered)) {
+  for (QueueGroup& group : group_queues(audit, sets, unwaited)) {
     Part& part = group.part;
     for (const Related* path : part.with_role(Role::enqueued)) part.count += path->count;
     for (const std::size_t process : part.processes) {
@@ -31,13 +32,13 @@ std::vector<Finding> find(const Audit& audit) {
 }
 
 Explanation explain(const Finding& finding) {
-  return {
-      fmt::format("{} in flight on {} when the process ended", counted(finding.count, "command"),
-                  counted(finding.figure(Figure::queues), "queue")),
-      details_of_kernels(finding),
-      finding.has(Figure::exited)
-          ? "Call clFinish before the program ends; releasing a queue does not wait for it."
-          : "If the process hung or crashed, look at these commands first."};
+  return {fmt::format("the program never waited for {} on {}", counted(finding.count, "command"),
+                      counted(finding.figure(Figure::queues), "queue")),
+          details_of_kernels(finding),
+          finding.has(Figure::exited)
+              ? "Call clFinish before the program ends, or they may not run; releasing a queue "
+                "does not wait."
+              : "If the process hung or crashed, look at these commands first."};
 }
 
 }  // namespace clleak::kinds::unfinished_at_exit

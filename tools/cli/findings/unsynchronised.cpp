@@ -1,4 +1,5 @@
-// unsynchronised: a long run of commands with no wait. This device kept up; a slower one would not.
+// unsynchronised: a long run of commands with no wait. This device kept up, or at least nothing
+// proves that it did not. A slower one would fall behind.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -37,10 +38,13 @@ std::vector<Finding> find(const Audit& audit) {
 
 Explanation explain(const Finding& finding) {
   std::vector<Detail> details = details_of_kernels(finding);
+  const std::uint64_t peak_depth = finding.figure(Figure::peak_depth);
   details.push_back(
       {"depth",
-       fmt::format("at most {} seemed unfinished at once; a slower device would fall behind",
-                   with_commas(finding.figure(Figure::peak_depth)))});
+       peak_depth >= finding.count
+           ? "clleak has no proof of how many were unfinished at once"
+           : fmt::format("at most {} were unfinished at once; a slower device would fall behind",
+                         with_commas(peak_depth))});
   return {fmt::format(
               "{}{} enqueued with no wait", counted(finding.count, "command"),
               finding.bytes == 0 ? "" : " on " + byte_size(finding.bytes) + " of released memory"),

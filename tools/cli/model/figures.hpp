@@ -41,6 +41,9 @@
   FIGURE(peak,                    sum) \
   FIGURE(peak_depth,              maximum) \
   FIGURE(per_hour,                of_largest_part) \
+  FIGURE(proven,                  sum) \
+  FIGURE(proven_bytes,            sum) \
+  FIGURE(proven_depth,            sum) \
   FIGURE(queues,                  sum) \
   FIGURE(rate_commands,           of_largest_part) \
   FIGURE(rate_objects,            of_largest_part) \

@@ -20,7 +20,7 @@
   KIND(stalled,            "stalled",            exact,  possibly_lost,   "Commands wait for a user event that was never set.") \
   KIND(growth,             "growth",             exact,  possibly_lost,   "Live objects rose all through the run.") \
   KIND(live_at_death,      "live-at-death",      varies, possibly_lost,   "An object was still referenced when the process died.") \
-  KIND(unfinished_at_exit, "unfinished-at-exit", varies, possibly_lost,   "The process ended with commands in flight.") \
+  KIND(unfinished_at_exit, "unfinished-at-exit", varies, possibly_lost,   "The program never waited for its last commands.") \
   KIND(driver_growth,      "driver-growth",      varies, possibly_lost,   "Memory rose while objects and commands were flat.") \
   KIND(driver_held,        "driver-held",        exact,  possibly_lost,   "The driver never destroyed released memory.") \
   KIND(churn,              "churn",              exact,  possibly_lost,   "A large allocation was made again and again.") \

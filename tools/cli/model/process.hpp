@@ -40,6 +40,7 @@ struct History {
   Series calls;
   Series memory;
   Series depth;
+  Series proven_depth;  // empty in older reports, where it equals `depth`
   Series held_bytes;
   std::vector<Objects> objects;
   std::vector<Queue> queues;
@@ -58,6 +59,7 @@ struct State {
 
   std::uint64_t memory = 0;
   std::uint64_t depth = 0;
+  std::optional<std::uint64_t> proven_depth;  // absent in older reports, where it equals `depth`
   std::uint64_t held_bytes = 0;
   std::vector<ObjectTotal> objects;
   std::vector<Site> sites;  // the largest few

@@ -189,6 +189,7 @@ static void to_json(Json& json, const History& history) {
           {"held_bytes", history.held_bytes},
           {"objects", history.objects},
           {"queues", history.queues}};
+  put_if_set(json, "proven_depth", history.proven_depth);
 }
 
 static void to_json(Json& json, const State::Site& site) {
@@ -202,6 +203,7 @@ static void to_json(Json& json, const State& state) {
           {"held_bytes", state.held_bytes},
           {"objects", state.objects},
           {"sites", state.sites}};
+  put_if_set(json, "proven_depth", state.proven_depth);
   put_if_set(json, "paths", state.paths);
 }
 

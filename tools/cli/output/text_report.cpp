@@ -92,7 +92,11 @@ class TextWriter : Painter {
 
   void write_state(const State& state) {
     if (state.memory != 0) row("memory", byte_size(state.memory) + " resident");
-    row("work", counted(state.depth, "unfinished command") +
+    const std::uint64_t proven = state.proven_depth.value_or(state.depth);
+    row("work", commands_in_flight(state.depth, proven) +
+                    (proven == 0 || proven >= state.depth
+                         ? ""
+                         : " (" + with_commas(proven) + " known to be unfinished)") +
                     (state.held_bytes == 0
                          ? ""
                          : ", holding " + byte_size(state.held_bytes) + " of released memory"));

@@ -110,7 +110,8 @@ class SnapshotBuilder {
       snapshot_.modules.push_back({text(module.path), text(module.build_id)});
     }
     std::uint64_t frames_used = 0;
-    for (const StackRecord& stack : stacks) {
+    for (StackRecord stack : stacks) {
+      stack.add_owners_share();
       frames_used += stack.frame_count;
       file_.require(std::uint64_t{stack.first_frame} + stack.frame_count <= frames.size() &&
                         frames_used <= frames.size(),
@@ -171,10 +172,11 @@ class SnapshotBuilder {
   void add_queues(const std::vector<QueueRecord>& queues,
                   const std::vector<EnqueueSiteRecord>& sites) {
     std::map<Index, std::vector<EnqueueSiteRecord>> sites_by_queue;
-    for (const EnqueueSiteRecord& site : sites) {
+    for (EnqueueSiteRecord site : sites) {
       if (!in_use(site.sequence)) continue;
       file_.require(site.queue < queues.size(), "a command names no queue");
       check_origin(site.stack, site.kernel_name);
+      site.peak_depth = std::max(site.peak_depth, site.depth);
       sites_by_queue[site.queue].push_back(site);
     }
     for (auto& [index, its_sites] : sites_by_queue) {
@@ -184,7 +186,10 @@ class SnapshotBuilder {
       snapshot_.queues.push_back({index, queue, std::move(its_sites)});
     }
     for (const QueueRecord& queue : queues) {
-      if (in_use(queue.sequence)) snapshot_.unfinished_commands += queue.load.depth.now;
+      if (!in_use(queue.sequence)) continue;
+      snapshot_.process.commands += queue.load.enqueued;
+      snapshot_.depth += queue.load.depth.now;
+      snapshot_.proven_depth += std::min(queue.load.proven.commands, queue.load.depth.now);
     }
   }
 
@@ -241,8 +246,7 @@ class SnapshotBuilder {
     snapshot_.started = header_.started;
     snapshot_.calls = file_.header().calls;
     snapshot_.lost = file_.header().lost;
-    for (const ledger::CommandCount& commands : header_.commands)
-      process.commands += commands.count;
+    process.commands += header_.other_commands;
     snapshot_.audited = file_.header().contexts > 0 || (header_.forked != 0 && process.objects > 0);
   }
 

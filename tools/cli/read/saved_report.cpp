@@ -204,6 +204,7 @@ static void from_json(const Json& json, History& history) {
   json.at("calls").get_to(history.calls);
   json.at("memory").get_to(history.memory);
   json.at("depth").get_to(history.depth);
+  get_if_present(json, "proven_depth", history.proven_depth);
   json.at("held_bytes").get_to(history.held_bytes);
   json.at("objects").get_to(history.objects);
   json.at("queues").get_to(history.queues);
@@ -217,6 +218,7 @@ static void from_json(const Json& json, State::Site& site) {
 static void from_json(const Json& json, State& state) {
   json.at("memory").get_to(state.memory);
   json.at("depth").get_to(state.depth);
+  get_if_present(json, "proven_depth", state.proven_depth);
   json.at("held_bytes").get_to(state.held_bytes);
   json.at("objects").get_to(state.objects);
   json.at("sites").get_to(state.sites);

@@ -65,7 +65,8 @@ struct Snapshot {
   std::vector<ledger::MisuseRecord> misuses;
   std::vector<std::string> unknown_extensions;
   ledger::Load all_queues{};
-  std::uint64_t unfinished_commands = 0;
+  std::uint64_t depth = 0;                     // commands that are not known to have finished
+  std::uint64_t proven_depth = 0;              // those of them that are known to be unfinished
   std::optional<std::uint64_t> max_in_flight;  // the process's own options
   std::optional<std::uint64_t> max_held_bytes;
 

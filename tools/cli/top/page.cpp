@@ -141,16 +141,17 @@ class PageWriter {
       return rank(options_.sort_by, queue.enqueued_per_second - queue.finished_per_second,
                   queue.depth, queue.held_bytes);
     });
-    add_table(fmt::format("{:<18} {:>8} {:>10} {:>9} {:>9}  BUSIEST ENQUEUE", "QUEUES", "DEPTH",
-                          "HELD", "IN/SEC", "DONE/SEC"),
-              queues, options_.most_rows, [&](const LiveQueue& queue) {
-                return Line{
-                    fmt::format("  {} {:>8} {:>10} {:>9} {:>9}  {}",
-                                sparkline(queue, options_.unicode), with_commas(queue.depth),
-                                size_or_nothing(queue.held_bytes), rate(queue.enqueued_per_second),
-                                rate(queue.finished_per_second), site(queue.stack)),
-                    Style::plain, queue.key, &queue.stack};
-              });
+    add_table(
+        fmt::format("{:<18} {:>8} {:>10} {:>9} {:>9}  BUSIEST ENQUEUE", "QUEUES", "DEPTH", "HELD",
+                    "IN/SEC", "DONE/SEC"),
+        queues, options_.most_rows, [&](const LiveQueue& queue) {
+          return Line{
+              fmt::format("  {} {:>8} {:>10} {:>9} {:>9}  {}{}", sparkline(queue, options_.unicode),
+                          with_commas(queue.depth), size_or_nothing(queue.held_bytes),
+                          rate(queue.enqueued_per_second), rate(queue.finished_per_second),
+                          queue.is_proven ? "" : "(not waited for) ", site(queue.stack)),
+              Style::plain, queue.key, &queue.stack};
+        });
   }
 
   const PageOptions& options_;

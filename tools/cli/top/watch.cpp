@@ -117,7 +117,8 @@ LiveProcess Watch::read_one(const std::string& ledger, std::deque<Reading>& read
     const std::string key =
         ledger + " " + std::to_string(queue.index) + " " + std::to_string(queue.record.sequence);
     live.queues.push_back(
-        {key, load.depth.now, load.held_bytes.now, rates.of(key + " in", load.enqueued),
+        {key, load.depth.now, load.proven.commands >= load.depth.now, load.held_bytes.now,
+         rates.of(key + " in", load.enqueued),
          rates.of(key + " out", load.enqueued - std::min(load.depth.now, load.enqueued)),
          depths_of(snapshot, queue, live.age),
          shortened(paths_.of(snapshot, busiest.stack),

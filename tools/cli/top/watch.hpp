@@ -22,6 +22,7 @@ struct LiveObjects {
 struct LiveQueue {
   std::string key;
   std::uint64_t depth = 0;
+  bool is_proven = false;  // that all of those commands are unfinished
   std::uint64_t held_bytes = 0;
   double enqueued_per_second = 0;
   double finished_per_second = 0;

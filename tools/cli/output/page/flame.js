@@ -36,7 +36,7 @@ function flameMeasures() {
     measure("live objects at the end", live, "object"),
     measure("live bytes at the end", live, ""),
     measure("growing objects at their peak", atPeak, "object"),
-    measure("unfinished commands at the peak", commands, "command"),
+    measure("a backlog's commands at the peak", commands, "command"),
   ].filter(({ paths }) => paths.length > 0);
 }
 

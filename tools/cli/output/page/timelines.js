@@ -19,8 +19,19 @@ function clock(seconds, step) {
   return `${Number((seconds / Number(unit)).toFixed(digits))} ${name}`;
 }
 
+/**
+ * Whether nearly all commands at the peak are known to have been unfinished. Older reports do not say.
+ * @param {ProcessHistory} history
+ */
+function isProven({ depth, proven_depth: proven = depth }) {
+  return Math.max(0, ...proven) >= Math.max(0, ...depth) * 15 / 16;
+}
+
 /** @param {ProcessHistory} history @returns {ChartPlan[]} */
 function planCharts(history) {
+  const proven = isProven(history);
+  const held = proven ? "released, but in use" : "released, not waited for";
+  const known = proven ? [] : [{ name: "known to be unfinished", values: history.proven_depth || [] }];
   const queues = history.queues.length < 2 ? [] : history.queues.map((queue, i) => ({
     name: queue.created.length > 0 ? locationOf(queue.created[0]).replace(/.*\//, "") : `queue ${i + 1}`,
     values: queue.depth,
@@ -28,16 +39,16 @@ function planCharts(history) {
   }));
   // What the worst finding is about comes first, and so gets its colour.
   const [worst] = worstGroup();
-  const leading = ["all queues", worst && (worst.kind === "backlog" ? "released, but in use" : worst.object)];
+  const leading = ["all queues", worst && (worst.kind === "backlog" ? held : worst.object)];
   const rank = (/** @type {Series} */ series) => (leading.includes(series.name) ? 1e30 : peakOf(series));
   const sized = history.objects.map(({ object, bytes }) => ({ name: object, values: bytes || [] }));
   return [
     { title: "Live objects", format: wholeNumber,
       series: history.objects.map(({ object, count }) => ({ name: object, values: count })) },
     { title: "Bytes in objects", format: byteSize,
-      series: [...sized, { name: "released, but in use", values: history.held_bytes }] },
-    { title: "Unfinished commands", format: wholeNumber,
-      series: [{ name: "all queues", values: history.depth }, ...queues] },
+      series: [...sized, { name: held, values: history.held_bytes }] },
+    { title: proven ? "Unfinished commands" : "Commands not waited for", format: wholeNumber,
+      series: [{ name: "all queues", values: history.depth }, ...known, ...queues] },
     { title: "Process memory", format: byteSize,
       series: [{ name: "resident", values: history.memory }] },
   ].map((plan) => ({ ...plan,

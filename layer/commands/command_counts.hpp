@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "layer/commands/origin.hpp"
+
+namespace clleak::layer {
+
+// Counts one queue's commands in the ledger, for the queue and for each origin. Every change is
+// written at once, so the counts are exact wherever SIGKILL finds them. The caller provides the
+// lock.
+//
+// A command is *open* until anyone learns that it has ended, and *unwaited* until the program does.
+class CommandCounts {
+ public:
+  explicit CommandCounts(ledger::QueueRecord& record) : record_(record) {}
+
+  [[nodiscard]] const Work& open() const { return open_; }
+  [[nodiscard]] const Work& unwaited() const { return unwaited_; }
+
+  void add_command(const Origin& origin) {
+    ++open_.commands;
+    ++unwaited_.commands;
+    ++origin.lead->unwaited.commands;
+    ++origin.site->enqueued;
+    ++origin.site->depth;
+    ++origin.site->unwaited;
+    ++record_.load.enqueued;
+    ++record_.load.depth.now;
+    ++record_.load.unwaited.now;
+    record_.unwaited_work += origin.counts_at_exit ? 1 : 0;
+  }
+
+  void add_open_bytes(const Origin& origin, std::uint64_t bytes, std::uint64_t rounds) {
+    ledger::EnqueueSiteRecord& site = *origin.site;
+    open_.bytes += bytes;
+    site.peak_held_bytes = std::max(site.peak_held_bytes, site.held_bytes += bytes);
+    site.peak_rounds = std::max(site.peak_rounds, site.rounds += rounds);
+  }
+
+  void add_unwaited_bytes(const Origin& origin, std::uint64_t bytes) {
+    unwaited_.bytes += bytes;
+    origin.lead->unwaited.bytes += bytes;
+  }
+
+  void remove_open(const Origin& origin, const Work& work, std::uint64_t rounds) {
+    ledger::EnqueueSiteRecord& site = *origin.site;
+    open_ -= work;
+    site.peak_depth = std::max(site.peak_depth, site.depth);
+    site.depth -= work.commands;
+    site.held_bytes -= work.bytes;
+    site.rounds -= rounds;
+  }
+
+  void remove_unwaited(const Origin& origin, const Work& work) {
+    unwaited_ -= work;
+    origin.lead->unwaited -= work;
+    origin.site->unwaited -= work.commands;
+    if (origin.counts_at_exit) record_.unwaited_work -= work.commands;
+  }
+
+  // For a queue that is given up with commands left. What the ledger says of them stays.
+  void forget() { open_ = unwaited_ = {}; }
+
+ private:
+  ledger::QueueRecord& record_;
+  Work open_{};
+  Work unwaited_{};
+};
+
+}  // namespace clleak::layer

@@ -1,0 +1,354 @@
+#include "layer/commands/command_log.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "common/platform/inlining.hpp"
+
+namespace clleak::layer {
+namespace {
+
+// Past this many runs, the older half goes into the outline.
+constexpr std::size_t most_runs = 8192;
+
+}  // namespace
+
+CommandLog::Extras& CommandLog::extras_of(Run& run) {
+  if (!run.extras) run.extras = std::make_unique<Extras>();
+  return *run.extras;
+}
+
+bool CommandLog::add(NewCommand& command) {
+  growing_ = nullptr;
+  if (runs_.size() >= most_in_flight) return false;
+  EnqueueSites::Record* site = sites_.find_or_add(command.stack, command.kernel_name);
+  if (site == nullptr) return false;
+  if (runs_.size() >= std::max(most_runs, 2 * runs_left_by_outlining_)) outline_oldest_runs();
+
+  const bool in_order = record_.in_order != 0;
+  const std::uint64_t follows = order_.add({queue_, next_}, command, in_order);
+  const bool counts_at_exit = command.role == CommandRole::work ||
+                              std::ranges::any_of(command.waits, &CommandId::is_user_event);
+  const Origin origin{site, &leads_.for_enqueue(command.thread), counts_at_exit};
+  Run& run = runs_.add({next_, next_ + 1, follows, next_, next_, origin, nullptr, in_order});
+  ++next_;
+  counts_.add_command(origin);
+  if (!command.waits.empty()) {
+    extras_of(run).waits = command.waits;
+  } else if (in_order || (!command.has_own_news && command.role != CommandRole::barrier)) {
+    growing_ = &run;
+    growing_thread_ = command.thread;
+  }
+  return true;
+}
+
+void CommandLog::add_legacy_barrier(const NewCommand& barrier) {
+  growing_ = nullptr;
+  order_.add_legacy_barrier(barrier);
+}
+
+// Applies the news to the run's commands before `position`.
+bool CommandLog::advance(Run& run, std::uint64_t position, News news, Prerequisites& also) {
+  const bool closes = position > run.open_from;
+  const bool is_wait = news.source == Source::program && position > run.unwaited_from;
+  if (!closes && !is_wait) return false;
+  if (run.extras) {
+    for (const CommandId wait : run.extras->waits) also.push_back({wait});
+  }
+  const bool is_whole = position == run.end;
+  if (closes) {
+    counts_.remove_open(run.origin, {position - std::exchange(run.open_from, position), 0}, 0);
+    if (news.outcome == Outcome::covered) covered_before_ = std::max(covered_before_, position);
+    if (run.has_callback) --open_with_callback_;
+    if (is_whole && run.extras) close_extras(run, news.outcome);
+  }
+  if (!is_wait) return true;
+
+  const std::uint64_t bytes = is_whole && run.extras ? run.extras->unwaited_bytes : 0;
+  counts_.remove_unwaited(run.origin,
+                          {position - std::exchange(run.unwaited_from, position), bytes});
+  if (!is_whole) return true;
+  if (&run == growing_) growing_ = nullptr;
+  run.extras.reset();
+  runs_.remove(run);
+  return true;
+}
+
+void CommandLog::close_extras(Run& run, Outcome outcome) {
+  // A command that is merely covered may still be waiting for its user event.
+  for (const CommandId wait : run.extras->waits) {
+    if (wait.is_user_event() && outcome == Outcome::finished)
+      all_.user_events.remove_waiter(wait, queue_);
+  }
+  for (Held& held : std::exchange(run.extras->held, {})) {
+    if (run.first < summed_before_) summed_before_ = 0;
+    counts_.remove_open(run.origin, {0, held.memory->bytes()}, held.starts_round ? 1 : 0);
+    if (outcome != Outcome::finished) held.memory->may_stay_in_use();
+    Run* user = nullptr;
+    for (; user == nullptr && !held.earlier_users.empty(); held.earlier_users.pop_back())
+      user = find_open(held.earlier_users.back());
+    if (user != nullptr) attach(*user, std::move(held));
+  }
+}
+
+bool CommandLog::learn_before(std::uint64_t position, News news, Prerequisites& also) {
+  position = std::min(position, next_);
+  bool changed = outlined_before_ != 0 && advance_outlines(position, news.source, also);
+  runs_.for_each(news.source == Source::program ? 0 : closed_before_, position, [&](Run& run) {
+    changed = advance(run, std::min(position, run.end), news, also) || changed;
+  });
+  closed_before_ = std::max(closed_before_, position);
+  std::uint64_t& known_before =
+      news.outcome == Outcome::finished ? finished_before_ : covered_before_;
+  known_before = std::max(known_before, position);
+  return changed;
+}
+
+bool CommandLog::learn_of_whole_queue(std::uint64_t position, News news, Prerequisites& also) {
+  // Unless another thread has enqueued since, a legacy barrier at the end was waited for too.
+  if (position == next_) {
+    for (const CommandId wait : order_.take_trailing_waits()) also.push_back({wait});
+  }
+  return learn_before(position, news, also);
+}
+
+bool CommandLog::learn(std::uint64_t number, News news, Prerequisites& also) {
+  Run* run = runs_.find(number);
+  if (run == nullptr) {
+    if (record_.in_order != 0) {
+      const bool may_be_news = number < std::max(outlined_before_, covered_before_);
+      return may_be_news && learn_before(number + 1, news, also);
+    }
+    // The outline cannot tell which command it was, nor what that waited for. Taking them all may
+    // miss a warning, but never raises a false one.
+    return number < outlined_before_ && news.source == Source::program &&
+           learn_before(outlined_before_, {Outcome::covered, news.source}, also);
+  }
+  if (run->in_order && (number > run->first || run->follows == number))
+    return learn_before(number + 1, news, also);
+  const bool changed = learn_before(run->follows, news, also);
+  return advance(*run, number + 1, news, also) || changed;
+}
+
+void CommandLog::drop_dependents(std::unordered_set<std::uint64_t>& failed) {
+  const auto has_failed = [&](CommandId id) { return failed.contains(id.bits()); };
+  std::uint64_t first_dropped = UINT64_MAX;
+  Prerequisites unused;
+  runs_.for_each(0, next_, [&](Run& run) {
+    const bool names_one = run.extras && std::ranges::any_of(run.extras->waits, has_failed);
+    if (!names_one && run.follows <= first_dropped) return;
+    first_dropped = std::min(first_dropped, run.first);
+    for (std::uint64_t number = run.unwaited_from; number < run.end; ++number)
+      failed.insert(CommandId(queue_, number).bits());
+    advance(run, run.end, {Outcome::finished, Source::program}, unused);
+  });
+  if (first_dropped < outlined_before_) advance_outlines(outlined_before_, Source::program, unused);
+}
+
+void CommandLog::forget() {
+  runs_.for_each(0, next_, [&](Run& run) {
+    if (run.extras) {
+      for (const Held& held : run.extras->held) held.memory->may_stay_in_use();
+    }
+    run.extras.reset();
+    runs_.remove(run);
+  });
+  for (const Outline::Share& share : open_outline_.take_all_but(0))
+    all_.held_bytes -= share.unshared_bytes;
+  open_outline_ = unwaited_outline_ = {};
+  outlined_before_ = runs_left_by_outlining_ = summed_before_ = open_with_callback_ = 0;
+  closed_before_ = finished_before_ = covered_before_ = next_;
+  counts_.forget();
+  leads_.forget_threads();
+  order_ = {};
+  growing_ = nullptr;
+  runs_.trim(0);
+}
+
+void CommandLog::trim(std::size_t room_to_keep) {
+  runs_left_by_outlining_ = std::min(runs_left_by_outlining_, runs_.size());
+  if (runs_.trim(room_to_keep)) growing_ = nullptr;
+}
+
+CommandLog::Run* CommandLog::find_open(std::uint64_t number) {
+  Run* run = runs_.find(number);
+  return run != nullptr && number >= run->open_from ? run : nullptr;
+}
+
+bool CommandLog::is_open(std::uint64_t number) {
+  if (number < closed_before_) return false;
+  const Run* run = runs_.find(number);
+  if (run != nullptr) return number >= run->open_from;
+  return number < outlined_before_ && open_outline_.total().commands != 0;
+}
+
+const EnqueueSites::Record* CommandLog::site_of(std::uint64_t number) {
+  const Run* run = find_open(number);
+  return run != nullptr ? run->origin.site : nullptr;
+}
+
+bool CommandLog::may_be_unfinished(std::uint64_t number) {
+  return (number >= finished_before_ && number < covered_before_) || is_open(number);
+}
+
+// Makes the command the last of its run, so that memory goes when just that command does.
+CommandLog::Run& CommandLog::end_run_at(Run& run, std::uint64_t number) {
+  const std::uint64_t cut = number + 1;
+  if (&run == growing_ || cut != run.end) growing_ = nullptr;
+  if (cut == run.end) return run;
+  Run rest{cut,
+           std::exchange(run.end, cut),
+           run.in_order ? cut : run.follows,
+           cut,
+           std::max(run.open_from, cut),
+           run.origin,
+           std::move(run.extras),
+           run.in_order};
+  run.open_from = std::min(run.open_from, cut);
+  return runs_.insert_after(run, std::move(rest));
+}
+
+void CommandLog::attach(Run& run, Held held) {
+  if (run.first < summed_before_) summed_before_ = 0;
+  if (&run == growing_) growing_ = nullptr;
+  const std::uint64_t bytes = held.memory->bytes();
+  const std::uint64_t rounds = held.starts_round ? 1 : 0;
+  extras_of(run).held.push_back(std::move(held));
+  counts_.add_open_bytes(run.origin, bytes, rounds);
+}
+
+bool CommandLog::hold(std::span<const CommandId> users, std::shared_ptr<ReleasedMemory> memory,
+                      bool starts_round) {
+  std::vector<std::uint64_t> open_users;
+  bool is_unwaited = false;
+  for (auto user = users.rbegin(); user != users.rend(); ++user) {
+    const std::uint64_t number = user->number();
+    Run* run = runs_.find(number);
+    if (run != nullptr && number >= run->unwaited_from && !std::exchange(is_unwaited, true)) {
+      run = &end_run_at(*run, number);
+      extras_of(*run).unwaited_bytes += memory->bytes();
+      counts_.add_unwaited_bytes(run->origin, memory->bytes());
+    }
+    if (run != nullptr && number >= run->open_from) {
+      open_users.push_back(number);
+    } else if (may_be_unfinished(number)) {
+      memory->may_stay_in_use();
+    }
+  }
+  if (open_users.empty()) return is_unwaited;
+
+  std::ranges::reverse(open_users);
+  Run& newest = *runs_.find(open_users.back());
+  open_users.pop_back();
+  attach(newest, {std::move(memory), std::move(open_users), starts_round});
+  return true;
+}
+
+Work CommandLog::open_from(std::uint64_t number) {
+  if (number <= closed_before_) return open();
+  Work work{std::min(next_ - number, open().commands), open().bytes};
+  if (work.bytes == 0) return work;
+
+  if (std::exchange(summed_before_, number) != number) {
+    summed_bytes_ = 0;
+    runs_.for_each(closed_before_, number, [&](const Run& run) {
+      if (!run.extras || run.end > number) return;
+      for (const Held& held : run.extras->held) summed_bytes_ += held.memory->bytes();
+    });
+  }
+  const std::uint64_t later = outlined_before_ - std::min(outlined_before_, number);
+  work.bytes -= summed_bytes_ + open_outline_.bytes_of_all_but(later);
+  return work;
+}
+
+void CommandLog::note_callback(std::uint64_t number) {
+  Run* run = find_open(number);
+  if (run == nullptr || run->in_order) return;
+  run->has_callback = true;
+  ++open_with_callback_;
+}
+
+void CommandLog::list_prerequisites(std::uint64_t number, std::uint64_t& listed_before,
+                                    std::vector<CommandId>& list) {
+  const auto list_waits = [&](const Run& run) {
+    if (run.extras && run.open_from < run.end)
+      std::ranges::copy(run.extras->waits, std::back_inserter(list));
+  };
+  const Run* run = find_open(number);
+  if (run == nullptr) return;
+  list_waits(*run);
+  const std::uint64_t end = run->in_order && number > run->first ? number : run->follows;
+  runs_.for_each(listed_before, end, list_waits);
+  listed_before = std::max(listed_before, end);
+}
+
+bool CommandLog::names_pending_user_event(const Run& run) const {
+  return run.extras && std::ranges::any_of(run.extras->waits, [&](CommandId wait) {
+           return wait.is_user_event() && all_.user_events.is_pending(wait);
+         });
+}
+
+bool CommandLog::waits_for_pending_user_event() {
+  bool waits = false;
+  runs_.for_each(0, next_, [&](const Run& run) { waits = waits || names_pending_user_event(run); });
+  return waits;
+}
+
+CLLEAK_SIDE_PATH bool CommandLog::advance_outlines(std::uint64_t position, Source source,
+                                                   Prerequisites& also) {
+  const std::uint64_t kept = outlined_before_ - std::min(outlined_before_, position);
+  std::vector<Outline::Share> taken = open_outline_.take_all_but(kept);
+  for (const Outline::Share& share : taken) {
+    counts_.remove_open(share.origin, share.work, share.rounds);
+    all_.held_bytes -= share.unshared_bytes;
+  }
+  open_outline_.take_dependencies_before(position, also);
+  const bool closed_any = !taken.empty();
+  if (source != Source::program) return closed_any;
+
+  taken = unwaited_outline_.take_all_but(kept);
+  for (const Outline::Share& share : taken) counts_.remove_unwaited(share.origin, share.work);
+  unwaited_outline_.take_dependencies_before(position, also);
+  if (kept == 0) outlined_before_ = 0;
+  return closed_any || !taken.empty();
+}
+
+// Two sorts of command keep their runs, since news of each alone may still come: those with a
+// callback of their own, and those that a user event may abort.
+CLLEAK_RARE_PATH void CommandLog::outline_oldest_runs() {
+  std::size_t left = runs_.size() / 2;
+  runs_.for_each(0, next_, [&](Run& run) {
+    if (left == 0) return;
+    --left;
+    if ((run.has_callback && run.open_from < run.end) || names_pending_user_event(run)) return;
+    outlined_before_ = std::max(outlined_before_, run.end);
+    outline(run);
+    runs_.remove(run);
+  });
+  runs_left_by_outlining_ = runs_.size();
+  summed_before_ = 0;
+}
+
+void CommandLog::outline(Run& run) {
+  Outline::Share open{run.origin, {run.end - run.open_from, 0}};
+  Outline::Share unwaited{run.origin, {run.end - run.unwaited_from, 0}};
+  if (const std::unique_ptr<Extras> extras = std::move(run.extras)) {
+    unwaited.work.bytes = extras->unwaited_bytes;
+    for (const Held& held : extras->held) {
+      held.memory->may_stay_in_use();
+      open.work.bytes += held.memory->bytes();
+      open.rounds += held.starts_round ? 1 : 0;
+      if (held.memory.use_count() == 1) open.unshared_bytes += held.memory->bytes();
+    }
+    all_.held_bytes += open.unshared_bytes;  // it loses them again as `extras` goes
+    for (const CommandId wait : extras->waits) {
+      if (wait.is_user_event() || wait.queue() == queue_) continue;
+      if (open.work.commands != 0) open_outline_.add_dependency(run.first, wait);
+      unwaited_outline_.add_dependency(run.first, wait);
+    }
+  }
+  open_outline_.add(open);
+  unwaited_outline_.add(unwaited);
+}
+
+}  // namespace clleak::layer

@@ -1,0 +1,160 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <unordered_set>
+#include <vector>
+
+#include "layer/commands/all_queues.hpp"
+#include "layer/commands/command_counts.hpp"
+#include "layer/commands/command_order.hpp"
+#include "layer/commands/outline.hpp"
+#include "layer/commands/released_memory.hpp"
+#include "layer/commands/run_list.hpp"
+
+namespace clleak::layer {
+
+// One queue's unwaited commands: what each waits for, whether it is still open, and the released
+// memory that it holds. The caller provides the lock.
+//
+// Commands in a row from one origin share a record, so a loop only counts. News of a command also
+// holds for all that it waited for. Those may be on other queues, so the methods that take news add
+// them to `also` for the caller.
+class CommandLog {
+ public:
+  CommandLog(AllQueues& all, Index queue, ledger::QueueRecord& record)
+      : all_(all),
+        queue_(queue),
+        record_(record),
+        counts_(record),
+        sites_(all.ledger, all.site_records, queue) {}
+
+  // The number that the next command will get.
+  [[nodiscard]] std::uint64_t next() const { return next_; }
+  [[nodiscard]] const Work& open() const { return counts_.open(); }
+  [[nodiscard]] const Work& unwaited() const { return counts_.unwaited(); }
+  [[nodiscard]] std::uint64_t own_bytes() const { return runs_.resident_bytes(); }
+  EnqueueSites& sites() { return sites_; }
+  ThreadLeads& leads() { return leads_; }
+
+  // Adds the command to the last run, if it is just like those there. It never allocates.
+  bool extend(const NewCommand& command) {
+    Run* run = growing_;
+    if (run == nullptr || command.stack != run->origin.site->stack ||
+        command.kernel_name != run->origin.site->kernel_name || command.position != next_ ||
+        command.thread != growing_thread_ || !command.waits.empty() ||
+        (command.has_own_news && !run->in_order))
+      return false;
+    run->end = ++next_;
+    counts_.add_command(run->origin);
+    return true;
+  }
+  // Starts a run with the command. Returns false if there is no room.
+  bool add(NewCommand& command);
+  void add_legacy_barrier(const NewCommand& barrier);
+  // The next command must not be taken for one more of the same.
+  void end_run() { growing_ = nullptr; }
+
+  // These return whether any command was open, or unwaited, and no longer is.
+  bool learn(std::uint64_t number, News news, Prerequisites& also);
+  bool learn_before(std::uint64_t position, News news, Prerequisites& also);
+  // As learn_before, for clFinish.
+  bool learn_of_whole_queue(std::uint64_t position, News news, Prerequisites& also);
+  // Drops the commands that wait for any of `failed`, and adds them to it.
+  void drop_dependents(std::unordered_set<std::uint64_t>& failed);
+  // Leaves the ledger's counts as they are, and makes the log ready for another queue.
+  void forget();
+  void trim(std::size_t room_to_keep);
+
+  // The program has released memory that these commands, oldest first, have named. Returns whether
+  // that changed any figure.
+  bool hold(std::span<const CommandId> users, std::shared_ptr<ReleasedMemory> memory,
+            bool starts_round);
+
+  bool is_open(std::uint64_t number);
+  // Whether it is open, or was closed with no proof.
+  bool may_be_unfinished(std::uint64_t number);
+  // Null unless it is open.
+  const EnqueueSites::Record* site_of(std::uint64_t number);
+  // No command before this one is open.
+  [[nodiscard]] std::uint64_t closed_before() const { return closed_before_; }
+  // The open commands from that one on, if none of them has overtaken another.
+  Work open_from(std::uint64_t number);
+
+  // The layer has set its callback on the command. Only an out-of-order queue needs to be told.
+  void note_callback(std::uint64_t number);
+  [[nodiscard]] std::uint64_t open_with_callback() const { return open_with_callback_; }
+
+  // Adds the commands and user events that the command cannot finish without. It skips the queue's
+  // commands before `listed_before`, and moves that on.
+  void list_prerequisites(std::uint64_t number, std::uint64_t& listed_before,
+                          std::vector<CommandId>& list);
+  bool waits_for_pending_user_event();
+
+ private:
+  // A released object, at the newest open command that names it.
+  struct Held {
+    std::shared_ptr<ReleasedMemory> memory;
+    std::vector<std::uint64_t> earlier_users;  // out of order, they may finish later
+    bool starts_round;
+  };
+  struct Extras {
+    std::vector<CommandId> waits;
+    std::vector<Held> held;
+    std::uint64_t unwaited_bytes = 0;
+  };
+  // News reaches a run's commands only from the front. So a run is a single command if that has
+  // `waits` or, out of order, news of its own. Memory is held by its last command.
+  struct Run {
+    std::uint64_t first;
+    std::uint64_t end;
+    std::uint64_t follows;  // `first` cannot finish until all commands before this number have
+    std::uint64_t unwaited_from;
+    std::uint64_t open_from;
+    Origin origin;
+    std::unique_ptr<Extras> extras;  // null for most
+    bool in_order;
+    bool has_callback = false;
+    bool removed = false;
+  };
+
+  static Extras& extras_of(Run& run);
+  [[nodiscard]] bool names_pending_user_event(const Run& run) const;
+  Run* find_open(std::uint64_t number);
+  Run& end_run_at(Run& run, std::uint64_t number);
+  bool advance(Run& run, std::uint64_t position, News news, Prerequisites& also);
+  void close_extras(Run& run, Outcome outcome);
+  void attach(Run& run, Held held);
+  bool advance_outlines(std::uint64_t position, Source source, Prerequisites& also);
+  void outline_oldest_runs();
+  void outline(Run& run);
+
+  Run* growing_ = nullptr;  // the last run, if it may take more commands
+  std::uint64_t growing_thread_ = 0;
+  std::uint64_t next_ = 1;
+
+  AllQueues& all_;
+  const Index queue_;
+  ledger::QueueRecord& record_;
+  CommandCounts counts_;
+  RunList<Run> runs_;
+  EnqueueSites sites_;
+  ThreadLeads leads_;
+  CommandOrder order_;
+  std::uint64_t closed_before_ = 1;
+  std::uint64_t finished_before_ = 1;
+  std::uint64_t covered_before_ = 1;  // those from `finished_before_` to here may have no proof
+  std::uint64_t open_with_callback_ = 0;
+
+  Outline open_outline_;
+  Outline unwaited_outline_;
+  std::uint64_t outlined_before_ = 0;
+  std::size_t runs_left_by_outlining_ = 0;
+
+  // What `open_from` last had to add up: the bytes that the commands before that one hold.
+  std::uint64_t summed_before_ = 0;
+  std::uint64_t summed_bytes_ = 0;
+};
+
+}  // namespace clleak::layer
