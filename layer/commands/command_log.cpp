@@ -219,7 +219,8 @@ void CommandLog::attach(Run& run, Held held) {
 
 bool CommandLog::hold(std::span<const CommandId> users, std::shared_ptr<ReleasedMemory> memory,
                       bool starts_round) {
-  std::vector<std::uint64_t> open_users;
+  std::uint64_t newest_open = 0;
+  std::vector<std::uint64_t> earlier_open;
   bool is_unwaited = false;
   for (auto user = users.rbegin(); user != users.rend(); ++user) {
     const std::uint64_t number = user->number();
@@ -230,17 +231,16 @@ bool CommandLog::hold(std::span<const CommandId> users, std::shared_ptr<Released
       counts_.add_unwaited_bytes(run->origin, memory->bytes());
     }
     if (run != nullptr && number >= run->open_from) {
-      open_users.push_back(number);
+      if (newest_open != 0) earlier_open.push_back(number);
+      newest_open = std::max(newest_open, number);
     } else if (may_be_unfinished(number)) {
       memory->may_stay_in_use();
     }
   }
-  if (open_users.empty()) return is_unwaited;
+  if (newest_open == 0) return is_unwaited;
 
-  std::ranges::reverse(open_users);
-  Run& newest = *runs_.find(open_users.back());
-  open_users.pop_back();
-  attach(newest, {std::move(memory), std::move(open_users), starts_round});
+  std::ranges::reverse(earlier_open);
+  attach(*runs_.find(newest_open), {std::move(memory), std::move(earlier_open), starts_round});
   return true;
 }
 

@@ -86,7 +86,7 @@ void Commands::spread(Prerequisites& commands, News news) {
   }
 }
 
-CLLEAK_SIDE_PATH void Commands::memory_released(std::vector<CommandId> users, std::uint64_t bytes,
+CLLEAK_SIDE_PATH void Commands::memory_released(std::span<CommandId> users, std::uint64_t bytes,
                                                 ledger::Amount* idle) {
   auto memory = std::make_shared<ReleasedMemory>(bytes, all_.held_bytes, idle);
   std::ranges::sort(users, {}, &CommandId::bits);

@@ -6,6 +6,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "layer/commands/queue.hpp"
@@ -50,8 +51,8 @@ class Commands {
   void user_event_changed(const UserEvents::Change& change, bool has_failed);
 
   // The program has released memory that `users` have named. It is added to `idle`, if that is not
-  // null, once none of them needs it.
-  void memory_released(std::vector<CommandId> users, std::uint64_t bytes, ledger::Amount* idle);
+  // null, once none of them needs it. It sorts `users`.
+  void memory_released(std::span<CommandId> users, std::uint64_t bytes, ledger::Amount* idle);
 
  private:
   struct ClosedQueue {

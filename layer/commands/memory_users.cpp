@@ -102,11 +102,14 @@ std::vector<CommandId> MemoryUsers::in_flight(const ledger::ObjectRecord& object
   return users;
 }
 
-std::vector<CommandId> MemoryUsers::take(const ledger::ObjectRecord& object) {
+CLLEAK_SIDE_PATH void MemoryUsers::release(const ledger::ObjectRecord& object,
+                                           ledger::Amount* idle) {
+  CommandId last = object.last_command;
   std::vector<CommandId> users;
   if (any_earlier_) users = earlier_.take(object.call_number);
-  users.push_back(object.last_command);
-  return users;
+  if (!users.empty()) users.push_back(last);
+  commands_.memory_released(users.empty() ? std::span(&last, 1) : std::span(users), object.bytes,
+                            idle);
 }
 
 }  // namespace clleak::layer

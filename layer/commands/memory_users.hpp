@@ -37,8 +37,9 @@ class MemoryUsers {
 
   // Those that may be unfinished.
   std::vector<CommandId> in_flight(const ledger::ObjectRecord& object);
-  // For an object that some command has named, and whose record has been dropped.
-  std::vector<CommandId> take(const ledger::ObjectRecord& object);
+  // The program has released an object that some command has named, and its record has been
+  // dropped. Commands::memory_released says what `idle` is.
+  void release(const ledger::ObjectRecord& object, ledger::Amount* idle);
 
  private:
   // In place of a set's last launch: the objects know of it, and the next may be a repeat.

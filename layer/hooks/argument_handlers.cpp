@@ -58,9 +58,12 @@ void SetArgument::note(cl_kernel kernel, cl_uint index, const void* address) {
   record([&](Recorder& recorder) {
     ArgumentSet* arguments = arguments_of(recorder, kernel);
     if (arguments == nullptr) return;
-    ObjectRecord* object = recorder.objects.usable_record_of({address, ObjectType::buffer});
-    if (object == nullptr)
-      object = recorder.objects.usable_record_of({address, ObjectType::sampler});
+    ObjectRecord* object = nullptr;
+    if (address != nullptr) {
+      object = recorder.objects.usable_record_of({address, ObjectType::buffer});
+      if (object == nullptr)
+        object = recorder.objects.usable_record_of({address, ObjectType::sampler});
+    }
     if (!arguments->has(index, object)) bind(recorder, *arguments, index, object, nullptr);
   });
 }

@@ -26,10 +26,11 @@ struct SetArgument {
   }
 
  private:
+  // Null for a small number, such as a length: no heap lies that low.
   static const void* as_address(size_t size, const void* value) {
     const void* address = nullptr;
     if (value != nullptr && size == sizeof address) std::memcpy(&address, value, size);
-    return address;
+    return reinterpret_cast<std::uintptr_t>(address) >= 1U << 16U ? address : nullptr;
   }
 
   static void note(cl_kernel kernel, cl_uint index, const void* address);

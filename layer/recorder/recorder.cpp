@@ -39,12 +39,8 @@ void Recorder::forget_memory(const ObjectRecord& object) {
   const bool should_be_destroyed = object.watched != 0 && object.mappings == 0;
   auto& stack = ledger.at<ledger::StackRecord>(object.stack);
   if (object.last_command)
-    return hold_for_users(object, should_be_destroyed ? &stack.idle : nullptr);
+    return memory_users.release(object, should_be_destroyed ? &stack.idle : nullptr);
   if (should_be_destroyed) live_counts::count_idle(stack, object.bytes);
-}
-
-CLLEAK_SIDE_PATH void Recorder::hold_for_users(const ObjectRecord& object, ledger::Amount* idle) {
-  commands.memory_released(memory_users.take(object), object.bytes, idle);
 }
 
 }  // namespace clleak::layer

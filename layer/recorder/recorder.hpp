@@ -52,7 +52,6 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
  private:
   void forget_other(const ObjectRecord& object);
   void forget_memory(const ObjectRecord& object);
-  void hold_for_users(const ObjectRecord& object, ledger::Amount* idle);
 };
 
 }  // namespace clleak::layer

@@ -27,7 +27,10 @@ Modules::Modules(LedgerWriter& ledger, Names& names) : ledger_(ledger), names_(n
     const auto contains = [&](const void* address) {
       return list[i].range.contains(reinterpret_cast<std::uintptr_t>(address));
     };
-    if (i < from_start_up || contains(permanent_loader) || contains(&permanent_loader))
+    // CPython never unloads an extension module, such as PyOpenCL's.
+    const bool is_python_extension = list[i].name.find(".cpython-") != std::string::npos;
+    if (i < from_start_up || is_python_extension || contains(permanent_loader) ||
+        contains(&permanent_loader))
       permanent_.push_back(list[i].range);
     if (i < from_start_up && list[i].name.ends_with("/libc.so.6")) c_library_ = list[i].range;
   }

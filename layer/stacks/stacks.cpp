@@ -101,8 +101,12 @@ const Stacks::Entry* Stacks::walk(std::uintptr_t frame, const char* call,
 const Stacks::Entry* Stacks::with_python_frames(const Entry& native) {
   Addresses buffer;
   const std::size_t count = python_.walk({buffer.data(), depth_});
-  return count == 0 ? &native
-                    : intern({native.call, native.generation, &native, {}}, {buffer.data(), count});
+  if (count == 0) return &native;
+  // Python's frames are read at every call, and most stacks have no recursion to fold.
+  const std::span addresses(buffer.data(), count);
+  const Key key{native.call, native.generation, &native, addresses};
+  const Entry* known = find(key);
+  return known != nullptr ? known : intern(key, addresses);
 }
 
 Index Stacks::intern(const char* call, std::span<void*> addresses) {

@@ -40,7 +40,8 @@ class Simulation : Recording {
 
   // A command, and then the release of memory that it needs.
   void pass(std::uint64_t mebibytes) {
-    commands_.memory_released({enqueue()}, mebibytes << 20, nullptr);
+    CommandId user = enqueue();
+    commands_.memory_released({&user, 1}, mebibytes << 20, nullptr);
   }
 
   [[nodiscard]] bool is_backlog(const Options& options = {}) const {

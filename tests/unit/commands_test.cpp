@@ -86,8 +86,8 @@ struct Queues : Recording {
     commands.program_waited_for_queue(queue, queue.position(), outcome);
   }
 
-  void release(std::uint64_t bytes, CommandId user) const {
-    commands.memory_released({user}, bytes, nullptr);
+  void release(std::uint64_t bytes, CommandId user, ledger::Amount* idle = nullptr) const {
+    commands.memory_released({&user, 1}, bytes, idle);
   }
 
   [[nodiscard]] const ledger::QueueRecord& record(Index index) const {
@@ -318,9 +318,9 @@ TEST_CASE("memory behind a blocking write is not held, and is not idle either") 
   const Index index = test.commands.open_queue(0, true);
   const CommandId user = test.enqueue(index);
   ledger::Amount idle{};
-  test.commands.memory_released({user}, 1, &idle);
+  test.release(1, user, &idle);
   test.commands.program_waited_for(test.enqueue(index), outcome);
-  test.commands.memory_released({user}, 1, &idle);
+  test.release(1, user, &idle);
   CHECK(test.commands.all().held_bytes == 0);
   CHECK(idle.count == (outcome == Outcome::finished ? 2 : 0));
 }
