@@ -116,6 +116,7 @@ CLLEAK_SIDE_PATH Plan ask_if_due(Recorder& recorder, Queue& queue) {
     ask_every_queue(recorder);
   } else {
     ask(recorder, queue, plan.question);
+    release_spent_events(queue);
   }
   return queue.plan_without_question();
 }
@@ -156,11 +157,11 @@ CLLEAK_SIDE_PATH void prepare_queue_release(Recorder& recorder, Queue& queue) {
     set_callback(queue, oldest);
     release(oldest);
   }
-  release_spent_events(queue, UINT64_MAX);
+  std::ranges::for_each(queue.take_all_events(), release);
 }
 
-void release_spent_events(Queue& queue, std::uint64_t position) {
-  if (queue.may_keep_events()) std::ranges::for_each(queue.take_events_before(position), release);
+void release_spent_events(Queue& queue) {
+  if (queue.may_keep_events()) std::ranges::for_each(queue.take_spent_events(), release);
 }
 
 int layers_references(Recorder& recorder, cl_event event) {

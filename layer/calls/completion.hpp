@@ -29,8 +29,9 @@ AllocationUsers::User find_unfinished_user(Queue& queue, CommandId command);
 // The references must not outlast the program's own on the queue, or they would keep the context
 // alive. Call it before the driver sees the last release.
 void prepare_queue_release(Recorder& recorder, Queue& queue);
-// Lets go of the events of the commands before `position`, which have ended.
-void release_spent_events(Queue& queue, std::uint64_t position);
+// Call it after a wait. On some drivers an event keeps its command's buffers, even once that has
+// finished.
+void release_spent_events(Queue& queue);
 
 // How many of the event's references are the layer's. The program must not see those.
 int layers_references(Recorder& recorder, cl_event event);

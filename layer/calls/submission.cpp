@@ -154,8 +154,8 @@ void Submission::add_event(Recorder& recorder, std::uint64_t call_number) const 
 CLLEAK_SIDE_PATH void Submission::follow_up(Recorder& recorder) {
   if (blocking_ != Blocking::no) {
     const bool finished = blocking_ == Blocking::until_finished;
-    return recorder.commands.program_waited_for(id_,
-                                                finished ? Outcome::finished : Outcome::covered);
+    recorder.commands.program_waited_for(id_, finished ? Outcome::finished : Outcome::covered);
+    return release_spent_events(*queue_);
   }
   if (names_allocation_ && arguments_ != nullptr) {
     arguments_->with_arguments([&](const std::vector<KernelArgument>& arguments) {

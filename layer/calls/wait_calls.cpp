@@ -46,7 +46,7 @@ cl_int finish(cl_command_queue queue) {
     if (known == nullptr) return;
     const Outcome outcome = result == CL_SUCCESS ? Outcome::finished : Outcome::covered;
     recorder.commands.program_waited_for_queue(*known, position, outcome);
-    release_spent_events(*known, position);
+    release_spent_events(*known);
     recorder.history.sample_if_due();
   });
   return result;
@@ -78,7 +78,10 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
   if (result != CL_SUCCESS && result != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return result;
   record_step([&](Recorder& recorder) {
     const Outcome outcome = result == CL_SUCCESS ? Outcome::finished : Outcome::covered;
-    for (const CommandId id : ids) recorder.commands.program_waited_for(id, outcome);
+    for (const CommandId id : ids) {
+      recorder.commands.program_waited_for(id, outcome);
+      if (Queue* queue = recorder.commands.queue(id.queue())) release_spent_events(*queue);
+    }
     recorder.history.sample_if_due();
   });
   return result;

@@ -31,11 +31,15 @@ class AllocationUsers {
     return found != users_.end() ? take(found) : User{};
   }
 
-  void take_before(std::uint64_t position, std::vector<KeptEvent>& taken) {
+  [[nodiscard]] bool empty() const { return users_.empty(); }
+
+  // Takes out those for whose command number `is_spent` holds.
+  template <class IsSpent>
+  void take_if(IsSpent is_spent, std::vector<KeptEvent>& taken) {
     std::erase_if(users_, [&](const User& user) {
-      const bool is_before = user.kept.id.number() < position;
-      if (is_before) taken.push_back(user.kept);
-      return is_before;
+      const bool goes = is_spent(user.kept.id.number());
+      if (goes) taken.push_back(user.kept);
+      return goes;
     });
   }
 

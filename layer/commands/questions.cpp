@@ -48,9 +48,14 @@ Work Questions::provable() {
 }
 
 void Questions::add_sample(const KeptEvent& kept, std::vector<KeptEvent>& spent) {
-  samples_.take_before(log_.closed_before(), spent);
+  take_spent_samples(spent);
   samples_.add(kept, load_.progress(), spent);
   has_new_sample_ = true;
+}
+
+void Questions::take_spent_samples(std::vector<KeptEvent>& spent) {
+  samples_.take_if([&](std::uint64_t number) { return waits_for_flush_ || !log_.is_open(number); },
+                   spent);
 }
 
 bool Questions::count_flush(std::uint64_t position) {

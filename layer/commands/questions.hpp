@@ -48,6 +48,8 @@ class Questions {
   Work provable();
 
   void add_sample(const KeptEvent& kept, std::vector<KeptEvent>& spent);
+  // Takes out those that will never be asked about.
+  void take_spent_samples(std::vector<KeptEvent>& spent);
   // The program has flushed the commands before `position`. Returns whether there is anything new
   // to ask about.
   bool count_flush(std::uint64_t position);

@@ -270,7 +270,7 @@ KeptEvent Queue::note_unfinished(Occasion occasion, const KeptEvent& kept, Work&
 std::vector<KeptEvent> Queue::take_samples() {
   std::vector<KeptEvent> taken;
   let_fall([&] {
-    questions_->samples().take_before(UINT64_MAX, taken);
+    questions_->samples().take_all(taken);
     return true;
   });
   return taken;
@@ -287,12 +287,22 @@ AllocationUsers::User Queue::take_allocation_user(CommandId id) {
   return allocation_users_.take(id);
 }
 
-std::vector<KeptEvent> Queue::take_events_before(std::uint64_t position) {
+std::vector<KeptEvent> Queue::take_spent_events() {
   const LongLockGuard lock(mutex_);
   std::vector<KeptEvent> taken;
-  questions_->samples().take_before(position, taken);
-  allocation_users_.take_before(position, taken);
-  if (position >= log_.next()) keeps_ = false;
+  questions_->take_spent_samples(taken);
+  allocation_users_.take_if([&](std::uint64_t number) { return !log_.may_be_unfinished(number); },
+                            taken);
+  keeps_ = !questions_->samples().empty() || !allocation_users_.empty();
+  return taken;
+}
+
+std::vector<KeptEvent> Queue::take_all_events() {
+  const LongLockGuard lock(mutex_);
+  std::vector<KeptEvent> taken;
+  questions_->samples().take_all(taken);
+  allocation_users_.take_if([](std::uint64_t) { return true; }, taken);
+  keeps_ = false;
   return taken;
 }
 

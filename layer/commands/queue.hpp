@@ -77,7 +77,8 @@ class Queue {
   KeptEvent add_allocation_user(const AllocationUsers::User& user);
   AllocationUsers::User take_allocation_user(CommandId id);
   [[nodiscard]] bool may_keep_events() const { return keeps_.load(std::memory_order_relaxed); }
-  std::vector<KeptEvent> take_events_before(std::uint64_t position);
+  std::vector<KeptEvent> take_spent_events();
+  std::vector<KeptEvent> take_all_events();
   int references_to(const void* event);
 
   struct Reading {

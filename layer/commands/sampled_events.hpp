@@ -58,11 +58,20 @@ class SampledEvents {
     return taken;
   }
 
-  void take_before(std::uint64_t position, std::vector<KeptEvent>& taken) {
-    const auto end = from(position);
-    taken.insert(taken.end(), events_.cbegin(), end);
-    events_.erase(events_.cbegin(), end);
+  [[nodiscard]] bool empty() const { return events_.empty(); }
+
+  // Takes out those for whose command number `is_spent` holds.
+  template <class IsSpent>
+  void take_if(IsSpent is_spent, std::vector<KeptEvent>& taken) {
+    std::erase_if(events_, [&](const KeptEvent& kept) {
+      const bool goes = is_spent(kept.id.number());
+      if (goes) taken.push_back(kept);
+      return goes;
+    });
     if (events_.empty()) want_next();
+  }
+  void take_all(std::vector<KeptEvent>& taken) {
+    take_if([](std::uint64_t) { return true; }, taken);
   }
 
   [[nodiscard]] int references_to(const void* event) const {

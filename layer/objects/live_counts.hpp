@@ -24,8 +24,8 @@ struct Total {
 
   void add_object(bool is_owner, std::uint64_t size) const {
     if (!is_owner) return counters::add_object(by_others, size);
-    counters::set(by_owner.count, by_owner.count + 1);
-    counters::set(by_owner.bytes, by_owner.bytes + size);
+    counters::set(by_owner.count, counters::get(by_owner.count) + 1);
+    counters::set(by_owner.bytes, counters::get(by_owner.bytes) + size);
   }
 };
 

@@ -48,7 +48,7 @@ bool run_one(const Ref& queue) {
   const bool fails = script().fail_every != 0 && ++device().finished % script().fail_every == 0;
   if (script().leak != 0) device().leaked.emplace_back(script().leak, 1);
   command->waits.clear();
-  command->uses.clear();
+  if (script().keeps != "used") command->uses.clear();
   set_final_status(command, aborted || fails ? CL_OUT_OF_RESOURCES : CL_COMPLETE);
   return true;
 }

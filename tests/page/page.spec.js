@@ -49,6 +49,14 @@ test("a backlog shows its cause first", async ({ page, clleak }) => {
   await expect(page.locator(".chart.cause")).toBeInViewport();
 });
 
+test("with no proof, the chart is of commands that were not waited for", async ({ page, clleak }) => {
+  await clleak.show("env", `OCL_ICD_VENDORS=${built("tests/fake_driver/vendors")}`, "FAKE_DRIVER=lazy=1",
+    scenarios, "rounds", "passes=30000");
+  await expect(page.locator("h1")).toContainText("30,000 commands not waited for");
+  await expect(page.locator(".chart.cause h3")).toHaveText("Commands not waited for");
+  await expect(page.locator(".chart.cause")).toContainText("known to be unfinished: up to 10,001");
+});
+
 test("a backlog of released memory marks the chart of bytes", async ({ page, clleak }) => {
   await clleak.show(scenarios, "map_and_release");
   await expect(page.locator(".chart.cause h3")).toHaveText("Bytes in objects");

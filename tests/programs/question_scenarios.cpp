@@ -207,3 +207,28 @@ SCENARIO(last_command) {
   }
   ok(clReleaseEvent(done));
 }
+
+// A buffer is bound once, launched on several times, and released. With "stale", one more launch
+// follows.
+SCENARIO(repeated_launches) {
+  const Session session;
+  cl_program program = session.program();
+  cl_kernel kernel = clCreateKernel(program, "vector_add", nullptr);
+  const auto launch = [&] {
+    const size_t one = 1;
+    cl_command_queue on = session.queue;
+    return clEnqueueNDRangeKernel(on, kernel, 1, {}, &one, {}, 0, {}, {});  // at: repeat
+  };
+  cl_mem buffer = session.buffer(1000);
+  for (cl_uint index = 0; index < 3; ++index)
+    ok(clSetKernelArg(kernel, index, sizeof(cl_mem), index == 2 ? &buffer : &session.scratch));
+  ok(launch());
+  ok(clFinish(session.queue));
+  for (int i = 0; i < 3; ++i) ok(launch());
+  ok(clReleaseMemObject(buffer));
+  if (has_argument("stale")) expect(launch() != CL_SUCCESS, "a refusal");
+  if (has_argument("meet")) meet_test("ready");
+  ok(clFinish(session.queue));
+  ok(clReleaseKernel(kernel));
+  ok(clReleaseProgram(program));
+}

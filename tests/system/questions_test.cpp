@@ -104,12 +104,22 @@ TEST_CASE("a loop that never flushes is a backlog on a lazy driver, for one ques
 }
 
 TEST_CASE("the memory of a loop that never flushes still grows under clleak") {
-  const Tallied run = tally("lazy=1 pace=100", "rounds passes=215 kib=8192");
+  const Tallied run = tally("lazy=1 pace=100 keeps=used", "rounds passes=215 kib=8192");
   // The one question lets the first 37 passes go.
   CHECK(run.by_layer("peak_bytes") == -37 * (8 << 20));
   CHECK(run.finding(Kind::backlog, "queue")["figures"]["proven_bytes"] == 33 * (8 << 20));
   CHECK_THAT(run.err, Contains("piled up behind 215 commands not waited for") &&
                           Contains("at least 33 were unfinished at once, and held 264.0 MiB"));
+}
+
+TEST_CASE("the events that the layer keeps add nothing to the program's peak memory") {
+  const std::string loop =
+      GENERATE("rounds=5 passes=20 kib=8192", "rounds=5 passes=20 kib=8192 read",
+               "rounds=5 passes=20 kib=8192 chained", "passes=200 kib=8192 flush-every=3");
+  CAPTURE(loop);
+  const Tallied run = tally("lazy=1 pace=100 keeps=used", "rounds " + loop);
+  CHECK(run.by_layer("event_retains") > 0);
+  CHECK(run.by_layer("peak_bytes") == 0);
 }
 
 TEST_CASE("a loop that only flushes is a backlog, and the layer flushes nothing") {
@@ -259,6 +269,19 @@ TEST_CASE("a running or killed process says what is merely not waited for") {
   process.wait();
   CHECK(workspace.report_on(process.pid()).totals(Kind::unfinished_at_exit) ==
         Counts{{"queue", 700}});
+}
+
+TEST_CASE("launches that merely repeat still hold their buffer, and notice its release") {
+  const Workspace workspace;
+  Subprocess process = workspace.start(on_fake("lazy=1", scenario("repeated_launches meet")),
+                                       {{"OPENCL_LAYERS", LAYER}});
+  REQUIRE(process.read_line() == "ready");
+  CHECK(workspace.report_on(process.pid()).report["processes"][0]["state"]["held_bytes"] == 1000);
+  CHECK_THAT(process.finish().err, Contains("SUMMARY: clleak: clean"));
+
+  const Audited stale =
+      audit(Way::wrapper, on_fake("", scenario("repeated_launches stale")), {"on-misuse=block"});
+  CHECK(site_mark(stale.finding(Kind::use_after_release, "buffer")) == "repeat");
 }
 
 TEST_CASE("a lazy driver that runs into a memory cap is a backlog with no question asked") {

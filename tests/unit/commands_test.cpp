@@ -335,3 +335,45 @@ TEST_CASE("released queues that are never waited for take few records") {
   CHECK(test.commands.queue_count() < 300);
   CHECK(test.read().process.commands == 5000);
 }
+
+TEST_CASE("a buffer is held by the last launches that it was bound to, however they repeat") {
+  const unsigned seed = GENERATE(range(1U, 21U));
+  CAPTURE(seed);
+  Dice dice(seed);
+  const Queues test;
+  Recorder& recorder = *test.recorder;
+  const std::array queues = {test.commands.open_queue(0, true), test.commands.open_queue(0, true),
+                             test.commands.open_queue(0, false)};
+  const std::array sets = {recorder.kernel_arguments.take(), recorder.kernel_arguments.take()};
+  const Handle buffer{fake_address(1), ObjectType::buffer};
+  for (std::uint64_t round = 1; round <= 50; ++round) {
+    recorder.lifetimes.add({.handle = buffer, .call_number = round, .bytes = 1});
+    const Storage storage = recorder.objects.storage_of(*recorder.objects.record_of(buffer));
+    std::vector<CommandId> users;
+    std::array<bool, 2> is_bound{};
+    Index queue = queues[0];
+    for (std::size_t steps = dice.below(20); steps > 0; --steps) {
+      if (dice.below(5) == 0) queue = queues.at(dice.below(queues.size()));
+      const std::size_t kernel = dice.below(sets.size());
+      ArgumentSet& arguments = recorder.kernel_arguments.at(sets.at(kernel));
+      const std::size_t roll = dice.below(10);
+      if (roll < 3) {
+        is_bound.at(kernel) = roll != 0;
+        recorder.memory_users.catch_up(arguments);
+        arguments.set({.object = {roll != 0 ? buffer : Handle{}, round}, .storage = storage});
+        continue;
+      }
+      const CommandId command = test.enqueue(queue);
+      if (roll == 3) recorder.memory_users.add(storage, command, queue != queues[2]);
+      if (roll > 3) recorder.memory_users.add_launch(arguments, command, queue != queues[2]);
+      if (roll == 3 || is_bound.at(kernel)) users.push_back(command);
+    }
+    recorder.memory_users.catch_up();
+    recorder.references.end_release(recorder.references.begin_release(buffer), true);
+    for (const CommandId user : users) {
+      REQUIRE(test.commands.all().held_bytes == 1);
+      test.commands.program_waited_for(user, Outcome::finished);
+    }
+    REQUIRE(test.commands.all().held_bytes == 0);
+  }
+}

@@ -130,7 +130,9 @@ std::string state_at_end(const Finding& finding) {
   const std::uint64_t depth = finding.figure(Figure::depth);
   if (depth == 0) return "all finished in the end";
   const bool is_proven = proven_share(finding, Figure::proven_depth, depth) == depth;
-  return with_commas(depth) + (is_proven ? " still unfinished" : " still not waited for");
+  // Of those that the layer has seen finish, some may not have been waited for either.
+  return is_proven ? with_commas(depth) + " still unfinished"
+                   : "at least " + with_commas(depth) + " not waited for";
 }
 
 void describe_work(const Finding& finding, std::vector<Detail>& details) {
