@@ -23,8 +23,10 @@ from pathlib import Path
 
 TIDY = "clang-tidy-14"
 REMEMBERED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "clleak-tidy"
-# Each assertion forks the analyser's paths, so on tests its deep mode only runs into its limits.
-FOR_TESTS = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
+# In these folders the analyser's deep mode only runs into its limits. Each assertion of a test
+# forks its paths, and each of some 180 hooks leads it through the same few handlers again.
+SHALLOW_FOLDERS = ["tests", "layer/hooks"]
+SHALLOW = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
 
 
 @dataclass
@@ -97,8 +99,8 @@ def check(root: Path, unit: Unit, everything: bool) -> tuple[bool, str]:
         passed = REMEMBERED / fingerprint(root, unit, file, flags)
         if passed.exists() and not everything:
             return False, ""
-        if unit.sources[0].is_relative_to(root / "tests"):
-            flags += FOR_TESTS
+        if any(unit.sources[0].is_relative_to(root / folder) for folder in SHALLOW_FOLDERS):
+            flags += SHALLOW
         run = subprocess.run([TIDY, "--quiet", f"--config-file={root}/.clang-tidy", file,
                               "--", *flags, "-Wno-unknown-warning-option"],
                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)

@@ -93,7 +93,7 @@ void ask_every_queue(Recorder& recorder) {
 }  // namespace
 
 Asking asking_on(cl_device_id device) {
-  cl_platform_id platform = device_info<cl_platform_id>(device, CL_DEVICE_PLATFORM);
+  auto* const platform = device_info<cl_platform_id>(device, CL_DEVICE_PLATFORM);
   std::array<char, 64> text{};
   if (platform == nullptr || driver.clGetPlatformInfo == nullptr ||
       driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, text.size() - 1, text.data(), nullptr) !=

@@ -125,7 +125,7 @@ CLLEAK_HOT_PATH void Submission::command_accepted() {
     command_.has_own_news = event_ != nullptr || blocking_ != Blocking::no;
     if (queue_ != nullptr) id_ = queue_->add(command_);
     if (event_ != nullptr && event_ != &own_event_) add_event(recorder, call_number);
-    if (!id_) {
+    if (queue_ == nullptr || !id_) {
       counters::add(recorder.ledger.header().other_commands);
       return recorder.ledger.count_loss(ledger::Loss::commands);
     }

@@ -206,7 +206,7 @@ struct Counting {
 
   // A repeat is the hottest path of all, so it makes no call and saves no errno.
   static cl_int call(const char* name, auto forward, auto object) {
-    const std::uintptr_t frame = CLLEAK_THIS_FRAME;
+    const auto frame = CLLEAK_THIS_FRAME;
     Recorder* recorder = current_recorder();
     const Index stack =
         recorder != nullptr ? recorder->references.count_repeat(handle(object), change, frame) : 0;

@@ -18,7 +18,7 @@ using ledger::CommandId;
 
 // Finds the record of a handle. An unknown handle is no error: the object may come from an
 // extension that the layer does not follow.
-class ObjectTable {
+class ObjectTable {  // NOLINT(clang-analyzer-optin.performance.Padding): it parts cache lines
  public:
   // Objects are spread over shards by address, so threads rarely meet on one lock. A record is
   // changed only under the lock of its shard.

@@ -221,8 +221,11 @@ TEST_CASE("threads that never wait are added up, and so is any thread for a limi
 }
 
 TEST_CASE("a window that is too long to keep in full still bounds both of its queues") {
-  const std::string order = GENERATE("", " out-of-order");
-  check_no_findings(tally("lazy=1", "window_over_two_queues window=12000" + order));
+  // Out of order, the fake driver would be slow to find a command that can run among so many.
+  const auto [pace, order] =
+      GENERATE(table<std::string, std::string>({{"", ""}, {" pace=100", " out-of-order"}}));
+  const Words command = scenario("window_over_two_queues window=12000" + order);
+  check_no_findings(audit(Way::wrapper, on_fake("lazy=1" + pace, command)));
 }
 
 TEST_CASE("commands that were never waited for are the same warning on a fast device and a slow") {

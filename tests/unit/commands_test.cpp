@@ -37,6 +37,12 @@ class Model {
     if (source == Source::program) mark_all(first, &Command::waited);
   }
 
+  void finish(std::size_t queue) {
+    for (std::size_t command = 0; command < commands.size(); ++command) {
+      if (commands[command].queue == queue) learn(command, Source::program);
+    }
+  }
+
   void mark_all(std::size_t first, bool Command::*mark) {
     for (std::vector pending = {first}; !pending.empty();) {
       Command& command = commands[pending.back()];
@@ -67,9 +73,10 @@ struct Queues : Recording {
                                   CommandRole role = CommandRole::work, bool has_event = true,
                                   Index stack = 0) const {
     Queue& queue = *commands.queue(index);
+    const bool has_list = !waits.empty();
     NewCommand command{.stack = stack,
                        .role = role,
-                       .has_wait_list = !waits.empty(),
+                       .has_wait_list = has_list,
                        .has_own_news = has_event,
                        .waits = std::move(waits),
                        .position = queue.position()};
@@ -152,9 +159,7 @@ TEST_CASE("random commands on three queues end as the specification says") {
       model.learn(command, source);
     } else {
       test.finish(queues[queue], outcome);
-      for (std::size_t command = 0; command < ids.size(); ++command) {
-        if (model.commands[command].queue == queue) model.learn(command, Source::program);
-      }
+      model.finish(queue);
     }
     for (std::size_t i = 0; i < queues.size(); ++i)
       REQUIRE(test.counts(queues[i]) == model.counts(i));
