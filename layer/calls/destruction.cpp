@@ -34,10 +34,11 @@ CLLEAK_SIDE_PATH bool is_in_use(Recorder& recorder, cl_mem memory) {
 
 void note_device(Recorder& recorder, cl_device_id device) {
   constexpr cl_uint intel = 0x8086;
-  if (is_cpu(device) || device_info<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE) {
+  const bool on_cpu = is_cpu(device);
+  if (on_cpu || device_info<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE) {
     counters::set(recorder.ledger.header().buffers_in_host_memory, 1U);
   }
-  if (!is_cpu(device) && device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) == intel) {
+  if (!on_cpu && device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) == intel) {
     recorder.destructor_callbacks_may_wait = true;
   }
 }

@@ -22,8 +22,8 @@ struct NewCommand {
   ledger::Index stack = 0;
   ledger::Index kernel_name = 0;
   CommandRole role = CommandRole::work;
-  bool has_wait_list = false;
   bool has_own_news = false;  // it has an event or blocks, so its end can be learned on its own
+  bool has_wait_list = false;
   // The entries of that list that the layer knows, unless the queue's order implies them.
   std::vector<CommandId> waits{};
   // The queue's position before the driver saw the call. Commands that other threads enqueued

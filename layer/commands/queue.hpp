@@ -67,7 +67,7 @@ class Queue {
   // The methods that take an event return those that the caller must release.
   std::vector<KeptEvent> add_sample(const KeptEvent& kept);
   KeptEvent take_sample(Occasion occasion);
-  // The oldest one of an open command, if the queue has had no callback of the layer's.
+  // The oldest one of an open command, if the queue is so far ahead that it needs a callback.
   KeptEvent take_sample_for_callback();
   void note_ended(Occasion occasion, CommandId id);
   // Adds what the answer proves to `proven`.

@@ -8,10 +8,6 @@
 
 namespace {
 
-cl_command_queue new_queue(const Session& session) {
-  return clCreateCommandQueue(session.context, session.device, queue_properties(), nullptr);
-}
-
 void fill_on(cl_command_queue queue, const Session& session, cl_event* done = nullptr) {
   ok(clEnqueueFillBuffer(queue, session.scratch, "", 1, 0, 4, 0, nullptr, done));  // at: fill on
 }
@@ -48,7 +44,7 @@ SCENARIO(bursts) {
   for (const std::string& size : arguments()) {
     if (std::isdigit(size.front()) == 0) continue;
     if (has_argument("new-queues"))
-      ok(clReleaseCommandQueue(std::exchange(session.queue, new_queue(session))));
+      ok(clReleaseCommandQueue(std::exchange(session.queue, session.new_queue())));
     const Gate gate(session);
     gate.block(session.queue);
     for (int i = std::stoi(size); i > 1; --i) session.fill();  // at: loop
@@ -124,7 +120,7 @@ SCENARIO(callback_chains) {
   std::deque<Chain> chains(3);
   for (Chain& chain : chains) {
     chain.session = &session;
-    chain.queue = new_queue(session);
+    chain.queue = session.new_queue();
     Chain::advance(nullptr, CL_COMPLETE, &chain);
   }
   for (Chain& chain : chains) {
@@ -140,7 +136,7 @@ SCENARIO(many_queues) {
   std::vector<cl_command_queue> queues;
   std::vector<cl_event> last_commands;
   for (int i = 0; i < number("queues", 40); ++i) {
-    cl_command_queue queue = new_queue(session);
+    cl_command_queue queue = session.new_queue();
     gate.block(queue);
     for (int command = 2; command < 400; ++command) fill_on(queue, session);
     fill_on(queue, session, &last_commands.emplace_back());

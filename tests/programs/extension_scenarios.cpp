@@ -82,6 +82,34 @@ SCENARIO(extension_creators) {
   ok(clReleaseCommandQueue(queue));
 }
 
+// For the fake driver. Its last command is followed only by what the argument names.
+SCENARIO(last_command) {
+  const Session session;
+  cl_event done = nullptr;
+  session.fill(nullptr, &done);
+  if (has_argument("profiled")) {
+    cl_ulong end = 0;
+    ok(clGetEventProfilingInfo(done, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr));
+  }
+  if (has_argument("semaphore")) {
+    cl_semaphore_khr semaphore =
+        EXTENSION(clCreateSemaphoreWithPropertiesKHR)(session.context, nullptr, nullptr);
+    cl_command_queue other = session.new_queue();
+    const auto signal = EXTENSION(clEnqueueSignalSemaphoresKHR);
+    ok(signal(session.queue, 1, &semaphore, nullptr, 0, nullptr, nullptr));
+    ok(EXTENSION(clEnqueueWaitSemaphoresKHR)(other, 1, &semaphore, nullptr, 0, nullptr, nullptr));
+    ok(clFinish(other));
+    ok(clReleaseCommandQueue(other));
+    ok(EXTENSION(clReleaseSemaphoreKHR)(semaphore));
+  }
+  if (has_argument("blocking-free")) {
+    void* memory = EXTENSION(clHostMemAllocINTEL)(session.context, nullptr, 64, 0, nullptr);
+    ok(EXTENSION(clEnqueueMemFillINTEL)(session.queue, memory, "", 1, 64, 0, nullptr, nullptr));
+    ok(EXTENSION(clMemBlockingFreeINTEL)(session.context, memory));
+  }
+  ok(clReleaseEvent(done));
+}
+
 // For the fake driver. The unseen buffer most likely gets a dead one's address.
 SCENARIO(unknown_extension) {
   const Session session;

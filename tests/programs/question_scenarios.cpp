@@ -1,19 +1,12 @@
 // Loops that show what the layer asks the driver, and when. They are for the fake driver, unless
 // they say otherwise.
-#define CL_ENABLE_BETA_EXTENSIONS
 #include "session.hpp"
-
-#include <CL/cl_ext.h>
 
 #include <barrier>
 #include <deque>
 #include <thread>
 
 namespace {
-
-cl_command_queue another_queue(const Session& session) {
-  return clCreateCommandQueue(session.context, session.device, queue_properties(), nullptr);
-}
 
 void fill_behind(cl_command_queue queue, cl_mem target, cl_event after, cl_event* done) {
   const cl_uint count = after != nullptr ? 1 : 0;
@@ -96,7 +89,7 @@ SCENARIO(threads_in_rounds) {
   threads.reserve(count);
   for (int i = 0; i < count; ++i) {
     threads.emplace_back([&] {
-      cl_command_queue queue = has_argument("own-queues") ? another_queue(session) : session.queue;
+      cl_command_queue queue = has_argument("own-queues") ? session.new_queue() : session.queue;
       if (gated) gate.block(queue);
       Passes passes(session, queue);
       passes.run(number("first", 999));
@@ -113,7 +106,7 @@ SCENARIO(threads_in_rounds) {
 // The program waits for each command once it is "window" commands old.
 SCENARIO(window_over_two_queues) {
   const Session session;
-  cl_command_queue producer = another_queue(session);
+  cl_command_queue producer = session.new_queue();
   std::deque<cl_event> window;
   const auto wait_for_oldest = [&] {
     ok(clWaitForEvents(1, &window.front()));
@@ -139,7 +132,7 @@ SCENARIO(spread_over_queues) {
   const bool releases = has_argument("released");
   std::vector<cl_command_queue> queues;
   for (int i = number("queues", 100); i > 0; --i) {
-    queues.push_back(another_queue(session));
+    queues.push_back(session.new_queue());
     Passes(session, queues.back()).run(number("passes", 200));
     if (releases) ok(clReleaseCommandQueue(queues.back()));
   }
@@ -154,7 +147,7 @@ SCENARIO(spread_over_queues) {
 SCENARIO(released_queues_joined) {
   const Session session;
   for (int i = 0; i < 1000; ++i) {
-    cl_command_queue queue = another_queue(session);
+    cl_command_queue queue = session.new_queue();
     cl_event done = nullptr;
     fill_behind(queue, session.scratch, nullptr, &done);
     ok(clReleaseCommandQueue(queue));
@@ -162,50 +155,6 @@ SCENARIO(released_queues_joined) {
     ok(clReleaseEvent(done));
   }
   ok(clFinish(session.queue));
-}
-
-// Its last command is followed only by what the argument names.
-SCENARIO(last_command) {
-  const Session session;
-  const auto look_up = [&]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(
-        clGetExtensionFunctionAddressForPlatform(session.platform, name));
-  };
-  cl_event done = nullptr;
-  session.fill(nullptr, &done);
-  if (has_argument("profiled")) {
-    cl_ulong end = 0;
-    ok(clGetEventProfilingInfo(done, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr));
-  }
-  if (has_argument("semaphore")) {
-    clCreateSemaphoreWithPropertiesKHR_fn create = nullptr;
-    clEnqueueSignalSemaphoresKHR_fn signal = nullptr;
-    clEnqueueWaitSemaphoresKHR_fn wait = nullptr;
-    clReleaseSemaphoreKHR_fn release = nullptr;
-    look_up(create, "clCreateSemaphoreWithPropertiesKHR");
-    look_up(signal, "clEnqueueSignalSemaphoresKHR");
-    look_up(wait, "clEnqueueWaitSemaphoresKHR");
-    look_up(release, "clReleaseSemaphoreKHR");
-    cl_semaphore_khr semaphore = create(session.context, nullptr, nullptr);
-    cl_command_queue other = another_queue(session);
-    ok(signal(session.queue, 1, &semaphore, nullptr, 0, nullptr, nullptr));
-    ok(wait(other, 1, &semaphore, nullptr, 0, nullptr, nullptr));
-    ok(clFinish(other));
-    ok(clReleaseCommandQueue(other));
-    ok(release(semaphore));
-  }
-  if (has_argument("blocking-free")) {
-    clHostMemAllocINTEL_fn allocate = nullptr;
-    clEnqueueMemFillINTEL_fn fill = nullptr;
-    clMemBlockingFreeINTEL_fn free_memory = nullptr;
-    look_up(allocate, "clHostMemAllocINTEL");
-    look_up(fill, "clEnqueueMemFillINTEL");
-    look_up(free_memory, "clMemBlockingFreeINTEL");
-    void* memory = allocate(session.context, nullptr, 64, 0, nullptr);
-    ok(fill(session.queue, memory, "", 1, 64, 0, nullptr, nullptr));
-    ok(free_memory(session.context, memory));
-  }
-  ok(clReleaseEvent(done));
 }
 
 // A buffer is bound once, launched on several times, and released. With "stale", one more launch

@@ -37,6 +37,10 @@ struct Session {
     ok(clReleaseContext(context));
   }
 
+  [[nodiscard]] cl_command_queue new_queue() const {
+    return clCreateCommandQueue(context, device, queue_properties(), nullptr);
+  }
+
   [[nodiscard]] cl_mem buffer(size_t bytes) const {
     return clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, nullptr);  // at: buffer
   }

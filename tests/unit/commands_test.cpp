@@ -76,8 +76,8 @@ struct Queues : Recording {
     const bool has_list = !waits.empty();
     NewCommand command{.stack = stack,
                        .role = role,
-                       .has_wait_list = has_list,
                        .has_own_news = has_event,
+                       .has_wait_list = has_list,
                        .waits = std::move(waits),
                        .position = queue.position()};
     return queue.add(command);

@@ -31,10 +31,10 @@ std::vector<Detail> details_of_kernels(const Finding& finding);
 // "2 per command" or "one per 5 commands". Empty if there were too few commands to go by.
 std::string rate_per_command(std::uint64_t count, std::uint64_t commands);
 
-// "exited with status 0", "was killed by SIGKILL", ...
 // "3 unfinished commands" if all of them are proven to be, and else "3 commands not waited for".
 std::string commands_in_flight(std::uint64_t count, std::uint64_t proven);
 
+// "exited with status 0", "was killed by SIGKILL", ...
 std::string how_it_ended(const Process& process);
 
 }  // namespace clleak
