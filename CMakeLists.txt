@@ -32,9 +32,11 @@ endif()
 include(GNUInstallDirs)
 file(RELATIVE_PATH clleak_bin_dir "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_BINDIR}")
 file(RELATIVE_PATH clleak_layer_dir "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_LIBDIR}/clleak")
+set(clleak_stand_in_folder stand-in)  # inside the layer's folder
 file(RELATIVE_PATH clleak_bin_to_layer "/${clleak_bin_dir}" "/${clleak_layer_dir}")
 file(RELATIVE_PATH clleak_layer_to_bin "/${clleak_layer_dir}" "/${clleak_bin_dir}")
 
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 find_package(OpenCLHeaders REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)

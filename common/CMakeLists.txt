@@ -1,13 +1,15 @@
-# What the layer and the CLI both need.
+# What the layer, the stand-in and the CLI share.
 add_library(clleak_common STATIC
   ledger/folder.cpp
   options/option_table.cpp
   options/options_variable.cpp
   platform/child_process.cpp
   platform/files.cpp
+  platform/library_search.cpp
   platform/mappings.cpp
   platform/modules.cpp
   platform/processes.cpp
+  platform/rebinding.cpp
   platform/sockets.cpp
   platform/terminal.cpp)
 target_include_directories(clleak_common PUBLIC "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")

@@ -5,6 +5,7 @@
 // ledgers; a process that ends after that reports for itself.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -12,9 +13,18 @@ namespace clleak {
 
 inline constexpr const char* layers_variable = "OPENCL_LAYERS";
 
-// Set by the wrapper: the run's folder, and a copy of OPENCL_LAYERS that ocl-icd does not cut.
+// A list of layers, and the copy of it that the wrapper sets because ocl-icd cuts the original.
+struct LayerVariable {
+  const char* name;
+  const char* whole_copy;
+};
+// The second is the only one that ocl-icd 2.2.14 reads.
+inline constexpr std::array layer_variables = {
+    LayerVariable{layers_variable, "CLLEAK_RUN_LAYERS"},
+    LayerVariable{"OCL_ICD_LAYERS", "CLLEAK_RUN_ICD_LAYERS"}};
+
+// Set by the wrapper.
 inline constexpr const char* run_folder_variable = "CLLEAK_RUN_FOLDER";
-inline constexpr const char* run_layers_variable = "CLLEAK_RUN_LAYERS";
 
 // What a layer sends to the wrapper.
 struct Notice {

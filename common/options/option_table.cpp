@@ -116,6 +116,12 @@ constexpr std::array all_options = {
                "say backlog, growth and misuse as they happen (default: yes)",
                [](Options& o, std::string_view v) { o.live_warnings = option_value::boolean(v); },
                Applies::while_running},
+    OptionSpec{"preload", "", "", "preload the stand-in loader, for DT_RPATH or a renamed loader",
+               [](Options& o, std::string_view v) { o.preload = option_value::boolean(v); },
+               Applies::while_running},
+    OptionSpec{"loader", "", "FILE", "the loader or vendor's library for the stand-in to call",
+               [](Options& o, std::string_view v) { o.loader = option_value::file(v); },
+               Applies::while_running},
     OptionSpec{
         "allow-unaudited", "", "", "do not fail when no process created a context",
         [](Options& o, std::string_view v) { o.allow_unaudited = option_value::boolean(v); }},

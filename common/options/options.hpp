@@ -34,6 +34,8 @@ struct Options {
   std::vector<std::string> suppressions;
   std::string gen_suppressions;
   std::string baseline;
+  std::string loader;
+  bool preload = false;
   FailOn fail_on = FailOn::error;
   std::optional<int> error_exitcode;
   std::optional<Leaks> leaks;  // if it is not set, a saved report keeps its own

@@ -79,4 +79,12 @@ OptionsVariable parse_options_variable(std::string_view text) {
   return result;
 }
 
+std::string quoted_value(const std::string& value) {
+  for (const char quote : {'\'', '"'}) {
+    if (value.find(quote) == std::string::npos) return quote + value + quote;
+  }
+  throw std::invalid_argument(std::string(options_variable) +
+                              " cannot hold both kinds of quote in " + value);
+}
+
 }  // namespace clleak

@@ -20,4 +20,7 @@ struct OptionsVariable {
 
 OptionsVariable parse_options_variable(std::string_view text);
 
+// A value as it must be written in the variable. Throws std::invalid_argument if it cannot be.
+std::string quoted_value(const std::string& value);
+
 }  // namespace clleak

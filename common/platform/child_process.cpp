@@ -136,7 +136,7 @@ void Child::pass_on(const siginfo_t& signal) const {
 TrialResult try_in_child(std::vector<std::string> environment, unsigned seconds_allowed,
                          const std::function<void(int)>& work) {
   const UniqueFd output(::memfd_create("output", MFD_CLOEXEC));
-  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  const auto original_sigchld = std::signal(SIGCHLD, SIG_DFL);
   const pid_t child = output ? ::fork() : -1;
   if (child < 0) throw_system_error("cannot start a process");
   if (child == 0) {
@@ -148,6 +148,7 @@ TrialResult try_in_child(std::vector<std::string> environment, unsigned seconds_
   }
   int status = 0;
   ::waitpid(child, &status, 0);
+  static_cast<void>(std::signal(SIGCHLD, original_sigchld));  // the program will inherit it
 
   TrialResult result{read_file("/proc/self/fd/" + std::to_string(output.get())), {}};
   if (WIFSIGNALED(status)) {
@@ -157,6 +158,17 @@ TrialResult try_in_child(std::vector<std::string> environment, unsigned seconds_
     result.failure = "exited with status " + std::to_string(WEXITSTATUS(status));
   }
   return result;
+}
+
+std::string output_of(std::vector<std::string> command, std::vector<std::string> environment) {
+  constexpr unsigned seconds_allowed = 30;
+  const std::vector<char*> arguments = exec_array(command);
+  const auto run = [&](int output) {
+    ::dup2(output, STDOUT_FILENO);
+    ::dup2(open_file("/dev/null", OpenFor::updating).get(), STDERR_FILENO);
+    ::execv(arguments[0], arguments.data());
+  };
+  return try_in_child(std::move(environment), seconds_allowed, run).output;
 }
 
 }  // namespace clleak

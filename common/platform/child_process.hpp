@@ -53,4 +53,7 @@ struct TrialResult {
 TrialResult try_in_child(std::vector<std::string> environment, unsigned seconds_allowed,
                          const std::function<void(int output)>& work);
 
+// What a short command prints on stdout, however it ends. Throws std::system_error.
+std::string output_of(std::vector<std::string> command, std::vector<std::string> environment);
+
 }  // namespace clleak

@@ -129,6 +129,8 @@ bool file_exists(const std::string& path) { return ::access(path.c_str(), F_OK) 
 
 bool is_readable(const std::string& path) { return ::access(path.c_str(), R_OK) == 0; }
 
+bool is_executable(const std::string& path) { return ::access(path.c_str(), X_OK) == 0; }
+
 bool is_same_file(const UniqueFd& one, const UniqueFd& other) {
   struct stat status {};
   return ::fstat(one.get(), &status) == 0 && is_open_as(status, other.get());

@@ -74,9 +74,10 @@ struct FileStatus {
 
 // Of the path itself, not of what it links to.
 std::optional<FileStatus> file_status(const std::string& path);
-// These two set errno when they return false.
+// These three set errno when they return false.
 bool file_exists(const std::string& path);
 bool is_readable(const std::string& path);
+bool is_executable(const std::string& path);
 bool is_same_file(const UniqueFd& one, const UniqueFd& other);
 // Sets the time of its last change to now.
 void touch_file(const std::string& path);

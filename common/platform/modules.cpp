@@ -4,15 +4,17 @@
 #include <elf.h>
 #include <gnu/lib-names.h>
 #include <link.h>
+#include <unwind.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <filesystem>
 #include <map>
-#include <span>
 #include <string_view>
 #include <utility>
+
+#include "common/platform/dynamic_section.hpp"
 
 namespace clleak {
 namespace {
@@ -34,7 +36,7 @@ std::string_view find_build_id(std::string_view notes, std::size_t alignment) {
 
 LoadedModule describe_module(const dl_phdr_info& module) {
   LoadedModule loaded{{UINTPTR_MAX, 0}, module.dlpi_addr, module.dlpi_name, {}};
-  for (const auto& segment : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
+  for (const auto& segment : segments_of(module)) {
     const std::uintptr_t start = module.dlpi_addr + segment.p_vaddr;
     if (segment.p_type == PT_LOAD) {
       loaded.range.start = std::min(loaded.range.start, start);
@@ -48,36 +50,19 @@ LoadedModule describe_module(const dl_phdr_info& module) {
   return loaded;
 }
 
-std::vector<std::string> needs_of(const dl_phdr_info& module) {
-  std::vector<std::string> needs;
-  for (const auto& segment : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
-    if (segment.p_type != PT_DYNAMIC) continue;
-    const std::span entries(std::bit_cast<const Elf64_Dyn*>(module.dlpi_addr + segment.p_vaddr),
-                            segment.p_memsz / sizeof(Elf64_Dyn));
-    const auto strings = std::ranges::find(entries, DT_STRTAB, &Elf64_Dyn::d_tag);
-    if (strings == entries.end()) break;
-    // The dynamic linker has added the bias, unless the section is read-only.
-    const std::uintptr_t start =
-        strings->d_un.d_ptr + (strings->d_un.d_ptr < module.dlpi_addr ? module.dlpi_addr : 0);
-    for (const Elf64_Dyn& entry : entries) {
-      if (entry.d_tag == DT_NULL) break;
-      if (entry.d_tag == DT_NEEDED)
-        needs.emplace_back(std::bit_cast<const char*>(start + entry.d_un.d_val));
-    }
-  }
-  return needs;
+// Null if no module has that address.
+const link_map* module_at(const void* address) {
+  Dl_info unused{};
+  void* module = nullptr;
+  ::dladdr1(address, &unused, &module, RTLD_DL_LINKMAP);
+  return static_cast<const link_map*>(module);
 }
 
 }  // namespace
 
 std::vector<LoadedModule> loaded_modules() {
   std::vector<LoadedModule> list;
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t, void* result) {
-        static_cast<decltype(list)*>(result)->push_back(describe_module(*module));
-        return 0;
-      },
-      &list);
+  for_each_module([&](const dl_phdr_info& module) { list.push_back(describe_module(module)); });
   return list;
 }
 
@@ -93,23 +78,54 @@ std::uint64_t count_module_loads() {
 }
 
 std::size_t count_modules_from_start_up() {
-  struct Search {
-    std::map<std::string, bool> found;  // by the name that a module needs
-    std::size_t seen = 0;
-    std::size_t count = 0;
-  } search;
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t, void* data) {
-        auto& [found, seen, count] = *static_cast<Search*>(data);
-        const std::string path = module->dlpi_name;
-        const auto needed = found.find(path.substr(path.rfind('/') + 1));
-        if (++seen > 1 && (needed == found.end() || std::exchange(needed->second, true))) return 0;
-        count = seen;
-        for (const std::string& name : needs_of(*module)) found.emplace(name, false);
-        return 0;
-      },
-      &search);
-  return search.count;
+  std::map<std::string, bool> found;  // by the name that a module needs
+  std::size_t seen = 0;
+  std::size_t count = 0;
+  for_each_module([&](const dl_phdr_info& module) {
+    const std::string path = module.dlpi_name;
+    const auto needed = found.find(path.substr(path.rfind('/') + 1));
+    if (++seen > 1 && (needed == found.end() || std::exchange(needed->second, true))) return;
+    count = seen;
+    for (const std::string& name : DynamicSection(module).needs()) found.emplace(name, false);
+  });
+  return count;
+}
+
+const void* module_that_needs(std::string_view name) {
+  const void* first = nullptr;
+  for_each_module([&](const dl_phdr_info& module) {
+    const DynamicSection dynamic(module);
+    if (first == nullptr && std::ranges::count(dynamic.needs(), name) > 0)
+      first = dynamic.table<char>(DT_STRTAB);
+  });
+  return first;
+}
+
+const void* calling_module() {
+  const void* caller = nullptr;
+  const auto visit = [](_Unwind_Context* frame, void* result) {
+    const auto* address = std::bit_cast<const void*>(_Unwind_GetIP(frame) - 1);
+    const link_map* module = module_at(address);
+    if (module == nullptr) return _URC_END_OF_STACK;
+    const std::string_view name = module->l_name;
+    if (module == module_at(reinterpret_cast<const void*>(&calling_module)) ||
+        name.ends_with("/" LD_SO) || name.ends_with("/" LIBC_SO) || name.ends_with("/" LIBDL_SO)) {
+      return _URC_NO_REASON;
+    }
+    *static_cast<const void**>(result) = address;
+    return _URC_END_OF_STACK;
+  };
+  _Unwind_Backtrace(visit, &caller);
+  return caller;
+}
+
+std::string module_name_at(const void* address) {
+  const link_map* module = module_at(address);
+  return module != nullptr ? module->l_name : "";
+}
+
+std::string dynamic_linker_path() {
+  return module_name_at(std::bit_cast<const void*>(_r_debug.r_ldbase));
 }
 
 std::string module_path_at(const void* address) {
@@ -140,6 +156,14 @@ AddressRange code_of_exit() {
 void* find_global_symbol(const char* name) {
   void* symbol = ::dlsym(RTLD_DEFAULT, name);
   if (symbol == nullptr) ::dlerror();
+  return symbol;
+}
+
+void* find_symbol_from(const std::string& loaded_module, const char* name) {
+  void* library = ::dlopen(loaded_module.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  void* symbol = library != nullptr ? ::dlsym(library, name) : nullptr;
+  if (library != nullptr) ::dlclose(library);
+  ::dlerror();
   return symbol;
 }
 

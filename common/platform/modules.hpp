@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace clleak {
@@ -26,13 +27,22 @@ struct LoadedModule {
   bool operator==(const LoadedModule&) const = default;
 };
 
-// These three take the dynamic linker's lock.
+// These four take the dynamic linker's lock.
 std::vector<LoadedModule> loaded_modules();
 // It rises with each module that is loaded.
 std::uint64_t count_module_loads();
 // The executable and the libraries that it needs, directly or not, come first in loaded_modules.
 std::size_t count_modules_from_start_up();
+// An address in the first module that was linked with the library of that name, or null.
+const void* module_that_needs(std::string_view name);
 
+// The innermost code on the stack that is not in this module, the C library or the dynamic linker.
+// In a constructor function, that is what called dlopen; at start-up there is none, and it is null.
+const void* calling_module();
+
+// The path under which the module that has this address was loaded. Empty for the executable.
+std::string module_name_at(const void* address);
+std::string dynamic_linker_path();
 // The canonical path of the module that has this address. Empty if there is none.
 std::string module_path_at(const void* address);
 // Keeps dlclose from unloading the module that has this address. Returns whether it could.
@@ -42,6 +52,8 @@ AddressRange code_of_exit();
 
 // Null if no module in the global scope defines it. The program's dlerror() shows nothing of this.
 void* find_global_symbol(const char* name);
+// Likewise for a module that is loaded already, and the libraries that it needs.
+void* find_symbol_from(const std::string& loaded_module, const char* name);
 
 enum class Binding { lazy, now };
 

@@ -3,18 +3,21 @@
 #include <pthread.h>
 #include <sched.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <memory>
 
 #include "common/platform/files.hpp"
 #include "common/platform/threads.hpp"
@@ -118,32 +121,43 @@ std::vector<char*> exec_array(std::vector<std::string>& strings) {
   return array;
 }
 
-int run_in_helper_process(std::function<int()> work) {
+void run_in_helper_process(std::function<void()> work) {
   const NoCancellation no_cancellation;
   const NoSignals no_signals;  // the program's handlers must not run in the helper
   std::vector<std::byte> stack(std::size_t{256} << 10);
 
-  const auto start = [](void* function) { return (*static_cast<decltype(work)*>(function))(); };
-  // The flags name no exit signal, which is what hides the helper.
-  const pid_t helper =
-      unintercepted_clone(start, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &work);
-  int status = 0;
-  if (helper < 0 || ::waitpid(helper, &status, __WALL) != helper) return -1;
-  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  const auto start = [](void* function) {
+    (*static_cast<decltype(work)*>(function))();
+    return 0;
+  };
+  // To name no exit signal is what hides the helper. Emulators and sandboxes may refuse that.
+  for (const int exit_signal : {0, SIGCHLD}) {
+    const pid_t helper = unintercepted_clone(start, stack.data() + stack.size(),
+                                             CLONE_VM | CLONE_VFORK | exit_signal, &work);
+    if (helper < 0) continue;
+    ::waitpid(helper, nullptr, __WALL);
+    return;
+  }
 }
 
 std::optional<int> run_unnoticed(std::vector<std::string> command,
                                  std::vector<std::string> environment, const std::string& folder) {
   const std::vector<char*> arguments = exec_array(command);
   const std::vector<char*> variables = exec_array(environment);
-  // Any number can be the command's status, so the result travels through the shared memory.
-  std::optional<int> status;
+  // Any number can be the command's status, so the result travels through memory. It is a shared
+  // mapping because qemu gives the helper only a copy of the rest.
+  using Status = std::optional<int>;
+  void* shared =
+      ::mmap(nullptr, sizeof(Status), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) return {};  // NOLINT(performance-no-int-to-ptr)
+  Status& from_helper = *std::construct_at(static_cast<Status*>(shared));
   run_in_helper_process([&] {
     // If that folder is gone, the current one is the best that is left for relative paths.
     [[maybe_unused]] const int changed = ::chdir(folder.c_str());
-    status = spawn_and_wait(arguments.data(), variables.data());
-    return 0;
+    from_helper = spawn_and_wait(arguments.data(), variables.data());
   });
+  const Status status = from_helper;
+  ::munmap(shared, sizeof(Status));
   return status;
 }
 
@@ -168,8 +182,14 @@ void ignore_output_signals() {
 }
 
 std::string signal_name(int signal) {
-  const char* name = ::sigabbrev_np(signal);
-  return name != nullptr ? std::string("SIG") + name : "signal " + std::to_string(signal);
+  // sigabbrev_np would need glibc 2.32. These are the numbers of x86-64 and of Arm, from 1 up.
+  constexpr std::array names = {"HUP",  "INT",    "QUIT", "ILL",   "TRAP", "ABRT", "BUS",  "FPE",
+                                "KILL", "USR1",   "SEGV", "USR2",  "PIPE", "ALRM", "TERM", "STKFLT",
+                                "CHLD", "CONT",   "STOP", "TSTP",  "TTIN", "TTOU", "URG",  "XCPU",
+                                "XFSZ", "VTALRM", "PROF", "WINCH", "POLL", "PWR",  "SYS"};
+  static_assert(SIGSYS == names.size() && SIGBUS == 7);
+  if (signal < 1 || signal > SIGSYS) return "signal " + std::to_string(signal);
+  return std::string("SIG") + names.at(static_cast<std::size_t>(signal) - 1);
 }
 
 }  // namespace clleak

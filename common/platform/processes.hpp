@@ -36,8 +36,9 @@ std::vector<char*> exec_array(std::vector<std::string>& strings);
 // working folder and signal handlers. The calling thread waits. The program gets no SIGCHLD, its
 // wait() calls never see the helper, and its fork handlers do not run.
 //
-// Returns the status that `work` returned, or -1.
-int run_in_helper_process(std::function<int()> work);
+// Where the system refuses such a process, the helper is an ordinary child, which the program can
+// notice. Under qemu-user it then also has memory of its own. If that fails too, `work` is not run.
+void run_in_helper_process(std::function<void()> work);
 
 // Runs a command in `folder` from such a helper. Returns its exit status, or nothing if it could
 // not run to its end.

@@ -1,0 +1,22 @@
+// Finds the loader that the program would have got without the stand-in. Any other could have other
+// platforms.
+#pragma once
+
+#include <string>
+
+namespace clleak::stand_in {
+
+// Call it as the stand-in is loaded. Later there is no telling who asked for it, or from which
+// working folder.
+void note_request();
+
+// Absolute.
+std::string own_path();
+
+// It has clGetPlatformIDs. Throws std::runtime_error.
+void* open_real_loader();
+
+// The function, or null if it belongs to this or another stand-in.
+void* outside_stand_ins(void* function);
+
+}  // namespace clleak::stand_in

@@ -1,0 +1,21 @@
+// Where each of the program's calls goes next: into the layer, or straight to the real loader.
+#pragma once
+
+#include <CL/cl_icd.h>
+
+#include <atomic>
+#include <stand_in_functions.inc>
+
+namespace clleak::stand_in {
+
+struct Routes : cl_icd_dispatch {
+  // From OpenCL 3.1, which most headers lack. The layer has no hook for it.
+  cl_int (*clGetKernelSuggestedLocalWorkSize)(cl_command_queue, cl_kernel, cl_uint, const size_t*,
+                                              const size_t*, size_t*);
+};
+
+// Every function of FOR_EACH_FUNCTION has a route. At first they all lead to code that opens the
+// real loader and starts the layer, so a process that never uses OpenCL gets no ledger.
+[[gnu::visibility("hidden")]] extern std::atomic<const Routes*> current_routes;
+
+}  // namespace clleak::stand_in
