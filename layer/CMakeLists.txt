@@ -10,7 +10,7 @@ clleak_unity_build(clleak_layer_core)
 set_source_files_properties(process/log.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(clleak_layer_core
-  PUBLIC CL_TARGET_OPENCL_VERSION=300 CL_ENABLE_BETA_EXTENSIONS
+  PUBLIC CL_TARGET_OPENCL_VERSION=300
   PRIVATE CLLEAK_EXECUTABLE_FROM_LAYER="${clleak_layer_to_bin}/clleak")
 # libunwind also defines _Unwind_RaiseException. With libgcc_s ahead of it in the lookup order,
 # nothing binds to those copies. The linker must keep it there before it has seen any need for it.

@@ -1,5 +1,5 @@
 // What the ICD loader calls. These are the only symbols that the layer exports.
-#include <CL/cl_layer.h>
+#include <CL/cl_icd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -14,6 +14,11 @@
 
 namespace clleak::layer {
 namespace {
+
+// From CL/cl_layer.h, of which older headers have only a part.
+constexpr cl_uint api_version_question = 0x4240;
+constexpr cl_uint name_question = 0x4241;
+constexpr cl_uint api_version = 100;
 
 cl_int initialise(const void* caller, cl_uint entries, const cl_icd_dispatch* target,
                   cl_uint* entries_out, const cl_icd_dispatch** hooks_out) noexcept {
@@ -55,14 +60,14 @@ __attribute__((destructor)) void on_library_exit() { schedule_last_exit_hook(); 
 }  // namespace
 }  // namespace clleak::layer
 
-CLLEAK_EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
+CLLEAK_EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_uint param_name, size_t param_value_size,
                                                 void* param_value, size_t* param_value_size_ret) {
   const auto answer = [&](const auto& value) {
     return clleak::layer::answer(value, param_value_size, param_value, param_value_size_ret);
   };
   switch (param_name) {
-    case CL_LAYER_API_VERSION: return answer(cl_layer_api_version{CL_LAYER_API_VERSION_100});
-    case CL_LAYER_NAME: return answer("clleak " CLLEAK_VERSION);
+    case clleak::layer::api_version_question: return answer(clleak::layer::api_version);
+    case clleak::layer::name_question: return answer("clleak " CLLEAK_VERSION);
     default: return CL_INVALID_VALUE;
   }
 }

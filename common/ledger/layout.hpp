@@ -18,7 +18,7 @@
 namespace clleak::ledger {
 
 inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
-inline constexpr std::uint32_t version = 3;
+inline constexpr std::uint32_t version = 4;
 
 // Both are multiples of every Linux page size, so that a chunk can be mapped alone.
 inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
@@ -88,6 +88,7 @@ enum class ObjectType : std::uint8_t {
   usm,
   command_buffer,
   semaphore,
+  accelerator,
   link,  // no OpenCL object: it lets a record keep more than two others alive
 };
 inline constexpr std::size_t object_type_count = static_cast<std::size_t>(ObjectType::link);

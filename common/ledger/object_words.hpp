@@ -38,6 +38,8 @@ constexpr ObjectWords words_for(ledger::ObjectType type) {
     case command_buffer:
       return {"command-buffer", "clRetainCommandBufferKHR", "clReleaseCommandBufferKHR"};
     case semaphore: return {"semaphore", "clRetainSemaphoreKHR", "clReleaseSemaphoreKHR"};
+    case accelerator:
+      return {"accelerator", "clRetainAcceleratorINTEL", "clReleaseAcceleratorINTEL"};
     case link: break;
   }
   return {};

@@ -30,8 +30,9 @@ cl_int error_for(ObjectType expected) {
     case ObjectType::kernel: return CL_INVALID_KERNEL;
     case ObjectType::event: return CL_INVALID_EVENT;
     case ObjectType::sub_device: return CL_INVALID_DEVICE;
-    case ObjectType::command_buffer: return CL_INVALID_COMMAND_BUFFER_KHR;
-    case ObjectType::semaphore: return CL_INVALID_SEMAPHORE_KHR;
+    case ObjectType::command_buffer: return extension::invalid_command_buffer;
+    case ObjectType::semaphore: return extension::invalid_semaphore;
+    case ObjectType::accelerator: return extension::invalid_accelerator;
     default: return CL_INVALID_VALUE;
   }
 }

@@ -15,7 +15,7 @@ namespace clleak::layer {
 // The ways in which the program can get an object that the layer has not seen. Such an object may
 // have the address of a dead one, so using that address is then no proof of a fault.
 struct Unseen {
-  std::atomic<bool> objects = false;  // the program has an unknown function that creates
+  std::atomic<bool> objects = false;  // the program has called an unknown function that creates
   std::atomic<bool> events = false;   // or one that enqueues
   std::atomic<int> programs = 0;      // links under way, whose callbacks get the program early
 };

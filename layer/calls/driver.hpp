@@ -4,6 +4,7 @@
 
 #include <type_traits>
 
+#include "layer/calls/extension_types.hpp"
 #include "layer/objects/handle.hpp"
 
 namespace clleak::layer {
@@ -35,6 +36,7 @@ inline Handle handle(cl_kernel object) { return {object, ObjectType::kernel}; }
 inline Handle handle(cl_event object) { return {object, ObjectType::event}; }
 inline Handle handle(cl_command_buffer_khr object) { return {object, ObjectType::command_buffer}; }
 inline Handle handle(cl_semaphore_khr object) { return {object, ObjectType::semaphore}; }
+inline Handle handle(cl_accelerator_intel object) { return {object, ObjectType::accelerator}; }
 // A root device is never recorded, so it is simply an unknown handle.
 inline Handle handle(cl_device_id object) { return {object, ObjectType::sub_device}; }
 inline Handle svm_handle(const void* pointer) { return {pointer, ObjectType::svm}; }

@@ -84,4 +84,16 @@ cl_int SetPointerArgument::call(const char* /*name*/,
   return result;
 }
 
+cl_int SetDeviceAddressArgument::call(const char* /*name*/,
+                                      cl_int (*forward)(cl_kernel, cl_uint, cl_ulong),
+                                      cl_kernel kernel, cl_uint index, cl_ulong address) {
+  const cl_int result = forward(kernel, index, address);
+  if (result != CL_SUCCESS) return result;
+  record([&](Recorder& recorder) {
+    if (ArgumentSet* arguments = arguments_of(recorder, kernel))
+      bind(recorder, *arguments, index, recorder.device_addresses.buffer_at(address), nullptr);
+  });
+  return result;
+}
+
 }  // namespace clleak::layer::handlers

@@ -41,4 +41,9 @@ struct SetPointerArgument {
                      cl_kernel kernel, cl_uint index, const void* pointer);
 };
 
+struct SetDeviceAddressArgument {
+  static cl_int call(const char* name, cl_int (*forward)(cl_kernel, cl_uint, cl_ulong),
+                     cl_kernel kernel, cl_uint index, cl_ulong address);
+};
+
 }  // namespace clleak::layer::handlers

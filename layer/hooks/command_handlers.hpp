@@ -90,7 +90,7 @@ struct Enqueue {
     Blocking blocking = Blocking::no;
     if constexpr (if_flagged != Blocking::no) {
       constexpr std::size_t flag_index = index_of<cl_bool, Arguments...>;
-      static_assert(flag_index == 1 || flag_index == 2);
+      static_assert(flag_index < list_index - 1, "that is the length of the wait list");
       if (std::get<flag_index>(arguments) != CL_FALSE) blocking = if_flagged;
     }
     auto& event = std::get<cl_event*>(arguments);

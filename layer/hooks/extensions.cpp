@@ -7,27 +7,16 @@
 
 #include "layer/hooks/argument_handlers.hpp"
 #include "layer/hooks/command_handlers.hpp"
+#include "layer/hooks/extension_signatures.hpp"
 #include "layer/hooks/hook_table.hpp"
 #include "layer/hooks/object_handlers.hpp"
 #include "layer/hooks/query_handlers.hpp"
+#include "layer/hooks/unknown_functions.hpp"
 
 namespace clleak::layer {
 namespace {
 
 using namespace handlers;
-
-// Debian 12's headers lack these, or have them only beside another library's.
-using clRemapCommandBufferKHR_fn = cl_command_buffer_khr (*)(cl_command_buffer_khr, cl_bool,
-                                                             cl_uint, const cl_command_queue*,
-                                                             cl_uint, const void*, void*, cl_int*);
-using clSVMAllocWithPropertiesKHR_fn = void* (*)(cl_context, const cl_properties*, cl_uint, size_t,
-                                                 cl_int*);
-using clSVMFreeWithPropertiesKHR_fn = cl_int (*)(cl_context, const cl_properties*, cl_bitfield,
-                                                 void*);
-using clCreateFromVA_APIMediaSurfaceINTEL_fn = cl_mem (*)(cl_context, cl_mem_flags, void*, cl_uint,
-                                                          cl_int*);
-using clEnqueueAcquireVA_APIMediaSurfacesINTEL_fn = decltype(driver.clEnqueueAcquireGLObjects);
-using clEnqueueReleaseVA_APIMediaSurfacesINTEL_fn = decltype(driver.clEnqueueReleaseGLObjects);
 
 template <class Function, class Handler, class Name>
 class Extension;
@@ -36,6 +25,8 @@ class Extension;
 template <class Result, class... Arguments, class Handler, class Name>
 class Extension<Result (*)(Arguments...), Handler, Name> {
  public:
+  static constexpr std::size_t parameters = sizeof...(Arguments);
+
   // Null if there are too many platforms.
   static void* hook_for(void* function) {
     constexpr auto hooks = make_hooks(std::make_index_sequence<most_platforms>());
@@ -70,34 +61,49 @@ class Extension<Result (*)(Arguments...), Handler, Name> {
   static inline std::array<std::atomic<void*>, most_platforms> functions{};
 };
 
-struct ExtensionRule {
-  std::string_view name;
-  void* (*hook_for)(void* function);
-};
-
 template <class Function, class Handler, class Name>
 constexpr ExtensionRule rule(Name name) {
-  return {name(), Extension<Function, Handler, Name>::hook_for};
+  using Hooks = Extension<Function, Handler, Name>;
+  return {name(), Hooks::parameters, Hooks::hook_for};
 }
 
-#define EXTENSION(function, ...) rule<function##_fn, __VA_ARGS__>([] { return #function; })
+#define EXTENSION(function, ...) rule<signatures::function, __VA_ARGS__>([] { return #function; })
 
 // The calls that record into a command buffer are left alone: their parameters differ between
 // drivers. NOLINTNEXTLINE(modernize-avoid-c-arrays): so that the compiler counts the lines
-constexpr ExtensionRule extension_rules[] = {
+constexpr ExtensionRule rules_by_name[] = {
     EXTENSION(clCreateCommandQueueWithPropertiesKHR, Create<CommandQueue>),
     EXTENSION(clCreateProgramWithILKHR, Create<InContext<ObjectType::program>>),
+    EXTENSION(clCreateProgramWithDefinedBuiltInKernelsEXP, Create<InContext<ObjectType::program>>),
+    EXTENSION(clImportMemoryARM, Create<ImportedBuffer>),
     EXTENSION(clCreateBufferWithPropertiesINTEL, Create<Buffer>),
     EXTENSION(clCreateFromVA_APIMediaSurfaceINTEL, Create<InContext<ObjectType::image>>),
+    EXTENSION(clSetKernelArgDevicePointerEXT, SetDeviceAddressArgument),
+    EXTENSION(clEnqueueAcquireGrallocObjectsIMG, Enqueue<>),
     EXTENSION(clEnqueueAcquireVA_APIMediaSurfacesINTEL, Enqueue<>),
     EXTENSION(clEnqueueAcquireExternalMemObjectsKHR, Enqueue<>),
     EXTENSION(clEnqueueMigrateMemObjectEXT, Enqueue<>),
+    EXTENSION(clEnqueueGenerateMipmapIMG, Enqueue<>),
+    EXTENSION(clEnqueueReadHostPipeINTEL, Read),
+    EXTENSION(clEnqueueWriteHostPipeINTEL, Write),
+    EXTENSION(clEnqueueReleaseGrallocObjectsIMG, Cleanup),
     EXTENSION(clEnqueueReleaseVA_APIMediaSurfacesINTEL, Cleanup),
     EXTENSION(clEnqueueReleaseExternalMemObjectsKHR, Cleanup),
 
     // Shared memory
     EXTENSION(clSVMAllocWithPropertiesKHR, Create<Svm>),
     EXTENSION(clSVMFreeWithPropertiesKHR, Free<ObjectType::svm, true>),
+    EXTENSION(clEnqueueSVMMemcpyRectPOCL, CopyPointers),
+    EXTENSION(clEnqueueSVMMemFillRectPOCL, Enqueue<1>),
+    EXTENSION(clSVMAllocARM, Create<Svm>),
+    EXTENSION(clSVMFreeARM, Free<ObjectType::svm>),
+    EXTENSION(clSetKernelArgSVMPointerARM, SetPointerArgument),
+    EXTENSION(clSetKernelExecInfoARM, Use),
+    EXTENSION(clEnqueueSVMFreeARM, EnqueueSvmFree),
+    EXTENSION(clEnqueueSVMMemcpyARM, CopyPointers),
+    EXTENSION(clEnqueueSVMMemFillARM, Enqueue<1>),
+    EXTENSION(clEnqueueSVMMapARM, MapSvm),
+    EXTENSION(clEnqueueSVMUnmapARM, UnmapSvm),
     EXTENSION(clHostMemAllocINTEL, Create<Usm>),
     EXTENSION(clDeviceMemAllocINTEL, Create<Usm>),
     EXTENSION(clSharedMemAllocINTEL, WithOptionalDevice<Create<Usm>>),
@@ -127,38 +133,24 @@ constexpr ExtensionRule extension_rules[] = {
     EXTENSION(clGetSemaphoreInfoKHR, Query<>),
     EXTENSION(clEnqueueWaitSemaphoresKHR, Enqueue<>),
     EXTENSION(clEnqueueSignalSemaphoresKHR, Enqueue<>),
+
+    // Accelerators
+    EXTENSION(clCreateAcceleratorINTEL, Create<InContext<ObjectType::accelerator>>),
+    EXTENSION(clRetainAcceleratorINTEL, Retain),
+    EXTENSION(clReleaseAcceleratorINTEL, Release),
+    EXTENSION(clGetAcceleratorInfoINTEL, Query<>),
 };
-
-bool creates(std::string_view name) {
-  constexpr std::array<std::string_view, 4> verbs = {"clCreate", "clImport", "clClone", "clRemap"};
-  return std::ranges::any_of(verbs,
-                             [&](std::string_view verb) { return name.starts_with(verb); }) ||
-         (name.find("Alloc") != std::string_view::npos && !name.starts_with("clGet"));
-}
-
-void note_unknown(std::string_view name) {
-  const bool enqueues = name.starts_with("clEnqueue");
-  if (!enqueues && !creates(name)) return;
-  (enqueues ? unseen.events : unseen.objects) = true;
-  record([&](Recorder& recorder) {
-    const Index text = recorder.names.intern(name);
-    for (Index& index : recorder.ledger.header().unknown_extensions) {
-      Index known = 0;
-      if (std::atomic_ref(index).compare_exchange_strong(known, text) || known == text) return;
-    }
-  });
-}
 
 }  // namespace
 
+std::span<const ExtensionRule> extension_rules() { return rules_by_name; }
+
 void* hook_extension(std::string_view name, void* function) {
-  // A function with a slot is the loader's own, and comes back through the layer.
-  if (std::ranges::count(slot_rules(), name, &SlotRule::name) > 0) return function;
-  const auto* known = std::ranges::find(extension_rules, name, &ExtensionRule::name);
-  if (void* hook = known != std::end(extension_rules) ? known->hook_for(function) : nullptr)
+  if (void* through_layer = through_slot(name, function)) return through_layer;
+  const auto* known = std::ranges::find(rules_by_name, name, &ExtensionRule::name);
+  if (void* hook = known != std::end(rules_by_name) ? known->hook_for(function) : nullptr)
     return hook;
-  note_unknown(name);
-  return function;
+  return creates_or_enqueues(name) ? watch_for_calls(name, function) : function;
 }
 
 }  // namespace clleak::layer

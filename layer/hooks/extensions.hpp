@@ -1,12 +1,21 @@
 // Functions that have no slot in the dispatch table. The program looks them up by name.
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <tuple>
 
 #include "layer/calls/api.hpp"
 
 namespace clleak::layer {
+
+struct ExtensionRule {
+  std::string_view name;
+  std::size_t parameters;
+  void* (*hook_for)(void* function);
+};
+
+std::span<const ExtensionRule> extension_rules();
 
 // What to give the program for the driver's function of that name: a hook, or the function itself.
 void* hook_extension(std::string_view name, void* function);

@@ -167,7 +167,7 @@ constexpr SlotRule rules[] = {
     HOOK(clGetDeviceInfo, Query<>),
     HOOK(clGetContextInfo, Query<>),
     HOOK(clGetCommandQueueInfo, Query<>),
-    HOOK(clGetMemObjectInfo, Query<>),
+    HOOK(clGetMemObjectInfo, Query<MemoryQuery>),
     HOOK(clGetImageInfo, Query<>),
     HOOK(clGetSamplerInfo, Query<>),
     HOOK(clGetProgramInfo, Query<>),
@@ -224,6 +224,15 @@ constexpr SlotRule rules[] = {
     PASS(clEnqueueReleaseDX9MediaSurfacesKHR),
 };
 
+cl_icd_dispatch installed;  // the loader passes a null slot through
+
+void* in_slot(const cl_icd_dispatch& table, std::size_t slot) {
+  void* function = nullptr;
+  std::memcpy(&function, reinterpret_cast<const char*>(&table) + slot * sizeof function,
+              sizeof function);
+  return function;
+}
+
 // Loaders' tables differ in length; what is past the end stays null.
 cl_icd_dispatch copy_of(const cl_icd_dispatch& table, cl_uint entries) {
   cl_icd_dispatch copy{};
@@ -246,11 +255,21 @@ bool can_hook(const cl_icd_dispatch& target, cl_uint entries) {
 const cl_icd_dispatch& install_hooks(const cl_icd_dispatch& target, cl_uint entries) {
   // A copy, since the Khronos loader frees a lower layer's table at exit.
   driver = copy_of(target, entries);
-  static cl_icd_dispatch hooks{};  // the loader passes a null slot through
   for (const SlotRule& rule : rules) {
-    if (rule.install != nullptr) rule.install(hooks);
+    if (rule.install != nullptr) rule.install(installed);
   }
-  return hooks;
+  return installed;
+}
+
+void* through_slot(std::string_view name, void* function) {
+  const auto* rule = std::ranges::find(rules, name, &SlotRule::name);
+  if (rule == std::end(rules)) return nullptr;
+  if (rule->install == nullptr) return function;
+  void* hook = in_slot(installed, rule->slot);
+  if (hook == nullptr) return nullptr;  // the loader lacks it, so the function is a driver's
+  // A loader with layers gives its own entry point, which comes back through the layer. One behind
+  // the stand-in gives the very function that the layer calls.
+  return function == in_slot(driver, rule->slot) ? hook : function;
 }
 
 }  // namespace clleak::layer

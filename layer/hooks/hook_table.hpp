@@ -8,7 +8,9 @@
 
 namespace clleak::layer {
 
-inline constexpr cl_uint dispatch_entries = sizeof(cl_icd_dispatch) / sizeof(void*);
+// The table as of OpenCL 3.0. Later slots make no object and no command.
+inline constexpr cl_uint dispatch_entries =
+    offsetof(cl_icd_dispatch, clSetContextDestructorCallback) / sizeof(void*) + 1;
 
 struct SlotRule {
   std::string_view name;
@@ -24,5 +26,9 @@ bool can_hook(const cl_icd_dispatch& target, cl_uint entries);
 
 // Makes `target` the driver, and returns the table to give the loader.
 const cl_icd_dispatch& install_hooks(const cl_icd_dispatch& target, cl_uint entries);
+
+// For a function that the program has looked up by name: an address by which its calls reach the
+// layer through its slot. Null if it has none.
+void* through_slot(std::string_view name, void* function);
 
 }  // namespace clleak::layer

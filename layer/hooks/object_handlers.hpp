@@ -72,6 +72,14 @@ struct Buffer {
   }
 };
 
+struct ImportedBuffer {
+  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags,
+                   const intptr_t*, void*, size_t bytes, cl_int*) {
+    constexpr size_t whole_allocation = SIZE_MAX;
+    creation.object(handle(made), handle(context), bytes != whole_allocation ? bytes : 0);
+  }
+};
+
 struct SubBuffer {
   static void note(const Creation& creation, cl_mem made, cl_mem parent, auto...) {
     creation.object({made, ObjectType::sub_buffer}, handle(parent));

@@ -29,7 +29,7 @@ LedgerWriter::LedgerWriter(const std::string& folder) {
   header_->started = static_cast<std::uint64_t>(started);
   header_->pid = this_process();
   header_->version = ledger::version;
-  std::atomic_signal_fence(std::memory_order_release);
+  order_stores();
   header_->magic = ledger::magic;
 }
 

@@ -9,6 +9,7 @@
 
 #include "common/ledger/layout.hpp"
 #include "common/platform/clock.hpp"
+#include "common/platform/fences.hpp"
 #include "common/platform/files.hpp"
 #include "layer/ledger/counters.hpp"
 
@@ -99,7 +100,7 @@ class LedgerWriter {
   template <class Record>
   static void withdraw(Record& record) {
     std::atomic_ref(record.sequence).store(record.sequence + 1, std::memory_order_release);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
+    order_stores();  // a reader must not see the record's next content under its old number
   }
 
  private:

@@ -74,9 +74,9 @@ CLLEAK_RARE_PATH void open_ledger(bool forked) {
 
 // ocl-icd cuts the variable at its first colon, in place, so children would lose the other layers.
 void restore_layer_list() {
-  const std::string whole = environment_variable(run_layers_variable);
-  if (whole.starts_with(environment_variable(layers_variable) + ":")) {
-    set_environment_variable(layers_variable, whole);
+  for (const auto& [name, whole_copy] : layer_variables) {
+    const std::string whole = environment_variable(whole_copy);
+    if (whole.starts_with(environment_variable(name) + ":")) set_environment_variable(name, whole);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
 #include "layer/objects/allocations.hpp"
+#include "layer/objects/device_addresses.hpp"
 #include "layer/objects/kernel_arguments.hpp"
 #include "layer/objects/last_releases.hpp"
 #include "layer/objects/mappings.hpp"
@@ -37,6 +38,7 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   // The first queue that each was recorded for, by its call number.
   ShardedMap<const void*> command_buffer_queues;
   Allocations allocations;
+  DeviceAddresses device_addresses{objects};
   LastReleases last_releases;
   Mappings mappings{ledger};
   Misuses misuses{ledger, warnings};

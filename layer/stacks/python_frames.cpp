@@ -28,7 +28,7 @@ struct Python {
   void (*decref)(void*);
   void (*fetch_error)(void**, void**, void**);
   void (*restore_error)(void*, void*, void*);
-  int (*disable_gc)();  // these two came in 3.10
+  int (*disable_gc)();  // these two are null before 3.10, and from 3.12
   int (*enable_gc)();
   int (*ensure_gil)();  // null unless the user allows it
   void (*release_gil)(int);
@@ -101,7 +101,10 @@ void find_python(bool may_take_gil) {
     python.instruction_of_frame = python.line_of_frame;
   if (python.found && may_take_gil && look_up(python.release_gil, "PyGILState_Release"))
     look_up(python.ensure_gil, "PyGILState_Ensure");
-  if (python.found && look_up(python.enable_gc, "PyGC_Enable"))
+  // From 3.12, an allocation never starts a collection. And with no GIL, to pause the collector
+  // would undo what another thread does to it meanwhile.
+  const bool is_before_3_12 = find_global_symbol("PyErr_GetRaisedException") == nullptr;
+  if (python.found && is_before_3_12 && look_up(python.enable_gc, "PyGC_Enable"))
     look_up(python.disable_gc, "PyGC_Disable");
 }
 

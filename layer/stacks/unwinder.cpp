@@ -41,7 +41,7 @@ __attribute__((no_sanitize("address", "thread"))) int access_memory(unw_addr_spa
 // those descriptors and reused the numbers, libunwind would read and write the program's files. So
 // it starts in a helper, which takes the pipe with it, and tests addresses our way.
 void prepare_unwinder() {
-  run_in_helper_process([] { return unw_get_accessors(unw_local_addr_space) == nullptr ? 1 : 0; });
+  run_in_helper_process([] { unw_get_accessors(unw_local_addr_space); });
   unw_get_accessors(unw_local_addr_space)->access_mem = access_memory;
   exit_function = code_of_exit();
 }

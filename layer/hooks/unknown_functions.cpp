@@ -1,0 +1,94 @@
+#include "layer/hooks/unknown_functions.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "layer/calls/checks.hpp"
+
+namespace clleak::layer {
+namespace {
+
+struct UnknownFunction {
+  std::string name;
+  void* address;
+};
+
+constexpr std::size_t stub_count = 64;
+std::array<std::atomic<const UnknownFunction*>, stub_count> unknown_functions;
+
+bool enqueues(std::string_view name) { return name.starts_with("clEnqueue"); }
+
+void note_gap(std::string_view name) {
+  (enqueues(name) ? unseen.events : unseen.objects) = true;
+  if (current_recorder() == nullptr) open_ledger_if_forked();
+  record([&](Recorder& recorder) {
+    const Index text = recorder.names.intern(name);
+    for (Index& index : recorder.ledger.header().unknown_extensions) {
+      Index known = 0;
+      if (std::atomic_ref(index).compare_exchange_strong(known, text) || known == text) return;
+    }
+  });
+}
+
+// A stub knows no signature. It passes on every register that can hold an argument, and more of the
+// stack than any OpenCL function takes.
+template <class... Words>
+struct Stubs {
+  template <std::size_t index>
+  static std::uintptr_t CL_API_CALL stub(Words... words) {
+    const UnknownFunction& function = *unknown_functions[index].load();
+    note_gap(function.name);
+    const auto result = reinterpret_cast<std::uintptr_t (*)(Words...)>(function.address)(words...);
+    // A tail call would write those words back, and some of them are the caller's variables.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return result;
+  }
+
+  template <std::size_t... indexes>
+  static void* at(std::size_t index, std::index_sequence<indexes...> /*all*/) {
+    return reinterpret_cast<void*>(std::array{stub<indexes>...}[index]);
+  }
+};
+
+template <class Type, std::size_t>
+using Repeat = Type;
+
+template <std::size_t... integers, std::size_t... floats>
+void* stub_at(std::size_t index, std::index_sequence<integers...>, std::index_sequence<floats...>) {
+  return Stubs<Repeat<std::uintptr_t, integers>..., Repeat<double, floats>...>::at(
+      index, std::make_index_sequence<stub_count>());
+}
+
+}  // namespace
+
+bool creates_or_enqueues(std::string_view name) {
+  constexpr std::array<std::string_view, 4> verbs = {"clCreate", "clImport", "clClone", "clRemap"};
+  return enqueues(name) ||
+         std::ranges::any_of(verbs,
+                             [&](std::string_view verb) { return name.starts_with(verb); }) ||
+         (name.find("Alloc") != std::string_view::npos && !name.starts_with("clGet"));
+}
+
+void* watch_for_calls(std::string_view name, void* function) {
+  const KeepErrno keep_errno;
+  try {
+    auto wanted = std::make_unique<UnknownFunction>(UnknownFunction{std::string(name), function});
+    for (std::size_t index = 0; index < stub_count; ++index) {
+      const UnknownFunction* known = nullptr;
+      if (unknown_functions[index].compare_exchange_strong(known, wanted.get()))
+        known = wanted.release();
+      if (known->address == function && known->name == name)
+        return stub_at(index, std::make_index_sequence<20>(), std::make_index_sequence<8>());
+    }
+  } catch (const std::bad_alloc&) {
+  }
+  note_gap(name);  // with no stub, any call would go unnoticed
+  return function;
+}
+
+}  // namespace clleak::layer
