@@ -3,17 +3,19 @@ find_package(CLI11 REQUIRED)
 set(CURSES_NEED_NCURSES ON)
 set(CURSES_NEED_WIDE ON)
 find_package(Curses REQUIRED)
-find_package(Dygraphs REQUIRED)
+find_package(Dygraphs)
 find_package(fmt REQUIRED)
 find_package(Libdw REQUIRED)
 find_package(nlohmann_json REQUIRED)
+
+add_subdirectory(stand_in)
 
 # The code that goes through ledgers and debug information, which may be large.
 file(GLOB core_sources CONFIGURE_DEPENDS cli/analysis/*.cpp cli/evidence/*.cpp cli/findings/*.cpp
   cli/model/*.cpp cli/read/ledger_*.cpp cli/symbols/*.cpp)
 add_library(clleak_cli_core STATIC ${core_sources})
 clleak_unity_build(clleak_cli_core)
-target_link_libraries(clleak_cli_core PUBLIC clleak_common fmt::fmt PRIVATE Libdw::Libdw)
+target_link_libraries(clleak_cli_core PUBLIC clleak_common fmt::fmt-header-only PRIVATE Libdw::Libdw)
 
 # The rest is mostly templates from CLI11 and the JSON library, and no run spends its time there.
 # Each of those heavy headers is in one unit only, and -O1 compiles them in two thirds of the time.
@@ -28,7 +30,8 @@ set_source_files_properties(cli/top/screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLU
 clleak_unity_build(clleak_cli)
 target_compile_options(clleak_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(clleak_cli PRIVATE
-  CLLEAK_LAYER_FROM_EXECUTABLE="${clleak_bin_to_layer}/$<TARGET_FILE_NAME:clleak_layer>")
+  CLLEAK_LAYER_FROM_EXECUTABLE="${clleak_bin_to_layer}/$<TARGET_FILE_NAME:clleak_layer>"
+  CLLEAK_STAND_IN_FROM_EXECUTABLE="${clleak_bin_to_layer}/${clleak_stand_in_folder}")
 target_link_libraries(clleak_cli
   PUBLIC clleak_cli_core
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json OpenCL::Headers ${CURSES_LIBRARIES})
@@ -37,13 +40,15 @@ include(cmake/EmbedPage.cmake)
 
 add_executable(clleak cli/main.cpp)
 target_link_libraries(clleak PRIVATE clleak_cli)
+# For the tarball: a shared libstdc++ from this system would ask for this system's glibc.
+target_link_options(clleak PRIVATE $<$<CONFIG:Release>:-static-libstdc++>)
 set_target_properties(clleak PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${clleak_bin_dir}$<0:>")
-add_dependencies(clleak clleak_layer)
+add_dependencies(clleak clleak_layer clleak_stand_in)
 add_executable(clleak::clleak ALIAS clleak)
 
 add_executable(clleak_write_manual manual/write_manual.cpp)
-target_link_libraries(clleak_write_manual PRIVATE clleak_common fmt::fmt)
+target_link_libraries(clleak_write_manual PRIVATE clleak_common fmt::fmt-header-only)
 add_custom_command(OUTPUT clleak.1 clleak.bash
   COMMAND clleak_write_manual clleak.1 clleak.bash DEPENDS clleak_write_manual)
 add_custom_target(clleak_manual ALL DEPENDS clleak.1 clleak.bash)

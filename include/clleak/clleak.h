@@ -10,6 +10,7 @@
 
 #ifdef __linux__
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #endif
@@ -25,28 +26,88 @@ typedef struct clleak_object {
 
 typedef void (*clleak_detail_function)(void);
 
-/* The layer answers through the loader's look-up of extensions. */
-static inline clleak_detail_function clleak_detail_find(const char* name) {
-  clleak_detail_function function = NULL;
 #ifdef __linux__
-  static void* cache;
-  void* look_up = __atomic_load_n(&cache, __ATOMIC_ACQUIRE);
-  const char* layers = look_up == NULL ? getenv("OPENCL_LAYERS") : NULL;
-  if (layers != NULL && *layers != 0) {
-    void* loader = dlopen("libOpenCL.so.1", RTLD_LAZY);
-    look_up = loader != NULL ? dlsym(loader, "clGetExtensionFunctionAddress") : NULL;
+/* The layer answers through the loader's look-up of extensions. */
+typedef void* (*clleak_detail_look_up)(const char*);
+
+/* Null unless the program is linked with a loader, of any name. */
+static void* clleak_detail_linked(const char* name)
+    __attribute__((weakref("clGetExtensionFunctionAddress")));
+
+static inline int clleak_detail_mentions(const char* variable, const char* text) {
+  const char* value = getenv(variable);
+  return value != NULL && *value != 0 && strstr(value, text) != NULL ? 1 : 0;
+}
+
+/* Whether the environment asks for a layer with that text in its path, or for clleak's stand-in. */
+static inline int clleak_detail_asks_for(const char* layer) {
+  return clleak_detail_mentions("OPENCL_LAYERS", layer) |
+         clleak_detail_mentions("OCL_ICD_LAYERS", layer) |
+         clleak_detail_mentions("LD_LIBRARY_PATH", "clleak/stand-in") |
+         clleak_detail_mentions("LD_PRELOAD", "clleak/stand-in");
+}
+
+/* Null unless the layer is behind it. */
+static inline clleak_detail_look_up clleak_detail_checked(clleak_detail_look_up look_up) {
+  return look_up != NULL && look_up("clleak_mark") != NULL ? look_up : NULL;
+}
+
+static inline clleak_detail_look_up clleak_detail_from(void* loader) {
+  void* symbol = loader != NULL ? dlsym(loader, "clGetExtensionFunctionAddress") : NULL;
+  clleak_detail_look_up look_up = NULL;
+  memcpy(&look_up, &symbol, sizeof look_up); /* NOLINT(clang-analyzer-security.*) */
+  return clleak_detail_checked(look_up);
+}
+
+/* A process that has a loader gets no second one: the layer behind that would see none of its
+ * calls, and would answer that nothing is alive. */
+static inline clleak_detail_look_up clleak_detail_search(void) {
+  char line[4352];
+  int has_loader = 0;
+  clleak_detail_look_up look_up = clleak_detail_linked;
+  FILE* mappings = NULL;
+  if (look_up != NULL) return clleak_detail_checked(look_up);
+
+  mappings = fopen("/proc/self/maps", "re");
+  while (mappings != NULL && look_up == NULL && fgets(line, (int)sizeof line, mappings) != NULL) {
+    const char* name = strrchr(line, '/');
+    if (name == NULL || strncmp(name, "/libOpenCL", strlen("/libOpenCL")) != 0) continue;
+    has_loader = 1;
+    line[strcspn(line, "\n")] = 0;
+    look_up = clleak_detail_from(dlopen(strchr(line, '/'), RTLD_LAZY | RTLD_NOLOAD));
+  }
+  if (mappings != NULL) (void)fclose(mappings);
+  return has_loader != 0 ? look_up : clleak_detail_from(dlopen("libOpenCL.so.1", RTLD_LAZY));
+}
+
+static inline clleak_detail_function clleak_detail_find(const char* name) {
+  static clleak_detail_look_up cache;
+  static int warned;
+  clleak_detail_function function = NULL;
+  clleak_detail_look_up look_up = __atomic_load_n(&cache, __ATOMIC_ACQUIRE);
+  if (look_up == NULL && clleak_detail_asks_for("") != 0) {
+    look_up = clleak_detail_search();
     __atomic_store_n(&cache, look_up, __ATOMIC_RELEASE);
+    if (look_up == NULL && clleak_detail_asks_for("clleak") != 0 &&
+        __atomic_exchange_n(&warned, 1, __ATOMIC_RELAXED) == 0) {
+      (void)fputs(
+          "clleak: clleak.h cannot reach the layer, so its checks pass unseen; "
+          "clleak doctor PROGRAM says why\n",
+          stderr);
+    }
   }
   if (look_up != NULL) {
-    clleak_detail_function (*ask)(const char*) = NULL;
-    memcpy(&ask, &look_up, sizeof ask); /* NOLINT(clang-analyzer-security.*) */
-    function = ask(name);
+    void* address = look_up(name);
+    memcpy(&function, &address, sizeof function); /* NOLINT(clang-analyzer-security.*) */
   }
-#else
-  (void)name;
-#endif
   return function;
 }
+#else
+static inline clleak_detail_function clleak_detail_find(const char* name) {
+  (void)name;
+  return NULL;
+}
+#endif
 
 /* Whether clleak is auditing this process. */
 static inline int clleak_is_active(void) {

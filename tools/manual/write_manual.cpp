@@ -1,5 +1,6 @@
 // write_manual MAN_PAGE COMPLETION: makes both from the option table, during the build.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <fstream>

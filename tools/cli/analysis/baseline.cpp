@@ -1,6 +1,7 @@
 #include "tools/cli/analysis/baseline.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>

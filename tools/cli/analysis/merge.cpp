@@ -1,6 +1,6 @@
 #include "tools/cli/analysis/merge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

@@ -1,6 +1,6 @@
 #include "tools/cli/commands/command_line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -124,7 +124,7 @@ const char* fault_in_operands(const CommandLine& line) {
                  ? "top takes one pid, or none for all your audited processes"
                  : nullptr;
     case CommandLine::Action::doctor:
-      return count != 0 ? "doctor takes no program or file" : nullptr;
+      return count > 1 ? "doctor takes one program, without its arguments, or none" : nullptr;
     default:
       return count == 0 ? "no program to run; usage: clleak [options] program [args...]" : nullptr;
   }
@@ -151,6 +151,7 @@ CommandLine parse_command_line(std::vector<std::string> arguments, const std::st
   const CLI::Option* help = app.add_flag("-h,--help");
   const CLI::Option* version = app.add_flag("--version");
   const CLI::Option* print_layer = app.add_flag("--print-layer");
+  const CLI::Option* print_stand_in = app.add_flag("--print-stand-in");
   if (reporting)
     app.add_option_function<int>("--no-ledger", [&](int error) { line.no_ledger = error; });
   try {
@@ -170,9 +171,9 @@ CommandLine parse_command_line(std::vector<std::string> arguments, const std::st
   if (*help || *version) {
     line.action = Action::print_text;
     line.text = *help ? help_text() : "clleak " CLLEAK_VERSION "\n";
-  } else if (*print_layer) {
+  } else if (*print_layer || *print_stand_in) {
     // A bad variable must not fail this: the program would run with no layer, and in silence.
-    line.action = Action::print_layer;
+    line.action = *print_layer ? Action::print_layer : Action::print_stand_in;
   } else if (!from_variable.error.empty()) {
     throw std::invalid_argument(from_variable.error);
   } else if (const char* fault = fault_in_operands(line)) {

@@ -10,7 +10,7 @@
 namespace clleak {
 
 struct CommandLine {
-  enum class Action { run, report, diff, top, doctor, print_layer, print_text };
+  enum class Action { run, report, diff, top, doctor, print_layer, print_stand_in, print_text };
 
   Action action = Action::run;
   Options options;

@@ -1,10 +1,13 @@
 // clleak doctor: which loader and platforms, and does the layer load.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "common/stand_in/names.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/installation.hpp"
-#include "tools/cli/doctor/examination.hpp"
+#include "tools/cli/doctor/diagnosis.hpp"
 #include "tools/cli/findings/phrases.hpp"
+#include "tools/cli/loaders/obstacles.hpp"
+#include "tools/cli/loaders/program_loader.hpp"
 #include "tools/cli/output/outputs.hpp"
 #include "tools/cli/output/painter.hpp"
 #include "tools/cli/run/environment.hpp"
@@ -13,95 +16,99 @@
 namespace clleak {
 namespace {
 
-struct Problem {
-  std::string what;
-  std::string fix;
-};
-
-std::optional<Problem> diagnose(const Examination& found, const std::vector<Snapshot>& audited) {
-  const std::string get_a_loader =
-      "ocl-icd 2.3 or later (Debian: ocl-icd-libopencl1), or Khronos' loader";
-  if (!found.death.empty()) {
-    return Problem{
-        "a small OpenCL program " + found.death,
-        "See whether clinfo does the same. If so, remove that driver's .icd file or update it."};
-  }
-  if (found.loader_path.empty())
-    return Problem{"there is no ICD loader: " + found.loader_error,
-                   "Install " + get_a_loader + "."};
-  if (!found.preloaded.empty() && found.preloaded != found.loader_path) {
-    return Problem{found.preloaded + " takes OpenCL calls before the loader sees them",
-                   "Take it out of LD_PRELOAD, and use its driver through an .icd file."};
-  }
-  if (!found.layer_error.empty())
-    return Problem{"the layer cannot be loaded: " + found.layer_error,
-                   "Install what it lacks, or build clleak on this system."};
-  if (found.platforms.empty()) {
-    return Problem{
-        "the loader found no platform in " + found.vendors,
-        found.driver_errors.empty()
-            ? "Install a driver (Debian, for the CPU: pocl-opencl-icd), or point OCL_ICD_VENDORS "
-              "at one."
-            : "Repair a driver above, or install another (Debian, for the CPU: pocl-opencl-icd)."};
-  }
-  if (audited.empty()) {
-    const bool knows_layers =
-        read_file(found.loader_path).find(layers_variable) != std::string::npos;
-    return Problem{
-        knows_layers ? "the loader did not start the layer" : "this loader does not support layers",
-        knows_layers ? "Run again with OCL_ICD_DEBUG=15 or OCL_ICD_ENABLE_TRACE=1 to see why."
-                     : "Put the folder of " + get_a_loader + " first in LD_LIBRARY_PATH."};
-  }
-  if (!audited.front().missing_ledger.empty())
-    return Problem{audited.front().missing_ledger,
-                   "Set TMPDIR to a folder with a few megabytes free."};
-  if (found.contexts == 0)
-    return Problem{"no platform could create a context",
-                   "Check with clinfo that a device is available to this user."};
-  if (!audited.front().audited)
-    return Problem{"the layer started, but saw no call",
-                   "Take other layers out of OPENCL_LAYERS, and try again."};
-  return {};
+// Empty if none was named.
+std::string named_program(const CommandLine& line) {
+  if (line.operands.empty()) return {};
+  std::string program = find_program(line.operands.front());
+  if (program.empty())
+    throw std::runtime_error("cannot find an executable file for " + line.operands.front());
+  return program;
 }
+
+class Sheet {
+ public:
+  explicit Sheet(Color color) : painter_(painter_for(color, is_terminal(standard_output))) {}
+
+  void row(const char* label, const std::string& value) {
+    text_ += fmt::format("  {} {}\n", painter_.paint(fmt::format("{:<8}", label), faint),
+                         painter_.paint(value));
+  }
+
+  void loader_and_platforms(const Examination& found) {
+    if (found.loader_path.empty()) return row("loader", "none");
+    row("loader",
+        (found.loader_name.empty() ? "" : found.loader_name + " at ") + found.loader_path);
+    for (const Examination::Platform& platform : found.platforms) {
+      row("platform", platform.name);
+      row("", platform.devices.empty() ? "no device" : listed(platform.devices));
+    }
+  }
+
+  void conclude(const Problem& problem) {
+    for (const Driver& driver : problem.drivers)
+      row("driver", driver.listed_in + ": " + (driver.fault.empty() ? "it works" : driver.fault));
+    text_ += "\n" + painter_.paint("problem: ", style_of(Severity::error)) +
+             painter_.paint(problem.what, strong) + "\n";
+    row("fix", problem.fix);
+    print(text_);
+  }
+
+  void conclude(std::size_t contexts) const {
+    print(text_ + "\nclleak works here: it audited " + counted(contexts, "context") +
+          " in a small test.\n");
+  }
+
+ private:
+  Painter painter_;
+  std::string text_ = "clleak " CLLEAK_VERSION "\n";
+};
 
 }  // namespace
 
 int doctor_command(const CommandLine& line) {
-  const std::string layer = layer_path();
+  const std::string program = named_program(line);
+  StandInUse stand_in = plan_stand_in(program, stand_in_folder(), line.options);
+  const std::optional<Obstacle> obstacle = find_obstacle(program, stand_in);
+  const std::string linked = linked_opencl_library(program, stand_in);
+
+  Subject subject{stand_in.loader, {}, layer_path()};
+  if (subject.loader.empty()) subject.loader = linked;
+  if (subject.loader.empty()) subject.loader = loader_of(program, stand_in.folder).path;
+  // Most programs ask for libOpenCL.so.1, so a good libOpenCL.so must not hide a broken one.
+  if (program.empty() && stand_in.loader.empty() && !subject.loader.ends_with(loader_name))
+    subject.loader.clear();
+  if (!subject.loader.empty() && !supports_layers(subject.loader)) {
+    subject.stand_in = stand_in.folder + "/" + loader_name;
+    stand_in.loader = subject.loader;
+  }
+  if (subject.loader.empty()) subject.loader = loader_name;  // to hear why there is none
+
   RunFolder folder;
   if (folder.path().empty()) throw std::runtime_error(folder.problem());
-  const Examination found = examine(program_environment(layer, folder.path(), line.options), layer);
+  const Examination found =
+      examine(program_environment(subject.layer, stand_in, folder.path(), line.options), subject);
   const std::vector<Snapshot> audited = folder.collect();
   folder.discard_reported();
 
-  const Painter painter = painter_for(line.options.color, is_terminal(standard_output));
-  std::string text = "clleak " CLLEAK_VERSION "\n";
-  const auto row = [&](const char* label, const std::string& value) {
-    text += fmt::format("  {} {}\n", painter.paint(fmt::format("{:<8}", label), faint),
-                        painter.paint(value));
-  };
-  row("loader", found.loader_path.empty()
-                    ? "none"
-                    : (found.loader_name.empty() ? "an unknown one" : found.loader_name) + " at " +
-                          found.loader_path);
-  for (const Examination::Platform& platform : found.platforms) {
-    row("platform", platform.name);
-    row("", platform.devices.empty() ? "no device" : listed(platform.devices));
+  Sheet sheet(line.options.color);
+  if (!program.empty()) {
+    sheet.row("program", program);
+    if (linked.empty() && !obstacle)
+      sheet.row("", "links no OpenCL library; this is what it would get by the usual name");
   }
-  for (const std::string& error : found.driver_errors) row("driver", error);
-  row("layer", layer + (audited.empty() ? " did not start" : " loads"));
+  sheet.loader_and_platforms(found);
+  if (!subject.stand_in.empty())
+    sheet.row("route", "through the stand-in, since this loader has no layers");
+  sheet.row("layer", subject.layer + (audited.empty() ? " did not start" : " loads"));
 
-  const std::optional<Problem> problem = diagnose(found, audited);
-  if (problem) {
-    text += "\n" + painter.paint("problem: ", style_of(Severity::error)) +
-            painter.paint(problem->what, strong) + "\n";
-    row("fix", problem->fix);
-  } else {
-    text += "\nclleak works here: it audited " + counted(found.contexts, "context") +
-            " in a small test.\n";
+  const std::optional<Problem> problem =
+      obstacle ? Problem{obstacle->cause, obstacle->fix} : diagnose(found, audited);
+  if (!problem) {
+    sheet.conclude(found.contexts);
+    return 0;
   }
-  print(text);
-  return problem ? status_clleak_failed : 0;
+  sheet.conclude(*problem);
+  return status_clleak_failed;
 }
 
 }  // namespace clleak

@@ -7,10 +7,19 @@
 #include "common/platform/processes.hpp"
 
 namespace clleak {
+namespace {
+
+std::string from_executable(const char* relative_path) {
+  return (std::filesystem::path(this_executable()).parent_path() / relative_path)
+      .lexically_normal();
+}
+
+}  // namespace
+
+std::string stand_in_folder() { return from_executable(CLLEAK_STAND_IN_FROM_EXECUTABLE); }
 
 std::string layer_path() {
-  const std::filesystem::path executable = this_executable();
-  std::string layer = (executable.parent_path() / CLLEAK_LAYER_FROM_EXECUTABLE).lexically_normal();
+  std::string layer = from_executable(CLLEAK_LAYER_FROM_EXECUTABLE);
   // A loader skips a bad path without a word.
   if (!is_readable(layer)) throw_system_error("cannot find the layer at " + layer);
   if (layer.find(':') != std::string::npos) {

@@ -7,6 +7,8 @@
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/installation.hpp"
 #include "tools/cli/findings/audit_report.hpp"
+#include "tools/cli/loaders/obstacles.hpp"
+#include "tools/cli/loaders/program_loader.hpp"
 #include "tools/cli/output/outputs.hpp"
 #include "tools/cli/run/environment.hpp"
 #include "tools/cli/run/live_warnings.hpp"
@@ -48,8 +50,10 @@ void note_ending(Process& process, const ChildExit& ending) {
 int run_command(const CommandLine& line) {
   const std::string layer = layer_path();
   const Acceptance acceptance = Acceptance::from(line.options);
+  const std::string program_file = find_program(line.operands.front());
+  const StandInUse stand_in = plan_stand_in(program_file, stand_in_folder(), line.options);
   RunFolder folder;
-  Child child(line.operands, program_environment(layer, folder.path(), line.options));
+  Child child(line.operands, program_environment(layer, stand_in, folder.path(), line.options));
   Outputs outputs(line.options, child.pid());
   if (!outputs.problems().empty()) throw std::runtime_error(outputs.problems().front());
 
@@ -70,11 +74,15 @@ int run_command(const CommandLine& line) {
 
   const std::string folder_problem = folder.problem();
   std::vector<Snapshot> snapshots = folder.collect();
+  const bool layer_started = !snapshots.empty();
   Snapshot& program = program_snapshot(snapshots, child.pid(), line.operands);
   note_ending(program.process, ending);
   if (!folder_problem.empty()) program.missing_ledger = folder_problem;
 
-  const int own_status = outputs.deliver(analyse(snapshots, line.options, acceptance));
+  Report report = analyse(snapshots, line.options, acceptance);
+  if (const auto obstacle = layer_started ? std::nullopt : find_obstacle(program_file, stand_in))
+    report.gaps.push_back(obstacle->cause + ". " + obstacle->fix);
+  const int own_status = outputs.deliver(report);
   folder.discard_reported();
   constexpr int signal_base = 128;
   if (ending.signal) return signal_base + *ending.signal;

@@ -20,7 +20,7 @@ inline constexpr std::array ways_to_run = {
     UsageRow{"clleak report [options] FILE|PID...", "show or merge reports and processes"},
     UsageRow{"clleak diff [options] OLD.json NEW.json", "what is new, grown and fixed"},
     UsageRow{"clleak top [options] [PID]", "watch audited processes"},
-    UsageRow{"clleak doctor", "check the loader, drivers and layer"},
+    UsageRow{"clleak doctor [options] [PROGRAM]", "check the loader, drivers and layer"},
 };
 
 // In the order of CommandLine::Action, after `run`.
@@ -28,6 +28,7 @@ inline constexpr std::array<std::string_view, 4> subcommands = {"report", "diff"
 
 inline constexpr std::array other_options = {
     UsageRow{"--print-layer", "print the layer's path"},
+    UsageRow{"--print-stand-in", "print the folder of the stand-in loader"},
     UsageRow{"--version", "print the version"},
     UsageRow{"--help", "print this help; also -h"},
 };

@@ -3,13 +3,11 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <CL/cl.h>
-#include <fmt/core.h>
 
 #include <array>
 
 #include "common/platform/child_process.hpp"
 #include "common/platform/modules.hpp"
-#include "common/platform/processes.hpp"
 #include "common/text/strings.hpp"
 
 namespace clleak {
@@ -19,15 +17,12 @@ constexpr unsigned seconds_allowed = 60;
 
 // Each fact is written as soon as it is known, so that a crash loses none.
 enum class Fact : char {
-  preloaded = 'a',
-  loader_path,
+  loader_path = 'a',
   loader_name,
   loader_error,
   platform,
   device,
   context,
-  vendors,
-  driver_error,
   layer_error
 };
 
@@ -42,16 +37,17 @@ class Examiner {
  public:
   explicit Examiner(int facts) : facts_(facts) {}
 
-  void run(const std::string& layer) {
-    if (void* early = find_global_symbol("clGetPlatformIDs"))
-      tell(Fact::preloaded, module_path_at(early));
-    loader_ = open_library("libOpenCL.so.1", Binding::lazy);
+  void run(const Subject& subject) {
+    loader_ = open_library(subject.loader, Binding::lazy);
     void* entry = loader_ != nullptr ? find_symbol(loader_, "clGetPlatformIDs") : nullptr;
     if (entry == nullptr) return tell(Fact::loader_error, library_error());
     tell(Fact::loader_path, module_path_at(entry));
+    if (!subject.stand_in.empty()) loader_ = open_library(subject.stand_in, Binding::lazy);
+    if (loader_ == nullptr) return tell(Fact::layer_error, library_error());
     name_loader();
-    if (try_platforms() == 0) try_drivers();
-    if (open_library(layer, Binding::now) == nullptr) tell(Fact::layer_error, library_error());
+    try_platforms();
+    if (open_library(subject.layer, Binding::now) == nullptr)
+      tell(Fact::layer_error, library_error());
   }
 
  private:
@@ -74,11 +70,11 @@ class Examiner {
          (known == "OpenCL ICD Loader" ? "ocl-icd" : known) + " " + ask(query, version));
   }
 
-  [[nodiscard]] cl_uint try_platforms() const {
+  void try_platforms() const {
     std::array<cl_platform_id, 64> platforms{};
     cl_uint count = 0;
     if (FROM_LOADER(clGetPlatformIDs)(platforms.size(), platforms.data(), &count) != CL_SUCCESS)
-      return 0;
+      return;
     for (cl_platform_id platform : platforms) {
       if (platform == nullptr) break;
       const auto query = FROM_LOADER(clGetPlatformInfo);
@@ -86,7 +82,6 @@ class Examiner {
                                ask(query, platform, CL_PLATFORM_VERSION) + ")");
       try_devices(platform);
     }
-    return count;
   }
 
   void try_devices(cl_platform_id platform) const {
@@ -105,46 +100,27 @@ class Examiner {
     }
   }
 
-  // A loader skips a driver that does not load without a word.
-  void try_drivers() const {
-    std::string vendors = environment_variable("OCL_ICD_VENDORS");
-    if (vendors.empty()) vendors = "/etc/OpenCL/vendors";
-    tell(Fact::vendors, vendors);
-    for (const std::string& file :
-         vendors.ends_with(".icd") ? std::vector{vendors} : entries_of(vendors)) {
-      if (!file.ends_with(".icd")) continue;
-      const std::string driver(trimmed(read_file(file)));
-      const std::string error = open_library(driver, Binding::lazy) != nullptr
-                                    ? "it loads, but offers no platform"
-                                    : library_error();
-      tell(Fact::driver_error, fmt::format("{}: {}", file, error));
-    }
-  }
-
   int facts_;
   void* loader_ = nullptr;
 };
 
 void learn(Examination& found, Fact fact, std::string text) {
   switch (fact) {
-    case Fact::preloaded: found.preloaded = std::move(text); break;
     case Fact::loader_path: found.loader_path = std::move(text); break;
     case Fact::loader_name: found.loader_name = std::move(text); break;
     case Fact::loader_error: found.loader_error = std::move(text); break;
     case Fact::platform: found.platforms.push_back({std::move(text), {}}); break;
     case Fact::device: found.platforms.back().devices.push_back(std::move(text)); break;
     case Fact::context: ++found.contexts; break;
-    case Fact::vendors: found.vendors = std::move(text); break;
-    case Fact::driver_error: found.driver_errors.push_back(std::move(text)); break;
     case Fact::layer_error: found.layer_error = std::move(text); break;
   }
 }
 
 }  // namespace
 
-Examination examine(std::vector<std::string> environment, const std::string& layer) {
+Examination examine(std::vector<std::string> environment, const Subject& subject) {
   const TrialResult trial = try_in_child(std::move(environment), seconds_allowed,
-                                         [&](int facts) { Examiner(facts).run(layer); });
+                                         [&](int facts) { Examiner(facts).run(subject); });
   Examination found;
   for (const std::string& fact : split(trial.output, '\0')) {
     learn(found, static_cast<Fact>(fact.front()), fact.substr(1));

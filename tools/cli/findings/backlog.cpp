@@ -1,6 +1,6 @@
 // backlog: unfinished commands, or the released memory that they hold, grew with no sign of a
 // bound.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

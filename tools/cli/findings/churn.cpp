@@ -1,5 +1,5 @@
 // churn: the same large allocation made and released again and again.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

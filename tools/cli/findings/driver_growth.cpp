@@ -1,5 +1,5 @@
 // driver-growth: process memory keeps rising while the program's objects and commands are flat.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

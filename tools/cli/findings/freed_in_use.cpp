@@ -1,5 +1,5 @@
 // freed-in-use: SVM or USM freed while a command that names it is proven unfinished.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/cli/evidence/misuse_sites.hpp"
 #include "tools/cli/findings/kinds.hpp"

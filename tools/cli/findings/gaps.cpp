@@ -1,6 +1,6 @@
 #include "tools/cli/findings/gaps.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/cli/findings/phrases.hpp"
 
@@ -47,7 +47,7 @@ void add_gaps(const Snapshot& snapshot, Report& report) {
   }
   if (!snapshot.unknown_extensions.empty()) {
     report.gaps.push_back(
-        fmt::format("process {} looked up {}, which clleak does not know, so it saw no object or "
+        fmt::format("process {} called {}, which clleak does not know, so it saw no object or "
                     "command from there",
                     process.pid, listed(snapshot.unknown_extensions)));
   }

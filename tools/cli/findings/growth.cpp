@@ -1,6 +1,6 @@
 // growth: live objects from one site rose all through the run, even if all were released at the
 // end.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

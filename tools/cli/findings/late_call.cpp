@@ -1,5 +1,5 @@
 // late-call: OpenCL called from a static destructor or an exit handler.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/cli/evidence/creation_sites.hpp"
 #include "tools/cli/findings/kinds.hpp"

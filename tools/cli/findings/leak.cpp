@@ -1,5 +1,5 @@
 // leak: the program still had a reference after a normal exit and all destructors.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/cli/analysis/trend.hpp"
 #include "tools/cli/evidence/suspects.hpp"

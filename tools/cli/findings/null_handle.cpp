@@ -1,5 +1,5 @@
 // null-handle: a null handle passed where the call needs an object.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/cli/evidence/misuse_sites.hpp"
 #include "tools/cli/findings/kinds.hpp"

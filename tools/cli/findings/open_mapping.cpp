@@ -1,5 +1,5 @@
 // open-mapping: mapped and never unmapped.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/cli/evidence/creation_sites.hpp"
 #include "tools/cli/findings/kinds.hpp"

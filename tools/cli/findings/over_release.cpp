@@ -1,5 +1,5 @@
 // over-release: released more often than owned, or freed twice.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/cli/evidence/misuse_sites.hpp"
 #include "tools/cli/findings/kinds.hpp"

@@ -1,6 +1,6 @@
 #include "tools/cli/findings/phrases.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // stalled: commands wait on a user event that is still pending.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 // unfinished-at-exit: the process ended with commands that the program never waited for. That is
 // the same in every run, whether or not the device had caught up.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/cli/evidence/queue_groups.hpp"
 #include "tools/cli/findings/kinds.hpp"

@@ -1,6 +1,6 @@
 // unsynchronised: a long run of commands with no wait. This device kept up, or at least nothing
 // proves that it did not. A slower one would fall behind.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

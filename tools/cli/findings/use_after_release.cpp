@@ -1,5 +1,5 @@
 // use-after-release: a dead handle in a call, a wait list, or a kernel argument at launch.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/cli/evidence/misuse_sites.hpp"
 #include "tools/cli/findings/kinds.hpp"

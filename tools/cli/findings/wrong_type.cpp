@@ -1,5 +1,5 @@
 // wrong-type: a live handle of another type.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/cli/evidence/misuse_sites.hpp"
 #include "tools/cli/findings/kinds.hpp"

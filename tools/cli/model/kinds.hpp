@@ -1,5 +1,5 @@
-// The table of the kinds of finding. To add a kind, add a row here and a file in
-// tools/cli/findings.
+// The table of the kinds of finding. To add a kind, add a row here, a file in
+// tools/cli/findings and its help in tools/cli/output/kind_help.cpp.
 #pragma once
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "tools/cli/model/stack.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

@@ -1,7 +1,7 @@
 // CTest counts the defects in a memory checker's log by their wording.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <string>

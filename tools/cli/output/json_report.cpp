@@ -1,6 +1,6 @@
 #include "tools/cli/output/json_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cctype>

@@ -1,12 +1,14 @@
 #include "tools/cli/output/sarif_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cctype>
+#include <tuple>
 
 #include "tools/cli/output/explanation.hpp"
+#include "tools/cli/output/kind_help.hpp"
 
 namespace clleak {
 
@@ -35,6 +37,42 @@ Json message(std::string_view text) {
   return {{"text", escaped}};
 }
 
+Json rule(const KindRow& kind) {
+  const KindHelp help = help_for(kind.kind);
+  return {{"id", kind.name},
+          {"shortDescription", message(kind.meaning)},
+          {"fullDescription", message(fmt::format("{} {}", kind.meaning, help.why_it_matters))},
+          {"help", message(help.how_to_fix)}};
+}
+
+std::string title_of(const Related& path) {
+  return fmt::format("{}: {}x {}", path.role.name(), path.count, path.call);
+}
+
+// With no line numbers, two calls from one function differ only in their addresses. The schema
+// forbids equal stacks, so such paths count as one.
+std::vector<Related> distinct_paths(std::vector<Related> paths) {
+  constexpr std::size_t most_paths = 20;
+  const auto look_alike = [](const Frame& one, const Frame& other) {
+    return std::tie(one.function, one.file, one.line, one.module) ==
+               std::tie(other.function, other.file, other.line, other.module) &&
+           (!one.function.empty() || one.offset == other.offset);
+  };
+  std::vector<Related> distinct;
+  for (Related& path : paths) {
+    const auto same = std::ranges::find_if(distinct, [&](const Related& other) {
+      return other.role == path.role && other.call == path.call &&
+             std::ranges::equal(other.stack, path.stack, look_alike);
+    });
+    if (same != distinct.end()) {
+      same->count += path.count;
+    } else if (distinct.size() < most_paths) {
+      distinct.push_back(std::move(path));
+    }
+  }
+  return distinct;
+}
+
 class SarifWriter {
  public:
   explicit SarifWriter(const std::string& folder)
@@ -42,8 +80,7 @@ class SarifWriter {
 
   [[nodiscard]] Json run(const Report& report) const {
     Json rules = Json::array();
-    for (const KindRow& kind : kind_table)
-      rules.push_back({{"id", kind.name}, {"shortDescription", message(kind.meaning)}});
+    for (const KindRow& kind : kind_table) rules.push_back(rule(kind));
     Json gaps = Json::array();
     for (const std::string& gap : report.gaps)
       gaps.push_back({{"level", "warning"}, {"message", message(gap)}});
@@ -78,9 +115,17 @@ class SarifWriter {
     Json frames = Json::array();
     for (const Frame& frame : path.stack)
       frames.push_back({{"location", location(frame)}, {"module", frame.module}});
-    return {
-        {"message", message(fmt::format("{}: {}x {}", path.role.name(), path.count, path.call))},
-        {"frames", frames}};
+    return {{"message", message(title_of(path))}, {"frames", frames}};
+  }
+
+  // The same as a stack, in the form that GitHub shows: from the outermost caller to the call.
+  [[nodiscard]] Json code_flow(const Related& path) const {
+    Json steps = Json::array();
+    for (std::size_t index = path.stack.size(); index-- > site_index(path.stack);)
+      steps.push_back({{"location", location(path.stack[index])}});
+    steps.back()["location"]["message"] = message(title_of(path));
+    return {{"message", message(title_of(path))},
+            {"threadFlows", Json::array({{{"locations", steps}}})}};
   }
 
   // Code scanning can only mark a line of the project, so a library's leak is put on its caller.
@@ -97,10 +142,11 @@ class SarifWriter {
   }
 
   [[nodiscard]] Json result(const Finding& finding, const Report& report) const {
-    constexpr std::size_t most_stacks = 20;
     Json stacks = Json::array();
-    for (const Related& path : finding.related) {
-      if (stacks.size() < most_stacks) stacks.push_back(stack(path));
+    Json flows = Json::array();
+    for (const Related& path : distinct_paths(finding.related)) {
+      stacks.push_back(stack(path));
+      if (!path.stack.empty()) flows.push_back(code_flow(path));
     }
     const Explanation words = explain(finding);
     Json result = {
@@ -109,6 +155,7 @@ class SarifWriter {
         {"message", message(words.summary + ". " + words.advice)},
         {"locations", Json::array({location(frame_to_mark(finding, report))})},
         {"stacks", stacks},
+        {"codeFlows", flows},
         {"properties",
          {{"object", finding.object.name()}, {"count", finding.count}, {"bytes", finding.bytes}}}};
     if (finding.change)

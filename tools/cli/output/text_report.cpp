@@ -294,7 +294,7 @@ class TextWriter : Painter {
     }
     if (report_.verdict != Verdict::unaudited) return;
     row("why", "The program may have fallen back to other code, or found no device (try clinfo).");
-    row("", "A loader without layers hides everything: use ocl-icd 2.3 or later, or Khronos'.");
+    row("", "If it has a loader of its own, try --preload; clleak doctor PROGRAM says more.");
     if (!options_.allow_unaudited)
       row("fix", "If this run needs no OpenCL, pass --allow-unaudited.");
   }

@@ -1,7 +1,7 @@
 // Copies whole records out of a ledger that a process may still be writing.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>
@@ -11,6 +11,7 @@
 
 #include "common/ledger/folder.hpp"
 #include "common/ledger/layout.hpp"
+#include "common/platform/fences.hpp"
 #include "common/platform/files.hpp"
 
 namespace clleak {
@@ -57,6 +58,7 @@ class LedgerFile {
   template <class Value>
   void read(std::uint64_t offset, std::span<Value> values) const {
     const std::int64_t got = read_at(file_, offset, std::as_writable_bytes(values));
+    order_loads();
     if (got < 0) throw_system_error("cannot read " + path_);
     require(static_cast<std::size_t>(got) == values.size_bytes(), "it is cut short");
   }
@@ -72,21 +74,26 @@ class LedgerFile {
     }
   }
 
-  // This is the reading side of a seqlock: a copy is whole if its sequence number is still the same
-  // afterwards. A record that keeps being
-  // reused belongs to something too short-lived to matter.
+  // This is the reading side of a seqlock: a copy is whole if the sequence number was the same in
+  // the reads before and after it. Its own number will not do, since one read keeps no order. A
+  // record that keeps being reused belongs to something too short-lived to matter.
   template <class Record>
   void reread_changed(std::uint64_t offset, std::span<Record> records) const {
     constexpr int tries = 3;
-    std::vector<Record> later(records.size());
+    std::vector<Record> before(records.begin(), records.end());
+    std::vector<Record> copy(records.size());
+    std::vector<Record> after(records.size());
     std::vector<bool> whole(records.size());
-    for (int attempt = 1; attempt <= tries; ++attempt) {
-      read(offset, std::span(later));
+    for (int attempt = 0; attempt < tries; ++attempt) {
+      read(offset, std::span(copy));
+      read(offset, std::span(after));
       for (std::size_t i = 0; i < records.size(); ++i) {
-        whole[i] = whole[i] || records[i].sequence == later[i].sequence;
-        if (!whole[i]) records[i] = attempt < tries ? later[i] : Record{};
+        if (whole[i]) continue;
+        whole[i] = before[i].sequence == after[i].sequence;
+        records[i] = whole[i] ? copy[i] : Record{};
       }
       if (std::find(whole.begin(), whole.end(), false) == whole.end()) return;
+      before.swap(after);
     }
   }
 

@@ -1,6 +1,6 @@
 #include "tools/cli/read/ledger_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "tools/cli/read/saved_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

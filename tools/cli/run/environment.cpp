@@ -1,6 +1,6 @@
 #include "tools/cli/run/environment.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 
@@ -8,6 +8,7 @@
 #include "common/options/options_variable.hpp"
 #include "common/platform/processes.hpp"
 #include "common/text/strings.hpp"
+#include "tools/cli/loaders/search_variables.hpp"
 
 namespace clleak {
 
@@ -20,18 +21,20 @@ std::string layer_list(const std::string& layer, const std::string& existing) {
   return list;
 }
 
-std::vector<std::string> program_environment(const std::string& layer,
+std::vector<std::string> program_environment(const std::string& layer, const StandInUse& stand_in,
                                              const std::string& run_folder,
                                              const Options& options) {
-  if (run_folder.empty()) return environment_without({});
-  std::vector<std::string> environment = environment_without(
-      {layers_variable, run_layers_variable, run_folder_variable, options_variable});
+  std::vector<std::string> environment = environment_without({});
+  if (run_folder.empty()) return environment;
   const auto set = [&](const char* name, const std::string& value) {
-    environment.push_back(fmt::format("{}={}", name, value));
+    set_in(environment, name, value);
   };
-  const std::string layers = layer_list(layer, environment_variable(layers_variable));
-  set(layers_variable, layers);
-  set(run_layers_variable, layers);
+  for (const auto& [name, whole_copy] : layer_variables) {
+    const std::string layers = layer_list(layer, environment_variable(name));
+    set(name, layers);
+    set(whole_copy, layers);
+  }
+  stand_in.apply_to(environment);
   set(run_folder_variable, run_folder);
   // The options that the layer needs; the wrapper acts on the rest.
   std::string for_layer =
@@ -43,6 +46,7 @@ std::vector<std::string> program_environment(const std::string& layer,
   if (options.max_in_flight) for_layer += fmt::format(":max-in-flight={}", *options.max_in_flight);
   if (options.max_held_bytes)
     for_layer += fmt::format(":max-held-bytes={}", *options.max_held_bytes);
+  if (!stand_in.loader.empty()) for_layer += ":loader=" + quoted_value(stand_in.loader);
   set(options_variable, for_layer);
 
   // Otherwise the Khronos loader refuses the releases in destructors that run after its own.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/options/options.hpp"
+#include "tools/cli/loaders/stand_in_use.hpp"
 
 namespace clleak {
 
@@ -13,7 +14,7 @@ std::string layer_list(const std::string& layer, const std::string& existing);
 
 // The wrapper's environment, with what the program's processes need to be audited. With no run
 // folder, they cannot be.
-std::vector<std::string> program_environment(const std::string& layer,
+std::vector<std::string> program_environment(const std::string& layer, const StandInUse& stand_in,
                                              const std::string& run_folder, const Options& options);
 
 }  // namespace clleak

@@ -24,7 +24,8 @@ bool is_binding(const Frame& frame, const std::string& call) {
       frame.module.starts_with("_cl.cpython-") || frame.module.starts_with("_cl.abi3") ||
       frame.file.find("-packages/pyopencl/") != std::string::npos ||
       frame.file.find("-packages/pytools/") != std::string::npos ||
-      frame.file.starts_with("<pyopencl ") || frame.file.starts_with("<generated code");
+      frame.file.starts_with("<pyopencl ") || frame.file.starts_with("<generated code") ||
+      frame.file.starts_with("<generated: '");
   const bool is_stub =
       !call.empty() && frame.function == call;  // a loader linked in, or a dlsym shim
   return is_clhpp || is_standard || is_pyopencl || is_stub || is_opencl_binding(frame.function);

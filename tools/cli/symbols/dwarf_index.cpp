@@ -1,7 +1,7 @@
 #include "tools/cli/symbols/dwarf_index.hpp"
 
 #include <dwarf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -7,6 +7,7 @@
 
 #include "common/platform/processes.hpp"
 #include "tools/cli/symbols/dwarf_index.hpp"
+#include "tools/cli/symbols/elf_file.hpp"
 #include "tools/cli/symbols/function_names.hpp"
 
 namespace clleak {
@@ -24,23 +25,6 @@ std::string build_id_of(Dwfl_Module* module) {
   return size > 0 ? std::string(bits, bits + size) : "";
 }
 
-// Reads only the dynamic symbols, so that no debug file is opened for it.
-bool exports(Dwfl_Module* module, std::string_view name) {
-  GElf_Addr bias = 0;
-  Elf* elf = dwfl_module_getelf(module, &bias);
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
-    GElf_Shdr header;
-    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNSYM) continue;
-    Elf_Data* symbols = elf_getdata(section, nullptr);
-    GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(symbols, i, &symbol) != nullptr; ++i) {
-      const char* text = elf_strptr(elf, header.sh_link, symbol.st_name);
-      if (symbol.st_shndx != SHN_UNDEF && text != nullptr && text == name) return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 ModuleSymbols::ModuleSymbols(const Module& module)
@@ -54,7 +38,7 @@ ModuleSymbols::ModuleSymbols(const Module& module)
   }
   const std::string name = fs::path(path_).filename();
   is_loader_or_layer_ = name.starts_with("libOpenCL.") || name.starts_with("libOpenCL-") ||
-                        (module_ != nullptr && exports(module_, "clGetLayerInfo"));
+                        (module_ != nullptr && ElfFile(path_).exports("clGetLayerInfo"));
   if (module_ != nullptr && build_id_of(module_) != module.build_id) module_ = nullptr;
 }
 

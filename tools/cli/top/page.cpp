@@ -1,6 +1,7 @@
 #include "tools/cli/top/page.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -185,6 +185,12 @@ function showTimelines() {
     (option) => Number(option.value) === culprits[0]), 0);
   chooser.hidden = chooser.length < 2;
   byId("timelines").hidden = chooser.length === 0;
+  if (typeof Dygraph === "undefined") {
+    byId("timelines").replaceChildren(element("p", "",
+      "This page has no timelines, because clleak was built without dygraphs. "
+      + "The JSON report has their figures."));
+    return () => {};
+  }
 
   /** @type {Timelines|undefined} */
   let timelines;

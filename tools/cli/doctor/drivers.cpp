@@ -1,0 +1,59 @@
+#include "tools/cli/doctor/drivers.hpp"
+
+#include <cstdint>
+
+#include "common/platform/child_process.hpp"
+#include "common/platform/modules.hpp"
+#include "common/platform/processes.hpp"
+#include "common/text/strings.hpp"
+#include "tools/cli/symbols/elf_file.hpp"
+
+namespace clleak {
+namespace {
+
+// It does what a loader does with a driver.
+std::string fault_of(const std::string& driver) {
+  void* library = open_library(driver, Binding::lazy);
+  if (library == nullptr) return library_error();
+  using LookUp = void* (*)(const char*);
+  using GetPlatforms = std::int32_t (*)(std::uint32_t, void*, std::uint32_t*);
+  const auto look_up =
+      reinterpret_cast<LookUp>(find_symbol(library, "clGetExtensionFunctionAddress"));
+  const auto get_platforms = reinterpret_cast<GetPlatforms>(
+      look_up != nullptr ? look_up("clIcdGetPlatformIDsKHR") : nullptr);
+  if (get_platforms == nullptr) return "it loads, but is no OpenCL driver";
+  std::uint32_t count = 0;
+  get_platforms(0, nullptr, &count);
+  return count > 0 ? "" : "it loads, but offers no platform";
+}
+
+}  // namespace
+
+Vendors vendors_of(const std::string& loader) {
+  const ElfFile file(loader);
+  for (const char* variable : {"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"}) {
+    const std::string path = environment_variable(variable);
+    if (!path.empty() && file.contains(variable)) return {path, variable};
+  }
+  for (const char* end : {"/OpenCL/vendors", "/OpenCL/vendors/"}) {
+    if (const std::string path = file.string_ending_in(end); path.starts_with('/'))
+      return {path, {}};
+  }
+  return {system_vendors, {}};
+}
+
+std::vector<Driver> try_drivers(const std::string& vendors) {
+  constexpr unsigned seconds_allowed = 60;
+  std::vector<Driver> drivers;
+  for (const std::string& file :
+       vendors.ends_with(".icd") ? std::vector{vendors} : entries_of(vendors)) {
+    if (!file.ends_with(".icd")) continue;
+    const TrialResult trial = try_in_child(
+        environment_without({}), seconds_allowed,
+        [&](int output) { write_all(output, fault_of(std::string(trimmed(read_file(file))))); });
+    drivers.push_back({file, trial.failure.empty() ? trial.output : "it " + trial.failure});
+  }
+  return drivers;
+}
+
+}  // namespace clleak

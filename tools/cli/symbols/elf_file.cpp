@@ -1,0 +1,54 @@
+#include "tools/cli/symbols/elf_file.hpp"
+
+#include <gelf.h>
+
+namespace clleak {
+
+ElfFile::ElfFile(const std::string& path)
+    : file_(open_file(path, OpenFor::reading)), elf_(nullptr, elf_end) {
+  elf_version(EV_CURRENT);
+  elf_.reset(elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr));
+  if (elf_kind(elf_.get()) != ELF_K_ELF) elf_.reset();
+}
+
+bool ElfFile::is_dynamic_program() const {
+  GElf_Phdr segment;
+  for (int i = 0; gelf_getphdr(elf_.get(), i, &segment) != nullptr; ++i) {
+    if (segment.p_type == PT_INTERP) return true;
+  }
+  return false;
+}
+
+bool ElfFile::exports(std::string_view symbol) const {
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNSYM) continue;
+    Elf_Data* symbols = elf_getdata(section, nullptr);
+    GElf_Sym entry;
+    for (int i = 0; gelf_getsym(symbols, i, &entry) != nullptr; ++i) {
+      const char* name = elf_strptr(elf_.get(), header.sh_link, entry.st_name);
+      if (entry.st_shndx != SHN_UNDEF && name != nullptr && name == symbol) return true;
+    }
+  }
+  return false;
+}
+
+bool ElfFile::contains(std::string_view bytes) const {
+  return content().find(bytes) != std::string_view::npos;
+}
+
+std::string ElfFile::string_ending_in(std::string_view end) const {
+  const std::string_view all = content();
+  const std::size_t found = all.find(std::string(end) + '\0');
+  if (found == std::string_view::npos) return {};
+  const std::size_t start = all.rfind('\0', found) + 1;
+  return std::string(all.substr(start, found + end.size() - start));
+}
+
+std::string_view ElfFile::content() const {
+  std::size_t size = 0;
+  const char* bytes = elf_rawfile(elf_.get(), &size);
+  return {bytes, size};
+}
+
+}  // namespace clleak
