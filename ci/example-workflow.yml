@@ -5,13 +5,14 @@ name: OpenCL leaks
 on: [push, pull_request]
 
 permissions:
+  actions: read  # in a private repository, the upload needs it
   contents: read
   security-events: write
 
 jobs:
   audit:
     runs-on: ubuntu-latest
-    container: debian:12
+    container: debian:13
     steps:
       - name: Install PoCL and clleak
         env:
@@ -25,7 +26,7 @@ jobs:
           cmake --build /opt/clleak/build --target install
           clleak doctor
 
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
 
       - name: Build with line numbers
         run: |
@@ -38,9 +39,10 @@ jobs:
         run: clleak --sarif clleak.sarif --html clleak.html ctest --test-dir build --output-on-failure
 
       - if: ${{ !cancelled() && hashFiles('clleak.sarif') != '' }}
-        uses: github/codeql-action/upload-sarif@v3
+        uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: clleak.sarif
+          category: clleak
 
       - if: ${{ failure() }}
         uses: actions/upload-artifact@v4

@@ -12,10 +12,10 @@ for job in "$@"; do
       ;;
     demos) wanted+=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd) ;;
     npm) wanted+=(npm) ;;
-    packages) wanted+=(dpkg-dev file) ;;
+    packages) wanted+=(dpkg-dev file patchelf) ;;
     tests)
-      wanted+=(catch2 chromium clang-tidy-14 clinfo clpeak dpkg-dev ffmpeg file git libclblast-dev oclgrind
-        openmpi-bin python3-pyopencl python3-pyte python3-pytest)
+      wanted+=(catch2 chromium clinfo clpeak dpkg-dev ffmpeg file git libclblast-dev oclgrind
+        openmpi-bin patchelf python3-jsonschema python3-pyopencl python3-pyte python3-pytest)
       ;;
     lint) wanted+=(clang-format-14 clang-tidy-14 eslint flake8 mypy node-typescript shellcheck shfmt) ;;
     rusticl)

@@ -4,12 +4,13 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 ci/packages.sh product demos tests
-# Debian has no Playwright. It drives Debian's Chromium, so it needs no browser of its own.
-if ! cmp -s tests/page/package.json tests/page/node_modules/installed.json; then
+# Debian has neither SARIF's schema nor Playwright, which drives Debian's Chromium.
+for folder in tests/page tests/sarif; do
+  cmp -s $folder/package.json $folder/node_modules/installed.json && continue
   command -v npm >/dev/null || ci/packages.sh npm
-  npm install --prefix tests/page --no-package-lock --ignore-scripts --no-audit --no-fund
-  cp tests/page/package.json tests/page/node_modules/installed.json
-fi
+  npm install --prefix $folder --no-package-lock --ignore-scripts --no-audit --no-fund
+  cp $folder/package.json $folder/node_modules/installed.json
+done
 generator=()
 [[ -f build/CMakeCache.txt ]] || generator=(-G Ninja)
 cmake -S . -B build "${generator[@]}" -DBUILD_TESTING=ON -DCLLEAK_WARNINGS_AS_ERRORS=ON

@@ -1,10 +1,12 @@
 list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/cmake")
-find_package(Catch2 2 REQUIRED)
+find_package(Catch2 REQUIRED)
+add_compile_definitions(CATCH2_MAJOR_VERSION=${Catch2_VERSION_MAJOR})
 find_package(nlohmann_json REQUIRED)
 find_package(PoCL REQUIRED)
 include(Catch)
 
 add_subdirectory(fake_driver)
+add_subdirectory(loaders)
 add_subdirectory(programs)
 add_subdirectory(rusticl)
 
@@ -27,6 +29,7 @@ add_executable(unit_tests ${sources})
 clleak_unity_build(unit_tests)
 target_link_libraries(unit_tests PRIVATE test_support clleak_cli clleak_layer_core
   nlohmann_json::nlohmann_json)
+target_compile_definitions(unit_tests PRIVATE OPENCL_HEADERS="${OpenCLHeaders_INCLUDE_DIR}/CL")
 
 file(GLOB sources CONFIGURE_DEPENDS system/*.cpp)
 add_executable(system_tests support/audit.cpp support/features.cpp ${sources})
@@ -35,6 +38,8 @@ target_link_libraries(system_tests PRIVATE test_support nlohmann_json::nlohmann_
 target_compile_definitions(system_tests PRIVATE
   CLLEAK="$<TARGET_FILE:clleak>"
   LAYER="$<TARGET_FILE:clleak_layer>"
+  STAND_IN="$<TARGET_FILE_DIR:clleak_stand_in>"
+  SYSTEM_LOADER="${OpenCL_LIBRARY}"
   CMAKE="${CMAKE_COMMAND}"
   CPACK="${CMAKE_CPACK_COMMAND}"
   CTEST="${CMAKE_CTEST_COMMAND}")
@@ -55,12 +60,14 @@ if(CLLEAK_TEST_SPEC)
   return()
 endif()
 
-# Debian's Python modules are for Debian's Python. ci/test.sh installs Playwright.
+# Debian's Python modules are for Debian's Python. ci/test.sh installs Playwright and SARIF's schema.
 add_test(NAME "top, in a terminal" COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider top
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 add_test(NAME "the scripts of CI" COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider ci
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+add_test(NAME "SARIF, by its schema" COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider
+  sarif/test_sarif.py WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 add_test(NAME "the HTML report, in Chromium" COMMAND node node_modules/@playwright/test/cli.js test
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/page")
-set_tests_properties("top, in a terminal" "the HTML report, in Chromium" PROPERTIES
-  TIMEOUT 600 ENVIRONMENT "CLLEAK_BUILD=${PROJECT_BINARY_DIR}")
+set_tests_properties("top, in a terminal" "SARIF, by its schema" "the HTML report, in Chromium"
+  PROPERTIES TIMEOUT 600 ENVIRONMENT "CLLEAK_BUILD=${PROJECT_BINARY_DIR}")

@@ -1,6 +1,7 @@
 """The scripts that guard the code must fail when they should."""
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -39,6 +40,7 @@ def test_includes_are_checked(tmp_path, files, complaint):
     assert complaint in run.stderr
 
 
+@pytest.mark.skipif(not shutil.which("clang-tidy-14"), reason="ci/packages.sh lint installs it")
 def test_tidy_checks_what_a_change_can_affect(tmp_path):
     unity = tmp_path / "build/Unity/unity.cxx"
     write(tmp_path, {

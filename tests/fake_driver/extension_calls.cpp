@@ -1,6 +1,7 @@
 // Shared memory, and the functions that a program looks up by name.
 #include <cstdlib>
 
+#include "layer/hooks/extension_signatures.hpp"
 #include "objects.hpp"
 
 namespace fake {
@@ -32,6 +33,37 @@ cl_int release(Handle handle) {
 cl_int free_memory(cl_context /*context*/, void* pointer) {
   std::free(pointer);
   return CL_SUCCESS;
+}
+
+// It succeeds only if it gets the numbers from 1 upwards.
+template <class... Numbers>
+cl_int count_up(Numbers... numbers) {
+  double expected = 0;
+  return ((static_cast<double>(numbers) == ++expected) && ...) ? CL_SUCCESS : CL_INVALID_VALUE;
+}
+
+// Debian 12's headers give these no type.
+void add_newer_extensions(std::map<std::string, void*>& functions) {
+#define OFFER_NEWER(name, ...) \
+  functions[#name] =           \
+      reinterpret_cast<void*>(static_cast<clleak::layer::signatures::name>(__VA_ARGS__))
+  OFFER_NEWER(clImportMemoryARM,
+              [](cl_context context, auto...) { return create<cl_mem>(context); });
+  OFFER_NEWER(clCreateProgramWithDefinedBuiltInKernelsEXP,
+              [](cl_context context, auto...) { return create<cl_program>(context); });
+  OFFER_NEWER(clCreateAcceleratorINTEL,
+              [](cl_context context, auto...) { return create<cl_accelerator_intel>(context); });
+  OFFER_NEWER(clRetainAcceleratorINTEL, retain);
+  OFFER_NEWER(clReleaseAcceleratorINTEL, release);
+  OFFER_NEWER(clSVMAllocARM, dispatch().clSVMAlloc);
+  OFFER_NEWER(clSVMFreeARM, dispatch().clSVMFree);
+  OFFER_NEWER(clEnqueueSVMMemFillARM, dispatch().clEnqueueSVMMemFill);
+  OFFER_NEWER(clSetKernelArgDevicePointerEXT, [](auto...) { return CL_SUCCESS; });
+  OFFER_NEWER(clEnqueueReadHostPipeINTEL, [](cl_command_queue queue, cl_program, const char*,
+                                             cl_bool blocking, void*, size_t, auto... events) {
+    const cl_int status = enqueue(queue, events...);
+    return blocking != CL_FALSE ? dispatch().clFinish(queue) : status;
+  });
 }
 
 std::map<std::string, void*> make_extensions() {
@@ -78,10 +110,17 @@ std::map<std::string, void*> make_extensions() {
   OFFER(clEnqueueWaitSemaphoresKHR, [](cl_command_queue queue, cl_uint, auto*, auto*,
                                        auto... events) { return enqueue(queue, events...); });
 
+  add_newer_extensions(functions);
+
   // No release of clleak knows these.
   functions["clCreateBufferFAKE"] = reinterpret_cast<void*>(dispatch().clCreateBuffer);
   functions["clEnqueueMarkerFAKE"] = reinterpret_cast<void*>(enqueue);
   functions["clGetEventInfoFAKE"] = reinterpret_cast<void*>(dispatch().clGetEventInfo);
+  functions["clEnqueueManyArgumentsFAKE"] =
+      reinterpret_cast<void*>(count_up<int, double, int, int, int, int, int, int, int, int, int,
+                                       int, int, int, float, int, int, int>);
+  for (int number = 0; number < 100; ++number)
+    functions["clCreateNumberedFAKE" + std::to_string(number)] = functions["clCreateBufferFAKE"];
   return functions;
 }
 

@@ -8,6 +8,9 @@
 namespace fake {
 namespace {
 
+// Of cl_ext_buffer_device_address. Buffers of one size get one address, as on two devices they can.
+constexpr cl_mem_info memory_device_address = 0x5001;
+
 // Holds the memory objects, so that a kernel argument can be told from a number.
 std::map<const void*, std::size_t>& memory_objects() {
   static auto& sizes = *new std::map<const void*, std::size_t>;
@@ -69,6 +72,7 @@ void add_memory_calls(cl_icd_dispatch& table) {
   table.clGetMemObjectInfo = [](cl_mem memory, cl_mem_info name, size_t, void* out, size_t* size) {
     const void* parent = object(memory).parent.get();
     if (name == CL_MEM_ASSOCIATED_MEMOBJECT) return answer(&parent, sizeof parent, out, size);
+    if (name == memory_device_address) return answer(object(memory).size << 20U, out, size);
     return name == CL_MEM_SIZE ? answer(object(memory).size, out, size) : CL_INVALID_VALUE;
   };
   table.clSetMemObjectDestructorCallback = [](cl_mem memory, auto notify, void* data) {
@@ -116,6 +120,9 @@ void add_kernel_calls(cl_icd_dispatch& table) {
 
 void add_object_calls(cl_icd_dispatch& table) {
   table.clCreateContext = [](auto*, cl_uint, auto*, auto, void*, cl_int* error) {
+    return create<cl_context>(nullptr, error);
+  };
+  table.clCreateContextFromType = [](auto*, cl_device_type, auto, void*, cl_int* error) {
     return create<cl_context>(nullptr, error);
   };
   table.clCreateCommandQueue = [](cl_context context, cl_device_id,

@@ -38,6 +38,16 @@ const test = playwright.test.extend({
   },
 });
 
+test("with no chart library the page says so, and has the rest", async ({ page, clleak }, info) => {
+  await clleak.show(built("demos/lost_across_functions"));
+  // This is the page as a build without dygraphs makes it.
+  const file = info.outputPath("page.html");
+  fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(/<script>[^]*?<\/script>/, ""));
+  await page.reload();
+  await expect(page.locator("#timelines")).toContainText("built without dygraphs");
+  await expect(page.locator("#findings")).toContainText("510 buffers");
+});
+
 test("a backlog shows its cause first", async ({ page, clleak }) => {
   await clleak.show(built("demos/flush_only"), "--hold-device", "--kernels", "12000");
   await expect(page.locator("h1")).toContainText("unfinished commands piled up");

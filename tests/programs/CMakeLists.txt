@@ -31,6 +31,7 @@ add_executable(scenarios
   scenario_main.cpp)
 target_link_libraries(scenarios PRIVATE clleak::headers clleak_clhpp chain_library exit_cache
   Threads::Threads)
+target_include_directories(scenarios PRIVATE "${PROJECT_SOURCE_DIR}")
 
 add_executable(stub_scenarios scenario_main.cpp stub_driver.cpp stub_loader_scenarios.cpp
   stub_scenarios.cpp)
@@ -68,17 +69,14 @@ target_compile_options(reopen_loader PRIVATE -g)
 add_executable(own_spdlog own_spdlog.cpp)
 target_link_libraries(own_spdlog PRIVATE OpenCL::OpenCL spdlog::spdlog)
 
-# These two are also loaded into programs that have no sanitizer.
+# This is also loaded into programs that have no sanitizer.
 add_library(full_disk MODULE full_disk.c)
-add_library(loader_without_layers MODULE loader_without_layers.c)
-foreach(library full_disk loader_without_layers)
-  target_link_libraries(${library} PRIVATE OpenCL::Headers)
-  target_compile_options(${library} PRIVATE -fno-sanitize=all -Wno-unused-parameter)
-  target_link_options(${library} PRIVATE -fno-sanitize=all)
-endforeach()
+target_compile_options(full_disk PRIVATE -fno-sanitize=all -Wno-unused-parameter)
+target_link_options(full_disk PRIVATE -fno-sanitize=all)
 
 add_executable(listened_tests listened_tests.cpp)
-target_link_libraries(listened_tests PRIVATE clleak::headers Catch2::Catch2 OpenCL::OpenCL)
+target_link_libraries(listened_tests PRIVATE clleak::headers OpenCL::OpenCL
+  $<IF:$<EQUAL:${Catch2_VERSION_MAJOR},2>,Catch2::Catch2,Catch2::Catch2WithMain>)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS rebuilt.c)
 file(READ rebuilt.c source)

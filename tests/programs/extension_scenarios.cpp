@@ -4,6 +4,10 @@
 
 #include <CL/cl_ext.h>
 
+#include <array>
+
+#include "layer/hooks/extension_signatures.hpp"
+
 namespace {
 
 template <class Function>
@@ -13,6 +17,8 @@ Function look_up(const Session& session, const char* name) {
 }
 
 #define EXTENSION(name) look_up<name##_fn>(session, #name)
+// For those that Debian 12's headers give no type.
+#define NEWER(name) look_up<clleak::layer::signatures::name>(session, #name)
 
 // Leaks the command buffer and its event.
 void run_command_buffer(const Session& session) {
@@ -110,11 +116,91 @@ SCENARIO(last_command) {
   ok(clReleaseEvent(done));
 }
 
-// For the fake driver. The unseen buffer most likely gets a dead one's address.
+// For the fake driver, as are all that follow. The unseen buffer most likely gets a dead one's
+// address.
 SCENARIO(unknown_extension) {
   const Session session;
-  const auto function = look_up<decltype(&clCreateBuffer)>(session, arguments().at(0).c_str());
-  if (arguments().at(0) != "clCreateBufferFAKE") return;
-  ok(clReleaseMemObject(session.buffer(64)));
-  ok(clReleaseMemObject(function(session.context, 0, 64, nullptr, nullptr)));
+  const char* name = arguments().at(0).c_str();
+  void* function = look_up<void*>(session, name);
+  if (has_argument("clCreateBufferFAKE")) {
+    ok(clReleaseMemObject(session.buffer(64)));
+    const auto create = reinterpret_cast<decltype(&clCreateBuffer)>(function);
+    ok(clReleaseMemObject(create(session.context, 0, 64, nullptr, nullptr)));
+  } else if (has_argument("clEnqueueMarkerFAKE")) {
+    ok(reinterpret_cast<decltype(&clEnqueueMarkerWithWaitList)>(function)(session.queue, 0, nullptr,
+                                                                          nullptr));
+  } else if (has_argument("clEnqueueManyArgumentsFAKE")) {
+    const auto call = [&](auto... values) {
+      return reinterpret_cast<cl_int (*)(decltype(values)...)>(function)(values...);
+    };
+    ok(call(1, 2.0, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15.0F, 16, 17, 18));
+  }
+}
+
+SCENARIO(looked_up_only) {
+  const Session session;
+  for (int i = 0; i < 1000; ++i) {
+    const std::string name = "clCreateNumberedFAKE" + std::to_string(i % number("names", 2));
+    expect(look_up<void*>(session, name.c_str()) != nullptr, "the function");
+  }
+  cl_mem buffer = session.buffer(64);
+  ok(clReleaseMemObject(buffer));
+  if (!fixed()) clReleaseMemObject(buffer);  // at: still checked
+}
+
+SCENARIO(vendor_extensions) {
+  const Session session;
+  cl_context context = session.context;
+  std::array<char, 48> host{};
+  std::vector<cl_mem> imported;
+  for (const size_t bytes : {host.size(), SIZE_MAX})
+    imported.push_back(NEWER(clImportMemoryARM)(context, 0, nullptr, host.data(), bytes, nullptr));
+  const auto create = NEWER(clCreateAcceleratorINTEL);
+  cl_accelerator_intel accelerator = create(context, 0, 0, nullptr, nullptr);  // at: accelerator
+  ok(NEWER(clRetainAcceleratorINTEL)(accelerator));
+  ok(NEWER(clReleaseAcceleratorINTEL)(accelerator));
+  cl_program program = NEWER(clCreateProgramWithDefinedBuiltInKernelsEXP)(
+      context, 1, &session.device, 0, nullptr, nullptr, nullptr, nullptr, nullptr);
+  void* shared = NEWER(clSVMAllocARM)(context, 0, 96, 0);
+  ok(NEWER(clEnqueueSVMMemFillARM)(session.queue, shared, "", 1, 96, 0, nullptr, nullptr));
+  // This blocks, and is the only wait for the fill.
+  const auto read = NEWER(clEnqueueReadHostPipeINTEL);
+  cl_event done = nullptr;
+  ok(read(session.queue, program, "pipe", CL_TRUE, host.data(), 4, 0, nullptr, &done));  // at: pipe
+  if (!fixed()) return;
+  ok(clReleaseEvent(done));
+  NEWER(clSVMFreeARM)(context, shared);
+  ok(clReleaseProgram(program));
+  ok(NEWER(clReleaseAcceleratorINTEL)(accelerator));
+  for (cl_mem buffer : imported) ok(clReleaseMemObject(buffer));
+}
+
+// The argument is first a buffer that is then released, which the address must replace.
+SCENARIO(device_address) {
+  const Session session;
+  const auto address_of = [](cl_mem buffer) {
+    cl_ulong address = 0;
+    ok(clGetMemObjectInfo(buffer, clleak::layer::extension::memory_device_address, sizeof address,
+                          &address, nullptr));
+    return address;
+  };
+  cl_program program = session.program();
+  cl_kernel kernel = clCreateKernel(program, "vector_add", nullptr);
+  cl_mem earlier = session.buffer(64);
+  cl_mem named = session.buffer(256);
+  cl_mem twin = session.buffer(256);  // the fake driver gives equal sizes equal addresses
+  ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &earlier));
+  if (has_argument("on-two-devices")) address_of(twin);
+  const cl_ulong offset = has_argument("past-the-end") ? 256 : 255;
+  ok(NEWER(clSetKernelArgDevicePointerEXT)(kernel, 0, address_of(named) + offset));
+  ok(clReleaseMemObject(earlier));
+  if (!fixed()) ok(clReleaseMemObject(named));
+  const auto launch = clEnqueueNDRangeKernel;
+  const size_t one = 1;
+  ok(launch(session.queue, kernel, 1, nullptr, &one, nullptr, 0, nullptr, nullptr));  // at: address
+  ok(clFinish(session.queue));
+  if (fixed()) ok(clReleaseMemObject(named));
+  ok(clReleaseMemObject(twin));
+  ok(clReleaseKernel(kernel));
+  ok(clReleaseProgram(program));
 }

@@ -1,6 +1,10 @@
 // A user's Catch2 tests, of which one leaks.
+#if CATCH2_MAJOR_VERSION == 2
 #define CATCH_CONFIG_MAIN
 #include <catch2/catch.hpp>
+#else
+#include <catch2/catch_test_macros.hpp>
+#endif
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>

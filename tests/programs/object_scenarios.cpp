@@ -29,6 +29,12 @@ SCENARIO(three_buffers) {
   for (int i = 0; i < 3; ++i) release_if_fixed(clReleaseMemObject, session.buffer(128));
 }
 
+SCENARIO(twice_from_one_function) {
+  const Session session;
+  expect(session.buffer(64) != nullptr, "a buffer");
+  expect(session.buffer(64) != nullptr, "another");
+}
+
 SCENARIO(two_callers) {
   const Session session;
   load_bias(session);

@@ -19,14 +19,17 @@ Words stub_scenario(const std::string& words) {
 bool on_own_pocl() { return clleak::environment_variable("CLLEAK_TEST_VENDORS").empty(); }
 
 std::string vendors() {
-  return on_own_pocl() ? BUILD_DIR "/tests/vendors"
-                       : clleak::environment_variable("CLLEAK_TEST_VENDORS");
+  return on_own_pocl() ? BUILD_DIR "/tests/vendors/"
+                       : clleak::environment_variable("CLLEAK_TEST_VENDORS") + "/";
+}
+
+std::string python() {
+  const std::string chosen = clleak::environment_variable("CLLEAK_TEST_PYTHON");
+  return chosen.empty() ? "/usr/bin/python3" : chosen;
 }
 
 Words on_fake(const std::string& script, const Words& command) {
-  return Words{"env", "OCL_ICD_VENDORS=" BUILD_DIR "/tests/fake_driver/vendors",
-               "FAKE_DRIVER=" + script} +
-         command;
+  return Words{"env", "OCL_ICD_VENDORS=" + fake_vendors, "FAKE_DRIVER=" + script} + command;
 }
 
 Kinds Audited::kinds() const {
@@ -74,8 +77,14 @@ Subprocess Workspace::start(const Words& command, Environment environment,
     std::filesystem::create_directory(*this / "loader");
     std::filesystem::create_symlink(std::filesystem::canonical(loader),
                                     *this / "loader/libOpenCL.so.1", already_there);
+    std::string folders = *this / "loader";
+    // With no wrapper, this is what the manual tells the users of such a loader to add.
+    if (environment.contains("OPENCL_LAYERS") &&
+        occurrences(clleak::read_file(loader), "OPENCL_LAYERS") == 0) {
+      folders = STAND_IN ":" + folders;
+    }
     const std::string others = clleak::environment_variable("LD_LIBRARY_PATH");
-    environment.emplace("LD_LIBRARY_PATH", *this / "loader" + (others.empty() ? "" : ":" + others));
+    environment.emplace("LD_LIBRARY_PATH", folders + (others.empty() ? "" : ":" + others));
   }
   environment.insert({{"TMPDIR", path()},
                       {"OCL_ICD_VENDORS", vendors()},

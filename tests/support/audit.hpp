@@ -1,13 +1,13 @@
 // Runs programs as a user would, and reads what clleak says.
 #pragma once
 
-#include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
 #include <map>
 #include <string>
 #include <vector>
 
+#include "tests/support/catch.hpp"
 #include "tests/support/features.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/subprocess.hpp"
@@ -21,7 +21,6 @@ struct Catch::StringMaker<clleak::Kind> {
 namespace test {
 
 using Json = nlohmann::json;
-using Catch::Contains;
 // Tests name these by their enumerators, so that a wrong name does not compile.
 using clleak::Kind;
 using clleak::Role;
@@ -39,8 +38,13 @@ Words stub_scenario(const std::string& words);  // on the stub driver
 
 // The folder with the .icd file of the runtime under test.
 std::string vendors();
+// NVIDIA's loader needs the final slash.
+inline const std::string fake_vendors = BUILD_DIR "/tests/fake_driver/vendors/";
 // Whether that is the PoCL that the build found, and no runtime from CLLEAK_TEST_VENDORS.
 bool on_own_pocl();
+
+// CLLEAK_TEST_PYTHON, or Debian's, which Debian's PyOpenCL is for.
+std::string python();
 
 // Runs the command on the fake driver, with that script: see tests/fake_driver/script.hpp.
 Words on_fake(const std::string& script, const Words& command);

@@ -13,7 +13,7 @@ const Words says_it_ran = {"echo", "the program ran"};
 void check_refused(const Result& result, int status, const std::string& cause) {
   CHECK(result.status == status);
   CHECK(result.out.empty());
-  CHECK_THAT(result.err, Catch::StartsWith("clleak: ") && Contains(cause));
+  CHECK_THAT(result.err, StartsWith("clleak: ") && Contains(cause));
   CHECK(occurrences(result.err, "\n") == 1);
 }
 

@@ -1,14 +1,12 @@
-#include <filesystem>
-
-#include "tests/support/audit.hpp"
+#include "tests/support/loader_workspace.hpp"
 
 using namespace test;
 
 namespace {
 
 void check_problem(const Workspace& workspace, const Environment& environment,
-                   const std::string& cause, const std::string& fix) {
-  const Result result = workspace.run({CLLEAK, "doctor"}, environment);
+                   const std::string& cause, const std::string& fix, const Words& arguments = {}) {
+  const Result result = workspace.run(Words{CLLEAK, "doctor"} + arguments, environment);
   CHECK(result.status == 125);
   CHECK_THAT(result.out, Contains(cause) && Contains(fix) && !Contains("works here"));
 }
@@ -27,27 +25,64 @@ TEST_CASE("doctor names the loader, the platform and the layer") {
 
 TEST_CASE("doctor says why there is no platform") {
   const Workspace workspace;
-  check_problem(workspace, {{"OCL_ICD_VENDORS", workspace.path()}},
+  check_problem(workspace, {{"OCL_ICD_VENDORS", workspace / ""}},
                 "no platform in " + workspace.path(), "Install a driver");
   write_file(workspace / "gone.icd", "libgone.so\n");
-  check_problem(workspace, {{"OCL_ICD_VENDORS", workspace.path()}},
+  check_problem(workspace, {{"OCL_ICD_VENDORS", workspace / ""}},
                 "gone.icd: libgone.so: cannot open", "Repair");
 }
 
-TEST_CASE("doctor knows a loader that is broken, bypassed or has no layers", "[plain-build]") {
-  const Workspace workspace;
-  const Environment own_loader = {{"LD_LIBRARY_PATH", workspace.path()}};
-  const std::string old_loader = program("libloader_without_layers.so");
-  std::filesystem::copy_file(old_loader, workspace / "libOpenCL.so.1");
-  check_problem(workspace, own_loader, "does not support layers", "ocl-icd 2.3 or later");
-  write_file(workspace / "libOpenCL.so.1", "");
-  check_problem(workspace, own_loader, "there is no ICD loader", "Install");
-  check_problem(workspace, {{"LD_PRELOAD", old_loader}}, "takes OpenCL calls before", "LD_PRELOAD");
+TEST_CASE("doctor examines the loader that a program would get", "[plain-build][stand-in]") {
+  const LoaderWorkspace workspace;
+  const auto doctor = [&](const Words& arguments) {
+    const Result result =
+        workspace.run(Words{CLLEAK, "doctor"} + arguments, LoaderWorkspace::with());
+    CHECK(result.status == 0);
+    return result.out;
+  };
+  CHECK_THAT(doctor({workspace.user("linked").front()}),
+             !Contains("stand-in") && !Contains("own/"));
+  for (const char* name : {"runpath", "opens"}) {
+    CHECK_THAT(doctor({workspace.user(name).front()}), Contains("own/libOpenCL.so.1") &&
+                                                           Contains("through the stand-in") &&
+                                                           Contains("it audited 1 context"));
+  }
+  CHECK_THAT(doctor({"--preload", workspace.user("vendor").front()}),
+             Contains("own/libVendor.so.1"));
+  check_problem(workspace, LoaderWorkspace::with(), "DT_RPATH", "--preload",
+                {workspace.user("rpath").front()});
+  CHECK_THAT(workspace.run({CLLEAK, "doctor", "no-such-program"}).err, Contains("no-such-program"));
+}
+
+TEST_CASE("doctor does not blame a healthy driver that the loader passed over",
+          "[plain-build][stand-in]") {
+  const LoaderWorkspace workspace;
+  const std::string no_slash = fake_vendors.substr(0, fake_vendors.size() - 1);
+  check_problem(workspace, {{"LD_LIBRARY_PATH", "own"}, {"OCL_ICD_VENDORS", no_slash}},
+                "fake.icd: it works", "set OCL_ICD_VENDORS=" + fake_vendors);
+
+  // As conda's does, this loader reads a folder of its own.
+  std::string loader = clleak::read_file(workspace / "own/libOpenCL.so.1");
+  write_file(workspace / "own/libOpenCL.so.1",
+             loader.replace(loader.find("/etc/OpenCL"), 4, "/own"));
+  const Result result =
+      workspace.run({"env", "-u", "OCL_ICD_VENDORS", "LD_LIBRARY_PATH=own", CLLEAK, "doctor"});
+  CHECK_THAT(result.out, Contains("no platform in /own/OpenCL/vendors") &&
+                             Contains("set OCL_ICD_VENDORS=/etc/OpenCL/vendors/") &&
+                             !Contains("Repair"));
+}
+
+TEST_CASE("doctor knows a loader that is broken or bypassed", "[plain-build][stand-in]") {
+  const LoaderWorkspace workspace;
+  const std::string vendor = workspace / "own/libVendor.so.1";
+  check_problem(workspace, LoaderWorkspace::with({{"LD_PRELOAD", vendor}}),
+                "takes OpenCL calls before", "--loader " + vendor);
+  write_file(workspace / "own/libOpenCL.so.1", "");
+  check_problem(workspace, {{"LD_LIBRARY_PATH", workspace / "own"}}, "there is no ICD loader",
+                "Install");
 }
 
 TEST_CASE("doctor survives a driver that ends the process") {
-  check_problem(Workspace(),
-                {{"OCL_ICD_VENDORS", BUILD_DIR "/tests/fake_driver/vendors"},
-                 {"FAKE_DRIVER", "no-such-key=1"}},
+  check_problem(Workspace(), {{"OCL_ICD_VENDORS", fake_vendors}, {"FAKE_DRIVER", "no-such-key=1"}},
                 "exited with status 4", "clinfo");
 }

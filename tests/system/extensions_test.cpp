@@ -49,25 +49,63 @@ TEST_CASE("semaphores and the KHR and INTEL creators are followed") {
 TEST_CASE("each of two platforms gets its own functions") {
   if (skip_for_lack_of(Feature::command_buffers)) return;
   const Workspace workspace;
-  for (const std::string& folder :
-       {vendors(), std::string(BUILD_DIR "/tests/fake_driver/vendors")}) {
+  for (const std::string& folder : {vendors(), fake_vendors}) {
     for (const auto& file : std::filesystem::directory_iterator(folder)) {
       if (file.path().extension() == ".icd") std::filesystem::copy(file, workspace.path());
     }
   }
-  const Environment both = {{"OCL_ICD_VENDORS", workspace.path()}};
+  const Environment both = {{"OCL_ICD_VENDORS", workspace / ""}};
   CHECK(workspace.audit(Way::wrapper, scenario("two_platforms"), {}, both).totals(Kind::leak) ==
         Counts{{"command-buffer", 3}, {"event", 3}});
   check_no_findings(workspace.audit(Way::wrapper, scenario("two_platforms fixed"), {}, both));
 }
 
-TEST_CASE("an unknown extension that creates or enqueues is a gap, and causes no false alarm") {
-  const std::string name = GENERATE("clCreateBufferFAKE", "clEnqueueMarkerFAKE");
+TEST_CASE("a call of an unknown function that creates or enqueues is a gap, and no false alarm") {
+  const std::string name =
+      GENERATE("clCreateBufferFAKE", "clEnqueueMarkerFAKE", "clEnqueueManyArgumentsFAKE");
   const Audited run = audit(Way::wrapper, on_fake("", scenario("unknown_extension " + name)));
   CHECK(run.status == 0);
   CHECK(run.verdict() == "incomplete");
   CHECK(run.kinds().empty());
-  CHECK_THAT(run.report["gaps"][0], Contains(name));
+  CHECK_THAT(run.report["gaps"][0], Contains("called " + name));
+}
+
+TEST_CASE("to look up an unknown function, however often, is no gap and costs no check") {
+  const Words command = on_fake("", scenario("looked_up_only"));
+  const Audited run = audit(Way::wrapper, command, {"on-misuse=block"});
+  CHECK(run.report["gaps"].empty());
+  CHECK(site_mark(run.finding(Kind::over_release, "buffer")) == "still checked");
+  check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
+}
+
+TEST_CASE("once the stubs have run out, a look-up is a gap") {
+  const auto verdict = [](const std::string& names) {
+    return audit(Way::wrapper, on_fake("", scenario("looked_up_only fixed " + names))).verdict();
+  };
+  CHECK(verdict("names=64") == "clean");
+  CHECK(verdict("names=65") == "incomplete");
+}
+
+TEST_CASE("imported memory, ARM's SVM, accelerators and host pipes are followed") {
+  const Words command = on_fake("", scenario("vendor_extensions"));
+  const Audited run = audit(Way::wrapper, command);
+  CHECK(run.report["gaps"].empty());
+  CHECK(run.totals(Kind::leak) ==
+        Counts{{"accelerator", 1}, {"buffer", 2}, {"event", 1}, {"program", 1}, {"svm", 1}});
+  CHECK(site_mark(run.finding(Kind::leak, "accelerator")) == "accelerator");
+  CHECK(run.finding(Kind::leak, "buffer")["bytes"] == 48);
+  CHECK(site_mark(run.finding(Kind::leak, "event")) == "pipe");
+  CHECK(run.finding(Kind::leak, "svm")["bytes"] == 96);
+  check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
+}
+
+TEST_CASE("an argument that is set by its device address names its buffer") {
+  const Words command = on_fake("", scenario("device_address"));
+  const Json fault = audit(Way::wrapper, command).finding(Kind::use_after_release, "buffer");
+  CHECK(site_mark(fault) == "address");
+  CHECK(fault["bytes"] == 256);
+  const std::string excuse = GENERATE("fixed", "past-the-end", "on-two-devices");
+  check_no_findings(audit(Way::wrapper, command + Words{excuse}));
 }
 
 TEST_CASE("an unknown query, or a function that the driver lacks, is no gap") {

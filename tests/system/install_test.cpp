@@ -24,7 +24,7 @@ struct MovedPrefix : Workspace {
 
 TEST_CASE("an installed prefix works wherever it is moved") {
   const MovedPrefix prefix;
-  CHECK_THAT(prefix.layer, Catch::StartsWith(prefix / "moved here/"));
+  CHECK_THAT(prefix.layer, StartsWith(prefix / "moved here/"));
 
   fs::create_symlink(prefix.executable, prefix / "link");
   CHECK(prefix.run(Words{"./link"} + scenario("three_buffers")).status == 23);
@@ -37,7 +37,7 @@ TEST_CASE("an installed prefix works wherever it is moved") {
   CHECK_THAT(result.err, Contains("cannot find the layer at " + prefix.layer));
 }
 
-TEST_CASE("a layer with no executable says where its ledger is") {
+TEST_CASE("a layer with no executable says where its ledger is", "[needs-layers]") {
   const MovedPrefix prefix;
   fs::remove(prefix.executable);
   const Result result = prefix.run(scenario("three_buffers"), {{"OPENCL_LAYERS", prefix.layer}});
@@ -68,6 +68,16 @@ TEST_CASE("the .deb and the tarball find the demo's leak, and have the manual",
                Contains("error: leak: 510 buffers"));
     CHECK_THAT(clleak::read_file(workspace / prefix + "/share/man/man1/clleak.1"),
                Contains(R"(\-\-gen\-suppressions FILE)"));
+  }
+
+  // The tarball takes nothing from the system but glibc and libgcc_s.
+  const Result needs = workspace.run(
+      {"sh", "-c",
+       R"(ldd tar/bin/clleak tar/lib*/clleak/*.so tar/lib*/clleak/*/*.so* | grep '=>')"});
+  REQUIRE_THAT(needs.out, Contains("libclleak_dw") && Contains("libclleak_unwind"));
+  for (const std::string& line : clleak::split(needs.out, '\n')) {
+    CHECK_THAT(line, Contains("/bundled/") || Contains("libc.so") || Contains("libm.so") ||
+                         Contains("libgcc_s.so"));
   }
 }
 

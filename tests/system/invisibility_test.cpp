@@ -32,7 +32,7 @@ TEST_CASE("the report follows the program's buffered output") {
   const Result result =
       Workspace().run(Words{"sh", "-c", R"(exec "$@" 2>&1)", "sh"} + scenario("no_sigchld"),
                       {{"OPENCL_LAYERS", LAYER}});
-  CHECK_THAT(result.out, Catch::StartsWith("still in the buffer at exitclleak: "));
+  CHECK_THAT(result.out, StartsWith("still in the buffer at exitclleak: "));
 }
 
 TEST_CASE("a program that ignores SIGCHLD still gets its status") {

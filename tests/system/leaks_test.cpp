@@ -26,8 +26,7 @@ TEST_CASE("a leak says what, how much and where") {
                           Contains("| return clCreateBuffer(") && Contains("clReleaseMemObject"));
   CHECK_THAT(
       run.err,
-      Catch::EndsWith(
-          "SUMMARY: clleak: findings (1 error); saw 6 objects and 0 commands in 1 process\n"));
+      EndsWith("SUMMARY: clleak: findings (1 error); saw 6 objects and 0 commands in 1 process\n"));
 }
 
 TEST_CASE("each leak goes once the program releases the object") {

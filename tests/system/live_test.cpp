@@ -29,8 +29,8 @@ TEST_CASE("the layer alone warns in one line, at most once for each doubling") {
   const std::string hint = "per second; see: clleak report " + std::to_string(process.pid());
   for (const std::string depth : {"10,001", "20,002"}) {
     CHECK_THAT(process.read_line(),
-               Catch::StartsWith("clleak: possible backlog: " + depth + " unfinished commands") &&
-                   Catch::EndsWith(hint));
+               StartsWith("clleak: possible backlog: " + depth + " unfinished commands") &&
+                   EndsWith(hint));
   }
   CHECK(process.read_line() == "at the peak");
   const std::string rest = process.finish().out;

@@ -40,7 +40,7 @@ TEST_CASE("libOpenCL may be closed and opened again") {
   check_no_findings(audit(way, {program("reopen_loader"), "fixed"}));
 }
 
-TEST_CASE("with layers above and below, the line is still the program's") {
+TEST_CASE("with layers above and below, the line is still the program's", "[needs-layers]") {
   const Workspace workspace;
   std::filesystem::copy_file(program("libcounting_layer.so"), workspace / "above.so");
   const Audited run =
@@ -62,11 +62,11 @@ TEST_CASE("a program that is built with AddressSanitizer can be audited", "[plai
 TEST_CASE("the program's own spdlog and the layer's do not meet") {
   const Audited run = audit(Way::layer, {program("own_spdlog")}, {"on-misuse=block"});
   CHECK(run.out == "[own] -34\n");
-  CHECK_THAT(run.err, Catch::StartsWith("clleak: over-release: 1 context") && !Contains("[own]"));
+  CHECK_THAT(run.err, StartsWith("clleak: over-release: 1 context") && !Contains("[own]"));
 }
 
 TEST_CASE("on Oclgrind, a queue that is never flushed is a backlog", "[plain-build]") {
-  const Words on_oclgrind = {"env", "OCL_ICD_VENDORS=" BUILD_DIR "/tests/oclgrind_vendors"};
+  const Words on_oclgrind = {"env", "OCL_ICD_VENDORS=" BUILD_DIR "/tests/oclgrind_vendors/"};
   const Audited run = audit(EITHER_WAY, on_oclgrind + scenario("never_flushed"));
   CHECK(run.kinds() == Kinds{Kind::backlog});
   const Json backlog = run.finding(Kind::backlog, "queue");

@@ -72,7 +72,7 @@ TEST_CASE("an option that cannot apply to a saved report gets a warning, and the
   const std::string warning = "clleak: warning: --" + name + " has no effect on a saved report";
   const Result report = workspace.run({CLLEAK, "report", "--" + name, value, "report.json"});
   CHECK(report.status == 23);
-  CHECK_THAT(report.err, Catch::StartsWith(warning) && Catch::EndsWith(run.err));
+  CHECK_THAT(report.err, StartsWith(warning) && EndsWith(run.err));
   CHECK_THAT(workspace.run({CLLEAK, "diff", "--" + name, value, "report.json", "report.json"}).err,
              Contains(warning));
   CHECK(workspace.run({CLLEAK, "report", "report.json"}, {{"CLLEAK_OPTIONS", name + "=" + value}})
@@ -112,8 +112,7 @@ TEST_CASE("a report to stdout follows the program's output in a file") {
   const Result result = workspace.run(
       {"sh", "-c", R"("$@" > out.txt)", "sh", CLLEAK, "--json", "/dev/stdout", demo("vector_add")});
   CHECK(result.status == 0);
-  CHECK_THAT(clleak::read_file(workspace / "out.txt"),
-             Catch::StartsWith("1023 + 1023 = 2046\n{\n"));
+  CHECK_THAT(clleak::read_file(workspace / "out.txt"), StartsWith("1023 + 1023 = 2046\n{\n"));
 }
 
 TEST_CASE("quiet prints only when something is wrong") {

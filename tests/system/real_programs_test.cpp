@@ -14,8 +14,7 @@ Words ffmpeg(const std::string& filter) {
       ' ');
 }
 
-// Debian's PyOpenCL is for Debian's Python, whichever comes first in PATH.
-const Words pyopencl = {"/usr/bin/python3", SOURCE_DIR "/tests/programs/arrays.py"};
+const Words pyopencl = {python(), SOURCE_DIR "/tests/programs/arrays.py"};
 
 }  // namespace
 
@@ -27,7 +26,7 @@ TEST_CASE("ffmpeg's deshake_opencl leaks 548 events and a kernel", "[plain-build
   CHECK(run.report["findings"].size() == run.findings(Kind::leak).size());
   CHECK(run.finding(Kind::leak, "kernel")["kernels"] == Words{"transform"});
   for (const Json& leak : run.findings(Kind::leak)) {
-    CHECK_THAT(site_of(leak)["module"], Catch::StartsWith("libavfilter.so"));
+    CHECK_THAT(site_of(leak)["module"], StartsWith("libavfilter.so"));
     // Some stages stop well before the last frame has left the filter.
     CHECK(leak["trend"] == (leak["object"] == "event" ? "kept-leaking" : "one-off"));
   }
@@ -59,13 +58,13 @@ TEST_CASE("CLBlast is clean", "[plain-build]") {
   check_clean(run);
 }
 
-TEST_CASE("PyOpenCL array arithmetic is clean", "[plain-build]") {
+TEST_CASE("PyOpenCL array arithmetic is clean", "[plain-build][python]") {
   const Audited run = audit(EITHER_WAY, pyopencl);
   CHECK(run.out == "1023\n");
   check_clean(run);
 }
 
-TEST_CASE("PyOpenCL ending in os._exit is live-at-death", "[plain-build]") {
+TEST_CASE("PyOpenCL ending in os._exit is live-at-death", "[plain-build][python]") {
   const Audited run = audit(Way::wrapper, pyopencl + Words{"_exit"});
   CHECK(run.status == 0);
   CHECK(run.lacks(Kind::leak));
@@ -73,7 +72,8 @@ TEST_CASE("PyOpenCL ending in os._exit is live-at-death", "[plain-build]") {
   CHECK(run.totals(Kind::live_at_death).at("buffer") >= 1);
 }
 
-TEST_CASE("PyOpenCL events kept in a list are growth, at the Python line", "[plain-build]") {
+TEST_CASE("PyOpenCL events kept in a list are growth, at the Python line",
+          "[plain-build][python]") {
   const Words command = {pyopencl.front(), SOURCE_DIR "/tests/programs/hoard.py"};
   const Audited run = audit(EITHER_WAY, command);
   CHECK(run.out == "1000\n");
@@ -85,4 +85,20 @@ TEST_CASE("PyOpenCL events kept in a list are growth, at the Python line", "[pla
   CHECK_THAT(site_of(growth)["source"], Contains("return values + 1"));
   CHECK(mark_of(growth["stack"][growth["stack"].size() - 2]) == "loop");
   check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
+}
+
+TEST_CASE("two Python lines that launch one kernel are two findings", "[plain-build][python]") {
+  const Audited run = audit(Way::wrapper, {python(), SOURCE_DIR "/tests/programs/launches.py"});
+  Counts events;
+  for (const Json& finding : run.findings(Kind::live_at_death)) {
+    if (finding["object"] == "event") events[site_mark(finding)] = finding["count"];
+  }
+  CHECK(events == Counts{{"first", 3}, {"second", 6}});
+}
+
+TEST_CASE("another thread's gc.disable() is not undone", "[plain-build][free-threaded]") {
+  const Audited run =
+      audit(Way::wrapper, on_fake("", {python(), SOURCE_DIR "/tests/programs/collector.py"}));
+  CHECK(run.out == "undone 0 times\n");
+  CHECK(site_mark(run.finding(Kind::leak, "context")) == "context");
 }

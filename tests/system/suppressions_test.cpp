@@ -79,7 +79,7 @@ TEST_CASE("a bad rule stops the wrapper before the program starts, and costs the
   const Result result = workspace.run({CLLEAK, "--suppressions", "rules", "echo", "ran"});
   CHECK(result.status == 125);
   CHECK(result.out.empty());
-  CHECK_THAT(result.err, Catch::StartsWith("clleak: rules:3: unknown kind 'leek'"));
+  CHECK_THAT(result.err, StartsWith("clleak: rules:3: unknown kind 'leek'"));
   const Audited run =
       workspace.audit(Way::layer, scenario("three_buffers"), {"suppressions=rules"});
   CHECK(run.kinds() == Kinds{Kind::leak});

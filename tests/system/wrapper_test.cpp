@@ -116,7 +116,7 @@ TEST_CASE("children are followed, and one site in two of them is one finding") {
   CHECK(occurrences(run.err, "SUMMARY:") == 1);
 }
 
-TEST_CASE("existing layers are kept, in children too, and never blamed") {
+TEST_CASE("existing layers are kept, in children too, and never blamed", "[needs-layers]") {
   const Audited run =
       Workspace().audit(Way::wrapper, scenario("spawn") + scenario("three_buffers"), {},
                         {{"OPENCL_LAYERS", ":" + program("libcounting_layer.so") + ":" LAYER}});

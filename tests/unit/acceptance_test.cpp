@@ -1,9 +1,9 @@
 // Seeded property tests of accepting, absorbing and merging.
-#include <catch2/catch.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "tests/support/catch.hpp"
 #include "tests/unit/generated_runs.hpp"
 #include "tools/cli/analysis/merge.hpp"
 #include "tools/cli/findings/audit_report.hpp"

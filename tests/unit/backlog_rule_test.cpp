@@ -1,8 +1,8 @@
 // The layer's summary of a queue and the CLI's rule, together, on a simulated device that calls
 // back for every command.
-#include <catch2/catch.hpp>
 #include <deque>
 
+#include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
 #include "tools/cli/evidence/queue_verdicts.hpp"
 

@@ -1,14 +1,12 @@
 #include "tools/cli/commands/command_line.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "common/options/option_table.hpp"
 #include "common/options/options_variable.hpp"
 #include "common/platform/files.hpp"
+#include "tests/support/catch.hpp"
 #include "tools/cli/run/environment.hpp"
 
 using namespace clleak;
-using Catch::Contains;
 using Words = std::vector<std::string>;
 
 TEST_CASE("options stop at the program's name") {
@@ -55,7 +53,7 @@ TEST_CASE("a bad command line names its fault") {
       {{"report"}, "report needs"},
       {{"diff", "a"}, "diff needs two"},
       {{"top", "ffmpeg"}, "top takes one pid"},
-      {{"doctor", "app"}, "doctor takes no"},
+      {{"doctor", "app", "other"}, "doctor takes one program"},
   }));
   CHECK_THROWS_WITH(parse_command_line(arguments, ""), Contains(message));
 }
@@ -97,7 +95,7 @@ TEST_CASE("a bad entry in CLLEAK_OPTIONS is named and spares the others") {
       {"json='a", "the quote in 'a"},
   }));
   const OptionsVariable variable = parse_options_variable("leaks=recurring:" + entry);
-  CHECK_THAT(variable.error, Catch::StartsWith("CLLEAK_OPTIONS: ") && Contains(message));
+  CHECK_THAT(variable.error, StartsWith("CLLEAK_OPTIONS: ") && Contains(message));
   CHECK(variable.arguments == Words{"--leaks=recurring"});
 }
 

@@ -1,8 +1,8 @@
-#include <catch2/catch.hpp>
 #include <map>
 #include <set>
 #include <thread>
 
+#include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
 
 using namespace clleak;

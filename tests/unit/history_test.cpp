@@ -1,7 +1,7 @@
-#include <catch2/catch.hpp>
 #include <cmath>
 
 #include "common/ledger/growth_rule.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
 #include "tools/cli/evidence/samples.hpp"
 

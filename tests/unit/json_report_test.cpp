@@ -1,10 +1,10 @@
 #include "tools/cli/output/json_report.hpp"
 
-#include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "common/platform/files.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
 #include "tools/cli/analysis/acceptance.hpp"
 #include "tools/cli/analysis/merge.hpp"
@@ -64,7 +64,7 @@ TEST_CASE("each released kind keeps its name, and the manual describes every kin
   CHECK(in_sample.size() == 17);
   const std::string manual = read_file(SOURCE_DIR "/docs/findings.md");
   for (const KindRow& kind : kind_table)
-    CHECK_THAT(manual, Catch::Contains("## " + std::string(kind.name) + "\n"));
+    CHECK_THAT(manual, Contains("## " + std::string(kind.name) + "\n"));
 }
 
 TEST_CASE("the facts of an older finding are recovered from its words") {
@@ -73,7 +73,7 @@ TEST_CASE("the facts of an older finding are recovered from its words") {
     finding.stored_words.reset();
     // These two have been reworded.
     if (finding.kind == Kind::unfinished_at_exit) {
-      CHECK_THAT(explain(finding).advice, Catch::StartsWith("Call clFinish"));
+      CHECK_THAT(explain(finding).advice, StartsWith("Call clFinish"));
       continue;
     }
     if (finding.kind != Kind::live_at_death) CHECK(explain(finding).summary == stored.summary);
@@ -86,10 +86,9 @@ TEST_CASE("older findings get new totals when they are merged, and keep their ra
   Options options;
   options.show_notes = true;
   const std::string text = to_text(sum, options, {});
-  CHECK_THAT(text,
-             Catch::Contains("6 commands held up by 2 user events that the program never set") &&
-                 Catch::Contains("20,002 unfinished commands piled up on 2 queues") &&
-                 Catch::Contains("finished per second") && Catch::Contains("one per 2 commands"));
+  CHECK_THAT(text, Contains("6 commands held up by 2 user events that the program never set") &&
+                       Contains("20,002 unfinished commands piled up on 2 queues") &&
+                       Contains("finished per second") && Contains("one per 2 commands"));
   CHECK(to_text(from_json_text(to_json_text(sum)), options, {}) == text);
 }
 
@@ -112,8 +111,8 @@ TEST_CASE("what a later release adds is kept, and is shown in its own words") {
   finding["related"][0]["role"] = "new-role";
   check_nothing_is_lost(later.dump());
   const Report report = from_json_text(later.dump());
-  CHECK_THAT(to_text(report, {}, {}), Catch::Contains("error: new-kind: something new"));
-  CHECK_THAT(to_text(merged({report, report}), {}, {}), Catch::Contains("in all  6 cases"));
+  CHECK_THAT(to_text(report, {}, {}), Contains("error: new-kind: something new"));
+  CHECK_THAT(to_text(merged({report, report}), {}, {}), Contains("in all  6 cases"));
 }
 
 TEST_CASE("a report that an editor saved with a BOM opens") {
@@ -121,8 +120,8 @@ TEST_CASE("a report that an editor saved with a BOM opens") {
 }
 
 TEST_CASE("a report that cannot be read says why") {
-  CHECK_THROWS_WITH(from_json_text(R"({"format": 2})"), Catch::Contains("it has format 2"));
-  CHECK_THROWS_WITH(from_json_text(R"({"format": 1})"), Catch::Contains("'verdict' not found"));
+  CHECK_THROWS_WITH(from_json_text(R"({"format": 2})"), Contains("it has format 2"));
+  CHECK_THROWS_WITH(from_json_text(R"({"format": 1})"), Contains("'verdict' not found"));
   CHECK_THROWS_WITH(from_json_text(R"({"format": 1, "verdict": "fine"})"), "unknown value 'fine'");
   for (std::size_t size = 0; size + 2 < format_1.size(); size += 997) {
     CHECK_THROWS_AS(from_json_text(format_1.substr(0, size)), std::runtime_error);
@@ -154,7 +153,7 @@ TEST_CASE("a corrupt report gives a report or an error, never a crash", "[fuzz]"
         report = merged({report, report});
         acceptance.apply(report);
       }
-      CHECK_THAT(to_text(report, {}, {}), Catch::Contains("SUMMARY: ") && !Catch::Contains("\x1b"));
+      CHECK_THAT(to_text(report, {}, {}), Contains("SUMMARY: ") && !Contains("\x1b"));
       CHECK(from_json_text(to_json_text(report)).findings.size() == report.findings.size());
     } catch (const std::runtime_error&) {
       ++refused;
@@ -167,5 +166,5 @@ TEST_CASE("a corrupt report gives a report or an error, never a crash", "[fuzz]"
 TEST_CASE("a report that is nested without end is refused") {
   const std::string deep = std::string(200'000, '[') + std::string(200'000, ']');
   CHECK_THROWS_WITH(from_json_text(R"({"format": 1, "verdict": )" + deep + ", \"gaps\": 1}"),
-                    Catch::Contains("nested"));
+                    Contains("nested"));
 }

@@ -1,9 +1,9 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <catch2/catch.hpp>
 #include <filesystem>
 
+#include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
 #include "tools/cli/findings/audit_report.hpp"
 #include "tools/cli/output/json_report.hpp"
@@ -104,7 +104,7 @@ TEST_CASE("a full stack table keeps the innermost frames and says so") {
   CHECK(snapshot.stacks[late].frames.size() == 8);
   const Report report = analyse({&snapshot, 1}, {});
   CHECK(report.lost_records);
-  CHECK_THAT(report.gaps.front(), Catch::Contains("2 stacks lost frames"));
+  CHECK_THAT(report.gaps.front(), Contains("2 stacks lost frames"));
 }
 
 TEST_CASE("a truncated ledger is an error that names it") {
@@ -141,10 +141,10 @@ TEST_CASE("a corrupt ledger gives a report or an error, never a crash", "[fuzz]"
     try {
       const Snapshot snapshot = read_ledger(path);
       const Report report = analyse({&snapshot, 1}, options);
-      CHECK_THAT(to_text(report, {}, {}), Catch::Contains("\nSUMMARY: "));
+      CHECK_THAT(to_text(report, {}, {}), Contains("\nSUMMARY: "));
       CHECK(from_json_text(to_json_text(report)).verdict == report.verdict);
     } catch (const std::runtime_error& problem) {
-      CHECK_THAT(problem.what(), Catch::StartsWith(path));
+      CHECK_THAT(problem.what(), StartsWith(path));
       ++refused;
     }
     REQUIRE(::pwrite(file.get(), original.data(), original.size(), offset) > 0);

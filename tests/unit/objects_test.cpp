@@ -1,7 +1,7 @@
-#include <catch2/catch.hpp>
 #include <map>
 #include <thread>
 
+#include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
 
 using namespace clleak;

@@ -1,7 +1,6 @@
 #include "tools/cli/evidence/pairing.hpp"
 
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
 
 using namespace clleak;

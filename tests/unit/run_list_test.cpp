@@ -1,8 +1,8 @@
 #include "layer/commands/run_list.hpp"
 
-#include <catch2/catch.hpp>
 #include <map>
 
+#include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
 
 namespace {

@@ -1,9 +1,10 @@
 #include "common/platform/short_lock.hpp"
 
-#include <catch2/catch.hpp>
 #include <mutex>
 #include <thread>
 #include <vector>
+
+#include "tests/support/catch.hpp"
 
 TEST_CASE("a short lock excludes, whether its owners spin or sleep", "[threads]") {
   clleak::ShortLock mutex;

@@ -1,10 +1,10 @@
 // A remembered walk must give just what a full unwind does.
 #include <dlfcn.h>
 
-#include <catch2/catch.hpp>
 #include <thread>
 
 #include "layer/stacks/unwinder.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
 
 using namespace clleak;

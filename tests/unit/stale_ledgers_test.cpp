@@ -1,8 +1,8 @@
-#include <catch2/catch.hpp>
 #include <chrono>
 #include <filesystem>
 
 #include "common/ledger/folder.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
 
 using namespace clleak;

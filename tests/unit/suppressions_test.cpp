@@ -2,8 +2,7 @@
 
 #include <fnmatch.h>
 
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
 #include "tools/cli/output/suppression_rules.hpp"
 
@@ -53,7 +52,7 @@ TEST_CASE("a bad rule is named by file and line") {
                                                 {"leak: # later", "f:3: the pattern is empty"},
                                                 {"{", "f:3: this looks like Valgrind's"},
                                                 {std::string("l\0e\0", 4), "UTF-16"}}));
-  CHECK_THROWS_WITH(parse_rules("leak:a\r\n\r\n" + line, "f"), Catch::Contains(message));
+  CHECK_THROWS_WITH(parse_rules("leak:a\r\n\r\n" + line, "f"), Contains(message));
 }
 
 TEST_CASE("a generated rule matches its finding, whatever the names") {

@@ -1,6 +1,5 @@
-#include <catch2/catch.hpp>
-
 #include "common/text/printable.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/symbols/function_names.hpp"
