@@ -9,12 +9,8 @@ runtimes=$PWD/.cache/runtimes
 # Takes a name and a package.
 install_from_conda() {
   local prefix=$runtimes/$1
+  ci/conda.sh "$prefix" "$2"
   [[ ! -d $prefix/overrides ]] || return 0
-  if ! command -v micromamba >/dev/null; then
-    echo "This needs micromamba, to install $2 from conda-forge." >&2
-    exit 1
-  fi
-  micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$2"
   # These runtimes need a newer libstdc++. The whole of lib would also replace the loader.
   mkdir "$prefix/overrides"
   ln -s ../lib/libstdc++.so.6 ../lib/libgcc_s.so.1 "$prefix/overrides"

@@ -6,7 +6,6 @@
 #include "common/options/options.hpp"
 #include "common/platform/inlining.hpp"
 #include "common/platform/threads.hpp"
-#include "layer/stacks/unwinder.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -82,7 +81,8 @@ const Stacks::Entry* Stacks::walk(std::uintptr_t frame, const char* call,
   const std::optional<FrameWalker::Walk> walked = walker_.walk(frame, room);
   if (!walked) {
     const std::uint32_t generation = modules_.generation();
-    const std::size_t count = generation == 0 ? walk_stack(room) : walk_stack_uncached(room);
+    const bool cache_is_good = generation == 0 && unwinder_was_unused_;
+    const std::size_t count = cache_is_good ? walk_stack(room) : walk_stack_uncached(room);
     return intern({call, generation, nullptr, {}}, room.first(count));
   }
 

@@ -10,6 +10,7 @@
 #include "layer/ledger/names.hpp"
 #include "layer/stacks/python_frames.hpp"
 #include "layer/stacks/remembered_walks.hpp"
+#include "layer/stacks/unwinder.hpp"
 
 // Where a stack is taken from. Using it gives the function a frame pointer. Whatever gets the value
 // must run before that function returns, so not in a tail call.
@@ -71,6 +72,9 @@ class Stacks {
   Names& names_;
   const bool has_python_ = has_python();
   const std::size_t depth_;
+  // A forked child inherits what libunwind remembers, but not our knowledge of which modules that
+  // came from. So it cannot tell when that has gone stale.
+  const bool unwinder_was_unused_ = !unwinder_has_cached_frames();
   Modules modules_;
   FrameWalker walker_{modules_};
   Walks walks_{modules_};

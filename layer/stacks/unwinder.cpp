@@ -5,7 +5,7 @@
 #include <unwind.h>
 
 #include <algorithm>
-
+#include <atomic>
 #include <cstdint>
 
 #include "common/platform/mappings.hpp"
@@ -16,6 +16,7 @@ namespace clleak::layer {
 namespace {
 
 AddressRange exit_function;
+std::atomic<bool> frames_are_cached = false;
 
 // libunwind comes here on first meeting a frame, and when it has to guess at one.
 __attribute__((no_sanitize("address", "thread"))) int access_memory(unw_addr_space_t /*space*/,
@@ -50,7 +51,10 @@ bool returns_into_exit(const void* address) {
   return exit_function.contains(reinterpret_cast<std::uintptr_t>(address) - 1);
 }
 
+bool unwinder_has_cached_frames() { return frames_are_cached; }
+
 std::size_t walk_stack(std::span<void*> addresses) {
+  if (!frames_are_cached) frames_are_cached = true;  // a store each time would slow other threads
   return static_cast<std::size_t>(
       std::max(unw_backtrace(addresses.data(), static_cast<int>(addresses.size())), 0));
 }

@@ -19,4 +19,7 @@ std::size_t walk_stack(std::span<void*> addresses);
 // this one is for a process in which new code has taken the addresses of old.
 std::size_t walk_stack_uncached(std::span<void*> addresses);
 
+// Whether walk_stack has been called, in this process or before it was forked.
+bool unwinder_has_cached_frames();
+
 }  // namespace clleak::layer

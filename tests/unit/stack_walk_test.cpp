@@ -80,6 +80,7 @@ TEST_CASE("remembered walks are exact with recursion, alloca and realigned frame
 #endif
 }
 
+// The second library takes the first one's addresses under a new recorder, as it can after a fork.
 TEST_CASE("a stack in a signal handler is exact") {
   Comparison walks;
   Comparison::wander_in(GENERATE("O0", "O2"), 2, true);
