@@ -53,13 +53,13 @@ __attribute__((constructor)) void on_load() {
       PARAMETER(name, 4), PARAMETER(name, 5), PARAMETER(name, 6), PARAMETER(name, 7),   \
       PARAMETER(name, 8), PARAMETER(name, 9), PARAMETER(name, 10), PARAMETER(name, 11), \
       PARAMETER(name, 12), PARAMETER(name, 13)
-#define ENTRY_POINT(name)                                                                        \
-  extern "C" __attribute__((visibility("default")))                                              \
-  SIGNATURE(name)::Result entry_##name(PARAMETERS(name)) __asm__(#name);                         \
-  SIGNATURE(name)::Result entry_##name(PARAMETERS(name)) {                                       \
-    const Routes* routes = current_routes.load(std::memory_order_acquire);                       \
-    return SIGNATURE(name)::call(routes->name, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, \
-                                 a12, a13);                                                      \
+#define ENTRY_POINT(name)                                                                       \
+  extern "C" __attribute__((visibility("default")))                                             \
+  SIGNATURE(name)::Result entry_##name(PARAMETERS(name)) __asm__(#name);                        \
+  SIGNATURE(name)::Result entry_##name(PARAMETERS(name)) {                                      \
+    const Routes* routes = current_routes.load(std::memory_order_acquire);                      \
+    using Own = SIGNATURE(name);                                                                \
+    return Own::call(routes->name, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13); \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
