@@ -13,6 +13,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Iterable
 
@@ -24,6 +25,17 @@ CALLGRIND = [
     # In this order, these turn counting off inside the functions that match.
     "--toggle-collect=clleak::layer::History::sample_by_*", "--collect-atstart=yes",
 ]
+
+
+@dataclass
+class Subject:
+    """The libraries that are charged, and the variables that bring them into a program."""
+    libraries: list[Path]
+    environment: dict[str, str]
+
+
+def layer_alone(layer: Path) -> Subject:
+    return Subject([layer], {"OPENCL_LAYERS": str(layer.resolve())})
 
 
 def layer_share(profile: Iterable[str], layer: Path) -> int:
@@ -46,23 +58,24 @@ def layer_share(profile: Iterable[str], layer: Path) -> int:
     return total
 
 
-def count(command: list[str], layer: Path) -> int:
+def count(command: list[str], subject: Subject) -> int:
     with tempfile.TemporaryDirectory() as folder:
         profile = Path(folder) / "profile"
         run = subprocess.run([*CALLGRIND, f"--callgrind-out-file={profile}", *command],
-                             env=os.environ | {"OPENCL_LAYERS": str(layer)},
+                             env=os.environ | subject.environment,
                              capture_output=True, text=True, errors="replace")
         if run.returncode != 0:
             sys.exit(f"{run.stderr}{shlex.join(command)} ended with status {run.returncode} "
                      "under valgrind")
-        with profile.open(errors="replace") as lines:
-            total = layer_share(lines, layer)
-    if total == 0:
-        sys.exit(f"{shlex.join(command)} never ran the layer at {layer}")
-    return total
+        lines = profile.read_text(errors="replace").splitlines()
+    shares = {library: layer_share(lines, library.resolve()) for library in subject.libraries}
+    for library, share in shares.items():
+        if share == 0:
+            sys.exit(f"{shlex.join(command)} never ran {library}")
+    return sum(shares.values())
 
 
-def per_pass(loop: Callable[[int], list[str]], layer: Path) -> float:
+def per_pass(loop: Callable[[int], list[str]], subject: Subject) -> float:
     """`loop` gives the command for a number of passes. Start-up drops out of the difference."""
-    short, long = (count(loop(passes), layer.resolve()) for passes in (SHORT_LOOP, LONG_LOOP))
+    short, long = (count(loop(passes), subject) for passes in (SHORT_LOOP, LONG_LOOP))
     return (long - short) / (LONG_LOOP - SHORT_LOOP)

@@ -23,7 +23,7 @@ FFMPEG = ("ffmpeg -nostdin -v error -init_hw_device opencl=ocl -filter_hw_device
 @dataclass
 class Tool:
     prefix: list[str]  # goes before the program
-    layer: Path | None = None
+    counted: instructions.Subject | None = None
 
 
 @dataclass
@@ -142,19 +142,42 @@ def measure(row: Row, tools: dict[str, Tool], rounds: int) -> list[str]:
 
 
 def count_instructions(row: InstructionRow, tools: dict[str, Tool]) -> list[str]:
-    return [f"{instructions.per_pass(row.loop, tool.layer):,.0f}" if tool.layer else "-"
+    return [f"{instructions.per_pass(row.loop, tool.counted):,.0f}" if tool.counted else "-"
             for tool in tools.values()]
 
 
 def peer(text: str) -> tuple[str, Tool]:
     name, _, how = text.partition("=")
-    if not name or not how or name in ("bare", "clleak"):
+    if not name or not how or name in ("bare", "clleak", "stand-in"):
         raise argparse.ArgumentTypeError("expected NAME=LAYER.so or NAME=COMMAND, with a new name")
     if not how.endswith(".so") or "=" in how:
         return name, Tool(shlex.split(how))
     if not Path(how).is_file():  # a loader would skip it without a word
         raise argparse.ArgumentTypeError(f"there is no layer at {how}")
-    return name, Tool(["env", f"OPENCL_LAYERS={Path(how).resolve()}"], Path(how))
+    return name, Tool(["env", f"OPENCL_LAYERS={Path(how).resolve()}"],
+                      instructions.layer_alone(Path(how)))
+
+
+def layerless_folder(text: str) -> Path:
+    loader = Path(text) / "libOpenCL.so.1"
+    if not loader.is_file():
+        raise argparse.ArgumentTypeError(f"there is no {loader}")
+    if b"_LAYERS\0" in loader.read_bytes():  # the wrapper would leave the stand-in out
+        raise argparse.ArgumentTypeError(f"{loader} has layers")
+    return Path(text).resolve()
+
+
+def own_tools(build: Path, layerless: Path | None) -> dict[str, Tool]:
+    wrapper = str(build / "bin/clleak")
+    layer = build / "lib/clleak/libclleak_layer.so"
+    tools = {"bare": Tool([]), "clleak": Tool([wrapper], instructions.layer_alone(layer))}
+    if layerless:
+        stand_in = build.resolve() / "lib/clleak/stand-in/libOpenCL.so.1"
+        tools["stand-in"] = Tool(
+            ["env", f"LD_LIBRARY_PATH={layerless}", wrapper],
+            instructions.Subject([layer, stand_in],
+                                 {"LD_LIBRARY_PATH": f"{stand_in.parent}:{layerless}"}))
+    return tools
 
 
 def main() -> None:
@@ -163,6 +186,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--peer", type=peer, action="append", default=[],
                         help="NAME=LAYER.so, or NAME=COMMAND to put before the program")
+    parser.add_argument("--layerless", type=layerless_folder, metavar="FOLDER",
+                        help="also measure the stand-in, over the loader in this folder")
     parser.add_argument("--long", action="store_true", help="add the rows that take minutes")
     parser.add_argument("rows", nargs="*", help="the names of the rows to run (default: all)")
     arguments = parser.parse_args()
@@ -175,9 +200,7 @@ def main() -> None:
     if any(isinstance(row, InstructionRow) for row in rows) and not shutil.which("valgrind"):
         parser.error("the rows that count instructions need valgrind; "
                      "install it, or name the other rows")
-    tools = {"bare": Tool([]),
-             "clleak": Tool([str(arguments.build / "bin/clleak")],
-                            arguments.build / "lib/clleak/libclleak_layer.so")}
+    tools = own_tools(arguments.build, arguments.layerless)
     tools.update(arguments.peer)
     print("| Work | " + " | ".join(tools) + " |\n|---|" + "---|" * len(tools))
     for row in rows:
