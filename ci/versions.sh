@@ -26,18 +26,19 @@ check_oldest() {
     -DOpenCLHeaders_INCLUDE_DIR="$versions/oldest/include"
 }
 
-# Without the bounds, the solver prefers the newest fmt and goes back years with spdlog. The C
-# library is as old as RHEL 8's, so this also shows a call that needs a later one.
+# conda-forge's spdlog holds fmt back, so the newest fmt has a folder of its own. The C library is
+# as old as RHEL 8's, so this also shows a call that needs a later one.
 check_newest() {
   local prefix=$versions/newest
+  ci/conda.sh "$versions/fmt" --no-deps fmt
   ci/conda.sh "$prefix" gxx_linux-64 sysroot_linux-64=2.28 'spdlog>=1.17' 'catch2>=3' cli11 \
     elfutils libunwind ncurses nlohmann_json ocl-icd opencl-headers
   local tools=$prefix/bin/x86_64-conda-linux-gnu
   # The unit tests load the programs that frame_shapes.cpp is built into.
   local frames='frames_O0 frames_O2 frames_O2_larger frames_pointers'
   CC=$tools-gcc CXX=$tools-g++ LDFLAGS=-Wl,-rpath,$prefix/lib \
-    build_and_try newest "clleak unit_tests listened_tests $frames" -DCMAKE_PREFIX_PATH="$prefix" \
-    -DCMAKE_LIBRARY_ARCHITECTURE=x86_64-linux-gnu
+    build_and_try newest "clleak unit_tests listened_tests $frames" \
+    -DCMAKE_PREFIX_PATH="$versions/fmt;$prefix" -DCMAKE_LIBRARY_ARCHITECTURE=x86_64-linux-gnu
   build-newest/tests/unit_tests '~[fuzz]'
 }
 
