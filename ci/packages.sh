@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing for the named jobs: product, demos, packages, tests,
-# npm, lint, rusticl.
+# npm, lint, rusticl, aarch64.
 set -euo pipefail
 
 wanted=()
@@ -11,11 +11,14 @@ for job in "$@"; do
         libspdlog-dev libunwind-dev nlohmann-json3-dev opencl-c-headers)
       ;;
     demos) wanted+=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd) ;;
+    aarch64) wanted+=(g++-aarch64-linux-gnu mmdebstrap qemu-user-static) ;;
     npm) wanted+=(npm) ;;
     packages) wanted+=(dpkg-dev file patchelf) ;;
     tests)
-      wanted+=(catch2 chromium clinfo clpeak dpkg-dev ffmpeg file git libclblast-dev oclgrind
+      wanted+=(catch2 chromium clinfo clpeak dpkg-dev ffmpeg file git libclblast-dev
         openmpi-bin patchelf python3-jsonschema python3-pyopencl python3-pyte python3-pytest)
+      # Debian 13 has no Oclgrind, so its tests are skipped there.
+      grep --quiet --no-messages '^13' /etc/debian_version || wanted+=(oclgrind)
       ;;
     lint) wanted+=(clang-format-14 clang-tidy-14 eslint flake8 mypy node-typescript shellcheck shfmt) ;;
     rusticl)
@@ -24,7 +27,7 @@ for job in "$@"; do
         libexpat1 libllvm15 libllvmspirvlib15 libsensors5 libzstd1 zlib1g)
       ;;
     *)
-      echo "usage: $0 product|demos|packages|tests|npm|lint|rusticl..." >&2
+      echo "usage: $0 product|demos|packages|tests|npm|lint|rusticl|aarch64..." >&2
       exit 2
       ;;
   esac

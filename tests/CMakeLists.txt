@@ -13,8 +13,10 @@ add_subdirectory(rusticl)
 # The tests see PoCL alone, whatever other drivers the machine has.
 configure_file("${PoCL_ICD_FILE}" vendors/pocl.icd COPYONLY)
 
-find_library(Oclgrind_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
-file(GENERATE OUTPUT oclgrind_vendors/oclgrind.icd CONTENT "${Oclgrind_ICD}\n")
+find_library(Oclgrind_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+if(Oclgrind_ICD)
+  file(GENERATE OUTPUT oclgrind_vendors/oclgrind.icd CONTENT "${Oclgrind_ICD}\n")
+endif()
 
 add_library(test_support STATIC support/files.cpp support/main.cpp support/subprocess.cpp)
 clleak_unity_build(test_support)
@@ -54,7 +56,7 @@ set(CLLEAK_TEST_SPEC "" CACHE STRING "Give CTest only the Catch2 tests that this
 # To CTest a skip outranks a failure, so a test counts as skipped only if its other cases passed.
 foreach(target unit_tests system_tests)
   catch_discover_tests(${target} TEST_SPEC ${CLLEAK_TEST_SPEC} EXTRA_ARGS --warn NoAssertions
-    PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "SKIPPED: this runtime.*All tests passed")
+    PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "SKIPPED: .*All tests passed")
 endforeach()
 if(CLLEAK_TEST_SPEC)
   return()
