@@ -45,7 +45,12 @@ cmake -S . -B build-aarch64 -G Ninja -DCLLEAK_WARNINGS_AS_ERRORS=ON \
   -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64-static
 cmake --build build-aarch64 --parallel "$(nproc)"
 
-# PoCL links each kernel with the first ld that it finds.
-export COMPILER_PATH=/usr/aarch64-linux-gnu/bin
+# PoCL links each kernel with the first ld and libgcc that it finds.
+libgcc=$(aarch64-linux-gnu-gcc -print-libgcc-file-name)
+export COMPILER_PATH=/usr/aarch64-linux-gnu/bin LIBRARY_PATH=${libgcc%/*}:/usr/aarch64-linux-gnu/lib
+# The tests ask clinfo what the driver can do, and the machine's own cannot load this driver.
+mkdir -p build-aarch64/path
+ln -sf "$root/usr/bin/clinfo" build-aarch64/path
+PATH=$PWD/build-aarch64/path:$PATH
 build-aarch64/tests/unit_tests '~[native]'
 build-aarch64/tests/system_tests --warn NoTests --filenames-as-tags "${1:-$core}"

@@ -40,8 +40,9 @@ include(cmake/EmbedPage.cmake)
 
 add_executable(clleak cli/main.cpp)
 target_link_libraries(clleak PRIVATE clleak_cli)
-# For the tarball: a shared libstdc++ from this system would ask for this system's glibc.
-target_link_options(clleak PRIVATE $<$<CONFIG:Release>:-static-libstdc++>)
+# For the tarball, which must run on an older glibc than it was built on. Debian 12's libstdc++ needs
+# glibc 2.36, but only in code that clleak never calls, and that the linker can therefore drop.
+target_link_options(clleak PRIVATE "$<$<CONFIG:Release>:-static-libstdc++;LINKER:--gc-sections>")
 set_target_properties(clleak PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${clleak_bin_dir}$<0:>")
 add_dependencies(clleak clleak_layer clleak_stand_in)

@@ -79,6 +79,13 @@ TEST_CASE("the .deb and the tarball find the demo's leak, and have the manual",
     CHECK_THAT(line, Contains("/bundled/") || Contains("libc.so") || Contains("libm.so") ||
                          Contains("libgcc_s.so"));
   }
+
+  // A tarball that is built on Debian 12 or earlier runs on Ubuntu 22.04.
+  if (__GLIBC_PREREQ(2, 37) == 0) {
+    const Result versions = workspace.run(
+        {"sh", "-c", "objdump -T tar/bin/clleak tar/lib*/clleak/*.so tar/lib*/clleak/*/*.so*"});
+    CHECK_THAT(versions.out, Contains("GLIBC_2.") && !Contains("GLIBC_2.36"));
+  }
 }
 
 TEST_CASE("bash completes options, their values and the commands") {

@@ -5,6 +5,18 @@
 
 using namespace test;
 
+namespace {
+
+constexpr const char* oclgrind_vendors = BUILD_DIR "/tests/oclgrind_vendors/";
+
+bool skipped_for_lack_of_oclgrind() {
+  if (std::filesystem::exists(oclgrind_vendors)) return false;
+  WARN("SKIPPED: Oclgrind is not installed");
+  return true;
+}
+
+}  // namespace
+
 TEST_CASE("the layer answers a loader's questions") {
   CHECK(Workspace().run(stub_scenario("layer_info"), {{"OPENCL_LAYERS", LAYER}}).out ==
         "0 100 0 -30 -30 0 clleak " CLLEAK_VERSION);
@@ -66,12 +78,8 @@ TEST_CASE("the program's own spdlog and the layer's do not meet") {
 }
 
 TEST_CASE("on Oclgrind, a queue that is never flushed is a backlog", "[plain-build]") {
-  const std::string vendors = BUILD_DIR "/tests/oclgrind_vendors/";
-  if (!std::filesystem::exists(vendors)) {
-    WARN("SKIPPED: Oclgrind is not installed");
-    return;
-  }
-  const Words on_oclgrind = {"env", "OCL_ICD_VENDORS=" + vendors};
+  if (skipped_for_lack_of_oclgrind()) return;
+  const Words on_oclgrind = {"env", std::string("OCL_ICD_VENDORS=") + oclgrind_vendors};
   const Audited run = audit(EITHER_WAY, on_oclgrind + scenario("never_flushed"));
   CHECK(run.kinds() == Kinds{Kind::backlog});
   const Json backlog = run.finding(Kind::backlog, "queue");
@@ -79,4 +87,20 @@ TEST_CASE("on Oclgrind, a queue that is never flushed is a backlog", "[plain-bui
   CHECK(mark_of(backlog["stack"][1]) == "unflushed");
   CHECK_THAT(run.err, Contains("had never flushed"));
   check_no_findings(audit(Way::wrapper, on_oclgrind + scenario("never_flushed fixed")));
+}
+
+TEST_CASE("the oclgrind command is named as an obstacle, and --loader takes its place",
+          "[plain-build][stand-in]") {
+  if (skipped_for_lack_of_oclgrind()) return;
+  const Workspace workspace;
+  const Result bypassed = workspace.run(Words{CLLEAK, "oclgrind"} + scenario("three_buffers"));
+  CHECK_THAT(bypassed.err, Contains("the oclgrind command takes OpenCL calls") &&
+                               Contains("--loader") && Contains("clleak: unaudited"));
+
+  const std::filesystem::path driver =
+      clleak::read_file(std::string(oclgrind_vendors) + "oclgrind.icd");
+  const std::string library = driver.parent_path() / "liboclgrind-rt.so";
+  const Result audited =
+      workspace.run(Words{CLLEAK, "--loader", library} + scenario("three_buffers"));
+  CHECK_THAT(audited.err, Contains("error: leak: 3 buffers"));
 }

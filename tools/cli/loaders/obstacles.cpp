@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "common/platform/processes.hpp"
 #include "common/stand_in/names.hpp"
 #include "tools/cli/loaders/program_loader.hpp"
@@ -29,6 +31,10 @@ bool has_old_loader_built_in(const std::string& program) {
 }  // namespace
 
 std::optional<Obstacle> find_obstacle(const std::string& program, const StandInUse& use) {
+  if (std::filesystem::path(program).filename() == "oclgrind") {
+    return Obstacle{"the oclgrind command takes OpenCL calls before the loader sees them",
+                    "Leave it out, and pass --loader with the path of liboclgrind-rt.so."};
+  }
   if (has_old_loader_built_in(program)) {
     return Obstacle{program + " has a loader without layers linked into it",
                     "No option reaches that. Link the program with a shared libOpenCL."};
