@@ -98,7 +98,7 @@ std::vector<std::string> library_candidates(const std::string& name, const void*
   const std::vector<std::string> cached = cached_libraries(read_file("/etc/ld.so.cache"), name);
   paths.insert(paths.begin() + cache_position, cached.begin(), cached.end());
   std::erase_if(paths, [](const std::string& path) {
-    return !is_readable(path) || is_for_another_machine(path);
+    return !open_file(path, OpenFor::reading) || is_for_another_machine(path);
   });
   return paths;
 }

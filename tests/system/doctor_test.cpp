@@ -82,6 +82,18 @@ TEST_CASE("doctor knows a loader that is broken or bypassed", "[plain-build][sta
                 "Install");
 }
 
+TEST_CASE("a launcher for another machine does not hide the loader", "[plain-build][stand-in]") {
+  const LoaderWorkspace workspace;
+  const std::string launcher = workspace.user("opens").front();
+  std::string content = clleak::read_file(launcher);
+  content[18] = 3;  // the machine of i386 programs
+  write_file(launcher, content);
+  const Result result =
+      workspace.run({CLLEAK, "doctor", launcher},
+                    LoaderWorkspace::with({{"LD_LIBRARY_PATH", workspace / "own"}}));
+  CHECK_THAT(result.out, Contains("through the stand-in") && Contains("clleak works here"));
+}
+
 TEST_CASE("doctor survives a driver that ends the process") {
   check_problem(Workspace(), {{"OCL_ICD_VENDORS", fake_vendors}, {"FAKE_DRIVER", "no-such-key=1"}},
                 "exited with status 4", "clinfo");

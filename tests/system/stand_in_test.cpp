@@ -145,7 +145,7 @@ TEST_CASE("the stand-in works with no wrapper, and only in processes that use Op
              Contains("error: leak: 1 buffer"));
   const Environment preloaded = {{"LD_PRELOAD", folder + "/libOpenCL.so.1"}};
   CHECK_THAT(run(workspace.user("rpath"), preloaded).err, Contains("error: leak: 1 buffer"));
-  CHECK(run({"ls"}, preloaded).err.empty());
+  CHECK(run({CLLEAK, "--version"}, preloaded).err.empty());
 
   const Result lost = run(workspace.user("runpath"),
                           {{"LD_LIBRARY_PATH", folder}, {"CLLEAK_OPTIONS", "loader=gone.so"}});

@@ -5,6 +5,7 @@
 
 #include "common/ledger/run_protocol.hpp"
 #include "common/platform/child_process.hpp"
+#include "common/platform/library_search.hpp"
 #include "common/platform/modules.hpp"
 #include "common/platform/processes.hpp"
 #include "common/stand_in/names.hpp"
@@ -56,9 +57,9 @@ std::string find_program(const std::string& command) {
 
 std::vector<LinkedLibrary> linked_libraries(const std::string& program,
                                             std::vector<std::string> environment) {
-  // Given a static program, the dynamic linker would run it. This executable links no OpenCL and
-  // so can stand for it.
-  const bool traceable = ElfFile(program).is_dynamic_program();
+  // The dynamic linker would run a static program, and would refuse a 32-bit one, though that may
+  // start others. This executable links no OpenCL and so can stand for either.
+  const bool traceable = ElfFile(program).is_dynamic_program() && !is_for_another_machine(program);
   for (const char* name : {"LD_AUDIT", "LD_DEBUG", "LD_WARN", "LD_VERBOSE"})
     unset_in(environment, name);
   set_in(environment, "LD_TRACE_LOADED_OBJECTS", "1");
