@@ -102,9 +102,10 @@ SCENARIO(no_sigchld) {
   std::printf("still in the buffer at exit");
 }
 
-// A thread that waits for input holds the lock on stdin.
+// A thread that waits for input holds the lock on stdin. From glibc 2.38 on, exit itself waits for
+// that lock, so such a program hangs with or without clleak.
 SCENARIO(stdin_locked_at_exit) {
   const Session session;
-  std::thread([] { ::flockfile(stdin); }).join();
+  if (__GLIBC_PREREQ(2, 38) == 0) std::thread([] { ::flockfile(stdin); }).join();
   std::printf("still in the buffer at exit");
 }

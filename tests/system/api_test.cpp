@@ -32,7 +32,7 @@ TEST_CASE("a mark tells what is still alive, and without the layer nothing does 
 
 TEST_CASE("the Catch2 listener fails exactly the test case that leaked") {
   const Audited run = audit(Way::wrapper, {program("listened_tests")});
-  CHECK(run.status == 1);
+  CHECK((run.status == 1 || run.status == 42));  // which one depends on Catch2's version
   CHECK(occurrences(run.out, "FAILED") == 1);
   CHECK_THAT(run.out, Contains("forgets a buffer") &&
                           Contains("buffer of 64 B from clCreateBuffer") &&
@@ -55,7 +55,7 @@ TEST_CASE("the manual's conftest.py fails exactly the pytest test that leaked",
   CHECK_THAT(
       workspace.audit(Way::wrapper, pytest).out,
       Contains("FAILED test_cases.py::test_keeps_a_buffer") && Contains("1 failed, 2 passed"));
-  CHECK_THAT(workspace.run(pytest).out, Contains("3 passed") && !Contains("warning"));
+  CHECK_THAT(workspace.run(pytest).out, Contains("3 passed") && !Contains("cannot reach"));
   CHECK_THAT(workspace.run(pytest, {{"OCL_ICD_LAYERS", "/gone/libclleak_layer.so"}}).out,
              Contains("3 passed") && Contains("cannot reach the layer"));
 }

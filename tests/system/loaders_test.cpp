@@ -12,6 +12,7 @@ constexpr const char* oclgrind_vendors = BUILD_DIR "/tests/oclgrind_vendors/";
 bool skipped_for_lack_of_oclgrind() {
   if (std::filesystem::exists(oclgrind_vendors)) return false;
   WARN("SKIPPED: Oclgrind is not installed");
+  SUCCEED();  // or Catch2 would fail the test for having no assertion
   return true;
 }
 

@@ -17,15 +17,13 @@ void save(const Workspace& workspace, const std::string& file, const Words& comm
 
 TEST_CASE("one leak in four MPI ranks merges into one finding that names them", "[plain-build]") {
   const Workspace workspace;
-  const Words mpirun = {"mpirun.openmpi",
+  // Open MPI would otherwise insist on ssh and on a network.
+  const Words mpirun = {"env",
+                        "OMPI_MCA_plm_rsh_agent=false",
+                        "OMPI_MCA_oob_tcp_if_include=lo",
+                        "mpirun.openmpi",
                         "--allow-run-as-root",
                         "--oversubscribe",
-                        "--mca",
-                        "plm",
-                        "isolated",
-                        "--mca",
-                        "oob_tcp_if_include",
-                        "lo",
                         "-n",
                         "4"};
   const Result ranks =

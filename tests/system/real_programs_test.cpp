@@ -34,8 +34,12 @@ TEST_CASE("ffmpeg's deshake_opencl leaks 548 events and a kernel", "[plain-build
 
 TEST_CASE("ffmpeg's avgblur_opencl and sobel_opencl are clean, with the same frames",
           "[plain-build]") {
-  const auto [filter, null_handles] = GENERATE(
-      table<std::string, Counts>({{"avgblur_opencl", {}}, {"sobel_opencl", {{"buffer", 4}}}}));
+  const std::string filter = GENERATE("avgblur_opencl", "sobel_opencl");
+  // sobel_opencl releases four null handles each time it is torn down, which ffmpeg 7 does twice.
+  const bool is_ffmpeg_7 =
+      Workspace().run({"ffmpeg", "-version"}).out.starts_with("ffmpeg version 7");
+  const Counts null_handles =
+      filter == "sobel_opencl" ? Counts{{"buffer", is_ffmpeg_7 ? 8 : 4}} : Counts{};
   const Words command = ffmpeg(filter);
   const Audited run = audit(EITHER_WAY, command);
   CHECK(run.totals(Kind::null_handle) == null_handles);
