@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 """Measures clleak beside the bare program and any peers. See docs/performance.md."""
 import argparse
+import os
 import shlex
 import shutil
 import statistics
@@ -200,6 +201,9 @@ def main() -> None:
     if any(isinstance(row, InstructionRow) for row in rows) and not shutil.which("valgrind"):
         parser.error("the rows that count instructions need valgrind; "
                      "install it, or name the other rows")
+    if arguments.layerless:
+        # Loaders look for drivers in different folders, and every column must get the same ones.
+        os.environ.setdefault("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/")
     tools = own_tools(arguments.build, arguments.layerless)
     tools.update(arguments.peer)
     print("| Work | " + " | ".join(tools) + " |\n|---|" + "---|" * len(tools))
