@@ -19,9 +19,9 @@ static void* open_driver(void) {
   DIR* listing = opendir(folder);
   char text[4096] = "";
   for (struct dirent* entry = NULL; listing != NULL && (entry = readdir(listing)) != NULL;) {
-    // NOLINTNEXTLINE(clang-analyzer-security.*)
-    if (strstr(entry->d_name, ".icd"))
-      (void)snprintf(text, sizeof text, "%s%s", folder, entry->d_name);
+    if (strstr(entry->d_name, ".icd") == NULL) continue;
+    // NOLINTNEXTLINE(clang-analyzer-security.*): glibc has no snprintf_s
+    (void)snprintf(text, sizeof text, "%s%s", folder, entry->d_name);
   }
   if (listing != NULL) closedir(listing);
   FILE* file = fopen(text, "r");
