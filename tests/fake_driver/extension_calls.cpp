@@ -16,17 +16,18 @@ Handle create(const void* parent) {
 }
 
 // None of these commands touches its memory, so each is as good as a marker.
-cl_int enqueue(cl_command_queue queue, cl_uint count, const cl_event* waits, cl_event* event) {
+cl_int enqueue_marker(cl_command_queue queue, cl_uint count, const cl_event* waits,
+                      cl_event* event) {
   return dispatch().clEnqueueMarkerWithWaitList(queue, count, waits, event);
 }
 
 template <class Handle>
-cl_int retain(Handle handle) {
+cl_int retain_as_event(Handle handle) {
   return dispatch().clRetainEvent(reinterpret_cast<cl_event>(handle));
 }
 
 template <class Handle>
-cl_int release(Handle handle) {
+cl_int release_as_event(Handle handle) {
   return dispatch().clReleaseEvent(reinterpret_cast<cl_event>(handle));
 }
 
@@ -53,15 +54,15 @@ void add_newer_extensions(std::map<std::string, void*>& functions) {
               [](cl_context context, auto...) { return create<cl_program>(context); });
   OFFER_NEWER(clCreateAcceleratorINTEL,
               [](cl_context context, auto...) { return create<cl_accelerator_intel>(context); });
-  OFFER_NEWER(clRetainAcceleratorINTEL, retain);
-  OFFER_NEWER(clReleaseAcceleratorINTEL, release);
+  OFFER_NEWER(clRetainAcceleratorINTEL, retain_as_event);
+  OFFER_NEWER(clReleaseAcceleratorINTEL, release_as_event);
   OFFER_NEWER(clSVMAllocARM, dispatch().clSVMAlloc);
   OFFER_NEWER(clSVMFreeARM, dispatch().clSVMFree);
   OFFER_NEWER(clEnqueueSVMMemFillARM, dispatch().clEnqueueSVMMemFill);
   OFFER_NEWER(clSetKernelArgDevicePointerEXT, [](auto...) { return CL_SUCCESS; });
   OFFER_NEWER(clEnqueueReadHostPipeINTEL, [](cl_command_queue queue, cl_program, const char*,
                                              cl_bool blocking, void*, size_t, auto... events) {
-    const cl_int status = enqueue(queue, events...);
+    const cl_int status = enqueue_marker(queue, events...);
     return blocking != CL_FALSE ? dispatch().clFinish(queue) : status;
   });
 }
@@ -88,33 +89,37 @@ std::map<std::string, void*> make_extensions() {
   OFFER(clMemFreeINTEL, free_memory);
   OFFER(clMemBlockingFreeINTEL, free_memory);
   OFFER(clEnqueueMemFillINTEL, [](cl_command_queue queue, void*, const void*, size_t, size_t,
-                                  auto... events) { return enqueue(queue, events...); });
+                                  auto... events) { return enqueue_marker(queue, events...); });
 
   OFFER(clCreateCommandBufferKHR, [](cl_uint, const cl_command_queue* queues, auto...) {
     return create<cl_command_buffer_khr>(queues[0]);
   });
-  OFFER(clRetainCommandBufferKHR, retain);
-  OFFER(clReleaseCommandBufferKHR, release);
+  OFFER(clRetainCommandBufferKHR, retain_as_event);
+  OFFER(clReleaseCommandBufferKHR, release_as_event);
   OFFER(clFinalizeCommandBufferKHR, [](auto) { return CL_SUCCESS; });
   OFFER(clEnqueueCommandBufferKHR,
         [](cl_uint, cl_command_queue*, cl_command_buffer_khr buffer, auto... events) {
-          return enqueue(handle_of<cl_command_queue>(*object(buffer).parent), events...);
+          return enqueue_marker(handle_of<cl_command_queue>(*object(buffer).parent), events...);
         });
 
   OFFER(clCreateSemaphoreWithPropertiesKHR,
         [](cl_context context, auto...) { return create<cl_semaphore_khr>(context); });
-  OFFER(clRetainSemaphoreKHR, retain);
-  OFFER(clReleaseSemaphoreKHR, release);
-  OFFER(clEnqueueSignalSemaphoresKHR, [](cl_command_queue queue, cl_uint, auto*, auto*,
-                                         auto... events) { return enqueue(queue, events...); });
-  OFFER(clEnqueueWaitSemaphoresKHR, [](cl_command_queue queue, cl_uint, auto*, auto*,
-                                       auto... events) { return enqueue(queue, events...); });
+  OFFER(clRetainSemaphoreKHR, retain_as_event);
+  OFFER(clReleaseSemaphoreKHR, release_as_event);
+  OFFER(clEnqueueSignalSemaphoresKHR,
+        [](cl_command_queue queue, cl_uint, auto*, auto*, auto... events) {
+          return enqueue_marker(queue, events...);
+        });
+  OFFER(clEnqueueWaitSemaphoresKHR,
+        [](cl_command_queue queue, cl_uint, auto*, auto*, auto... events) {
+          return enqueue_marker(queue, events...);
+        });
 
   add_newer_extensions(functions);
 
   // No release of clleak knows these.
   functions["clCreateBufferFAKE"] = reinterpret_cast<void*>(dispatch().clCreateBuffer);
-  functions["clEnqueueMarkerFAKE"] = reinterpret_cast<void*>(enqueue);
+  functions["clEnqueueMarkerFAKE"] = reinterpret_cast<void*>(enqueue_marker);
   functions["clGetEventInfoFAKE"] = reinterpret_cast<void*>(dispatch().clGetEventInfo);
   functions["clEnqueueManyArgumentsFAKE"] =
       reinterpret_cast<void*>(count_up<int, double, int, int, int, int, int, int, int, int, int,
@@ -137,7 +142,7 @@ void add_extension_calls(cl_icd_dispatch& table) {
   table.clSVMFree = [](cl_context context, void* pointer) { free_memory(context, pointer); };
   table.clSetKernelArgSVMPointer = [](auto...) { return CL_SUCCESS; };
   table.clEnqueueSVMMemFill = [](cl_command_queue queue, void*, const void*, size_t, size_t,
-                                 auto... events) { return enqueue(queue, events...); };
+                                 auto... events) { return enqueue_marker(queue, events...); };
 }
 
 }  // namespace fake

@@ -29,6 +29,7 @@ add_executable(scenarios
   random_scenarios.cpp
   retain_scenarios.cpp
   scenario_main.cpp)
+clleak_unity_build(scenarios)
 target_link_libraries(scenarios PRIVATE clleak::headers clleak_clhpp chain_library exit_cache
   Threads::Threads)
 target_include_directories(scenarios PRIVATE "${PROJECT_SOURCE_DIR}")
