@@ -26,7 +26,10 @@ REMEMBERED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / 
 # In these folders the analyser's deep mode only runs into its limits. Each assertion of a test
 # forks its paths, and each of some 180 hooks leads it through the same few handlers again.
 SHALLOW_FOLDERS = ["tests", "layer/hooks"]
-SHALLOW = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
+SHALLOW = "mode=shallow"
+# Elsewhere it follows calls to its full depth, but takes a third of its usual steps for a function.
+# The few functions that use them all would otherwise take most of the time of the lint.
+DEEP = "max-nodes=75000"
 
 
 @dataclass
@@ -99,8 +102,8 @@ def check(root: Path, unit: Unit, everything: bool) -> tuple[bool, str]:
         passed = REMEMBERED / fingerprint(root, unit, file, flags)
         if passed.exists() and not everything:
             return False, ""
-        if any(unit.sources[0].is_relative_to(root / folder) for folder in SHALLOW_FOLDERS):
-            flags += SHALLOW
+        shallow = any(unit.sources[0].is_relative_to(root / folder) for folder in SHALLOW_FOLDERS)
+        flags += ["-Xclang", "-analyzer-config", "-Xclang", SHALLOW if shallow else DEEP]
         run = subprocess.run([TIDY, "--quiet", f"--config-file={root}/.clang-tidy", file,
                               "--", *flags, "-Wno-unknown-warning-option"],
                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
