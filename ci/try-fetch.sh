@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Builds a user's project that takes this tree through FetchContent, and runs its tests.
+# Arguments go to CMake.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -11,8 +12,7 @@ origin=(git --git-dir "$scratch/origin.git")
 "${origin[@]}" init --quiet --bare --initial-branch main
 "${origin[@]}" --work-tree . add --all
 "${origin[@]}" --work-tree . -c user.name=clleak -c user.email= commit --quiet --message "This tree"
-# This is the one build that compiles each file alone, and so shows a missing include.
-cmake -S tests/consumer -B "$scratch" -G Ninja -DCLLEAK_UNITY_BUILD=OFF \
+cmake -S tests/consumer -B "$scratch" -G Ninja "$@" \
   -DCLLEAK_GIT_URL="file://$scratch/origin.git" -DCLLEAK_GIT_TAG=main
 cmake --build "$scratch" --parallel "$(nproc)"
 
