@@ -21,16 +21,6 @@ cl_int enqueue_marker(cl_command_queue queue, cl_uint count, const cl_event* wai
   return dispatch().clEnqueueMarkerWithWaitList(queue, count, waits, event);
 }
 
-template <class Handle>
-cl_int retain_as_event(Handle handle) {
-  return dispatch().clRetainEvent(reinterpret_cast<cl_event>(handle));
-}
-
-template <class Handle>
-cl_int release_as_event(Handle handle) {
-  return dispatch().clReleaseEvent(reinterpret_cast<cl_event>(handle));
-}
-
 cl_int free_memory(cl_context /*context*/, void* pointer) {
   std::free(pointer);
   return CL_SUCCESS;
@@ -54,8 +44,8 @@ void add_newer_extensions(std::map<std::string, void*>& functions) {
               [](cl_context context, auto...) { return create<cl_program>(context); });
   OFFER_NEWER(clCreateAcceleratorINTEL,
               [](cl_context context, auto...) { return create<cl_accelerator_intel>(context); });
-  OFFER_NEWER(clRetainAcceleratorINTEL, retain_as_event);
-  OFFER_NEWER(clReleaseAcceleratorINTEL, release_as_event);
+  OFFER_NEWER(clRetainAcceleratorINTEL, retain);
+  OFFER_NEWER(clReleaseAcceleratorINTEL, release);
   OFFER_NEWER(clSVMAllocARM, dispatch().clSVMAlloc);
   OFFER_NEWER(clSVMFreeARM, dispatch().clSVMFree);
   OFFER_NEWER(clEnqueueSVMMemFillARM, dispatch().clEnqueueSVMMemFill);
@@ -94,8 +84,8 @@ std::map<std::string, void*> make_extensions() {
   OFFER(clCreateCommandBufferKHR, [](cl_uint, const cl_command_queue* queues, auto...) {
     return create<cl_command_buffer_khr>(queues[0]);
   });
-  OFFER(clRetainCommandBufferKHR, retain_as_event);
-  OFFER(clReleaseCommandBufferKHR, release_as_event);
+  OFFER(clRetainCommandBufferKHR, retain);
+  OFFER(clReleaseCommandBufferKHR, release);
   OFFER(clFinalizeCommandBufferKHR, [](auto) { return CL_SUCCESS; });
   OFFER(clEnqueueCommandBufferKHR,
         [](cl_uint, cl_command_queue*, cl_command_buffer_khr buffer, auto... events) {
@@ -104,8 +94,8 @@ std::map<std::string, void*> make_extensions() {
 
   OFFER(clCreateSemaphoreWithPropertiesKHR,
         [](cl_context context, auto...) { return create<cl_semaphore_khr>(context); });
-  OFFER(clRetainSemaphoreKHR, retain_as_event);
-  OFFER(clReleaseSemaphoreKHR, release_as_event);
+  OFFER(clRetainSemaphoreKHR, retain);
+  OFFER(clReleaseSemaphoreKHR, release);
   OFFER(clEnqueueSignalSemaphoresKHR,
         [](cl_command_queue queue, cl_uint, auto*, auto*, auto... events) {
           return enqueue_marker(queue, events...);

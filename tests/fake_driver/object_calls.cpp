@@ -38,22 +38,6 @@ cl_mem create_memory(const void* parent, std::size_t size, cl_int* error) {
 }
 
 template <class Handle>
-cl_int retain(Handle handle) {
-  const auto lock = lock_driver();
-  ++object(handle).references;
-  object(handle).self = ref(handle);
-  return CL_SUCCESS;
-}
-
-template <class Handle>
-cl_int release(Handle handle) {
-  const auto lock = lock_driver();
-  const Ref last = ref(handle);
-  if (--last->references == 0) last->self.reset();
-  return CL_SUCCESS;
-}
-
-template <class Handle>
 void add_counting(cl_int (*&retain_slot)(Handle), cl_int (*&release_slot)(Handle)) {
   retain_slot = retain<Handle>;
   release_slot = release<Handle>;

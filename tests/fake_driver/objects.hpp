@@ -80,6 +80,22 @@ Handle handle_of(Object& made) {
   return static_cast<Handle>(static_cast<void*>(&made));
 }
 
+template <class Handle>
+cl_int retain(Handle handle) {
+  const auto lock = lock_driver();
+  ++object(handle).references;
+  object(handle).self = ref(handle);
+  return CL_SUCCESS;
+}
+
+template <class Handle>
+cl_int release(Handle handle) {
+  const auto lock = lock_driver();
+  const Ref last = ref(handle);
+  if (--last->references == 0) last->self.reset();
+  return CL_SUCCESS;
+}
+
 inline cl_int answer(const void* value, std::size_t size, void* out, std::size_t* size_out) {
   if (out != nullptr) std::memcpy(out, value, size);
   if (size_out != nullptr) *size_out = size;
