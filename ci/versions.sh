@@ -32,7 +32,7 @@ check_newest() {
   local prefix=$versions/newest
   ci/conda.sh "$versions/fmt" --no-deps fmt
   ci/conda.sh "$prefix" gxx_linux-64 sysroot_linux-64=2.28 'spdlog>=1.17' 'catch2>=3' cli11 \
-    elfutils libunwind ncurses nlohmann_json ocl-icd opencl-headers
+    elfutils libunwind ncurses nlohmann_json ocl-icd opencl-headers zlib
   local tools=$prefix/bin/x86_64-conda-linux-gnu
   # The unit tests load the programs that frame_shapes.cpp is built into.
   local frames='frames_O0 frames_O2 frames_O2_larger frames_pointers'

@@ -1,16 +1,23 @@
 # What the layer, the stand-in and the CLI share.
 add_library(clleak_common STATIC
   ledger/folder.cpp
+  ledger/run_protocol.cpp
   options/option_table.cpp
   options/options_variable.cpp
   platform/child_process.cpp
   platform/files.cpp
+  platform/growing_file.cpp
+  platform/helper_process.cpp
+  platform/interruption.cpp
   platform/library_search.cpp
   platform/mappings.cpp
   platform/modules.cpp
   platform/processes.cpp
   platform/rebinding.cpp
+  platform/short_lock.cpp
+  platform/side_stack.cpp
   platform/sockets.cpp
+  platform/standard_streams.cpp
   platform/terminal.cpp)
 target_include_directories(clleak_common PUBLIC "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(clleak_common PUBLIC CLLEAK_VERSION="${PROJECT_VERSION}")

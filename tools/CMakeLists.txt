@@ -7,15 +7,17 @@ find_package(Dygraphs)
 find_package(fmt REQUIRED)
 find_package(Libdw REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
 
 add_subdirectory(stand_in)
 
 # The code that goes through ledgers and debug information, which may be large.
 file(GLOB core_sources CONFIGURE_DEPENDS cli/analysis/*.cpp cli/evidence/*.cpp cli/findings/*.cpp
-  cli/model/*.cpp cli/read/ledger_*.cpp cli/symbols/*.cpp)
+  cli/model/*.cpp cli/read/input_file.cpp cli/read/ledger_*.cpp cli/symbols/*.cpp)
 add_library(clleak_cli_core STATIC ${core_sources})
 clleak_unity_build(clleak_cli_core)
-target_link_libraries(clleak_cli_core PUBLIC clleak_common fmt::fmt-header-only PRIVATE Libdw::Libdw)
+target_link_libraries(clleak_cli_core PUBLIC clleak_common fmt::fmt-header-only
+  PRIVATE Libdw::Libdw ZLIB::ZLIB)
 
 # The rest is mostly templates from CLI11 and the JSON library, and no run spends its time there.
 # Each of those heavy headers is in one unit only, and -O1 compiles them in two thirds of the time.

@@ -11,6 +11,40 @@
 #include "common/platform/processes.hpp"
 
 namespace clleak {
+namespace {
+
+using WallTime = std::chrono::system_clock::time_point;
+
+// When a ledger, or anything in a run's folder, was last written. Nothing if it may be in use.
+std::optional<WallTime> time_of_abandoning(const std::string& path, bool is_run) {
+  std::vector<std::string> files = is_run ? entries_of(path) : std::vector<std::string>();
+  const bool is_empty_run = is_run && files.empty();
+  files.push_back(path);
+  WallTime newest;
+  for (const std::string& name : files) {
+    const std::optional<FileStatus> status = file_status(name);
+    if (!status || status->is_link) return {};
+    const UniqueFd file = open_file(name, OpenFor::reading);
+    if (!file || is_locked(file)) return {};
+    // A file or folder is made first, and locked next.
+    const bool is_new =
+        std::chrono::system_clock::now() - status->modified < std::chrono::minutes(1);
+    const bool is_folder = is_run && name == path;
+    if (is_new && (is_folder ? is_empty_run : status->size == 0)) return {};
+    if (!is_folder) newest = std::max(newest, status->modified);
+  }
+  return newest;
+}
+
+}  // namespace
+
+std::string run_folder_prefix_of(int wrapper) {
+  return run_folder_prefix + std::to_string(wrapper) + "-";
+}
+
+std::string run_file_name(int pid, std::int64_t started, const char* extension) {
+  return std::to_string(pid) + "-" + std::to_string(started) + extension;
+}
 
 std::string user_folder_name() { return user_folder_prefix + std::to_string(this_user()); }
 
@@ -25,38 +59,22 @@ std::string make_user_folder() {
 }
 
 void remove_stale_ledgers(const std::string& user_folder) {
-  using namespace std::chrono;
-  constexpr auto longest_stay = days(3);
-  constexpr auto time_to_lock = minutes(1);  // a file or folder is made first and locked next
-  const auto now = system_clock::now();
-  std::vector<std::pair<system_clock::time_point, std::string>> stale;
-  std::vector<std::string> abandoned_runs;
-  std::vector<std::string> entries = entries_of(user_folder);
-  while (!entries.empty()) {
-    const std::string path = std::move(entries.back());
-    entries.pop_back();
+  std::vector<std::pair<WallTime, std::string>> stale;
+  for (const std::string& path : entries_of(user_folder)) {
     const bool is_run = path.substr(path.rfind('/') + 1).starts_with(run_folder_prefix);
     if (!is_run && !path.ends_with(ledger_extension)) continue;
-    const std::optional<FileStatus> status = file_status(path);
-    if (!status || status->is_link) continue;
-    const UniqueFd file = open_file(path, OpenFor::reading);
-    if (!file || is_locked(file)) continue;
-    const bool is_new = now - status->modified < time_to_lock;
-    if (is_run) {
-      const std::vector<std::string> ledgers = entries_of(path);
-      entries.insert(entries.end(), ledgers.begin(), ledgers.end());
-      if (!ledgers.empty() || !is_new) abandoned_runs.push_back(path);
-    } else if (status->size > 0 || !is_new) {
-      stale.emplace_back(status->modified, path);
-    }
+    if (const auto time = time_of_abandoning(path, is_run)) stale.emplace_back(*time, path);
   }
 
   std::sort(stale.begin(), stale.end(), std::greater());
+  const WallTime oldest_kept = std::chrono::system_clock::now() - std::chrono::days(3);
   for (std::size_t i = 0; i < stale.size(); ++i) {
-    const auto& [modified, path] = stale[i];
-    if (i >= most_stale_ledgers || now - modified > longest_stay) remove_file(path);
+    const auto& [time, path] = stale[i];
+    if (i < most_stale_ledgers && time >= oldest_kept) continue;
+    for (const std::string& file : entries_of(path)) remove_file(file);
+    remove_folder_if_empty(path);
+    remove_file(path);
   }
-  for (const std::string& run : abandoned_runs) remove_folder_if_empty(run);
 }
 
 }  // namespace clleak

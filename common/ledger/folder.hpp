@@ -2,18 +2,26 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace clleak {
 
 inline constexpr const char* ledger_extension = ".ledger";
+// What a wrapper leaves in the folder of another, if it runs inside that one's run.
+inline constexpr const char* inner_report_extension = ".report";
 inline constexpr const char* user_folder_prefix = "clleak-";
 inline constexpr const char* run_folder_prefix = "run-";
 
-// A process that dies with no wrapper leaves its ledger for `clleak report`. This many stay.
+// A process that dies with no wrapper leaves its ledger for `clleak report`, and a killed wrapper
+// leaves its folder. This many stay. A folder counts as one, since half a run would mislead.
 inline constexpr std::size_t most_stale_ledgers = 16;
 
 std::string user_folder_name();
+// How the name of a wrapper's folder starts.
+std::string run_folder_prefix_of(int wrapper);
+// The time keeps the name unique across exec, pid reuse and pid namespaces.
+std::string run_file_name(int pid, std::int64_t started, const char* extension);
 
 // Makes it if it is missing, and returns its absolute path. Throws std::system_error.
 std::string make_user_folder();

@@ -18,7 +18,7 @@
 namespace clleak::ledger {
 
 inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
-inline constexpr std::uint32_t version = 4;
+inline constexpr std::uint32_t version = 5;
 
 // Both are multiples of every Linux page size, so that a chunk can be mapped alone.
 inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
@@ -70,6 +70,8 @@ struct FrameRecord {
   Index module;
   // Text. If it is set, `module` is the text of a Python file's name and `offset` is a line.
   Index python_function;
+
+  bool operator==(const FrameRecord&) const = default;
 };
 
 enum class ObjectType : std::uint8_t {
@@ -409,6 +411,8 @@ struct Header {
   std::uint32_t forked;  // the process may be using its parent's context
   std::uint32_t exited;  // the last exit hook ran
   std::int32_t exit_status;
+  std::int32_t growth_error;  // the errno value with which the file failed to grow
+  std::uint32_t interrupted;  // recording stopped, since a lock's owner was never going to return
   std::uint32_t chunk_count;
   std::uint32_t buffers_in_host_memory;  // on some device that it has a queue on
   std::uint64_t started;  // CLOCK_MONOTONIC nanoseconds; orders the ledgers of one run

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <string>
 
+#include "common/platform/files.hpp"
+
 namespace clleak {
 
 inline constexpr const char* layers_variable = "OPENCL_LAYERS";
@@ -26,19 +28,65 @@ inline constexpr std::array layer_variables = {
 // Set by the wrapper.
 inline constexpr const char* run_folder_variable = "CLLEAK_RUN_FOLDER";
 
-// What a layer sends to the wrapper.
-struct Notice {
-  std::int32_t pid;
-  std::int32_t ledger_error;  // why it has no ledger; 0 says that its ledger has new warnings
-};
-
 // The end of a live warning.
 inline std::string report_hint(int pid) { return "; see: clleak report " + std::to_string(pid); }
 
+// What a process sends to the wrapper.
+struct Notice {
+  enum class Topic : std::int32_t { new_file, no_ledger, warnings };
+
+  Topic topic = Topic::warnings;
+  std::int32_t pid = 0;
+  std::int32_t error = 0;       // why it has no ledger
+  std::array<char, 64> file{};  // the new one's name, so that the wrapper will miss it if it goes
+};
+
 // The wrapper's socket for notices. It is not a file in the run's folder, because a notice may have
 // to say that the file system has failed.
-inline std::string notice_socket_name(const std::string& run_folder) {
-  return "clleak/" + run_folder.substr(run_folder.rfind('/') + 1);
-}
+std::string notice_socket_name(const std::string& run_folder);
+
+// The last way to the wrapper, for a process in a sandbox that hides both the folder and the
+// socket. The one file that both are sure to see is the layer itself, and locks on a file cross all
+// namespaces. The wrapper locks one byte of it while it listens, and the process locks the next.
+class Doorbell {
+ public:
+  Doorbell(const std::string& layer, const std::string& run_folder);
+
+  // For the wrapper, which must keep asking.
+  void listen() const;
+  bool has_rung();
+
+  // For the process. Returns once the wrapper has heard, or at once if none is listening.
+  void ring() const;
+
+ private:
+  UniqueFd layer_;
+  std::int64_t listening_byte_;
+  bool has_rung_ = false;
+};
+
+// A process's side of the protocol.
+class WrapperLink {
+ public:
+  WrapperLink();
+
+  [[nodiscard]] bool exists() const { return !run_folder_.empty(); }
+  [[nodiscard]] const std::string& run_folder() const { return run_folder_; }
+
+  // Whether the wrapper has yet to read its folder. It does not use malloc.
+  [[nodiscard]] bool is_waiting() const;
+
+  void tell_of_new_file(const std::string& path) const;
+  // These return whether the wrapper got the notice.
+  bool tell_of_no_ledger(int error) const;
+  bool tell_of_warnings() const;
+
+ private:
+  bool send(const Notice& notice) const;
+
+  std::string run_folder_;
+  std::string socket_name_;
+  std::string layer_;
+};
 
 }  // namespace clleak

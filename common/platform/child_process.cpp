@@ -8,14 +8,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
 
-#include "common/platform/processes.hpp"
-
 namespace clleak {
 namespace {
+
+constexpr int milliseconds_between_rounds = 200;
+
+bool asks_to_end(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
 
 bool is_stop_signal(int signal) {
   return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
@@ -50,6 +55,8 @@ Child::Child(std::vector<std::string> command, std::vector<std::string> environm
 
   // While SIGCHLD is ignored, there is no status to wait for.
   const auto original_sigchld = std::signal(SIGCHLD, SIG_DFL);
+  // An orphan then becomes the wrapper's child, so that none can outlive the run unnoticed.
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   const pid_t wrapper = ::getpid();
   pid_ = ::fork();
   if (pid_ < 0) throw_system_error("cannot start a process");
@@ -75,42 +82,74 @@ Child::~Child() {
 
 int Child::start() {
   const sigset_t all = all_signals();
-  ::sigprocmask(SIG_BLOCK, &all, nullptr);
+  ::sigprocmask(SIG_BLOCK, &all, &original_mask_);
   ::send(channel_.get(), "", 1, MSG_NOSIGNAL);
   // A successful exec closes the other end with nothing sent.
   int error = 0;
   return ::read(channel_.get(), &error, sizeof error) == sizeof error ? error : 0;
 }
 
-// The signals stay blocked afterwards, so that a repeated Ctrl-C does not cost the report.
-ChildExit Child::wait(int input, const std::function<void()>& on_input) {
-  let_go_of_stdin_and_stdout();
+void Child::wait_for_news(int input, const std::function<void()>& serve, int milliseconds) const {
+  std::array<pollfd, 2> sources = {{{signals_.get(), POLLIN, 0}, {input, POLLIN, 0}}};
+  ::poll(sources.data(), sources.size(), milliseconds);
+  serve();
+}
+
+std::optional<siginfo_t> Child::take_signal() {
   const sigset_t all = all_signals();
+  siginfo_t signal{};
+  const timespec no_wait{};
+  if (::sigtimedwait(&all, &signal, &no_wait) < 0) return {};
+  was_interrupted_ = was_interrupted_ || signal.si_signo == SIGINT;
+  return signal;
+}
+
+ChildExit Child::wait(int input, const std::function<void()>& serve) {
+  let_go_of_stdin_and_stdout();
   bool asked_to_stop = false;
   bool program_stopped = false;
   for (;;) {
-    std::array<pollfd, 2> sources = {{{signals_.get(), POLLIN, 0}, {input, POLLIN, 0}}};
-    ::poll(sources.data(), sources.size(), -1);
-    if (sources[1].revents != 0) on_input();
-    siginfo_t signal{};
-    const timespec no_wait{};
-    if (::sigtimedwait(&all, &signal, &no_wait) < 0) continue;
-    if (signal.si_signo != SIGCHLD) pass_on(signal);
-    if (is_stop_signal(signal.si_signo)) asked_to_stop = true;
-    if (signal.si_signo == SIGCONT) asked_to_stop = false;
+    wait_for_news(input, serve, milliseconds_between_rounds);
+    while (const std::optional<siginfo_t> signal = take_signal()) {
+      if (signal->si_signo != SIGCHLD) pass_on(*signal);
+      if (is_stop_signal(signal->si_signo)) asked_to_stop = true;
+      if (signal->si_signo == SIGCONT) asked_to_stop = false;
+    }
 
     int status = 0;
-    while (::waitpid(pid_, &status, WNOHANG | WUNTRACED | WCONTINUED) == pid_) {
-      reaped_ = WIFEXITED(status) || WIFSIGNALED(status);
-      if (WIFSIGNALED(status)) return {0, WTERMSIG(status)};
-      if (WIFEXITED(status)) return {WEXITSTATUS(status), {}};
+    for (pid_t ended = 0; (ended = ::waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
+      if (ended != pid_) continue;
       program_stopped = WIFSTOPPED(status);
+      reaped_ = WIFEXITED(status) || WIFSIGNALED(status);
+      if (reaped_) break;
+    }
+    if (reaped_) {
+      while (take_signal()) continue;  // these were meant for the program
+      return WIFSIGNALED(status) ? ChildExit{0, WTERMSIG(status)}
+                                 : ChildExit{WEXITSTATUS(status), {}};
     }
     // The shell sees only the wrapper, which must therefore stop when the job does.
     if (asked_to_stop && program_stopped) {
       asked_to_stop = false;
       ::kill(::getpid(), SIGSTOP);
     }
+  }
+}
+
+std::vector<int> Child::wait_for_descendants(int input, const std::function<void()>& serve,
+                                             std::chrono::milliseconds longest) {
+  using std::chrono::steady_clock;
+  const steady_clock::time_point deadline = steady_clock::now() + longest;
+  for (bool asked_to_end = false;;) {
+    while (::waitpid(-1, nullptr, WNOHANG) > 0) continue;
+    std::vector<int> left = children_of_this_process();
+    std::erase_if(left, [&](int pid) { return std::ranges::count(earlier_children_, pid) > 0; });
+    const auto time_left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - steady_clock::now()).count();
+    if (left.empty() || asked_to_end || time_left <= 0) return left;
+    wait_for_news(input, serve, std::min(static_cast<int>(time_left), milliseconds_between_rounds));
+    while (const std::optional<siginfo_t> signal = take_signal())
+      asked_to_end = asked_to_end || asks_to_end(signal->si_signo);
   }
 }
 

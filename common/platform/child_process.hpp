@@ -1,6 +1,7 @@
 // The processes that the CLI starts and waits for.
 #pragma once
 
+#include <chrono>
 #include <csignal>
 #include <functional>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "common/platform/files.hpp"
+#include "common/platform/processes.hpp"
 
 namespace clleak {
 
@@ -30,14 +32,31 @@ class Child {
   // Returns 0, or the errno value that says why the program could not be run.
   int start();
 
-  // Passes signals on until the program ends, and calls `on_input` whenever `input` is readable.
-  ChildExit wait(int input, const std::function<void()>& on_input);
+  // Passes signals on until the program ends. It calls `serve` whenever `input` is readable, and at
+  // least five times a second.
+  ChildExit wait(int input, const std::function<void()>& serve);
+
+  // Call it next. It waits in the same way for the processes that the program has left behind, up
+  // to that time or a request to stop. Returns those still running, without their own children.
+  std::vector<int> wait_for_descendants(int input, const std::function<void()>& serve,
+                                        std::chrono::milliseconds longest);
+
+  // Whether the wrapper itself got SIGINT during those waits.
+  [[nodiscard]] bool was_interrupted() const { return was_interrupted_; }
+  // The wrapper's mask before `start` blocked all signals.
+  [[nodiscard]] const sigset_t& original_mask() const { return original_mask_; }
 
  private:
+  void wait_for_news(int input, const std::function<void()>& serve, int milliseconds) const;
+  std::optional<siginfo_t> take_signal();
   void pass_on(const siginfo_t& signal) const;
 
   int pid_ = 0;
   bool reaped_ = false;
+  bool was_interrupted_ = false;
+  sigset_t original_mask_{};
+  // A shell may have started some before it became the wrapper, as for `2> >(tee log)`.
+  std::vector<int> earlier_children_ = children_of_this_process();
   UniqueFd channel_;
   UniqueFd signals_;  // readable while one is pending
 };

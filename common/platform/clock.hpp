@@ -1,6 +1,7 @@
 #pragma once
 
-#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <ctime>
@@ -21,6 +22,12 @@ inline std::int64_t monotonic_nanoseconds(Clock clock = Clock::precise) {
   return now.tv_sec * nanoseconds_per_second + now.tv_nsec;
 }
 
-inline void sleep_milliseconds(int milliseconds) { ::poll(nullptr, 0, milliseconds); }
+// It is a raw system call, because nanosleep() is a cancellation point.
+inline void sleep_nanoseconds(std::int64_t length) {
+  const timespec pause{length / nanoseconds_per_second, length % nanoseconds_per_second};
+  ::syscall(SYS_nanosleep, &pause, nullptr);
+}
+
+inline void sleep_milliseconds(int length) { sleep_nanoseconds(length * std::int64_t{1'000'000}); }
 
 }  // namespace clleak

@@ -8,7 +8,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
@@ -18,13 +20,16 @@
 namespace clleak {
 namespace {
 
-bool is_open_as(const struct stat& file, int fd) {
-  struct stat other {};
-  return ::fstat(fd, &other) == 0 && file.st_dev == other.st_dev && file.st_ino == other.st_ino;
-}
-
 UniqueFd open_with_flags(const std::string& path, int flags, mode_t mode = 0) {
   return UniqueFd(::open(path.c_str(), flags | O_CLOEXEC, mode));
+}
+
+struct flock one_byte(short type, std::int64_t offset) {
+  struct flock lock {};
+  lock.l_type = type;
+  lock.l_start = offset;
+  lock.l_len = 1;
+  return lock;
 }
 
 }  // namespace
@@ -44,6 +49,7 @@ UniqueFd open_file(const std::string& path, OpenFor purpose) {
   constexpr int to_write = O_WRONLY | O_CREAT | O_NOCTTY;
   switch (purpose) {
     case OpenFor::reading: return open_with_flags(path, O_RDONLY | O_NONBLOCK);
+    case OpenFor::streaming: return open_with_flags(path, O_RDONLY);
     case OpenFor::updating: return open_with_flags(path, O_RDWR);
     case OpenFor::creating:
       return open_with_flags(path, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
@@ -85,24 +91,24 @@ std::int64_t read_at(const UniqueFd& file, std::uint64_t offset, std::span<std::
   return ::pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
 }
 
-std::string read_file(const std::string& path) {
-  const UniqueFd file = open_with_flags(path, O_RDONLY);
-  std::string content;
-  std::array<char, 4096> block;  // not zeroed, since the layer reads a file for each sample
-  while (file) {
-    const ssize_t got = ::read(file.get(), block.data(), block.size());
+bool read_up_to(const UniqueFd& file, std::size_t size, std::string& content) {
+  std::array<char, 16384> block{};
+  while (content.size() < size) {
+    const ssize_t got =
+        ::read(file.get(), block.data(), std::min(block.size(), size - content.size()));
     if (got < 0 && errno == EINTR) continue;
-    if (got <= 0) break;
+    if (got <= 0) return got == 0;
+    // In powers of two, so that it never takes more than a limit that is one too.
+    content.reserve(std::bit_ceil(content.size() + static_cast<std::size_t>(got)));
     content.append(block.data(), static_cast<std::size_t>(got));
   }
-  return content;
+  return true;
 }
 
-std::string read_input(const std::string& path) {
-  if (!is_readable(path)) throw_system_error("cannot read " + path);
-  if (open_with_flags(path, O_RDONLY | O_DIRECTORY))
-    throw_system_error("cannot read " + path, EISDIR);
-  return read_file(path);
+std::string read_file(const std::string& path) {
+  std::string content;
+  read_up_to(open_file(path, OpenFor::streaming), most_bytes_read, content);
+  return content;
 }
 
 bool lock_file(const UniqueFd& file) {
@@ -116,6 +122,16 @@ bool is_locked(const UniqueFd& file) {
   return file && ::flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
+bool lock_byte(const UniqueFd& file, std::int64_t offset) {
+  struct flock lock = one_byte(F_RDLCK, offset);
+  return ::fcntl(file.get(), F_OFD_SETLK, &lock) == 0;
+}
+
+bool is_byte_locked(const UniqueFd& file, std::int64_t offset) {
+  struct flock lock = one_byte(F_WRLCK, offset);
+  return ::fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
 std::optional<FileStatus> file_status(const std::string& path) {
   using namespace std::chrono;
   struct stat status {};
@@ -127,13 +143,16 @@ std::optional<FileStatus> file_status(const std::string& path) {
 
 bool file_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
-bool is_readable(const std::string& path) { return ::access(path.c_str(), R_OK) == 0; }
+bool is_readable(const std::string& path) {
+  return ::faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) == 0;
+}
 
 bool is_executable(const std::string& path) { return ::access(path.c_str(), X_OK) == 0; }
 
-bool is_same_file(const UniqueFd& one, const UniqueFd& other) {
+std::optional<FileIdentity> identity_of(int fd) {
   struct stat status {};
-  return ::fstat(one.get(), &status) == 0 && is_open_as(status, other.get());
+  if (::fstat(fd, &status) != 0) return {};
+  return FileIdentity{status.st_dev, status.st_ino};
 }
 
 void touch_file(const std::string& path) { ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
@@ -165,6 +184,10 @@ std::string make_unique_folder(const std::string& prefix) {
   return path;
 }
 
+bool rename_file(const std::string& from, const std::string& to) {
+  return ::rename(from.c_str(), to.c_str()) == 0;
+}
+
 void remove_file(const std::string& path) { ::unlink(path.c_str()); }
 
 void remove_folder_if_empty(const std::string& path) { ::rmdir(path.c_str()); }
@@ -172,21 +195,6 @@ void remove_folder_if_empty(const std::string& path) { ::rmdir(path.c_str()); }
 std::string working_folder() {
   std::error_code ignored;
   return std::filesystem::current_path(ignored);
-}
-
-UniqueFd standard_stream_at(const std::string& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) return {};
-  for (const int stream : {standard_error, standard_output}) {
-    if (is_open_as(status, stream)) return UniqueFd(::fcntl(stream, F_DUPFD_CLOEXEC, 0));
-  }
-  return {};
-}
-
-void fill_closed_standard_streams() {
-  for (const int stream : {standard_input, standard_output, standard_error}) {
-    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR | O_CLOEXEC);
-  }
 }
 
 }  // namespace clleak

@@ -41,6 +41,7 @@ class UniqueFd {
 
 enum class OpenFor {
   reading,      // a file or a folder; it never blocks, even on a FIFO
+  streaming,    // to read to its end; it waits for the writer of a FIFO
   updating,     // an existing file, to read and write
   creating,     // a new file that only this user can open
   writing,      // it is made if it is missing, and keeps its content
@@ -56,15 +57,21 @@ bool write_all(int fd, std::string_view data);
 void write_without_signals(int fd, std::string_view data);
 // Returns how many bytes it read, or -1 with errno set.
 std::int64_t read_at(const UniqueFd& file, std::uint64_t offset, std::span<std::byte> bytes);
-// As much of the file as could be read.
+// Adds to `content` until that has `size` bytes or the file ends. Returns false with errno set.
+bool read_up_to(const UniqueFd& file, std::size_t size, std::string& content);
+// As much of the file as could be read, up to this limit.
+inline constexpr std::size_t most_bytes_read = std::size_t{64} << 20;
 std::string read_file(const std::string& path);
-// A file that the user named. Throws std::system_error.
-std::string read_input(const std::string& path);
 
 // Waits for an exclusive flock. Returns false with errno set.
 bool lock_file(const UniqueFd& file);
 // Whether someone else has that lock.
 bool is_locked(const UniqueFd& file);
+// A shared lock on one byte, which may lie past the end. It lasts until the descriptor is closed,
+// and needs only the right to read.
+bool lock_byte(const UniqueFd& file, std::int64_t offset);
+// Whether someone else has it.
+bool is_byte_locked(const UniqueFd& file, std::int64_t offset);
 
 struct FileStatus {
   bool is_link = false;
@@ -78,7 +85,9 @@ std::optional<FileStatus> file_status(const std::string& path);
 bool file_exists(const std::string& path);
 bool is_readable(const std::string& path);
 bool is_executable(const std::string& path);
-bool is_same_file(const UniqueFd& one, const UniqueFd& other);
+// Its device and inode. Nothing if the descriptor is closed.
+using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
+std::optional<FileIdentity> identity_of(int fd);
 // Sets the time of its last change to now.
 void touch_file(const std::string& path);
 
@@ -88,16 +97,12 @@ std::vector<std::string> entries_of(const std::string& folder);
 void make_private_folder(const std::string& path);
 // Adds random letters to `prefix`, and returns the path. Throws std::system_error.
 std::string make_unique_folder(const std::string& prefix);
+// Replaces `to` in one step. Returns false with errno set.
+bool rename_file(const std::string& from, const std::string& to);
 // These two do nothing if they cannot.
 void remove_file(const std::string& path);
 void remove_folder_if_empty(const std::string& path);
 // Empty if it has been removed.
 std::string working_folder();
-
-// A second descriptor for stdout or stderr, if that is where the path leads.
-UniqueFd standard_stream_at(const std::string& path);
-// Opens /dev/null on any of the three that is closed, so that no file opened later gets its number.
-// A program that this process starts still finds it closed.
-void fill_closed_standard_streams();
 
 }  // namespace clleak

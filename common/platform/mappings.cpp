@@ -1,42 +1,18 @@
 #include "common/platform/mappings.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <cstdio>
 #include <cstdlib>
 
 #include "common/text/strings.hpp"
 
 namespace clleak {
-
-void* map_new_part(const UniqueFd& file, std::uint64_t offset, std::size_t bytes) {
-  if (!file) return nullptr;
-  // Past this limit the kernel would send the program SIGXFSZ.
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes > limit.rlim_cur) {
-    errno = EFBIG;
-    return nullptr;
-  }
-  // With no blocks reserved, a full disk would be a SIGBUS at the first write.
-  do {
-    errno = ::posix_fallocate(file.get(), static_cast<off_t>(offset), static_cast<off_t>(bytes));
-  } while (errno == EINTR);
-  if (errno != 0) return nullptr;
-
-  void* part = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(),
-                      static_cast<off_t>(offset));
-  if (part == MAP_FAILED) return nullptr;
-  // A mapping keeps the file's lock, which tells that this process is alive. A child must not.
-  ::madvise(part, bytes, MADV_DONTFORK);
-  return part;
-}
-
-void unmap_part(void* part, std::size_t bytes) { ::munmap(part, bytes); }
 
 std::vector<Mapping> mappings_of(const std::string& process) {
   std::vector<Mapping> mappings;
@@ -53,7 +29,11 @@ std::vector<Mapping> mappings_of(const std::string& process) {
 }
 
 ResidentMemory resident_memory(const std::string& process) {
-  std::string pages = read_file("/proc/" + process + "/statm");
+  std::array<char, 64> path{};
+  static_cast<void>(std::snprintf(path.data(), path.size(), "/proc/%s/statm", process.c_str()));
+  std::array<char, 256> pages{};
+  read_at(UniqueFd(::open(path.data(), O_RDONLY | O_CLOEXEC)), 0,
+          std::as_writable_bytes(std::span(pages).first(pages.size() - 1)));
   char* rest = pages.data();
   const auto next = [&] {
     return std::strtoull(rest, &rest, 10) * static_cast<std::uint64_t>(::getpagesize());

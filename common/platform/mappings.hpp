@@ -9,11 +9,6 @@
 
 namespace clleak {
 
-// Extends the file and maps the new part, shared. Writing there can raise no signal, and a forked
-// child does not inherit it. Returns null with errno set.
-void* map_new_part(const UniqueFd& file, std::uint64_t offset, std::size_t bytes);
-void unmap_part(void* part, std::size_t bytes);
-
 struct Mapping {
   std::uintptr_t end = 0;
   std::string file;  // the kernel's absolute path; empty for anonymous memory
@@ -27,7 +22,7 @@ struct ResidentMemory {
   std::uint64_t anonymous;  // without mapped files and shared memory
 };
 
-// In bytes, or zeros if it cannot be read. `process` is a pid, or "self".
+// In bytes, or zeros if it cannot be read. `process` is a pid, or "self". It does not use malloc.
 ResidentMemory resident_memory(const std::string& process);
 
 // Whether the word at this address can be read without a fault. It needs no descriptor.

@@ -1,9 +1,6 @@
 #include "common/platform/processes.hpp"
 
 #include <pthread.h>
-#include <sched.h>
-#include <spawn.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -17,37 +14,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
-#include <memory>
 
 #include "common/platform/files.hpp"
-#include "common/platform/threads.hpp"
-
-// glibc's other name for clone. ThreadSanitizer intercepts the usual one and takes it for a fork.
-extern "C" int unintercepted_clone(int (*)(void*), void*, int, void*, ...) __asm__("__clone");
 
 namespace clleak {
-namespace {
-
-// Runs in the helper, whose signals are all blocked.
-std::optional<int> spawn_and_wait(char* const* arguments, char* const* environment) {
-  if (std::signal(SIGCHLD, SIG_DFL) == SIG_ERR) return {};  // if ignored, there is no status
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  sigset_t none;
-  ::sigemptyset(&none);
-  ::posix_spawnattr_setsigmask(&attributes, &none);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-
-  pid_t child = 0;
-  int status = 0;
-  if (::posix_spawn(&child, arguments[0], nullptr, &attributes, arguments, environment) != 0 ||
-      ::waitpid(child, &status, 0) != child || !WIFEXITED(status)) {
-    return {};
-  }
-  return WEXITSTATUS(status);
-}
-
-}  // namespace
 
 int this_process() { return ::getpid(); }
 
@@ -78,6 +48,21 @@ std::vector<int> processes_of_this_user() {
       pids.push_back(*pid);
   }
   return pids;
+}
+
+std::vector<int> children_of_this_process() {
+  std::vector<int> children;
+  siginfo_t unused{};
+  if (::waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) != 0) return children;
+  // It is not this_process() if /proc belongs to another pid namespace.
+  std::error_code ignored;
+  const std::string own_pid = std::filesystem::read_symlink("/proc/self", ignored);
+  for (const std::string& entry : entries_of("/proc")) {
+    const std::optional<int> pid = as_pid(entry.substr(entry.rfind('/') + 1));
+    if (pid && read_file(entry + "/status").find("\nPPid:\t" + own_pid + "\n") != std::string::npos)
+      children.push_back(*pid);
+  }
+  return children;
 }
 
 std::string command_line_of(const std::string& process) {
@@ -119,46 +104,6 @@ std::vector<char*> exec_array(std::vector<std::string>& strings) {
   for (std::string& string : strings) array.push_back(string.data());
   array.push_back(nullptr);
   return array;
-}
-
-void run_in_helper_process(std::function<void()> work) {
-  const NoCancellation no_cancellation;
-  const NoSignals no_signals;  // the program's handlers must not run in the helper
-  std::vector<std::byte> stack(std::size_t{256} << 10);
-
-  const auto start = [](void* function) {
-    (*static_cast<decltype(work)*>(function))();
-    return 0;
-  };
-  // To name no exit signal is what hides the helper. Emulators and sandboxes may refuse that.
-  for (const int exit_signal : {0, SIGCHLD}) {
-    const pid_t helper = unintercepted_clone(start, stack.data() + stack.size(),
-                                             CLONE_VM | CLONE_VFORK | exit_signal, &work);
-    if (helper < 0) continue;
-    ::waitpid(helper, nullptr, __WALL);
-    return;
-  }
-}
-
-std::optional<int> run_unnoticed(std::vector<std::string> command,
-                                 std::vector<std::string> environment, const std::string& folder) {
-  const std::vector<char*> arguments = exec_array(command);
-  const std::vector<char*> variables = exec_array(environment);
-  // Any number can be the command's status, so the result travels through memory. It is a shared
-  // mapping because qemu gives the helper only a copy of the rest.
-  using Status = std::optional<int>;
-  void* shared =
-      ::mmap(nullptr, sizeof(Status), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (shared == MAP_FAILED) return {};  // NOLINT(performance-no-int-to-ptr)
-  Status& from_helper = *std::construct_at(static_cast<Status*>(shared));
-  run_in_helper_process([&] {
-    // If that folder is gone, the current one is the best that is left for relative paths.
-    [[maybe_unused]] const int changed = ::chdir(folder.c_str());
-    from_helper = spawn_and_wait(arguments.data(), variables.data());
-  });
-  const Status status = from_helper;
-  ::munmap(shared, sizeof(Status));
-  return status;
 }
 
 void call_in_forked_children(void (*handler)()) { ::pthread_atfork(nullptr, nullptr, handler); }

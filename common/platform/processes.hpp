@@ -1,7 +1,6 @@
 // This process and others: identity, environment, start, fork and exit.
 #pragma once
 
-#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -18,6 +17,7 @@ std::string this_executable();
 // Nothing unless the word is a number.
 std::optional<int> as_pid(const std::string& word);
 std::vector<int> processes_of_this_user();
+std::vector<int> children_of_this_process();
 // The arguments, each ended by a null. `process` is a pid, or "self".
 std::string command_line_of(const std::string& process);
 // What its descriptors lead to.
@@ -31,19 +31,6 @@ void unset_environment_variable(const char* name);
 std::vector<std::string> environment_without(std::initializer_list<std::string_view> names);
 // The null-ended array that exec takes. It points into `strings`.
 std::vector<char*> exec_array(std::vector<std::string>& strings);
-
-// Runs `work` in a short-lived process that shares this one's memory, but has its own descriptors,
-// working folder and signal handlers. The calling thread waits. The program gets no SIGCHLD, its
-// wait() calls never see the helper, and its fork handlers do not run.
-//
-// Where the system refuses such a process, the helper is an ordinary child, which the program can
-// notice. Under qemu-user it then also has memory of its own. If that fails too, `work` is not run.
-void run_in_helper_process(std::function<void()> work);
-
-// Runs a command in `folder` from such a helper. Returns its exit status, or nothing if it could
-// not run to its end.
-std::optional<int> run_unnoticed(std::vector<std::string> command,
-                                 std::vector<std::string> environment, const std::string& folder);
 
 void call_in_forked_children(void (*handler)());
 // The handler gets the exit status. glibc runs one that is registered during the libraries'

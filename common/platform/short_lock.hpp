@@ -1,19 +1,26 @@
+// The locks of the layer.
 #pragma once
 
-#include <linux/futex.h>
-#include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <atomic>
-#include <climits>
 #include <cstdint>
-#include <ctime>
+#include <exception>
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/threads.hpp"
 
 namespace clleak {
+
+// A signal handler can interrupt the owner of a lock and never return, as when it calls exit(). A
+// thread that waited for that lock would hang the program, so it gives up and throws this. It does
+// so at once if it is the owner itself, and otherwise when its patience runs out.
+struct Deadlock : std::exception {
+  // It is long because an owner may only be waiting for a slow disk.
+  static inline std::atomic<int> seconds_of_patience = 30;
+  // Once one thread has given up, no other waits on.
+  static inline std::atomic<bool> has_happened = false;
+  // Called before the throw, if it is set.
+  static inline std::atomic<void (*)()> handler = nullptr;
+};
 
 // A lock that is usually held for some nanoseconds. Then it is a spin lock, and costs one atomic
 // operation where std::mutex costs two and two calls.
@@ -22,6 +29,7 @@ namespace clleak {
 // allocates or makes a system call, and from then until `unlock` this is an ordinary futex lock.
 class ShortLock {
  public:
+  // Throws Deadlock.
   void lock() {
     if (!try_lock()) [[unlikely]]
       wait();
@@ -36,56 +44,45 @@ class ShortLock {
   }
 
   bool try_lock() {
-    State expected = State::free;
-    return state_.compare_exchange_strong(expected, State::held_briefly, std::memory_order_acquire,
+    std::uint64_t expected = 0;
+    return state_.compare_exchange_strong(expected, this_thread_id(), std::memory_order_acquire,
                                           std::memory_order_relaxed);
   }
 
   // For an owner that has not called `stop_spinning`.
-  void unlock_briefly_held() { state_.store(State::free, std::memory_order_release); }
+  void unlock_briefly_held() { state_.store(0, std::memory_order_release); }
 
   void stop_spinning() {
-    if (is_spin_lock()) state_.store(State::held_long, std::memory_order_relaxed);
+    if (is_spin_lock()) state_.store(this_thread_id() | held_long, std::memory_order_relaxed);
   }
 
  private:
-  enum class State : std::uint32_t { free, held_briefly, held_long, held_with_sleepers };
+  // A thread's id is an aligned address, which leaves its lowest bits for these.
+  static constexpr std::uint64_t held_long = 1;
+  static constexpr std::uint64_t has_sleepers = 2;
 
-  // Only the owner ever changes `held_briefly`, so the answer stays true for the owner.
+  // Only the owner ever sets `held_long`, so the answer stays true for the owner.
   [[nodiscard]] bool is_spin_lock() const {
-    return state_.load(std::memory_order_relaxed) == State::held_briefly;
+    return (state_.load(std::memory_order_relaxed) & held_long) == 0;
   }
 
-  CLLEAK_RARE_PATH void wait() {
-    const KeepErrno keep_errno;
-    for (long tries = 0;; ++tries) {
-      State seen = state_.load(std::memory_order_relaxed);
-      if (seen == State::free) {
-        if (try_lock()) return;
-      } else if (seen == State::held_briefly) {
-        let_owner_run(tries);
-      } else if (state_.compare_exchange_strong(seen, State::held_with_sleepers)) {
-        ::syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, State::held_with_sleepers, nullptr);
-      }
-    }
-  }
+  CLLEAK_RARE_PATH void wait();
+  CLLEAK_SIDE_PATH void unlock_and_wake();
 
-  // The owner may have been preempted. Yielding would never let one of lower priority run, so it
-  // sleeps in the end. That is a raw system call, because nanosleep() is a cancellation point.
-  static void let_owner_run(long tries) {
-    constexpr int spins = 2000;
-    constexpr int yields = 20;
-    if (tries < spins) return;
-    const timespec pause{0, 50'000};
-    tries < spins + yields ? ::sched_yield() : ::syscall(SYS_nanosleep, &pause, nullptr);
-  }
+  std::atomic<std::uint64_t> state_ = 0;  // the owner's id and the two bits, or 0 if it is free
+};
 
-  CLLEAK_SIDE_PATH void unlock_and_wake() {
-    if (state_.exchange(State::free, std::memory_order_release) == State::held_with_sleepers)
-      ::syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, INT_MAX);
+// In place of std::mutex, which would wait for ever.
+class Mutex {
+ public:
+  void lock() {
+    lock_.lock();
+    lock_.stop_spinning();
   }
+  void unlock() { lock_.unlock(); }
 
-  std::atomic<State> state_ = State::free;
+ private:
+  ShortLock lock_;
 };
 
 // Holds the lock for work that never allocates and makes no system call.

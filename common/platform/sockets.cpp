@@ -41,6 +41,7 @@ bool receive_datagram(const UniqueFd& socket, std::span<std::byte> datagram) {
 
 Delivery send_datagram(const std::string& name, std::span<const std::byte> datagram) {
   const UniqueFd socket = datagram_socket();
+  if (!socket) return Delivery::no_descriptor;
   const AbstractAddress to(name);
   if (::sendto(socket.get(), datagram.data(), datagram.size(), 0, to.get(), to.size()) >= 0)
     return Delivery::sent;

@@ -15,7 +15,7 @@ UniqueFd listen_for_datagrams(const std::string& name);
 // Returns false if no datagram of that size is waiting.
 bool receive_datagram(const UniqueFd& socket, std::span<std::byte> datagram);
 
-enum class Delivery { sent, receiver_is_full, failed };
+enum class Delivery { sent, receiver_is_full, no_descriptor, failed };
 Delivery send_datagram(const std::string& name, std::span<const std::byte> datagram);
 
 }  // namespace clleak

@@ -60,6 +60,7 @@ class NoSignals : ScopeGuard {
     ::sigfillset(&all);
     ::pthread_sigmask(SIG_SETMASK, &all, &saved_);
   }
+  explicit NoSignals(const sigset_t& blocked) { ::pthread_sigmask(SIG_SETMASK, &blocked, &saved_); }
   ~NoSignals() { ::pthread_sigmask(SIG_SETMASK, &saved_, nullptr); }
 
  private:

@@ -40,19 +40,14 @@ void ignore_end() { ignore_scope::depth = std::max(ignore_scope::depth - 1, 0); 
 
 std::uint64_t mark() {
   std::uint64_t call_number = 0;
-  record([&](Recorder& recorder) { call_number = counters::get(recorder.ledger.header().calls); });
+  record([&](Recorder& recorder) { call_number = recorder.creations.mark(); });
   return call_number;
 }
 
 std::size_t alive_since(std::uint64_t call_number, clleak_object* objects, std::size_t room) {
   std::size_t count = 0;
   record([&](Recorder& recorder) {
-    std::vector<ObjectRecord> alive;
-    recorder.objects.for_each([&](const ObjectRecord& object) {
-      if (object.is_referenced() && object.call_number > call_number) alive.push_back(object);
-    });
-    std::ranges::sort(alive, {}, &ObjectRecord::call_number);
-    for (const ObjectRecord& object : alive) {
+    for (const ObjectRecord& object : recorder.creations.alive_since(call_number)) {
       if (count++ >= room || objects == nullptr) continue;
       objects[count - 1] = {
           std::bit_cast<const void*>(object.handle), words_for(object.type).name.data(),

@@ -124,12 +124,12 @@ CLLEAK_SIDE_PATH Plan ask_if_due(Recorder& recorder, Queue& queue) {
 CLLEAK_SIDE_PATH void follow(Recorder& recorder, const Plan& plan, CommandId command,
                              cl_event event) {
   Queue& queue = *recorder.commands.queue(command.queue());
-  if (plan.wants_callback && !set_callback(queue, {event, command})) {
+  if (plan.wants_callback && (event == nullptr || !set_callback(queue, {event, command}))) {
     // With no callback we cannot tell when it ends, so it must not count towards a backlog.
     recorder.commands.learn({command}, {Outcome::covered, Source::layer});
-    recorder.ledger.count_loss(ledger::Loss::commands);
+    if (event != nullptr) recorder.ledger.count_loss(ledger::Loss::commands);
   }
-  if (plan.wants_sample && driver.clRetainEvent(event) == CL_SUCCESS)
+  if (plan.wants_sample && event != nullptr && driver.clRetainEvent(event) == CL_SUCCESS)
     std::ranges::for_each(queue.add_sample({event, command}), release);
 }
 

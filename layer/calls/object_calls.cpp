@@ -56,6 +56,7 @@ void Creation::add(Recorder& recorder, NewObject object) const {
   object.call_number = call_number_;
   object.ignored = ignore_scope::is_open();
   recorder.lifetimes.add(object);
+  recorder.creations.add(object.handle, call_number_);
 }
 
 CLLEAK_HOT_PATH void Creation::object(Handle made, Handle parent, std::uint64_t bytes) const {

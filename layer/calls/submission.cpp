@@ -56,7 +56,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::note_wait_list(Recorder& recor
     const ObjectRecord* known = recorder.objects.record_of(handle(event));
     user_events.expect(wait, event, known != nullptr ? known->stack : 0);
     if (!command_of(recorder, event))
-      user_events.status_set(event);  // another thread has just set it
+      user_events.status_set(wait);  // another thread has just set it
   }
 }
 
@@ -104,6 +104,14 @@ CLLEAK_SIDE_PATH void Submission::stop_blocking() {
   });
 }
 
+CLLEAK_SIDE_PATH bool Submission::own_event_was_refused(cl_int status) {
+  if (status != CL_SUCCESS || event_ == untouched()) event_ = nullptr;
+  // Every other error names something of the program's, and a second try would get it again.
+  return status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY ||
+         status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_INVALID_EVENT ||
+         status == CL_INVALID_VALUE || status == CL_INVALID_OPERATION;
+}
+
 // A queue from an extension function, or from before a fork. Its commands can still be followed.
 CLLEAK_RARE_PATH void Submission::add_unseen_queue(Recorder& recorder) {
   if (recorder.objects.record_of(handle(queue_handle_)) != nullptr) return;  // there was no room
@@ -124,7 +132,7 @@ CLLEAK_HOT_PATH void Submission::command_accepted() {
     if (queue_ == nullptr) add_unseen_queue(recorder);
     command_.has_own_news = event_ != nullptr || blocking_ != Blocking::no;
     if (queue_ != nullptr) id_ = queue_->add(command_);
-    if (event_ != nullptr && event_ != &own_event_) add_event(recorder, call_number);
+    if (event_ != nullptr && !wants_own_event_) add_event(recorder, call_number);
     if (queue_ == nullptr || !id_) {
       counters::add(recorder.ledger.header().other_commands);
       return recorder.ledger.count_loss(ledger::Loss::commands);
@@ -134,21 +142,21 @@ CLLEAK_HOT_PATH void Submission::command_accepted() {
     if (blocking_ != Blocking::no || plan_.wants_event() || names_allocation_) follow_up(recorder);
   });
   // The driver keeps an event for as long as its command and callbacks need it.
-  if (own_event_ != nullptr) {
+  if (wants_own_event_ && event_ != nullptr) {
     const KeepErrno keep_errno;
-    driver.clReleaseEvent(own_event_);
+    driver.clReleaseEvent(event_);
   }
 }
 
 void Submission::add_event(Recorder& recorder, std::uint64_t call_number) const {
-  if (*event_ == nullptr) return;
-  recorder.lifetimes.add({.handle = handle(*event_),
+  recorder.lifetimes.add({.handle = handle(event_),
                           .stack = command_.stack,
                           .call_number = call_number,
                           .kernel_name = command_.kernel_name,
                           .command = id_,
                           .parent = handle(queue_handle_),
                           .ignored = ignore_scope::is_open()});
+  recorder.creations.add(handle(event_), call_number);
 }
 
 CLLEAK_SIDE_PATH void Submission::follow_up(Recorder& recorder) {
@@ -162,10 +170,9 @@ CLLEAK_SIDE_PATH void Submission::follow_up(Recorder& recorder) {
       for (const KernelArgument& argument : arguments) uses_pointer(argument.pointer);
     });
   }
-  if (event_ == nullptr || *event_ == nullptr) return;
-  if (plan_.wants_event()) follow(recorder, plan_, id_, *event_);
-  if (names_allocation_)
-    keep_allocation_user(*queue_, {{*event_, id_}, command_.stack, command_.kernel_name});
+  if (plan_.wants_event()) follow(recorder, plan_, id_, event_);
+  if (names_allocation_ && event_ != nullptr)
+    keep_allocation_user(*queue_, {{event_, id_}, command_.stack, command_.kernel_name});
 }
 
 CLLEAK_SIDE_PATH void Submission::uses_pointer(const void* pointer) const {

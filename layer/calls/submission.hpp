@@ -34,14 +34,30 @@ class Submission : ScopeGuard {
 
   // What to forward as `event`. If the program asked for none, the layer may ask for its own.
   cl_event* event_argument(cl_event* programs_event, Blocking blocking) {
-    event_ = programs_event;
+    programs_event_ = programs_event;
     blocking_ = blocking;
     if (blocking != Blocking::no) {
       if (!command_.waits.empty()) start_blocking();
-    } else if (programs_event == nullptr && (plan_.wants_event() || names_allocation_)) {
-      event_ = &own_event_;
+    } else if (programs_event == nullptr) {
+      wants_own_event_ = plan_.wants_event() || names_allocation_;
     }
-    return event_;
+    if (programs_event == nullptr && !wants_own_event_) return nullptr;
+    // The driver gets a variable of the layer's. In the program's own, a new event could not be
+    // told from an old value that the driver has left there.
+    event_ = untouched();
+    return &event_;
+  }
+
+  // Call it when the driver returns. It gives the program its event. If the result is true, the
+  // driver may have refused only the layer's own event, so forward the call again with none.
+  [[nodiscard]] bool driver_returned(cl_int status) {
+    if (programs_event_ == nullptr) return wants_own_event_ && own_event_was_refused(status);
+    if (event_ == untouched()) {
+      event_ = nullptr;
+    } else {
+      *programs_event_ = event_;
+    }
+    return false;
   }
 
   // Call one of these if the driver accepted the call.
@@ -58,6 +74,9 @@ class Submission : ScopeGuard {
 
  private:
   [[nodiscard]] Index queue_index() const { return queue_ != nullptr ? queue_->index() : 0; }
+  // No event has this address.
+  cl_event untouched() { return reinterpret_cast<cl_event>(this); }
+  bool own_event_was_refused(cl_int status);
   void note_wait_list(Recorder& recorder, std::span<const cl_event> events);
   void add_wait(Recorder& recorder, CommandId wait);
   void add_unseen_queue(Recorder& recorder);
@@ -70,12 +89,13 @@ class Submission : ScopeGuard {
   cl_command_queue queue_handle_;
   Queue* queue_ = nullptr;
   ArgumentSet* arguments_ = nullptr;
-  cl_event* event_ = nullptr;  // the program's variable or `own_event_`, if there is an event
-  cl_event own_event_ = nullptr;
+  cl_event* programs_event_ = nullptr;
+  cl_event event_ = nullptr;  // once the driver has returned, null if it gave none
   CommandId id_;
   Plan plan_;
   Blocking blocking_ = Blocking::no;
   bool names_allocation_ = false;
+  bool wants_own_event_ = false;
   NewCommand command_;
   std::vector<CommandId> blocked_on_;  // user events
 };

@@ -135,11 +135,15 @@ cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback,
 cl_int set_user_event_status(cl_event event, cl_int status) {
   record([&](Recorder& recorder) {
     if (status > CL_COMPLETE) return;
-    recorder.objects.with_record(handle(event), [](ObjectRecord& known, Index) {
-      if (known.last_command.is_user_event()) known.last_command = {};
-    });
-    recorder.commands.user_event_changed(recorder.commands.all().user_events.status_set(event),
-                                         status < CL_COMPLETE);
+    UserEvents& user_events = recorder.commands.all().user_events;
+    CommandId id;
+    const bool has_record =
+        recorder.objects.with_record(handle(event), [&](ObjectRecord& known, Index) {
+          if (known.last_command.is_user_event()) id = std::exchange(known.last_command, {});
+          return true;
+        });
+    if (!has_record) id = user_events.released_event_at(event);
+    recorder.commands.user_event_changed(user_events.status_set(id), status < CL_COMPLETE);
   });
   return driver.clSetUserEventStatus(event, status);
 }

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "common/options/options.hpp"
+#include "common/platform/short_lock.hpp"
 #include "layer/commands/backlog_warnings.hpp"
 #include "layer/commands/enqueue_sites.hpp"
 #include "layer/commands/load_tracker.hpp"
@@ -72,7 +73,7 @@ class AllQueues {
   [[nodiscard]] bool had_share_in_backlog(const ledger::QueueRecord& queue,
                                           ledger::Nanoseconds opened) const;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   QueueFigures figures_;
   ThreadLeads leads_;
   std::atomic<bool> question_is_due_ = false;

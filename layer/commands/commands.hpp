@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/commands/queue.hpp"
 
 namespace clleak::layer {
@@ -63,7 +64,7 @@ class Commands {
   void spread(Prerequisites& commands, News news);
 
   AllQueues all_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<std::unique_ptr<Queue>> owned_queues_;
   std::deque<ClosedQueue> closed_queues_;  // that had unwaited commands, oldest first
   std::atomic<Index> queue_count_ = 1;

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/commands/commands.hpp"
 #include "layer/objects/kernel_arguments.hpp"
 #include "layer/objects/object_table.hpp"
@@ -52,7 +53,7 @@ class MemoryUsers {
 
   ObjectTable& objects_;
   Commands& commands_;
-  std::mutex listing_;
+  Mutex listing_;
   std::vector<ArgumentSet*> listed_;  // the sets whose objects may not know of their last launch
   std::atomic<bool> any_listed_ = false;
   std::atomic<bool> any_earlier_ = false;

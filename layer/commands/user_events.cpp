@@ -64,14 +64,19 @@ CLLEAK_SIDE_PATH UserEvents::Change UserEvents::released(CommandId event) {
   return change;
 }
 
-CLLEAK_SIDE_PATH UserEvents::Change UserEvents::status_set(const void* handle) {
+CLLEAK_SIDE_PATH UserEvents::Change UserEvents::status_set(CommandId event) {
+  const std::lock_guard lock(mutex_);
+  const auto found = pending_.find(event.bits());
+  if (found == pending_.end()) return {};
+  Change change = change_of(found);
+  forget(found);
+  return change;
+}
+
+CommandId UserEvents::released_event_at(const void* handle) {
   const std::lock_guard lock(mutex_);
   const auto named = by_handle_.find(handle);
-  if (named == by_handle_.end()) return {};
-  const auto event = pending_.find(named->second.bits());
-  Change change = change_of(event);
-  forget(event);
-  return change;
+  return named != by_handle_.end() ? named->second : CommandId();
 }
 
 CLLEAK_SIDE_PATH void UserEvents::add_waiter(CommandId event, const Waiter& waiter) {

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/commands/command.hpp"
 #include "layer/ledger/record_pool.hpp"
 
@@ -30,8 +31,10 @@ class UserEvents {
   bool is_pending(CommandId event);
   // Whether it is pending and not released, so that its waiters cannot have ended.
   bool holds_up(CommandId event);
-  // By handle, since some drivers let a program set the status of an event that it has released.
-  Change status_set(const void* handle);
+  Change status_set(CommandId event);
+  // Some drivers let a program set the status of an event that it has released. Ask only for a
+  // handle that has no record, since a newer event may have the address.
+  CommandId released_event_at(const void* handle);
 
   struct Waiter {
     Index queue = 0;
@@ -57,7 +60,7 @@ class UserEvents {
 
   LedgerWriter& ledger_;
   RecordPool<ledger::UserEventWaitRecord> wait_records_;
-  std::mutex mutex_;
+  Mutex mutex_;
   PendingEvents pending_;
   std::atomic<bool> any_ = false;
   std::map<std::pair<Index, Index>, Index> aborted_;  // by the stacks of the event and the waiter

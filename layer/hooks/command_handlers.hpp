@@ -97,7 +97,8 @@ struct Enqueue {
     event = submission.event_argument(event, blocking);
 
     if constexpr (std::is_same_v<decltype(forward(given...)), cl_int>) {
-      const cl_int status = std::apply(forward, arguments);
+      cl_int status = std::apply(forward, arguments);
+      if (submission.driver_returned(status)) status = forward(given...);
       if (status != CL_SUCCESS) return status;
       submission.command_accepted();
       accepted(submission, nullptr);
@@ -107,6 +108,10 @@ struct Enqueue {
       auto& status = std::get<cl_int*>(arguments);
       if (status == nullptr) status = &own_status;
       void* mapped = std::apply(forward, arguments);
+      if (submission.driver_returned(*status)) {
+        event = nullptr;
+        mapped = std::apply(forward, arguments);
+      }
       if (*status != CL_SUCCESS) return mapped;
       submission.command_accepted();
       accepted(submission, mapped);
@@ -181,6 +186,7 @@ struct LegacyMarker {
     if (event == nullptr) return forward(queue, event);
     Submission submission(name, CLLEAK_THIS_FRAME, queue, CommandRole::marker, {});
     const cl_int status = forward(queue, submission.event_argument(event, Blocking::no));
+    static_cast<void>(submission.driver_returned(status));
     if (status == CL_SUCCESS) submission.command_accepted();
     return status;
   }

@@ -5,26 +5,21 @@
 #include "common/ledger/folder.hpp"
 #include "common/platform/clock.hpp"
 #include "common/platform/inlining.hpp"
-#include "common/platform/mappings.hpp"
 #include "common/platform/processes.hpp"
-#include "common/platform/threads.hpp"
 
 namespace clleak::layer {
 
-LedgerWriter::LedgerWriter(const std::string& folder) {
-  const NoCancellation no_cancellation;
+LedgerWriter::LedgerWriter(const std::string& folder)
+    : LedgerWriter(folder, monotonic_nanoseconds()) {}
 
-  const std::int64_t started = monotonic_nanoseconds();
-  path_ = folder + "/" + std::to_string(this_process()) + "-" + std::to_string(started) +
-          ledger_extension;
-  const UniqueFd file = open_file(path_, OpenFor::creating);
-  if (!file) throw_system_error(folder);
-  try {
-    start(file);
-  } catch (...) {
-    remove_file(path_);
-    unmap();
-    throw;
+LedgerWriter::LedgerWriter(const std::string& folder, std::int64_t started)
+    : file_(folder + "/" + run_file_name(this_process(), started, ledger_extension),
+            ledger::chunk_offset(ledger::table_count)),
+      header_(reinterpret_cast<ledger::Header*>(file_.first_part())) {
+  // Record 0 of every table exists, so counting on "none" is harmless.
+  for (std::size_t table = 0; table < ledger::table_count; ++table) {
+    add_chunk(static_cast<ledger::Table>(table), file_.first_part() + ledger::chunk_offset(table));
+    header_->record_count[table] = 1;
   }
   header_->started = static_cast<std::uint64_t>(started);
   header_->pid = this_process();
@@ -33,26 +28,24 @@ LedgerWriter::LedgerWriter(const std::string& folder) {
   header_->magic = ledger::magic;
 }
 
-LedgerWriter::~LedgerWriter() { unmap(); }
-
-void LedgerWriter::start(const UniqueFd& file) {
-  // The mapping keeps the lock after the descriptor is closed.
-  lock_file(file);
-  header_ = static_cast<ledger::Header*>(map_new_part(file, 0, ledger::header_bytes));
-  if (header_ == nullptr) throw_system_error(path_);
-  // Record 0 of every table exists, so counting on "none" is harmless.
+// The first chunk of each table lies in the file's first part.
+LedgerWriter::~LedgerWriter() {
   for (std::size_t table = 0; table < ledger::table_count; ++table) {
-    if (!add_chunk(static_cast<ledger::Table>(table))) throw_system_error(path_);
-    header_->record_count[table] = 1;
+    for (std::size_t i = 1; i < chunk_counts_[table]; ++i)
+      GrowingFile::unmap_part(chunks_[table][i], ledger::chunk_bytes);
   }
 }
 
-void LedgerWriter::unmap() {
-  for (std::size_t table = 0; table < ledger::table_count; ++table) {
-    for (std::size_t i = 0; i < chunk_counts_[table]; ++i)
-      unmap_part(chunks_[table][i], ledger::chunk_bytes);
+void LedgerWriter::copy_to(int fd) const {
+  const auto copy = [&](const void* part, std::size_t bytes) {
+    write_without_signals(fd, {static_cast<const char*>(part), bytes});
+  };
+  copy(header_, ledger::header_bytes);
+  std::array<std::size_t, ledger::table_count> copied{};
+  for (const ledger::Table table : std::span(header_->chunk_owner).first(header_->chunk_count)) {
+    const auto slot = static_cast<std::size_t>(table);
+    copy(chunks_[slot][copied[slot]++], ledger::chunk_bytes);
   }
-  if (header_ != nullptr) unmap_part(header_, ledger::header_bytes);
 }
 
 ledger::Nanoseconds LedgerWriter::now() const {
@@ -77,25 +70,24 @@ CLLEAK_SIDE_PATH Index LedgerWriter::append(ledger::Table table, Index count, In
   if (count > capacity - first) return 0;
   while (chunk_counts_[slot] * per_chunk < first + count) {
     // One failure is final: retrying on every call would slow a program on a full disk.
-    cannot_grow_ = cannot_grow_ || !add_chunk(table);
-    if (cannot_grow_) return 0;
+    if (header_->growth_error != 0 || header_->chunk_count == ledger::max_chunks) return 0;
+    void* chunk = file_.add_part(ledger::chunk_bytes);
+    if (chunk == nullptr) {
+      header_->growth_error = errno;
+      return 0;
+    }
+    add_chunk(table, chunk);
   }
   std::atomic_ref(header_->record_count[slot]).store(first + count);
   return first;
 }
 
-bool LedgerWriter::add_chunk(ledger::Table table) {
-  const NoCancellation no_cancellation;
+void LedgerWriter::add_chunk(ledger::Table table, void* chunk) {
   const std::uint32_t position = header_->chunk_count;
-  if (position == ledger::max_chunks) return false;
-  void* chunk = map_new_part(open_file(path_, OpenFor::updating), ledger::chunk_offset(position),
-                             ledger::chunk_bytes);
-  if (chunk == nullptr) return false;
   const auto slot = static_cast<std::size_t>(table);
   chunks_[slot][chunk_counts_[slot]++] = chunk;
   header_->chunk_owner[position] = table;
   std::atomic_ref(header_->chunk_count).store(position + 1);
-  return true;
 }
 
 }  // namespace clleak::layer

@@ -11,13 +11,14 @@
 #include "common/platform/clock.hpp"
 #include "common/platform/fences.hpp"
 #include "common/platform/files.hpp"
+#include "common/platform/growing_file.hpp"
+#include "common/platform/short_lock.hpp"
 #include "layer/ledger/counters.hpp"
 
 namespace clleak::layer {
 
 using ledger::Index;
 
-// Holds no descriptor between calls, so the program can neither see nor close one.
 class LedgerWriter {
  public:
   // Creates this process's ledger in `folder`. Throws std::system_error.
@@ -26,8 +27,11 @@ class LedgerWriter {
   LedgerWriter& operator=(const LedgerWriter&) = delete;
   ~LedgerWriter();
 
-  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::string& path() const { return file_.path(); }
   [[nodiscard]] ledger::Header& header() const { return *header_; }
+
+  // Writes what the file has, for when that can no longer be opened. It does not use malloc.
+  void copy_to(int fd) const;
 
   template <class Record>
   [[nodiscard]] Record& at(Index index) const {
@@ -104,21 +108,19 @@ class LedgerWriter {
   }
 
  private:
+  LedgerWriter(const std::string& folder, std::int64_t started);
   Index append(ledger::Table table, Index count, Index per_chunk, Index capacity);
   std::uint32_t tick(std::int64_t now) const;
-  bool add_chunk(ledger::Table table);
-  void start(const UniqueFd& file);
-  void unmap();
+  void add_chunk(ledger::Table table, void* chunk);
 
-  std::string path_;
-  ledger::Header* header_ = nullptr;
+  GrowingFile file_;
+  ledger::Header* header_;
   mutable std::atomic<std::uint32_t> recent_time_ = 0;
   mutable std::atomic<std::int64_t> next_tick_ = 0;  // when `recent_time_` will be out of date
-  std::mutex mutex_;
+  Mutex mutex_;
   // Fixed, so that `at` needs no lock. It is not zeroed, so the unused part takes no memory.
   std::array<std::array<void*, ledger::max_chunks>, ledger::table_count> chunks_;
   std::array<std::size_t, ledger::table_count> chunk_counts_{};
-  bool cannot_grow_ = false;
   std::atomic<std::uint64_t> used_bytes_ = sizeof(ledger::Header);
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/ledger/layout.hpp"
+#include "common/platform/short_lock.hpp"
 
 namespace clleak::layer {
 
@@ -33,7 +34,7 @@ class LiveWarnings {
   }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<LiveWarning> waiting_;
   std::atomic<bool> any_ = false;
 };

@@ -4,6 +4,7 @@
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/mappings.hpp"
+#include "common/platform/side_stack.hpp"
 #include "common/platform/threads.hpp"
 
 namespace clleak::layer {
@@ -27,17 +28,20 @@ std::uint64_t MemoryMeter::own_heap() const {
 CLLEAK_RARE_PATH ResidentMemory MemoryMeter::read() {
   const NoCancellation no_cancellation;
   const ResidentMemory all = resident_memory("self");
+  // A process that is briefly out of descriptors must not seem to shrink and then to grow.
+  if (all.total == 0) return {last_total_, last_anonymous_};
   const std::uint64_t heap = own_heap();
   const ResidentMemory memory{minus(all.total, heap + ledger_.used_bytes()),
                               minus(all.anonymous, heap)};
   last_total_ = memory.total;
+  last_anonymous_ = memory.anonymous;
   last_time_ = ledger_.time();
   return memory;
 }
 
 std::uint64_t MemoryMeter::recent_total() {
-  return last_time_.load(std::memory_order_relaxed) == ledger_.time() ? last_total_.load()
-                                                                      : read().total;
+  if (last_time_.load(std::memory_order_relaxed) != ledger_.time()) on_side_stack([&] { read(); });
+  return last_total_;
 }
 
 }  // namespace clleak::layer

@@ -12,7 +12,7 @@ class MemoryMeter {
  public:
   explicit MemoryMeter(LedgerWriter& ledger) : ledger_(ledger) {}
 
-  // Zeros if /proc cannot be read. It takes some microseconds.
+  // The last reading, if /proc cannot be read. It takes some microseconds, and much stack.
   ResidentMemory read();
   // The total, from a reading that is at most 10 ms old.
   std::uint64_t recent_total();
@@ -25,6 +25,7 @@ class MemoryMeter {
   LedgerWriter& ledger_;
   std::atomic<std::uint64_t> command_bytes_ = 0;
   std::atomic<std::uint64_t> last_total_ = 0;
+  std::atomic<std::uint64_t> last_anonymous_ = 0;
   std::atomic<std::uint32_t> last_time_ = UINT32_MAX;
 };
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 
 namespace clleak::layer {
@@ -25,7 +26,7 @@ class Names {
 
  private:
   LedgerWriter& ledger_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<std::string, Index, std::less<>> known_;
   std::map<Index, const char*> texts_ = {{0, ""}};
   std::size_t labels_ = 0;

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <vector>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 
 namespace clleak::layer {
@@ -12,6 +13,9 @@ template <class Record>
 class RecordPool {
  public:
   explicit RecordPool(LedgerWriter& ledger) : ledger_(ledger) {}
+
+  // With no more records than this, it never allocates again.
+  void reserve(Index records) { free_.reserve(records); }
 
   // A record to publish, or 0 if there is no room.
   Index take() {
@@ -30,7 +34,7 @@ class RecordPool {
 
  private:
   LedgerWriter& ledger_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<Index> free_;
 };
 

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/objects/handle.hpp"
 
 namespace clleak::layer {
@@ -12,9 +13,13 @@ namespace clleak::layer {
 // Finds the SVM or USM allocation that a pointer lies in.
 class Allocations {
  public:
+  // The driver may have given out memory whose free another thread has yet to record. What started
+  // in this range is gone, and would hide the rest of the new allocation.
   void add(Identity allocation, std::uint64_t bytes) {
+    const std::uint64_t start = address_of(allocation.handle);
     const std::lock_guard lock(mutex_);
-    by_start_[address_of(allocation.handle)] = {allocation, bytes};
+    by_start_.erase(by_start_.lower_bound(start), by_start_.lower_bound(start + bytes));
+    by_start_[start] = {allocation, bytes};
     any_ = true;
   }
 
@@ -40,7 +45,7 @@ class Allocations {
 
  private:
   std::atomic<bool> any_ = false;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<std::uint64_t, std::pair<Identity, std::uint64_t>> by_start_;
 };
 

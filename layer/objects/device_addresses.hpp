@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/objects/object_table.hpp"
 
 namespace clleak::layer {
@@ -29,7 +30,7 @@ class DeviceAddresses {
   bool is_stale(const Range& range);
 
   ObjectTable& objects_;
-  std::mutex mutex_;
+  Mutex mutex_;
   // No two overlap. A release leaves its range here, so that it costs other programs nothing.
   std::map<std::uint64_t, Range> by_start_;
   std::size_t size_after_sweep_ = 0;

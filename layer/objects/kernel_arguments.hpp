@@ -54,7 +54,8 @@ class ArgumentSet {
   }
 
   // Whether `is_alive` holds for each argument. A yes is remembered for that
-  // ObjectTable::argument_epoch, so a launch usually looks at no argument.
+  // ObjectTable::argument_epoch, so a launch usually looks at no argument. It never waits for the
+  // lock, so a no proves nothing.
   template <class IsAlive>
   bool are_all_alive(std::uint64_t epoch, IsAlive is_alive) {
     return alive_in_.load(std::memory_order_relaxed) == epoch || check_each(epoch, is_alive);
@@ -84,10 +85,11 @@ class ArgumentSet {
  private:
   template <class IsAlive>
   CLLEAK_SIDE_PATH bool check_each(std::uint64_t epoch, IsAlive is_alive) {
-    const BriefLockGuard lock(mutex_);
-    if (!std::ranges::all_of(arguments_, is_alive)) return false;
-    alive_in_.store(epoch, std::memory_order_relaxed);
-    return true;
+    if (!mutex_.try_lock()) return false;
+    const bool all_alive = std::ranges::all_of(arguments_, is_alive);
+    if (all_alive) alive_in_.store(epoch, std::memory_order_relaxed);
+    mutex_.unlock_briefly_held();
+    return all_alive;
   }
 
   ShortLock mutex_;
@@ -128,7 +130,7 @@ class KernelArguments {
   static constexpr ledger::Index per_chunk = 256;
   using Chunk = std::array<ArgumentSet, per_chunk>;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   ledger::Index used_ = 1;
   std::vector<ledger::Index> free_;
   std::vector<std::unique_ptr<Chunk>> owned_;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/objects/handle.hpp"
 
@@ -36,7 +37,7 @@ class Mappings {
 
   LedgerWriter& ledger_;
   std::atomic<bool> any_ = false;
-  std::mutex mutex_;
+  Mutex mutex_;
   // By the object's call number and the address. The newest is last, and an unmap closes that one.
   std::map<std::pair<std::uint64_t, std::uintptr_t>, std::vector<Alike>> open_;
 };

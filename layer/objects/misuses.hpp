@@ -6,6 +6,7 @@
 #include <set>
 #include <tuple>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/live_warnings.hpp"
 
@@ -31,7 +32,7 @@ class Misuses {
 
   LedgerWriter& ledger_;
   LiveWarnings& warnings_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<Key, Known> known_;
   std::set<std::pair<Index, std::uint64_t>> counted_;  // by record and call number
   std::set<Index> said_;                               // stacks

@@ -5,7 +5,7 @@
 namespace clleak::layer {
 
 ReferenceCounts::Counted ReferenceCounts::count(Handle handle, int change, std::uintptr_t frame,
-                                                const KnownStack& stack) noexcept {
+                                                const KnownStack& stack) {
   const auto work = [&](ObjectTable::Shard& shard, ObjectRecord& record, Index index) -> Counted {
     if (record.references == 0 || !matches(record.type, handle.type)) return {};
     if (record.references + change != 0) {

@@ -36,7 +36,7 @@ class ReferenceCounts {
     HandleIndex::Entry last_release;  // if it has a record, pass it to end_release
   };
   // Counts a retain or a release if the program references the object.
-  Counted count(Handle handle, int change, std::uintptr_t frame, const KnownStack& stack) noexcept;
+  Counted count(Handle handle, int change, std::uintptr_t frame, const KnownStack& stack);
   void undo_count(Handle handle, int change, Index stack);
 
   // For a retain that the driver has accepted, even of a borrowed handle. Returns whether the

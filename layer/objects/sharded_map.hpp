@@ -5,6 +5,8 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "common/platform/short_lock.hpp"
+
 namespace clleak::layer {
 
 // A map for many threads, which rarely meet on one lock if their keys differ.
@@ -37,7 +39,7 @@ class ShardedMap {
 
  private:
   struct alignas(64) Shard {
-    std::mutex mutex;
+    Mutex mutex;
     std::unordered_map<std::uint64_t, Value> values;
   };
 

@@ -8,10 +8,14 @@
 #include <memory>
 
 #include "common/platform/files.hpp"
+#include "common/platform/side_stack.hpp"
+#include "common/platform/standard_streams.hpp"
 #include "common/text/printable.hpp"
 
 namespace clleak::layer {
 namespace {
+
+const StandardErrorWatch* stderr_watch = nullptr;  // never destroyed
 
 // Bypasses stdio, whose buffers, locks and orientation belong to the program.
 class DescriptorSink : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
@@ -28,11 +32,18 @@ class DescriptorSink : public spdlog::sinks::base_sink<spdlog::details::null_mut
 
 }  // namespace
 
+void start_log() { stderr_watch = new StandardErrorWatch; }
+
+bool has_stderr() { return stderr_watch->is_still_stderr(); }
+
 void say(std::string_view message) {
-  // A logger per line: lines are rare, and no state has to survive fork or exit.
-  spdlog::logger logger("clleak", std::make_shared<DescriptorSink>());
-  logger.set_pattern("%n: %v");
-  logger.warn(printable(message));
+  if (!has_stderr()) return;
+  on_side_stack([&] {
+    // A logger per line: lines are rare, and no state has to survive fork or exit.
+    spdlog::logger logger("clleak", std::make_shared<DescriptorSink>());
+    logger.set_pattern("%n: %v");
+    logger.warn(printable(message));
+  });
 }
 
 }  // namespace clleak::layer

@@ -1,6 +1,7 @@
 #include "layer/process/process.hpp"
 
 #include <cstdlib>
+#include <forward_list>
 #include <memory>
 #include <mutex>
 
@@ -8,12 +9,13 @@
 #include "common/ledger/run_protocol.hpp"
 #include "common/options/options_variable.hpp"
 #include "common/platform/clock.hpp"
+#include "common/platform/fork_gate.hpp"
 #include "common/platform/inlining.hpp"
 #include "common/platform/processes.hpp"
+#include "common/platform/side_stack.hpp"
 #include "layer/objects/live_counts.hpp"
 #include "layer/process/log.hpp"
 #include "layer/process/reporter.hpp"
-#include "layer/process/wrapper_link.hpp"
 #include "layer/stacks/unwinder.hpp"
 
 namespace clleak::layer {
@@ -24,11 +26,15 @@ struct Process {
   WrapperLink wrapper;
   Reporter reporter;
 
+  // Its own and its parents'. With no pointer to one of those, LeakSanitizer would fail the child.
+  std::forward_list<Recorder> recorders;
+
   std::mutex opening;
-  std::mutex warning_mutex;
+  Mutex warning_mutex;
   std::atomic<bool> forked_without_ledger = false;
-  int owner = 0;         // the process that tried to open a ledger, and so owes a report
-  int ledger_error = 0;  // why it has none
+  int owner = 0;  // the process that tried to open a ledger, and so owes a report
+  const LedgerWriter* ledger = nullptr;  // the owner's, if it has one
+  bool is_in_run_folder = false;         // that ledger is where the wrapper will look
 };
 
 Process* process = nullptr;  // never destroyed
@@ -36,7 +42,8 @@ Process* process = nullptr;  // never destroyed
 std::string ledger_folder() {
   if (process->wrapper.exists()) {
     const std::string& folder = process->wrapper.run_folder();
-    if (file_exists(folder) || errno != ENOENT) return folder;
+    process->is_in_run_folder = file_exists(folder) || errno != ENOENT;
+    if (process->is_in_run_folder) return folder;
     // The wrapper has gone, or its folder is out of sight. This process reports for itself, and a
     // wrapper that is still there learns that it missed one.
     process->wrapper.tell_of_no_ledger(ENOENT);
@@ -55,21 +62,29 @@ std::string mpi_rank() {
 
 CLLEAK_RARE_PATH void open_ledger(bool forked) {
   const NoCancellation no_cancellation;
-  process->owner = this_process();
+  // A process that outlived its wrapper must not overwrite the wrapper's files.
+  const std::vector<std::string> options =
+      process->wrapper.exists() ? std::vector<std::string>() : process->settings.arguments;
   try {
-    auto recorder = std::make_unique<Recorder>(ledger_folder(), process->settings.options);
-    ledger::Header& header = recorder->ledger.header();
-    header.command = recorder->names.intern(command_line_of("self"));
+    Recorder& recorder =
+        process->recorders.emplace_front(ledger_folder(), process->settings.options);
+    if (process->is_in_run_folder) process->wrapper.tell_of_new_file(recorder.ledger.path());
+    ledger::Header& header = recorder.ledger.header();
+    header.command = recorder.names.intern(command_line_of("self"));
     header.forked = forked ? 1 : 0;
-    header.host = recorder->names.intern(host_name());
-    header.rank = recorder->names.intern(mpi_rank());
-    detail::recorder = recorder.release();
+    header.host = recorder.names.intern(host_name());
+    header.rank = recorder.names.intern(mpi_rank());
+    process->ledger = &recorder.ledger;
+    process->reporter.prepare(options, process->ledger, 0);
+    detail::recorder = &recorder;
   } catch (const std::system_error& problem) {
-    process->ledger_error = problem.code().value();
     say("cannot write the ledger, so process " + std::to_string(this_process()) +
         " is not audited: " + problem.what());
-    if (process->wrapper.tell_of_no_ledger(process->ledger_error)) process->owner = 0;
+    if (process->wrapper.tell_of_no_ledger(problem.code().value())) return;
+    process->ledger = nullptr;
+    process->reporter.prepare(options, nullptr, problem.code().value());
   }
+  process->owner = this_process();
 }
 
 // ocl-icd cuts the variable at its first colon, in place, so children would lose the other layers.
@@ -85,25 +100,23 @@ void detach_forked_child() {
   if (detail::recorder.exchange(nullptr) != nullptr) process->forked_without_ledger = true;
   std::construct_at(&process->opening);
   std::construct_at(&process->warning_mutex);
+  Deadlock::has_happened = false;
 }
 
-// What `clleak report` needs to know about this process.
-std::vector<std::string> report_arguments(const Recorder* recorder) {
-  std::vector<std::string> arguments;
-  // A process that outlived its wrapper must not overwrite the wrapper's files.
-  if (!process->wrapper.exists()) arguments = process->settings.arguments;
-  if (recorder != nullptr) {
-    arguments.push_back(recorder->ledger.path());
-  } else {
-    arguments.push_back("--no-ledger=" + std::to_string(process->ledger_error));
-    arguments.push_back(std::to_string(this_process()));
-  }
-  return arguments;
+// What that lock guards may be half changed, and a release that goes uncounted would be a false
+// leak. So the audit ends here, and the program's calls pass straight through.
+void stop_for_deadlock() {
+  if (Recorder* recorder = detail::recorder.exchange(nullptr))
+    counters::set(recorder->ledger.header().interrupted, 1U);
 }
+
+// A driver's destructor may now join a thread that waits for an interrupted call's lock.
+void note_start_of_exit(int /*status*/, void* /*unused*/) { Deadlock::seconds_of_patience = 2; }
+
+bool wrapper_will_report() { return process->is_in_run_folder && process->wrapper.is_waiting(); }
 
 // Some drivers destroy objects on a thread of their own, just after the last wait has returned.
 void let_destructors_catch_up(Recorder& recorder) {
-  const NoCancellation no_cancellation;
   int milliseconds_left = 250;
   for (Index index = 1; index < recorder.ledger.size<ledger::StackRecord>(); ++index) {
     auto& stack = recorder.ledger.at<ledger::StackRecord>(index);
@@ -116,8 +129,7 @@ void let_destructors_catch_up(Recorder& recorder) {
 bool leave_to_wrapper(Recorder& recorder, const std::string& message, Index stack) {
   const std::lock_guard lock(process->warning_mutex);
   ledger::Header& header = recorder.ledger.header();
-  if (header.warning_count == header.warnings.size() || !process->wrapper.will_report())
-    return false;
+  if (header.warning_count == header.warnings.size() || !wrapper_will_report()) return false;
   header.warnings[header.warning_count] = {recorder.names.intern(message), stack};
   std::atomic_ref(header.warning_count).fetch_add(1);
   if (process->wrapper.tell_of_warnings()) return true;
@@ -125,31 +137,45 @@ bool leave_to_wrapper(Recorder& recorder, const std::string& message, Index stac
   return false;
 }
 
-void last_exit_hook(int program_status, void* /*unused*/) noexcept {
-  if (process->owner != this_process()) return;
-  program_status &= 0xff;
-  record([](Recorder& recorder) {
-    let_destructors_catch_up(recorder);
-    recorder.history.sample_by_time();
-  });
+void finish_ledger(int program_status) {
+  if (Recorder* recorder = current_recorder()) let_destructors_catch_up(*recorder);
   // Recording stops here, so that the report does not depend on how long it takes to make.
   Recorder* recorder = detail::recorder.exchange(nullptr);
-  if (recorder != nullptr) {
-    recorder->ledger.header().exit_status = program_status;
-    std::atomic_ref(recorder->ledger.header().exited).store(1);
-    if (process->wrapper.will_report()) return;
+  if (recorder == nullptr) return;
+  try {
+    recorder->history.sample_by_time();
+  } catch (const std::exception&) {
+    // A signal handler has interrupted a call that holds a lock. Only the charts use this sample.
   }
+  recorder->ledger.header().exit_status = program_status;
+  std::atomic_ref(recorder->ledger.header().exited).store(1);
+}
+
+// If its ledger has been removed, only the process itself can still tell what that held.
+bool can_leave_report_to_wrapper() {
+  if (process->ledger == nullptr || !wrapper_will_report()) return false;
+  const bool was_removed = !file_exists(process->ledger->path()) && errno == ENOENT;
+  return !was_removed || !is_executable(process->reporter.executable());
+}
+
+// A signal handler may have called exit(), so this uses malloc only when something has failed.
+void last_exit_hook(int program_status, void* /*unused*/) noexcept {
+  if (process->owner != this_process()) return;
+  const NoCancellation no_cancellation;
+  program_status &= 0xff;
+  finish_ledger(program_status);
+  if (can_leave_report_to_wrapper()) return;
 
   flush_stdio_for_exit();  // so that the report follows the program's own output
   std::optional<int> status;
   try {
-    status = process->reporter.run(report_arguments(recorder));
-    if (!status && recorder != nullptr) {
+    status = process->reporter.run();
+    if (!status && process->ledger != nullptr) {
       say("cannot run " + process->reporter.executable() + "; for the report, run: clleak report " +
-          recorder->ledger.path());
+          process->ledger->path());
     }
-  } catch (const std::bad_alloc&) {
-    write_all(standard_error, "clleak: no memory left for the report\n");
+  } catch (const std::exception&) {
+    // There is no memory left for the message.
   }
 
   const bool may_change_status =
@@ -163,21 +189,28 @@ void last_exit_hook(int program_status, void* /*unused*/) noexcept {
 
 CLLEAK_RARE_PATH void detail::say_warnings(Recorder& from) {
   const NoCancellation no_cancellation;
-  for (const auto& [message, stack] : from.warnings.take()) {
-    if (!process->settings.options.live_warnings) continue;
-
-    if (!leave_to_wrapper(from, message, stack)) say(message + report_hint(this_process()));
-  }
+  on_side_stack([&] {
+    for (const auto& [message, stack] : from.warnings.take()) {
+      if (!process->settings.options.live_warnings) continue;
+      if (!leave_to_wrapper(from, message, stack)) say(message + report_hint(this_process()));
+    }
+  });
 }
 
 void start_process() {
-  process = new Process;
-  if (!process->settings.error.empty()) say(process->settings.error + "; going on without it");
-  restore_layer_list();
-  prepare_unwinder();
-  find_python(process->settings.options.python_lines == PythonLines::all);
-  open_ledger(false);
+  HoldOffFork::install();
+  on_side_stack([] {
+    start_log();
+    process = new Process;
+    if (!process->settings.error.empty()) say(process->settings.error + "; going on without it");
+    restore_layer_list();
+    prepare_unwinder();
+    find_python(process->settings.options.python_lines == PythonLines::all);
+    Deadlock::handler = stop_for_deadlock;
+    open_ledger(false);
+  });
   call_in_forked_children(detach_forked_child);
+  call_at_exit(note_start_of_exit);
 }
 
 void schedule_last_exit_hook() {
@@ -187,10 +220,12 @@ void schedule_last_exit_hook() {
 CLLEAK_RARE_PATH void open_ledger_if_forked() noexcept {
   if (process == nullptr || !process->forked_without_ledger) return;
   const KeepErrno keep_errno;
-  const std::lock_guard lock(process->opening);
-  if (!process->forked_without_ledger) return;
-  open_ledger(true);
-  process->forked_without_ledger = false;
+  on_side_stack([] {
+    const std::lock_guard lock(process->opening);
+    if (!process->forked_without_ledger) return;
+    open_ledger(true);
+    process->forked_without_ledger = false;
+  });
 }
 
 }  // namespace clleak::layer

@@ -7,6 +7,8 @@
 #include "common/platform/files.hpp"
 #include "common/platform/modules.hpp"
 #include "common/platform/processes.hpp"
+#include "common/platform/standard_streams.hpp"
+#include "layer/process/log.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -20,15 +22,38 @@ std::string find_executable() {
 
 Reporter::Reporter() : executable_(find_executable()), working_folder_(working_folder()) {}
 
-std::optional<int> Reporter::run(const std::vector<std::string>& arguments) const {
-  std::vector<std::string> command = {executable_, "report"};
-  command.insert(command.end(), arguments.begin(), arguments.end());
+void Reporter::prepare(const std::vector<std::string>& options, const LedgerWriter* ledger,
+                       int error) {
+  const auto prepare_one = [&](std::optional<UnnoticedCommand>& command,
+                               const std::vector<std::string>& operands) {
+    std::vector<std::string> words = {executable_, "report"};
+    words.insert(words.end(), options.begin(), options.end());
+    words.insert(words.end(), operands.begin(), operands.end());
+    command.emplace(std::move(words),
+                    environment_without({layers_variable, options_variable, "LD_PRELOAD"}),
+                    working_folder_);
+  };
+  ledger_ = ledger;
+  if (ledger == nullptr) {
+    return prepare_one(on_file_,
+                       {"--no-ledger=" + std::to_string(error), std::to_string(this_process())});
+  }
+  prepare_one(on_file_, {ledger->path()});
+  prepare_one(on_copy_, {"/proc/self/fd/0"});
+}
+
+std::optional<int> Reporter::run() const {
   // Without clleak the process would be gone by now. The report keeps it alive while driver threads
   // run on among destroyed globals, and one that crashes there must not change the exit status.
   park_crashing_threads();
-  return run_unnoticed(std::move(command),
-                       environment_without({layers_variable, options_variable, "LD_PRELOAD"}),
-                       working_folder_);
+  const bool needs_copy = ledger_ != nullptr && !is_readable(ledger_->path());
+  const bool may_print = has_stderr();
+  return (needs_copy ? on_copy_ : on_file_).value().run([&] {
+    if (!may_print) close_standard_error();
+    if (!needs_copy) return;
+    replace_standard_input();
+    ledger_->copy_to(standard_input);
+  });
 }
 
 }  // namespace clleak::layer

@@ -4,9 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "common/platform/helper_process.hpp"
+#include "layer/ledger/ledger_writer.hpp"
+
 namespace clleak::layer {
 
 // Runs `clleak report` for a process that has no wrapper to do it.
+//
+// exit() may be called by a signal handler that has interrupted malloc. So all that needs memory is
+// done beforehand.
 class Reporter {
  public:
   // Notes where the executable is and the working folder, before the program can change either.
@@ -14,13 +20,20 @@ class Reporter {
 
   [[nodiscard]] const std::string& executable() const { return executable_; }
 
+  // `ledger` is null if there is none, and then `error` says why.
+  void prepare(const std::vector<std::string>& options, const LedgerWriter* ledger, int error);
+
   // The command's exit status, or nothing if it could not run to its end. Call it only when the
   // process is about to end.
-  [[nodiscard]] std::optional<int> run(const std::vector<std::string>& arguments) const;
+  [[nodiscard]] std::optional<int> run() const;
 
  private:
   std::string executable_;
   std::string working_folder_;
+  const LedgerWriter* ledger_ = nullptr;
+  std::optional<UnnoticedCommand> on_file_;
+  // For a ledger that has been removed, or that the process has lost the right to read.
+  std::optional<UnnoticedCommand> on_copy_;
 };
 
 }  // namespace clleak::layer

@@ -9,6 +9,7 @@
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
 #include "layer/objects/allocations.hpp"
+#include "layer/objects/creation_log.hpp"
 #include "layer/objects/device_addresses.hpp"
 #include "layer/objects/kernel_arguments.hpp"
 #include "layer/objects/last_releases.hpp"
@@ -34,6 +35,7 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   ObjectTable objects{ledger};
   Lifetimes lifetimes{objects, [this](const ObjectRecord& object) { forget(object); }};
   ReferenceCounts references{objects, lifetimes};
+  CreationLog creations{objects};
   KernelArguments kernel_arguments;
   // The first queue that each was recorded for, by its call number.
   ShardedMap<const void*> command_buffer_queues;

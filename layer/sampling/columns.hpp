@@ -4,7 +4,8 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "common/ledger/layout.hpp"
 
@@ -14,11 +15,14 @@ namespace clleak::layer {
 template <std::size_t size>
 class Columns {
  public:
-  explicit Columns(std::array<ledger::Column, size>& columns) : columns_(columns) {}
+  explicit Columns(std::array<ledger::Column, size>& columns) : columns_(columns) {
+    slots_.reserve(size);
+  }
 
   [[nodiscard]] std::optional<std::size_t> find(std::uint64_t owner) const {
-    const auto found = slots_.find(owner);
-    return found != slots_.end() ? std::optional(found->second) : std::nullopt;
+    const auto found = position_of(owner);
+    if (found == slots_.end() || found->first != owner) return {};
+    return found->second;
   }
 
   // Slots are handed out from the front.
@@ -38,8 +42,8 @@ class Columns {
     if (weight <= 2 * least_weight_) return {};
 
     const auto slot = static_cast<std::size_t>(lightest - weights_.begin());
-    if (columns_[slot].since != 0) slots_.erase(owners_[slot]);
-    slots_[owner] = slot;
+    if (columns_[slot].since != 0) slots_.erase(position_of(owners_[slot]));
+    slots_.emplace(position_of(owner), owner, slot);
     owners_[slot] = owner;
     weights_[slot] = weight;
     columns_[slot] = column;
@@ -47,11 +51,17 @@ class Columns {
   }
 
  private:
+  using Slot = std::pair<std::uint64_t, std::size_t>;
+
+  [[nodiscard]] auto position_of(std::uint64_t owner) const {
+    return std::ranges::lower_bound(slots_, owner, {}, &Slot::first);
+  }
+
   std::array<ledger::Column, size>& columns_;
   std::array<std::uint64_t, size> owners_{};
   std::array<std::uint64_t, size> weights_{};  // each owner's highest
   std::uint64_t least_weight_ = 0;             // no slot has less
-  std::unordered_map<std::uint64_t, std::size_t> slots_;
+  std::vector<Slot> slots_;  // sorted by owner; unlike a map, it never allocates during a sample
 };
 
 }  // namespace clleak::layer

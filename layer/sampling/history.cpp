@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/platform/inlining.hpp"
+#include "common/platform/side_stack.hpp"
 #include "layer/objects/live_counts.hpp"
 
 namespace clleak::layer {
@@ -28,6 +29,14 @@ void History::thin(Drops drops) {
 }
 
 CLLEAK_RARE_PATH void History::sample_by_calls(std::uint64_t call_number) {
+  on_side_stack([&] { add_to_series_by_calls(call_number); });
+}
+
+CLLEAK_RARE_PATH void History::sample_by_time() {
+  on_side_stack([&] { add_to_series_by_time(); });
+}
+
+void History::add_to_series_by_calls(std::uint64_t call_number) {
   const std::lock_guard lock(mutex_);
   if (call_number % calls_apart_ != 0) return;  // the spacing grew while this thread waited
   take_sample(true, call_number);
@@ -40,7 +49,7 @@ CLLEAK_RARE_PATH void History::sample_by_calls(std::uint64_t call_number) {
   growth_warnings_.check(ledger_, samples_);
 }
 
-CLLEAK_RARE_PATH void History::sample_by_time() {
+void History::add_to_series_by_time() {
   const std::lock_guard lock(mutex_);
   const std::uint32_t now = ledger_.time();
   next_time_ = now + time_apart_;

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/commands/commands.hpp"
 #include "layer/ledger/memory_meter.hpp"
 #include "layer/ledger/record_pool.hpp"
@@ -25,7 +26,10 @@ class History {
   static constexpr std::size_t series_length = 128;
 
   History(LedgerWriter& ledger, MemoryMeter& memory, Commands& commands, LiveWarnings& warnings)
-      : ledger_(ledger), memory_(memory), commands_(commands), growth_warnings_(warnings) {}
+      : ledger_(ledger), memory_(memory), commands_(commands), growth_warnings_(warnings) {
+    samples_.reserve(ledger::SampleRecord::capacity);
+    pool_.reserve(ledger::SampleRecord::capacity);
+  }
 
   // Counts a call that creates or enqueues, and returns its number.
   std::uint64_t count_call() {
@@ -42,10 +46,13 @@ class History {
     if (ledger_.time() >= next_time_.load(std::memory_order_relaxed)) sample_by_time();
   }
 
+  // It does not use malloc, since the exit hook that calls it may run in a signal handler.
   void sample_by_time();
 
  private:
   void sample_by_calls(std::uint64_t call_number);
+  void add_to_series_by_calls(std::uint64_t call_number);
+  void add_to_series_by_time();
   void take_sample(bool by_calls, std::uint64_t call_number);
   void sample_stacks(ledger::SampleRecord& sample);
   void sample_queues(ledger::SampleRecord& sample);
@@ -62,7 +69,7 @@ class History {
   std::atomic<std::uint64_t> calls_apart_ = 1;
   std::atomic<std::uint32_t> next_time_ = 0;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::uint32_t time_apart_ = ledger::time_units_per_second / 20;
   std::uint32_t last_touch_ = 0;
   std::uint64_t serial_ = 0;

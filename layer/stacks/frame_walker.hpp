@@ -15,33 +15,38 @@ namespace clleak::layer {
 // The words of the stack that a walk read, and that can differ the next time.
 struct WordsRead {
   std::vector<StackWord> words;  // the values of the earlier ones fix the address of each
-  // Past this many, they depend on code that can be unloaded, and so on the walk's generation.
+  // Past this many, they mean the same only while the plug-ins are loaded.
   std::optional<std::size_t> permanent_words;
+  Plugins plugins;
 };
 
-// Walks the calling thread's stack by remembered rules.
+// Walks the calling thread's stack by remembered rules. It reads nothing that could fault: where a
+// rule leads to such an address, the stack ends. The caller must have a HoldOffFork.
 class FrameWalker {
  public:
   struct Walk {
     std::size_t frames = 0;
-    std::uint32_t generation = 0;  // 0 if none of the code can be unloaded
+    bool may_be_remembered = true;
   };
 
   explicit FrameWalker(Modules& modules) : modules_(modules) {}
 
-  // From a frame that has a frame pointer. Nothing if some frame needs libunwind.
+  // From a frame that has a frame pointer. Nothing if some frame needs libunwind. That is not safe
+  // on any stack but the thread's own, so on a fibre's the walk ends at such a frame.
   std::optional<Walk> walk(std::uintptr_t frame, std::span<void*> addresses,
                            WordsRead* words_read = nullptr);
 
  private:
   struct Known {
     std::uintptr_t return_address;
-    std::optional<std::uint32_t> generation;  // if the code can be unloaded
+    const Plugin* plugin;
     FrameRule rule;
   };
 
   void drop_start_up_words(std::span<void* const> addresses, WordsRead& words_read) const;
-  const Known* rule_for(std::uintptr_t return_address, std::optional<std::uint32_t>& generation);
+  std::size_t note_frame(const Known& frame, std::span<void* const> addresses,
+                         WordsRead& words_read) const;
+  std::optional<Known> rule_for(std::uintptr_t return_address, bool& has_caught_up);
 
   Modules& modules_;
   GrowingTable<Known, 12> rules_;

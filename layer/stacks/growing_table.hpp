@@ -6,6 +6,8 @@
 #include <deque>
 #include <mutex>
 
+#include "common/platform/short_lock.hpp"
+
 namespace clleak::layer {
 
 inline std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
@@ -39,7 +41,7 @@ class GrowingTable {
   };
 
   std::array<std::atomic<const Node*>, std::size_t{1} << bucket_bits> buckets_{};
-  std::mutex mutex_;
+  Mutex mutex_;
   std::deque<Node> nodes_;
 };
 

@@ -1,26 +1,37 @@
 #include "layer/stacks/modules.hpp"
 
 #include <algorithm>
+#include <filesystem>
+#include <mutex>
 #include <vector>
 
+#include "common/platform/fork_gate.hpp"
 #include "common/platform/mappings.hpp"
+#include "common/platform/side_stack.hpp"
 #include "common/platform/threads.hpp"
 
 namespace clleak::layer {
 namespace {
 
-// The kernel's absolute path for the file that is mapped at `address`.
-std::string mapped_file(std::uintptr_t address) {
+// The executable has no name, and a relative one depends on a past working folder. For those it
+// takes the kernel's path for the mapping.
+std::string path_of(const LoadedModule& module) {
+  if (module.name.starts_with('/')) return module.name;
   const NoCancellation no_cancellation;
   for (const Mapping& mapping : mappings_of("self")) {
-    if (address < mapping.end) return mapping.file;
+    if (module.range.start < mapping.end) return mapping.file;
   }
-  return {};
+  // The process may be out of descriptors.
+  std::error_code ignored;
+  return module.name.empty() ? std::filesystem::read_symlink("/proc/self/exe", ignored)
+                             : std::filesystem::absolute(module.name, ignored);
 }
 
 }  // namespace
 
 Modules::Modules(LedgerWriter& ledger, Names& names) : ledger_(ledger), names_(names) {
+  const HoldOffFork no_fork(HoldOffFork::IfForking::wait);
+  catch_up();
   const std::vector<LoadedModule> list = loaded_modules();
   const std::size_t from_start_up = count_modules_from_start_up();
   for (std::size_t i = 0; i < list.size(); ++i) {
@@ -41,49 +52,79 @@ bool Modules::is_permanent(std::uintptr_t address) const {
       permanent_, [&](const AddressRange& range) { return range.contains(address - 1); });
 }
 
-std::uint32_t Modules::generation() {
+void Modules::catch_up() {
   const std::uint64_t loads = count_module_loads();
-  if (loads != loads_seen_) {
-    // Listed outside our lock: a thread may come here while it holds the dynamic linker's.
-    std::vector<LoadedModule> list = loaded_modules();
-    const std::lock_guard lock(mutex_);
-    if (loads > loads_seen_) {
-      for (LoadedModule& loaded : list) learn(std::move(loaded));
-      loads_seen_ = loads;
+  if (loads != loads_seen_) on_side_stack([&] { read_list(loads); });
+}
+
+void Modules::read_list(std::uint64_t loads) {
+  // Listed outside our lock: a thread may come here while it holds the dynamic linker's.
+  std::vector<LoadedModule> list = loaded_modules();
+  const std::lock_guard lock(mutex_);
+  if (loads <= loads_seen_) return;
+  std::map<std::uintptr_t, Loaded> before = std::exchange(by_end_, {});
+  for (LoadedModule& module : list) {
+    const std::uintptr_t end = module.range.end;
+    if (const auto old = before.find(end); old != before.end() && old->second.module == module) {
+      by_end_.insert(before.extract(old));
+    } else {
+      Plugin* plugin = revive(module);
+      by_end_.emplace(end, Loaded{std::move(module), false, 0, plugin});
     }
   }
-  return generation_;
-}
-
-// An unloaded module stays known until another takes its place, so reloading it costs nothing.
-void Modules::learn(LoadedModule loaded) {
-  auto overlap = by_end_.upper_bound(loaded.range.start);
-  while (overlap != by_end_.end() && overlap->second.loaded.range.start < loaded.range.end) {
-    if (overlap->second.loaded == loaded) return;
-    if (overlap->second.used) ++generation_;
-    overlap = by_end_.erase(overlap);
+  for (const auto& [end, gone] : before) {
+    if (gone.plugin != nullptr) gone.plugin->is_loaded = false;
   }
-  const std::uintptr_t end = loaded.range.end;
-  by_end_.emplace(end, Known{std::move(loaded)});
+  loads_seen_ = loads;
 }
 
-ledger::FrameRecord Modules::locate(std::uintptr_t return_address) {
+// Null unless the module has been on a stack at that address before.
+Plugin* Modules::revive(const LoadedModule& module) {
+  Plugin* same = nullptr;
+  for (Plugin& plugin : plugins_) {
+    const AddressRange& range = plugin.module.range;
+    if (range.end <= module.range.start || module.range.end <= range.start) continue;
+    if (plugin.module == module) {
+      same = &plugin;
+      same->is_loaded = true;
+    } else {
+      any_replaced_ = true;
+    }
+  }
+  return same;
+}
+
+// A plug-in that gets a new address at each load would otherwise take memory without end.
+Plugin* Modules::add_plugin(const LoadedModule& module) {
+  constexpr std::size_t most_plugins = 512;
+  if (plugins_.size() == most_plugins) {
+    any_replaced_ = true;  // there will be no telling
+    return &untracked_;
+  }
+  Plugin& plugin = plugins_.emplace_back();
+  plugin.module = module;
+  plugin.is_loaded = true;
+  return &plugin;
+}
+
+Modules::Location Modules::locate(std::uintptr_t return_address) {
   const std::uintptr_t call = return_address - 1;
   const std::lock_guard lock(mutex_);
   const auto found = by_end_.upper_bound(call);
-  if (found == by_end_.end() || call < found->second.loaded.range.start) return {call, 0, 0};
+  if (found == by_end_.end() || call < found->second.module.range.start) return {{call, 0, 0}};
 
-  Known& module = found->second;
-  if (!module.used) module.record = write_record(module.loaded);
-  module.used = true;
-  return {call - module.loaded.bias, module.record, 0};
+  Loaded& loaded = found->second;
+  if (!std::exchange(loaded.is_located, true)) {
+    loaded.record = write_record(loaded.module);
+    if (loaded.plugin == nullptr && !is_permanent(return_address))
+      loaded.plugin = add_plugin(loaded.module);
+  }
+  return {{call - loaded.module.bias, loaded.record, 0}, loaded.plugin};
 }
 
-Index Modules::write_record(const LoadedModule& loaded) {
-  // The executable has no name, and a relative one depends on a past working folder.
-  const std::string path =
-      loaded.name.starts_with('/') ? loaded.name : mapped_file(loaded.range.start);
-  const ledger::ModuleRecord content{names_.intern(path), names_.intern(loaded.build_id)};
+Index Modules::write_record(const LoadedModule& module) {
+  const ledger::ModuleRecord content{names_.intern(path_of(module)),
+                                     names_.intern(module.build_id)};
   Index& record = records_[{content.path, content.build_id}];
   if (record == 0) record = ledger_.append<ledger::ModuleRecord>();
   if (record == 0) {

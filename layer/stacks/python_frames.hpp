@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/ledger/names.hpp"
 #include "layer/stacks/growing_table.hpp"
 
@@ -41,7 +42,7 @@ class PythonFrames {
   void* pseudo_address(std::string_view file, std::string_view function, int line);
 
   Names& names_;
-  std::mutex mutex_;
+  Mutex mutex_;
   // By content, since the interpreter reuses the addresses of its code objects.
   std::map<std::tuple<Index, Index, int>, std::size_t> by_line_;
   std::vector<ledger::FrameRecord> records_;

@@ -1,10 +1,11 @@
 #include "layer/stacks/stacks.hpp"
 
 #include <algorithm>
-#include <bitset>
 
 #include "common/options/options.hpp"
+#include "common/platform/fork_gate.hpp"
 #include "common/platform/inlining.hpp"
+#include "common/platform/side_stack.hpp"
 #include "common/platform/threads.hpp"
 
 namespace clleak::layer {
@@ -23,17 +24,10 @@ constexpr std::uint64_t most_walks_per_stack = 256;
 // Not zeroed, for speed.
 using Addresses = std::array<void*, max_num_callers + hidden_frames>;
 
-// Keeps the first of each address. Otherwise a tree recursion would make a stack for every leaf.
-std::span<void*> fold_recursion(std::span<void*> addresses) {
-  std::bitset<1024> maybe_seen;
-  auto kept_end = addresses.begin();
-  for (void* address : addresses) {
-    auto seen = maybe_seen[mix(0, reinterpret_cast<std::uintptr_t>(address)) >> 54U];
-    if (seen && std::find(addresses.begin(), kept_end, address) != kept_end) continue;
-    seen = true;
-    *kept_end++ = address;
-  }
-  return {addresses.begin(), kept_end};
+std::uint64_t hash_of_frames(std::span<const ledger::FrameRecord> frames) {
+  std::uint64_t hash = 0;
+  for (const ledger::FrameRecord& frame : frames) hash = mix(mix(hash, frame.offset), frame.module);
+  return hash;
 }
 
 }  // namespace
@@ -60,7 +54,7 @@ CLLEAK_SIDE_PATH KnownStack Stacks::capture_slowly(std::uintptr_t frame, const c
       if (known->quick.stack != 0) return known->quick;
       entry = known->result;
     }
-    if (entry == nullptr) entry = walk(frame, call, branch);
+    if (entry == nullptr) on_side_stack([&] { entry = walk(frame, call, branch); });
     if (entry != nullptr && has_python_) entry = with_python_frames(*entry);
   } catch (const std::exception&) {
     ledger_.count_loss(ledger::Loss::stacks);
@@ -76,47 +70,64 @@ CLLEAK_SIDE_PATH KnownStack Stacks::capture_slowly(std::uintptr_t frame, const c
 
 const Stacks::Entry* Stacks::walk(std::uintptr_t frame, const char* call,
                                   const Walks::Key& branch) {
+  const HoldOffFork no_fork(HoldOffFork::IfForking::wait);
   Addresses buffer;
   const std::span<void*> room(buffer.data(), depth_);
   const std::optional<FrameWalker::Walk> walked = walker_.walk(frame, room);
   if (!walked) {
-    const std::uint32_t generation = modules_.generation();
-    const bool cache_is_good = generation == 0 && unwinder_was_unused_;
+    modules_.catch_up();
+    const bool cache_is_good = !modules_.any_replaced() && unwinder_was_unused_;
     const std::size_t count = cache_is_good ? walk_stack(room) : walk_stack_uncached(room);
-    return intern({call, generation, nullptr, {}}, room.first(count));
+    return intern({call, nullptr, {}}, room.first(count));
   }
 
-  const Entry* entry = intern({call, walked->generation, nullptr, {}}, room.first(walked->frames));
-  if (entry == nullptr || nearly_full() || walks_.is_full() ||
+  const Entry* entry = intern({call, nullptr, {}}, room.first(walked->frames));
+  if (entry == nullptr || walked->frames == 0 || !walked->may_be_remembered) return entry;
+  const bool has_recursion = entry->addresses.size() != walked->frames;
+  if (nearly_full() || !walks_.has_room(has_recursion) ||
       counters::get(entry->walks) >= most_walks_per_stack)
     return entry;
   counters::add(entry->walks);
   WordsRead words_read;
-  if (walker_.walk(frame, room, &words_read))
-    walks_.remember(branch, words_read, walked->generation, *entry,
-                    entry->late || has_python_ ? 0 : entry->stack);
+  if (walker_.walk(frame, room, &words_read)) {
+    walks_.remember(branch, words_read, *entry, entry->late || has_python_ ? 0 : entry->stack,
+                    has_recursion);
+  }
   return entry;
 }
 
 const Stacks::Entry* Stacks::with_python_frames(const Entry& native) {
-  Addresses buffer;
+  const BorrowedMemory
+      memory;  // Python must run on the program's stack, but this need not be there
+  Addresses& buffer = *new (memory.data()) Addresses;
   const std::size_t count = python_.walk({buffer.data(), depth_});
   if (count == 0) return &native;
   // Python's frames are read at every call, and most stacks have no recursion to fold.
   const std::span addresses(buffer.data(), count);
-  const Key key{native.call, native.generation, &native, addresses};
-  const Entry* known = find(key);
-  return known != nullptr ? known : intern(key, addresses);
+  const Key key{native.call, &native, addresses};
+  const Entry* entry = find(key);
+  if (entry == nullptr) on_side_stack([&] { entry = intern(key, addresses); });
+  return entry;
 }
 
 Index Stacks::intern(const char* call, std::span<void*> addresses) {
-  const Entry* entry = intern({call, modules_.generation(), nullptr, {}}, addresses);
+  const HoldOffFork no_fork(HoldOffFork::IfForking::wait);
+  modules_.catch_up();
+  const Entry* entry = intern({call, nullptr, {}}, addresses);
   return entry != nullptr ? entry->stack : 0;
 }
 
 const Stacks::Entry* Stacks::intern(Key key, std::span<void*> addresses) {
-  key.addresses = fold_recursion(addresses);
+  key.addresses = recursion_.fold(addresses);
   if (const Entry* known = find(key)) return known;
+
+  const std::vector<void*> outline = recursion_.outline_of(key.addresses);
+  if (!outline.empty()) {
+    const Key outlined{key.call, key.native, outline};
+    if (const Entry* known = find(outlined)) return known;
+    if (!recursion_.has_room_for(hash_of({key.call, key.native, {}}), key.addresses))
+      key = outlined;
+  }
 
   const bool shorten = nearly_full() && key.addresses.size() > short_depth;
   if (shorten) key.addresses = key.addresses.first(short_depth);
@@ -131,7 +142,7 @@ bool Stacks::nearly_full() const {
 }
 
 std::uint64_t Stacks::hash_of(const Key& key) {
-  std::uint64_t hash = mix(mix(key.generation, reinterpret_cast<std::uintptr_t>(key.call)),
+  std::uint64_t hash = mix(mix(0, reinterpret_cast<std::uintptr_t>(key.call)),
                            reinterpret_cast<std::uintptr_t>(key.native));
   for (const void* address : key.addresses)
     hash = mix(hash, reinterpret_cast<std::uintptr_t>(address));
@@ -140,40 +151,72 @@ std::uint64_t Stacks::hash_of(const Key& key) {
 
 const Stacks::Entry* Stacks::find(const Key& key) const {
   return entries_.find(hash_of(key), [&](const Entry& entry) {
-    return entry.call == key.call && entry.generation == key.generation &&
-           entry.native == key.native && std::ranges::equal(entry.addresses, key.addresses);
+    return entry.call == key.call && entry.native == key.native &&
+           std::ranges::equal(entry.addresses, key.addresses) && entry.plugins.are_loaded();
   });
 }
 
 const Stacks::Entry* Stacks::find_or_add(const Key& key) {
-  modules_.generation();  // so that it knows every module on the stack
   const std::lock_guard lock(adding_);
   if (const Entry* known = find(key)) return known;
 
-  const std::vector<void*>& inner =
-      key.native != nullptr ? key.native->addresses : std::vector<void*>();
-  const auto count = static_cast<Index>(inner.size() + key.addresses.size());
+  Entry entry{key.call, key.native, {key.addresses.begin(), key.addresses.end()}, {}, 0, false};
+  std::vector<ledger::FrameRecord> frames;
+  if (key.native != nullptr) {
+    frames = frames_of(key.native->stack);
+    entry.late = key.native->late;
+  }
+  for (void* address : key.addresses) {
+    const auto in_python = python_.record_of(address);
+    const auto [frame, plugin] = in_python
+                                     ? Modules::Location{*in_python}
+                                     : modules_.locate(reinterpret_cast<std::uintptr_t>(address));
+    frames.push_back(frame);
+    entry.plugins.add(plugin);
+    entry.late = entry.late || returns_into_exit(address);
+  }
+
+  const bool may_move = entry.plugins.any() || (key.native != nullptr && key.native->plugins.any());
+  const Entry* same = may_move ? loaded_before(key, frames) : nullptr;
+  if (same != nullptr && !entry.plugins.are_loaded()) return same;  // `find` would never give it
+  entry.stack = same != nullptr ? same->stack : write_record(key.call, frames);
+  if (entry.stack == 0) return nullptr;
+  const Entry& added = entries_.add(hash_of(key), std::move(entry));
+  if (may_move && same == nullptr) through_plugins_.emplace(hash_of_frames(frames), &added);
+  return &added;
+}
+
+// The same stack, from when its plug-ins were at other addresses. Null if there is none.
+const Stacks::Entry* Stacks::loaded_before(const Key& key,
+                                           std::span<const ledger::FrameRecord> frames) const {
+  const auto [first, end] = through_plugins_.equal_range(hash_of_frames(frames));
+  const auto same = std::find_if(first, end, [&](const auto& known) {
+    return known.second->call == key.call &&
+           std::ranges::equal(frames_of(known.second->stack), frames);
+  });
+  return same != end ? same->second : nullptr;
+}
+
+std::vector<ledger::FrameRecord> Stacks::frames_of(Index stack) const {
+  const auto& record = ledger_.at<ledger::StackRecord>(stack);
+  std::vector<ledger::FrameRecord> frames(record.frame_count);
+  for (Index i = 0; i < record.frame_count; ++i)
+    frames[i] = ledger_.at<ledger::FrameRecord>(record.first_frame + i);
+  return frames;
+}
+
+// 0 if there is no room.
+Index Stacks::write_record(const char* call, std::span<const ledger::FrameRecord> frames) {
+  const auto count = static_cast<Index>(frames.size());
   const Index stack = ledger_.append<ledger::StackRecord>();
   const Index first_frame = stack != 0 ? ledger_.append<ledger::FrameRecord>(count) : 0;
-  if (first_frame == 0) return nullptr;
-  bool late = false;
-  for (Index i = 0; i < count; ++i) {
-    void* address = i < inner.size() ? inner[i] : key.addresses[i - inner.size()];
-    const auto in_python = python_.record_of(address);
-    ledger_.at<ledger::FrameRecord>(first_frame + i) =
-        in_python ? *in_python : modules_.locate(reinterpret_cast<std::uintptr_t>(address));
-    late = late || returns_into_exit(address);
-  }
+  if (first_frame == 0) return 0;
+  for (Index i = 0; i < count; ++i) ledger_.at<ledger::FrameRecord>(first_frame + i) = frames[i];
   auto& record = ledger_.at<ledger::StackRecord>(stack);
-  record.call = names_.intern(key.call);
+  record.call = names_.intern(call);
   record.first_frame = first_frame;
   record.frame_count = count;
-  return &entries_.add(hash_of(key), {key.call,
-                                      key.generation,
-                                      key.native,
-                                      {key.addresses.begin(), key.addresses.end()},
-                                      stack,
-                                      late});
+  return stack;
 }
 
 }  // namespace clleak::layer

@@ -4,11 +4,14 @@
 #include <cstdint>
 #include <mutex>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
+#include "common/platform/short_lock.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
 #include "layer/stacks/python_frames.hpp"
+#include "layer/stacks/recursion.hpp"
 #include "layer/stacks/remembered_walks.hpp"
 #include "layer/stacks/unwinder.hpp"
 
@@ -43,15 +46,14 @@ class Stacks {
   struct Entry;
   struct Key {
     const char* call;
-    std::uint32_t generation;
     const Entry* native;  // if it is set, `addresses` are the Python frames that follow its own
     std::span<void* const> addresses;
   };
   struct Entry {
     const char* call;
-    std::uint32_t generation;
     const Entry* native;
     std::vector<void*> addresses;
+    Plugins plugins;
     Index stack;
     bool late;
     mutable std::uint64_t walks = 0;  // that are remembered for it
@@ -66,6 +68,9 @@ class Stacks {
   static std::uint64_t hash_of(const Key& key);
   [[nodiscard]] const Entry* find(const Key& key) const;
   const Entry* find_or_add(const Key& key);
+  const Entry* loaded_before(const Key& key, std::span<const ledger::FrameRecord> frames) const;
+  Index write_record(const char* call, std::span<const ledger::FrameRecord> frames);
+  [[nodiscard]] std::vector<ledger::FrameRecord> frames_of(Index stack) const;
   [[nodiscard]] bool nearly_full() const;
 
   LedgerWriter& ledger_;
@@ -79,8 +84,12 @@ class Stacks {
   FrameWalker walker_{modules_};
   Walks walks_{modules_};
   PythonFrames python_{names_};
-  std::mutex adding_;
+  Recursion recursion_;
+  Mutex adding_;
   GrowingTable<Entry, 14> entries_;
+  // Those with a frame in a plug-in, by a hash of their frames in the ledger. At another address,
+  // the plug-in's stacks are still the same.
+  std::unordered_multimap<std::uint64_t, const Entry*> through_plugins_;
 };
 
 }  // namespace clleak::layer

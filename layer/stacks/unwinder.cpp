@@ -8,9 +8,9 @@
 #include <atomic>
 #include <cstdint>
 
+#include "common/platform/helper_process.hpp"
 #include "common/platform/mappings.hpp"
 #include "common/platform/modules.hpp"
-#include "common/platform/processes.hpp"
 
 namespace clleak::layer {
 namespace {

@@ -12,7 +12,8 @@ void prepare_unwinder();
 // Whether a frame with this return address was called by the C library's exit().
 bool returns_into_exit(const void* address);
 
-// Each fills `addresses` with return addresses, innermost first, and returns how many.
+// Each fills `addresses` with return addresses, innermost first, and returns how many. They trust
+// the unwind tables, so they can crash on a stack that the program has switched to by hand.
 std::size_t walk_stack(std::span<void*> addresses);
 
 // Much slower. walk_stack remembers frame layouts by address and cannot be made to forget them, so

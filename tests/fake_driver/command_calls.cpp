@@ -12,6 +12,11 @@ enum class Kind { work, blocking, marker, barrier };
 cl_int enqueue(cl_command_queue queue, Kind kind, std::vector<Ref> uses, cl_uint count,
                const cl_event* waits, cl_event* event) {
   const auto lock = lock_driver();
+  if (event != nullptr && script().events != "yes") {
+    if (script().events == "refused") return CL_OUT_OF_RESOURCES;
+    if (script().events == "null") *event = nullptr;
+    event = nullptr;
+  }
   const Ref command = make_object(queue).self;
   const bool in_order = (object(queue).properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
   command->is_barrier = in_order || kind == Kind::barrier;

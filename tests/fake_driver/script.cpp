@@ -17,11 +17,9 @@ Script read_script() {
       {"pace", &read.pace},   {"lazy", &read.lazy}, {"lag", &read.lag},
       {"tally", &read.tally}, {"late", &read.late}, {"fail_every", &read.fail_every},
       {"leak", &read.leak},   {"cap", &read.cap}};
-  const std::map<std::string, std::string*> words = {{"order", &read.order},
-                                                     {"platform", &read.platform},
-                                                     {"callbacks", &read.callbacks},
-                                                     {"device", &read.device},
-                                                     {"keeps", &read.keeps}};
+  const std::map<std::string, std::string*> words = {
+      {"order", &read.order},   {"platform", &read.platform}, {"callbacks", &read.callbacks},
+      {"events", &read.events}, {"device", &read.device},     {"keeps", &read.keeps}};
   const char* variable = std::getenv("FAKE_DRIVER");
   std::istringstream text(variable != nullptr ? variable : "");
   for (std::string key; std::getline(text >> std::ws, key, '=');) {

@@ -18,10 +18,12 @@ struct Script {
   std::string platform = "fake";  // its name, with _ for a space; clleak does not know this one
   std::string order = "oldest";   // or newest: which goes first on an out-of-order queue
   std::string callbacks = "yes";  // or never
-  std::size_t late = 0;           // a callback waits until this many more are due
-  std::size_t fail_every = 0;     // such commands end with an error
-  std::string device = "gpu";     // cpu keeps buffers in host memory; intel-gpu is from Intel
-  std::size_t leak = 0;           // bytes of heap lost for each command
+  // An enqueue that is asked for an event gives null, leaves the variable untouched, or is refused.
+  std::string events = "yes";
+  std::size_t late = 0;        // a callback waits until this many more are due
+  std::size_t fail_every = 0;  // such commands end with an error
+  std::string device = "gpu";  // cpu keeps buffers in host memory; intel-gpu is from Intel
+  std::size_t leak = 0;        // bytes of heap lost for each command
   // filled: a fill command keeps its buffer for good; used: an event keeps what its command used
   std::string keeps;
   std::size_t cap = 0;  // more bytes of buffers than this get the process killed

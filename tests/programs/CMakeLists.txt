@@ -17,9 +17,11 @@ add_executable(scenarios
   backlog_scenarios.cpp
   binding_scenarios.cpp
   capacity_scenarios.cpp
+  descriptor_scenarios.cpp
   extension_scenarios.cpp
   growth_scenarios.cpp
   held_memory_scenarios.cpp
+  interruption_scenarios.cpp
   invisibility_scenarios.cpp
   misuse_scenarios.cpp
   object_scenarios.cpp
@@ -28,7 +30,8 @@ add_executable(scenarios
   queue_scenarios.cpp
   random_scenarios.cpp
   retain_scenarios.cpp
-  scenario_main.cpp)
+  scenario_main.cpp
+  stack_scenarios.cpp)
 clleak_unity_build(scenarios)
 target_link_libraries(scenarios PRIVATE clleak::headers clleak_clhpp chain_library exit_cache
   Threads::Threads)
@@ -108,3 +111,8 @@ add_build_of_inlined(no_pie -O2 -g -fno-pie)
 target_link_options(inlined_no_pie PRIVATE -no-pie)
 add_build_of_inlined(asan -O1 -g -fno-sanitize=all -fsanitize=address)
 target_link_options(inlined_asan PRIVATE -fno-sanitize=all -fsanitize=address)
+
+add_executable(fork_under_asan fork_under_asan.c)
+target_link_libraries(fork_under_asan PRIVATE OpenCL::OpenCL)
+target_compile_options(fork_under_asan PRIVATE -fno-sanitize=all -fsanitize=address)
+target_link_options(fork_under_asan PRIVATE -fno-sanitize=all -fsanitize=address)

@@ -1,10 +1,19 @@
-// Preloaded, it makes the disk seem full once FREE_KIB have been reserved.
+// Preloaded, it makes the disk seem full once a file has FREE_KIB.
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+static off_t room(void) {
+  const char* kibibytes = getenv("FREE_KIB");
+  return kibibytes != NULL ? strtol(kibibytes, NULL, 10) * 1024 : 0;
+}
+
 int posix_fallocate(int file, off_t offset, off_t length) {
-  const char* room = getenv("FREE_KIB");
-  if (room == NULL || offset + length > strtol(room, NULL, 10) * 1024) return ENOSPC;
-  return ftruncate(file, offset + length) == 0 ? 0 : errno;
+  return offset + length > room() ? ENOSPC : 0;
+}
+
+// A mapped page past the file's end faults just as one does that the disk has no block for.
+int truncate(const char* file, off_t length) {
+  return (int)syscall(SYS_truncate, file, length < room() ? length : room());
 }

@@ -35,3 +35,7 @@ extern "C" int throw_and_catch() {
     return unwound;
   }
 }
+
+extern "C" void create_and_release(cl_context context) {
+  clReleaseMemObject(clCreateBuffer(context, CL_MEM_READ_WRITE, 8, nullptr, nullptr));
+}

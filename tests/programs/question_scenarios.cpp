@@ -4,6 +4,7 @@
 
 #include <barrier>
 #include <deque>
+#include <iostream>
 #include <thread>
 
 namespace {
@@ -180,4 +181,21 @@ SCENARIO(repeated_launches) {
   ok(clFinish(session.queue));
   ok(clReleaseKernel(kernel));
   ok(clReleaseProgram(program));
+}
+
+// For a driver that is odd about events. It is so far ahead that the layer asks for its own.
+SCENARIO(odd_events) {
+  const Session session;
+  for (int i = 0; i < 3000; ++i) session.fill();
+  cl_int status = CL_INVALID_VALUE;
+  void* mapped = clEnqueueMapBuffer(session.queue, session.scratch, CL_FALSE, CL_MAP_READ, 0, 4, 0,
+                                    nullptr, nullptr, &status);
+  ok(status);
+  ok(clEnqueueUnmapMemObject(session.queue, session.scratch, mapped, 0, nullptr, nullptr));
+
+  auto* const old_value = reinterpret_cast<cl_event>(&status);
+  cl_event done = old_value;
+  std::cout << clEnqueueMarkerWithWaitList(session.queue, 0, nullptr, &done)
+            << (done == old_value ? " untouched" : "") << (done == nullptr ? " null" : "") << '\n';
+  ok(clFinish(session.queue));
 }

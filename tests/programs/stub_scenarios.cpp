@@ -5,6 +5,7 @@
 #include <iostream>
 #include <stdexcept>
 #include <type_traits>
+#include <utility>
 
 #include "scenario.hpp"
 #include "stub_driver.hpp"
@@ -261,4 +262,49 @@ SCENARIO(throw_through_the_layer) {
   errno = EDOM;
   session.drop(session.call(session.cl.clCreateSampler));
   std::cout << "errno " << errno << '\n';
+}
+
+// A user event is released with a command still waiting for it, and the driver gives its address to
+// the next one. To set that one's status does nothing for the command.
+SCENARIO(user_event_at_old_address) {
+  const Session session;
+  const cl_icd_dispatch& cl = session.cl;
+  cl_event lost = cl.clCreateUserEvent(session.context, nullptr);  // at: lost user event
+  cl.clEnqueueTask(session.queue, nullptr, 1, &lost, nullptr);
+  cl.clReleaseEvent(lost);
+  state.next_handle = lost;
+  cl_event next = cl.clCreateUserEvent(session.context, nullptr);
+  cl.clSetUserEventStatus(next, CL_COMPLETE);
+  cl.clReleaseEvent(next);
+}
+
+// While the driver is still releasing a kernel, it gives the address to a new one, as it could in
+// another thread. The old one has a dead argument, and so has the new one with `dead-argument`.
+SCENARIO(kernel_at_old_address) {
+  static const Session* session = nullptr;
+  const auto set_dead_argument = [](cl_kernel kernel) {
+    cl_mem buffer = session->cl.clCreateBuffer(session->context, 0, 8, nullptr, nullptr);
+    session->cl.clSetKernelArg(kernel, 0, sizeof(void*), &buffer);
+    session->cl.clReleaseMemObject(buffer);
+  };
+  static void (*prepare_new_kernel)(cl_kernel) = nullptr;
+  if (has_argument("dead-argument")) prepare_new_kernel = set_dead_argument;
+  stub::driver().clSetKernelArg = [](auto...) { return CL_SUCCESS; };
+  stub::driver().clReleaseKernel = [](cl_kernel kernel) {
+    static bool is_reused = false;
+    if (std::exchange(is_reused, true)) return CL_SUCCESS;
+    state.next_handle = kernel;
+    session->cl.clCreateKernel(nullptr, "new", nullptr);
+    state.next_handle = nullptr;
+    if (prepare_new_kernel != nullptr) prepare_new_kernel(kernel);
+    return CL_SUCCESS;
+  };
+  const Session own;
+  session = &own;
+  cl_kernel kernel = own.cl.clCreateKernel(nullptr, "old", nullptr);
+  set_dead_argument(kernel);
+  own.cl.clReleaseKernel(kernel);
+  own.cl.clEnqueueTask(own.queue, kernel, 0, nullptr, nullptr);
+  own.cl.clFinish(own.queue);
+  own.cl.clReleaseKernel(kernel);
 }

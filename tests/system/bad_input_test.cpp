@@ -94,6 +94,31 @@ TEST_CASE("report names what it cannot read") {
   check_refused(workspace.run({CLLEAK, "report", "1"}), 125, "no ledger for process 1");
 }
 
+// The sanitizers need more address space than that.
+TEST_CASE("a huge or endless input is refused by name, in 1 GB", "[plain-build][native]") {
+  const auto [script, cause] = GENERATE(table<std::string, std::string>({
+      {"$0 --baseline /dev/zero true", "/dev/zero is not a report"},
+      {"$0 --suppressions /dev/zero true", "/dev/zero is larger than 64 MiB"},
+      {"$0 --loader /dev/zero true", "/dev/zero is no OpenCL library"},
+      {"truncate -s 513M big; $0 report big", "big is larger than 512 MiB"},
+      {R"((echo '{"gaps": ['; yes '"a",') 2>&- | $0 report /dev/stdin)", "larger than 512 MiB"},
+      {R"((echo '{"trace": ['; yes '{},') 2>&- | $0 report /dev/stdin)", "none of a report's"},
+      {R"((echo '{"gaps": ['; yes '[],' | head -c 9M; echo '0]}') >big; ulimit -v 100000
+          $0 report big)",
+       "not enough memory to read big"},
+      {R"(printf '\377\376{\0}\0' >utf16; $0 --baseline utf16 true)", "it must be UTF-8 JSON"},
+  }));
+  CAPTURE(script);
+  check_refused(Workspace().run({"sh", "-c", "ulimit -v 1000000; " + script, CLLEAK}), 125, cause);
+}
+
+TEST_CASE("a large report is read whatever the order of its fields") {
+  const Workspace workspace;
+  const Json report = workspace.audit(Way::wrapper, on_fake("", scenario("three_buffers"))).report;
+  write_file(workspace / "sorted.json", report.dump() + std::string(1 << 20, ' '));
+  CHECK(workspace.run({CLLEAK, "report", "sorted.json"}).status == 23);
+}
+
 TEST_CASE("names from the program stay text") {
   const Workspace workspace;
   const std::string name = "a\x1b[2J\nSUMMARY: \"b\" \xff";

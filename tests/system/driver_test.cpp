@@ -58,3 +58,15 @@ TEST_CASE("on Intel's GPU driver, memory in use gets no destructor callback") {
       audit(Way::wrapper, on_fake("device=intel-gpu", scenario("use_and_release " + use))).status ==
       23);
 }
+
+TEST_CASE("a driver that gives no events, or refuses them, changes nothing for the program") {
+  const auto [events, output] = GENERATE(table<std::string, std::string>(
+      {{"null", "0 null\n"}, {"untouched", "0 untouched\n"}, {"refused", "-5 untouched\n"}}));
+  const Words command = on_fake("events=" + events + GENERATE(std::string(), as_pocl),
+                                scenario("odd_events") + Words{GENERATE("", "out-of-order")});
+  CAPTURE(command);
+  const Audited run = audit(Way::wrapper, command);
+  check_clean(run);
+  CHECK(run.out == output);
+  CHECK(run.report["processes"].back()["commands"] == (events == "refused" ? 3002 : 3003));
+}

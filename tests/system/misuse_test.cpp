@@ -135,3 +135,15 @@ TEST_CASE("what only looks like misuse is none") {
   if (skip_if_unable_to_run(command)) return;
   check_no_findings(audit(Way::wrapper, command));
 }
+
+TEST_CASE("a kernel at an address that is just being freed has its own arguments") {
+  CHECK(audit(Way::wrapper, stub_scenario("kernel_at_old_address")).lacks(Kind::use_after_release));
+  CHECK(audit(Way::wrapper, stub_scenario("kernel_at_old_address dead-argument"))
+            .totals(Kind::use_after_release) == Counts{{"buffer", 1}});
+}
+
+TEST_CASE("a user event at a released one's address does not free that one's waiters") {
+  const Audited run = audit(Way::wrapper, stub_scenario("user_event_at_old_address"));
+  REQUIRE(run.findings(Kind::stalled).size() == 1);
+  CHECK_THAT(run.err, Contains("lost user event"));
+}

@@ -46,7 +46,8 @@ TEST_CASE("every table can overflow, and each loss is named") {
   CHECK_THAT(run.report["gaps"].dump(),
              Contains("objects went unrecorded") && Contains("commands could not be followed") &&
                  Contains("stacks lost frames") && Contains("names went unrecorded") &&
-                 Contains("bad calls went unrecorded"));
+                 Contains("bad calls went unrecorded") &&
+                 Contains("could not grow: No space left"));
   for (const Kind kind : {Kind::leak, Kind::use_after_release, Kind::wrong_type, Kind::stalled})
     CHECK(run.lacks(kind));
 }
@@ -72,7 +73,8 @@ TEST_CASE("a ledger that cannot grow is a gap") {
   const Audited run =
       audit(EITHER_WAY, with_file_limit(6144, scenario("many_buffers") + Words{"fixed"}));
   CHECK(run.verdict() == "incomplete");
-  CHECK_THAT(run.report["gaps"][0], Contains("objects went unrecorded"));
+  CHECK_THAT(run.report["gaps"][0],
+             Contains("objects went unrecorded: the ledger could not grow: File too large"));
   CHECK(run.status == 125);
 }
 

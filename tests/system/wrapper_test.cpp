@@ -1,5 +1,7 @@
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -9,8 +11,17 @@
 using namespace test;
 
 namespace {
+
 const Words quiet_wrapper = {CLLEAK, "-q", "--allow-unaudited"};
+
+// A shell's status is the same for exit(130) and a death by SIGINT, but its loops tell them apart.
+bool dies_of_signal(const Subprocess& process) {
+  siginfo_t ending{};
+  ::waitid(P_PID, process.pid(), &ending, WEXITED | WNOWAIT);
+  return ending.si_code == CLD_KILLED;
 }
+
+}  // namespace
 
 TEST_CASE("the program's own status comes before clleak's") {
   const Audited run = audit(EITHER_WAY, scenario("leak_and_exit_with") + Words{"7"});
@@ -82,6 +93,47 @@ TEST_CASE("Ctrl-C reaches the program once") {
   ::kill(wrapper.pid(), SIGCONT);
   CHECK(wrapper.read_line() == std::to_string(SIGTERM));
   CHECK(wrapper.finish().status == 0);
+}
+
+TEST_CASE("the wrapper dies of SIGINT only if it got that signal, and the program died of it") {
+  const auto [script, signal, dies, status] = GENERATE(table<std::string, int, bool, int>({
+      {"echo; exec cat", SIGINT, true, 130},
+      {"echo; exec cat", SIGTERM, false, 143},
+      {"echo; kill -INT $$", 0, false, 130},
+      {"trap 'exit 130' INT; echo; while :; do sleep .01; done", SIGINT, false, 130},
+  }));
+  CAPTURE(script);
+  const Workspace workspace;
+  Subprocess wrapper = workspace.start({"env", "--default-signal=INT", CLLEAK, "sh", "-c", script});
+  REQUIRE(wrapper.read_line().empty());
+  ::kill(wrapper.pid(), signal);
+  CHECK(dies_of_signal(wrapper) == dies);
+  const Result result = wrapper.finish();
+  CHECK(result.status == status);
+  CHECK_THAT(result.err, Contains("SUMMARY:"));
+  CHECK(clleak::entries_of(clleak::entries_of(workspace.path()).at(0)).empty());
+}
+
+TEST_CASE("a request to stop ends a slow report, and the ledgers stay") {
+  const Workspace workspace;
+  // The JSON comes first. The text then waits for ever, since nobody reads the full pipe.
+  REQUIRE(::mkfifo((workspace / "pipe").c_str(), 0600) == 0);
+  const clleak::UniqueFd pipe(
+      ::open((workspace / "pipe").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  const std::string filler(4096, 'x');
+  while (::write(pipe.get(), filler.data(), filler.size()) > 0) continue;
+  Subprocess wrapper = workspace.start(
+      Words{"env", "--default-signal=INT", CLLEAK, "--json=/dev/stdout", "--log-file=pipe"} +
+      on_fake("", scenario("three_buffers")));
+  REQUIRE(wrapper.read_line() == "{");
+
+  const int signal = GENERATE(SIGINT, SIGTERM);
+  ::kill(wrapper.pid(), signal);
+  CHECK(dies_of_signal(wrapper) == (signal == SIGINT));
+  const Result result = wrapper.finish();
+  CHECK(result.status == 128 + signal);
+  CHECK_THAT(result.err, Contains("see: clleak report " + std::to_string(wrapper.pid())));
+  CHECK(workspace.report_on(wrapper.pid()).totals(Kind::leak) == Counts{{"buffer", 3}});
 }
 
 TEST_CASE("the wrapper stops and goes on with the program") {

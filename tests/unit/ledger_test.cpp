@@ -8,6 +8,7 @@
 #include "tools/cli/findings/audit_report.hpp"
 #include "tools/cli/output/json_report.hpp"
 #include "tools/cli/output/text_report.hpp"
+#include "tools/cli/read/ledger_packing.hpp"
 #include "tools/cli/read/saved_report.hpp"
 
 using namespace clleak;
@@ -88,6 +89,59 @@ TEST_CASE("a stack is recorded once for each call, with recursion folded") {
   CHECK(intern(stacks, create, {1, 3, 2, 9}) != folded);
   CHECK(intern(stacks, "clCreateImage", {1, 2, 3, 9}) != folded);
   CHECK(recording.read().stacks[folded].frames.size() == 4);
+}
+
+TEST_CASE("mutual recursion makes a bounded number of stacks, each with its site and its caller") {
+  const Recording recording;
+  Stacks& stacks = recording.recorder->stacks;
+  Dice dice(1);
+  const auto evaluate = [&](int times) {
+    for (int i = 0; i < times; ++i) {
+      std::vector<std::size_t> frames(3 + dice.below(9));
+      std::ranges::generate(frames, [&] { return 10 + dice.below(10); });
+      frames.front() = 1 + dice.below(3);
+      frames.back() = 4 + dice.below(2);
+      const auto& record =
+          recording.recorder->ledger.at<ledger::StackRecord>(intern(stacks, create, frames));
+      const auto is_at = [&](Index position, std::size_t frame) {
+        return recording.recorder->ledger.at<ledger::FrameRecord>(record.first_frame + position)
+                       .offset +
+                   1 ==
+               reinterpret_cast<std::uintptr_t>(fake_address(frame));
+      };
+      if (!is_at(0, frames.front()) || !is_at(record.frame_count - 1, frames.back()))
+        FAIL("a frame is lost");
+    }
+    return recording.recorder->ledger.size<ledger::StackRecord>();
+  };
+  const Index settled = evaluate(3000);
+  CHECK(settled < 700);
+  CHECK(evaluate(3000) == settled);
+  CHECK(intern(stacks, create, {6, 10, 11, 4}) != intern(stacks, create, {6, 10, 12, 4}));
+}
+
+TEST_CASE("a packed ledger is small, reads as before, and is refused if it is damaged") {
+  Recording recording;
+  const std::string path = write_sample(recording);
+  Options options;
+  options.json = "so that it has a history";
+  const auto report = [&] {
+    const Snapshot snapshot = read_ledger(path);
+    return analyse({&snapshot, 1}, options);
+  };
+  const Report before = report();
+  pack_ledger(path);
+  const std::string packed = read_file(path);
+  CHECK(packed.size() < 4096);
+  CHECK(report() == before);
+
+  Dice dice(1);
+  for (int round = 0; round < 20; ++round) {
+    std::string damaged = packed;
+    damaged[24 + dice.below(packed.size() - 32)] ^= 0x55;
+    write_file(path, round % 2 == 0 ? damaged : packed.substr(0, dice.below(packed.size())));
+    CHECK_THROWS_WITH(read_ledger(path), StartsWith(path + " is damaged"));
+  }
 }
 
 TEST_CASE("a full stack table keeps the innermost frames and says so") {

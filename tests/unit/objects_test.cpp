@@ -184,3 +184,45 @@ TEST_CASE("a thread reads an object's own record while others drive it out of th
   }
   CHECK(wrong == 0);
 }
+
+TEST_CASE("an allocation is found whole, though a freed one in its range is still listed") {
+  Allocations allocations;
+  allocations.add({{fake_address(4), ObjectType::usm}, 1}, 16);
+  allocations.add({{fake_address(0), ObjectType::usm}, 2}, 256);
+  for (const std::size_t inside : {0, 4, 9})
+    CHECK(allocations.containing(fake_address(inside)).value_or(Identity()).call_number == 2);
+}
+
+TEST_CASE("the objects alive since a mark are those that a look at all of them gives") {
+  const Recording recording;
+  Recorder& recorder = *recording.recorder;
+  Dice dice(1);
+  std::map<std::uint64_t, std::uint64_t> live;  // call numbers, by address
+  std::vector<std::uint64_t> marks = {0};
+  std::vector<std::uint64_t> calls_under_way;  // threads return from them in any order
+  for (int step = 0; step < 3000; ++step) {
+    const Handle handle{fake_address(dice.below(200)), ObjectType::buffer};
+    calls_under_way.push_back(recorder.ledger.next_call_number());
+    if (step > 300 && dice.below(50) == 0) marks.push_back(recorder.creations.mark());
+    if (dice.below(2) == 0) {
+      recorder.references.end_release(recorder.references.begin_release(handle), true);
+      live.erase(address_of(handle));
+    } else {
+      const std::uint64_t call = calls_under_way.at(dice.below(calls_under_way.size()));
+      if (calls_under_way.size() > 4) calls_under_way.clear();
+      std::erase(calls_under_way, call);
+      recorder.lifetimes.add({.handle = handle, .call_number = call});
+      recorder.creations.add(handle, call);
+      live[address_of(handle)] = call;
+    }
+    if (step % 20 != 0) continue;
+    const std::uint64_t mark = marks.at(dice.below(marks.size()));
+    auto expected = live;
+    std::erase_if(expected, [&](const auto& object) { return object.second <= mark; });
+    const std::vector<ObjectRecord> alive = recorder.creations.alive_since(mark);
+    std::map<std::uint64_t, std::uint64_t> found;
+    for (const ObjectRecord& object : alive) found[object.handle] = object.call_number;
+    REQUIRE(found == expected);
+    REQUIRE(alive.size() == expected.size());
+  }
+}

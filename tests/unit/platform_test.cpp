@@ -9,6 +9,7 @@
 #include <random>
 
 #include "common/platform/child_process.hpp"
+#include "common/platform/helper_process.hpp"
 #include "common/platform/library_search.hpp"
 #include "common/platform/modules.hpp"
 #include "common/platform/processes.hpp"
@@ -37,7 +38,7 @@ void refuse_clone_without_exit_signal() {
 TEST_CASE("a command runs where the hidden kind of helper is refused", "[plain-build]") {
   const auto trial = clleak::try_in_child({}, 600, [](int output) {
     refuse_clone_without_exit_signal();
-    const auto status = clleak::run_unnoticed({"/bin/sh", "-c", "exit 7"}, {}, "/");
+    const auto status = clleak::UnnoticedCommand({"/bin/sh", "-c", "exit 7"}, {}, "/").run([] {});
     clleak::write_all(output, std::to_string(status.value_or(-1)));
   });
   CHECK(trial.output == "7");

@@ -33,6 +33,15 @@ TEST_CASE("only the newest stale ledgers stay") {
   CHECK_FALSE(fs::exists(folder / "17.ledger"));
 }
 
+TEST_CASE("the ledgers of a killed wrapper stay together, however many they are") {
+  const Scratch folder;
+  fs::create_directory(folder / "run-killed");
+  for (int i = 1; i <= 40; ++i)
+    leave(folder / ("run-killed/" + std::to_string(i) + ".ledger"), i * 4h);
+  remove_stale_ledgers(folder.path());
+  CHECK(folder.ledgers().size() == 40);
+}
+
 TEST_CASE("old ledgers go, but not a running process's, a waiting wrapper's or another file") {
   constexpr auto week = 7 * 24h;
   const Recording running;

@@ -4,6 +4,7 @@
 
 #include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
+#include "tools/cli/analysis/rule_index.hpp"
 #include "tools/cli/output/suppression_rules.hpp"
 
 using namespace clleak;
@@ -16,7 +17,74 @@ std::string random_text(test::Dice& dice, std::string_view letters, std::size_t 
   return text;
 }
 
+// What docs/accepting.md says of one rule, word for word.
+bool accepts(const Rule& rule, Kind kind, const Related& path) {
+  const auto in_frame = [](const std::string& pattern, const Frame& frame) {
+    const std::array texts = {frame.function, frame.file,
+                              frame.file.substr(frame.file.rfind('/') + 1), frame.module,
+                              frame.module_path};
+    return pattern == "*" || std::ranges::any_of(texts, [&](const std::string& text) {
+             return !text.empty() && pattern_matches(pattern, text);
+           });
+  };
+  if (rule.kind && rule.kind != kind) return false;
+  const std::string& first = rule.patterns.front();
+  if (rule.patterns.size() > 1) {
+    const auto frames = std::span(path.stack).subspan(site_index(path.stack));
+    return rule.patterns.size() <= frames.size() + 1 && pattern_matches(first, path.call) &&
+           std::equal(rule.patterns.begin() + 1, rule.patterns.end(), frames.begin(), in_frame);
+  }
+  const auto is_named = [&](const std::string& kernel) { return pattern_matches(first, kernel); };
+  return first == "*" || (!path.kernels.empty() && std::ranges::all_of(path.kernels, is_named)) ||
+         std::ranges::any_of(path.stack, [&](const auto& frame) { return in_frame(first, frame); });
+}
+
+Rule random_rule(test::Dice& dice) {
+  Rule rule{{}, std::array<std::optional<Kind>, 3>{Kind::leak, Kind::growth}[dice.below(3)], {}};
+  rule.patterns.resize(1 + dice.below(3));
+  for (std::string& pattern : rule.patterns) {
+    pattern = (dice.below(3) == 0 ? "^" : "") + random_text(dice, "aaabb*", 11) +
+              (dice.below(3) == 0 ? "$" : "");
+    if (pattern.size() < 2) pattern = "*";
+  }
+  return rule;
+}
+
+Related random_path(test::Dice& dice) {
+  const auto name = [&] { return dice.below(3) == 0 ? "" : random_text(dice, "aaaabbb/", 14); };
+  Related path{Role::path, 1, name(), Stack(dice.below(4))};
+  for (Frame& frame : path.stack) {
+    frame = {name(), name(), 0, name(), name(), 0, {}};
+    frame.binding = dice.below(4) == 0;
+  }
+  path.kernels.resize(dice.below(3));
+  std::ranges::generate(path.kernels, name);
+  return path;
+}
+
 }  // namespace
+
+TEST_CASE("the index of rules finds the same rule as trying each in turn") {
+  test::Dice dice(1);
+  int matched = 0;
+  constexpr int rounds = 100;
+  constexpr int paths = 20;
+  for (int round = 0; round < rounds; ++round) {
+    std::vector<Rule> rules(dice.below(16));
+    std::ranges::generate(rules, [&] { return random_rule(dice); });
+    RuleIndex index(rules);
+    for (int i = 0; i < paths; ++i) {
+      const Related path = random_path(dice);
+      const auto first = std::ranges::find_if(
+          rules, [&](const Rule& rule) { return accepts(rule, Kind::leak, path); });
+      matched += first != rules.end() ? 1 : 0;
+      REQUIRE(index.first_match(Kind::leak, path).value_or(rules.size()) ==
+              static_cast<std::size_t>(first - rules.begin()));
+    }
+  }
+  CHECK(matched > rounds * paths / 4);
+  CHECK(matched < rounds * paths / 4 * 3);
+}
 
 TEST_CASE("patterns agree with the C library's wildcards") {
   test::Dice dice(1);
@@ -71,6 +139,6 @@ TEST_CASE("a generated rule matches its finding, whatever the names") {
     CAPTURE(text);
     const std::vector<Rule> rules = parse_rules(text, "f");
     REQUIRE(rules.size() == 1);
-    REQUIRE(rules[0].matches(Kind::leak, path));
+    REQUIRE(RuleIndex(rules).first_match(Kind::leak, path) == 0);
   }
 }

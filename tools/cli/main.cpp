@@ -3,6 +3,7 @@
 #include "common/options/options_variable.hpp"
 #include "common/platform/files.hpp"
 #include "common/platform/processes.hpp"
+#include "common/platform/standard_streams.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/installation.hpp"
 #include "tools/cli/output/outputs.hpp"

@@ -5,12 +5,13 @@
 #include <set>
 #include <utility>
 
-#include "common/platform/files.hpp"
 #include "tools/cli/analysis/absorb.hpp"
 #include "tools/cli/analysis/baseline.hpp"
 #include "tools/cli/analysis/causes.hpp"
 #include "tools/cli/analysis/merge.hpp"
+#include "tools/cli/analysis/rule_index.hpp"
 #include "tools/cli/analysis/verdict.hpp"
+#include "tools/cli/read/input_file.hpp"
 #include "tools/cli/read/saved_report.hpp"
 
 namespace clleak {
@@ -33,19 +34,18 @@ struct Suppressed {
 Suppressed suppress(std::vector<Finding>& findings, const std::vector<Rule>& rules,
                     int num_callers) {
   Suppressed result{0, std::vector<std::uint64_t>(rules.size())};
-  if (rules.empty()) return result;
+  if (rules.empty() || findings.empty()) return result;
+  RuleIndex index(rules);
   for (Finding& finding : std::exchange(findings, {})) {
-    const auto first_match = [&rules, kind = finding.kind](const Related& path) {
-      const auto matches = [&](const Rule& rule) { return rule.matches(kind, path); };
-      return static_cast<std::size_t>(std::find_if(rules.begin(), rules.end(), matches) -
-                                      rules.begin());
+    const auto first_match = [&index, kind = finding.kind](const Related& path) {
+      return index.first_match(kind, path);
     };
-    const auto has_rule = [&](const Related& path) { return first_match(path) < rules.size(); };
+    const auto has_rule = [&](const Related& path) { return first_match(path).has_value(); };
     const std::vector<Related> causes = whole_causes(finding);
     Halves halves = split(std::move(finding), causes, has_rule, num_callers);
     if (halves.taken) {
       for (const Related& path : whole_causes(*halves.taken))
-        result.hits.at(first_match(path)) += std::max<std::uint64_t>(path.count, 1);
+        result.hits.at(first_match(path).value()) += std::max<std::uint64_t>(path.count, 1);
       (halves.rest ? halves.rest->suppressed : result.whole_findings) +=
           halves.rest ? halves.taken->count : 1;
     }
@@ -73,11 +73,10 @@ std::vector<Finding> not_accepted(std::vector<Finding> findings, const Acceptanc
                                   Report& report) {
   const Suppressed suppressed = suppress(findings, acceptance.rules, report.num_callers);
   report.suppressed += suppressed.whole_findings;
-  for (std::size_t i = 0; i < acceptance.rules.size(); ++i) {
-    RuleUse use = acceptance.rules[i].use;
-    use.hits = suppressed.hits[i];
-    add_rule_use(report.suppressions, use);
-  }
+  std::vector<RuleUse> uses;
+  for (std::size_t i = 0; i < acceptance.rules.size(); ++i)
+    uses.emplace_back(acceptance.rules[i].use).hits = suppressed.hits[i];
+  add_rule_uses(report.suppressions, uses);
   if (acceptance.baseline && !findings.empty()) {
     take_known(findings, without_what_is_suppressed(*acceptance.baseline, report),
                report.num_callers, report.baseline->known);
@@ -92,8 +91,8 @@ Acceptance Acceptance::from(const Options& options) {
   std::set<std::string> files;
   for (const std::string& file : options.suppressions) {
     if (!files.insert(file).second) continue;
-    for (Rule& rule : parse_rules(read_input(file), file))
-      acceptance.rules.push_back(std::move(rule));
+    InputFile input(file, rules_limit);
+    for (Rule& rule : parse_rules(input.whole(), file)) acceptance.rules.push_back(std::move(rule));
   }
   if (!options.baseline.empty())
     acceptance.baseline = without_baseline(read_saved_report(options.baseline));

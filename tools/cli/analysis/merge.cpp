@@ -67,7 +67,7 @@ void add_report(Report& sum, Report& report) {
   sum.num_callers = std::min(sum.num_callers, report.num_callers);
   if (sum.leaks != report.leaks) sum.leaks.reset();
   sum.suppressed += report.suppressed;
-  for (const RuleUse& use : report.suppressions) add_rule_use(sum.suppressions, use);
+  add_rule_uses(sum.suppressions, report.suppressions);
   if (report.baseline) {
     if (!sum.baseline) sum.baseline = {report.baseline->file, {}, {}};
     move_findings(report.baseline->known, sum.baseline->known, sum.processes.size());
@@ -79,11 +79,18 @@ void add_report(Report& sum, Report& report) {
 
 }  // namespace
 
-void add_rule_use(std::vector<RuleUse>& uses, const RuleUse& use) {
-  const auto listed = std::find_if(uses.begin(), uses.end(), [&](const RuleUse& other) {
-    return other.line == use.line && other.rule == use.rule;
-  });
-  listed != uses.end() ? void(listed->hits += use.hits) : uses.push_back(use);
+void add_rule_uses(std::vector<RuleUse>& uses, const std::vector<RuleUse>& more) {
+  uses.reserve(uses.size() + more.size());  // so that the keys, which point into it, stay valid
+  std::map<std::pair<int, std::string_view>, RuleUse*> listed;
+  for (RuleUse& use : uses) listed.try_emplace({use.line, use.rule}, &use);
+  for (const RuleUse& use : more) {
+    RuleUse*& known = listed[{use.line, use.rule}];
+    if (known != nullptr) {
+      known->hits += use.hits;
+    } else {
+      known = &uses.emplace_back(use);
+    }
+  }
 }
 
 Report merged(std::vector<Report> reports) {

@@ -14,6 +14,6 @@ Report merged(std::vector<Report> reports);
 Report without_baseline(Report report);
 
 // Adds its hits to those of the same rule, if that is listed already.
-void add_rule_use(std::vector<RuleUse>& uses, const RuleUse& use);
+void add_rule_uses(std::vector<RuleUse>& uses, const std::vector<RuleUse>& more);
 
 }  // namespace clleak

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 #include <cctype>
-
-#include <span>
 #include <stdexcept>
 
 #include "common/text/strings.hpp"
@@ -15,16 +13,6 @@ namespace clleak {
 namespace {
 
 constexpr std::size_t not_found = std::string_view::npos;
-
-bool frame_matches(std::string_view pattern, const Frame& frame) {
-  const auto matches = [&](std::string_view text) {
-    return !text.empty() && pattern_matches(pattern, text);
-  };
-  const std::string_view file = frame.file;
-  return pattern == "*" || matches(frame.function) || matches(file) ||
-         matches(file.substr(file.rfind('/') + 1)) || matches(frame.module) ||
-         matches(frame.module_path);
-}
 
 // A # inside a word, as in {lambda()#2}, starts no comment.
 std::string_view without_comment(std::string_view line) {
@@ -71,49 +59,21 @@ Rule rule_from(std::string_view line) {
 
 }  // namespace
 
-bool pattern_matches(std::string_view pattern, std::string_view text) {
-  bool at_start = pattern.starts_with('^');
-  if (at_start) pattern.remove_prefix(1);
-  const bool at_end = pattern.ends_with('$');
-  if (at_end) pattern.remove_suffix(1);
-  for (;; at_start = false) {
-    const std::string_view part = pattern.substr(0, pattern.find('*'));
-    const bool is_last = part.size() == pattern.size();
-    if (is_last && at_end) return at_start ? text == part : text.ends_with(part);
-    const std::size_t found = text.find(part);
-    if (found == not_found || (at_start && found != 0)) return false;
-    if (is_last) return true;
-    text.remove_prefix(found + part.size());
-    pattern.remove_prefix(part.size() + 1);
-  }
-}
-
-bool Rule::matches(const OpenEnum<Kind>& finding_kind, const Related& path) const {
-  if (kind && finding_kind != *kind) return false;
-  const std::string& first = patterns.front();
-  if (patterns.size() > 1) {
-    const auto frames = std::span(path.stack).subspan(site_index(path.stack));
-    return patterns.size() <= frames.size() + 1 && pattern_matches(first, path.call) &&
-           std::equal(patterns.begin() + 1, patterns.end(), frames.begin(), frame_matches);
-  }
-  const auto is_named = [&](const std::string& kernel) { return pattern_matches(first, kernel); };
-  return first == "*" || (!path.kernels.empty() && std::ranges::all_of(path.kernels, is_named)) ||
-         std::ranges::any_of(path.stack,
-                             [&](const Frame& frame) { return frame_matches(first, frame); });
-}
-
 std::vector<Rule> parse_rules(std::string_view text, const std::string& file) {
   if (text.find('\0') != not_found)
     throw std::runtime_error(file +
                              ":1: this is not UTF-8 text; if it is UTF-16, save it as UTF-8");
   std::vector<Rule> rules;
   int number = 0;
-  for (const std::string& whole : split(text, text.find('\n') != not_found ? '\n' : '\r')) {
+  const char line_end = text.find('\n') != not_found ? '\n' : '\r';
+  while (!text.empty()) {
+    const std::string_view whole = text.substr(0, text.find(line_end));
+    text.remove_prefix(std::min(whole.size() + 1, text.size()));
     ++number;
     constexpr std::string_view byte_order_mark =
         "\xEF\xBB\xBF";  // on any line, if files were joined
-    const std::string_view line = without_comment(std::string_view(whole).substr(
-        whole.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+    const std::string_view line = without_comment(
+        whole.substr(whole.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
     if (line.empty()) continue;
     try {
       RuleUse& use = rules.emplace_back(rule_from(line)).use;

@@ -17,12 +17,7 @@ struct Rule {
   std::optional<Kind> kind;  // nothing for any
   // Several are a chain: the call, its site and then each caller.
   std::vector<std::string> patterns;
-
-  [[nodiscard]] bool matches(const OpenEnum<Kind>& finding_kind, const Related& path) const;
 };
-
-// A substring, in which * stands for anything, and ^ and $ for the two ends.
-bool pattern_matches(std::string_view pattern, std::string_view text);
 
 // Throws std::runtime_error that names the file and the line.
 std::vector<Rule> parse_rules(std::string_view text, const std::string& file);

@@ -83,11 +83,12 @@ int doctor_command(const CommandLine& line) {
   }
   if (subject.loader.empty()) subject.loader = loader_name;  // to hear why there is none
 
-  RunFolder folder;
+  RunFolder folder(subject.layer);
   if (folder.path().empty()) throw std::runtime_error(folder.problem());
   const Examination found =
       examine(program_environment(subject.layer, stand_in, folder.path(), line.options), subject);
-  const std::vector<Snapshot> audited = folder.collect();
+  RunExtras unused;
+  const std::vector<Snapshot> audited = folder.collect(unused);
   folder.discard_reported();
 
   Sheet sheet(line.options.color);

@@ -1,9 +1,13 @@
 // clleak report and clleak diff. With no wrapper, the layer runs the first on its own ledger.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <set>
 #include <stdexcept>
 
+#include "common/ledger/folder.hpp"
+#include "common/ledger/run_protocol.hpp"
 #include "common/options/option_table.hpp"
 #include "common/platform/processes.hpp"
 #include "common/text/strings.hpp"
@@ -21,7 +25,23 @@ namespace {
 struct Inputs {
   std::vector<std::string> ledgers;
   std::vector<Report> saved;
+  RunExtras extras;
+  std::vector<std::string> inner_report_files;
 };
+
+struct Delivered {
+  int status = 0;
+  bool is_whole = false;  // nothing is left that only the ledgers could give
+};
+
+void add_run_of_wrapper(int pid, const std::string& folder, Inputs& inputs) {
+  std::ranges::move(read_inner_reports(folder, inputs.extras),
+                    std::back_inserter(inputs.inner_report_files));
+  if (is_locked(open_file(folder, OpenFor::reading))) return;
+  inputs.extras.gaps.push_back(fmt::format(
+      "the wrapper, process {}, has gone, so its run may have had more than the ledgers show",
+      pid));
+}
 
 Inputs inputs_named_by(const std::vector<std::string>& operands) {
   Inputs inputs;
@@ -33,7 +53,12 @@ Inputs inputs_named_by(const std::vector<std::string>& operands) {
   };
   for (const std::string& operand : operands) {
     if (const std::optional<int> pid = as_pid(operand)) {
-      std::ranges::copy_if(required_ledgers_of(*pid), std::back_inserter(inputs.ledgers), is_new);
+      for (const std::string& folder : run_folders_of(*pid)) {
+        if (is_new(folder)) add_run_of_wrapper(*pid, folder, inputs);
+      }
+      std::ranges::copy_if(
+          inputs.inner_report_files.empty() ? required_ledgers_of(*pid) : ledgers_of_process(*pid),
+          std::back_inserter(inputs.ledgers), is_new);
     } else if (is_new(operand)) {
       looks_like_ledger(operand) ? inputs.ledgers.push_back(operand)
                                  : inputs.saved.push_back(read_saved_report(operand));
@@ -42,9 +67,10 @@ Inputs inputs_named_by(const std::vector<std::string>& operands) {
   return inputs;
 }
 
-int deliver(const Report& report, const Options& options) {
-  return Outputs(options, report.processes.empty() ? 0 : report.processes.front().pid)
-      .deliver(report);
+Delivered deliver(const Report& report, const Options& options) {
+  Outputs outputs(options, report.processes.empty() ? 0 : report.processes.front().pid);
+  const int status = outputs.deliver(report);
+  return {status, outputs.has_delivered()};
 }
 
 // CLLEAK_OPTIONS is often set for a whole job, so its keys get no warning.
@@ -56,7 +82,7 @@ void warn_of_options_without_effect(const CommandLine& line) {
   }
 }
 
-int report_saved(std::vector<Report> reports, const CommandLine& line) {
+Delivered report_saved(std::vector<Report> reports, const CommandLine& line) {
   const Options& options = line.options;
   const Acceptance acceptance = Acceptance::from(options);
   warn_of_options_without_effect(line);
@@ -68,16 +94,18 @@ int report_saved(std::vector<Report> reports, const CommandLine& line) {
 }
 
 // The process may be exiting, so a bad file of rules must not cost its only report.
-int report_snapshots(const std::vector<Snapshot>& snapshots, const Options& options) {
+Delivered report_snapshots(const std::vector<Snapshot>& snapshots, const Options& options,
+                           RunExtras extras = {}) {
   std::optional<Acceptance> acceptance;
   try {
     acceptance = Acceptance::from(options);
   } catch (const std::runtime_error& problem) {
     complain(problem.what() + std::string("; nothing is accepted"));
   }
-  const int status =
-      deliver(analyse(snapshots, options, acceptance.value_or(Acceptance())), options);
-  return status == 0 && !acceptance ? status_clleak_failed : status;
+  const Delivered delivered = deliver(
+      analyse(snapshots, options, acceptance.value_or(Acceptance()), std::move(extras)), options);
+  if (acceptance) return delivered;
+  return {delivered.status != 0 ? delivered.status : status_clleak_failed, false};
 }
 
 // The process is in its last exit hook, waiting for this command.
@@ -85,7 +113,7 @@ int report_without_ledger(int pid, int error, const Options& options) {
   Snapshot snapshot = snapshot_without_ledger(pid, error);
   snapshot.process.command = split(command_line_of(std::to_string(pid)), '\0');
   snapshot.process.ended = Ending::exit;
-  return report_snapshots({snapshot}, options);
+  return report_snapshots({snapshot}, options).status;
 }
 
 }  // namespace
@@ -94,22 +122,28 @@ int report_command(const CommandLine& line) {
   const std::optional<int> pid = as_pid(line.operands.front());
   if (line.no_ledger && pid) return report_without_ledger(*pid, *line.no_ledger, line.options);
 
-  auto [ledgers, saved] = inputs_named_by(line.operands);
+  auto [ledgers, saved, extras, scratch_files] = inputs_named_by(line.operands);
   std::vector<Snapshot> snapshots(ledgers.size());
   std::ranges::transform(ledgers, snapshots.begin(), read_ledger);
-  if (!saved.empty() && !snapshots.empty()) saved.push_back(analyse(snapshots, line.options));
-  const int status = saved.empty() ? report_snapshots(snapshots, line.options)
-                                   : report_saved(std::move(saved), line);
   for (std::size_t i = 0; i < ledgers.size(); ++i) {
-    if (snapshots[i].process.ended != Ending::running) discard_ledger(ledgers[i]);
+    if (snapshots[i].process.ended != Ending::running) scratch_files.push_back(ledgers[i]);
   }
-  return status;
+  if (!saved.empty() && !(snapshots.empty() && scratch_files.empty()))
+    saved.push_back(analyse(snapshots, line.options, {}, extras));
+  const Delivered delivered = saved.empty() ? report_snapshots(snapshots, line.options, extras)
+                                            : report_saved(std::move(saved), line);
+  if (delivered.is_whole) {
+    std::ranges::for_each(scratch_files, discard_ledger);
+  } else if (!scratch_files.empty() && scratch_files.back().ends_with(ledger_extension)) {
+    complain("the ledger is kept" + report_hint(pid.value_or(pid_of_ledger(scratch_files.back()))));
+  }
+  return delivered.status;
 }
 
 int diff_command(const CommandLine& line) {
   CommandLine with_baseline = line;
   with_baseline.options.baseline = line.operands.front();
-  return report_saved({read_saved_report(line.operands.back())}, with_baseline);
+  return report_saved({read_saved_report(line.operands.back())}, with_baseline).status;
 }
 
 }  // namespace clleak

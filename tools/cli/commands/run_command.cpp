@@ -1,9 +1,12 @@
 // clleak [options] program: the wrapper.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <stdexcept>
 
 #include "common/platform/child_process.hpp"
+#include "common/platform/interruption.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/installation.hpp"
 #include "tools/cli/findings/audit_report.hpp"
@@ -12,6 +15,7 @@
 #include "tools/cli/output/outputs.hpp"
 #include "tools/cli/run/environment.hpp"
 #include "tools/cli/run/live_warnings.hpp"
+#include "tools/cli/run/outer_run.hpp"
 #include "tools/cli/run/run_folder.hpp"
 
 namespace clleak {
@@ -45,14 +49,37 @@ void note_ending(Process& process, const ChildExit& ending) {
   }
 }
 
-}  // namespace
+// A child that was just killed, or a helper such as Python's resource tracker, outlives its parent
+// by a moment.
+constexpr std::chrono::seconds time_for_descendants(2);
 
-int run_command(const CommandLine& line) {
+// One that has a ledger is a gap already.
+void add_gaps_for_survivors(const std::vector<int>& survivors,
+                            const std::vector<Snapshot>& snapshots, RunExtras& extras) {
+  for (const int pid : survivors) {
+    const auto is_its_ledger = [&](const Snapshot& snapshot) {
+      return snapshot.process.pid == pid && snapshot.process.ended == Ending::running;
+    };
+    if (std::ranges::any_of(snapshots, is_its_ledger)) continue;
+    const std::string command = command_line_of(std::to_string(pid));
+    extras.gaps.push_back(fmt::format(
+        "process {} ({}) outlived the program, so what it and its children do with OpenCL from now "
+        "on is not in this report",
+        pid, command.substr(0, command.find('\0'))));
+  }
+}
+
+struct RunResult {
+  int status = 0;
+  bool ends_by_interrupt = false;
+};
+
+RunResult run_and_report(const CommandLine& line) {
   const std::string layer = layer_path();
   const Acceptance acceptance = Acceptance::from(line.options);
   const std::string program_file = find_program(line.operands.front());
   const StandInUse stand_in = plan_stand_in(program_file, stand_in_folder(), line.options);
-  RunFolder folder;
+  RunFolder folder(layer);
   Child child(line.operands, program_environment(layer, stand_in, folder.path(), line.options));
   Outputs outputs(line.options, child.pid());
   if (!outputs.problems().empty()) throw std::runtime_error(outputs.problems().front());
@@ -62,31 +89,55 @@ int run_command(const CommandLine& line) {
     const std::string& program = line.operands.front();
     const bool searched = error == ENOENT && program.find('/') == std::string::npos;
     complain("cannot run " + program + ": " + (searched ? "not found in PATH" : error_text(error)));
-    return error == ENOENT ? status_not_found : status_cannot_execute;
+    return {error == ENOENT ? status_not_found : status_cannot_execute};
   }
   outputs.clear();
+  const OuterRun outer_run;
   LiveWarnings warnings(line.options.color);
-  const ChildExit ending = child.wait(folder.notices(), [&] {
-    folder.take_notices();
-    warnings.say_new(folder.path());
-  });
-  warnings.say_new(folder.path());
+  const auto say_warnings = [&](const std::string& ledger) { warnings.say_new(ledger); };
+  const auto serve = [&] {
+    if (folder.take_notices()) std::ranges::for_each(folder.open_ledgers(), say_warnings);
+    folder.pack_ended(say_warnings);
+  };
+  const ChildExit ending = child.wait(folder.notices(), serve);
+  const std::vector<int> survivors =
+      child.wait_for_descendants(folder.notices(), serve, time_for_descendants);
+  allow_interruption(child.original_mask(), "clleak: stopped before the report was done" +
+                                                report_hint(this_process()) + "\n");
+  folder.take_notices();
+  std::ranges::for_each(folder.open_ledgers(), say_warnings);
 
   const std::string folder_problem = folder.problem();
-  std::vector<Snapshot> snapshots = folder.collect();
-  const bool layer_started = !snapshots.empty();
+  RunExtras extras;
+  std::vector<Snapshot> snapshots = folder.collect(extras);
+  add_gaps_for_survivors(survivors, snapshots, extras);
+  const bool layer_started =
+      !snapshots.empty() || !extras.inner_reports.empty() || extras.lost_records;
   Snapshot& program = program_snapshot(snapshots, child.pid(), line.operands);
   note_ending(program.process, ending);
   if (!folder_problem.empty()) program.missing_ledger = folder_problem;
 
-  Report report = analyse(snapshots, line.options, acceptance);
+  Report report = analyse(snapshots, line.options, acceptance, std::move(extras));
   if (const auto obstacle = layer_started ? std::nullopt : find_obstacle(program_file, stand_in))
     report.gaps.push_back(obstacle->cause + ". " + obstacle->fix);
+  outer_run.hand_over(report);
   const int own_status = outputs.deliver(report);
-  folder.discard_reported();
-  constexpr int signal_base = 128;
-  if (ending.signal) return signal_base + *ending.signal;
-  return ending.status != 0 ? ending.status : own_status;
+  if (outputs.has_delivered()) {
+    folder.discard_reported();
+  } else if (layer_started) {
+    complain("the ledgers are kept" + report_hint(this_process()));
+  }
+  const int programs_status = ending.signal ? status_after_signal(*ending.signal) : ending.status;
+  return {programs_status != 0 ? programs_status : own_status,
+          child.was_interrupted() && ending.signal == SIGINT};
+}
+
+}  // namespace
+
+int run_command(const CommandLine& line) {
+  const RunResult result = run_and_report(line);
+  if (result.ends_by_interrupt || is_being_interrupted()) die_of_interrupt();
+  return result.status;
 }
 
 }  // namespace clleak

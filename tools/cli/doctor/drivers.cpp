@@ -48,9 +48,12 @@ std::vector<Driver> try_drivers(const std::string& vendors) {
   for (const std::string& file :
        vendors.ends_with(".icd") ? std::vector{vendors} : entries_of(vendors)) {
     if (!file.ends_with(".icd")) continue;
-    const TrialResult trial = try_in_child(
-        environment_without({}), seconds_allowed,
-        [&](int output) { write_all(output, fault_of(std::string(trimmed(read_file(file))))); });
+    const TrialResult trial =
+        try_in_child(environment_without({}), seconds_allowed, [&](int output) {
+          constexpr std::size_t longest_path = 4096;
+          write_all(output,
+                    fault_of(std::string(trimmed(read_file(file)).substr(0, longest_path))));
+        });
     drivers.push_back({file, trial.failure.empty() ? trial.output : "it " + trial.failure});
   }
   return drivers;

@@ -2,13 +2,19 @@
 
 #include <fmt/format.h>
 
+#include "common/platform/files.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak {
 namespace {
 
-std::string describe_loss(ledger::Loss loss, std::uint64_t count) {
-  const char* no_room = "the ledger or its disk was full";
+std::string why_no_room(const Snapshot& snapshot) {
+  return snapshot.growth_error == 0
+             ? "a table of the ledger reached its cap"
+             : "the ledger could not grow: " + error_text(snapshot.growth_error);
+}
+
+std::string describe_loss(ledger::Loss loss, std::uint64_t count, const std::string& no_room) {
   switch (loss) {
     case ledger::Loss::objects:
       return fmt::format("{} went unrecorded: {}", counted(count, "object"), no_room);
@@ -38,11 +44,19 @@ void add_gaps(const Snapshot& snapshot, Report& report) {
     report.lost_records = true;
     return;
   }
+  if (snapshot.interrupted) {
+    report.gaps.push_back(fmt::format(
+        "process {} was not audited to its end: an OpenCL call stopped halfway, as when a signal "
+        "handler calls exit(), and clleak stopped recording so as not to hang the program",
+        process.pid));
+    report.lost_records = true;
+    return;
+  }
   for (std::size_t loss = 0; loss < snapshot.lost.size(); ++loss) {
     if (snapshot.lost[loss] == 0) continue;
-    report.gaps.push_back(
-        fmt::format("in process {}, {}", process.pid,
-                    describe_loss(static_cast<ledger::Loss>(loss), snapshot.lost[loss])));
+    report.gaps.push_back(fmt::format("in process {}, {}", process.pid,
+                                      describe_loss(static_cast<ledger::Loss>(loss),
+                                                    snapshot.lost[loss], why_no_room(snapshot))));
     report.lost_records = true;
   }
   if (!snapshot.unknown_extensions.empty()) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "common/platform/processes.hpp"
+#include "common/platform/standard_streams.hpp"
 
 namespace clleak {
 
@@ -53,7 +54,7 @@ void OutputFile::write(std::string_view content) {
 }
 
 bool OutputFile::collides_with(const OutputFile& other) const {
-  return !is_stream_ && is_same_file(file_, other.file_);
+  return !is_stream_ && identity_of(file_.get()) == identity_of(other.file_.get());
 }
 
 void OutputFile::fail() const {

@@ -88,7 +88,10 @@ int Outputs::deliver(const Report& report) {
       attempt(output, [&] { output.file->write(output.render(report, *output.file)); });
   }
   for (const std::string& problem : problems_) complain(problem);
-  if (!outputs_.back().file) write_all(standard_error, text(report, is_terminal(standard_error)));
+  const bool is_printed =
+      !outputs_.back().file && write_all(standard_error, text(report, is_terminal(standard_error)));
+  const auto has_file = [](const Output& output) { return output.file.has_value(); };
+  has_delivered_ = problems_.empty() && (is_printed || std::ranges::any_of(outputs_, has_file));
 
   const int status = exit_status(report, options_);
   return status == 0 && !problems_.empty() ? status_clleak_failed : status;

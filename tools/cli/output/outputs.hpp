@@ -32,6 +32,8 @@ class Outputs {
   // Says the problems and writes the report; text that cannot go to its file goes to stderr.
   // Returns clleak's part of the exit status.
   int deliver(const Report& report);
+  // Whether the report has reached all its files, or stderr if it has none.
+  [[nodiscard]] bool has_delivered() const { return has_delivered_; }
 
  private:
   struct Output {
@@ -49,6 +51,7 @@ class Outputs {
   const Options& options_;
   std::array<Output, 5> outputs_;  // the text is last
   std::vector<std::string> problems_;
+  bool has_delivered_ = false;
 };
 
 }  // namespace clleak

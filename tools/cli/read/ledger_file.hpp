@@ -13,6 +13,7 @@
 #include "common/ledger/layout.hpp"
 #include "common/platform/fences.hpp"
 #include "common/platform/files.hpp"
+#include "tools/cli/read/ledger_packing.hpp"
 
 namespace clleak {
 
@@ -23,6 +24,7 @@ class LedgerFile {
       : path_(path), file_(open_file(path, OpenFor::reading)) {
     if (!file_) throw_system_error("cannot read " + path);
     live_ = is_locked(file_);
+    unpacked_ = unpack_ledger(file_);
     read_header();
   }
 
@@ -57,6 +59,11 @@ class LedgerFile {
  private:
   template <class Value>
   void read(std::uint64_t offset, std::span<Value> values) const {
+    if (unpacked_) {
+      require(offset + values.size_bytes() <= unpacked_->size(), "it is cut short");
+      unpacked_->copy(reinterpret_cast<char*>(values.data()), values.size_bytes(), offset);
+      return;
+    }
     const std::int64_t got = read_at(file_, offset, std::as_writable_bytes(values));
     order_loads();
     if (got < 0) throw_system_error("cannot read " + path_);
@@ -111,6 +118,7 @@ class LedgerFile {
 
   std::string path_;
   UniqueFd file_;
+  std::optional<std::string> unpacked_;
   ledger::Header header_{};
   bool live_ = false;
 };

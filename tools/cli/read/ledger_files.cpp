@@ -25,37 +25,55 @@ std::vector<std::string> mapped_ledgers(int pid) {
   return ledgers;
 }
 
-// If the process is a wrapper, the ledgers of its run.
-std::vector<std::string> wrapped_ledgers(int pid) {
+// Empty unless the process is a wrapper.
+std::string open_run_folder(int pid) {
   for (const std::string& file : open_files_of(pid)) {
     const fs::path folder = file;
     if (folder.filename().string().starts_with(run_folder_prefix) &&
         folder.parent_path().filename().string().starts_with(user_folder_prefix)) {
-      return ledgers_in(folder);
+      return folder;
     }
   }
   return {};
 }
 
+std::vector<std::string> files_in(const std::string& folder, const char* extension) {
+  std::vector<std::string> files = entries_of(folder);
+  std::erase_if(files, [&](const std::string& file) { return !file.ends_with(extension); });
+  return files;
+}
+
 }  // namespace
 
 std::vector<std::string> ledgers_in(const std::string& folder) {
-  std::vector<std::string> ledgers;
-  for (const std::string& entry : entries_of(folder)) {
-    if (entry.ends_with(ledger_extension)) ledgers.push_back(entry);
-  }
-  return ledgers;
+  return files_in(folder, ledger_extension);
+}
+
+std::vector<std::string> inner_reports_in(const std::string& folder) {
+  return files_in(folder, inner_report_extension);
+}
+
+std::vector<std::string> run_folders_of(int pid) {
+  if (!mapped_ledgers(pid).empty()) return {};
+  if (std::string folder = open_run_folder(pid); !folder.empty()) return {folder};
+  std::vector<std::string> folders = entries_of(make_user_folder());
+  std::erase_if(folders, [&](const std::string& folder) {
+    return !fs::path(folder).filename().string().starts_with(run_folder_prefix_of(pid));
+  });
+  return folders;
 }
 
 std::vector<std::string> ledgers_of_process(int pid) {
   // An earlier process may have had the same pid, so a running one is asked first.
   if (auto mapped = mapped_ledgers(pid); !mapped.empty()) return mapped;
-  if (auto wrapped = wrapped_ledgers(pid); !wrapped.empty()) return wrapped;
+  std::vector<std::string> ledgers;
+  for (const std::string& folder : run_folders_of(pid))
+    std::ranges::move(ledgers_in(folder), std::back_inserter(ledgers));
+  if (!ledgers.empty()) return ledgers;
 
   const std::string user_folder = make_user_folder();
   std::vector<std::string> folders = entries_of(user_folder);
   folders.emplace_back(user_folder);
-  std::vector<std::string> ledgers;
   for (const std::string& folder : folders) {
     for (std::string& path : ledgers_in(folder)) {
       if (pid_of_ledger(path) == pid) ledgers.push_back(std::move(path));

@@ -6,8 +6,12 @@
 
 namespace clleak {
 
-// Sorted by name. Empty if the folder cannot be listed.
+// These two are sorted by name, and empty if the folder cannot be listed.
 std::vector<std::string> ledgers_in(const std::string& folder);
+std::vector<std::string> inner_reports_in(const std::string& folder);
+
+// Empty unless the pid is a wrapper's, or was that of one which has left its folder.
+std::vector<std::string> run_folders_of(int pid);
 
 // The ledger of a running process, those of a wrapper's run, or those that a process has left.
 std::vector<std::string> ledgers_of_process(int pid);
@@ -22,7 +26,8 @@ bool has_mapped(int pid, const std::string& ledger);
 // The pid in a ledger's name, or 0.
 int pid_of_ledger(const std::string& path);
 
-// Removes a reported ledger, unless someone has moved it out of clleak's own folder to keep it.
+// Removes a reported ledger or inner report, unless someone has moved it out of clleak's own folder
+// to keep it.
 void discard_ledger(const std::string& path);
 
 }  // namespace clleak

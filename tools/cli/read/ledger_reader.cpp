@@ -7,6 +7,7 @@
 
 #include "common/platform/mappings.hpp"
 #include "common/text/strings.hpp"
+#include "tools/cli/read/input_file.hpp"
 #include "tools/cli/read/ledger_file.hpp"
 #include "tools/cli/read/ledger_files.hpp"
 
@@ -246,11 +247,14 @@ class SnapshotBuilder {
     snapshot_.started = header_.started;
     snapshot_.calls = file_.header().calls;
     snapshot_.lost = file_.header().lost;
+    snapshot_.growth_error = file_.header().growth_error;
+    snapshot_.interrupted = file_.header().interrupted != 0;
     process.commands += header_.other_commands;
     snapshot_.audited = file_.header().contexts > 0 || (header_.forked != 0 && process.objects > 0);
   }
 
   std::string path_;
+  BlameFileForMemory blame_{path_};
   LedgerFile file_;
   // Copied first, so the tables have all that it names, and a process that exits meanwhile counts
   // as running.

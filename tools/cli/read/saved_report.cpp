@@ -4,9 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
-#include "common/platform/files.hpp"
+#include "tools/cli/read/input_file.hpp"
 #include "tools/cli/read/older_reports.hpp"
 
 namespace clleak {
@@ -47,6 +48,34 @@ bool nests_too_deeply(std::string_view text) {
     }
   }
   return depth > 64;
+}
+
+// Whether this much of a large file's start has a field that a report has. A tool such as jq may
+// have changed the order of the fields. Throws Json::parse_error for a fault before the text's end.
+bool starts_as_a_report(std::string_view start) {
+  constexpr std::array fields = {"verdict",     "complete",     "gaps",      "lost_records",
+                                 "num_callers", "suppressions", "processes", "findings",
+                                 "absorbed",    "baseline"};
+  bool has_field = false;
+  const auto note_field = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    if (depth == 1 && event == Json::parse_event_t::key)
+      has_field = has_field || std::ranges::count(fields, parsed.get<std::string>()) > 0;
+    return depth == 0;  // nothing else is kept
+  };
+  try {
+    const Json unused = Json::parse(start, note_field);
+  } catch (const Json::parse_error& problem) {
+    if (problem.byte < start.size()) throw;
+  }
+  return has_field;
+}
+
+std::runtime_error as_runtime_error(const Json::exception& problem) {
+  const std::string_view message = problem.what();  // after the library's "[id] "
+  constexpr std::size_t longest = 300;              // it quotes a token, which can have any length
+  const bool is_malformed = dynamic_cast<const Json::parse_error*>(&problem) != nullptr;
+  return std::runtime_error(fmt::format("{}{}", is_malformed ? "it must be UTF-8 JSON: " : "",
+                                        message.substr(message.find(' ') + 1, longest)));
 }
 
 std::uint64_t take_figure(Finding& finding, std::string_view name) {
@@ -282,17 +311,28 @@ Report from_json_text(std::string_view text) {
     if (report.baseline) require_processes(report, report.baseline->known);
     return report;
   } catch (const Json::exception& problem) {
-    const std::string_view message = problem.what();  // after the library's "[id] "
-    throw std::runtime_error(std::string(message.substr(message.find(' ') + 1)));
+    throw as_runtime_error(problem);
   }
 }
 
 Report read_saved_report(const std::string& path) {
-  const std::string text = read_input(path);
+  const auto refusal = [&](const std::string& why) {
+    return std::runtime_error(path + " is not a report that clleak can read: " + why);
+  };
+  InputFile input(path, report_limit);
+  constexpr std::size_t first_look = 1 << 20;
+  try {
+    const std::string_view start = input.start(first_look);
+    if (start.size() == first_look && !starts_as_a_report(start))
+      throw refusal("its first MiB has none of a report's fields");
+  } catch (const Json::exception& problem) {
+    throw refusal(as_runtime_error(problem).what());
+  }
+  const std::string_view text = input.whole();
   try {
     return from_json_text(text);
   } catch (const std::runtime_error& problem) {
-    throw std::runtime_error(path + " is not a report that clleak can read: " + problem.what());
+    throw refusal(problem.what());
   }
 }
 

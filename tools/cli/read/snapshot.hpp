@@ -53,6 +53,8 @@ struct Snapshot {
   std::uint64_t calls = 0;
   bool audited = false;  // it created a context, or objects in the one that it inherited
   std::array<std::uint64_t, ledger::loss_count> lost{};
+  int growth_error = 0;  // see ledger::Header for these two
+  bool interrupted = false;
 
   std::vector<Module> modules;
   std::vector<RawStack> stacks;

@@ -5,7 +5,6 @@
 #include "common/ledger/run_protocol.hpp"
 #include "common/platform/terminal.hpp"
 #include "tools/cli/read/ledger_file.hpp"
-#include "tools/cli/read/ledger_files.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
 #include "tools/cli/symbols/call_paths.hpp"
 
@@ -14,17 +13,15 @@ namespace clleak {
 LiveWarnings::LiveWarnings(Color color)
     : painter_(painter_for(color, is_terminal(standard_error))) {}
 
-void LiveWarnings::say_new(const std::string& run_folder) {
-  for (const std::string& ledger : ledgers_in(run_folder)) {
-    try {
-      if (LedgerFile(ledger).header().warning_count > said_[ledger]) say_new_in(ledger);
-    } catch (const std::runtime_error&) {
-      // It may be only half made. If it is damaged, the report will say so.
-    }
+void LiveWarnings::say_new(const std::string& ledger) {
+  try {
+    if (LedgerFile(ledger).header().warning_count > said_[ledger]) read_and_say(ledger);
+  } catch (const std::runtime_error&) {
+    // It may be only half made. If it is damaged, the report will say so.
   }
 }
 
-void LiveWarnings::say_new_in(const std::string& ledger) {
+void LiveWarnings::read_and_say(const std::string& ledger) {
   const Snapshot snapshot = read_warnings(ledger);
   CallPaths paths;
   for (std::size_t& said = said_[ledger]; said < snapshot.warnings.size(); ++said) {

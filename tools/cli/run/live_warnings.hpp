@@ -13,10 +13,10 @@ class LiveWarnings {
  public:
   explicit LiveWarnings(Color color);
 
-  void say_new(const std::string& run_folder);
+  void say_new(const std::string& ledger);
 
  private:
-  void say_new_in(const std::string& ledger);
+  void read_and_say(const std::string& ledger);
 
   Painter painter_;
   std::map<std::string, std::size_t> said_;  // by ledger

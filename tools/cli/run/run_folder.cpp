@@ -1,25 +1,27 @@
 #include "tools/cli/run/run_folder.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "common/ledger/folder.hpp"
+#include "common/platform/processes.hpp"
 #include "common/platform/sockets.hpp"
 #include "tools/cli/read/ledger_files.hpp"
+#include "tools/cli/read/ledger_packing.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
 
 namespace clleak {
 
-RunFolder::RunFolder() {
+RunFolder::RunFolder(const std::string& layer) {
   try {
     const std::string user_folder = make_user_folder();
     remove_stale_ledgers(user_folder);
-    path_ = make_unique_folder(user_folder + "/" + run_folder_prefix);
+    path_ = make_unique_folder(user_folder + "/" + run_folder_prefix_of(this_process()));
   } catch (const std::system_error& problem) {
     problem_ = std::string("cannot make a folder for the ledgers (TMPDIR chooses where): ") +
                problem.what();
-
     return;
   }
   lock_ = open_file(path_, OpenFor::reading);
@@ -29,6 +31,7 @@ RunFolder::RunFolder() {
     remove_folder_if_empty(path_);
     throw_system_error("cannot set up " + path_, error);
   }
+  doorbell_.emplace(layer, path_).listen();
 }
 
 // It stays if a running process still has a ledger there.
@@ -39,14 +42,48 @@ std::string RunFolder::problem() const {
   return file_exists(path_) ? "" : path_ + " was removed during the run, with its ledgers";
 }
 
-void RunFolder::take_notices() {
-  Notice notice{};
-  while (receive_datagram(notices_, std::as_writable_bytes(std::span(&notice, 1)))) {
-    if (notice.ledger_error != 0) unrecorded_.push_back(notice);
-  }
+void RunFolder::note_file(const std::string& file) {
+  if (known_.insert(file).second && file.ends_with(ledger_extension)) open_.insert(file);
 }
 
-std::vector<Snapshot> RunFolder::collect() {
+// A process with a network namespace of its own can send no notice.
+void RunFolder::look_for_ledgers() {
+  for (const std::string& ledger : ledgers_in(path_)) note_file(ledger);
+  last_look_ = std::chrono::steady_clock::now();
+}
+
+bool RunFolder::take_notices() {
+  bool any = false;
+  Notice notice{};
+  while (receive_datagram(notices_, std::as_writable_bytes(std::span(&notice, 1)))) {
+    any = true;
+    notice.file.back() = '\0';
+    if (notice.topic == Notice::Topic::no_ledger) unrecorded_.push_back(notice);
+    if (notice.topic == Notice::Topic::new_file) note_file(path_ + "/" + notice.file.data());
+  }
+  if (doorbell_) doorbell_->has_rung();
+  if (std::chrono::steady_clock::now() - last_look_ > std::chrono::milliseconds(150))
+    look_for_ledgers();
+  return any;
+}
+
+void RunFolder::pack_ended(const std::function<void(const std::string&)>& before_packing) {
+  // Most runs have fewer, and are spared the work.
+  constexpr std::size_t least_to_pack = 3;
+  if (open_.size() < least_to_pack) return;
+  std::erase_if(open_, [&](const std::string& ledger) {
+    // It is made first, and gets its lock before its size.
+    const std::optional<FileStatus> status = file_status(ledger);
+    if (status && (status->size == 0 || is_locked(open_file(ledger, OpenFor::reading))))
+      return false;
+    before_packing(ledger);
+    pack_ledger(ledger);
+    return true;
+  });
+}
+
+std::vector<Snapshot> RunFolder::collect(RunExtras& extras) {
+  take_notices();
   std::vector<Snapshot> snapshots;
   for (const std::string& path : ledgers_in(path_)) {
     try {
@@ -58,21 +95,33 @@ std::vector<Snapshot> RunFolder::collect() {
     }
     if (!is_locked(open_file(path, OpenFor::reading)) ||
         snapshots.back().process.ended == Ending::exit) {
-      ended_ledgers_.push_back(path);
+      reported_.push_back(path);
     }
   }
   std::ranges::stable_sort(snapshots, {}, &Snapshot::started);
+  std::ranges::move(read_inner_reports(path_, extras), std::back_inserter(reported_));
 
   take_notices();
   for (const Notice& notice : unrecorded_)
-    snapshots.push_back(snapshot_without_ledger(notice.pid, notice.ledger_error));
+    snapshots.push_back(snapshot_without_ledger(notice.pid, notice.error));
+  for (const std::string& file : known_) {
+    if (file_exists(file) || !problem().empty()) continue;
+    extras.add_loss(fmt::format("the record of process {} was removed during the run: {}",
+                                pid_of_ledger(file), file));
+  }
+  if (doorbell_ && doorbell_->has_rung()) {
+    extras.add_loss(
+        "a process used OpenCL in a sandbox that hides " + path_ +
+        ", so it is not in this report; if it could keep a ledger, it prints its own on stderr");
+  }
+  doorbell_.reset();
   notices_.reset();
   lock_.reset();
   return snapshots;
 }
 
 void RunFolder::discard_reported() const {
-  for (const std::string& path : ended_ledgers_) remove_file(path);
+  for (const std::string& path : reported_) remove_file(path);
 }
 
 }  // namespace clleak

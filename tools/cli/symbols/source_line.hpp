@@ -21,7 +21,8 @@ class SourceLines {
     const auto [entry, is_new] = files_.try_emplace(path);
     File& file = entry->second;
     std::error_code ignored;
-    if (is_new && std::filesystem::is_regular_file(path, ignored))
+    // Anything but a regular file has the largest size of all.
+    if (is_new && std::filesystem::file_size(path, ignored) <= most_bytes_read)
       file = {split(read_file(path), '\n'), std::filesystem::last_write_time(path, ignored)};
     if (line > std::ssize(file.lines) || file.changed > read_at) return {};
     std::string text(trimmed(file.lines[static_cast<std::size_t>(line) - 1]).substr(0, longest));

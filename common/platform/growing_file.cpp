@@ -1,0 +1,101 @@
+#include "common/platform/growing_file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <utility>
+
+#include "common/platform/files.hpp"
+#include "common/platform/helper_process.hpp"
+
+namespace clleak {
+namespace {
+
+std::size_t page_bytes() { return static_cast<std::size_t>(::getpagesize()); }
+
+// Past it, the kernel would send the program SIGXFSZ.
+std::uint64_t largest_file() {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  ::getrlimit(RLIMIT_FSIZE, &limit);
+  return limit.rlim_cur;
+}
+
+// On a full disk, our own first write to a page would be a SIGBUS. So the kernel makes that write,
+// as the result of a harmless call, and fails with an error instead.
+bool reserve_blocks(std::span<std::byte> part) {
+  constexpr std::size_t kernel_set_bytes = 8;
+  for (std::size_t offset = 0; offset < part.size(); offset += page_bytes()) {
+    if (::syscall(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &part[offset], kernel_set_bytes) != 0) {
+      errno = ENOSPC;
+      return false;
+    }
+    std::memset(&part[offset], 0, kernel_set_bytes);
+  }
+  return true;
+}
+
+}  // namespace
+
+GrowingFile::GrowingFile(std::string path, std::size_t first_bytes) : path_(std::move(path)) {
+  int error = 0;
+  run_with_own_descriptors([&] { error = create(first_bytes) ? 0 : errno; });
+  if (error == 0) return;
+  if (error != EEXIST) remove_file(path_);
+  throw_system_error(path_, error);
+}
+
+GrowingFile::~GrowingFile() {
+  unmap_part(first_part_.data(), first_part_.size());
+  unmap_part(next_page_, page_bytes());
+}
+
+bool GrowingFile::create(std::size_t bytes) {
+  const UniqueFd file = open_file(path_, OpenFor::creating);
+  if (!file) return false;
+  lock_file(file);
+  if (!extend_to(bytes)) return false;
+  // Most of the first part is never used. Reserving it in this way keeps it out of memory.
+  do {
+    errno = ::posix_fallocate(file.get(), 0, static_cast<off_t>(bytes));
+  } while (errno == EINTR);
+  if (errno != 0) return false;
+
+  const std::size_t length = bytes + page_bytes();
+  void* mapped = ::mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (mapped == MAP_FAILED) return false;  // NOLINT(performance-no-int-to-ptr)
+  // A mapping keeps the file's lock, which tells that this process is alive. A child must not.
+  ::madvise(mapped, length, MADV_DONTFORK);
+  first_part_ = {static_cast<std::byte*>(mapped), bytes};
+  next_page_ = first_part_.data() + bytes;
+  used_ = bytes;
+  return true;
+}
+
+bool GrowingFile::extend_to(std::uint64_t needed) {
+  const std::uint64_t wanted = std::min(needed + headroom, largest_file());
+  errno = EFBIG;
+  if (wanted > size_ && ::truncate(path_.c_str(), static_cast<off_t>(wanted)) == 0) size_ = wanted;
+  return size_ >= needed;
+}
+
+std::byte* GrowingFile::add_part(std::size_t bytes) {
+  if (!extend_to(used_ + bytes)) return nullptr;
+  void* mapped = ::mremap(next_page_, page_bytes(), bytes + page_bytes(), MREMAP_MAYMOVE);
+  if (mapped == MAP_FAILED) return nullptr;  // NOLINT(performance-no-int-to-ptr)
+  const std::span part(static_cast<std::byte*>(mapped), bytes);
+  next_page_ = part.data() + bytes;
+  used_ += bytes;
+  if (reserve_blocks(part)) return part.data();
+  unmap_part(part.data(), bytes);
+  return nullptr;
+}
+
+void GrowingFile::unmap_part(void* part, std::size_t bytes) { ::munmap(part, bytes); }
+
+}  // namespace clleak

@@ -1,0 +1,22 @@
+// Requests to stop that reach the wrapper when it has no program left to pass them on to.
+#pragma once
+
+#include <csignal>
+#include <string>
+
+namespace clleak {
+
+// From now on, SIGINT, SIGTERM, SIGHUP and SIGQUIT end this process with that message on stderr.
+// They wait a second first, so that a repeated Ctrl-C does not cost a quick report. `blocked` is
+// the mask that the process started with: what was blocked or ignored then stays so.
+void allow_interruption(const sigset_t& blocked, std::string message);
+
+// Whether a SIGINT is waiting out that second.
+bool is_being_interrupted();
+
+// A shell stops its loop or script at Ctrl-C only if the command died of the signal.
+[[noreturn]] void die_of_interrupt();
+
+constexpr int status_after_signal(int signal) { return 128 + signal; }
+
+}  // namespace clleak

@@ -1,0 +1,92 @@
+#include "tools/cli/analysis/rule_index.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace clleak {
+
+RuleIndex::RuleIndex(std::span<const Rule> rules)
+    : rules_(rules), ending_at_(root_of_chains + 1), patterns_(build_trie()) {}
+
+// Returns the distinct patterns.
+std::vector<std::string_view> RuleIndex::build_trie() {
+  std::vector<std::string_view> patterns;
+  std::unordered_map<std::string_view, std::size_t> positions;
+  for (std::size_t position = 0; position < rules_.size(); ++position) {
+    const Rule& rule = rules_[position];
+    Node node = rule.patterns.size() > 1 ? root_of_chains : root_of_single_patterns;
+    for (const std::string& pattern : rule.patterns) {
+      const auto [known, is_new] = positions.try_emplace(pattern, patterns.size());
+      if (is_new) patterns.emplace_back(pattern);
+      node = edges_.try_emplace({node, known->second}, ending_at_.size()).first->second;
+      if (node == ending_at_.size()) ending_at_.emplace_back();
+    }
+    const auto has_its_kind = [&](std::size_t other) { return rules_[other].kind == rule.kind; };
+    if (std::ranges::none_of(ending_at_[node], has_its_kind)) ending_at_[node].push_back(position);
+  }
+  if (positions.contains("*")) star_ = {positions.at("*")};
+  return patterns;
+}
+
+std::vector<std::size_t> RuleIndex::patterns_matching(const Frame& frame) {
+  const std::string file_name = frame.file.substr(frame.file.rfind('/') + 1);
+  std::vector<std::size_t> found = star_;
+  for (const std::string* text :
+       {&frame.function, &frame.file, &file_name, &frame.module, &frame.module_path}) {
+    if (text->empty()) continue;
+    const std::vector<std::size_t>& more = patterns_.matching(*text);
+    found.insert(found.end(), more.begin(), more.end());
+  }
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
+std::vector<std::size_t> RuleIndex::patterns_matching_all(const std::vector<std::string>& kernels) {
+  if (kernels.empty()) return {};
+  std::vector<std::size_t> found = patterns_.matching(kernels.front());
+  for (const std::string& kernel : kernels) {
+    const std::vector<std::size_t>& own = patterns_.matching(kernel);
+    std::erase_if(found,
+                  [&](std::size_t pattern) { return !std::ranges::binary_search(own, pattern); });
+  }
+  return found;
+}
+
+std::vector<RuleIndex::Node> RuleIndex::step(const std::vector<Node>& from,
+                                             const std::vector<std::size_t>& patterns) {
+  std::vector<Node> to;
+  for (const Node node : from) {
+    for (const std::size_t pattern : patterns) {
+      if (const auto edge = edges_.find({node, pattern}); edge != edges_.end())
+        to.push_back(edge->second);
+    }
+  }
+  return to;
+}
+
+std::optional<std::size_t> RuleIndex::first_match(const OpenEnum<Kind>& kind, const Related& path) {
+  std::size_t first = rules_.size();
+  const auto reach = [&](const std::vector<Node>& nodes) {
+    for (const Node node : nodes) {
+      for (const std::size_t rule : ending_at_[node]) {
+        if (!rules_[rule].kind || kind == *rules_[rule].kind) first = std::min(first, rule);
+      }
+    }
+  };
+  reach(step({root_of_single_patterns}, star_));
+  reach(step({root_of_single_patterns}, patterns_matching_all(path.kernels)));
+
+  std::vector<Node> chains = step({root_of_chains}, patterns_.matching(path.call));
+  const std::size_t site = site_index(path.stack);
+  for (std::size_t index = 0; index < path.stack.size(); ++index) {
+    const std::vector<std::size_t> patterns = patterns_matching(path.stack[index]);
+    reach(step({root_of_single_patterns}, patterns));
+    if (index < site) continue;
+    chains = step(chains, patterns);
+    reach(chains);
+  }
+  return first < rules_.size() ? std::optional(first) : std::nullopt;
+}
+
+}  // namespace clleak

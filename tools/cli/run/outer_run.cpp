@@ -1,0 +1,36 @@
+#include "tools/cli/run/outer_run.hpp"
+
+#include "common/ledger/folder.hpp"
+#include "common/ledger/run_protocol.hpp"
+#include "common/platform/clock.hpp"
+#include "common/platform/processes.hpp"
+#include "tools/cli/analysis/merge.hpp"
+#include "tools/cli/output/json_report.hpp"
+
+namespace clleak {
+
+OuterRun::OuterRun() {
+  const WrapperLink outer;
+  if (!outer.exists()) return;
+  const std::string path =
+      outer.run_folder() + "/" +
+      run_file_name(this_process(), monotonic_nanoseconds(), inner_report_extension);
+  file_ = open_file(path, OpenFor::creating);
+  if (!file_) {
+    outer.tell_of_no_ledger(errno);
+    return;
+  }
+  lock_file(file_);
+  outer.tell_of_new_file(path);
+}
+
+void OuterRun::hand_over(const Report& report) const {
+  if (!file_) return;
+  // What this run's baseline knows is accepted for good, whatever baseline the outer one has.
+  Report accepted = report;
+  if (accepted.baseline) accepted.baseline->known.clear();
+  write_without_signals(file_.get(),
+                        to_json_text(without_baseline(std::move(accepted)), JsonLayout::compact));
+}
+
+}  // namespace clleak
