@@ -85,17 +85,13 @@ void clone_and_wait(Callback work) {
   ::munmap(stack, stack_bytes);
 }
 
-// All but those requests to stop that the program has left to the system.
-sigset_t signals_to_block() {
-  sigset_t blocked_now;
-  ::pthread_sigmask(SIG_BLOCK, nullptr, &blocked_now);
-  sigset_t signals;
-  ::sigfillset(&signals);
+// The requests to stop for which the program has no handler.
+std::uint64_t signals_left_to_system() {
+  std::uint64_t signals = 0;
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
     struct sigaction action {};
     ::sigaction(signal, nullptr, &action);
-    if (action.sa_handler == SIG_DFL && ::sigismember(&blocked_now, signal) == 0)
-      ::sigdelset(&signals, signal);
+    if (action.sa_handler == SIG_DFL) signals |= NoSignals::bit_of(signal);
   }
   return signals;
 }
@@ -135,7 +131,7 @@ std::optional<int> UnnoticedCommand::run(Callback prepare) const {
       ::mmap(nullptr, sizeof(Status), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) return {};  // NOLINT(performance-no-int-to-ptr)
   Status& from_helper = *std::construct_at(static_cast<Status*>(shared));
-  const NoSignals no_signals(signals_to_block());
+  const NoSignals no_signals(signals_left_to_system());
   clone_and_wait([&] {
     // If that folder is gone, the current one is the best that is left for relative paths.
     [[maybe_unused]] const int changed = ::chdir(folder_.c_str());

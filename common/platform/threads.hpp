@@ -2,6 +2,8 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -53,18 +55,21 @@ class NoCancellation : ScopeGuard {
   int saved_ = 0;
 };
 
+// It uses the kernel's set of 8 bytes. The C library's sets would take 400 bytes of stack.
 class NoSignals : ScopeGuard {
  public:
-  NoSignals() {
-    sigset_t all;
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_SETMASK, &all, &saved_);
+  static constexpr std::uint64_t bit_of(int signal) { return std::uint64_t{1} << (signal - 1); }
+
+  // `spared` has the bits of signals to leave as they are.
+  explicit NoSignals(std::uint64_t spared = 0) {
+    // glibc needs these two to cancel a thread and to change the user.
+    const std::uint64_t blocked = ~(spared | bit_of(32) | bit_of(33));
+    ::syscall(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, &saved_, sizeof saved_);
   }
-  explicit NoSignals(const sigset_t& blocked) { ::pthread_sigmask(SIG_SETMASK, &blocked, &saved_); }
-  ~NoSignals() { ::pthread_sigmask(SIG_SETMASK, &saved_, nullptr); }
+  ~NoSignals() { ::syscall(SYS_rt_sigprocmask, SIG_SETMASK, &saved_, nullptr, sizeof saved_); }
 
  private:
-  sigset_t saved_{};
+  std::uint64_t saved_ = 0;
 };
 
 }  // namespace clleak

@@ -8,6 +8,7 @@
 #include "common/ledger/run_protocol.hpp"
 #include "common/platform/inlining.hpp"
 #include "common/platform/processes.hpp"
+#include "common/platform/side_stack.hpp"
 #include "layer/calls/completion.hpp"
 #include "layer/process/log.hpp"
 
@@ -173,7 +174,7 @@ CLLEAK_RARE_PATH void Checks::report(MisuseRecord misuse, std::uint64_t call_num
       misuse.kind == Misuse::null_handle ? OnMisuse::forward : recorder_.on_misuse;
   misuse.stack = stack_;
   misuse.blocked = response != OnMisuse::forward ? 1 : 0;
-  recorder_.misuses.add(call_, misuse, call_number);
+  on_side_stack([&] { recorder_.misuses.add(call_, misuse, call_number); });
   if (response == OnMisuse::block && refusal_ == CL_SUCCESS) refusal_ = error;
   if (response != OnMisuse::abort) return;
   say(std::string(name_of(misuse.kind)) + " in " + call_ + ": aborting, as on-misuse asks" +

@@ -1,13 +1,14 @@
 #include "layer/commands/backlog_warnings.hpp"
 
 #include "common/platform/inlining.hpp"
+#include "common/platform/side_stack.hpp"
 #include "common/text/numbers.hpp"
 
 namespace clleak::layer {
+namespace {
 
-CLLEAK_RARE_PATH void BacklogWarnings::warn(ledger::Measure measure, const ledger::Load& load,
-                                            const ledger::Work* proven, std::string_view where,
-                                            const EnqueueSites& sites) {
+std::string describe_backlog(ledger::Measure measure, const ledger::Load& load,
+                             const ledger::Work* proven, std::string_view where) {
   const bool by_bytes = measure == ledger::Measure::bytes;
   const ledger::WorstBurst& burst = load.worst;
   const ledger::Nanoseconds length = burst.peak - burst.start;
@@ -22,9 +23,19 @@ CLLEAK_RARE_PATH void BacklogWarnings::warn(ledger::Measure measure, const ledge
              " enqueued";
   if (proven != nullptr)
     message += " and " + rounded(per_second(burst.finished, length)) + " finished";
-  warnings_.raise(
-      {message + " per second",
-       sites.busiest(by_bytes ? &EnqueueSites::Record::held_bytes : &EnqueueSites::Record::depth)});
+  return message + " per second";
+}
+
+}  // namespace
+
+CLLEAK_RARE_PATH void BacklogWarnings::warn(ledger::Measure measure, const ledger::Load& load,
+                                            const ledger::Work* proven, std::string_view where,
+                                            const EnqueueSites& sites) {
+  const auto figure = measure == ledger::Measure::bytes ? &EnqueueSites::Record::held_bytes
+                                                        : &EnqueueSites::Record::depth;
+  on_side_stack([&] {
+    warnings_.raise({describe_backlog(measure, load, proven, where), sites.busiest(figure)});
+  });
 }
 
 }  // namespace clleak::layer

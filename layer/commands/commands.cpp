@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/platform/inlining.hpp"
+#include "common/platform/side_stack.hpp"
 
 namespace clleak::layer {
 
@@ -16,9 +17,11 @@ Index Commands::open_queue(Index stack, bool in_order, Asking asking) {
   const std::lock_guard lock(mutex_);
   const Index index = all_.queue_records.take();
   if (index == 0) return 0;
-  for (Index added = queue_count_; added <= index; queue_count_ = ++added)
-    queues_[added] = owned_queues_.emplace_back(std::make_unique<Queue>(all_, added)).get();
-  queues_[index]->open(stack, in_order, asking);
+  on_side_stack([&] {
+    for (Index added = queue_count_; added <= index; queue_count_ = ++added)
+      queues_[added] = owned_queues_.emplace_back(std::make_unique<Queue>(all_, added)).get();
+    queues_[index]->open(stack, in_order, asking);
+  });
   return index;
 }
 

@@ -27,7 +27,8 @@ std::uint64_t MemoryMeter::own_heap() const {
 
 CLLEAK_RARE_PATH ResidentMemory MemoryMeter::read() {
   const NoCancellation no_cancellation;
-  const ResidentMemory all = resident_memory("self");
+  ResidentMemory all{};
+  on_side_stack([&] { all = resident_memory("self"); });
   // A process that is briefly out of descriptors must not seem to shrink and then to grow.
   if (all.total == 0) return {last_total_, last_anonymous_};
   const std::uint64_t heap = own_heap();
@@ -40,8 +41,8 @@ CLLEAK_RARE_PATH ResidentMemory MemoryMeter::read() {
 }
 
 std::uint64_t MemoryMeter::recent_total() {
-  if (last_time_.load(std::memory_order_relaxed) != ledger_.time()) on_side_stack([&] { read(); });
-  return last_total_;
+  return last_time_.load(std::memory_order_relaxed) == ledger_.time() ? last_total_.load()
+                                                                      : read().total;
 }
 
 }  // namespace clleak::layer

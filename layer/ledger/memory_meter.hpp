@@ -12,7 +12,7 @@ class MemoryMeter {
  public:
   explicit MemoryMeter(LedgerWriter& ledger) : ledger_(ledger) {}
 
-  // The last reading, if /proc cannot be read. It takes some microseconds, and much stack.
+  // The last reading, if /proc cannot be read. It takes some microseconds.
   ResidentMemory read();
   // The total, from a reading that is at most 10 ms old.
   std::uint64_t recent_total();
