@@ -1,5 +1,5 @@
 add_executable(workloads workloads.cpp)
-target_link_libraries(workloads PRIVATE clleak_clhpp Threads::Threads)
+target_link_libraries(workloads PRIVATE clleak::headers clleak_clhpp Threads::Threads)
 
 find_package(CLBlast QUIET)
 if(CLBlast_FOUND)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Callable
 
 import instructions
+import many_rules
 
 HERE = Path(__file__).resolve().parent
 MILLION = 1_000_000
@@ -60,6 +61,14 @@ class InstructionRow:
     long: bool = False
 
 
+@dataclass
+class RulesRow:
+    name: str
+    rules: int
+    findings: int
+    long: bool = False
+
+
 def run(command: list[str]) -> Run:
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
@@ -74,7 +83,7 @@ def run(command: list[str]) -> Run:
     return Run(end - start, end - printed, output)
 
 
-def all_rows(folder: Path) -> list[Row | InstructionRow]:
+def all_rows(folder: Path) -> list[Row | InstructionRow | RulesRow]:
     def workload(name: str, count: int, threads: int = 1) -> list[str]:
         return [str(folder / "workloads"), name, str(count), str(threads)]
 
@@ -101,6 +110,14 @@ def all_rows(folder: Path) -> list[Row | InstructionRow]:
         return Row(f"report, {millions}M leaked", workload("leak", millions * MILLION),
                    lambda run: run.seconds_after_output * 1e3, "ms", True, 3, millions > 1)
 
+    def scope(older: int) -> Row:
+        passes = 100_000
+        return Row(f"scope, {older // 1000}k older", [*workload("scope", passes), str(older)],
+                   lambda run: run.loop_seconds / passes * 1e9, "ns", True)
+
+    def rules(thousands: int) -> RulesRow:
+        return RulesRow(f"rules, {thousands}k", thousands * 1000, thousands * 500)
+
     counts = {"retain": 6 * MILLION, "create": MILLION, "kernel": 150_000, "event": 150_000}
     return [
         *(loop(name, count, threads) for threads in (1, 2) for name, count in counts.items()),
@@ -112,6 +129,7 @@ def all_rows(folder: Path) -> list[Row | InstructionRow]:
             True),
         memory("create", 1), memory("create", 10), memory("kernel", 1), memory("kernel", 100),
         size("leak"), size("leak-user-events"), report(1), report(10),
+        scope(1000), scope(100_000), rules(10), rules(100),
     ]
 
 
@@ -145,6 +163,22 @@ def measure(row: Row, tools: dict[str, Tool], rounds: int) -> list[str]:
 def count_instructions(row: InstructionRow, tools: dict[str, Tool]) -> list[str]:
     return [f"{instructions.per_pass(row.loop, tool.counted):,.0f}" if tool.counted else "-"
             for tool in tools.values()]
+
+
+def time_rules(row: RulesRow, tools: dict[str, Tool], rounds: int) -> list[str]:
+    """No program runs, so only clleak's own column has a figure."""
+    wrapper = tools["clleak"].prefix[0]
+    times = [many_rules.seconds(wrapper, row.rules, row.findings) for _ in range(min(rounds, 5))]
+    return [summary(times, "{:.2f}") + " s" if name == "clleak" else "-" for name in tools]
+
+
+def cells_of(row: Row | InstructionRow | RulesRow, tools: dict[str, Tool],
+             rounds: int) -> list[str]:
+    if isinstance(row, InstructionRow):
+        return count_instructions(row, tools)
+    if isinstance(row, RulesRow):
+        return time_rules(row, tools, rounds)
+    return measure(row, tools, rounds)
 
 
 def peer(text: str) -> tuple[str, Tool]:
@@ -208,8 +242,7 @@ def main() -> None:
     tools.update(arguments.peer)
     print("| Work | " + " | ".join(tools) + " |\n|---|" + "---|" * len(tools))
     for row in rows:
-        cells = (count_instructions(row, tools) if isinstance(row, InstructionRow)
-                 else measure(row, tools, arguments.rounds))
+        cells = cells_of(row, tools, arguments.rounds)
         print(f"| {row.name} | {' | '.join(cells)} |", flush=True)
 
 

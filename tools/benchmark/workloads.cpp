@@ -1,9 +1,10 @@
-// workloads NAME COUNT [THREADS]: runs one loop, and prints its seconds and the resident bytes
-// after it.
+// workloads NAME COUNT [THREADS [OLDER]]: runs one loop beside that many older buffers, and prints
+// its seconds and the resident bytes after it.
 #include <unistd.h>
 
 #include <barrier>
 #include <chrono>
+#include <clleak/scope.hpp>
 #include <deque>
 #include <fstream>
 #include <functional>
@@ -54,6 +55,11 @@ const std::map<std::string, Step> workloads = {
        launch(objects, step, &done);
        clReleaseEvent(done);
      }},
+    {"scope",
+     [](const Objects& objects, long) {
+       const clleak::LeakScope scope;
+       clReleaseMemObject(new_buffer(objects));
+     }},
     {"leak", [](const Objects& objects, long) { new_buffer(objects); }},
     {"leak-user-events",
      [](const Objects& objects, long) {
@@ -78,12 +84,14 @@ long resident_bytes() {
   return pages * ::getpagesize();
 }
 
-void measure(Step step, long count, int threads) {
+void measure(Step step, long count, int threads, int older) {
   std::deque<Objects> objects(threads);
   for (Objects& own : objects) {  // the first launch compiles the kernel
     own.kernel.setArg(0, own.buffer);
     launch(own, 255, nullptr);
   }
+  std::vector<cl::Buffer> older_buffers(older);
+  for (cl::Buffer& buffer : older_buffers) buffer = new_buffer(objects.front());
   std::barrier together(threads);
   const auto work = [&](const Objects& own) {
     together.arrive_and_wait();
@@ -105,7 +113,8 @@ void measure(Step step, long count, int threads) {
 int main(int argc, char** argv) {
   return demo::run([&] {
     if (argc < 3 || !workloads.contains(argv[1]))
-      throw std::invalid_argument("usage: workloads NAME COUNT [THREADS]");
-    measure(workloads.at(argv[1]), std::stol(argv[2]), argc > 3 ? std::stoi(argv[3]) : 1);
+      throw std::invalid_argument("usage: workloads NAME COUNT [THREADS [OLDER]]");
+    measure(workloads.at(argv[1]), std::stol(argv[2]), argc > 3 ? std::stoi(argv[3]) : 1,
+            argc > 4 ? std::stoi(argv[4]) : 0);
   });
 }
