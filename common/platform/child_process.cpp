@@ -104,6 +104,14 @@ std::optional<siginfo_t> Child::take_signal() {
   return signal;
 }
 
+std::optional<int> Child::take_status() const {
+  for (int status = 0;;) {
+    const pid_t changed = ::waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED);
+    if (changed <= 0) return {};
+    if (changed == pid_) return status;
+  }
+}
+
 ChildExit Child::wait(int input, const std::function<void()>& serve) {
   let_go_of_stdin_and_stdout();
   bool asked_to_stop = false;
@@ -117,11 +125,10 @@ ChildExit Child::wait(int input, const std::function<void()>& serve) {
     }
 
     int status = 0;
-    for (pid_t ended = 0; (ended = ::waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
-      if (ended != pid_) continue;
+    while (const std::optional<int> change = take_status()) {
+      status = *change;
       program_stopped = WIFSTOPPED(status);
       reaped_ = WIFEXITED(status) || WIFSIGNALED(status);
-      if (reaped_) break;
     }
     if (reaped_) {
       while (take_signal()) continue;  // these were meant for the program

@@ -49,6 +49,8 @@ class Child {
  private:
   void wait_for_news(int input, const std::function<void()>& serve, int milliseconds) const;
   std::optional<siginfo_t> take_signal();
+  // The program's next change of state, as waitpid gives it. It reaps adopted orphans on the way.
+  [[nodiscard]] std::optional<int> take_status() const;
   void pass_on(const siginfo_t& signal) const;
 
   int pid_ = 0;

@@ -10,6 +10,7 @@ static off_t room(void) {
 }
 
 int posix_fallocate(int file, off_t offset, off_t length) {
+  (void)file;
   return offset + length > room() ? ENOSPC : 0;
 }
 

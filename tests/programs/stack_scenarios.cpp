@@ -135,9 +135,9 @@ SCENARIO(reload_plugins) {
     void* use = ::dlsym(plugin, "use_context");
     reinterpret_cast<void (*)(cl_context, bool)>(use)(session.context, true);
     ::dlclose(plugin);
-    void* page = std::bit_cast<void*>(std::bit_cast<std::uintptr_t>(use) / 65536 * 65536);
+    char* page = static_cast<char*>(use) - reinterpret_cast<std::uintptr_t>(use) % 65536;
     const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
     for (std::size_t offset = 0; moves && offset < 65536; offset += 4096)
-      static_cast<void>(::mmap(static_cast<char*>(page) + offset, 1, PROT_NONE, flags, -1, 0));
+      static_cast<void>(::mmap(page + offset, 1, PROT_NONE, flags, -1, 0));
   }
 }

@@ -307,4 +307,5 @@ SCENARIO(kernel_at_old_address) {
   own.cl.clEnqueueTask(own.queue, kernel, 0, nullptr, nullptr);
   own.cl.clFinish(own.queue);
   own.cl.clReleaseKernel(kernel);
+  session = nullptr;
 }
