@@ -131,7 +131,7 @@ SCENARIO(reload_plugins) {
   const bool moves = has_argument("moving");
   for (int round = 0; round < number("rounds", 40); ++round) {
     void* plugin = ::dlopen(arguments().at(round % 2).c_str(), RTLD_NOW);
-    expect(plugin != nullptr, "the plug-in to load");
+    if (plugin == nullptr) return expect(false, "the plug-in to load");
     void* use = ::dlsym(plugin, "use_context");
     reinterpret_cast<void (*)(cl_context, bool)>(use)(session.context, true);
     ::dlclose(plugin);
