@@ -1,4 +1,5 @@
 // Built with AddressSanitizer. The child runs its leak check, as a death test or a worker does.
+#define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdlib.h>
 #include <sys/wait.h>
