@@ -9,6 +9,7 @@
 
 #include "common/platform/files.hpp"
 #include "common/platform/processes.hpp"
+#include "common/text/strings.hpp"
 
 namespace clleak {
 namespace {
@@ -61,7 +62,7 @@ std::string make_user_folder() {
 void remove_stale_ledgers(const std::string& user_folder) {
   std::vector<std::pair<WallTime, std::string>> stale;
   for (const std::string& path : entries_of(user_folder)) {
-    const bool is_run = path.substr(path.rfind('/') + 1).starts_with(run_folder_prefix);
+    const bool is_run = last_part_of(path).starts_with(run_folder_prefix);
     if (!is_run && !path.ends_with(ledger_extension)) continue;
     if (const auto time = time_of_abandoning(path, is_run)) stale.emplace_back(*time, path);
   }

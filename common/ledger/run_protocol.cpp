@@ -6,11 +6,10 @@
 #include "common/platform/helper_process.hpp"
 #include "common/platform/processes.hpp"
 #include "common/platform/sockets.hpp"
+#include "common/text/strings.hpp"
 
 namespace clleak {
 namespace {
-
-std::string last_part_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 // The folder's name ends in random letters, so these tell runs apart.
 std::int64_t first_byte_for(const std::string& run_folder) {

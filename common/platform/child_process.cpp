@@ -13,14 +13,14 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "common/platform/interruption.hpp"
+
 namespace clleak {
 namespace {
 
 constexpr int milliseconds_between_rounds = 200;
 
-bool asks_to_end(int signal) {
-  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
-}
+bool asks_to_end(int signal) { return std::ranges::count(requests_to_stop, signal) > 0; }
 
 bool is_stop_signal(int signal) {
   return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "common/platform/files.hpp"
+#include "common/platform/interruption.hpp"
 #include "common/platform/processes.hpp"
 #include "common/platform/threads.hpp"
 
@@ -88,7 +89,7 @@ void clone_and_wait(Callback work) {
 // The requests to stop for which the program has no handler.
 std::uint64_t signals_left_to_system() {
   std::uint64_t signals = 0;
-  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+  for (const int signal : requests_to_stop) {
     struct sigaction action {};
     ::sigaction(signal, nullptr, &action);
     if (action.sa_handler == SIG_DFL) signals |= NoSignals::bit_of(signal);

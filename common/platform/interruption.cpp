@@ -43,12 +43,14 @@ void stop_now(int /*signal*/) {
 void allow_interruption(const sigset_t& blocked, std::string message) {
   last_words = new std::string(std::move(message));  // a signal may come after the destructors
   handle_and_unblock(SIGALRM, stop_now);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP}) {
+  const auto allow = [&](int signal, void (*handler)(int)) {
     struct sigaction inherited {};
     ::sigaction(signal, nullptr, &inherited);
     if (inherited.sa_handler != SIG_IGN && ::sigismember(&blocked, signal) == 0)
-      handle_and_unblock(signal, signal == SIGTSTP ? SIG_DFL : note_stop_request);
-  }
+      handle_and_unblock(signal, handler);
+  };
+  for (const int signal : requests_to_stop) allow(signal, note_stop_request);
+  allow(SIGTSTP, SIG_DFL);
 }
 
 bool is_being_interrupted() { return requested_stop == SIGINT; }

@@ -1,12 +1,15 @@
 // Requests to stop that reach the wrapper when it has no program left to pass them on to.
 #pragma once
 
+#include <array>
 #include <csignal>
 #include <string>
 
 namespace clleak {
 
-// From now on, SIGINT, SIGTERM, SIGHUP and SIGQUIT end this process with that message on stderr.
+inline constexpr std::array requests_to_stop = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
+// From now on, those signals end this process with that message on stderr.
 // They wait a second first, so that a repeated Ctrl-C does not cost a quick report. `blocked` is
 // the mask that the process started with: what was blocked or ignored then stays so.
 void allow_interruption(const sigset_t& blocked, std::string message);

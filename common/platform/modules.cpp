@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "common/platform/dynamic_section.hpp"
+#include "common/text/strings.hpp"
 
 namespace clleak {
 namespace {
@@ -83,7 +84,7 @@ std::size_t count_modules_from_start_up() {
   std::size_t count = 0;
   for_each_module([&](const dl_phdr_info& module) {
     const std::string path = module.dlpi_name;
-    const auto needed = found.find(path.substr(path.rfind('/') + 1));
+    const auto needed = found.find(last_part_of(path));
     if (++seen > 1 && (needed == found.end() || std::exchange(needed->second, true))) return;
     count = seen;
     for (const std::string& name : DynamicSection(module).needs()) found.emplace(name, false);

@@ -16,6 +16,7 @@
 #include <filesystem>
 
 #include "common/platform/files.hpp"
+#include "common/text/strings.hpp"
 
 namespace clleak {
 
@@ -42,7 +43,7 @@ std::optional<int> as_pid(const std::string& word) {
 std::vector<int> processes_of_this_user() {
   std::vector<int> pids;
   for (const std::string& entry : entries_of("/proc")) {
-    const std::optional<int> pid = as_pid(entry.substr(entry.rfind('/') + 1));
+    const std::optional<int> pid = as_pid(last_part_of(entry));
     struct stat status {};
     if (pid && ::stat(entry.c_str(), &status) == 0 && status.st_uid == this_user())
       pids.push_back(*pid);
@@ -58,7 +59,7 @@ std::vector<int> children_of_this_process() {
   std::error_code ignored;
   const std::string own_pid = std::filesystem::read_symlink("/proc/self", ignored);
   for (const std::string& entry : entries_of("/proc")) {
-    const std::optional<int> pid = as_pid(entry.substr(entry.rfind('/') + 1));
+    const std::optional<int> pid = as_pid(last_part_of(entry));
     if (pid && read_file(entry + "/status").find("\nPPid:\t" + own_pid + "\n") != std::string::npos)
       children.push_back(*pid);
   }

@@ -9,6 +9,8 @@
 #include <cwchar>
 #include <string_view>
 
+#include "common/platform/interruption.hpp"
+
 namespace clleak {
 namespace {
 
@@ -33,7 +35,7 @@ int columns_of(wchar_t letter) { return ::wcwidth(letter); }
 void catch_quit_signals() {
   struct sigaction quit {};
   quit.sa_handler = [](int) { asked_to_quit = 1; };
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) ::sigaction(signal, &quit, nullptr);
+  for (const int signal : requests_to_stop) ::sigaction(signal, &quit, nullptr);
 }
 
 bool was_asked_to_quit() { return asked_to_quit != 0; }

@@ -13,6 +13,11 @@ inline std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
+// What follows the last slash, or all of a path that has none.
+inline std::string last_part_of(const std::string& path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
 // The parts between separators. A separator at the very end starts no further part.
 inline std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;

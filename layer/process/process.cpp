@@ -32,9 +32,8 @@ struct Process {
   std::mutex opening;
   Mutex warning_mutex;
   std::atomic<bool> forked_without_ledger = false;
-  int owner = 0;  // the process that tried to open a ledger, and so owes a report
-  const LedgerWriter* ledger = nullptr;  // the owner's, if it has one
-  bool is_in_run_folder = false;         // that ledger is where the wrapper will look
+  int owner = 0;                  // the process that tried to open a ledger, and so owes a report
+  bool is_in_run_folder = false;  // its ledger is where the wrapper will look
 };
 
 Process* process = nullptr;  // never destroyed
@@ -74,14 +73,12 @@ CLLEAK_RARE_PATH void open_ledger(bool forked) {
     header.forked = forked ? 1 : 0;
     header.host = recorder.names.intern(host_name());
     header.rank = recorder.names.intern(mpi_rank());
-    process->ledger = &recorder.ledger;
-    process->reporter.prepare(options, process->ledger, 0);
+    process->reporter.prepare(options, &recorder.ledger, 0);
     detail::recorder = &recorder;
   } catch (const std::system_error& problem) {
     say("cannot write the ledger, so process " + std::to_string(this_process()) +
         " is not audited: " + problem.what());
     if (process->wrapper.tell_of_no_ledger(problem.code().value())) return;
-    process->ledger = nullptr;
     process->reporter.prepare(options, nullptr, problem.code().value());
   }
   process->owner = this_process();
@@ -153,8 +150,9 @@ void finish_ledger(int program_status) {
 
 // If its ledger has been removed, only the process itself can still tell what that held.
 bool can_leave_report_to_wrapper() {
-  if (process->ledger == nullptr || !wrapper_will_report()) return false;
-  const bool was_removed = !file_exists(process->ledger->path()) && errno == ENOENT;
+  const LedgerWriter* ledger = process->reporter.ledger();
+  if (ledger == nullptr || !wrapper_will_report()) return false;
+  const bool was_removed = !file_exists(ledger->path()) && errno == ENOENT;
   return !was_removed || !is_executable(process->reporter.executable());
 }
 
@@ -170,9 +168,9 @@ void last_exit_hook(int program_status, void* /*unused*/) noexcept {
   std::optional<int> status;
   try {
     status = process->reporter.run();
-    if (!status && process->ledger != nullptr) {
+    if (!status && process->reporter.ledger() != nullptr) {
       say("cannot run " + process->reporter.executable() + "; for the report, run: clleak report " +
-          process->ledger->path());
+          process->reporter.ledger()->path());
     }
   } catch (const std::exception&) {
     // There is no memory left for the message.

@@ -22,6 +22,7 @@ class Reporter {
 
   // `ledger` is null if there is none, and then `error` says why.
   void prepare(const std::vector<std::string>& options, const LedgerWriter* ledger, int error);
+  [[nodiscard]] const LedgerWriter* ledger() const { return ledger_; }
 
   // The command's exit status, or nothing if it could not run to its end. Call it only when the
   // process is about to end.

@@ -97,8 +97,8 @@ const Stacks::Entry* Stacks::walk(std::uintptr_t frame, const char* call,
 }
 
 const Stacks::Entry* Stacks::with_python_frames(const Entry& native) {
-  const BorrowedMemory
-      memory;  // Python must run on the program's stack, but this need not be there
+  // Python must run on the program's stack, but this buffer need not be there.
+  const BorrowedMemory memory;
   Addresses& buffer = *new (memory.data()) Addresses;
   const std::size_t count = python_.walk({buffer.data(), depth_});
   if (count == 0) return &native;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "common/text/strings.hpp"
+
 namespace clleak {
 
 RuleIndex::RuleIndex(std::span<const Rule> rules)
@@ -29,7 +31,7 @@ std::vector<std::string_view> RuleIndex::build_trie() {
 }
 
 std::vector<std::size_t> RuleIndex::patterns_matching(const Frame& frame) {
-  const std::string file_name = frame.file.substr(frame.file.rfind('/') + 1);
+  const std::string file_name = last_part_of(frame.file);
   std::vector<std::size_t> found = star_;
   for (const std::string* text :
        {&frame.function, &frame.file, &file_name, &frame.module, &frame.module_path}) {

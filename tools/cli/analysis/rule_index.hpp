@@ -36,8 +36,8 @@ class RuleIndex {
   std::span<const Rule> rules_;
   std::map<std::pair<Node, std::size_t>, Node> edges_;  // by node and pattern
   std::vector<std::vector<std::size_t>> ending_at_;  // for each node: its first rule of each kind
-  std::vector<std::size_t>
-      star_;  // the pattern *, if a rule has it: it also matches no name at all
+  // The pattern *, if a rule has it. It also matches no name at all.
+  std::vector<std::size_t> star_;
   PatternIndex patterns_;
 };
 

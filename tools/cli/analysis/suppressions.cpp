@@ -66,6 +66,7 @@ std::vector<Rule> parse_rules(std::string_view text, const std::string& file) {
   std::vector<Rule> rules;
   int number = 0;
   const char line_end = text.find('\n') != not_found ? '\n' : '\r';
+  // `split` would make a string of every line at once, which a large file has no room for.
   while (!text.empty()) {
     const std::string_view whole = text.substr(0, text.find(line_end));
     text.remove_prefix(std::min(whole.size() + 1, text.size()));

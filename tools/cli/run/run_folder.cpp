@@ -83,7 +83,6 @@ void RunFolder::pack_ended(const std::function<void(const std::string&)>& before
 }
 
 std::vector<Snapshot> RunFolder::collect(RunExtras& extras) {
-  take_notices();
   std::vector<Snapshot> snapshots;
   for (const std::string& path : ledgers_in(path_)) {
     try {

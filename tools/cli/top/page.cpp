@@ -10,6 +10,7 @@
 
 #include "common/platform/files.hpp"
 #include "common/text/printable.hpp"
+#include "common/text/strings.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/output/explanation.hpp"
 #include "tools/cli/output/painter.hpp"
@@ -103,7 +104,7 @@ class PageWriter {
   [[nodiscard]] std::string site(const Stack& stack) const {
     if (stack.empty()) return "";
     Frame frame = stack[site_index(stack)];
-    frame.file.erase(0, frame.file.rfind('/') + 1);
+    frame.file = last_part_of(frame.file);
     return painter_.frame(frame);
   }
 
