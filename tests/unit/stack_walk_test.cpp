@@ -21,14 +21,17 @@ class Comparison {
   ~Comparison() { current = nullptr; }
 
   // Few enough routes that most come again, with others between.
-  static void wander_in(const std::string& build, unsigned seed, bool with_signals) {
+  static void wander_in(const std::string& build, unsigned seed, bool with_signals,
+                        unsigned most_steps = 7) {
     void* library =
         ::dlopen((BUILD_DIR "/tests/programs/libframes_" + build + ".so").c_str(), RTLD_NOW);
     const auto wander =
         reinterpret_cast<void (*)(unsigned, int, bool, void (*)())>(::dlsym(library, "wander"));
     Dice dice(seed);
-    for (int trip = 0; trip < trips; ++trip)
-      wander(dice.below(64) * 2654435761U, static_cast<int>(dice.below(8)), with_signals, arrive);
+    for (int trip = 0; trip < trips; ++trip) {
+      wander(dice.below(64) * 2654435761U, static_cast<int>(dice.below(most_steps + 1)),
+             with_signals, arrive);
+    }
     if (library != nullptr) ::dlclose(library);
   }
 
@@ -88,12 +91,14 @@ TEST_CASE("a stack in a signal handler is exact") {
   CHECK(walks.left_to_libunwind > 0);
 }
 
+// Only the first 64 variants of a recursion are kept whole, and which come first would depend on
+// the threads' timing. Three steps give at most 40 variants.
 TEST_CASE("remembered walks are exact in threads that take each other's stacks", "[threads]") {
   Comparison walks;
   for (unsigned round = 0; round < 3; ++round) {
     std::vector<std::jthread> threads;
     for (unsigned thread = 0; thread < 4; ++thread)
-      threads.emplace_back(Comparison::wander_in, "O2", round + thread, false);
+      threads.emplace_back(Comparison::wander_in, "O2", round + thread, false, 3);
   }
   CHECK(walks.equal == 12 * Comparison::trips);
 }
