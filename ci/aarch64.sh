@@ -11,9 +11,9 @@ ci/packages.sh product aarch64
 
 # Installing these would replace some of the machine's own packages, so they are only unpacked.
 if [[ ! -d $root ]]; then
-  packages=(catch2 clinfo libc6-dev libclblast-dev libcli11-dev libdw-dev libjs-dygraphs
-    libncurses-dev libspdlog-dev libunwind-dev nlohmann-json3-dev ocl-icd-opencl-dev
-    opencl-clhpp-headers pocl-opencl-icd)
+  packages=(catch2 clinfo libc6-dev libclblast-dev libcli11-dev libdw-dev libiberty-dev
+    libjs-dygraphs libncurses-dev libspdlog-dev libunwind-dev nlohmann-json3-dev
+    ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd)
   rm -rf "$root.part"
   mkdir -p .cache
   mmdebstrap --mode=chrootless --variant=extract --architectures=arm64 --include="${packages[*]}" \

@@ -10,7 +10,7 @@ PRODUCT = ("common", "layer", "tools/cli", "tools/stand_in")
 PUBLIC_HEADERS = {"clleak/catch2.hpp", "clleak/clleak.h", "clleak/scope.hpp"}
 # Any other header that ends in .h is taken for the system's.
 LIBRARIES = re.compile(
-    r"(CL|elfutils|fmt|spdlog)/.*|(curses|cxxabi|dwarf|gelf|(lib)?unwind|zlib)\.h")
+    r"(CL|elfutils|fmt|spdlog)/.*|(curses|cxxabi|demangle|dwarf|gelf|(lib)?unwind|zlib)\.h")
 
 
 def system_uses(text: str) -> list[str]:

@@ -7,8 +7,8 @@ wanted=()
 for job in "$@"; do
   case "$job" in
     product)
-      wanted+=(cmake g++ ninja-build libcli11-dev libdw-dev libjs-dygraphs libncurses-dev
-        libspdlog-dev libunwind-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev)
+      wanted+=(cmake g++ ninja-build libcli11-dev libdw-dev libiberty-dev libjs-dygraphs
+        libncurses-dev libspdlog-dev libunwind-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev)
       ;;
     demos) wanted+=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd) ;;
     aarch64) wanted+=(g++-aarch64-linux-gnu mmdebstrap qemu-user-static) ;;

@@ -36,9 +36,12 @@ check_newest() {
   local tools=$prefix/bin/x86_64-conda-linux-gnu
   # The unit tests load the programs that frame_shapes.cpp is built into.
   local frames='frames_O0 frames_O2 frames_O2_larger frames_pointers'
+  # conda-forge has no libiberty, so it is Debian's.
   CC=$tools-gcc CXX=$tools-g++ LDFLAGS=-Wl,-rpath,$prefix/lib \
     build_and_try newest "clleak unit_tests listened_tests $frames" \
-    -DCMAKE_PREFIX_PATH="$versions/fmt;$prefix" -DCMAKE_LIBRARY_ARCHITECTURE=x86_64-linux-gnu
+    -DCMAKE_PREFIX_PATH="$versions/fmt;$prefix" -DCMAKE_LIBRARY_ARCHITECTURE=x86_64-linux-gnu \
+    -DLibiberty_INCLUDE_DIR=/usr/include/libiberty \
+    -DLibiberty_LIBRARY=/usr/lib/x86_64-linux-gnu/libiberty.a
   build-newest/tests/unit_tests '~[fuzz]'
 }
 

@@ -6,6 +6,7 @@ find_package(Curses REQUIRED)
 find_package(Dygraphs)
 find_package(fmt REQUIRED)
 find_package(Libdw REQUIRED)
+find_package(Libiberty REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
@@ -15,9 +16,11 @@ add_subdirectory(stand_in)
 file(GLOB core_sources CONFIGURE_DEPENDS cli/analysis/*.cpp cli/evidence/*.cpp cli/findings/*.cpp
   cli/model/*.cpp cli/read/input_file.cpp cli/read/ledger_*.cpp cli/symbols/*.cpp)
 add_library(clleak_cli_core STATIC ${core_sources})
+# libiberty defines macros that could break other code.
+set_source_files_properties(cli/model/rust_names.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 clleak_unity_build(clleak_cli_core)
 target_link_libraries(clleak_cli_core PUBLIC clleak_common fmt::fmt-header-only
-  PRIVATE Libdw::Libdw ZLIB::ZLIB)
+  PRIVATE Libdw::Libdw Libiberty::Libiberty ZLIB::ZLIB)
 
 # The rest is mostly templates from CLI11 and the JSON library, and no run spends its time there.
 # Each of those heavy headers is in one unit only, and -O1 compiles them in two thirds of the time.

@@ -18,7 +18,7 @@
 namespace clleak::ledger {
 
 inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
-inline constexpr std::uint32_t version = 5;
+inline constexpr std::uint32_t version = 6;
 
 // Both are multiples of every Linux page size, so that a chunk can be mapped alone.
 inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
@@ -203,10 +203,13 @@ struct ObjectRecord {
   // An event's command, or the last command that named this memory. A user event has one only while
   // it is pending.
   CommandId last_command;
-  Index companion;         // of a queue: its QueueRecord; of a kernel: the layer's set of arguments
-  std::uint32_t mappings;  // memory: maps, less unmaps
-  Index last_release;      // stack
-  Index retain_history;    // its first RetainReleaseRecord, once it has been retained
+  union {
+    Index companion;  // of a queue: its QueueRecord; of a kernel: the layer's set of arguments
+    std::uint32_t mappings;  // of memory: maps, less unmaps
+  };
+  Index last_release;     // stack
+  Index earlier_release;  // stack: the last release of the object that had this address before
+  Index retain_history;   // its first RetainReleaseRecord, once it has been retained
   Borrowed borrowed;
   std::uint8_t history_is_cut;  // some retains or releases are missing from that history
   std::uint8_t ignored;         // the program asked that it be no leak
@@ -257,6 +260,7 @@ struct MisuseRecord {
   Index stack;
   Index created;           // stack
   Index cause;             // stack: the last release or, for freed_in_use, the enqueue
+  Index earlier_release;   // stack: see ObjectRecord; of the first object that has one
   Index kernel_name;       // text
   Index name;              // text: of the first object
   std::uint32_t position;  // its index among the parameters, in the list or among the arguments
@@ -265,6 +269,15 @@ struct MisuseRecord {
   std::uint8_t blocked;      // the driver never saw the call
   Amount objects;
   std::uint64_t times;
+};
+
+// Memory that a kernel still had as an argument at exit. It is recorded only if the driver has
+// failed to destroy some memory from the same stack.
+struct LastArgument {
+  Index argument_set;  // the kernel's `companion`
+  Index created;       // stack
+  std::uint64_t call_number;
+  std::uint64_t bytes;
 };
 
 struct QueueRecord {
@@ -431,6 +444,7 @@ struct Header {
   std::array<Column, queue_columns> queue_column;
   Load all_queues;
   QueueRecord released_queues;  // what the report needs of queues whose records are gone
+  std::array<LastArgument, 1024> last_arguments;  // up to the first with no stack
 };
 static_assert(sizeof(Header) <= header_bytes);
 

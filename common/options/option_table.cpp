@@ -21,6 +21,13 @@ std::string file(std::string_view value) {
   return std::string(value);
 }
 
+std::string pattern(std::string_view value) {
+  const std::string_view text = trimmed(value);
+  if (text.empty() || text == "^" || text == "$" || text.starts_with('-'))
+    throw std::invalid_argument("a part of the name of a function, file or module");
+  return std::string(text);
+}
+
 int number(std::string_view value, int least, int most) {
   int result = 0;
   const char* end = value.data() + value.size();
@@ -127,6 +134,14 @@ constexpr std::array all_options = {
         [](Options& o, std::string_view v) { o.allow_unaudited = option_value::boolean(v); }},
     OptionSpec{"show-notes", "", "", "show notes in full, with their stacks and fixes",
                [](Options& o, std::string_view v) { o.show_notes = option_value::boolean(v); }},
+    OptionSpec{"verbose", "", "", "show every finding, path and frame in the text",
+               [](Options& o, std::string_view v) { o.verbose = option_value::boolean(v); }},
+    OptionSpec{
+        "wrapper", "", "PATTERN", "frames that match are never the site; may be repeated",
+        [](Options& o, std::string_view v) { o.wrappers.push_back(option_value::pattern(v)); }},
+    OptionSpec{
+        "debug-dir", "", "DIR", "look there for debug files, by build id; may be repeated",
+        [](Options& o, std::string_view v) { o.debug_dirs.push_back(option_value::file(v)); }},
     OptionSpec{"num-callers", "", "N", "the most frames in a stack (default: 24)",
                [](Options& o, std::string_view v) {
                  o.num_callers = option_value::number(v, 1, max_num_callers);

@@ -34,6 +34,8 @@ struct Options {
   std::vector<std::string> suppressions;
   std::string gen_suppressions;
   std::string baseline;
+  std::vector<std::string> wrappers;
+  std::vector<std::string> debug_dirs;
   std::string loader;
   bool preload = false;
   FailOn fail_on = FailOn::error;
@@ -45,6 +47,7 @@ struct Options {
   OnMisuse on_misuse = OnMisuse::forward;
   bool allow_unaudited = false;
   bool show_notes = false;
+  bool verbose = false;
   int num_callers = usual_num_callers;
   PythonLines python_lines = PythonLines::safe;
   Dialect dialect = Dialect::none;

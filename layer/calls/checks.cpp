@@ -49,6 +49,7 @@ MisuseRecord misuse_of(Misuse kind, const ledger::ObjectRecord& object) {
   misuse.type = misuse.expected = object.type;
   misuse.created = object.stack;
   misuse.cause = object.references == 0 ? object.last_release : 0;
+  misuse.earlier_release = object.references == 0 ? object.earlier_release : 0;
   misuse.kernel_name = object.kernel_name;
   misuse.name = object.name;
   misuse.objects.bytes = object.bytes;
@@ -140,9 +141,10 @@ void Checks::launch(cl_kernel kernel) {
     misuse.position = argument.index;
     misuse.type = misuse.expected = argument.object.handle.type;
     misuse.created = argument.created;
-    misuse.cause = object && object->call_number == argument.object.call_number
-                       ? object->last_release
-                       : recorder_.last_releases.last_release(argument.object.call_number);
+    const bool has_record = object && object->call_number == argument.object.call_number;
+    misuse.cause = has_record ? object->last_release
+                              : recorder_.last_releases.last_release(argument.object.call_number);
+    misuse.earlier_release = has_record ? object->earlier_release : 0;
     misuse.kernel_name = launched->kernel_name;
     misuse.objects.bytes = argument.bytes;
     report(misuse, argument.object.call_number, CL_INVALID_KERNEL_ARGS);

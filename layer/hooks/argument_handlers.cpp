@@ -29,6 +29,10 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void bind(Recorder& recorder, ArgumentSet& argu
                        object->call_number};
     if (object->type != ObjectType::sampler)
       argument.storage = recorder.objects.storage_of(*object);
+    if (const ObjectRecord* storage = argument.storage.record) {
+      argument.storage_created = storage->stack;
+      argument.storage_bytes = storage->bytes;
+    }
     argument.pointer = pointer;
     argument.bytes = object->bytes;
   }

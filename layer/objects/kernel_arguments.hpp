@@ -21,6 +21,9 @@ struct KernelArgument {
   Storage storage;
   const void* pointer = nullptr;  // into an allocation
   std::uint64_t bytes = 0;
+  // Of `storage`, whose record may be gone by the time that they are needed.
+  ledger::Index storage_created = 0;
+  std::uint64_t storage_bytes = 0;
 };
 
 // The objects that one kernel's arguments name. Setting an argument retains nothing.
@@ -104,6 +107,12 @@ class KernelArguments {
   KernelArguments() { chunks_[0] = owned_.emplace_back(std::make_unique<Chunk>()).get(); }
 
   ArgumentSet& at(ledger::Index index) { return (*chunks_[index / per_chunk])[index % per_chunk]; }
+
+  // One more than the highest index that has been handed out.
+  ledger::Index size() {
+    const std::lock_guard lock(mutex_);
+    return used_;
+  }
 
   // An empty set. 0 if there is no room, and that set must stay empty.
   ledger::Index take() {

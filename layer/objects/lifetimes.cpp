@@ -5,7 +5,8 @@
 
 namespace clleak::layer {
 
-// It sets every field but the two that belong to the table: `sequence` and `next`.
+// It sets every field but `earlier_release`, and the two that belong to the table: `sequence` and
+// `next`.
 void Lifetimes::fill(ObjectRecord& record, const NewObject& object,
                      std::array<Index, 2> parents) const {
   record.type = object.handle.type;
@@ -14,7 +15,7 @@ void Lifetimes::fill(ObjectRecord& record, const NewObject& object,
   record.ignored = object.ignored ? 1 : 0;
   record.borrowed = ledger::Borrowed::none;
   record.references = 1;
-  record.implicit_references = record.mappings = 0;
+  record.implicit_references = 0;
   record.stack = object.stack;
   record.kernel_name = object.kernel_name;
   record.keeps_alive = parents;
@@ -44,6 +45,7 @@ void Lifetimes::add(const NewObject& object) {
   if (old == nullptr || !is_dropped(*old))
     return add_record(NewObject(object), parents, std::move(lock));
   // This is the usual case, since most drivers hand out an address that was freed a moment ago.
+  old->earlier_release = old->last_release;
   fill(*old, object, parents);
   LedgerWriter::publish(*old);
 }
@@ -54,6 +56,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Lifetimes::add_record(const NewObject& obj
   LedgerWriter& ledger = table_.ledger;
   ObjectTable::Shard& shard = table_.shard_of(address_of(object.handle));
   const auto [old, old_index] = shard.handles.find(ledger, address_of(object.handle));
+  const Index earlier_release = old != nullptr ? old->last_release : 0;
   if (old != nullptr) {  // the driver has destroyed it, whatever the layer thought
     shard.handles.erase(ledger, old_index);
     table_.set_references(*old, 0);
@@ -61,6 +64,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Lifetimes::add_record(const NewObject& obj
   }
   const Index index = shard.handles.take_record(ledger, shard.mutex);
   if (index != 0) {
+    table_.at(index).earlier_release = earlier_release;
     fill(table_.at(index), object, parents);
     LedgerWriter::publish(table_.at(index));
     shard.handles.insert(ledger, index, shard.mutex);

@@ -30,6 +30,9 @@ void Misuses::add(const char* call, MisuseRecord misuse, std::uint64_t call_numb
   }
   auto& record = ledger_.at<MisuseRecord>(known->second.record);
   ++record.times;
+  // An earlier release by the very same path explains nothing, so a different one takes its place.
+  if (record.earlier_release == 0 || record.earlier_release == record.cause)
+    record.earlier_release = misuse.earlier_release;
   const bool is_null = misuse.kind == ledger::Misuse::null_handle;
   if (is_null || is_new_object(known->second, call_number))
     counters::add_object(record.objects, bytes);

@@ -13,9 +13,9 @@
 #include "common/platform/inlining.hpp"
 #include "common/platform/processes.hpp"
 #include "common/platform/side_stack.hpp"
-#include "layer/objects/live_counts.hpp"
 #include "layer/process/log.hpp"
 #include "layer/process/reporter.hpp"
+#include "layer/recorder/undestroyed_memory.hpp"
 #include "layer/stacks/unwinder.hpp"
 
 namespace clleak::layer {
@@ -112,16 +112,6 @@ void note_start_of_exit(int /*status*/, void* /*unused*/) { Deadlock::seconds_of
 
 bool wrapper_will_report() { return process->is_in_run_folder && process->wrapper.is_waiting(); }
 
-// Some drivers destroy objects on a thread of their own, just after the last wait has returned.
-void let_destructors_catch_up(Recorder& recorder) {
-  int milliseconds_left = 250;
-  for (Index index = 1; index < recorder.ledger.size<ledger::StackRecord>(); ++index) {
-    auto& stack = recorder.ledger.at<ledger::StackRecord>(index);
-    while (live_counts::undestroyed(stack).count > 0 && milliseconds_left-- > 0)
-      sleep_milliseconds(1);
-  }
-}
-
 // Returns whether the wrapper will say it, with its source line.
 bool leave_to_wrapper(Recorder& recorder, const std::string& message, Index stack) {
   const std::lock_guard lock(process->warning_mutex);
@@ -135,14 +125,16 @@ bool leave_to_wrapper(Recorder& recorder, const std::string& message, Index stac
 }
 
 void finish_ledger(int program_status) {
-  if (Recorder* recorder = current_recorder()) let_destructors_catch_up(*recorder);
+  bool all_destroyed = true;
+  if (Recorder* recorder = current_recorder()) all_destroyed = let_destructors_catch_up(*recorder);
   // Recording stops here, so that the report does not depend on how long it takes to make.
   Recorder* recorder = detail::recorder.exchange(nullptr);
   if (recorder == nullptr) return;
   try {
     recorder->history.sample_by_time();
+    if (!all_destroyed) record_last_arguments(*recorder);
   } catch (const std::exception&) {
-    // A signal handler has interrupted a call that holds a lock. Only the charts use this sample.
+    // A signal handler has interrupted a call that holds a lock. The verdict needs neither.
   }
   recorder->ledger.header().exit_status = program_status;
   std::atomic_ref(recorder->ledger.header().exited).store(1);

@@ -96,6 +96,8 @@ void add_kernel_calls(cl_icd_dispatch& table) {
     const void* handle = nullptr;
     if (value != nullptr && size == sizeof handle) std::memcpy(&handle, value, size);
     object(kernel).arguments[index] = memory_objects().contains(handle) ? ref(handle) : nullptr;
+    if (script().keeps == "arguments")
+      object(kernel).kept_arguments[index] = object(kernel).arguments[index].lock();
     return CL_SUCCESS;
   };
 }

@@ -46,6 +46,7 @@ struct Object {
 
   std::string name;  // a kernel
   std::map<cl_uint, std::weak_ptr<Object>> arguments;
+  std::map<cl_uint, Ref> kept_arguments;
 
   cl_command_queue_properties properties = 0;  // a queue
   std::deque<Ref> unflushed;

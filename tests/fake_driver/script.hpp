@@ -24,7 +24,8 @@ struct Script {
   std::size_t fail_every = 0;  // such commands end with an error
   std::string device = "gpu";  // cpu keeps buffers in host memory; intel-gpu is from Intel
   std::size_t leak = 0;        // bytes of heap lost for each command
-  // filled: a fill command keeps its buffer for good; used: an event keeps what its command used
+  // filled: a fill command keeps its buffer for good; used: an event keeps what its command used;
+  // arguments: a kernel keeps its arguments, as on Rusticl
   std::string keeps;
   std::size_t cap = 0;  // more bytes of buffers than this get the process killed
 };

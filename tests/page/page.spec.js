@@ -28,9 +28,14 @@ const test = playwright.test.extend({
     await use({
       show: (...command) => run("--html", html, ...command) && page.goto(address),
       save: (...command) => run("--json", json, ...command) && JSON.parse(fs.readFileSync(json)),
-      showSaved: (report) => {
+      // Gives the name of a new file with that content.
+      file: (name, content) => {
+        fs.writeFileSync(info.outputPath(name), typeof content === "string" ? content : JSON.stringify(content));
+        return info.outputPath(name);
+      },
+      showSaved: (report, ...more) => {
         fs.writeFileSync(json, JSON.stringify(report));
-        run("report", "--html", html, json);
+        run("report", "--html", html, json, ...more);
         return page.goto(address);
       },
     });
@@ -156,9 +161,13 @@ test("every stored sample opens", async ({ page, clleak }) => {
   for (const name of fs.readdirSync(folder).filter((file) => file.endsWith(".json"))) {
     const report = JSON.parse(fs.readFileSync(path.join(folder, name)));
     await clleak.showSaved(report);
-    await expect(page.locator("#list > details")).toHaveCount(report.findings.length);
-    for (const row of await page.locator("#list > details > summary").all()) await row.click();
-    await expect(page.locator("#list .body")).toHaveCount(report.findings.length);
+    const current = page.locator("#found, #new, #grown");
+    for (const row of await current.locator(".rows > details:not([open]) > summary").elementHandles()) {
+      await row.click();
+    }
+    await expect(current.locator(".rows > details:not(:has(> div))")).toHaveCount(0);
+    for (const row of await current.locator(".members > details > summary").all()) await row.click();
+    await expect(current.locator(".body")).toHaveCount(report.findings.length);
   }
 });
 
@@ -188,4 +197,122 @@ test("5,000 findings are laid out as they are needed", async ({ page, clleak }) 
   await page.fill("#filter", "SITE_4999_");
   await expect(page.locator("#shown")).toHaveText("1 of 5,000");
   await expect(page.locator("#list pre").first()).toContainText("clCreateBuffer");
+});
+
+test("a frame too narrow to draw is reached through its block, or by search", async ({ page, clleak }) => {
+  await clleak.show(scenarios, "wrapped_leak", "table", "frames=1000");
+  const frames = page.locator("#frames");
+  await expect(frames).not.toContainText("load_lookup_table");
+  expect((await page.locator("#frames .others").boundingBox()).width).toBeGreaterThan(30);
+  await page.click("#frames .others");
+  await expect(frames).toContainText("load_lookup_table");
+  await page.locator("#frames button").first().click();
+  await page.fill("#frame-search", "LOOKUP");
+  await expect(frames).toContainText("load_lookup_table");
+  await expect(frames).not.toContainText("draw_frame");
+});
+
+test("each of a thousand equal frames is a few clicks away", async ({ page, clleak }) => {
+  const report = clleak.save(scenarios, "three_buffers");
+  const text = JSON.stringify(report.findings[0]);
+  report.findings = Array.from({ length: 1000 }, (_, i) => JSON.parse(text.replace(/Session::buffer/g, `site_${i}_`)));
+  await clleak.showSaved(report);
+  await page.locator("#frames .others").last().click();
+  await expect(page.locator("#frames")).toContainText("site_999_");
+});
+
+test("a merged report names the program that has the finding", async ({ page, clleak }) => {
+  const leaky = clleak.file("leaky.json", clleak.save(built("demos/extra_retain")));
+  await clleak.showSaved(clleak.save(built("demos/vector_add")), leaky);
+  await expect(page).toHaveTitle("clleak: error: leak: extra_retain");
+  await expect(page.locator("#command")).toContainText("extra_retain, and 1 other program");
+  await expect(page.locator("#list > details > summary")).toContainText("in extra_retain");
+});
+
+test("new, grown, known, fixed and suppressed are lists to open and filter", async ({ page, clleak }) => {
+  const findingsOf = (...words) => clleak.save(scenarios, ...words).findings;
+  const [known, hidden, added] = [["wrapped_recursion"], ["wrapped_mapping"], ["overwritten_event"]]
+    .map((words) => findingsOf(...words));
+  const old = clleak.save(scenarios, "wrapped_leak", "table", "frames=3");
+  const report = clleak.save(scenarios, "wrapped_leak", "frames=5");
+  old.findings.push(...known);
+  report.findings.push(...known, ...hidden, ...added);
+  await clleak.showSaved(report, "--baseline", clleak.file("old.json", old),
+    "--suppressions", clleak.file("rules", "open-mapping:*"));
+  await expect(page.locator(".list > summary")).toHaveText(
+    ["New: 1", "Grown: 1", "Known: 1", "Fixed: 1", "Suppressed: 1"]);
+  await expect(page.locator("#grown")).toContainText("draw_frame");
+  for (const [list, place] of [["#known", "build_tree"], ["#fixed", "load_lookup_table"], ["#suppressed", "wrapped_mapping"]]) {
+    await expect(page.locator(list)).not.toContainText(place);
+    await page.click(`${list} > summary`);
+    await expect(page.locator(`${list} .stack`).first()).toContainText(place);
+  }
+  await page.fill("#filter", "lookup");
+  await expect(page.locator("#shown")).toHaveText("1 of 5");
+  await expect(page.locator("#fixed > summary")).toHaveText("Fixed: 1 of 1");
+  await expect(page.locator("#fixed .stack")).toBeVisible();
+});
+
+test("when all was accepted, there is nothing new", async ({ page, clleak }) => {
+  const report = clleak.save(scenarios, "three_buffers");
+  await clleak.showSaved(report, "--baseline", clleak.file("old.json", report));
+  await expect(page.locator("h1")).toContainText("nothing new");
+  await clleak.showSaved(report, "--suppressions", clleak.file("rules", "leak:*"));
+  await expect(page.locator("h1")).toContainText("nothing new");
+  await clleak.show(scenarios, "three_buffers", "fixed");
+  await expect(page.locator("h1")).toHaveText("No leak, misuse or unbounded growth");
+});
+
+test("it says how each process ended, and the status", async ({ page, clleak }) => {
+  await clleak.show("sh", "-c", `${scenarios} three_buffers; exit 7`);
+  await expect(page.locator("#endings")).toHaveText(
+    "sh exited with status 7 · scenarios exited with status 0 · clleak's own status: 23");
+});
+
+test("findings with one cause are one row, which a search divides", async ({ page, clleak }) => {
+  await clleak.show(scenarios, "hand_over");
+  await expect(page.locator("h1")).toHaveText("1 context and 1 buffer (8 B) set up once and never released");
+  await expect(page.locator("#list > details")).toHaveCount(1);
+  await expect(page.locator(".members > details")).toHaveCount(2);
+  await page.fill("#filter", "clCreateContext");
+  await expect(page.locator("#list > details > summary")).toContainText("1 context never released");
+});
+
+// Keeps each chart as the page makes it, so that a test can ask what it has drawn.
+const watchCharts = (page) => page.addInitScript(() => {
+  window.charts = [];
+  let library;
+  Object.defineProperty(window, "Dygraph", {
+    set: (given) => { library = given; },
+    get: () => library && new Proxy(library, {
+      construct: (target, given) => window.charts[window.charts.push(Reflect.construct(target, given)) - 1],
+    }),
+  });
+});
+
+test("a legend names every series, and counts are drawn as steps", async ({ page, clleak }) => {
+  await watchCharts(page);
+  await clleak.show(scenarios, "many_queues", "queues=9");
+  const drawn = await page.evaluate(() =>
+    window.charts.map((chart) => [chart.numColumns() - 1, chart.getOption("stepPlot")]));
+  expect(drawn.map(([, steps]) => steps)).toEqual([true, true, true, false]);
+  expect(drawn[2][0]).toBe(7);
+  await expect(page.locator(".legend").nth(2).locator("div")).toHaveCount(7);
+});
+
+test("a pan moves all the charts together, and only sideways", async ({ page, clleak }) => {
+  await watchCharts(page);
+  await clleak.show(scenarios, "hoard_events");
+  const ranges = () => page.evaluate(() => window.charts.map((chart) => [chart.xAxisRange(), chart.yAxisRange()]));
+  await page.locator("#charts").press("+");
+  const before = await ranges();
+  const box = await page.locator(".plot").first().boundingBox();
+  await page.mouse.move(box.x + box.width * 0.5, box.y + box.height * 0.3);
+  await page.keyboard.down("Shift");
+  await page.mouse.down();
+  await page.mouse.move(box.x + box.width * 0.7, box.y + box.height * 0.7, { steps: 3 });
+  await page.mouse.up();
+  const after = await ranges();
+  expect(after[0][0][0]).toBeLessThan(before[0][0][0]);
+  expect(after).toEqual(before.map(([, values]) => [after[0][0], values]));
 });

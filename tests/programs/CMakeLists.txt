@@ -13,6 +13,7 @@ target_link_libraries(chain_library PRIVATE OpenCL::OpenCL)
 target_compile_options(chain_library PRIVATE -O2 -g0)
 
 add_executable(scenarios
+  advice_scenarios.cpp
   api_scenarios.cpp
   backlog_scenarios.cpp
   binding_scenarios.cpp
@@ -31,6 +32,7 @@ add_executable(scenarios
   random_scenarios.cpp
   retain_scenarios.cpp
   scenario_main.cpp
+  site_scenarios.cpp
   stack_scenarios.cpp)
 clleak_unity_build(scenarios)
 target_link_libraries(scenarios PRIVATE clleak::headers clleak_clhpp chain_library exit_cache
@@ -91,6 +93,15 @@ foreach(build first_build second_build)
   target_link_libraries(${build} PRIVATE OpenCL::OpenCL)
   target_compile_options(${build} PRIVATE -g)
 endforeach()
+
+foreach(hash 7ba1c0ffee5d1e93 84e4b9d1019d547c)
+  add_executable(rust_${hash} rust_names.c)
+  target_link_libraries(rust_${hash} PRIVATE OpenCL::OpenCL)
+  target_compile_definitions(rust_${hash} PRIVATE HASH="${hash}")
+  target_compile_options(rust_${hash} PRIVATE -g)
+endforeach()
+
+include(AdvisedDemos.cmake)
 
 add_executable(blas blas.cpp)
 target_link_libraries(blas PRIVATE clleak_clhpp clblast)

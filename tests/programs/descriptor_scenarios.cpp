@@ -57,7 +57,7 @@ SCENARIO(lose_access) {
     while (::dup(STDIN_FILENO) >= 0) continue;
   }
   make_the_ledger_grow(session);
-  if (has_argument("leak")) expect(session.buffer(48) != nullptr, "a buffer");
+  if (has_argument("leak")) expect(session.buffer(48) != nullptr, "a buffer");  // at: leak
 }
 
 // Descriptor 2 becomes the file "data". A bad call then makes the layer speak before the report.

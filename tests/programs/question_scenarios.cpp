@@ -167,7 +167,7 @@ SCENARIO(repeated_launches) {
   const auto launch = [&] {
     const size_t one = 1;
     cl_command_queue on = session.queue;
-    return clEnqueueNDRangeKernel(on, kernel, 1, {}, &one, {}, 0, {}, {});  // at: repeat
+    return clEnqueueNDRangeKernel(on, kernel, 1, {}, &one, {}, 0, {}, {});
   };
   cl_mem buffer = session.buffer(1000);
   for (cl_uint index = 0; index < 3; ++index)
@@ -176,7 +176,7 @@ SCENARIO(repeated_launches) {
   ok(clFinish(session.queue));
   for (int i = 0; i < 3; ++i) ok(launch());
   ok(clReleaseMemObject(buffer));
-  if (has_argument("stale")) expect(launch() != CL_SUCCESS, "a refusal");
+  if (has_argument("stale")) expect(launch() != CL_SUCCESS, "a refusal");  // at: repeat
   if (has_argument("meet")) meet_test("ready");
   ok(clFinish(session.queue));
   ok(clReleaseKernel(kernel));

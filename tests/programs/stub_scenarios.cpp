@@ -278,6 +278,19 @@ SCENARIO(user_event_at_old_address) {
   cl.clReleaseEvent(next);
 }
 
+// A finalizer releases two handles that were both released before. Unless "fresh" is given, the
+// second buffer has the first one's address, and is alive at the time.
+SCENARIO(finalizer_releases_again) {
+  const Session session;
+  const cl_icd_dispatch& cl = session.cl;
+  cl_mem first = cl.clCreateBuffer(session.context, 0, 8, nullptr, nullptr);
+  cl.clReleaseMemObject(first);  // at: explicit
+  if (!has_argument("fresh")) state.next_handle = first;
+  cl_mem second = cl.clCreateBuffer(session.context, 0, 8, nullptr, nullptr);
+  state.next_handle = nullptr;
+  for (cl_mem garbage : {first, second}) cl.clReleaseMemObject(garbage);  // at: finalizer
+}
+
 // While the driver is still releasing a kernel, it gives the address to a new one, as it could in
 // another thread. The old one has a dead argument, and so has the new one with `dead-argument`.
 SCENARIO(kernel_at_old_address) {

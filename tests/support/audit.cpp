@@ -149,7 +149,7 @@ Audited without_memory_kept_by_events(Audited run) {
 
 Json site_of(const Json& finding) {
   for (const Json& frame : finding.at("stack")) {
-    if (!frame.value("binding", false)) return frame;
+    if (!frame.value("binding", false) && !frame.value("wrapper", false)) return frame;
   }
   FAIL("no call site in " << finding);
   return {};

@@ -94,7 +94,7 @@ void check_no_findings(const Audited& run);  // not even a note
 // the buffer alive, this removes the driver-held note that rightly follows.
 Audited without_memory_kept_by_events(Audited run);
 
-// The first frame outside the bindings.
+// The first frame that is neither a binding nor a wrapper.
 Json site_of(const Json& finding);
 
 // What the comment "// at: NAME" on the frame's line names; otherwise its file and line.

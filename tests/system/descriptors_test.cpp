@@ -51,7 +51,7 @@ TEST_CASE("a process that is out of descriptors is audited to its end", "[plain-
   const Way way = EITHER_WAY;
   check_clean(audit(way, on_fake("", scenario("lose_access no-descriptors"))));
   const Audited run = audit(way, on_fake("", scenario("lose_access no-descriptors leak")));
-  CHECK(site_mark(run.finding(Kind::leak, "buffer")) == "buffer");
+  CHECK(site_mark(run.finding(Kind::leak, "buffer")) == "leak");
   CHECK(occurrences(run.err, "SUMMARY:") == 1);
 }
 

@@ -25,6 +25,9 @@ TEST_CASE("ffmpeg's deshake_opencl leaks 548 events and a kernel", "[plain-build
   CHECK(run.report["findings"].size() <= 10);
   CHECK(run.report["findings"].size() == run.findings(Kind::leak).size());
   CHECK(run.finding(Kind::leak, "kernel")["kernels"] == Words{"transform"});
+  CHECK(occurrences(run.err, "\n") <= 50);
+  CHECK_THAT(run.err, Contains("548 events never released") && Contains("1 kernel never released"));
+  CHECK(occurrences(run.err, "no line numbers for libavfilter") == 1);
   for (const Json& leak : run.findings(Kind::leak)) {
     CHECK_THAT(site_of(leak)["module"], StartsWith("libavfilter.so"));
     // Some stages stop well before the last frame has left the filter.
@@ -43,6 +46,7 @@ TEST_CASE("ffmpeg's avgblur_opencl and sobel_opencl are clean, with the same fra
   const Words command = ffmpeg(filter);
   const Audited run = audit(EITHER_WAY, command);
   CHECK(run.totals(Kind::null_handle) == null_handles);
+  CHECK(occurrences(run.err, "note: null-handle") == std::ssize(null_handles));
   check_clean(run);
   CHECK(occurrences(run.out, "\n0, ") == 50);
   CHECK(run.out == Workspace().run(command).out);
@@ -59,6 +63,7 @@ TEST_CASE("CLBlast is clean", "[plain-build]") {
   const Audited run = audit(EITHER_WAY, {program("blas"), routine});
   CHECK(run.out == result);
   CHECK(run.totals(Kind::late_call).contains("program"));
+  CHECK(occurrences(run.err, "note: late-call") == 1);
   check_clean(run);
 }
 

@@ -30,7 +30,7 @@ TEST_CASE("every stored report opens whole, as text, JSON, HTML and SARIF") {
       const std::string path = change["path"];
       const bool is_wording = path.ends_with("/summary") || path.ends_with("/advice") ||
                               path.find("/details/") != std::string::npos;
-      if (is_wording && sample.path().stem() == "report-format-1-parts") continue;
+      if (is_wording && run.report["findings"][0].contains("parts")) continue;
       CHECK(change["op"] == "add");
     }
     const std::string summary = run.report["findings"][0]["summary"];
@@ -38,7 +38,7 @@ TEST_CASE("every stored report opens whole, as text, JSON, HTML and SARIF") {
     CHECK_THAT(read_file(workspace / "page.html"), Contains(summary));
     CHECK_THAT(read_file(workspace / "findings.sarif"), Contains(summary));
   }
-  CHECK(reports >= 5);
+  CHECK(reports >= 7);
 }
 
 TEST_CASE("a stored suppression file still accepts what it did") {

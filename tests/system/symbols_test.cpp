@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "common/platform/files.hpp"
 #include "tests/support/audit.hpp"
 
 using namespace test;
@@ -22,6 +23,22 @@ void check_full_stack(const Audited& run) {
 
 void objcopy(const Workspace& workspace, const Words& arguments) {
   REQUIRE(workspace.run(Words{"objcopy"} + arguments).status == 0);
+}
+
+// Leaves a stripped "app", and its debug file somewhere under "symbols" with a name that tells
+// nothing.
+void strip(const Workspace& workspace, const std::string& file) {
+  fs::create_directories(workspace / "symbols/deep");
+  objcopy(workspace, {"--only-keep-debug", file, "symbols/deep/blob"});
+  objcopy(workspace, {"--strip-all", file, "app"});
+  fs::copy_file(workspace / "app", workspace / "symbols/app");
+  fs::copy_file(program("inlined_O0"), workspace / "symbols/app.debug");
+  write_file(workspace / "symbols/notes.txt", "no ELF file");
+}
+
+Audited show_with_symbols(const Workspace& workspace) {
+  return workspace.with_report(
+      workspace.run({CLLEAK, "report", "saved.json", "--debug-dir=symbols", "--json=report.json"}));
 }
 
 }  // namespace
@@ -93,3 +110,110 @@ TEST_CASE("closed plug-ins keep their own lines, even at the same addresses") {
   CHECK(site_mark(leaks[1]) == "other plug-in");
   CHECK(leaks[1]["stack"].back()["function"] == "main");
 }
+
+TEST_CASE("a debug folder gives a stripped program its lines, in the run or from the saved report") {
+  const Workspace workspace;
+  strip(workspace, program(GENERATE("inlined_O2", "inlined_no_pie")));
+  check_full_stack(workspace.audit(EITHER_WAY, {"./app"}, {"debug-dir=symbols"}));
+
+  const Audited stripped = workspace.audit(Way::wrapper, {"./app"});
+  const std::string id = site_of(stripped.finding(Kind::leak, "buffer"))["build_id"];
+  CHECK_THAT(workspace.run({"readelf", "-n", "app"}).out, Contains("Build ID: " + id + "\n"));
+  CHECK(occurrences(stripped.err, "--debug-dir") == 1);
+  fs::rename(workspace / "report.json", workspace / "saved.json");
+  check_no_findings(
+      workspace.audit(Way::wrapper, {"./app"}, {"debug-dir=symbols", "baseline=saved.json"}));
+
+  fs::remove(workspace / "app");
+  const Audited later = show_with_symbols(workspace);
+  check_full_stack(later);
+  CHECK_FALSE(site_of(later.finding(Kind::leak, "buffer")).contains("build_id"));
+}
+
+TEST_CASE("with lines from later, bindings and recursion are as in a run that had them") {
+  const Workspace workspace;
+  const std::string name = GENERATE("extra_retain", "lost_across_functions");
+  strip(workspace, demo(name));
+  REQUIRE(workspace.run({CLLEAK, "--json=saved.json", "./app"}).status == 23);
+  const Json later = show_with_symbols(workspace).report["findings"];
+  const Json direct = workspace.audit(Way::wrapper, {demo(name)}).report["findings"];
+  REQUIRE(later.size() == 1);
+  CHECK(later[0]["count"] == direct[0]["count"]);
+  CHECK(site_of(later[0])["source"] == site_of(direct[0])["source"]);
+  CHECK(related(later[0], Role::retained) == related(direct[0], Role::retained));
+}
+
+TEST_CASE("a --debug-dir that is missing, or has no file that fits, is named") {
+  const Workspace workspace;
+  const Result missing = workspace.run({CLLEAK, "--debug-dir=nowhere", "touch", "started"});
+  CHECK(missing.status == 125);
+  CHECK_THAT(missing.err, Contains("cannot read the folder nowhere"));
+  CHECK_FALSE(fs::exists(workspace / "started"));
+
+  strip(workspace, program("inlined_O2"));
+  fs::remove(workspace / "symbols/deep/blob");
+  REQUIRE(workspace.run({CLLEAK, "--json=saved.json", "./app"}).status == 23);
+  const Audited later = show_with_symbols(workspace);
+  CHECK(site_of(later.finding(Kind::leak, "buffer"))["line"] == 0);
+  CHECK_THAT(later.err, Contains("warning: --debug-dir has no file"));
+}
+
+TEST_CASE("Rust names have no hash, so rules and baselines outlast a rebuild") {
+  const Workspace workspace;
+  const Words first = {program("rust_7ba1c0ffee5d1e93")};
+  const Words second = {program("rust_84e4b9d1019d547c")};
+  const Audited run = workspace.audit(Way::wrapper, first, {"gen-suppressions=rules"});
+  const Json stack = run.finding(Kind::leak, "buffer")["stack"];
+  CHECK(stack[0]["function"] == "pool::Pool::get");
+  CHECK(stack[1]["function"] == "pool::main::{{closure}}");
+  fs::rename(workspace / "report.json", workspace / "new.json");
+
+  // These are as the first release wrote them, and as people then wrote by hand.
+  Json old = run.report;
+  for (const char* place : {"/findings/0/stack", "/findings/0/related/0/stack"}) {
+    for (Json& frame : old[Json::json_pointer(place)]) {
+      frame["function"] = frame.value("hashed_function", frame["function"]);
+      frame.erase("hashed_function");
+    }
+  }
+  write_file(workspace / "old.json", old.dump());
+  write_file(workspace / "old.supp",
+             "leak:clCreateBuffer < ^pool::Pool::get::h7ba1c0ffee5d1e93$ < "
+             "^pool::main::_$u7b$$u7b$closure$u7d$$u7d$::h7ba1c0ffee5d1e93$\n");
+  write_file(workspace / "typed.supp", "leak:$u7b$closure$u7d$$u7d$::h*\n");
+  for (const std::string option : {"baseline=new.json", "suppressions=rules", "baseline=old.json",
+                                   "suppressions=old.supp", "suppressions=typed.supp"}) {
+    CAPTURE(option);
+    check_no_findings(workspace.audit(Way::wrapper, second, {option}));
+  }
+}
+
+#ifdef __x86_64__
+TEST_CASE("generated code gets its names from a perf map", "[plain-build]") {
+  const Workspace workspace;
+  REQUIRE(workspace.run(Words{CLLEAK, "--json=unnamed.json"} + scenario("generated_code")).status ==
+          23);
+  const Audited run =
+      workspace.audit(EITHER_WAY, scenario("generated_code map"), {"gen-suppressions=rules"});
+  const Audited known =
+      workspace.audit(Way::wrapper, scenario("generated_code map"), {"baseline=unnamed.json"});
+  for (const Audited* each : {&run, &known})
+    fs::remove("/tmp/perf-" + each->report["processes"][0]["pid"].dump() + ".map");
+  CHECK(site_of(run.finding(Kind::leak, "buffer"))["function"] == "void Pool.grow(int)");
+  CHECK_THAT(run.err, Contains("(generated code)") && !Contains("perf-PID.map"));
+  CHECK_THAT(clleak::read_file(workspace / "rules"),
+             Contains("leak:clCreateBuffer < ^void Pool.grow(int)$\n"));
+  check_no_findings(known);
+}
+
+TEST_CASE("generated code with no names says how to get them, and gets no bare rule",
+          "[plain-build]") {
+  const Workspace workspace;
+  const Audited run =
+      workspace.audit(Way::wrapper, scenario("generated_code"), {"gen-suppressions=rules"});
+  CHECK(occurrences(run.err, "-XX:+DumpPerfMapAtExit") == 1);
+  CHECK_THAT(run.err, Contains("(generated code)") && Contains("no name to match for 1 finding"));
+  CHECK_THAT(clleak::read_file(workspace / "rules"),
+             Contains("leak:^vector_add$\n") && Contains("# warning: ") && !Contains("*"));
+}
+#endif

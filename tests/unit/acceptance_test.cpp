@@ -142,7 +142,7 @@ TEST_CASE("a run is clean against its own report, and with the rules that it gen
     const Report known = analyse(run, options, {{}, "old.json", report, {}});
     REQUIRE(known.findings.empty());
     REQUIRE(known.baseline->fixed.empty());
-    REQUIRE(analyse(run, options, {parse_rules(rules_for(report), "rules"), {}, {}, {}})
+    REQUIRE(analyse(run, options, {parse_rules(rules_for(report).text, "rules"), {}, {}, {}})
                 .findings.empty());
   }
 }

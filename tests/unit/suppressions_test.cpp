@@ -30,7 +30,7 @@ bool accepts(const Rule& rule, Kind kind, const Related& path) {
   if (rule.kind && rule.kind != kind) return false;
   const std::string& first = rule.patterns.front();
   if (rule.patterns.size() > 1) {
-    const auto frames = std::span(path.stack).subspan(site_index(path.stack));
+    const auto frames = std::span(path.stack).subspan(path_start(path.stack));
     return rule.patterns.size() <= frames.size() + 1 && pattern_matches(first, path.call) &&
            std::equal(rule.patterns.begin() + 1, rule.patterns.end(), frames.begin(), in_frame);
   }
@@ -125,6 +125,7 @@ TEST_CASE("a bad rule is named by file and line") {
 
 TEST_CASE("a generated rule matches its finding, whatever the names") {
   test::Dice dice(1);
+  int with_a_rule = 0;
   for (int round = 0; round < 3000; ++round) {
     Related path{Role::path, 1, "clCreateBuffer", Stack(1 + dice.below(5))};
     for (Frame& frame : path.stack)
@@ -135,10 +136,17 @@ TEST_CASE("a generated rule matches its finding, whatever the names") {
     finding.kind = Kind::leak;
     finding.object = Object::named("two\nlines");
     finding.parts.emplace_back().related = {path};
-    const std::string text = rules_for(report);
+    const std::string text = rules_for(report).text;
     CAPTURE(text);
     const std::vector<Rule> rules = parse_rules(text, "f");
+    if (rules.empty()) {
+      REQUIRE_THAT(text, Contains("# warning: "));
+      continue;
+    }
+    ++with_a_rule;
     REQUIRE(rules.size() == 1);
+    REQUIRE(rules[0].patterns.back().find_first_not_of("^*$") != std::string::npos);
     REQUIRE(RuleIndex(rules).first_match(Kind::leak, path) == 0);
   }
+  CHECK(with_a_rule > 2000);
 }

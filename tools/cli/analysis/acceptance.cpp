@@ -10,44 +10,43 @@
 #include "tools/cli/analysis/causes.hpp"
 #include "tools/cli/analysis/merge.hpp"
 #include "tools/cli/analysis/rule_index.hpp"
+#include "tools/cli/analysis/sites.hpp"
+#include "tools/cli/analysis/totals.hpp"
 #include "tools/cli/analysis/verdict.hpp"
 #include "tools/cli/read/input_file.hpp"
 #include "tools/cli/read/saved_report.hpp"
+#include "tools/cli/symbols/debug_files.hpp"
 
 namespace clleak {
 namespace {
 
-void set_severity_of_leaks(Report& report) {
-  if (!report.leaks) return;
-  for (Finding& finding : report.findings) {
-    if (finding.kind != Kind::leak) continue;
-    const bool excused = report.leaks == Leaks::recurring && finding.trend == Trend::one_off;
-    finding.severity = excused ? Severity::note : Severity::error;
-  }
-}
-
 struct Suppressed {
   std::uint64_t whole_findings = 0;
   std::vector<std::uint64_t> hits;  // for each rule
+  std::vector<Finding> findings;
 };
 
 Suppressed suppress(std::vector<Finding>& findings, const std::vector<Rule>& rules,
-                    int num_callers) {
-  Suppressed result{0, std::vector<std::uint64_t>(rules.size())};
+                    const Report& report) {
+  Suppressed result{0, std::vector<std::uint64_t>(rules.size()), {}};
   if (rules.empty() || findings.empty()) return result;
   RuleIndex index(rules);
   for (Finding& finding : std::exchange(findings, {})) {
-    const auto first_match = [&index, kind = finding.kind](const Related& path) {
-      return index.first_match(kind, path);
+    const auto first_match = [&index, kind = finding.kind,
+                              program = program_of(finding, report)](const Related& path) {
+      return index.first_match(kind, path, program);
     };
     const auto has_rule = [&](const Related& path) { return first_match(path).has_value(); };
     const std::vector<Related> causes = whole_causes(finding);
-    Halves halves = split(std::move(finding), causes, has_rule, num_callers);
+    Halves halves = split(std::move(finding), causes, has_rule, report.num_callers);
     if (halves.taken) {
       for (const Related& path : whole_causes(*halves.taken))
         result.hits.at(first_match(path).value()) += std::max<std::uint64_t>(path.count, 1);
       (halves.rest ? halves.rest->suppressed : result.whole_findings) +=
           halves.rest ? halves.taken->count : 1;
+      Finding& taken = result.findings.emplace_back(std::move(*halves.taken));
+      taken.suppressed = taken.known = taken.count_in_baseline = 0;
+      taken.change.reset();
     }
     if (halves.rest) findings.push_back(std::move(*halves.rest));
   }
@@ -63,15 +62,19 @@ Report without_what_is_suppressed(Report baseline, const Report& report) {
     if (std::optional<Rule> rule = use.hits > 0 ? recorded_rule(use) : std::nullopt)
       rules.push_back(std::move(*rule));
   }
-  suppress(baseline.findings, rules, baseline.num_callers);
-  suppress(baseline.absorbed, rules, baseline.num_callers);
+  suppress(baseline.findings, rules, baseline);
+  suppress(baseline.absorbed, rules, baseline);
   return baseline;
 }
 
 // Returns those of the findings that are not accepted, and counts the others in the report.
 std::vector<Finding> not_accepted(std::vector<Finding> findings, const Acceptance& acceptance,
                                   Report& report) {
-  const Suppressed suppressed = suppress(findings, acceptance.rules, report.num_callers);
+  Suppressed suppressed = suppress(findings, acceptance.rules, report);
+  const bool had_some = !report.suppressed_findings.empty();
+  std::ranges::move(suppressed.findings, std::back_inserter(report.suppressed_findings));
+  if (had_some && !suppressed.findings.empty())
+    report.suppressed_findings = joined(std::move(report.suppressed_findings), report.num_callers);
   report.suppressed += suppressed.whole_findings;
   std::vector<RuleUse> uses;
   for (std::size_t i = 0; i < acceptance.rules.size(); ++i)
@@ -94,8 +97,11 @@ Acceptance Acceptance::from(const Options& options) {
     InputFile input(file, rules_limit);
     for (Rule& rule : parse_rules(input.whole(), file)) acceptance.rules.push_back(std::move(rule));
   }
-  if (!options.baseline.empty())
+  DebugFiles::check(options.debug_dirs);
+  if (!options.baseline.empty()) {
     acceptance.baseline = without_baseline(read_saved_report(options.baseline));
+    refine_stacks(*acceptance.baseline, options);  // or its frames would lack the run's new names
+  }
   return acceptance;
 }
 

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "tools/cli/analysis/causes.hpp"
+#include "tools/cli/analysis/totals.hpp"
 
 namespace clleak {
 namespace {
@@ -38,11 +39,33 @@ struct Group {
 
 using FindingLists = std::initializer_list<const std::vector<Finding>*>;
 
-std::vector<Cause> all_causes(FindingLists lists, bool all) {
+Stack without_marks(Stack stack) {
+  for (Frame& frame : stack) frame.wrapper = false;
+  return stack;
+}
+
+// Two runs need not find the same wrappers, so the paths are cut short as if there were none.
+std::vector<Related> causes_to_compare(const Finding& finding, bool all, int num_callers) {
+  const auto has_wrapper = [](const Part& part) {
+    return std::ranges::any_of(part.related, [](const Related& path) {
+      return site_index(path.stack) != path_start(path.stack);
+    });
+  };
+  if (std::ranges::none_of(finding.parts, has_wrapper)) return shown_causes(finding, all);
+  Finding plain = finding;
+  for (Part& part : plain.parts) {
+    for (Related& path : part.related) path.stack = without_marks(std::move(path.stack));
+  }
+  plain.stack = without_marks(finding.whole_stack());
+  add_up_parts(plain, num_callers);
+  return shown_causes(plain, all);
+}
+
+std::vector<Cause> all_causes(FindingLists lists, bool all, int num_callers) {
   std::vector<Cause> causes;
   for (const std::vector<Finding>* findings : lists) {
     for (const Finding& finding : *findings) {
-      for (Related& path : shown_causes(finding, all))
+      for (Related& path : causes_to_compare(finding, all, num_callers))
         causes.push_back({&finding, std::move(path)});
     }
   }
@@ -51,12 +74,17 @@ std::vector<Cause> all_causes(FindingLists lists, bool all) {
 
 std::string key_of(const Cause& cause, Likeness likeness, std::size_t most_frames) {
   const Related& path = cause.path;
-  const auto frames = std::span(path.stack).subspan(site_index(path.stack));
+  const auto frames = std::span(path.stack).subspan(path_start(path.stack));
   std::string key = fmt::format("{}\n{}\n{}", cause.finding->kind.name(),
                                 cause.finding->object.name(), path.call);
   if (likeness != Likeness::same_functions && !frames.empty())
     key += fmt::format("\n{}\n{}", frames.front().source, fmt::join(path.kernels, " "));
   for (const Frame& frame : frames.first(std::min(frames.size(), most_frames))) {
+    // Generated code has names only in a run that wrote a perf map.
+    if (frame.is_generated() && likeness == Likeness::same_functions) {
+      key += '\n';
+      continue;
+    }
     // A module goes without its version, which an upgrade of the library changes.
     key += '\n' + (!frame.function.empty() ? frame.function
                                            : frame.module.substr(0, frame.module.find(".so")));
@@ -84,7 +112,7 @@ bool has_grown(const Group& group) {
 
 bool is_growth_without_callers(const Cause* cause) {
   const Stack& stack = cause->path.stack;
-  return cause->finding->kind == Kind::growth && stack.size() == site_index(stack) + 1;
+  return cause->finding->kind == Kind::growth && stack.size() == path_start(stack) + 1;
 }
 
 std::map<std::string, Group> unmatched_groups(std::vector<Cause>& before, std::vector<Cause>& now,
@@ -104,8 +132,9 @@ std::map<std::string, Group> unmatched_groups(std::vector<Cause>& before, std::v
 
 std::map<const Finding*, Outcome> compare(const Report& baseline, FindingLists findings,
                                           int num_callers) {
-  std::vector<Cause> before = all_causes({&baseline.findings, &baseline.absorbed}, true);
-  std::vector<Cause> now = all_causes(findings, false);
+  std::vector<Cause> before =
+      all_causes({&baseline.findings, &baseline.absorbed}, true, baseline.num_callers);
+  std::vector<Cause> now = all_causes(findings, false, num_callers);
   std::map<const Finding*, Outcome> outcomes;
   const auto mark_matched = [&](const std::vector<Cause*>& causes) {
     for (Cause* cause : causes) {
@@ -134,7 +163,11 @@ std::map<const Finding*, Outcome> compare(const Report& baseline, FindingLists f
   for (const auto& [key, group] :
        unmatched_groups(before, now, Likeness::same_functions, most_frames)) {
     for (const Cause* cause : group.now) outcomes[cause->finding].grown = true;
-    outcomes[group.now.front()->finding].count_in_baseline += sum_of(group.before, &Related::count);
+    // The old count cannot be divided among several findings, so it goes to one, whatever their
+    // order.
+    const Cause* first = std::ranges::min(
+        group.now, {}, [](const Cause* cause) { return cause->finding->cause_key(); });
+    outcomes[first->finding].count_in_baseline += sum_of(group.before, &Related::count);
     mark_matched(group.before);
   }
   return outcomes;
@@ -143,7 +176,7 @@ std::map<const Finding*, Outcome> compare(const Report& baseline, FindingLists f
 std::function<bool(const Related&)> is_matched(const Outcome& outcome, int num_callers) {
   return [&outcome, num_callers](const Related& path) {
     return outcome.matched_paths.contains(
-        path_key(shortened(path.stack, static_cast<std::size_t>(num_callers))));
+        path_key(shortened(without_marks(path.stack), static_cast<std::size_t>(num_callers))));
   };
 }
 
@@ -155,7 +188,7 @@ void take_known(std::vector<Finding>& findings, const Report& baseline, int num_
   std::vector<Finding> changed;
   for (Finding& finding : findings) {
     const Outcome& outcome = outcomes[&finding];
-    const std::vector<Related> causes = shown_causes(finding);
+    const std::vector<Related> causes = causes_to_compare(finding, false, num_callers);
     Halves halves =
         split(std::move(finding), causes, is_matched(outcome, num_callers), num_callers);
     if (halves.rest) {
@@ -178,7 +211,7 @@ std::vector<Finding> fixed_since(const Report& baseline, const Report& report) {
   std::vector<Finding> fixed;
   for (const Finding& old : baseline.findings) {
     Halves halves =
-        split(old, shown_causes(old, true),
+        split(old, causes_to_compare(old, true, baseline.num_callers),
               std::not_fn(is_matched(outcomes[&old], baseline.num_callers)), baseline.num_callers);
     if (halves.taken) fixed.push_back(std::move(*halves.taken));
   }

@@ -1,6 +1,8 @@
 #include "tools/cli/analysis/causes.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "tools/cli/analysis/totals.hpp"
@@ -68,6 +70,31 @@ Halves split(Finding finding, const std::vector<Related>& causes,
   if (taken == std::ssize(causes)) return {std::move(finding), {}};
   if (taken == 0 || finding.with_role(Role::path).empty()) return {{}, std::move(finding)};
   return {half_of(finding, take, num_callers), half_of(finding, std::not_fn(take), num_callers)};
+}
+
+std::vector<Finding> split_by_site(Finding finding, int num_callers) {
+  std::map<std::string, std::vector<Part>> by_site;
+  for (const Part& part : std::exchange(finding.parts, {})) {
+    std::set<std::string> sites;
+    for (const Related* path : part.with_role(Role::path)) sites.insert(site_key(path->stack));
+    if (sites.empty()) by_site[""].push_back(part);  // it is about queues
+    for (const std::string& site : sites) {
+      by_site[site].push_back(
+          with_only(part, [&](const Related& path) { return site_key(path.stack) == site; }));
+    }
+  }
+  finding.related.clear();
+  std::vector<Finding> findings;
+  for (auto& [site, parts] : by_site) {
+    Finding& own = findings.emplace_back(finding);
+    own.parts = std::move(parts);
+    if (!own.parts.front().related.empty()) own.stack = own.parts.front().related.front().stack;
+    add_up_parts(own, num_callers);
+    // These cannot be divided, and must count once.
+    finding.suppressed = finding.known = finding.count_in_baseline = 0;
+    finding.growth.reset();
+  }
+  return findings;
 }
 
 }  // namespace clleak

@@ -26,4 +26,7 @@ struct Halves {
 Halves split(Finding finding, const std::vector<Related>& causes,
              const std::function<bool(const Related&)>& take, int num_callers);
 
+// For a finding whose stacks have changed: one finding for each site that its paths now have.
+std::vector<Finding> split_by_site(Finding finding, int num_callers);
+
 }  // namespace clleak

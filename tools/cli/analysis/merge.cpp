@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "tools/cli/analysis/sites.hpp"
 #include "tools/cli/analysis/totals.hpp"
 #include "tools/cli/analysis/verdict.hpp"
 
@@ -74,6 +75,7 @@ void add_report(Report& sum, Report& report) {
   }
   move_findings(report.findings, sum.findings, sum.processes.size());
   move_findings(report.absorbed, sum.absorbed, sum.processes.size());
+  move_findings(report.suppressed_findings, sum.suppressed_findings, sum.processes.size());
   std::move(report.processes.begin(), report.processes.end(), std::back_inserter(sum.processes));
 }
 
@@ -104,13 +106,11 @@ Report merged(std::vector<Report> reports) {
     audited = audited || report.verdict != Verdict::unaudited;
     add_report(sum, report);
   }
-  sum.findings = joined(std::move(sum.findings), sum.num_callers);
-  sum.absorbed = joined(std::move(sum.absorbed), sum.num_callers);
-  if (sum.baseline) {
-    sum.baseline->known = joined(std::move(sum.baseline->known), sum.num_callers);
-    sum.baseline->fixed = std::move(fixed);
-  }
+  for (std::vector<Finding>* findings : sum.own_findings())
+    *findings = joined(std::move(*findings), sum.num_callers);
+  if (sum.baseline) sum.baseline->fixed = std::move(fixed);
   conclude(sum, audited);
+  share_wrappers(sum);
   return sum;
 }
 

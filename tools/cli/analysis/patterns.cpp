@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "common/text/strings.hpp"
+
 namespace clleak {
 namespace {
 
@@ -38,6 +40,19 @@ bool pattern_matches(std::string_view pattern, std::string_view text) {
     text.remove_prefix(found + part.size());
     pattern.remove_prefix(part.size() + 1);
   }
+}
+
+std::vector<std::string> names_of(const Frame& frame) {
+  std::vector<std::string> names = {frame.function, frame.hashed_function,
+                                    frame.file,     last_part_of(frame.file),
+                                    frame.module,   frame.module_path};
+  std::erase(names, "");
+  return names;
+}
+
+bool pattern_matches(std::string_view pattern, const Frame& frame) {
+  return std::ranges::any_of(names_of(frame),
+                             [&](std::string_view name) { return pattern_matches(pattern, name); });
 }
 
 PatternIndex::PatternIndex(std::vector<std::string_view> patterns)

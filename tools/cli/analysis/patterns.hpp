@@ -7,10 +7,16 @@
 #include <unordered_map>
 #include <vector>
 
+#include "tools/cli/model/stack.hpp"
+
 namespace clleak {
 
 // A substring, in which * stands for anything, and ^ and $ for the two ends.
 bool pattern_matches(std::string_view pattern, std::string_view text);
+
+// The texts of a frame that a pattern is tried on. None of them is empty.
+std::vector<std::string> names_of(const Frame& frame);
+bool pattern_matches(std::string_view pattern, const Frame& frame);
 
 // Finds those of many patterns that match a text, without trying each.
 //

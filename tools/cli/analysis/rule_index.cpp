@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "common/text/strings.hpp"
-
 namespace clleak {
 
 RuleIndex::RuleIndex(std::span<const Rule> rules)
@@ -31,12 +29,9 @@ std::vector<std::string_view> RuleIndex::build_trie() {
 }
 
 std::vector<std::size_t> RuleIndex::patterns_matching(const Frame& frame) {
-  const std::string file_name = last_part_of(frame.file);
   std::vector<std::size_t> found = star_;
-  for (const std::string* text :
-       {&frame.function, &frame.file, &file_name, &frame.module, &frame.module_path}) {
-    if (text->empty()) continue;
-    const std::vector<std::size_t>& more = patterns_.matching(*text);
+  for (const std::string& name : names_of(frame)) {
+    const std::vector<std::size_t>& more = patterns_.matching(name);
     found.insert(found.end(), more.begin(), more.end());
   }
   std::ranges::sort(found);
@@ -67,24 +62,30 @@ std::vector<RuleIndex::Node> RuleIndex::step(const std::vector<Node>& from,
   return to;
 }
 
-std::optional<std::size_t> RuleIndex::first_match(const OpenEnum<Kind>& kind, const Related& path) {
+std::optional<std::size_t> RuleIndex::first_match(const OpenEnum<Kind>& kind, const Related& path,
+                                                  const std::string& program) {
   std::size_t first = rules_.size();
-  const auto reach = [&](const std::vector<Node>& nodes) {
+  const auto reach = [&](const std::vector<Node>& nodes, bool for_any_kind = true) {
     for (const Node node : nodes) {
       for (const std::size_t rule : ending_at_[node]) {
-        if (!rules_[rule].kind || kind == *rules_[rule].kind) first = std::min(first, rule);
+        if (rules_[rule].kind ? kind == *rules_[rule].kind : for_any_kind)
+          first = std::min(first, rule);
       }
     }
   };
   reach(step({root_of_single_patterns}, star_));
   reach(step({root_of_single_patterns}, patterns_matching_all(path.kernels)));
+  // It has no frame to name. A rule for any kind is about frames, and so does not reach it this
+  // way.
+  if (kind == Kind::driver_growth)
+    reach(step({root_of_single_patterns}, patterns_.matching(program)), false);
 
   std::vector<Node> chains = step({root_of_chains}, patterns_.matching(path.call));
-  const std::size_t site = site_index(path.stack);
+  const std::size_t start = path_start(path.stack);
   for (std::size_t index = 0; index < path.stack.size(); ++index) {
     const std::vector<std::size_t> patterns = patterns_matching(path.stack[index]);
     reach(step({root_of_single_patterns}, patterns));
-    if (index < site) continue;
+    if (index < start) continue;
     chains = step(chains, patterns);
     reach(chains);
   }

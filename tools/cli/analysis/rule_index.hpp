@@ -18,8 +18,9 @@ class RuleIndex {
   // The rules must outlive it.
   explicit RuleIndex(std::span<const Rule> rules);
 
-  // The position of the first rule that matches.
-  std::optional<std::size_t> first_match(const OpenEnum<Kind>& kind, const Related& path);
+  // The position of the first rule that matches. `program` is the one that has the finding.
+  std::optional<std::size_t> first_match(const OpenEnum<Kind>& kind, const Related& path,
+                                         const std::string& program = "");
 
  private:
   // The rules form a trie, with a pattern on each edge. A rule ends at the node that its patterns

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "common/text/strings.hpp"
+#include "tools/cli/model/rust_names.hpp"
 
 namespace clleak {
 namespace {
@@ -34,6 +35,12 @@ std::optional<Kind> kind_from(std::string_view typed) {
       fmt::format("unknown kind '{}' (the kinds are {}and * for any)", typed, kinds));
 }
 
+// A rule for a whole Rust name may have the hash of one build in it. It must hold for every build.
+std::string without_rust_hash(const std::string& pattern) {
+  if (!pattern.starts_with('^') || !pattern.ends_with('$')) return pattern;
+  return "^" + plain_rust_name(pattern.substr(1, pattern.size() - 2)) + "$";
+}
+
 Rule rule_from(std::string_view line) {
   if (line.starts_with('{'))
     throw std::invalid_argument(
@@ -54,6 +61,7 @@ Rule rule_from(std::string_view line) {
   }
   rule.use.rule = fmt::format("{}:{}", rule.kind ? name_of(*rule.kind) : "*",
                               fmt::join(rule.patterns, chain_link));
+  for (std::string& pattern : rule.patterns) pattern = without_rust_hash(pattern);
   return rule;
 }
 

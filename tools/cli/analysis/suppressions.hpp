@@ -15,7 +15,7 @@ inline constexpr std::string_view chain_link = " < ";
 struct Rule {
   RuleUse use;
   std::optional<Kind> kind;  // nothing for any
-  // Several are a chain: the call, its site and then each caller.
+  // Several are a chain: the call, the first frame outside the bindings, and then each caller.
   std::vector<std::string> patterns;
 };
 

@@ -79,9 +79,10 @@ void add_path(Related& sum, const Related& more) {
   sum.count += more.count;
   sum.bytes += more.bytes;
   add_missing(sum.kernels, more.kernels);
-  // The two have the same frames from the site on. A function is recursive if it was so in either.
-  const std::size_t frames = std::min(sum.stack.size() - site_index(sum.stack),
-                                      more.stack.size() - site_index(more.stack));
+  // The two have the same frames outside the bindings. A function is recursive if it was so in
+  // either.
+  const std::size_t frames = std::min(sum.stack.size() - path_start(sum.stack),
+                                      more.stack.size() - path_start(more.stack));
   for (std::size_t i = 1; i <= frames; ++i)
     sum.stack[sum.stack.size() - i].recursive |= more.stack[more.stack.size() - i].recursive;
 }
@@ -169,6 +170,15 @@ void add_up_kept_alive(Finding& finding) {
     finding.kept_alive_tree.push_back({objects, chain.size() - 1});
 }
 
+// A part from an older report has a trend, but not the figures behind it.
+OpenEnum<Trend> joint_trend(std::span<const Part> parts) {
+  OpenEnum<Trend> trend = trend_of(parts).value_or(LeakTrend()).trend;
+  for (const Part& part : parts) {
+    if (part.creations.empty() && part.trend) trend = std::max(trend, *part.trend);
+  }
+  return trend;
+}
+
 void join(Finding& sum, Finding other) {
   if (is_larger(other.parts.front(), sum.parts.front())) std::swap(sum, other);
   sum.severity = std::min(sum.severity, other.severity);
@@ -210,8 +220,7 @@ void add_up_parts(Finding& finding, int num_callers) {
   for (const Part& part : std::span(parts).subspan(1)) add_evidence(sum, part);
   drop_repeats(sum);
   if (sum.has(Figure::created)) sum.figures[Figure::created] -= count_created_twice(parts);
-  if (const auto together = sum.trend ? trend_of(parts) : std::nullopt)
-    sum.trend = std::max(*sum.trend, OpenEnum(together->trend));
+  if (sum.trend && sum.trend->known()) sum.trend = joint_trend(parts);
   std::map<std::string, std::uint64_t> by_kernel = counts_by_kernel(parts);
   std::stable_sort(sum.kernels.begin(), sum.kernels.end(), [&](const auto& one, const auto& other) {
     return by_kernel[one] > by_kernel[other];

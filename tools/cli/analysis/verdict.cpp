@@ -18,10 +18,19 @@ void put_worst_first(std::vector<Finding>& findings) {
 
 }  // namespace
 
+void set_severity_of_leaks(Report& report) {
+  if (!report.leaks) return;
+  for (std::vector<Finding>* findings : {&report.findings, &report.suppressed_findings}) {
+    for (Finding& finding : *findings) {
+      if (finding.kind != Kind::leak) continue;
+      const bool excused = report.leaks == Leaks::recurring && finding.trend == Trend::one_off;
+      finding.severity = excused ? Severity::note : Severity::error;
+    }
+  }
+}
+
 void conclude(Report& report, bool audited) {
-  put_worst_first(report.findings);
-  put_worst_first(report.absorbed);
-  if (report.baseline) put_worst_first(report.baseline->known);
+  for (std::vector<Finding>* findings : report.own_findings()) put_worst_first(*findings);
   if (!report.findings.empty() && report.findings.front().severity != Severity::note) {
     report.verdict = Verdict::findings;
   } else if (!audited && !report.lost_records) {

@@ -12,6 +12,7 @@
 #include "common/platform/processes.hpp"
 #include "common/text/strings.hpp"
 #include "tools/cli/analysis/merge.hpp"
+#include "tools/cli/analysis/sites.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/findings/audit_report.hpp"
 #include "tools/cli/output/outputs.hpp"
@@ -87,8 +88,12 @@ Delivered report_saved(std::vector<Report> reports, const CommandLine& line) {
   const Acceptance acceptance = Acceptance::from(options);
   warn_of_options_without_effect(line);
   Report report = merged(std::move(reports));
+  const bool has_moved = refine_stacks(report, options);
+  if (!has_moved && !options.debug_dirs.empty() && !report.findings.empty())
+    complain(
+        "warning: --debug-dir has no file for a frame that lacks its line; it goes by build id");
   // With nothing to accept, a saved report is shown just as it was.
-  if (!acceptance.rules.empty() || acceptance.baseline || acceptance.leaks)
+  if (has_moved || !acceptance.rules.empty() || acceptance.baseline || acceptance.leaks)
     acceptance.apply(report);
   return deliver(report, options);
 }

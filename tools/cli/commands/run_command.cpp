@@ -93,7 +93,7 @@ RunResult run_and_report(const CommandLine& line) {
   }
   outputs.clear();
   const OuterRun outer_run;
-  LiveWarnings warnings(line.options.color);
+  LiveWarnings warnings(line.options);
   const auto say_warnings = [&](const std::string& ledger) { warnings.say_new(ledger); };
   const auto serve = [&] {
     if (folder.take_notices()) std::ranges::for_each(folder.open_ledgers(), say_warnings);

@@ -1,22 +1,50 @@
 #pragma once
 
+#include <functional>
+#include <map>
+#include <set>
 #include <span>
+#include <utility>
 
 #include "common/options/options.hpp"
+#include "tools/cli/analysis/wrappers.hpp"
 #include "tools/cli/read/snapshot.hpp"
 #include "tools/cli/symbols/call_paths.hpp"
 
 namespace clleak {
 
+// Where one call path stands with one kind of finding.
+enum class Standing { faulty, free, unknown };
+
+inline Standing faulty_if(bool has_finding) {
+  return has_finding ? Standing::faulty : Standing::free;
+}
+
+using StackOfProcess = std::pair<std::size_t, ledger::Index>;
+
 // What the rules of the findings look at.
-struct Audit {
+class Audit {
+ public:
+  using Judge = std::function<Standing(std::size_t process, ledger::Index stack)>;
+
+  Audit(std::span<const Snapshot> all, const Options& settings, CallPaths& paths);
+
+  // The wrappers in it are those of --wrapper, and those that `past_wrappers` has found.
+  [[nodiscard]] const Stack& stack(std::size_t process, ledger::Index index) const;
+
+  // The same audit for one kind of finding, with the wrappers that its evidence shows. If no path
+  // is faulty, it reads no symbols.
+  [[nodiscard]] Audit past_wrappers(const Judge& judge) const;
+  // For a finding that every other path is free of.
+  [[nodiscard]] Audit past_wrappers(const std::set<StackOfProcess>& faulty) const;
+
   std::span<const Snapshot> snapshots;  // in the order of Report::processes
   const Options& options;
-  CallPaths& paths;
 
-  [[nodiscard]] const Stack& stack(std::size_t process, ledger::Index index) const {
-    return paths.of(snapshots[process], index);
-  }
+ private:
+  CallPaths& paths_;
+  Wrappers wrappers_;
+  mutable std::map<StackOfProcess, Stack> marked_;
 };
 
 }  // namespace clleak

@@ -2,8 +2,32 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace clleak {
+
+Audit past_wrappers_of_creators(const Audit& audit,
+                                const std::function<Standing(const Creator&)>& judge) {
+  return audit.past_wrappers([&](std::size_t process, ledger::Index stack) {
+    const ledger::StackRecord& counts = audit.snapshots[process].stacks[stack].counts;
+    return counts.created.count > 0 ? judge({process, stack, &counts, counts.type})
+                                    : Standing::unknown;
+  });
+}
+
+void take_callers(const Audit& audit, CreationSite& site,
+                  const std::function<bool(const Creator&)>& select,
+                  const std::function<bool(const CreationSite&)>& take) {
+  std::map<std::string, CreationSite> by_caller;
+  for (const Creator& creator : std::exchange(site, {})) {
+    const Stack& stack = audit.stack(creator.process, creator.stack);
+    const bool has_wrapper = site_index(stack) != path_start(stack);
+    (has_wrapper && select(creator) ? by_caller[site_key(stack)] : site).push_back(creator);
+  }
+  for (const auto& [key, caller] : by_caller) {
+    if (!take(caller)) site.insert(site.end(), caller.begin(), caller.end());
+  }
+}
 
 std::vector<CreationSite> creation_sites(const Audit& audit,
                                          const std::function<bool(const Creator&)>& select) {
@@ -65,7 +89,13 @@ std::vector<Finding> findings_at(const Audit& audit, const std::vector<CreationS
   return findings;
 }
 
-std::vector<Finding> live_by_site(const Audit& audit, std::size_t process) {
+std::vector<Finding> live_by_site(const Audit& whole, std::size_t process) {
+  // A path that turns its objects over may have one alive at this moment, and must not move the
+  // site back and forth between readings.
+  const Audit audit = past_wrappers_of_creators(whole, [&](const Creator& creator) {
+    if (creator.process != process) return Standing::unknown;
+    return faulty_if(creator.counts->live().count > creator.counts->released.count);
+  });
   const auto select = [&](const Creator& creator) {
     return creator.process == process && creator.counts->live().count > 0;
   };

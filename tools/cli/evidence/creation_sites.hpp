@@ -19,6 +19,18 @@ struct Creator {
 // The stacks that make one type of object at one call site.
 using CreationSite = std::vector<Creator>;
 
+// As Audit::past_wrappers, for a finding about what stacks have created. One that has created
+// nothing is no evidence: an enqueue that asks for no event does not show who should release one.
+Audit past_wrappers_of_creators(const Audit& audit,
+                                const std::function<Standing(const Creator&)>& judge);
+
+// For a finding that has a threshold. `audit` shows wrappers that `site` was grouped without. Each
+// caller of those that `take` accepts is removed from the site. The others stay, and may reach the
+// threshold together.
+void take_callers(const Audit& audit, CreationSite& site,
+                  const std::function<bool(const Creator&)>& select,
+                  const std::function<bool(const CreationSite&)>& take);
+
 // Only the stacks that `select` takes cost a symbol lookup.
 std::vector<CreationSite> creation_sites(const Audit& audit,
                                          const std::function<bool(const Creator&)>& select);
@@ -38,6 +50,6 @@ std::vector<Finding> findings_at(const Audit& audit, const std::vector<CreationS
                                  const std::function<Part(const Creator&)>& part_for);
 
 // What one process has alive now, by site. These are no faults: only their totals have a meaning.
-std::vector<Finding> live_by_site(const Audit& audit, std::size_t process);
+std::vector<Finding> live_by_site(const Audit& whole, std::size_t process);
 
 }  // namespace clleak

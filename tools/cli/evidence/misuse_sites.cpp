@@ -1,6 +1,7 @@
 #include "tools/cli/evidence/misuse_sites.hpp"
 
 #include <map>
+#include <set>
 #include <utility>
 
 namespace clleak {
@@ -20,13 +21,26 @@ Part part_of_misuse(const Audit& audit, std::size_t process, const ledger::Misus
   add_related(part, path_of(audit, Role::created, process, misuse.created, objects));
   add_related(part, path_of(audit, in_use ? Role::enqueued : Role::released, process, misuse.cause,
                             objects));
+  // Had that been a release of another type of object, the stale handle would be a wrong-type.
+  const Related cause = path_of(audit, Role::released, process, misuse.cause, objects);
+  const Related earlier =
+      path_of(audit, Role::released_earlier, process, misuse.earlier_release, objects);
+  if (earlier.call == cause.call && path_key(earlier.stack) != path_key(cause.stack))
+    add_related(part, earlier);
   return part;
 }
 
 }  // namespace
 
-std::vector<Finding> find_misuse(const Audit& audit, ledger::Misuse misuse, Kind kind,
+std::vector<Finding> find_misuse(const Audit& whole, ledger::Misuse misuse, Kind kind,
                                  Severity severity) {
+  std::set<StackOfProcess> faulty;
+  for (std::size_t process = 0; process < whole.snapshots.size(); ++process) {
+    for (const ledger::MisuseRecord& record : whole.snapshots[process].misuses) {
+      if (record.kind == misuse) faulty.emplace(process, record.stack);
+    }
+  }
+  const Audit audit = whole.past_wrappers(faulty);
   std::map<std::pair<std::string, ObjectType>, std::vector<Part>> by_site;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
     for (const ledger::MisuseRecord& record : audit.snapshots[process].misuses) {

@@ -7,7 +7,7 @@
 
 namespace clleak {
 
-std::vector<Finding> find_misuse(const Audit& audit, ledger::Misuse misuse, Kind kind,
+std::vector<Finding> find_misuse(const Audit& whole, ledger::Misuse misuse, Kind kind,
                                  Severity severity = Severity::error);
 
 }  // namespace clleak

@@ -26,10 +26,11 @@ History::Objects objects_over_time(const Snapshot& snapshot, std::size_t type) {
   return objects;
 }
 
-History::Queue queue_over_time(const Audit& audit, const Snapshot& snapshot, std::size_t slot) {
+History::Queue queue_over_time(const Audit& audit, std::size_t process, std::size_t slot) {
+  const Snapshot& snapshot = audit.snapshots[process];
   const ledger::Column& column = snapshot.queue_columns.at(slot);
   History::Queue queue;
-  queue.created = shortened(audit.paths.of(snapshot, column.stack), 1);
+  queue.created = shortened(audit.stack(process, column.stack), 1);
   for (const SampleRecord& sample : snapshot.samples) {
     if (sample.serial < column.since) continue;
     queue.depth.push_back(sample.queues.at(slot).depth);
@@ -58,7 +59,7 @@ History history_of(const Audit& audit, std::size_t process) {
   }
   for (std::size_t slot = 0; slot < ledger::queue_columns; ++slot) {
     if (snapshot.queue_columns.at(slot).since != 0)
-      history.queues.push_back(queue_over_time(audit, snapshot, slot));
+      history.queues.push_back(queue_over_time(audit, process, slot));
   }
   return history;
 }

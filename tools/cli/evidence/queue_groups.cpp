@@ -10,6 +10,21 @@
 namespace clleak {
 namespace {
 
+// What one call path has on some queues.
+struct Share {
+  std::uint64_t weight = 0;
+  std::uint64_t peak_depth = 0;
+  std::uint64_t enqueued = 0;
+
+  // Beside the busiest path, a small one still has the fault if most of its commands were in flight
+  // at once, unless they are as few as a set-up has.
+  [[nodiscard]] bool piles_up(std::uint64_t busiest_weight) const {
+    constexpr std::uint64_t most_for_a_set_up = 16;
+    return weight >= busiest_weight / 10 ||
+           (peak_depth > most_for_a_set_up && peak_depth > enqueued / 2);
+  }
+};
+
 // Nothing if no site has any weight.
 std::optional<std::string> busiest_site(const Audit& audit, const QueueSet& set, SiteFigure count) {
   std::map<std::string, std::uint64_t> by_site;
@@ -40,8 +55,33 @@ void add_queue(const Audit& audit, std::size_t process, const QueueSnapshot& que
 
 }  // namespace
 
-std::vector<QueueGroup> group_queues(const Audit& audit, const std::vector<QueueSet>& sets,
+Audit past_wrappers_of_enqueues(const Audit& audit, const std::vector<QueueSet>& sets) {
+  std::map<StackOfProcess, Share> shares;
+  std::map<std::size_t, std::uint64_t> most;  // by process
+  for (const QueueSet& set : sets) {
+    for (const QueueSnapshot* queue : set.queues) {
+      for (const auto& site : queue->sites) {
+        Share& share = shares[{set.process, site.stack}];
+        share = {share.weight + site.*set.weight, share.peak_depth + site.peak_depth,
+                 share.enqueued + site.enqueued};
+        most[set.process] = std::max(most[set.process], share.weight);
+      }
+    }
+  }
+  // A single command that was never waited for is a fault, but it is no part of a pile.
+  const bool each_counts =
+      !sets.empty() && sets.front().weight == &ledger::EnqueueSiteRecord::unwaited;
+  std::set<StackOfProcess> faulty;
+  for (const auto& [stack, share] : shares) {
+    if (share.weight > 0 && (each_counts || share.piles_up(most[stack.first])))
+      faulty.insert(stack);
+  }
+  return audit.past_wrappers(faulty);
+}
+
+std::vector<QueueGroup> group_queues(const Audit& whole, const std::vector<QueueSet>& sets,
                                      SiteFigure count) {
+  const Audit audit = past_wrappers_of_enqueues(whole, sets);
   std::map<std::string, QueueGroup> by_site;
   for (std::size_t index = 0; index < sets.size(); ++index) {
     const QueueSet& set = sets[index];

@@ -23,7 +23,10 @@ struct QueueGroup {
 };
 
 // `count` is the figure that the finding gives for each path and kernel.
-std::vector<QueueGroup> group_queues(const Audit& audit, const std::vector<QueueSet>& sets,
+std::vector<QueueGroup> group_queues(const Audit& whole, const std::vector<QueueSet>& sets,
                                      SiteFigure count);
+
+// With the wrappers that the enqueues of those sets have.
+Audit past_wrappers_of_enqueues(const Audit& audit, const std::vector<QueueSet>& sets);
 
 }  // namespace clleak

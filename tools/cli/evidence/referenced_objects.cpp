@@ -5,7 +5,9 @@
 #include <set>
 #include <utility>
 
+#include "tools/cli/evidence/creation_sites.hpp"
 #include "tools/cli/evidence/kept_alive.hpp"
+#include "tools/cli/evidence/last_arguments.hpp"
 
 namespace clleak {
 namespace {
@@ -17,8 +19,14 @@ struct Referenced {
   std::uint64_t references = 0;
   std::set<ledger::Index> names;
   std::vector<ledger::Index> keeps_alive;
+  std::set<ledger::Index> argument_sets;  // of kernels
 
-  void add(const Snapshot& snapshot, const ledger::ObjectRecord& object) {
+  // `kernel` is the name of the kernel that it is, or that was made from it.
+  void add(const Snapshot& snapshot, const ledger::ObjectRecord& object, ledger::Index kernel) {
+    constexpr std::size_t largest_table = 256;
+    if (kernel != 0 && creations.count < largest_table)
+      creations.kernels.push_back(snapshot.names.at(kernel));
+    if (object.type == ObjectType::kernel) argument_sets.insert(object.companion);
     const std::uint64_t millisecond =
         std::uint64_t{object.time} * (1000 / ledger::time_units_per_second);
     creations.add({.count = 1,
@@ -41,9 +49,18 @@ std::map<SiteAndType, std::vector<Referenced>> referenced_in(const Audit& audit,
                                                              std::size_t process) {
   const Snapshot& snapshot = audit.snapshots[process];
   std::map<std::pair<ObjectOrigin, ObjectType>, Referenced> by_origin;
+  std::map<ledger::Index, ledger::Index> kernel_of_program;
   for (const ledger::ObjectRecord& object : snapshot.objects) {
-    if (object.is_referenced())
-      by_origin[{{process, object.stack, object.kernel_name}, object.type}].add(snapshot, object);
+    if (object.type == ObjectType::kernel && object.references > 0)
+      kernel_of_program.try_emplace(object.keeps_alive.front(), object.kernel_name);
+  }
+  for (ledger::Index index = 0; index < snapshot.objects.size(); ++index) {
+    const ledger::ObjectRecord& object = snapshot.objects[index];
+    if (!object.is_referenced()) continue;
+    ledger::Index kernel = object.type == ObjectType::kernel ? object.kernel_name : 0;
+    if (object.type == ObjectType::program) kernel = kernel_of_program[index];
+    by_origin[{{process, object.stack, object.kernel_name}, object.type}].add(snapshot, object,
+                                                                              kernel);
   }
   std::map<SiteAndType, std::vector<Referenced>> by_site;
   for (auto& [key, objects] : by_origin) {
@@ -68,12 +85,18 @@ void add_parts(const Audit& audit, std::vector<Referenced>& all, ReferencedAtSit
   const bool is_brief = span.last_millisecond - span.first_millisecond < milliseconds_for_a_rate;
   std::vector<std::vector<KeptAlive>> kept = kept_alive_by(snapshot, process, std::move(roots));
 
+  const std::vector<KeptArgument> kept_arguments = site.type == ObjectType::kernel
+                                                       ? arguments_kept_by_kernels(snapshot)
+                                                       : std::vector<KeptArgument>();
+
   for (std::size_t i = 0; i < all.size(); ++i) {
     const ObjectOrigin& origin = site.origins.emplace_back(all[i].origin);
     Creations creations = all[i].creations;
     creations.process = process;
     creations.stack = origin.stack;
     creations.created = snapshot.stacks[origin.stack].counts.created.count;
+    if (creations.kernels.size() != creations.count) creations.kernels.clear();
+    std::ranges::sort(creations.kernels);  // the order of records depends on addresses
     if (is_brief) creations.first_millisecond = creations.last_millisecond = 0;
 
     Part& part = site.parts.emplace_back(
@@ -82,10 +105,19 @@ void add_parts(const Audit& audit, std::vector<Referenced>& all, ReferencedAtSit
     for (const ledger::Index name : all[i].names) part.names.push_back(snapshot.names.at(name));
     part.creations = {creations};
     part.kept_alive = std::move(kept[i]);
+    add_kept_arguments(kept_arguments, all[i].argument_sets, process, part.kept_alive);
   }
 }
 
 }  // namespace
+
+Audit past_wrappers_of_referenced(const Audit& audit, std::initializer_list<Ending> endings) {
+  return past_wrappers_of_creators(audit, [&](const Creator& creator) {
+    if (creator.counts->live().count == 0) return Standing::free;
+    const Ending ending = audit.snapshots[creator.process].process.ended;
+    return std::ranges::count(endings, ending) > 0 ? Standing::faulty : Standing::unknown;
+  });
+}
 
 std::vector<ReferencedAtSite> referenced_objects(const Audit& audit,
                                                  std::initializer_list<Ending> endings) {

@@ -24,6 +24,9 @@ struct ReferencedAtSite {
   std::vector<Part> parts;  // one for each origin
 };
 
+// With the wrappers of the objects that are left in processes that ended in one of those ways.
+Audit past_wrappers_of_referenced(const Audit& audit, std::initializer_list<Ending> endings);
+
 // For the processes that ended in one of those ways.
 std::vector<ReferencedAtSite> referenced_objects(const Audit& audit,
                                                  std::initializer_list<Ending> endings);

@@ -31,7 +31,7 @@ const std::vector<std::size_t>& Suspects::callers_of(StackOfProcess stack) {
   const auto add = [&](const std::string& key) {
     callers.push_back(caller_numbers_.try_emplace(key, caller_numbers_.size()).first->second);
   };
-  for (const Frame& frame : audit_.paths.of(audit_.snapshots[stack.first], stack.second)) {
+  for (const Frame& frame : audit_.stack(stack.first, stack.second)) {
     if (frame.binding) continue;
     add(location_key(frame));
     if (!frame.function.empty()) add(frame.module + '\0' + frame.function);

@@ -22,7 +22,6 @@ class Suspects {
     std::map<ReferenceHistory, std::uint64_t> objects;  // how many have each
     bool cut = false;
   };
-  using StackOfProcess = std::pair<std::size_t, ledger::Index>;
 
   const std::vector<std::size_t>& callers_of(StackOfProcess stack);
   std::size_t similarity(std::size_t process, ledger::Index one, ledger::Index other);

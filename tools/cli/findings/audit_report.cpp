@@ -35,7 +35,7 @@ Report analyse_briefly(const Audit& audit, const Acceptance& acceptance, RunExtr
 
 Report analyse(std::span<const Snapshot> snapshots, const Options& options,
                const Acceptance& acceptance, RunExtras extras) {
-  CallPaths paths;
+  CallPaths paths(options.debug_dirs);
   const Audit audit{snapshots, options, paths};
   Report report = analyse_briefly(audit, acceptance, std::move(extras));
   // The text has no history, whose queues would cost a symbol lookup.

@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "tools/cli/analysis/totals.hpp"
 #include "tools/cli/evidence/creation_sites.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
@@ -33,17 +34,28 @@ std::vector<Finding> find(const Audit& audit) {
   if (total < least_total) return {};
 
   const auto select = [](const Creator& creator) { return turns_over(*creator.counts); };
-  const auto part_for = [&](const Creator& creator) {
-    Part part = part_of(audit, creator, creator.counts->released);
-    part.figures[Figure::peak] = creator.counts->peak.count;
-    return part;
+  std::vector<Finding> findings;
+  const auto add_if_enough = [&](const Audit& view, const CreationSite& site) {
+    std::vector<Part> parts;
+    for (const Creator& creator : site) {
+      parts.emplace_back(part_of(view, creator, creator.counts->released)).figures[Figure::peak] =
+          creator.counts->peak.count;
+    }
+    Finding finding =
+        finding_of(view, Kind::churn, Severity::note, site.front().type, std::move(parts));
+    const bool is_enough = finding.count >= least_releases && finding.bytes >= least_total;
+    if (is_enough) findings.push_back(std::move(finding));
+    return is_enough;
   };
-  std::vector<Finding> findings =
-      findings_at(audit, creation_sites(audit, select), Kind::churn, Severity::note, part_for);
-  std::erase_if(findings, [](const Finding& finding) {
-    return finding.count < least_releases || finding.bytes < least_total;
-  });
-  return findings;
+  const Audit by_caller = past_wrappers_of_creators(
+      audit, [&](const Creator& creator) { return faulty_if(select(creator)); });
+  for (CreationSite& site : creation_sites(audit, select)) {
+    take_callers(by_caller, site, select,
+                 [&](const CreationSite& caller) { return add_if_enough(by_caller, caller); });
+    if (!site.empty()) add_if_enough(audit, site);
+  }
+  // Two wrappers may have the same caller.
+  return joined(std::move(findings), audit.options.num_callers);
 }
 
 Explanation explain(const Finding& finding) {

@@ -6,7 +6,9 @@
 #include <cmath>
 #include <map>
 
+#include "tools/cli/analysis/totals.hpp"
 #include "tools/cli/evidence/creation_sites.hpp"
+#include "tools/cli/evidence/referenced_objects.hpp"
 #include "tools/cli/evidence/samples.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
@@ -38,12 +40,10 @@ std::array<bool, ledger::object_type_count> types_worth_a_look(const Snapshot& s
   return worth;
 }
 
-// Per second, over the latter half of the rise. Nothing if these stacks of one process did not
-// grow.
-std::optional<double> growth_rate(const Snapshot& snapshot, const CreationSite& stacks) {
+// The fewest objects that these stacks of one process had alive, in each equal part of the run.
+std::vector<std::uint64_t> live_over_time(const Snapshot& snapshot, const CreationSite& stacks) {
   const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
   std::vector<std::uint64_t> live(samples.size());
-  ledger::Amount peak{};
   for (const Creator& creator : stacks) {
     const std::size_t column = column_of(snapshot, creator.stack).value();
     const std::vector<std::uint64_t> minima = minima_by_calls(
@@ -52,21 +52,41 @@ std::optional<double> growth_rate(const Snapshot& snapshot, const CreationSite& 
     for (std::size_t i = 0; i < samples.size(); ++i) {
       if (samples[i]->serial >= snapshot.site_columns.at(column).since) live[i] += minima[i];
     }
-    peak = {peak.count + creator.counts->peak.count, peak.bytes + creator.counts->peak.bytes};
   }
-  if (!growth_to_report.is_reached_by(ledger::steady_rise(live), peak.bytes_each())) return {};
+  return live;
+}
+
+// Whether it has a share in any growth: in the second half of the run, it gained more than a stray
+// object or two.
+bool rises(const Snapshot& snapshot, const Creator& creator) {
+  const std::vector<std::uint64_t> live = live_over_time(snapshot, {creator});
+  if (live.empty()) return false;
+  const auto middle = live.begin() + std::ssize(live) / 2;
+  return *std::max_element(middle, live.end()) > *middle + 2;
+}
+
+// Per second, over the latter half of the rise. Nothing if these stacks of one process did not
+// grow by that much.
+std::optional<double> growth_rate(const Snapshot& snapshot, const CreationSite& stacks,
+                                  const ledger::GrowthThreshold& threshold) {
+  const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
+  const std::vector<std::uint64_t> live = live_over_time(snapshot, stacks);
+  ledger::Amount peak{};
+  for (const Creator& creator : stacks) peak += creator.counts->peak;
+  if (!threshold.is_reached_by(ledger::steady_rise(live), peak.bytes_each())) return {};
   const auto top = static_cast<std::size_t>(std::ranges::max_element(live) - live.begin());
   return per_second(live[top] - live[top / 2], samples[top]->time - samples[top / 2]->time);
 }
 
 // Empty if the site grew in no process.
-std::vector<Part> growing_parts(const Audit& audit, const CreationSite& site) {
+std::vector<Part> growing_parts(const Audit& audit, const CreationSite& site,
+                                const ledger::GrowthThreshold& threshold) {
   std::map<std::size_t, CreationSite> by_process;
   for (const Creator& creator : site) by_process[creator.process].push_back(creator);
   std::vector<Part> parts;
   Figures rates;
   for (const auto& [process, stacks] : by_process) {
-    const std::optional<double> rate = growth_rate(audit.snapshots[process], stacks);
+    const std::optional<double> rate = growth_rate(audit.snapshots[process], stacks, threshold);
     if (!rate) continue;
     rates[Figure::per_hour] += static_cast<std::uint64_t>(std::llround(*rate * 3600));
     rates[Figure::rate_commands] += audit.snapshots[process].process.commands;
@@ -92,14 +112,45 @@ std::vector<Finding> find(const Audit& audit) {
            column_of(audit.snapshots[creator.process], creator.stack).has_value();
   };
 
+  std::vector<CreationSite> sites = creation_sites(audit, select);
+  if (sites.empty()) return {};
+
+  // A path that leaks must have the site of its leak, so that the leak can absorb its growth.
+  const auto leaks = [&](const Creator& creator) {
+    return audit.snapshots[creator.process].process.ended == Ending::exit &&
+           creator.counts->live().count > 0;
+  };
+  const auto hoards = [&](const Creator& creator) {
+    return !leaks(creator) && select(creator) && rises(audit.snapshots[creator.process], creator);
+  };
+  const Audit by_leak = past_wrappers_of_referenced(audit, {Ending::exit});
+  const Audit by_hoard = past_wrappers_of_creators(
+      audit, [&](const Creator& creator) { return faulty_if(hoards(creator)); });
+
   std::vector<Finding> findings;
-  for (const CreationSite& site : creation_sites(audit, select)) {
-    std::vector<Part> parts = growing_parts(audit, site);
-    if (parts.empty()) continue;
+  const auto add = [&](const Audit& view, const CreationSite& site,
+                       const ledger::GrowthThreshold& threshold) {
+    std::vector<Part> parts = growing_parts(view, site, threshold);
+    if (parts.empty()) return false;
     findings.push_back(
-        finding_of(audit, Kind::growth, Severity::warning, site.front().type, std::move(parts)));
+        finding_of(view, Kind::growth, Severity::warning, site.front().type, std::move(parts)));
+    return true;
+  };
+  for (CreationSite& site : sites) {
+    // If the leaks of several callers reach the threshold together, each leak absorbs its own
+    // share.
+    const bool grows = !growing_parts(audit, site, growth_to_report).empty();
+    const ledger::GrowthThreshold share =
+        grows ? ledger::GrowthThreshold{1, 1, 0} : growth_to_report;
+    take_callers(by_leak, site, leaks,
+                 [&](const CreationSite& caller) { return add(by_leak, caller, share); });
+    take_callers(by_hoard, site, hoards, [&](const CreationSite& caller) {
+      return add(by_hoard, caller, growth_to_report);
+    });
+    add(audit, site, growth_to_report);
   }
-  return findings;
+  // Two wrappers may have the same caller.
+  return joined(std::move(findings), audit.options.num_callers);
 }
 
 Explanation explain(const Finding& finding) {

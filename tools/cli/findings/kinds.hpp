@@ -11,10 +11,10 @@
 #include "tools/cli/evidence/audit.hpp"
 #include "tools/cli/model/finding.hpp"
 
-#define CLLEAK_DECLARE_KIND(id, ...)             \
-  namespace id {                                 \
-  std::vector<Finding> find(const Audit& audit); \
-  Explanation explain(const Finding& finding);   \
+#define CLLEAK_DECLARE_KIND(id, ...)           \
+  namespace id {                               \
+  std::vector<Finding> find(const Audit&);     \
+  Explanation explain(const Finding& finding); \
   }
 
 namespace clleak::kinds {

@@ -7,7 +7,10 @@
 
 namespace clleak::kinds::late_call {
 
-std::vector<Finding> find(const Audit& audit) {
+std::vector<Finding> find(const Audit& whole) {
+  const Audit audit = whole.past_wrappers([&](std::size_t process, ledger::Index stack) {
+    return faulty_if(whole.snapshots[process].stacks[stack].counts.late_calls > 0);
+  });
   const auto type_of = [](const Creator& creator) -> std::optional<ObjectType> {
     const ledger::StackRecord& stack = *creator.counts;
     if (stack.late_calls == 0) return {};

@@ -1,10 +1,13 @@
 // leak: the program still had a reference after a normal exit and all destructors.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "tools/cli/analysis/trend.hpp"
 #include "tools/cli/evidence/suspects.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
+#include "tools/cli/symbols/bindings.hpp"
 
 namespace clleak::kinds::leak {
 namespace {
@@ -19,35 +22,107 @@ std::string rate_of(const Creations& leaks) {
 }
 
 std::string describe_trend(const Finding& finding) {
-  if (finding.trend == Trend::one_off) return "one-off: no call path leaked more than once";
-  if (finding.trend == Trend::bounded) return "a bounded set: it did not go on growing in this run";
   const std::optional<LeakTrend> trend = trend_of(finding.parts);
+  if (finding.trend == Trend::one_off) {
+    return trend && trend->creations.kernels.size() > 1
+               ? "one-off: a fixed set of different kernels"
+               : "one-off: no call path leaked more than once";
+  }
+  if (finding.trend == Trend::bounded) return "a bounded set: it did not go on growing in this run";
   return "kept leaking as the program ran" +
          (trend && trend->trend == Trend::kept_leaking ? rate_of(trend->creations) : "");
 }
 
+// Tells one call of the program's into a binding from another. Empty if the stack has no binding.
+std::string call_into_binding(const Stack& stack) {
+  const std::size_t start = path_start(stack);
+  if (start == 0 || binding_of(stack.front()).empty()) return {};
+  const Frame& entry = stack[start - 1];
+  return (entry.function.empty() ? location_key(entry) : entry.function) + path_key(stack);
+}
+
+// The binding's frame, if one call into it both created the objects and retained them, and their
+// owner did release them later. The program cannot have asked for that. It can with two calls, as
+// in cl::Kernel(created, true), or by never letting the binding's own object go.
+const Frame* frame_of_bindings_fault(const Finding& finding) {
+  for (const Part& part : finding.parts) {
+    const std::vector<const Related*> paths = part.with_role(Role::path);
+    const std::string creation = paths.empty() ? "" : call_into_binding(paths.front()->stack);
+    const auto is_in_creation = [&](const Related* path) {
+      return call_into_binding(path->stack) == creation;
+    };
+    if (creation.empty() || std::ranges::all_of(part.with_role(Role::released), is_in_creation))
+      continue;
+    for (const Related* suspect : part.with_role(Role::suspect)) {
+      if (suspect->call != paths.front()->call && is_in_creation(suspect))
+        return &suspect->stack.front();
+    }
+  }
+  return nullptr;
+}
+
+// Says so if the call that has no release is not the user's.
+std::optional<Detail> describe_owner(const Finding& finding) {
+  const std::vector<const Related*> retains = finding.suspect_retains();
+  if (const Frame* frame = frame_of_bindings_fault(finding); frame != nullptr && !retains.empty()) {
+    return Detail{"inside",
+                  fmt::format("{} calls the suspect {} by itself, in {}", binding_of(*frame),
+                              retains.front()->call, name_and_place(*frame))};
+  }
+  const Stack& stack = finding.stack_to_change();
+  if (stack.empty()) return {};
+  const Frame& site = stack[site_index(stack)];
+  // A library whose source is at hand is most likely a part of the user's own project.
+  if (site.module.find(".so") == std::string::npos || (retains.empty() && !site.source.empty()))
+    return {};
+  return Detail{
+      "inside",
+      site.module +
+          "; if you only use that library, and call its clean-up, the fault is not yours"};
+}
+
+// The first thing that it says must be safe, whichever of the possible faults is the true one.
 std::string advice_for(const Finding& finding) {
+  if (const Frame* frame = frame_of_bindings_fault(finding)) {
+    return fmt::format(
+        "The fault is in {}, not in your code. Report it there, and avoid this call meanwhile.",
+        binding_of(*frame));
+  }
   const ObjectWords words = functions_for(finding.object);
-  const std::vector<const Related*> suspects = finding.with_role(Role::suspect);
-  if (!suspects.empty() && suspects.front()->call.starts_with("clRetain")) {
-    return fmt::format("Remove the suspect {}, or give it a {} of its own.", words.retain,
-                       words.release);
+  if (!finding.suspect_retains().empty()) {
+    // If that retain has an owner, removing it would destroy the object under that owner.
+    return fmt::format(
+        "Call {} when the owner of the suspect {} has finished with it. If nothing there keeps "
+        "the handle, you can drop that retain instead.",
+        words.release, words.retain);
   }
-  std::string aside;
-  if (suspects.empty() && !finding.with_role(Role::retained).empty()) {
-    aside = fmt::format(", and once more for every {}", words.retain);
-  } else if (site_index(finding.whole_stack()) > 0) {
-    aside = ", or let the wrapper that owns it be destroyed";
-  } else if (!finding.calls.empty() && finding.calls.front().starts_with("clEnqueue")) {
-    aside = ", or pass NULL if the event is not needed";
+  const char* which = finding.count == 1 ? "it" : "each";
+  const std::string release = fmt::format("Call {} on {} after its last use", words.release, which);
+  if (finding.with_role(Role::suspect).empty() && !finding.with_role(Role::retained).empty())
+    return fmt::format("{}, and once more for every {}.", release, words.retain);
+  if (const Stack& stack = finding.whole_stack();
+      path_start(stack) > 0 && !binding_of(stack.front()).empty()) {
+    return fmt::format(
+        "Let the {} object that owns {} be destroyed. If the handle was taken out of that, call "
+        "{}.",
+        binding_of(stack.front()), which, words.release);
   }
-  return fmt::format("Call {} on {} after its last use{}.", words.release,
-                     finding.count == 1 ? "it" : "each", aside);
+  // Others from the same paths were released, so the release is there but does not reach these.
+  if (const std::uint64_t created = finding.figure(Figure::created); created > finding.count) {
+    return release +
+           (created - finding.count < finding.count
+                ? ". Few are released now: look for a variable that is overwritten, as in a loop."
+                : ". Most are released already: look for a branch or an early return that skips "
+                  "it.");
+  }
+  const bool is_event = !finding.calls.empty() && finding.calls.front().starts_with("clEnqueue");
+  return release + (is_event ? ", or pass NULL if the event is not needed." : ".");
 }
 
 }  // namespace
 
-std::vector<Finding> find(const Audit& audit) {
+std::vector<Finding> find(const Audit& whole) {
+  const Audit audit = past_wrappers_of_referenced(whole, {Ending::exit});
   std::vector<Finding> findings;
   Suspects suspects(audit);
   for (ReferencedAtSite& site : referenced_objects(audit, {Ending::exit})) {
@@ -67,6 +142,7 @@ Explanation explain(const Finding& finding) {
       advice_for(finding)};
   if (const std::uint64_t created = finding.figure(Figure::created); created > finding.count)
     words.summary += fmt::format(", of {} created this way", with_commas(created));
+  if (std::optional<Detail> owner = describe_owner(finding)) words.details.push_back(*owner);
   if (finding.has(Figure::too_many_paths)) {
     words.details.push_back(
         {"unsure",

@@ -6,9 +6,11 @@
 
 namespace clleak::kinds::live_at_death {
 
-std::vector<Finding> find(const Audit& audit) {
+std::vector<Finding> find(const Audit& whole) {
+  const auto endings = {Ending::signal, Ending::no_exit_hook};
+  const Audit audit = past_wrappers_of_referenced(whole, endings);
   std::vector<Finding> findings;
-  for (ReferencedAtSite& site : referenced_objects(audit, {Ending::signal, Ending::no_exit_hook})) {
+  for (ReferencedAtSite& site : referenced_objects(audit, endings)) {
     findings.push_back(finding_of(audit, Kind::live_at_death, Severity::warning, site.type,
                                   std::move(site.parts)));
   }

@@ -19,7 +19,12 @@ ledger::Amount at_fault(const Audit& audit, const Creator& creator) {
 
 }  // namespace
 
-std::vector<Finding> find(const Audit& audit) {
+std::vector<Finding> find(const Audit& whole) {
+  const Audit audit = whole.past_wrappers([&](std::size_t process, ledger::Index stack) {
+    const Creator creator{process, stack, &whole.snapshots[process].stacks[stack].counts};
+    if (at_fault(whole, creator).count > 0) return Standing::faulty;
+    return creator.counts->open_mappings.count == 0 ? Standing::free : Standing::unknown;
+  });
   const auto type_of = [&](const Creator& creator) -> std::optional<ObjectType> {
     if (at_fault(audit, creator).count == 0) return {};
     return creator.counts->mapped_type;

@@ -17,7 +17,9 @@ Explanation explain(const Finding& finding) {
             "Give the pointer one owner, and set it to NULL once it has been freed."};
   }
   return {amount_of(finding) + " released more often than owned", details_of_bad_call(finding),
-          fmt::format("Drop one of the releases, or call {} wherever the handle gains an owner.",
+          // To drop the wrong release would leave one of two owners with a dead handle.
+          fmt::format("Call {} where the handle gains its second owner. If it has only one, drop "
+                      "the later release, or clear the handle at the first.",
                       functions_for(finding.object).retain)};
 }
 

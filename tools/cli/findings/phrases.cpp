@@ -6,6 +6,7 @@
 
 #include "common/platform/processes.hpp"
 #include "tools/cli/analysis/totals.hpp"
+#include "tools/cli/symbols/function_names.hpp"
 
 namespace clleak {
 
@@ -46,6 +47,24 @@ std::string amount_of(const Finding& finding) {
   return amount_of(ObjectTotal{finding.object, finding.count, finding.bytes});
 }
 
+std::string amounts_of(const std::vector<ObjectTotal>& objects) {
+  std::vector<std::string> amounts;
+  amounts.reserve(objects.size());
+  for (const ObjectTotal& total : objects) amounts.push_back(amount_of(total));
+  return listed(amounts);
+}
+
+std::string address_of(const Frame& frame) {
+  return frame.is_generated() ? fmt::format("{:#x} (generated code)", frame.offset)
+                              : fmt::format("{}+{:#x}", frame.module, frame.offset);
+}
+
+std::string name_and_place(const Frame& frame) {
+  return (frame.function.empty() ? "" : without_long_template_arguments(frame.function) + " at ") +
+         (frame.file.empty() ? address_of(frame)
+                             : fmt::format("{}:{}", last_part_of(frame.file), frame.line));
+}
+
 std::vector<Detail> details_of_bad_call(const Finding& finding) {
   std::vector<Detail> details;
   const std::uint64_t index = finding.figure(Figure::index);
@@ -58,6 +77,11 @@ std::vector<Detail> details_of_bad_call(const Finding& finding) {
   }
   if (const std::uint64_t calls = finding.figure(Figure::calls); calls > finding.count)
     details.push_back({"times", with_commas(calls)});
+  if (!finding.with_role(Role::released_earlier).empty()) {
+    details.push_back({"reused",
+                       "the earlier release was of another object at this address; a stale handle "
+                       "to that one may have released this one"});
+  }
   if (finding.has(Figure::blocked))
     details.push_back({"blocked", "the driver never saw the call, as --on-misuse asks"});
   return details;

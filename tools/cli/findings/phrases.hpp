@@ -22,6 +22,12 @@ ObjectWords functions_for(const Object& object);
 // "3 buffers (384 B)"
 std::string amount_of(const ObjectTotal& objects);
 std::string amount_of(const Finding& finding);
+std::string amounts_of(const std::vector<ObjectTotal>& objects);
+
+// For a frame with no line: "libx.so+0x1a2b".
+std::string address_of(const Frame& frame);
+// "load at cache.cpp:12"
+std::string name_and_place(const Frame& frame);
 
 // How the handle reached the call, how often, and whether the driver saw it.
 std::vector<Detail> details_of_bad_call(const Finding& finding);

@@ -76,7 +76,13 @@ class Stall {
 
 }  // namespace
 
-std::vector<Finding> find(const Audit& audit) {
+std::vector<Finding> find(const Audit& whole) {
+  std::set<StackOfProcess> faulty;
+  for (std::size_t process = 0; process < whole.snapshots.size(); ++process) {
+    for (const Wait& wait : whole.snapshots[process].user_event_waits)
+      faulty.emplace(process, wait.created);
+  }
+  const Audit audit = whole.past_wrappers(faulty);
   std::map<std::pair<std::string, Fate>, Stall> by_site;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
     for (const Wait& wait : audit.snapshots[process].user_event_waits) {

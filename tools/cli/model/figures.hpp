@@ -33,6 +33,7 @@
   FIGURE(index,                   of_largest_part) \
   FIGURE(limit,                   of_largest_part) \
   FIGURE(live,                    sum) \
+  FIGURE(live_kernels,            maximum) \
   FIGURE(memory_after,            of_largest_part) \
   FIGURE(memory_at_peak,          of_largest_part) \
   FIGURE(memory_before,           of_largest_part) \

@@ -18,18 +18,36 @@ void Creations::add(const Creations& more) {
   last_call = std::max(last_call, more.last_call);
   first_millisecond = std::min(first_millisecond, more.first_millisecond);
   last_millisecond = std::max(last_millisecond, more.last_millisecond);
+  kernels.insert(kernels.end(), more.kernels.begin(), more.kernels.end());
   calls_in_run = more.calls_in_run;
   commands_in_run = more.commands_in_run;
 }
 
 const Stack& Finding::whole_stack() const {
-  const std::string shown = path_key(stack);
+  const std::string shown = key_from(stack, site_index(stack));
   for (const Part& part : parts) {
     for (const Related* path : part.with_role(Role::path)) {
-      if (path_key(path->stack).starts_with(shown)) return path->stack;
+      if (key_from(path->stack, site_index(path->stack)).starts_with(shown)) return path->stack;
     }
   }
   return stack;
+}
+
+std::vector<const Related*> Finding::suspect_retains() const {
+  std::vector<const Related*> suspects = with_role(Role::suspect);
+  std::erase_if(suspects,
+                [&](const Related* path) { return std::ranges::count(calls, path->call) > 0; });
+  return suspects;
+}
+
+std::vector<const Related*> Finding::paths_to_change() const {
+  std::vector<const Related*> retains = suspect_retains();
+  return retains.empty() ? with_role(Role::path) : retains;
+}
+
+const Stack& Finding::stack_to_change() const {
+  const std::vector<const Related*> retains = suspect_retains();
+  return retains.empty() ? stack : retains.front()->stack;
 }
 
 std::string Finding::cause_key() const {

@@ -23,10 +23,10 @@ enum class Severity { error, warning, note };
 template <>
 inline constexpr auto enum_names<Severity> = name_list("error", "warning", "note");
 
-enum class Role { path, created, enqueued, suspect, retained, released };
+enum class Role { path, created, enqueued, suspect, retained, released, released_earlier };
 template <>
 inline constexpr auto enum_names<Role> = name_list("path", "created", "enqueued", "suspect",
-                                                   "retained", "released");
+                                                   "retained", "released", "released-earlier");
 
 // Of a leak, mildest first.
 enum class Trend { one_off, bounded, kept_leaking };
@@ -100,6 +100,8 @@ struct Creations {
   std::uint64_t created = 0;  // by that stack in all, released ones too
   std::uint64_t calls_in_run = 0;
   std::uint64_t commands_in_run = 0;
+  // For a few kernels, or programs that have live kernels: a kernel's name for each object.
+  std::vector<std::string> kernels{};
 
   // Extends it over more objects of the same process.
   void add(const Creations& more);
@@ -183,6 +185,11 @@ struct Finding : Evidence {
 
   // `stack`, with the frames that the report leaves out.
   [[nodiscard]] const Stack& whole_stack() const;
+  // The suspects other than the creation itself.
+  [[nodiscard]] std::vector<const Related*> suspect_retains() const;
+  // Those if there are any, or else its own paths; and the commonest of them.
+  [[nodiscard]] std::vector<const Related*> paths_to_change() const;
+  [[nodiscard]] const Stack& stack_to_change() const;
   // Findings with the same key have one cause.
   [[nodiscard]] std::string cause_key() const;
 

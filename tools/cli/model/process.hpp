@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/text/strings.hpp"
 #include "tools/cli/model/objects.hpp"
 #include "tools/cli/model/stack.hpp"
 
@@ -82,6 +83,11 @@ struct Process {
   std::uint64_t ignored_objects = 0;
   std::optional<State> state;
   std::optional<History> history;
+
+  // The name of its file, without the folder.
+  [[nodiscard]] std::string program() const {
+    return command.empty() ? "" : last_part_of(command.front());
+  }
 
   bool operator==(const Process&) const = default;
 };

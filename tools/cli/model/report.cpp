@@ -4,6 +4,16 @@
 
 namespace clleak {
 
+std::vector<std::vector<Finding>*> Report::own_findings() {
+  std::vector lists = {&findings, &absorbed, &suppressed_findings};
+  if (baseline) lists.push_back(&baseline->known);
+  return lists;
+}
+
+std::string program_of(const Finding& finding, const Report& report) {
+  return finding.processes.empty() ? "" : report.processes[finding.processes.front()].program();
+}
+
 bool fails_the_run(Severity severity, FailOn fail_on) {
   switch (fail_on) {
     case FailOn::error: return severity == Severity::error;

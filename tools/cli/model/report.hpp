@@ -48,12 +48,19 @@ struct Report {
   std::vector<Finding> absorbed;  // growth that a leak at the same site accounts for
   std::optional<Leaks> leaks;     // the option that gave leaks their severity, if that is known
   int num_callers = usual_num_callers;
-  std::uint64_t suppressed = 0;  // whole findings
+  std::uint64_t suppressed = 0;              // whole findings
+  std::vector<Finding> suppressed_findings;  // those, and the suppressed paths of others
   std::vector<RuleUse> suppressions;
   std::optional<BaselineUse> baseline;
 
+  // Each list of findings that its processes had, whether they were accepted or not.
+  std::vector<std::vector<Finding>*> own_findings();
+
   bool operator==(const Report&) const = default;
 };
+
+// The program of the finding's first process. Empty if that is unknown.
+std::string program_of(const Finding& finding, const Report& report);
 
 bool fails_the_run(Severity severity, FailOn fail_on);
 

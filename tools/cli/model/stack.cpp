@@ -7,23 +7,34 @@
 
 namespace clleak {
 
+std::size_t path_start(const Stack& stack) {
+  const auto start = std::ranges::find(stack, false, &Frame::binding);
+  return start != stack.end() ? static_cast<std::size_t>(start - stack.begin()) : 0;
+}
+
 std::size_t site_index(const Stack& stack) {
-  const auto site = std::ranges::find(stack, false, &Frame::binding);
-  return site != stack.end() ? static_cast<std::size_t>(site - stack.begin()) : 0;
+  const auto site = std::ranges::find_if(
+      stack, [](const Frame& frame) { return !frame.binding && !frame.wrapper; });
+  return site != stack.end() ? static_cast<std::size_t>(site - stack.begin()) : path_start(stack);
 }
 
 std::string location_key(const Frame& frame) {
-  return frame.line > 0 ? fmt::format("{}:{:09}", frame.file, frame.line)
-                        : fmt::format("{}+{:016x}", frame.module_path, frame.offset);
+  if (frame.line > 0) return fmt::format("{}:{:09}", frame.file, frame.line);
+  // A JIT compiler puts a function at another address in each process, and each time it compiles
+  // it.
+  if (frame.is_generated() && !frame.function.empty()) return frame.function;
+  return fmt::format("{}+{:016x}", frame.module_path, frame.offset);
 }
 
 std::string site_key(const Stack& stack) {
   return stack.empty() ? "" : location_key(stack[site_index(stack)]);
 }
 
-std::string path_key(const Stack& stack) {
+std::string path_key(const Stack& stack) { return key_from(stack, path_start(stack)); }
+
+std::string key_from(const Stack& stack, std::size_t first) {
   std::string key;
-  for (const Frame& frame : std::span(stack).subspan(site_index(stack)))
+  for (const Frame& frame : std::span(stack).subspan(std::min(first, stack.size())))
     key += location_key(frame) + '\0';
   return key;
 }

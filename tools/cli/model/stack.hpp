@@ -17,25 +17,37 @@ struct Frame {
   std::string source;  // the text of the line; not in a binding
   bool inlined = false;
   bool recursive = false;  // further frames of this function were folded into this one
-  bool binding = false;    // between the call site and OpenCL
+  bool binding = false;    // between the program and OpenCL
+  bool wrapper = false;    // passed over on the way from the bindings to the call site
+  std::string build_id{};  // of the module, in hexadecimal; only if there is no line
+  // A Rust function's name with its hash and escapes, which stored rules may be written for.
+  std::string hashed_function{};
+
+  // Whether the code is in no module, as when a JIT compiler made it.
+  [[nodiscard]] bool is_generated() const { return module.empty() && file.empty(); }
 
   // NOLINTNEXTLINE(modernize-use-nullptr,readability-implicit-bool-conversion): misreads <=>
   std::strong_ordering operator<=>(const Frame&) const = default;
 };
 
-using Stack = std::vector<Frame>;  // innermost first
+// Innermost first: the bindings, the wrappers, the call site, and then its callers.
+using Stack = std::vector<Frame>;
 
-// The index of the call site: the first frame outside the bindings, or 0 if there is none.
+// The index of the first frame outside the bindings, or 0 if there is none. Rules and baselines
+// start here, since what counts as a wrapper can change from run to run.
+std::size_t path_start(const Stack& stack);
+// The index of the call site: the first frame that is neither a binding nor a wrapper.
 std::size_t site_index(const Stack& stack);
 
 // The same for one source location in every process, wherever its module was loaded. Copies of a
 // line, as from inlining or unrolling, are one location.
 std::string location_key(const Frame& frame);
-// Of the call site alone, and of the site with all its callers.
+// Of the call site alone, of all frames outside the bindings, and of all from an index on.
 std::string site_key(const Stack& stack);
 std::string path_key(const Stack& stack);
+std::string key_from(const Stack& stack, std::size_t first);
 
-// At most `frames` frames. Those of the bindings are cut first, so the call site always stays.
+// At most `frames` frames. Bindings and wrappers are cut first, so the call site always stays.
 Stack shortened(const Stack& stack, std::size_t frames);
 
 }  // namespace clleak

@@ -2,17 +2,44 @@
 
 #include <nlohmann/json.hpp>
 
+#include "tools/cli/findings/phrases.hpp"
+#include "tools/cli/output/entries.hpp"
+#include "tools/cli/output/hints.hpp"
 #include "tools/cli/output/json_report.hpp"
 
 namespace clleak {
 
 const char* page_template();  // made by cmake/EmbedPage.cmake
 
-std::string to_html(const Report& report, const std::string& folder) {
-  const std::string json =
-      R"({"folder":)" +
-      nlohmann::json(folder).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) +
-      R"(,"report":)" + to_json_text(report, JsonLayout::compact) + "}";
+namespace {
+
+// What the page shows beyond the JSON report, so that it folds and words things as the text does.
+nlohmann::json view_of(const Report& report, const Options& options, const std::string& folder) {
+  nlohmann::json view = {{"folder", folder},
+                         {"status", exit_status(report, options)},
+                         {"endings", nlohmann::json::array()},
+                         {"entries", nlohmann::json::array()}};
+  for (const Process& process : report.processes) view["endings"].push_back(how_it_ended(process));
+  std::vector<const Finding*> faults;
+  for (const Entry& entry : folded_entries(report)) {
+    nlohmann::json json = {{"summary", entry.words.summary}, {"advice", entry.words.advice}};
+    for (const Finding* finding : entry.findings) {
+      json["findings"].push_back(finding - report.findings.data());
+      if (finding->severity != Severity::note) faults.push_back(finding);
+    }
+    view["entries"].push_back(std::move(json));
+  }
+  view["hints"] = hints_for_missing_lines(faults);
+  return view;
+}
+
+}  // namespace
+
+std::string to_html(const Report& report, const Options& options, const std::string& folder) {
+  const std::string json = R"({"view":)" +
+                           view_of(report, options, folder)
+                               .dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) +
+                           R"(,"report":)" + to_json_text(report, JsonLayout::compact) + "}";
   // With no '<' in it, no name can end the script element or start a comment there.
   std::string data;
   for (const char letter : json) letter == '<' ? data.append("\\u003c") : data.append(1, letter);

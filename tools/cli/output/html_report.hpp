@@ -7,6 +7,6 @@
 namespace clleak {
 
 // One page that needs no other file. Paths under `folder` are shown relative to it.
-std::string to_html(const Report& report, const std::string& folder);
+std::string to_html(const Report& report, const Options& options, const std::string& folder);
 
 }  // namespace clleak

@@ -59,6 +59,9 @@ static void to_json(Json& json, const Frame& frame) {
   put_if_set(json, "inlined", frame.inlined);
   put_if_set(json, "recursive", frame.recursive);
   put_if_set(json, "binding", frame.binding);
+  put_if_set(json, "wrapper", frame.wrapper);
+  put_if_set(json, "build_id", frame.build_id);
+  put_if_set(json, "hashed_function", frame.hashed_function);
 }
 
 static void to_json(Json& json, const Related& related) {
@@ -93,6 +96,7 @@ static void to_json(Json& json, const Creations& creations) {
           {"milliseconds", std::array{creations.first_millisecond, creations.last_millisecond}},
           {"calls_in_run", creations.calls_in_run},
           {"commands_in_run", creations.commands_in_run}};
+  put_if_set(json, "kernels", creations.kernels);
 }
 
 static void to_json(Json& json, const KeptAlive& kept) {
@@ -246,6 +250,7 @@ std::string to_json_text(const Report& report, JsonLayout layout) {
                {"processes", report.processes},
                {"findings", report.findings},
                {"absorbed", report.absorbed}};
+  put_if_set(json, "suppressed_findings", report.suppressed_findings);
   if (report.leaks) json["leaks"] = name_of(*report.leaks);
   put_if_set(json, "baseline", report.baseline);
   // A path need not be UTF-8, but JSON must be. Escaping the rest keeps it safe to print.

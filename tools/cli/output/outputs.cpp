@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "common/platform/processes.hpp"
+#include "common/text/numbers.hpp"
 #include "common/text/printable.hpp"
 #include "tools/cli/output/html_report.hpp"
 #include "tools/cli/output/json_report.hpp"
@@ -11,6 +12,19 @@
 #include "tools/cli/output/text_report.hpp"
 
 namespace clleak {
+namespace {
+
+std::string rules_with_warning(const Report& report) {
+  GeneratedRules rules = rules_for(report);
+  if (rules.findings_without_rule > 0) {
+    complain("warning: --gen-suppressions has no name to match for " +
+             counted(rules.findings_without_rule, "finding") +
+             ", and writes no rule of bare wildcards");
+  }
+  return std::move(rules.text);
+}
+
+}  // namespace
 
 void complain(std::string_view message) {
   write_all(standard_error, "clleak: " + printable(message) + "\n");
@@ -36,11 +50,13 @@ Outputs::Outputs(const Options& options, int pid)
           {"--json", &Options::json,
            [](const Report& report, auto&) { return to_json_text(report); }},
           {"--html", &Options::html,
-           [](const Report& report, auto&) { return to_html(report, working_folder()); }},
+           [this](const Report& report, auto&) {
+             return to_html(report, options_, working_folder());
+           }},
           {"--sarif", &Options::sarif,
            [](const Report& report, auto&) { return to_sarif(report, working_folder()); }},
           {"--gen-suppressions", &Options::gen_suppressions,
-           [](const Report& report, auto&) { return rules_for(report); }},
+           [](const Report& report, auto&) { return rules_with_warning(report); }},
           {"--log-file", &Options::log_file,
            [this](const Report& report, const OutputFile& file) {
              return text(report, file.is_terminal());

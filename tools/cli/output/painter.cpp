@@ -3,6 +3,7 @@
 #include "common/platform/files.hpp"
 #include "common/platform/processes.hpp"
 #include "common/text/printable.hpp"
+#include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/symbols/function_names.hpp"
 
 namespace clleak {
@@ -21,8 +22,7 @@ std::string Painter::frame(const Frame& frame) const {
   std::string_view file = frame.file;
   if (file.starts_with(folder + "/") && !folder.empty()) file.remove_prefix(folder.size() + 1);
   const std::string location =
-      paint(file.empty() ? fmt::format("{}+{:#x}", frame.module, frame.offset)
-                         : fmt::format("{}:{}", file, frame.line),
+      paint(file.empty() ? address_of(frame) : fmt::format("{}:{}", file, frame.line),
             fmt::fg(fmt::terminal_color::cyan));
   const std::string name = paint(without_long_template_arguments(frame.function));
   return (name.empty() ? location : name + " at " + location) +
@@ -37,10 +37,13 @@ std::string Painter::row(std::string_view label, const std::string& painted) con
   return fmt::format("  {} {}\n", paint(fmt::format("{:<7}", label), faint), painted);
 }
 
-std::string Painter::where(const Stack& stack) const {
+std::string Painter::source_of(const Stack& stack, const std::string& indent) const {
   const std::string source = stack.empty() ? "" : stack[site_index(stack)].source;
-  return row("where", site(stack)) +
-         (source.empty() ? "" : row("", paint("| ", faint) + paint(source)));
+  return source.empty() ? "" : row("", indent + paint("| ", faint) + paint(source));
+}
+
+std::string Painter::where(const Stack& stack) const {
+  return row("where", site(stack)) + source_of(stack);
 }
 
 Painter painter_for(Color color, bool to_terminal) {

@@ -7,6 +7,7 @@
 #include <cctype>
 #include <tuple>
 
+#include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/output/explanation.hpp"
 #include "tools/cli/output/kind_help.hpp"
 
@@ -106,9 +107,7 @@ class SarifWriter {
                                  : Json{{"uri", as_uri(path)}, {"uriBaseId", "SRCROOT"}}}};
     if (frame.line > 0) physical["region"] = {{"startLine", frame.line}};
     return {{"physicalLocation", physical},
-            {"message",
-             message(frame.function.empty() ? fmt::format("{}+{:#x}", frame.module, frame.offset)
-                                            : frame.function)}};
+            {"message", message(frame.function.empty() ? address_of(frame) : frame.function)}};
   }
 
   [[nodiscard]] Json stack(const Related& path) const {
@@ -121,7 +120,7 @@ class SarifWriter {
   // The same as a stack, in the form that GitHub shows: from the outermost caller to the call.
   [[nodiscard]] Json code_flow(const Related& path) const {
     Json steps = Json::array();
-    for (std::size_t index = path.stack.size(); index-- > site_index(path.stack);)
+    for (std::size_t index = path.stack.size(); index-- > path_start(path.stack);)
       steps.push_back({{"location", location(path.stack[index])}});
     steps.back()["location"]["message"] = message(title_of(path));
     return {{"message", message(title_of(path))},
@@ -131,7 +130,7 @@ class SarifWriter {
   // Code scanning can only mark a line of the project, so a library's leak is put on its caller.
   [[nodiscard]] Frame frame_to_mark(const Finding& finding, const Report& report) const {
     const auto own = std::ranges::find_if(finding.stack, [&](const Frame& frame) {
-      return !frame.binding && frame.file.starts_with(folder_);
+      return !frame.binding && !frame.wrapper && frame.file.starts_with(folder_);
     });
     if (own != finding.stack.end()) return *own;
     if (!finding.stack.empty()) return finding.stack[site_index(finding.stack)];

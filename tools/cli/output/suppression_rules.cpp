@@ -1,9 +1,12 @@
 #include "tools/cli/output/suppression_rules.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <set>
-#include <span>
+#include <vector>
 
 #include "common/text/printable.hpp"
 #include "tools/cli/analysis/absorb.hpp"
@@ -14,50 +17,69 @@
 namespace clleak {
 namespace {
 
-// What a rule cannot spell becomes a *.
-std::string pattern_for(const Frame& frame) {
-  std::string name = !frame.function.empty() ? frame.function : frame.module;
-  if (name.empty()) return "*";
+// What a rule cannot spell becomes a *. With nothing left that it can spell, it is a bare *.
+std::string pattern_for(std::string name) {
   const bool is_plain = printable(name) == name;
   for (std::size_t i = 0; i < name.size(); ++i) {
     const bool is_odd = !is_plain && std::isprint(static_cast<unsigned char>(name[i])) == 0;
     if (is_odd || (name[i] == ' ' && (name[i + 1] == '#' || name[i + 1] == '<'))) name[i] = '*';
   }
-  return "^" + name + "$";
+  return name.find_first_not_of("^*$") == std::string::npos ? "*" : "^" + name + "$";
 }
 
-std::string rule_for(const Finding& finding, const Related& path, std::size_t num_callers) {
+// The call and its first frames. Empty if none of those has a name.
+std::string chain_for(const Related& path, std::size_t num_callers) {
   // Enough to tell one caller from another, and few enough to outlast changes further out.
   constexpr std::size_t most_frames = 4;
-  const auto frames = std::span(path.stack).subspan(site_index(path.stack));
-  if (frames.empty()) return finding.kind.name() + ":*";
+  const std::size_t end =
+      std::min(path.stack.size(), site_index(path.stack) + std::min(most_frames, num_callers));
+  std::vector<std::string> patterns;
+  for (std::size_t index = path_start(path.stack); index < end; ++index) {
+    const Frame& frame = path.stack[index];
+    patterns.push_back(pattern_for(!frame.function.empty() ? frame.function : frame.module));
+  }
+  while (!patterns.empty() && patterns.back() == "*") patterns.pop_back();
+  if (patterns.empty()) return {};
   const bool is_name =
       !path.call.empty() && std::ranges::all_of(path.call, [](unsigned char letter) {
         return std::isalnum(letter) != 0 || letter == '_';
       });
-  std::string rule = finding.kind.name() + ":" + (is_name ? path.call : "*");
-  for (const Frame& frame : frames.first(std::min({frames.size(), most_frames, num_callers})))
-    rule.append(chain_link).append(pattern_for(frame));
-  return rule;
+  return fmt::format("{}{}{}", is_name ? path.call : "*", chain_link,
+                     fmt::join(patterns, chain_link));
+}
+
+// Empty if there is nothing to name. A rule of wildcards would hide the findings of every program.
+std::string rule_for(const Finding& finding, const Related& path, const Report& report) {
+  std::string patterns = chain_for(path, static_cast<std::size_t>(report.num_callers));
+  if (patterns.empty() && path.kernels.size() == 1) patterns = pattern_for(path.kernels.front());
+  if (finding.kind == Kind::driver_growth) patterns = pattern_for(program_of(finding, report));
+  return patterns.empty() || patterns == "*" ? "" : finding.kind.name() + ":" + patterns;
 }
 
 }  // namespace
 
-std::string rules_for(const Report& report) {
-  std::string text = "# For clleak --suppressions. Each rule is kind:call < site < caller < ...\n";
+GeneratedRules rules_for(const Report& report) {
+  GeneratedRules result{
+      "# For clleak --suppressions. Each rule is kind:call < frame < caller < ...\n"};
   std::set<std::string> written;
   const auto add_rules = [&](const Finding& finding) {
     std::string rules;
+    bool lacks_one = false;
     for (const Related& path : whole_causes(finding)) {
-      const std::string rule =
-          rule_for(finding, path, static_cast<std::size_t>(report.num_callers));
-      if (written.insert(rule).second) rules += rule + '\n';
+      const std::string rule = rule_for(finding, path, report);
+      lacks_one = lacks_one || rule.empty();
+      if (!rule.empty() && written.insert(rule).second) rules += rule + '\n';
     }
-    if (!rules.empty()) text += "\n# " + printable(explain(finding).summary) + '\n' + rules;
+    if (lacks_one) {
+      ++result.findings_without_rule;
+      rules +=
+          "# warning: a path has no name to match, so it has no rule; a baseline can accept it\n";
+    }
+    if (!rules.empty()) result.text += "\n# " + printable(explain(finding).summary) + '\n' + rules;
   };
   for (const Finding& finding : report.findings) add_rules(finding);
   for (const Finding* growth : growth_beyond_its_leak(report)) add_rules(*growth);
-  return text;
+  return result;
 }
 
 }  // namespace clleak

@@ -3,20 +3,17 @@
 #include <fmt/color.h>
 
 #include <algorithm>
-#include <set>
-#include <span>
 #include <utility>
 
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/output/ctest_dialect.hpp"
 #include "tools/cli/output/explanation.hpp"
-#include "tools/cli/symbols/function_names.hpp"
+#include "tools/cli/output/hints.hpp"
+#include "tools/cli/output/text_entry.hpp"
 
 namespace clleak {
 namespace {
 
-// The JSON report has them all.
-constexpr std::size_t most_paths = 5;
 constexpr std::size_t most_processes = 10;
 
 std::string shown_command(const Process& process) {
@@ -37,17 +34,7 @@ class TextWriter : Painter {
 
   std::string write() {
     write_processes();
-    bool in_notes = false;
-    for (const Finding& finding : report_.findings) {
-      if (finding.severity != Severity::note || options_.fail_on == FailOn::note ||
-          options_.show_notes) {
-        write_finding(finding);
-      } else if (!options_.quiet) {
-        if (!std::exchange(in_notes, true)) text_ += '\n';
-        text_ += title(finding, explain(finding)) +
-                 (finding.stack.empty() ? "" : "; see " + site(finding.stack)) + '\n';
-      }
-    }
+    write_findings();
     write_acceptance();
     write_gaps();
     write_summary();
@@ -69,7 +56,7 @@ class TextWriter : Painter {
   void write_processes() {
     std::size_t shown = 0;
     for (const Process& process : report_.processes) {
-      if (shown++ == most_processes) {
+      if (shown++ == most_processes && !options_.verbose) {
         text_ += fmt::format("clleak: and {} more\n",
                              with_commas(report_.processes.size() - most_processes));
         return;
@@ -83,13 +70,6 @@ class TextWriter : Painter {
     }
   }
 
-  static std::string amounts(const std::vector<ObjectTotal>& objects) {
-    std::vector<std::string> parts;
-    parts.reserve(objects.size());
-    for (const ObjectTotal& total : objects) parts.push_back(amount_of(total));
-    return listed(parts);
-  }
-
   void write_state(const State& state) {
     if (state.memory != 0) row("memory", byte_size(state.memory) + " resident");
     const std::uint64_t proven = state.proven_depth.value_or(state.depth);
@@ -100,160 +80,42 @@ class TextWriter : Painter {
                     (state.held_bytes == 0
                          ? ""
                          : ", holding " + byte_size(state.held_bytes) + " of released memory"));
-    if (!state.objects.empty()) row("objects", paint(amounts(state.objects)));
+    if (!state.objects.empty()) row("objects", paint(amounts_of(state.objects)));
     for (const State::Site& from : state.sites) {
       row(&from == state.sites.data() ? "most" : "",
-          paint(amounts({from.objects})) + " from " + site(from.stack));
+          paint(amount_of(from.objects)) + " from " + site(from.stack));
     }
   }
 
-  void write_finding(const Finding& finding) {
-    const Explanation words = explain(finding);
-    text_ +=
-        fmt::format("\n{}{}\n", defect_line(finding, report_, options_), title(finding, words));
-    if (!finding.stack.empty() || !finding.related.empty()) write_site(finding.stack);
-    write_paths(finding);
-    write_origin(finding);
-    write_related(finding);
-    for (const Detail& detail : words.details) row(detail.label, paint(detail.text));
-    if (!finding.kept_alive.empty()) {
-      row("holds", paint(amounts(finding.kept_alive) + " that the program has released"));
-    }
-    const auto accepted = [&](const char* label, std::uint64_t count, const char* text) {
-      if (count != 0) row(label, with_commas(count) + text);
-    };
-    accepted("before", finding.count_in_baseline, " in the baseline");
-    accepted("known", finding.known, " more, on paths that the baseline has");
-    accepted("hidden", finding.suppressed, " more, on paths that are suppressed");
-    row("fix", paint(words.advice, fmt::fg(fmt::terminal_color::green)));
-  }
-
-  void write_site(const Stack& stack) {
-    text_ += where(stack);
-    if (stack.empty()) return;
-    const Frame& frame = stack[site_index(stack)];
-    if (frame.file.empty() && !frame.module.empty() &&
-        modules_without_lines_.insert(frame.module).second) {
-      row("", paint(fmt::format(
-                        "(no line numbers for {}: build it with -g, or install its debug files)",
-                        frame.module),
-                    faint));
-    }
-  }
-
-  // `prefix` goes before the first caller.
-  void write_callers(std::string_view label, const std::string& prefix, const Stack& whole) {
-    const Stack stack = shortened(whole, static_cast<std::size_t>(options_.num_callers));
-    const std::size_t first = site_index(stack) + 1;
-    if (first >= stack.size() && !prefix.empty()) row(label, prefix + "no known caller");
-    for (std::size_t i = first; i < stack.size(); ++i) {
-      row(i == first ? label : "",
-          (i == first ? prefix : std::string(prefix.size(), ' ')) + frame(stack[i]));
-    }
-  }
-
-  // Calls `write` for the first few, with a label and a count of even width.
-  template <class Write>
-  void write_counted(std::string_view label, std::span<const Related* const> entries, Write write) {
-    const std::size_t shown = std::min(entries.size(), most_paths);
-    for (std::size_t i = 0; i < shown; ++i) {
-      const std::size_t width = with_commas(entries.front()->count).size();
-      write(i == 0 ? label : "", fmt::format("{:>{}}x ", with_commas(entries[i]->count), width),
-            *entries[i]);
-    }
-    if (shown < entries.size()) {
-      row("", paint(fmt::format("and {}; --json lists them all",
-                                counted(entries.size() - shown, "more path")),
-                    faint));
-    }
-  }
-
-  void write_paths(const Finding& finding) {
-    if (const auto paths = finding.with_role(Role::path); paths.size() > 1) {
-      write_counted("from", paths, [&](auto label, auto prefix, const Related& path) {
-        write_callers(label, prefix, path.stack);
-      });
-    } else {
-      write_callers("from", "", finding.stack);
-    }
-  }
-
-  // The call, its site and the nearest few callers.
-  void write_calls(std::string_view label, std::span<const Related* const> entries,
-                   std::size_t callers, bool with_source = false) {
-    write_counted(label, entries, [&](auto first_label, auto prefix, const Related& path) {
-      row(first_label, prefix + paint(path.call) + " in " + site(path.stack));
-      const std::string indent(prefix.size(), ' ');
-      const std::size_t first = site_index(path.stack);
-      if (with_source && first < path.stack.size() && !path.stack[first].source.empty()) {
-        row("", indent + paint("| ", faint) + paint(path.stack[first].source));
+  // Returns the findings that it has shown in full.
+  std::vector<const Finding*> write_entries(EntryWriter& writer) {
+    // CTest counts one defect for each finding, and shows the lines that follow it.
+    const bool folds = !options_.verbose && options_.dialect == Dialect::none;
+    const bool notes_in_full =
+        options_.fail_on == FailOn::note || options_.show_notes || options_.verbose;
+    std::vector<const Finding*> in_full;
+    bool in_notes = false;
+    for (const Entry& entry : folds ? folded_entries(report_) : single_entries(report_)) {
+      const Finding& finding = entry.first();
+      if (finding.severity != Severity::note || notes_in_full) {
+        text_ += fmt::format("\n{}{}\n{}", defect_line(finding, report_, options_),
+                             title(finding, entry.words), writer.rows_of(entry));
+        in_full.insert(in_full.end(), entry.findings.begin(), entry.findings.end());
+      } else if (!options_.quiet) {
+        if (!std::exchange(in_notes, true)) text_ += '\n';
+        text_ += title(finding, entry.words) +
+                 (finding.stack.empty() ? "" : "; see " + site(finding.stack)) + '\n';
       }
-      for (std::size_t i = first + 1; i <= first + callers && i < path.stack.size(); ++i) {
-        row("", indent + "from " + frame(path.stack[i]));
-      }
-    });
-  }
-
-  void write_related(const Finding& finding) {
-    const auto enqueued = finding.with_role(Role::enqueued);
-    const auto created = finding.with_role(Role::created);
-    if (finding.with_role(Role::path).empty()) {  // it is about queues
-      if (!enqueued.empty()) write_calls("also", std::span(enqueued).subspan(1), 1);
-      if (!created.empty())
-        row(finding.object.name(), "created in " + site(created.front()->stack));
-      return;
     }
-    constexpr std::size_t callers_of_a_cause = 3;
-    write_calls("created", created, 1);
-    write_calls(finding.kind == Kind::stalled ? "waiting" : "used by", enqueued, 1);
-    auto suspects = finding.with_role(Role::suspect);
-    const auto is_creation = [&](const Related* path) {
-      return std::ranges::count(finding.calls, path->call) > 0;
-    };
-    const bool creation_unpaired = std::erase_if(suspects, is_creation) > 0;
-    write_calls("suspect", suspects, callers_of_a_cause, true);
-    if (creation_unpaired)
-      row(suspects.empty() ? "suspect" : "",
-          suspects.empty() ? "the creation: every retain has a release near it"
-                           : "and the creation");
-    write_calls("retain", finding.with_role(Role::retained), 1);
-    const bool is_cause = finding.kind != Kind::leak;
-    write_calls("release", finding.with_role(Role::released), is_cause ? callers_of_a_cause : 1,
-                is_cause);
+    return in_full;
   }
 
-  void write_origin(const Finding& finding) {
-    const bool about_commands =
-        !finding.related.empty() && finding.related[0].role == Role::enqueued;
-    std::string call = about_commands ? finding.related[0].call : listed(finding.calls);
-    const auto bindings = std::span(finding.stack).first(site_index(finding.stack));
-    // The outermost is the one that the program's line names.
-    const auto named = std::find_if(bindings.rbegin(), bindings.rend(), [](const Frame& frame) {
-      return is_opencl_binding(frame.function);
-    });
-    if (named != bindings.rend())
-      call += ", through " + without_long_template_arguments(named->function);
-    if (!call.empty()) row("call", paint(call));
-    if (!finding.kernels.empty()) row("kernel", paint(listed(finding.kernels)));
-    if (!finding.names.empty()) row("name", paint(listed(finding.names)));
-    if (report_.processes.size() > 1) write_processes_of(finding);
-  }
-
-  void write_processes_of(const Finding& finding) {
-    const bool many_hosts = std::ranges::any_of(finding.processes, [&](std::size_t index) {
-      return report_.processes[index].host != report_.processes[finding.processes.front()].host;
-    });
-    std::vector<std::string> pids;
-    std::set<std::pair<std::size_t, std::string>> ranks;  // in the order of their numbers
-    for (const std::size_t index : finding.processes) {
-      const Process& process = report_.processes[index];
-      pids.push_back(std::to_string(process.pid) + (many_hosts ? " on " + process.host : ""));
-      if (!process.rank.empty()) ranks.emplace(process.rank.size(), process.rank);
-    }
-    std::vector<std::string> rank_names(ranks.size());
-    std::ranges::transform(ranks, rank_names.begin(), [](const auto& rank) { return rank.second; });
-    if (!ranks.empty()) row("rank", paint(listed(rank_names)));
-    row("pid", paint(listed(pids)));
+  void write_findings() {
+    EntryWriter writer(report_, options_, *this);
+    std::vector<std::string> hints = hints_for_missing_lines(write_entries(writer));
+    if (writer.has_left_out()) hints.emplace_back("--verbose shows every finding, path and frame");
+    if (!hints.empty()) text_ += '\n';
+    for (const std::string& hint : hints) text_ += paint("hint: " + hint, faint) + '\n';
   }
 
   void write_acceptance() {
@@ -328,7 +190,6 @@ class TextWriter : Painter {
   const Options& options_;
 
   std::string text_;
-  std::set<std::string> modules_without_lines_;
 };
 
 }  // namespace

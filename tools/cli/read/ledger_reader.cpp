@@ -7,6 +7,7 @@
 
 #include "common/platform/mappings.hpp"
 #include "common/text/strings.hpp"
+#include "tools/cli/read/build_id.hpp"
 #include "tools/cli/read/input_file.hpp"
 #include "tools/cli/read/ledger_file.hpp"
 #include "tools/cli/read/ledger_files.hpp"
@@ -49,22 +50,12 @@ class SnapshotBuilder {
     check_objects();
     add_retain_history(retain_history);
     add_misuses(misuses);
+    add_last_arguments();
     add_queues(queues, sites);
     add_user_event_waits(user_event_waits);
     add_samples(samples);
+    add_warnings();
     describe_process();
-    return std::move(snapshot_);
-  }
-
-  Snapshot build_warnings() {
-    read_stacks();
-    snapshot_.process.pid = header_.pid;
-    file_.require(header_.warning_count <= header_.warnings.size(), "it has too many warnings");
-    for (const ledger::LiveWarning& warning :
-         std::span(header_.warnings).first(header_.warning_count)) {
-      check_origin(warning.stack, 0);
-      snapshot_.warnings.push_back({text(warning.message), warning.stack});
-    }
     return std::move(snapshot_);
   }
 
@@ -108,7 +99,8 @@ class SnapshotBuilder {
     const auto modules = file_.read_table<ModuleRecord>();
     text_ = file_.read_table<TextByte>();
     for (const auto& module : modules) {
-      snapshot_.modules.push_back({text(module.path), text(module.build_id)});
+      const std::string id = text(module.build_id);
+      snapshot_.modules.push_back({text(module.path), build_id_text(id.data(), id.size())});
     }
     std::uint64_t frames_used = 0;
     for (StackRecord stack : stacks) {
@@ -163,10 +155,27 @@ class SnapshotBuilder {
                     "a misuse has no known kind");
       check_type(misuse.type);
       check_type(misuse.expected);
-      for (const Index stack : {misuse.stack, misuse.created, misuse.cause})
+      for (const Index stack : {misuse.stack, misuse.created, misuse.cause, misuse.earlier_release})
         check_origin(stack, misuse.kernel_name);
       check_origin(0, misuse.name);
       snapshot_.misuses.push_back(misuse);
+    }
+  }
+
+  void add_last_arguments() {
+    for (const ledger::LastArgument& argument : header_.last_arguments) {
+      if (argument.created == 0) return;
+      check_origin(argument.created, 0);
+      snapshot_.last_arguments.push_back(argument);
+    }
+  }
+
+  void add_warnings() {
+    file_.require(header_.warning_count <= header_.warnings.size(), "it has too many warnings");
+    for (const ledger::LiveWarning& warning :
+         std::span(header_.warnings).first(header_.warning_count)) {
+      check_origin(warning.stack, 0);
+      snapshot_.warnings.push_back({text(warning.message), warning.stack});
     }
   }
 
@@ -276,8 +285,6 @@ bool looks_like_ledger(const std::string& path) {
 Snapshot read_ledger(const std::string& path) { return SnapshotBuilder(path).build(true); }
 
 Snapshot read_totals(const std::string& path) { return SnapshotBuilder(path).build(false); }
-
-Snapshot read_warnings(const std::string& path) { return SnapshotBuilder(path).build_warnings(); }
 
 Snapshot snapshot_without_ledger(int pid, int error) {
   Snapshot snapshot;

@@ -14,9 +14,6 @@ Snapshot read_ledger(const std::string& path);
 // Likewise, but without the single objects, so it is quick however many there are.
 Snapshot read_totals(const std::string& path);
 
-// Likewise, but only the pid, the live warnings and the stacks.
-Snapshot read_warnings(const std::string& path);
-
 // Stands for a process whose layer could not make a ledger. `error` is an errno value.
 Snapshot snapshot_without_ledger(int pid, int error);
 

@@ -78,7 +78,7 @@ std::optional<Finding> absorbed_growth_of(Finding& leak) {
   growth.severity = Severity::warning;
   growth.object = leak.object;
   growth.stack = leak.stack;
-  growth.stack.resize(std::min(leak.stack.size(), site_index(leak.stack) + 1));
+  growth.stack.resize(std::min(leak.stack.size(), path_start(leak.stack) + 1));
   growth.calls = leak.calls;
   growth.processes = leak.processes;
   growth.related = {{Role::path, growth.count, leak.related.front().call, growth.stack}};

@@ -7,6 +7,7 @@
 #include <array>
 #include <stdexcept>
 
+#include "tools/cli/model/rust_names.hpp"
 #include "tools/cli/read/input_file.hpp"
 #include "tools/cli/read/older_reports.hpp"
 
@@ -116,6 +117,10 @@ static void from_json(const Json& json, Frame& frame) {
   get_if_present(json, "inlined", frame.inlined);
   get_if_present(json, "recursive", frame.recursive);
   get_if_present(json, "binding", frame.binding);
+  get_if_present(json, "wrapper", frame.wrapper);
+  get_if_present(json, "build_id", frame.build_id);
+  get_if_present(json, "hashed_function", frame.hashed_function);
+  tidy_rust_name(frame);
 }
 
 static void from_json(const Json& json, Related& related) {
@@ -154,6 +159,7 @@ static void from_json(const Json& json, Creations& creations) {
   json.at("milliseconds").at(1).get_to(creations.last_millisecond);
   json.at("calls_in_run").get_to(creations.calls_in_run);
   json.at("commands_in_run").get_to(creations.commands_in_run);
+  get_if_present(json, "kernels", creations.kernels);
 }
 
 static void from_json(const Json& json, KeptAlive& kept) {
@@ -301,14 +307,14 @@ Report from_json_text(std::string_view text) {
     get_if_present(json, "num_callers", report.num_callers);
     report.num_callers = std::clamp(report.num_callers, 1, max_num_callers);
     get_if_present(json, "suppressed", report.suppressed);
+    get_if_present(json, "suppressed_findings", report.suppressed_findings);
     get_if_present(json, "suppressions", report.suppressions);
     get_if_present(json, "baseline", report.baseline);
     report.leaks = value_named<Leaks>(json.value("leaks", ""));
     json.contains("absorbed") ? void(json.at("absorbed").get_to(report.absorbed))
                               : recover_absorbed_growth(report);
-    require_processes(report, report.findings);
-    require_processes(report, report.absorbed);
-    if (report.baseline) require_processes(report, report.baseline->known);
+    for (const std::vector<Finding>* findings : report.own_findings())
+      require_processes(report, *findings);
     return report;
   } catch (const Json::exception& problem) {
     throw as_runtime_error(problem);

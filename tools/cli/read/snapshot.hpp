@@ -15,7 +15,7 @@ namespace clleak {
 
 struct Module {
   std::string path;
-  std::string build_id;
+  std::string build_id;  // in hexadecimal
 
   bool operator==(const Module&) const = default;
 };
@@ -65,6 +65,7 @@ struct Snapshot {
   std::vector<ledger::RetainReleaseRecord>
       retain_history;  // of referenced objects, by object and stack
   std::vector<ledger::MisuseRecord> misuses;
+  std::vector<ledger::LastArgument> last_arguments;
   std::vector<std::string> unknown_extensions;
   ledger::Load all_queues{};
   std::uint64_t depth = 0;                     // commands that are not known to have finished

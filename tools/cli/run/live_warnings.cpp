@@ -4,14 +4,32 @@
 
 #include "common/ledger/run_protocol.hpp"
 #include "common/platform/terminal.hpp"
+#include "tools/cli/analysis/causes.hpp"
+#include "tools/cli/evidence/creation_sites.hpp"
+#include "tools/cli/findings/audit_report.hpp"
 #include "tools/cli/read/ledger_file.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
-#include "tools/cli/symbols/call_paths.hpp"
 
 namespace clleak {
+namespace {
 
-LiveWarnings::LiveWarnings(Color color)
-    : painter_(painter_for(color, is_terminal(standard_error))) {}
+// A warning has one stack, and it takes the other paths to tell which of its frames are wrappers.
+// So this gives the stacks that a report would show now, by their paths.
+std::map<std::string, Stack> stacks_with_wrappers(const Audit& audit) {
+  std::map<std::string, Stack> stacks;
+  for (const auto& findings : {analyse_briefly(audit, {}).findings, live_by_site(audit, 0)}) {
+    for (const Finding& finding : findings) {
+      for (const Related& path : whole_causes(finding))
+        stacks.try_emplace(path.call + path_key(path.stack), path.stack);
+    }
+  }
+  return stacks;
+}
+
+}  // namespace
+
+LiveWarnings::LiveWarnings(const Options& options)
+    : options_(options), painter_(painter_for(options.color, is_terminal(standard_error))) {}
 
 void LiveWarnings::say_new(const std::string& ledger) {
   try {
@@ -22,12 +40,16 @@ void LiveWarnings::say_new(const std::string& ledger) {
 }
 
 void LiveWarnings::read_and_say(const std::string& ledger) {
-  const Snapshot snapshot = read_warnings(ledger);
-  CallPaths paths;
+  const Snapshot snapshot = read_totals(ledger);
+  CallPaths paths(options_.debug_dirs);
+  const Audit audit{{&snapshot, 1}, options_, paths};
+  std::map<std::string, Stack> stacks = stacks_with_wrappers(audit);
   for (std::size_t& said = said_[ledger]; said < snapshot.warnings.size(); ++said) {
     const LiveWarning& warning = snapshot.warnings[said];
     if (warning.message.empty()) continue;
-    const Stack& stack = paths.of(snapshot, warning.stack);
+    const Stack& own = audit.stack(0, warning.stack);
+    const Stack& stack =
+        stacks.try_emplace(snapshot.stacks[warning.stack].call + path_key(own), own).first->second;
     write_all(standard_error,
               "clleak: " + painter_.paint(warning.message, style_of(Severity::warning)) +
                   report_hint(snapshot.process.pid) + "\n" +

@@ -8,6 +8,7 @@
 #include "tools/cli/model/stack.hpp"
 #include "tools/cli/read/snapshot.hpp"
 #include "tools/cli/symbols/module_symbols.hpp"
+#include "tools/cli/symbols/perf_map.hpp"
 #include "tools/cli/symbols/source_line.hpp"
 
 namespace clleak {
@@ -15,11 +16,16 @@ namespace clleak {
 // Turns recorded stacks into the report's. It reads symbols only for the stacks asked for.
 class CallPaths {
  public:
-  // Has no frames of the loader, of layers or below main, and recursion is folded.
-  const Stack& of(const Snapshot& snapshot, ledger::Index stack);
+  explicit CallPaths(std::vector<std::string> debug_dirs) : debug_files_(std::move(debug_dirs)) {}
 
-  // Call it before the snapshots go. The symbols stay.
-  void forget_stacks() { stacks_.clear(); }
+  // Has no frames of the loader, of layers or below main, and recursion is folded.
+  Stack of(const Snapshot& snapshot, ledger::Index stack);
+
+  // A stack from a saved report, with lines for the frames whose debug files are now at hand.
+  Stack with_lines(const Stack& saved, const std::string& call);
+
+  // A running process goes on adding to its map.
+  void forget_perf_maps() { perf_maps_.clear(); }
 
  private:
   struct Located {
@@ -27,12 +33,14 @@ class CallPaths {
     std::string identity;  // of its function, if that is known
   };
 
-  std::vector<Located> locate(const Snapshot& snapshot, const RawStack& raw);
-  Stack resolve(const Snapshot& snapshot, const RawStack& raw);
+  void add_frames(const Module& module, std::uint64_t offset, std::vector<Located>& frames);
+  static Stack join(std::vector<Located> frames, const std::string& call);
   ModuleSymbols& symbols_of(const Module& module);
+  const PerfMap& perf_map_of(int pid);
 
+  DebugFiles debug_files_;
   std::map<std::pair<std::string, std::string>, ModuleSymbols> modules_;
-  std::map<const RawStack*, Stack> stacks_;
+  std::map<int, PerfMap> perf_maps_;
   SourceLines source_lines_;
 };
 

@@ -1,6 +1,9 @@
 #include "tools/cli/symbols/elf_file.hpp"
 
+#include <elfutils/libdwelf.h>
 #include <gelf.h>
+
+#include "tools/cli/read/build_id.hpp"
 
 namespace clleak {
 
@@ -31,6 +34,28 @@ bool ElfFile::exports(std::string_view symbol) const {
     }
   }
   return false;
+}
+
+bool ElfFile::has_section(std::string_view name) const {
+  std::size_t names = 0;
+  elf_getshdrstrndx(elf_.get(), &names);
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr) continue;
+    const char* own = elf_strptr(elf_.get(), names, header.sh_name);
+    if (own != nullptr && own == name) return true;
+  }
+  return false;
+}
+
+bool ElfFile::has_debug_information() const {
+  return has_section(".debug_info") || has_section(".zdebug_info");
+}
+
+std::string ElfFile::build_id() const {
+  const void* bytes = nullptr;
+  const auto size = elf_ ? dwelf_elf_gnu_build_id(elf_.get(), &bytes) : 0;
+  return size > 0 ? build_id_text(bytes, static_cast<std::size_t>(size)) : "";
 }
 
 bool ElfFile::contains(std::string_view bytes) const {

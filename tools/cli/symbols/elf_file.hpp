@@ -20,6 +20,10 @@ class ElfFile {
   [[nodiscard]] bool is_dynamic_program() const;
   // It reads only the dynamic symbols, so that no debug file is opened for it.
   [[nodiscard]] bool exports(std::string_view symbol) const;
+  [[nodiscard]] bool has_section(std::string_view name) const;
+  [[nodiscard]] bool has_debug_information() const;
+  // In hexadecimal. Empty if it has none.
+  [[nodiscard]] std::string build_id() const;
   [[nodiscard]] bool contains(std::string_view bytes) const;
   // The first C string that ends so, or an empty one.
   [[nodiscard]] std::string string_ending_in(std::string_view end) const;

@@ -3,7 +3,6 @@
 #include <cxxabi.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <memory>
 
@@ -69,20 +68,17 @@ std::string without_long_template_arguments(std::string_view name) {
   std::size_t open = 0;
   int depth = 0;
   for (const char letter : name) {
-    const bool in_operator = result.ends_with("operator") || result.ends_with("operator<");
+    // A Rust name may start with its type in such brackets, and that is the part to read.
+    const bool is_no_template =
+        result.empty() || result.ends_with("operator") || result.ends_with("operator<");
     result += letter;
-    if (letter == '<' && !in_operator && depth++ == 0) open = result.size();
+    if (letter == '<' && !is_no_template && depth++ == 0) open = result.size();
     if (letter == '>' && depth > 0 && --depth == 0 && result.size() - open > longest) {
       result.resize(open);
       result += "...>";
     }
   }
   return result;
-}
-
-bool is_opencl_binding(std::string_view function) {
-  constexpr std::array<std::string_view, 3> namespaces = {"cl::", "boost::compute::", "pyopencl::"};
-  return std::ranges::any_of(namespaces, [&](auto prefix) { return function.starts_with(prefix); });
 }
 
 }  // namespace clleak

@@ -11,7 +11,4 @@ std::string readable_name(const std::string& symbol);
 // Shows long template arguments as <...>.
 std::string without_long_template_arguments(std::string_view name);
 
-// Whether the function is part of a library that wraps OpenCL calls one for one.
-bool is_opencl_binding(std::string_view function);
-
 }  // namespace clleak

@@ -1,11 +1,15 @@
 #include "tools/cli/symbols/module_symbols.hpp"
 
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <gelf.h>
 
 #include <filesystem>
 
 #include "common/platform/processes.hpp"
+#include "common/text/strings.hpp"
+#include "tools/cli/read/build_id.hpp"
+#include "tools/cli/symbols/bindings.hpp"
 #include "tools/cli/symbols/dwarf_index.hpp"
 #include "tools/cli/symbols/elf_file.hpp"
 #include "tools/cli/symbols/function_names.hpp"
@@ -18,28 +22,30 @@ namespace fs = std::filesystem;
 constexpr Dwfl_Callbacks callbacks = {dwfl_build_id_find_elf, dwfl_standard_find_debuginfo, nullptr,
                                       nullptr};
 
-std::string build_id_of(Dwfl_Module* module) {
-  const unsigned char* bits = nullptr;
-  GElf_Addr address = 0;
-  const int size = dwfl_module_build_id(module, &bits, &address);
-  return size > 0 ? std::string(bits, bits + size) : "";
-}
-
 }  // namespace
 
-ModuleSymbols::ModuleSymbols(const Module& module)
-    : path_(module.path), session_(dwfl_begin(&callbacks), dwfl_end) {
+ModuleSymbols::ModuleSymbols(const Module& module, DebugFiles& debug_files)
+    : path_(module.path),
+      debug_files_(debug_files),
+      shared_dwarf_(nullptr, dwarf_end),
+      session_(dwfl_begin(&callbacks), dwfl_end) {
   // With this set, libdw would hold up the report to download debug files.
   unset_environment_variable("DEBUGINFOD_URLS");
   std::error_code ignored;
-  if (session_ && fs::is_regular_file(path_, ignored)) {
-    module_ = dwfl_report_elf(session_.get(), path_.c_str(), path_.c_str(), -1, 0, true);
-    dwfl_report_end(session_.get(), nullptr, nullptr);
-  }
+  const bool exists = fs::is_regular_file(path_, ignored);
+  const ElfFile own(exists ? path_ : "");
   const std::string name = fs::path(path_).filename();
   is_loader_or_layer_ = name.starts_with("libOpenCL.") || name.starts_with("libOpenCL-") ||
-                        (module_ != nullptr && ElfFile(path_).exports("clGetLayerInfo"));
-  if (module_ != nullptr && build_id_of(module_) != module.build_id) module_ = nullptr;
+                        own.exports("clGetLayerInfo");
+  std::string file = exists && own.build_id() == module.build_id ? path_ : "";
+  if (file.empty() || !own.has_debug_information()) {
+    if (std::string found = debug_files.find(module.build_id); !found.empty())
+      file = std::move(found);
+  }
+  if (!session_ || file.empty()) return;
+  built_ = fs::last_write_time(file, ignored);
+  module_ = dwfl_report_elf(session_.get(), file.c_str(), file.c_str(), -1, 0, true);
+  dwfl_report_end(session_.get(), nullptr, nullptr);
 }
 
 ModuleSymbols::~ModuleSymbols() = default;
@@ -50,14 +56,25 @@ const std::vector<SourceFrame>& ModuleSymbols::frames_at(std::uint64_t offset) {
   return frames;
 }
 
+void ModuleSymbols::open_debug_information() {
+  Dwarf* dwarf = dwfl_module_getdwarf(module_, &dwarf_bias_);
+  if (dwarf == nullptr) return;
+  const char* name = nullptr;
+  const void* id = nullptr;
+  if (const auto size = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id); size > 0) {
+    shared_file_ = open_file(debug_files_.find(build_id_text(id, static_cast<std::size_t>(size))),
+                             OpenFor::reading);
+    shared_dwarf_.reset(dwarf_begin(shared_file_.get(), DWARF_C_READ));
+    if (shared_dwarf_) dwarf_setalt(dwarf, shared_dwarf_.get());
+  }
+  dwarf_ = std::make_unique<DwarfIndex>(dwarf);
+}
+
 std::vector<SourceFrame> ModuleSymbols::look_up(std::uint64_t offset) {
   if (module_ == nullptr) return {SourceFrame{}};
   // The C library's lines help no one, and unpacking them takes longer than all the rest of a
   // report.
-  const bool wants_lines = !dwarf_ && !is_c_library(fs::path(path_).filename());
-  if (Dwarf* dwarf = !wants_lines ? nullptr : dwfl_module_getdwarf(module_, &dwarf_bias_)) {
-    dwarf_ = std::make_unique<DwarfIndex>(dwarf);
-  }
+  if (!dwarf_ && !is_c_library(last_part_of(path_))) open_debug_information();
   std::vector<SourceFrame> frames;
   if (dwarf_) frames = dwarf_->frames_at(offset - dwarf_bias_);
   if (frames.empty()) frames.emplace_back();

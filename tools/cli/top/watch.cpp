@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "tools/cli/evidence/creation_sites.hpp"
+#include "tools/cli/evidence/queue_groups.hpp"
 #include "tools/cli/findings/audit_report.hpp"
 #include "tools/cli/read/ledger_files.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
@@ -63,7 +64,10 @@ class Watch::Rates {
 };
 
 Watch::Watch(std::optional<int> pid, const Options& options)
-    : pid_(pid), options_(options), acceptance_(Acceptance::from(options)) {
+    : pid_(pid),
+      options_(options),
+      acceptance_(Acceptance::from(options)),
+      paths_(options.debug_dirs) {
   if (pid) required_ledgers_of(*pid);
 }
 
@@ -78,7 +82,7 @@ std::vector<LiveProcess> Watch::read() {
       processes.emplace_back().problem = problem.what();
       processes.back().process.pid = pid_of_ledger(ledger);
     }
-    paths_.forget_stacks();
+    paths_.forget_perf_maps();
   }
   readings_ = std::move(readings);
   std::ranges::stable_sort(processes, {}, [](const LiveProcess& live) { return live.process.pid; });
@@ -109,6 +113,10 @@ LiveProcess Watch::read_one(const std::string& ledger, std::deque<Reading>& read
   for (const auto& [type, sum] : by_type)
     live.types.push_back({type.name(), sum, rates.of(type.name(), sum.count), {}});
 
+  std::vector<QueueSet> sets;
+  for (const QueueSnapshot& queue : snapshot.queues)
+    sets.push_back({0, {&queue}, &ledger::EnqueueSiteRecord::peak_depth});
+  const Audit by_enqueue = past_wrappers_of_enqueues(audit, sets);
   for (const QueueSnapshot& queue : snapshot.queues) {
     const ledger::Load& load = queue.record.load;
     if (queue.index == 0 || (queue.record.released != 0 && load.depth.now == 0)) continue;
@@ -121,7 +129,7 @@ LiveProcess Watch::read_one(const std::string& ledger, std::deque<Reading>& read
          rates.of(key + " in", load.enqueued),
          rates.of(key + " out", load.enqueued - std::min(load.depth.now, load.enqueued)),
          depths_of(snapshot, queue, live.age),
-         shortened(paths_.of(snapshot, busiest.stack),
+         shortened(by_enqueue.stack(0, busiest.stack),
                    static_cast<std::size_t>(options_.num_callers))});
   }
   return live;

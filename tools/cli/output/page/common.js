@@ -1,8 +1,12 @@
-/* exported report, element, byId, counted, byteSize, amount, listed, siteOf, locationOf, frameText,
-   facts, worstGroup */
+/* exported report, view, element, byId, counted, byteSize, amount, listed, siteOf, locationOf, frameText,
+   facts, entries, worstEntries, programsOf, wordsIn, searchTextOf */
 
-/** @type {{folder: string, report: AuditReport}} */
-const { folder, report } = JSON.parse(byId("data").textContent || "");
+/** @type {{view: View, report: AuditReport}} */
+const { view, report } = JSON.parse(byId("data").textContent || "");
+
+/** @type {Entry[]} Findings with one cause are one entry, and what to change first comes first. */
+const entries = view.entries.map((entry) =>
+  ({ ...entry, findings: entry.findings.map((index) => report.findings[index]) }));
 
 /** @param {string} id */
 function byId(id) {
@@ -49,12 +53,13 @@ function listed(items) {
 
 /** @param {Frame[]} stack @returns {Frame|undefined} */
 function siteOf(stack) {
-  return stack.find((frame) => !frame.binding) || stack[0];
+  return stack.find((frame) => !frame.binding && !frame.wrapper) || stack[0];
 }
 
 /** @param {Frame} frame */
 function locationOf({ file, line, module, offset }) {
-  if (!file) return `${module}+${offset}`;
+  const { folder } = view;
+  if (!file) return module ? `${module}+${offset}` : `${offset} (generated code)`;
   return `${folder && file.startsWith(folder + "/") ? file.slice(folder.length + 1) : file}:${line}`;
 }
 
@@ -73,10 +78,27 @@ function facts(rows) {
   return list;
 }
 
-/** The findings of the worst one's kind, if it is more than a note. */
-function worstGroup() {
+/** The entries of the worst one's kind, if it is more than a note. */
+function worstEntries() {
   const [worst] = report.findings;
   if (!worst || worst.severity === "note") return [];
-  return report.findings.filter((other) => other.kind === worst.kind &&
-    other.severity === worst.severity);
+  return entries.filter(({ findings: [first] }) =>
+    first.kind === worst.kind && first.severity === worst.severity);
+}
+
+/** @param {number[]} processes @returns {string[]} Their programs' file names, each once. */
+function programsOf(processes) {
+  const names = processes.map((index) => (report.processes[index].command[0] || "").replace(/.*\//, ""));
+  return [...new Set(names)].filter(Boolean);
+}
+
+/** @param {HTMLInputElement} input */
+function wordsIn(input) {
+  return input.value.toLowerCase().split(/\s+/).filter(Boolean);
+}
+
+/** @param {string[]} names @param {Frame[]} frames @returns {string} What a search looks in. */
+function searchTextOf(names, frames) {
+  const places = new Set(frames.map((frame) => `${frame.function} ${frame.module} ${locationOf(frame)}`));
+  return [...names, ...places].join("\n").toLowerCase();
 }

@@ -1,5 +1,5 @@
-/* global report, element, byId, amount, listed, siteOf, locationOf, frameText, facts */
-/* exported showFindings */
+/* global report, element, byId, amount, listed, siteOf, locationOf, frameText, facts, programsOf */
+/* exported entryRow */
 
 const roleTitles = new Map([
   ["path", "Call paths"],
@@ -7,6 +7,7 @@ const roleTitles = new Map([
   ["created", "Created by"],
   ["retained", "Retained by"],
   ["released", "Released by"],
+  ["released-earlier", "An earlier object at this address was released by"],
 ]);
 
 /**
@@ -28,8 +29,9 @@ function expandable(className, summary, content, open) {
 
 /** @param {Frame[]} stack */
 function stackList(stack) {
-  return element("ol", "stack", ...stack.map((frame) => element("li", frame.binding ? "binding" : "",
-    frameText(frame), frame.source ? element("pre", "", frame.source) : "")));
+  return element("ol", "stack", ...stack.map((frame) => element("li",
+    frame.binding || frame.wrapper ? "passed-over" : "", frameText(frame), frame.wrapper ? " (wrapper)" : "",
+    frame.source ? element("pre", "", frame.source) : "")));
 }
 
 /** @param {Frame[]} stack */
@@ -87,70 +89,28 @@ function findingBody(finding) {
     ["known", figure("known", "more, on paths that the baseline has")],
     ["hidden", figure("suppressed", "more, on paths that are suppressed")],
   ]);
-  return element("div", "body", rows, ...holdsTree(finding), ...relatedStacks(finding));
+  // A fixed finding has kept only its commonest path.
+  const stacks = finding.related.length > 0 ? relatedStacks(finding) : [stackList(finding.stack)];
+  return element("div", "body", rows, ...holdsTree(finding), ...stacks);
 }
 
-/** @param {Finding} finding @param {boolean} open */
-function findingRow(finding, open) {
+/**
+ * @param {Finding} finding
+ * @param {string} summary
+ * @param {() => Node} body
+ * @param {boolean} open
+ */
+function titledRow(finding, summary, body, open) {
   const site = siteOf(finding.stack);
   const tag = `${finding.change || ""} ${finding.severity}: ${finding.kind}`.trim();
-  return expandable(finding.severity, [element("span", "tag", tag), " ", finding.summary, " ",
-    site ? frameText(site) : ""], () => findingBody(finding), open);
+  const programs = report.processes.length > 1 ? listed(programsOf(finding.processes)) : "";
+  return expandable(finding.severity, [element("span", "tag", tag), " ", summary, " ",
+    site ? frameText(site) : "", programs ? element("span", "program", ` in ${programs}`) : ""], body, open);
 }
 
-/** @param {Finding} finding */
-function searchText(finding) {
-  const frames = new Set(finding.related.flatMap((path) => path.stack)
-    .map((frame) => `${frame.function} ${frame.module} ${locationOf(frame)}`));
-  return [finding.kind, finding.summary, ...finding.calls, ...finding.kernels,
-    ...(finding.names || []), ...frames].join("\n").toLowerCase();
-}
-
-function showAccepted() {
-  const lines = report.suppressions.map(({ rule, file, line, hits }) =>
-    `${hits > 0 ? `suppressed ${hits}×` : "unused rule"}: ${rule} (${file}:${line})`);
-  const gone = report.gaps.length === 0 ? "fixed" : "not seen";
-  for (const { kind, summary } of report.baseline ? report.baseline.fixed : []) {
-    lines.push(`${gone}: ${kind}: ${summary}`);
-  }
-  for (const line of lines) byId("accepted").append(element("p", "hint", line));
-}
-
-function showFindings() {
-  const pageSize = 100;
-  const filter = /** @type {HTMLInputElement} */ (byId("filter"));
-  const chooser = /** @type {HTMLSelectElement} */ (byId("kind"));
-  const choices = new Set([...report.findings.map(({ severity }) => severity),
-    ...report.findings.map(({ kind }) => kind)]);
-  chooser.append(new Option("all", ""), ...[...choices].map((choice) => new Option(choice)));
-
-  /** @type {string[]} */
-  const texts = [];
-  let matching = report.findings;
-  const showMore = () => {
-    const list = byId("list");
-    const first = list.children.length;
-    list.append(...matching.slice(first, first + pageSize).map((finding) =>
-      findingRow(finding, matching.length === 1)));
-    byId("more").hidden = list.children.length >= matching.length;
-    byId("shown").textContent = report.findings.length === 0 ? "none" :
-      `${matching.length.toLocaleString("en-US")} of ${report.findings.length.toLocaleString("en-US")}`;
-    return list.children[first];
-  };
-  filter.oninput = chooser.onchange = () => {
-    const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
-    matching = report.findings.filter((finding, i) =>
-      ["", finding.kind, finding.severity].includes(chooser.value) &&
-      words.every((word) => (texts[i] = texts[i] || searchText(finding)).includes(word)));
-    byId("list").replaceChildren();
-    showMore();
-  };
-  byId("more").onclick = () => /** @type {HTMLElement} */ (showMore().firstChild).focus();
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target === filter) return;
-    event.preventDefault();
-    filter.focus();
-  });
-  showMore();
-  showAccepted();
+/** @param {Entry} entry @param {boolean} open */
+function entryRow({ summary, advice, findings }, open) {
+  const members = () => element("div", "members", facts([["fix", element("strong", "", advice)]]),
+    ...findings.map((finding) => titledRow(finding, finding.summary, () => findingBody(finding), false)));
+  return titledRow(findings[0], summary, findings.length > 1 ? members : () => findingBody(findings[0]), open);
 }

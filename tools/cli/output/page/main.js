@@ -1,4 +1,4 @@
-/* global byId, showVerdict, showTimelines, showFindings, showFlame */
+/* global byId, showVerdict, showTimelines, showLists, showFlame */
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 const rootClasses = document.documentElement.classList;
@@ -6,7 +6,7 @@ rootClasses.toggle("dark", prefersDark.matches);
 
 showVerdict();
 const redrawTimelines = showTimelines();
-showFindings();
+showLists();
 showFlame();
 
 /** @param {boolean} dark */

@@ -9,6 +9,7 @@ interface Frame {
   source?: string;
   recursive?: boolean;
   binding?: boolean;
+  wrapper?: boolean;
 }
 
 interface ObjectTotal {
@@ -22,6 +23,7 @@ interface Related {
   count: number;
   bytes?: number;
   call: string;
+  kernels?: string[];
   stack: Frame[];
 }
 
@@ -58,6 +60,8 @@ interface AuditedProcess {
   pid: number;
   rank?: string;
   command: string[];
+  ended: string;
+  status?: number;
   objects: number;
   commands: number;
   history?: ProcessHistory;
@@ -68,15 +72,33 @@ interface AuditReport {
   verdict: string;
   gaps: string[];
   suppressed: number;
+  suppressed_findings?: Finding[];
   suppressions: { rule: string; file: string; line: number; hits: number }[];
   baseline?: { known: Finding[]; fixed: Finding[] };
   processes: AuditedProcess[];
   findings: Finding[];
 }
 
+interface Entry {
+  summary: string;
+  advice: string;
+  findings: Finding[];
+}
+
+// What html_report.cpp adds to the report.
+interface View {
+  folder: string;
+  status: number;
+  endings: string[];
+  hints: string[];
+  entries: { summary: string; advice: string; findings: number[] }[];
+}
+
 declare class Dygraph {
   constructor(container: HTMLElement, rows: (number | null)[][], options: object);
   updateOptions(options: object): void;
   setSelection(row: number | false): void;
+  xAxisRange(): number[];
+  yAxisRange(): number[];
   destroy(): void;
 }

@@ -1,4 +1,4 @@
-/* global report, element, byId, byteSize, locationOf, worstGroup, Dygraph */
+/* global report, element, byId, byteSize, locationOf, worstEntries, programsOf, Dygraph */
 /* exported showTimelines */
 
 /** @typedef {{name: string, values: number[], first?: number}} Series */
@@ -8,6 +8,8 @@ const palette = ["#2f7de1", "#e0701a", "#1fa37a", "#b05ad6", "#8a93a0", "#c9a400
 
 /** @param {number} value */
 const wholeNumber = (value) => Math.round(value).toLocaleString("en-US");
+
+const worstFindings = () => worstEntries().flatMap(({ findings }) => findings);
 
 /** @param {Series} series */
 const peakOf = ({ values }) => Math.max(0, ...values);
@@ -38,7 +40,7 @@ function planCharts(history) {
     first: queue.first,
   }));
   // What the worst finding is about comes first, and so gets its colour.
-  const [worst] = worstGroup();
+  const [worst] = worstFindings();
   const leading = ["all queues", worst && (worst.kind === "backlog" ? held : worst.object)];
   const rank = (/** @type {Series} */ series) => (leading.includes(series.name) ? 1e30 : peakOf(series));
   const sized = history.objects.map(({ object, bytes }) => ({ name: object, values: bytes || [] }));
@@ -57,7 +59,7 @@ function planCharts(history) {
 
 /** The index of the chart that shows the worst finding, or -1. */
 function chartOfCause() {
-  const [worst] = worstGroup();
+  const [worst] = worstFindings();
   if (!worst) return -1;
   if (worst.kind === "backlog") return worst.measure === "bytes" ? 1 : 2;
   if (worst.kind === "stalled" || worst.kind === "unfinished-at-exit") return 2;
@@ -73,6 +75,7 @@ class Timelines {
     this.end = Math.max(...this.times, this.start + 1e-3);
     this.window = [this.start, this.end];
     this.row = -1;
+    this.isZooming = false;
     this.moment = element("p", "hint");
     this.moment.id = "moment";
     this.moment.setAttribute("role", "status");
@@ -98,6 +101,7 @@ class Timelines {
     const bottom = isLast ? Math.min(top * 0.9, ...series[0].values) : 0;
     const tone = getComputedStyle(plot).getPropertyValue("--tone").trim();
     const colors = isCause ? [tone, ...palette] : palette;
+    const valueRange = [bottom, top + (top - bottom) * 0.15];
     const graph = new Dygraph(plot, rows, {
       // The library would put labels into the page as markup, so it gets none of the program's.
       labels: ["time", ...series.map((_, i) => `series ${i}`)],
@@ -106,8 +110,10 @@ class Timelines {
       strokeWidth: 2,
       fillGraph: true,
       fillAlpha: 0.1,
-      dateWindow: this.window,
-      valueRange: [bottom, top + (top - bottom) * 0.15],
+      // A count jumps at one call. A slope would show values that it never had.
+      stepPlot: !isLast,
+      dateWindow: [...this.window],
+      valueRange: [...valueRange],
       gridLineColor: "rgba(128, 128, 128, 0.35)",
       axisLineColor: "gray",
       axes: {
@@ -119,8 +125,21 @@ class Timelines {
       highlightCallback: (/** @type {unknown[]} */ ...given) => this.select(Number(given[3])),
       unhighlightCallback: () => this.select(-1),
       zoomCallback: (/** @type {number} */ from, /** @type {number} */ to) => this.zoom(from, to),
+      drawCallback: (/** @type {Dygraph} */ drawn, /** @type {boolean} */ isFirst) =>
+        isFirst || this.follow(drawn, valueRange),
     });
-    return { plan, legend, colors, graph };
+    return { plan, legend, colors, graph, valueRange };
+  }
+
+  /**
+   * The library pans the one chart that is dragged, up and down too, and tells of it only by drawing.
+   * @param {Dygraph} graph
+   * @param {number[]} valueRange
+   */
+  follow(graph, valueRange) {
+    const [from, to] = graph.xAxisRange();
+    const hasMoved = from !== this.window[0] || to !== this.window[1] || graph.yAxisRange()[0] !== valueRange[0];
+    if (hasMoved && !this.isZooming) this.zoom(from, to);
   }
 
   span() {
@@ -132,7 +151,7 @@ class Timelines {
     this.row = row;
     for (const { plan, legend, colors, graph } of this.charts) {
       graph.setSelection(row < 0 ? false : row);
-      legend.replaceChildren(...plan.series.slice(0, 4).map((series, i) => {
+      legend.replaceChildren(...plan.series.map((series, i) => {
         const swatch = element("i", "");
         swatch.style.background = colors[i];
         const value = row < 0 ? peakOf(series) : series.values[row - (series.first || 0)] || 0;
@@ -151,7 +170,11 @@ class Timelines {
     const span = Math.min(Math.max(to - from, 1e-5), this.end - this.start);
     const start = Math.max(Math.min(from, this.end - span), this.start);
     this.window = [start, start + span];
-    for (const { graph } of this.charts) graph.updateOptions({ dateWindow: this.window });
+    this.isZooming = true;
+    for (const { graph, valueRange } of this.charts) {
+      graph.updateOptions({ dateWindow: [...this.window], valueRange: [...valueRange] });
+    }
+    this.isZooming = false;
     this.select(this.row);
   }
 
@@ -176,11 +199,11 @@ class Timelines {
 /** @returns {() => void} Draws them afresh, as after a change of colours. */
 function showTimelines() {
   const chooser = /** @type {HTMLSelectElement} */ (byId("process"));
-  report.processes.forEach(({ pid, rank, command, history }, index) => {
-    const name = `${rank ? `rank ${rank}, ` : ""}pid ${pid} ${(command[0] || "").replace(/.*\//, "")}`;
+  report.processes.forEach(({ pid, rank, history }, index) => {
+    const name = `${rank ? `rank ${rank}, ` : ""}pid ${pid} ${programsOf([index]).join("")}`;
     if (history && history.microseconds.length > 0) chooser.add(new Option(name, String(index)));
   });
-  const culprits = worstGroup().flatMap((finding) => finding.processes);
+  const culprits = worstFindings().flatMap((finding) => finding.processes);
   chooser.selectedIndex = Math.max([...chooser.options].findIndex(
     (option) => Number(option.value) === culprits[0]), 0);
   chooser.hidden = chooser.length < 2;

@@ -1,4 +1,5 @@
-/* global report, element, byId, counted, amount, listed, siteOf, frameText, facts, worstGroup */
+/* global report, view, element, byId, counted, amount, listed, siteOf, frameText, facts, worstEntries,
+   entries, programsOf */
 /* exported showVerdict */
 
 /** For readers who have not met the kind before. */
@@ -15,10 +16,18 @@ const otherVerdicts = new Map([
   ["unaudited", "Nothing was checked"],
 ]);
 
-/** @param {Finding[]} group */
-function headline(group) {
-  if (group.length === 1) return group[0].summary;
-  if (group[0].kind !== "leak") return `${group[0].summary}, and ${group.length - 1} more like it`;
+function headlineWithoutFindings() {
+  const accepted = report.suppressed > 0 || (report.baseline && report.baseline.known.length > 0);
+  if (accepted && report.verdict === "clean") return "There is nothing new: what was found has been accepted";
+  if (accepted && report.verdict === "incomplete") return "There is nothing new, but the audit has gaps";
+  return otherVerdicts.get(report.verdict) || "";
+}
+
+/** @param {Entry[]} worst */
+function headline(worst) {
+  const group = worst.flatMap(({ findings }) => findings);
+  if (worst.length === 1) return worst[0].summary;
+  if (group[0].kind !== "leak") return `${worst[0].summary}, and ${worst.length - 1} more like it`;
   /** @type {Map<string, ObjectTotal>} */
   const totals = new Map();
   for (const { object, count, bytes = 0 } of group) {
@@ -31,9 +40,9 @@ function headline(group) {
     `from ${counted(group.length, "call site")}${where}`;
 }
 
-/** @param {Finding[]} group */
+/** @param {Entry[]} group */
 function causeFacts(group) {
-  const [worst] = group;
+  const [{ summary, advice, findings: [worst, ...others] }] = group;
   const site = siteOf(worst.stack);
   const suspect = worst.related.find(({ role, call }) => role === "suspect" &&
     !worst.calls.includes(call));
@@ -43,12 +52,13 @@ function causeFacts(group) {
     [frameText(frame), frame.source ? element("pre", "", frame.source) : ""]);
   const call = worst.related.length > 0 ? worst.related[0].call : "";
   return facts([
-    ["Largest", group.length > 1 ? worst.summary : ""],
-    ["Where", ...withSource(site)],
+    ["First", group.length > 1 ? summary : ""],
+    ["Program", report.processes.length > 1 ? listed(programsOf(worst.processes)) : ""],
+    ["Where", ...withSource(site), others.length > 0 ? ` and ${others.length} more, listed below` : ""],
     ["Call", site && site.source ? "" :
       call + (worst.kernels.length > 0 ? `, kernel ${listed(worst.kernels.slice(0, 4))}` : "")],
     ["Suspect", ...withSource(suspectSite)],
-    ["Fix", element("strong", "", worst.advice)],
+    ["Fix", element("strong", "", advice)],
   ]);
 }
 
@@ -66,23 +76,45 @@ function totalsLine() {
   return parts.join(" · ");
 }
 
+/** How each process ended. Those of one program that ended alike are said once. */
+function endingsLine() {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  view.endings.forEach((ending, index) => {
+    const text = `${programsOf([index])[0] || "a process"} ${ending}`;
+    counts.set(text, (counts.get(text) || 0) + 1);
+  });
+  const parts = [...counts].map(([text, count]) => (count > 1 ? `${text} (${counted(count, "process")})` : text));
+  const line = element("p", "hint", [...parts, `clleak's own status: ${view.status}`].join(" · "));
+  line.id = "endings";
+  return line;
+}
+
+/** @returns {string} The program that has the first finding, or with no finding the first program. */
+function showProgram() {
+  const all = report.processes.map((_, index) => index);
+  const [index] = [...(entries.length > 0 ? entries[0].findings[0].processes : []), ...all];
+  if (index === undefined) return "";
+  const others = programsOf(all).length - 1;
+  byId("command").textContent = byId("command").title = report.processes[index].command.join(" ") +
+    (others > 0 ? `, and ${counted(others, "other program")}` : "");
+  return programsOf([index]).join("");
+}
+
 function showVerdict() {
-  const group = worstGroup();
+  const group = worstEntries();
+  const worst = group.length > 0 ? group[0].findings[0] : undefined;
   const header = byId("verdict");
-  const tag = group.length > 0 ? `${group[0].severity}: ${group[0].kind}` : report.verdict;
-  const title = group.length > 0 ? headline(group) : otherVerdicts.get(report.verdict) || "";
-  header.className = group.length > 0 ? group[0].severity : report.verdict;
+  const tag = worst ? `${worst.severity}: ${worst.kind}` : report.verdict;
+  header.className = worst ? worst.severity : report.verdict;
   header.append(
     element("p", "", element("span", "tag", tag.toUpperCase()), " ",
       element("span", "hint", totalsLine())),
-    element("h1", "", title));
-  if (group.length > 0) {
-    header.append(element("p", "", plainWords.get(group[0].kind) || ""), causeFacts(group));
-  }
+    element("h1", "", worst ? headline(group) : headlineWithoutFindings()));
+  if (worst) header.append(element("p", "", plainWords.get(worst.kind) || ""), causeFacts(group));
   for (const gap of report.gaps) {
     header.append(element("p", "warning", element("span", "tag", "GAP"), " ", gap));
   }
-  const command = report.processes.length > 0 ? report.processes[0].command : [];
-  byId("command").textContent = byId("command").title = command.join(" ");
-  document.title = `clleak: ${tag}: ${(command[0] || "").replace(/.*\//, "")}`;
+  header.append(endingsLine(), ...view.hints.map((hint) => element("p", "hint", `Hint: ${hint}`)));
+  document.title = `clleak: ${tag}: ${showProgram()}`;
 }

@@ -1,0 +1,194 @@
+#include "tools/cli/output/entries.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+#include <tuple>
+
+#include "tools/cli/analysis/trend.hpp"
+#include "tools/cli/findings/phrases.hpp"
+#include "tools/cli/output/explanation.hpp"
+
+namespace clleak {
+namespace {
+
+enum class Fold {
+  none,
+  set_up,           // one-off leaks from the same calls of one function
+  set_up_at_death,  // all that a dead process had made only once
+  same_fix,         // recurring leaks in a module that has no lines to tell them apart
+  notes,
+};
+
+using Members = std::vector<const Finding*>;
+
+bool is_one_off(const Finding& finding) {
+  if (finding.kind == Kind::leak) return finding.trend == Trend::one_off;
+  if (finding.kind != Kind::live_at_death) return false;
+  const std::optional<LeakTrend> trend = trend_of(finding.parts);
+  return trend ? trend->trend == Trend::one_off : finding.count == 1;
+}
+
+// The same for lines of one function that ran in the same calls of it.
+std::string invocations_of(const Finding& finding) {
+  std::set<std::string> keys;
+  for (const Related* path : finding.paths_to_change()) {
+    const std::size_t site = site_index(path->stack);
+    if (site == path->stack.size()) continue;
+    keys.insert(path->stack[site].module + '\0' + path->stack[site].function + '\0' +
+                key_from(path->stack, site + 1));
+  }
+  return fmt::format("{}", fmt::join(keys, "\n"));
+}
+
+std::string cause_of_note(const Finding& finding) {
+  // A NULL is best caught in the function that makes the call, whoever passed it.
+  const bool is_null = finding.kind == Kind::null_handle;
+  const Frame& frame =
+      finding.stack[is_null ? path_start(finding.stack) : site_index(finding.stack)];
+  if (finding.kind == Kind::late_call) return frame.module;
+  return fmt::format("{}\n{}\n{}\n{}", frame.module, frame.file, frame.function,
+                     is_null ? "" : finding.object.name());
+}
+
+// Findings with the same fold and key may be one entry.
+std::pair<Fold, std::string> fold_of(const Finding& finding, const Explanation& words) {
+  if (finding.stack.empty() || finding.stack_to_change().empty() || finding.growth ||
+      !finding.kind.known())
+    return {};
+  // An object that needs several releases has a fix of its own.
+  if (finding.figure(Figure::references) > finding.count && finding.kind == Kind::leak) return {};
+  if (finding.kind == Kind::live_at_death && is_one_off(finding))
+    return {Fold::set_up_at_death, ""};
+  if (is_one_off(finding)) return {Fold::set_up, invocations_of(finding)};
+  const Frame& site = finding.stack[site_index(finding.stack)];
+  if (finding.kind == Kind::leak && site.line == 0 && finding.suspect_retains().empty())
+    return {Fold::same_fix, site.module + '\n' + finding.object.name() + '\n' + words.advice};
+  const bool may_repeat = finding.kind == Kind::null_handle || finding.kind == Kind::late_call ||
+                          finding.kind == Kind::churn || finding.kind == Kind::driver_held;
+  return may_repeat ? std::pair(Fold::notes, cause_of_note(finding))
+                    : std::pair(Fold::none, std::string());
+}
+
+std::map<Object, ObjectTotal> totals_of(const Members& members) {
+  std::map<Object, ObjectTotal> totals;
+  for (const Finding* finding : members)
+    totals[finding->object].add({finding->object, finding->count, finding->bytes});
+  return totals;
+}
+
+// Two stray buffers in one function are two faults. With what they were made from, they are a
+// set-up that is never torn down.
+bool is_set_up(const Members& members) {
+  const std::map<Object, ObjectTotal> totals = totals_of(members);
+  return totals.size() > 1 &&
+         (totals.contains(ObjectType::context) || totals.contains(ObjectType::program));
+}
+
+std::string amounts_in(const Members& members) {
+  std::vector<ObjectTotal> totals;
+  for (const auto& [object, total] : totals_of(members)) totals.push_back(total);
+  return amounts_of(totals);
+}
+
+// The words for a finding that has all of their objects.
+Explanation explain_sum(const Members& members) {
+  Finding sum = *members.front();
+  sum.stored_words.reset();
+  std::set<std::string> calls(sum.calls.begin(), sum.calls.end());
+  for (const Finding* more : std::span(members).subspan(1)) {
+    sum.count += more->count;
+    sum.bytes += more->bytes;
+    for (const Figure figure : {Figure::created, Figure::peak}) {
+      if (more->has(figure)) sum.figures[figure] += more->figure(figure);
+    }
+    calls.insert(more->calls.begin(), more->calls.end());
+    if (more->object != sum.object) sum.object = Object::named("handle");
+  }
+  sum.calls.assign(calls.begin(), calls.end());
+  return explain(sum);
+}
+
+Explanation explain_set_up(const Members& members) {
+  return {amounts_in(members) + " set up once and never released",
+          {},
+          "Release each once, when its owner has finished with it: that clean-up is missing, or "
+          "never runs. "
+          "If they are meant to last as long as the process, pass --leaks recurring."};
+}
+
+Explanation explain_fold(Fold fold, const Members& members) {
+  if (fold == Fold::set_up_at_death) {
+    return {amounts_in(members) + ", each made once, still referenced when the process died",
+            {},
+            "None may be needed: a program keeps such objects until it cleans up."};
+  }
+  Explanation words = fold == Fold::set_up ? explain_set_up(members) : explain_sum(members);
+  // The other details are about one of them.
+  words.details = explain(*members.front()).details;
+  std::erase_if(words.details, [](const Detail& detail) { return detail.label != "inside"; });
+  if (fold == Fold::set_up) return words;
+  words.summary += ", from " + counted(members.size(), "site");
+  if (std::ranges::count(members, Trend::kept_leaking, &Finding::trend) > 0)
+    words.details.push_back({"trend", "kept leaking as the program ran"});
+  return words;
+}
+
+// What grew in a process that died is of course still referenced.
+bool add_to_its_growth(const Finding& finding, std::vector<Entry>& entries) {
+  if (finding.kind != Kind::live_at_death) return false;
+  for (Entry& entry : entries) {
+    const Finding& growth = entry.first();
+    if (growth.kind != Kind::growth || growth.object != finding.object ||
+        growth.change != finding.change || site_key(growth.stack) != site_key(finding.stack))
+      continue;
+    entry.findings.push_back(&finding);
+    entry.words.details.push_back({"at end", explain(finding).summary + " (live-at-death)"});
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<Entry> single_entries(const Report& report) {
+  std::vector<Entry> entries;
+  entries.reserve(report.findings.size());
+  for (const Finding& finding : report.findings) entries.push_back({{&finding}, explain(finding)});
+  return entries;
+}
+
+std::vector<Entry> folded_entries(const Report& report) {
+  using Key = std::tuple<std::pair<Fold, std::string>, OpenEnum<Kind>, Severity,
+                         std::optional<OpenEnum<Change>>, std::vector<std::size_t>>;
+  const auto key_of = [](const Entry& entry) {
+    const Finding& finding = entry.first();
+    return Key(fold_of(finding, entry.words), finding.kind, finding.severity, finding.change,
+               finding.processes);
+  };
+  std::vector<Entry> singles = single_entries(report);
+  std::map<Key, Members> groups;
+  for (const Entry& single : singles) groups[key_of(single)].push_back(&single.first());
+
+  std::vector<Entry> entries;
+  for (Entry& single : singles) {
+    const auto& [key, members] = *groups.find(key_of(single));
+    const Fold fold = std::get<0>(key).first;
+    if (fold == Fold::none || members.size() == 1 ||
+        (fold == Fold::set_up && !is_set_up(members))) {
+      if (!add_to_its_growth(single.first(), entries)) entries.push_back(std::move(single));
+    } else if (members.front() == &single.first()) {
+      entries.push_back({members, explain_fold(fold, members), true});
+    }
+  }
+  std::ranges::stable_sort(entries, {}, [](const Entry& entry) {
+    return std::tuple(entry.first().severity, entry.first().kind, is_one_off(entry.first()));
+  });
+  return entries;
+}
+
+}  // namespace clleak

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/cli/model/finding.hpp"
+
+namespace clleak {
+
+// The options and build flags that would give these findings the lines that they lack. Each is said
+// once.
+std::vector<std::string> hints_for_missing_lines(const std::vector<const Finding*>& findings);
+
+}  // namespace clleak

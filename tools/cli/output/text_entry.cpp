@@ -1,0 +1,307 @@
+#include "tools/cli/output/text_entry.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "tools/cli/findings/phrases.hpp"
+#include "tools/cli/symbols/bindings.hpp"
+#include "tools/cli/symbols/function_names.hpp"
+
+namespace clleak {
+namespace {
+
+constexpr std::size_t most_callers = 4;
+constexpr std::size_t most_paths = 3;
+constexpr std::size_t most_callers_of_each_path = 2;
+
+bool is_users_own(const Frame& frame) {
+  return !frame.source.empty() && !frame.file.starts_with("/usr/") &&
+         frame.file.find("-packages/") == std::string::npos;
+}
+
+// The indexes of the callers that tell most: the nearest, which tells one path from another, and
+// then those with names. A library's finding also gets the user's own line, however far out that
+// is.
+std::vector<std::size_t> telling_callers(const Stack& stack, std::size_t most) {
+  const std::size_t site = site_index(stack);
+  bool has_own_line = stack.empty() || is_users_own(stack[site]);
+  std::vector<std::size_t> callers;
+  for (std::size_t index = site + 1; index < stack.size() && most > 0; ++index) {
+    const Frame& frame = stack[index];
+    const bool tells = index == site + 1 || (!frame.function.empty() && !is_binding(frame, ""));
+    if (!(tells && callers.size() < most) && (has_own_line || !is_users_own(frame))) continue;
+    callers.push_back(index);
+    has_own_line = has_own_line || is_users_own(frame);
+  }
+  return callers;
+}
+
+// The callers that all their paths have in common, under a frame that stands for the sites.
+Stack with_common_callers(const std::vector<const Finding*>& findings) {
+  const auto callers_in = [](const Stack& stack) {
+    return std::span(stack).subspan(std::min(site_index(stack) + 1, stack.size()));
+  };
+  const auto is_same = [](const Frame& one, const Frame& other) {
+    return location_key(one) == location_key(other);
+  };
+  const Stack& first = findings.front()->stack_to_change();
+  std::span common = callers_in(first);
+  for (const Finding* finding : findings) {
+    for (const Related* path : finding->paths_to_change()) {
+      const std::span own = callers_in(path->stack);
+      const auto end =
+          std::mismatch(common.rbegin(), common.rend(), own.rbegin(), own.rend(), is_same);
+      common = common.last(static_cast<std::size_t>(end.first - common.rbegin()));
+    }
+  }
+  Stack stack = {first[site_index(first)]};
+  stack.insert(stack.end(), common.begin(), common.end());
+  return stack;
+}
+
+std::string count_in_column(std::uint64_t count, std::uint64_t largest) {
+  return fmt::format("{:>{}}x ", with_commas(count), with_commas(largest).size());
+}
+
+// One row's worth of a finding that is folded with others.
+std::string describe_member(const Finding& finding) {
+  std::string text = amount_of(finding);
+  if (!finding.names.empty()) text += " named " + listed(finding.names);
+  const std::vector<const Related*> retains = finding.suspect_retains();
+  text += " from " + (retains.empty() ? listed(finding.calls) : retains.front()->call);
+  if (!finding.kernels.empty() && finding.kernels.size() <= 2)
+    text += " of " + listed(finding.kernels);
+  for (const ObjectTotal& kept : finding.kept_alive) {
+    if (kept.bytes > 0) text += "; holds " + amount_of(kept);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string EntryWriter::rows_of(const Entry& entry) {
+  const Finding& finding = entry.first();
+  if (entry.is_list) {
+    add_members(entry);
+    add_fix(entry);
+    add_callers("from", "", callers_of(with_common_callers(entry.findings), most_callers));
+  } else {
+    if (!finding.stack.empty() || !finding.related.empty()) text_ += where(finding.stack);
+    add_fix(entry);
+    add_paths(finding);
+    add_origin(finding);
+    add_related(finding);
+  }
+  if (report_.processes.size() > 1) add_processes(finding);
+  for (const Detail& detail : entry.words.details) add(detail.label, paint(detail.text));
+  if (!entry.is_list && !finding.kept_alive.empty())
+    add("holds", paint(amounts_of(finding.kept_alive) + " that the program has released"));
+  add_accepted(entry);
+  return std::exchange(text_, {});
+}
+
+void EntryWriter::add(std::string_view label, const std::string& painted) {
+  text_ += row(label, painted);
+}
+
+// Where the evidence fits two fixes, each is a sentence, and gets a row.
+void EntryWriter::add_fix(const Entry& entry) {
+  std::string_view advice = entry.words.advice;
+  for (const char* label = "fix"; !advice.empty(); label = "") {
+    const std::size_t end = std::min(advice.find(". "), advice.size() - 1) + 1;
+    add(label, paint(advice.substr(0, end), fmt::fg(fmt::terminal_color::green)));
+    advice.remove_prefix(std::min(end + 1, advice.size()));
+  }
+}
+
+std::size_t EntryWriter::room_for(std::size_t count, std::size_t most) {
+  // A row that says "and 1 more" might as well show it.
+  if (options_.verbose || count <= most + 1) return count;
+  has_left_out_ = true;
+  return most;
+}
+
+void EntryWriter::add_rest(std::size_t count, std::string_view noun) {
+  if (count > 0) add("", paint("and " + counted(count, "more " + std::string(noun)), faint));
+}
+
+void EntryWriter::add_members(const Entry& entry) {
+  const bool needs_no_change = entry.first().kind == Kind::live_at_death;
+  const std::size_t shown = room_for(entry.findings.size(), needs_no_change ? 3 : 12);
+  for (const Finding* finding : std::span(entry.findings).first(shown)) {
+    const Stack& stack = finding->stack_to_change();
+    add(finding == &entry.first() ? "where" : "",
+        site(stack) + ": " + paint(describe_member(*finding)));
+    if (!needs_no_change) text_ += source_of(stack);
+  }
+  add_rest(entry.findings.size() - shown, "site");
+  has_left_out_ = true;
+}
+
+std::vector<std::string> EntryWriter::callers_of(const Stack& whole, std::size_t most) {
+  const Stack stack = shortened(whole, static_cast<std::size_t>(options_.num_callers));
+  std::vector<std::string> callers;
+  std::size_t last = site_index(stack);
+  if (options_.verbose) {
+    while (++last < stack.size()) callers.push_back(frame(stack[last]));
+    return callers;
+  }
+  for (const std::size_t index : telling_callers(stack, most)) {
+    callers.push_back((index > last + 1 ? paint("... ", faint) : "") + frame(stack[index]));
+    last = index;
+  }
+  has_left_out_ = has_left_out_ || site_index(stack) + 1 + callers.size() < stack.size();
+  return callers;
+}
+
+// `prefix` goes before the first caller, and the others line up under that one.
+void EntryWriter::add_callers(std::string_view label, const std::string& prefix,
+                              const std::vector<std::string>& callers) {
+  if (callers.empty() && !prefix.empty()) add(label, prefix + "no known caller");
+  for (const std::string& caller : callers) {
+    const bool is_first = &caller == callers.data();
+    add(is_first ? label : "", (is_first ? prefix : std::string(prefix.size(), ' ')) + caller);
+  }
+}
+
+void EntryWriter::add_paths(const Finding& finding) {
+  if (finding.with_role(Role::path).size() < 2)
+    return add_callers("from", "", callers_of(finding.stack, most_callers));
+  // Paths that differ only in frames that are not shown count as one.
+  using Shown = std::pair<std::vector<std::string>, std::uint64_t>;
+  std::vector<Shown> paths;
+  std::map<std::vector<std::string>, std::size_t> positions;
+  for (const Related* path : finding.with_role(Role::path)) {
+    const std::vector<std::string> callers = callers_of(path->stack, most_callers_of_each_path);
+    const auto [position, is_new] = positions.try_emplace(callers, paths.size());
+    if (is_new) paths.emplace_back(callers, 0);
+    paths[position->second].second += path->count;
+  }
+  if (paths.size() == 1) return add_callers("from", "", paths.front().first);
+
+  std::ranges::stable_sort(paths, std::greater(), &Shown::second);
+  const std::size_t shown = room_for(paths.size(), most_paths);
+  for (std::size_t i = 0; i < shown; ++i)
+    add_callers(i == 0 ? "from" : "", count_in_column(paths[i].second, paths[0].second),
+                paths[i].first);
+  add_rest(paths.size() - shown, "path");
+}
+
+// The frames between the site and OpenCL, outermost first.
+void EntryWriter::add_inner_frames(const Finding& finding) {
+  const Stack& stack = finding.whole_stack();
+  const char* label = "via";
+  for (std::size_t index = site_index(stack); index-- > 0;) {
+    if (options_.verbose || (stack[index].wrapper && !is_binding(stack[index], "")))
+      add(std::exchange(label, ""), frame(stack[index]));
+  }
+}
+
+void EntryWriter::add_origin(const Finding& finding) {
+  add_inner_frames(finding);
+  const bool about_commands = !finding.related.empty() && finding.related[0].role == Role::enqueued;
+  std::string call = about_commands ? finding.related[0].call : listed(finding.calls);
+  const auto bindings = std::span(finding.stack).first(path_start(finding.stack));
+  // The outermost is the one that the program's line names.
+  const auto named = std::find_if(bindings.rbegin(), bindings.rend(), [](const Frame& frame) {
+    return is_opencl_binding(frame.function);
+  });
+  if (named != bindings.rend())
+    call += ", through " + without_long_template_arguments(named->function);
+  if (!call.empty()) add("call", paint(call));
+  const auto add_names = [&](const char* label, const std::vector<std::string>& names) {
+    if (names.empty()) return;
+    add(label, paint(options_.verbose ? fmt::format("{}", fmt::join(names, ", ")) : listed(names)));
+  };
+  add_names("kernel", finding.kernels);
+  add_names("name", finding.names);
+}
+
+// Each call, its site and the nearest few callers.
+void EntryWriter::add_calls(std::string_view label, Paths paths, std::size_t callers,
+                            bool with_source) {
+  const std::size_t shown = room_for(paths.size(), most_paths);
+  for (std::size_t i = 0; i < shown; ++i) {
+    const Stack& stack = paths[i]->stack;
+    const std::string prefix = count_in_column(paths[i]->count, paths[0]->count);
+    const std::string indent(prefix.size(), ' ');
+    add(i == 0 ? label : "", prefix + paint(paths[i]->call) + " in " + site(stack));
+    if (with_source) text_ += source_of(stack, indent);
+    for (std::size_t index = site_index(stack); options_.verbose && index-- > 0;)
+      add("", indent + "via " + frame(stack[index]));
+    for (const std::string& caller : callers_of(stack, callers))
+      add("", std::string(indent).append("from ").append(caller));
+  }
+  add_rest(paths.size() - shown, "path");
+}
+
+void EntryWriter::add_related(const Finding& finding) {
+  const auto enqueued = finding.with_role(Role::enqueued);
+  const auto created = finding.with_role(Role::created);
+  if (finding.with_role(Role::path).empty()) {  // it is about queues
+    if (!enqueued.empty()) add_calls("also", std::span(enqueued).subspan(1), 1);
+    if (options_.verbose) return add_calls("created", created, 0);
+    if (!created.empty()) add(finding.object.name(), "created in " + site(created.front()->stack));
+    return;
+  }
+  constexpr std::size_t callers_of_a_cause = 2;
+  add_calls("created", created, 1);
+  add_calls(finding.kind == Kind::stalled ? "waiting" : "used by", enqueued, 1);
+  const auto suspects = finding.suspect_retains();
+  add_calls("suspect", suspects, callers_of_a_cause, true);
+  if (finding.with_role(Role::suspect).size() > suspects.size()) {
+    add(suspects.empty() ? "suspect" : "",
+        suspects.empty() ? "the creation: every retain has a release near it" : "and the creation");
+  }
+  auto retains = finding.with_role(Role::retained);
+  std::erase_if(retains, [&](const Related* retain) {
+    return !options_.verbose && std::ranges::any_of(suspects, [&](const Related* suspect) {
+      return suspect->count == retain->count && suspect->stack == retain->stack;
+    });
+  });
+  add_calls("retain", retains, 0);
+  const bool is_cause = finding.kind != Kind::leak;
+  add_calls("release", finding.with_role(Role::released), is_cause ? callers_of_a_cause : 0,
+            is_cause);
+  add_calls("earlier", finding.with_role(Role::released_earlier), callers_of_a_cause, true);
+}
+
+void EntryWriter::add_processes(const Finding& finding) {
+  const bool many_hosts = std::ranges::any_of(finding.processes, [&](std::size_t index) {
+    return report_.processes[index].host != report_.processes[finding.processes.front()].host;
+  });
+  std::vector<std::string> pids;
+  std::set<std::string> programs;
+  std::set<std::pair<std::size_t, std::string>> ranks;  // in the order of their numbers
+  for (const std::size_t index : finding.processes) {
+    const Process& process = report_.processes[index];
+    pids.push_back(std::to_string(process.pid) + (many_hosts ? " on " + process.host : ""));
+    if (!process.command.empty()) programs.insert(process.program());
+    if (!process.rank.empty()) ranks.emplace(process.rank.size(), process.rank);
+  }
+  std::vector<std::string> rank_names(ranks.size());
+  std::ranges::transform(ranks, rank_names.begin(), [](const auto& rank) { return rank.second; });
+  if (!ranks.empty()) add("rank", paint(listed(rank_names)));
+  add("pid",
+      paint(listed(pids) +
+            (programs.empty() ? "" : " (" + listed({programs.begin(), programs.end()}) + ")")));
+}
+
+void EntryWriter::add_accepted(const Entry& entry) {
+  const auto add_sum = [&](const char* label, std::uint64_t Finding::*count, const char* text) {
+    std::uint64_t sum = 0;
+    for (const Finding* finding :
+         std::span(entry.findings).first(entry.is_list ? entry.findings.size() : 1))
+      sum += finding->*count;
+    if (sum != 0) add(label, with_commas(sum) + text);
+  };
+  add_sum("before", &Finding::count_in_baseline, " in the baseline");
+  add_sum("known", &Finding::known, " more, on paths that the baseline has");
+  add_sum("hidden", &Finding::suppressed, " more, on paths that are suppressed");
+}
+
+}  // namespace clleak

@@ -1,0 +1,52 @@
+// The rows under a finding's title in the text report.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/cli/output/entries.hpp"
+#include "tools/cli/output/painter.hpp"
+
+namespace clleak {
+
+class EntryWriter : Painter {
+ public:
+  EntryWriter(const Report& report, const Options& options, const Painter& painter)
+      : Painter(painter), report_(report), options_(options) {}
+
+  // The line to change and the fix come first, and then the evidence.
+  std::string rows_of(const Entry& entry);
+
+  // Whether --verbose would have shown more callers or paths.
+  [[nodiscard]] bool has_left_out() const { return has_left_out_; }
+
+ private:
+  using Paths = std::span<const Related* const>;
+
+  void add(std::string_view label, const std::string& painted);
+  void add_fix(const Entry& entry);
+  void add_members(const Entry& entry);
+  void add_inner_frames(const Finding& finding);
+  void add_paths(const Finding& finding);
+  void add_origin(const Finding& finding);
+  void add_related(const Finding& finding);
+  void add_calls(std::string_view label, Paths paths, std::size_t callers,
+                 bool with_source = false);
+  void add_processes(const Finding& finding);
+  void add_accepted(const Entry& entry);
+
+  void add_callers(std::string_view label, const std::string& prefix,
+                   const std::vector<std::string>& callers);
+  std::vector<std::string> callers_of(const Stack& whole, std::size_t most);
+  std::size_t room_for(std::size_t count, std::size_t most);
+  void add_rest(std::size_t count, std::string_view noun);
+
+  const Report& report_;
+  const Options& options_;
+  std::string text_;
+  bool has_left_out_ = false;
+};
+
+}  // namespace clleak
