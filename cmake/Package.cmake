@@ -22,6 +22,9 @@ install(DIRECTORY docs DESTINATION "${clleak_doc_dir}")
 install(FILES ci/example-workflow.yml DESTINATION "${clleak_doc_dir}/ci")
 set(clleak_charts_licence /usr/share/doc/libjs-dygraphs/copyright)  # the executable embeds them
 install(FILES "${clleak_charts_licence}" RENAME LICENSE.dygraphs DESTINATION "${clleak_doc_dir}" OPTIONAL)
+# The executable also has libiberty's demangler for Rust linked in.
+install(FILES /usr/share/doc/libiberty-dev/copyright RENAME LICENSE.libiberty
+  DESTINATION "${clleak_doc_dir}" OPTIONAL)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB TGZ)

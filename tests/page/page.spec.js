@@ -30,7 +30,8 @@ const test = playwright.test.extend({
       save: (...command) => run("--json", json, ...command) && JSON.parse(fs.readFileSync(json)),
       // Gives the name of a new file with that content.
       file: (name, content) => {
-        fs.writeFileSync(info.outputPath(name), typeof content === "string" ? content : JSON.stringify(content));
+        const text = typeof content === "string" ? content : JSON.stringify(content);
+        fs.writeFileSync(info.outputPath(name), text);
         return info.outputPath(name);
       },
       showSaved: (report, ...more) => {
@@ -215,7 +216,8 @@ test("a frame too narrow to draw is reached through its block, or by search", as
 test("each of a thousand equal frames is a few clicks away", async ({ page, clleak }) => {
   const report = clleak.save(scenarios, "three_buffers");
   const text = JSON.stringify(report.findings[0]);
-  report.findings = Array.from({ length: 1000 }, (_, i) => JSON.parse(text.replace(/Session::buffer/g, `site_${i}_`)));
+  report.findings = Array.from({ length: 1000 },
+    (_, i) => JSON.parse(text.replace(/Session::buffer/g, `site_${i}_`)));
   await clleak.showSaved(report);
   await page.locator("#frames .others").last().click();
   await expect(page.locator("#frames")).toContainText("site_999_");
@@ -242,7 +244,8 @@ test("new, grown, known, fixed and suppressed are lists to open and filter", asy
   await expect(page.locator(".list > summary")).toHaveText(
     ["New: 1", "Grown: 1", "Known: 1", "Fixed: 1", "Suppressed: 1"]);
   await expect(page.locator("#grown")).toContainText("draw_frame");
-  for (const [list, place] of [["#known", "build_tree"], ["#fixed", "load_lookup_table"], ["#suppressed", "wrapped_mapping"]]) {
+  const places = { "#known": "build_tree", "#fixed": "load_lookup_table", "#suppressed": "wrapped_mapping" };
+  for (const [list, place] of Object.entries(places)) {
     await expect(page.locator(list)).not.toContainText(place);
     await page.click(`${list} > summary`);
     await expect(page.locator(`${list} .stack`).first()).toContainText(place);
@@ -303,7 +306,8 @@ test("a legend names every series, and counts are drawn as steps", async ({ page
 test("a pan moves all the charts together, and only sideways", async ({ page, clleak }) => {
   await watchCharts(page);
   await clleak.show(scenarios, "hoard_events");
-  const ranges = () => page.evaluate(() => window.charts.map((chart) => [chart.xAxisRange(), chart.yAxisRange()]));
+  const ranges = () => page.evaluate(() =>
+    window.charts.map((chart) => [chart.xAxisRange(), chart.yAxisRange()]));
   await page.locator("#charts").press("+");
   const before = await ranges();
   const box = await page.locator(".plot").first().boundingBox();

@@ -111,7 +111,8 @@ TEST_CASE("closed plug-ins keep their own lines, even at the same addresses") {
   CHECK(leaks[1]["stack"].back()["function"] == "main");
 }
 
-TEST_CASE("a debug folder gives a stripped program its lines, in the run or from the saved report") {
+TEST_CASE(
+    "a debug folder gives a stripped program its lines, in the run or from the saved report") {
   const Workspace workspace;
   strip(workspace, program(GENERATE("inlined_O2", "inlined_no_pie")));
   check_full_stack(workspace.audit(EITHER_WAY, {"./app"}, {"debug-dir=symbols"}));

@@ -9,12 +9,16 @@ using namespace clleak;
 
 namespace {
 
-// Each word is a function, innermost first.
+// Each word is a function, innermost first. Those that start with py_ are lines of one in Python.
 Stack stack_named(const std::string& words) {
   Stack stack;
   for (const std::string& word : split(words, ' ')) {
     const bool is_in_c_library = word == "exit";
     stack.push_back({word, word + ".c", 1, is_in_c_library ? "libc.so.6" : "app", "/app", 0, {}});
+    if (word.starts_with("Java") || word == "Interpreter")
+      stack.back() = {word, {}, 0, {}, {}, 0, {}};
+    if (word.starts_with("py_"))
+      stack.back() = {"walk", "walk.py", word.back(), "python", {}, 0, {}};
     stack.back().recursive = word.starts_with("recursive");
   }
   return stack;
@@ -48,8 +52,13 @@ TEST_CASE("wrappers may be four deep, but a difference further out decides nothi
 TEST_CASE("the site is never past a recursion, or in code that only calls back") {
   CHECK(site_among({"w recursive a"}, {"w b", "w recursive c"}) == "recursive");
   CHECK(site_among({"w recursive a"}, {"w recursive c"}) == "w");
+  // This is how a stripped function looks that calls itself from two lines.
+  CHECK(site_among({"f left right a", "f right left a"}, {"f a"}) == "f");
   CHECK(site_among({"destructor exit main"}, {"destructor a main"}) == "destructor");
   CHECK(site_among({"destructor std::destroy a"}, {"destructor b"}) == "a");
+  CHECK(site_among({"w JavaLoad"}, {"w JavaDraw"}) == "JavaLoad");
+  CHECK(site_among({"w Interpreter"}, {"w JavaDraw"}) == "w");
+  CHECK(site_among({"py_1 b py_2 a"}, {"py_1 a"}) == "walk");
 }
 
 TEST_CASE("the site is where a path parts from all free ones, in any order of paths") {

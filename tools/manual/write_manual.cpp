@@ -56,6 +56,7 @@ std::string completion() {
     std::ranges::replace(choices, '|', ' ');
     std::string source = choices != spec.value_name ? fmt::format("-W '{}'", choices) : "-W ''";
     if (spec.value_name == "FILE") source = "-f";
+    if (spec.value_name == "DIR") source = "-d";
     values += fmt::format("    --{}) source=({}) ;;\n", spec.name, source);
   }
   for (const UsageRow& option : other_options) options += fmt::format("{} ", option.form);

@@ -29,12 +29,25 @@ bool is_recursive(const Stack& stack, std::size_t index) {
 // Whether `caller` only runs other people's code, as exit() runs destructors and a driver runs
 // callbacks. There is nothing to change in it, or beyond it.
 bool calls_back(const Frame& caller, const Frame& callee) {
+  // The JVM has that one name for every method that it has not compiled.
+  if (caller.is_generated()) return caller.function.empty() || caller.function == "Interpreter";
   return is_c_library(caller.module) || (!is_python(caller) && is_interpreter(caller.module)) ||
-         (caller.is_generated() && caller.function.empty()) ||
          (callee.line > 0 && caller.line == 0 && caller.module != callee.module);
 }
 
 }  // namespace
+
+// Stripped code has no functions to fold. But two lines that each lead to the other are a
+// recursion.
+bool Wrappers::Node::has_callers_that_call_each_other() const {
+  for (const auto& [one, node] : callers) {
+    for (const auto& [other, unused] : node.callers) {
+      const auto sibling = callers.find(other);
+      if (sibling != callers.end() && sibling->second.callers.contains(one)) return true;
+    }
+  }
+  return false;
+}
 
 // Their indexes, innermost first.
 std::vector<std::size_t> Wrappers::possible_sites(const std::string& call,
@@ -70,8 +83,13 @@ void Wrappers::add_free(const std::string& call, const Stack& stack) {
       continue;
     }
     const auto chain = std::span(shared).last(std::min(shared.size(), deepest_wrapper));
-    for (auto frame = chain.rbegin(); frame != chain.rend() && !(*frame)->is_recursive; ++frame)
-      (*frame)->is_wrapper = true;
+    for (auto inner = chain.rbegin(); inner != chain.rend(); ++inner) {
+      Node& frame = **inner;
+      if (frame.is_wrapper) continue;
+      frame.is_recursive = frame.is_recursive || frame.has_callers_that_call_each_other();
+      if (frame.is_recursive) break;
+      frame.is_wrapper = true;
+    }
     return;
   }
 }

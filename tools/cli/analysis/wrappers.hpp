@@ -35,6 +35,8 @@ class Wrappers {
     bool is_wrapper = false;
     bool is_recursive = false;
     std::map<std::string, Node> callers;
+
+    [[nodiscard]] bool has_callers_that_call_each_other() const;
   };
 
   [[nodiscard]] std::vector<std::size_t> possible_sites(const std::string& call,

@@ -55,13 +55,18 @@ std::string cause_of_note(const Finding& finding) {
                      is_null ? "" : finding.object.name());
 }
 
+// To release each object once would not do, or the retain may be a binding's own.
+bool has_a_fix_of_its_own(const Finding& leak) {
+  return leak.figure(Figure::references) > leak.count ||
+         (!leak.suspect_retains().empty() && leak.stack_to_change().front().binding);
+}
+
 // Findings with the same fold and key may be one entry.
 std::pair<Fold, std::string> fold_of(const Finding& finding, const Explanation& words) {
   if (finding.stack.empty() || finding.stack_to_change().empty() || finding.growth ||
       !finding.kind.known())
     return {};
-  // An object that needs several releases has a fix of its own.
-  if (finding.figure(Figure::references) > finding.count && finding.kind == Kind::leak) return {};
+  if (finding.kind == Kind::leak && has_a_fix_of_its_own(finding)) return {};
   if (finding.kind == Kind::live_at_death && is_one_off(finding))
     return {Fold::set_up_at_death, ""};
   if (is_one_off(finding)) return {Fold::set_up, invocations_of(finding)};
@@ -143,6 +148,7 @@ bool add_to_its_growth(const Finding& finding, std::vector<Entry>& entries) {
   if (finding.kind != Kind::live_at_death) return false;
   for (Entry& entry : entries) {
     const Finding& growth = entry.first();
+    if (growth.kind == Kind::live_at_death) break;  // all growth comes before
     if (growth.kind != Kind::growth || growth.object != finding.object ||
         growth.change != finding.change || site_key(growth.stack) != site_key(finding.stack))
       continue;

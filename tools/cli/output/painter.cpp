@@ -37,13 +37,14 @@ std::string Painter::row(std::string_view label, const std::string& painted) con
   return fmt::format("  {} {}\n", paint(fmt::format("{:<7}", label), faint), painted);
 }
 
-std::string Painter::source_of(const Stack& stack, const std::string& indent) const {
+std::string Painter::source_of(const Stack& stack) const {
   const std::string source = stack.empty() ? "" : stack[site_index(stack)].source;
-  return source.empty() ? "" : row("", indent + paint("| ", faint) + paint(source));
+  return source.empty() ? "" : paint("| ", faint) + paint(source);
 }
 
 std::string Painter::where(const Stack& stack) const {
-  return row("where", site(stack)) + source_of(stack);
+  const std::string source = source_of(stack);
+  return row("where", site(stack)) + (source.empty() ? "" : row("", source));
 }
 
 Painter painter_for(Color color, bool to_terminal) {

@@ -24,8 +24,8 @@ struct Painter {
   [[nodiscard]] std::string site(const Stack& stack) const;
   // A whole line. One with no label continues the one above.
   [[nodiscard]] std::string row(std::string_view label, const std::string& painted) const;
-  // A row with the text of the call site's line, or nothing if that is unknown.
-  [[nodiscard]] std::string source_of(const Stack& stack, const std::string& indent = "") const;
+  // The text of the call site's line, or nothing if that is unknown.
+  [[nodiscard]] std::string source_of(const Stack& stack) const;
   // The call site's row, and one with its source line if that is known.
   [[nodiscard]] std::string where(const Stack& stack) const;
 };

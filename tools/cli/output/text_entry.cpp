@@ -63,10 +63,6 @@ Stack with_common_callers(const std::vector<const Finding*>& findings) {
   return stack;
 }
 
-std::string count_in_column(std::uint64_t count, std::uint64_t largest) {
-  return fmt::format("{:>{}}x ", with_commas(count), with_commas(largest).size());
-}
-
 // One row's worth of a finding that is folded with others.
 std::string describe_member(const Finding& finding) {
   std::string text = amount_of(finding);
@@ -88,7 +84,7 @@ std::string EntryWriter::rows_of(const Entry& entry) {
   if (entry.is_list) {
     add_members(entry);
     add_fix(entry);
-    add_callers("from", "", callers_of(with_common_callers(entry.findings), most_callers));
+    add_rows("from", callers_of(with_common_callers(entry.findings), most_callers));
   } else {
     if (!finding.stack.empty() || !finding.related.empty()) text_ += where(finding.stack);
     add_fix(entry);
@@ -136,15 +132,16 @@ void EntryWriter::add_members(const Entry& entry) {
     const Stack& stack = finding->stack_to_change();
     add(finding == &entry.first() ? "where" : "",
         site(stack) + ": " + paint(describe_member(*finding)));
-    if (!needs_no_change) text_ += source_of(stack);
+    if (const std::string source = source_of(stack); !needs_no_change && !source.empty())
+      add("", source);
   }
   add_rest(entry.findings.size() - shown, "site");
   has_left_out_ = true;
 }
 
-std::vector<std::string> EntryWriter::callers_of(const Stack& whole, std::size_t most) {
+EntryWriter::Rows EntryWriter::callers_of(const Stack& whole, std::size_t most) {
   const Stack stack = shortened(whole, static_cast<std::size_t>(options_.num_callers));
-  std::vector<std::string> callers;
+  Rows callers;
   std::size_t last = site_index(stack);
   if (options_.verbose) {
     while (++last < stack.size()) callers.push_back(frame(stack[last]));
@@ -158,37 +155,42 @@ std::vector<std::string> EntryWriter::callers_of(const Stack& whole, std::size_t
   return callers;
 }
 
-// `prefix` goes before the first caller, and the others line up under that one.
-void EntryWriter::add_callers(std::string_view label, const std::string& prefix,
-                              const std::vector<std::string>& callers) {
-  if (callers.empty() && !prefix.empty()) add(label, prefix + "no known caller");
-  for (const std::string& caller : callers) {
-    const bool is_first = &caller == callers.data();
-    add(is_first ? label : "", (is_first ? prefix : std::string(prefix.size(), ' ')) + caller);
+// `prefix` goes before the first row, and the others line up under that one.
+void EntryWriter::add_rows(std::string_view label, const Rows& rows, const std::string& prefix) {
+  for (const std::string& text : rows) {
+    const bool is_first = &text == rows.data();
+    add(is_first ? label : "", (is_first ? prefix : std::string(prefix.size(), ' ')) + text);
   }
 }
 
-void EntryWriter::add_paths(const Finding& finding) {
-  if (finding.with_role(Role::path).size() < 2)
-    return add_callers("from", "", callers_of(finding.stack, most_callers));
-  // Paths that differ only in frames that are not shown count as one.
-  using Shown = std::pair<std::vector<std::string>, std::uint64_t>;
-  std::vector<Shown> paths;
-  std::map<std::vector<std::string>, std::size_t> positions;
-  for (const Related* path : finding.with_role(Role::path)) {
-    const std::vector<std::string> callers = callers_of(path->stack, most_callers_of_each_path);
-    const auto [position, is_new] = positions.try_emplace(callers, paths.size());
-    if (is_new) paths.emplace_back(callers, 0);
-    paths[position->second].second += path->count;
+// Paths that differ only in frames that are not shown count as one.
+void EntryWriter::add_counted(std::string_view label, Paths paths,
+                              const std::function<Rows(const Related&)>& rows_for) {
+  using Counted = std::pair<Rows, std::uint64_t>;
+  std::vector<Counted> distinct;
+  std::map<Rows, std::size_t> positions;
+  for (const Related* path : paths) {
+    const auto [position, is_new] = positions.try_emplace(rows_for(*path), distinct.size());
+    if (is_new) distinct.emplace_back(position->first, 0);
+    distinct[position->second].second += path->count;
   }
-  if (paths.size() == 1) return add_callers("from", "", paths.front().first);
+  std::ranges::stable_sort(distinct, std::greater(), &Counted::second);
+  const std::size_t shown = room_for(distinct.size(), most_paths);
+  for (std::size_t i = 0; i < shown; ++i) {
+    const std::size_t width = with_commas(distinct.front().second).size();
+    add_rows(i == 0 ? label : "", distinct[i].first,
+             fmt::format("{:>{}}x ", with_commas(distinct[i].second), width));
+  }
+  add_rest(distinct.size() - shown, "path");
+}
 
-  std::ranges::stable_sort(paths, std::greater(), &Shown::second);
-  const std::size_t shown = room_for(paths.size(), most_paths);
-  for (std::size_t i = 0; i < shown; ++i)
-    add_callers(i == 0 ? "from" : "", count_in_column(paths[i].second, paths[0].second),
-                paths[i].first);
-  add_rest(paths.size() - shown, "path");
+void EntryWriter::add_paths(const Finding& finding) {
+  const std::vector<const Related*> paths = finding.with_role(Role::path);
+  if (paths.size() < 2) return add_rows("from", callers_of(finding.stack, most_callers));
+  add_counted("from", paths, [&](const Related& path) {
+    const Rows callers = callers_of(path.stack, most_callers_of_each_path);
+    return callers.empty() ? Rows{"no known caller"} : callers;
+  });
 }
 
 // The frames between the site and OpenCL, outermost first.
@@ -224,19 +226,16 @@ void EntryWriter::add_origin(const Finding& finding) {
 // Each call, its site and the nearest few callers.
 void EntryWriter::add_calls(std::string_view label, Paths paths, std::size_t callers,
                             bool with_source) {
-  const std::size_t shown = room_for(paths.size(), most_paths);
-  for (std::size_t i = 0; i < shown; ++i) {
-    const Stack& stack = paths[i]->stack;
-    const std::string prefix = count_in_column(paths[i]->count, paths[0]->count);
-    const std::string indent(prefix.size(), ' ');
-    add(i == 0 ? label : "", prefix + paint(paths[i]->call) + " in " + site(stack));
-    if (with_source) text_ += source_of(stack, indent);
-    for (std::size_t index = site_index(stack); options_.verbose && index-- > 0;)
-      add("", indent + "via " + frame(stack[index]));
-    for (const std::string& caller : callers_of(stack, callers))
-      add("", std::string(indent).append("from ").append(caller));
-  }
-  add_rest(paths.size() - shown, "path");
+  add_counted(label, paths, [&](const Related& path) {
+    Rows rows = {paint(path.call) + " in " + site(path.stack)};
+    if (const std::string source = source_of(path.stack); with_source && !source.empty())
+      rows.push_back(source);
+    for (std::size_t index = site_index(path.stack); options_.verbose && index-- > 0;)
+      rows.push_back("via " + frame(path.stack[index]));
+    for (const std::string& caller : callers_of(path.stack, callers))
+      rows.push_back("from " + caller);
+    return rows;
+  });
 }
 
 void EntryWriter::add_related(const Finding& finding) {

@@ -1,6 +1,7 @@
 // The rows under a finding's title in the text report.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,6 +25,7 @@ class EntryWriter : Painter {
 
  private:
   using Paths = std::span<const Related* const>;
+  using Rows = std::vector<std::string>;  // painted
 
   void add(std::string_view label, const std::string& painted);
   void add_fix(const Entry& entry);
@@ -37,9 +39,10 @@ class EntryWriter : Painter {
   void add_processes(const Finding& finding);
   void add_accepted(const Entry& entry);
 
-  void add_callers(std::string_view label, const std::string& prefix,
-                   const std::vector<std::string>& callers);
-  std::vector<std::string> callers_of(const Stack& whole, std::size_t most);
+  void add_rows(std::string_view label, const Rows& rows, const std::string& prefix = "");
+  void add_counted(std::string_view label, Paths paths,
+                   const std::function<Rows(const Related&)>& rows_for);
+  Rows callers_of(const Stack& whole, std::size_t most);
   std::size_t room_for(std::size_t count, std::size_t most);
   void add_rest(std::size_t count, std::string_view noun);
 

@@ -76,7 +76,7 @@ Stack CallPaths::of(const Snapshot& snapshot, ledger::Index stack) {
     const std::string source = source_lines_.at(file, line, time_of_first_call(snapshot));
     frames.push_back({{function, file, line, "python", {}, 0, source}, {}});
   }
-  return join(std::move(frames), raw.call);
+  return join(frames, raw.call);
 }
 
 Stack CallPaths::with_lines(const Stack& saved, const std::string& call) {
@@ -91,11 +91,11 @@ Stack CallPaths::with_lines(const Stack& saved, const std::string& call) {
     for (Located& located : std::span(frames).subspan(first)) located.frame.wrapper = frame.wrapper;
     frames.back().frame.recursive = frame.recursive;
   }
-  return join(std::move(frames), call);
+  return join(frames, call);
 }
 
 // Marks the bindings and folds recursion.
-Stack CallPaths::join(std::vector<Located> frames, const std::string& call) {
+Stack CallPaths::join(std::span<Located> frames, const std::string& call) {
   Stack stack;
   std::map<std::string, std::size_t> index_of_function;
   bool in_bindings = true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -34,7 +35,7 @@ class CallPaths {
   };
 
   void add_frames(const Module& module, std::uint64_t offset, std::vector<Located>& frames);
-  static Stack join(std::vector<Located> frames, const std::string& call);
+  static Stack join(std::span<Located> frames, const std::string& call);
   ModuleSymbols& symbols_of(const Module& module);
   const PerfMap& perf_map_of(int pid);
 

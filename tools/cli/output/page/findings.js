@@ -1,4 +1,4 @@
-/* global report, element, byId, amount, listed, siteOf, locationOf, frameText, facts, programsOf */
+/* global report, element, amount, listed, siteOf, locationOf, frameText, facts, programsOf */
 /* exported entryRow */
 
 const roleTitles = new Map([
@@ -112,5 +112,6 @@ function titledRow(finding, summary, body, open) {
 function entryRow({ summary, advice, findings }, open) {
   const members = () => element("div", "members", facts([["fix", element("strong", "", advice)]]),
     ...findings.map((finding) => titledRow(finding, finding.summary, () => findingBody(finding), false)));
-  return titledRow(findings[0], summary, findings.length > 1 ? members : () => findingBody(findings[0]), open);
+  const [first] = findings;
+  return titledRow(first, summary, findings.length > 1 ? members : () => findingBody(first), open);
 }

@@ -31,7 +31,8 @@ function flameMeasures() {
     name,
     format: (/** @type {number} */ weight) => (unit ? counted(weight, unit) : byteSize(weight)),
     paths: paths.map(({ stack, object, count, bytes, kernels = [] }) =>
-      ({ stack, kernels, leaf: object, weight: unit ? count : bytes || 0 })).filter(({ weight }) => weight > 0),
+      ({ stack, kernels, leaf: object, weight: unit ? count : bytes || 0 }))
+      .filter(({ weight }) => weight > 0),
   });
   return [
     measure("live objects at the end", live, "object"),

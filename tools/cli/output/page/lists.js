@@ -36,7 +36,8 @@ class FindingList {
     this.more = element("button", "", "Show more");
     this.more.onclick = () => /** @type {HTMLElement} */ (this.showMore().firstChild).focus();
     this.title = element("summary", "");
-    this.box = /** @type {HTMLDetailsElement} */ (element("details", "list", this.title, this.rows, this.more));
+    this.box = /** @type {HTMLDetailsElement} */ (
+      element("details", "list", this.title, this.rows, this.more));
     this.box.id = name.toLowerCase().replace(" ", "-");
     this.box.addEventListener("toggle", () => this.rows.children.length === 0 && this.showMore());
   }
@@ -59,8 +60,8 @@ class FindingList {
     });
     const isFiltered = choice !== "" || words.length > 0;
     const count = findingsIn(this.matching).length;
-    this.title.textContent =
-      `${this.name}: ${isFiltered ? `${withCommas(count)} of ` : ""}${withCommas(findingsIn(this.all).length)}`;
+    const total = withCommas(findingsIn(this.all).length);
+    this.title.textContent = `${this.name}: ${isFiltered ? `${withCommas(count)} of ` : ""}${total}`;
     this.box.open = this.isCurrent || (isFiltered && count > 0);
     this.rows.replaceChildren();
     this.showMore();
@@ -69,7 +70,7 @@ class FindingList {
 }
 
 function makeLists() {
-  const { known = [], fixed = [] } = report.baseline || {};
+  const { known, fixed } = report.baseline || { known: [], fixed: [] };
   const hasGrown = (/** @type {Entry} */ { findings }) => findings[0].change === "grown";
   return [
     new FindingList(report.baseline ? "New" : "Found", entries.filter((entry) => !hasGrown(entry)), true),

@@ -138,7 +138,8 @@ class Timelines {
    */
   follow(graph, valueRange) {
     const [from, to] = graph.xAxisRange();
-    const hasMoved = from !== this.window[0] || to !== this.window[1] || graph.yAxisRange()[0] !== valueRange[0];
+    const hasMoved = from !== this.window[0] || to !== this.window[1] ||
+      graph.yAxisRange()[0] !== valueRange[0];
     if (hasMoved && !this.isZooming) this.zoom(from, to);
   }
 

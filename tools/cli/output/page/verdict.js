@@ -84,7 +84,8 @@ function endingsLine() {
     const text = `${programsOf([index])[0] || "a process"} ${ending}`;
     counts.set(text, (counts.get(text) || 0) + 1);
   });
-  const parts = [...counts].map(([text, count]) => (count > 1 ? `${text} (${counted(count, "process")})` : text));
+  const parts = [...counts].map(([text, count]) =>
+    (count > 1 ? `${text} (${counted(count, "process")})` : text));
   const line = element("p", "hint", [...parts, `clleak's own status: ${view.status}`].join(" · "));
   line.id = "endings";
   return line;
