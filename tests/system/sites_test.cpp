@@ -84,6 +84,19 @@ TEST_CASE("a function that leaks for all its callers stays the site, unless it i
              Contains("--wrapper takes a part of"));
 }
 
+TEST_CASE("while it runs, a rare caller that has released nothing shows no wrapper") {
+  const bool is_alone = GENERATE(false, true);
+  const Workspace workspace;
+  Subprocess process = workspace.start(
+      scenario(std::string("wrapped_leak table frames=400 meet") + (is_alone ? " alone" : "")),
+      {{"OPENCL_LAYERS", LAYER}});
+  REQUIRE(process.read_line() == "ready");
+  const Audited run = workspace.report_on(process.pid());
+  const std::string site = is_alone ? "wrapper" : "caller";
+  CHECK(site_mark(run.finding(Kind::growth, "buffer")) == site);
+  CHECK(occurrences(run.err, "from checked_buffer") == (is_alone ? 1 : 0));
+}
+
 TEST_CASE("a recursion behind a wrapper is one finding") {
   const Audited run = audit(Way::wrapper, scenario("wrapped_recursion"));
   CHECK(sites_of(run, Kind::leak) == Counts{{"caller", 14}});

@@ -2,18 +2,27 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace clleak {
 namespace {
 
+// Findings are large, and a site's key takes time to make, so it is their ranks that are sorted.
 void put_worst_first(std::vector<Finding>& findings) {
-  std::stable_sort(findings.begin(), findings.end(), [](const Finding& one, const Finding& other) {
-    const auto order = std::tie(one.severity, one.kind, other.bytes, other.count) <=>
-                       std::tie(other.severity, other.kind, one.bytes, one.count);
-    if (std::is_neq(order)) return std::is_lt(order);
-    return std::pair(site_key(one.stack), one.object) <
-           std::pair(site_key(other.stack), other.object);
-  });
+  using Rank = std::tuple<Severity, OpenEnum<Kind>, std::uint64_t, std::uint64_t, std::string,
+                          Object, std::size_t>;
+  std::vector<Rank> ranks;
+  ranks.reserve(findings.size());
+  for (const Finding& finding : findings) {
+    ranks.emplace_back(finding.severity, finding.kind, UINT64_MAX - finding.bytes,
+                       UINT64_MAX - finding.count, site_key(finding.stack), finding.object,
+                       ranks.size());
+  }
+  std::ranges::sort(ranks);
+  std::vector<Finding> sorted;
+  sorted.reserve(findings.size());
+  for (const Rank& rank : ranks) sorted.push_back(std::move(findings[std::get<6>(rank)]));
+  findings = std::move(sorted);
 }
 
 }  // namespace

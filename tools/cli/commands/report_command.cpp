@@ -89,7 +89,7 @@ Delivered report_saved(std::vector<Report> reports, const CommandLine& line) {
   warn_of_options_without_effect(line);
   Report report = merged(std::move(reports));
   const bool has_moved = refine_stacks(report, options);
-  if (!has_moved && !options.debug_dirs.empty() && !report.findings.empty())
+  if (!has_moved && line.given.contains("debug-dir") && !report.findings.empty())
     complain(
         "warning: --debug-dir has no file for a frame that lacks its line; it goes by build id");
   // With nothing to accept, a saved report is shown just as it was.

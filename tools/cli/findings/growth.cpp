@@ -124,8 +124,13 @@ std::vector<Finding> find(const Audit& audit) {
     return !leaks(creator) && select(creator) && rises(audit.snapshots[creator.process], creator);
   };
   const Audit by_leak = past_wrappers_of_referenced(audit, {Ending::exit});
-  const Audit by_hoard = past_wrappers_of_creators(
-      audit, [&](const Creator& creator) { return faulty_if(hoards(creator)); });
+  const Audit by_hoard = past_wrappers_of_creators(audit, [&](const Creator& creator) {
+    if (hoards(creator)) return Standing::faulty;
+    // Until the process ends, a path that has released nothing may have the same fault, but be
+    // rare.
+    return leaks(creator) || creator.counts->released.count > 0 ? Standing::free
+                                                                : Standing::unknown;
+  });
 
   std::vector<Finding> findings;
   const auto add = [&](const Audit& view, const CreationSite& site,
