@@ -5,25 +5,29 @@ using namespace test;
 
 TEST_CASE("each demo is clean once its first advice has been followed", "[many-launches]") {
   const Words flush_only = {demo("flush_only"), "--hold-device", "--kernels", "12000"};
-  const auto [faulty, advice, mended] = GENERATE_COPY(table<Words, std::string, Words>({
+  const auto [faulty, kind, advice, mended] = GENERATE_COPY(table<Words, Kind, std::string, Words>({
       {{demo("extra_retain")},
+       Kind::leak,
        "Call clReleaseKernel when the owner of the suspect",
        {program("advised_extra_retain")}},
       {{demo("lost_across_functions")},
+       Kind::leak,
        "Call clReleaseMemObject on each after its last use",
        {program("advised_lost_across_functions")}},
       {{demo("allocate_in_loop")},
+       Kind::churn,
        "Hoist them out of the loop",
        {program("advised_allocate_in_loop")}},
-      {flush_only, "Wait now and then, say with clFinish every 1,000",
+      {flush_only, Kind::backlog, "Wait now and then, say with clFinish every 1,000",
        flush_only + Words{"--finish-every", "1000"}},
   }));
   CAPTURE(faulty);
   const Audited before = audit(Way::wrapper, faulty);
-  REQUIRE(before.report["findings"].size() == 1);
-  CHECK_THAT(before.report["findings"][0]["advice"], StartsWith(advice));
+  REQUIRE(before.findings(kind).size() == 1);
+  CHECK_THAT(before.findings(kind).front()["advice"], StartsWith(advice));
   const Audited after = audit(Way::wrapper, mended);
-  check_no_findings(after);
+  check_clean(after);
+  CHECK(after.lacks(kind));
   CHECK(after.out == before.out);
 }
 
