@@ -185,12 +185,17 @@ test("names stay text", async ({ page, clleak }) => {
   await expect(page.locator("img")).toHaveCount(0);
 });
 
-test("5,000 findings are laid out as they are needed", async ({ page, clleak }) => {
+// Each of its findings is the same leak, in a function of its own: site_0_, site_1_ and so on.
+function reportWithSites(clleak, count) {
   const report = clleak.save(scenarios, "three_buffers");
   const text = JSON.stringify(report.findings[0]);
-  report.findings = Array.from({ length: 5000 },
+  report.findings = Array.from({ length: count },
     (_, i) => JSON.parse(text.replace(/Session::buffer/g, `site_${i}_`)));
-  await clleak.showSaved(report);
+  return report;
+}
+
+test("5,000 findings are laid out as they are needed", async ({ page, clleak }) => {
+  await clleak.showSaved(reportWithSites(clleak, 5000));
   await expect(page.locator("#shown")).toHaveText("5,000 of 5,000");
   expect(await page.locator("*").count()).toBeLessThan(2000);
   await page.click("#more");
@@ -214,11 +219,7 @@ test("a frame too narrow to draw is reached through its block, or by search", as
 });
 
 test("each of a thousand equal frames is a few clicks away", async ({ page, clleak }) => {
-  const report = clleak.save(scenarios, "three_buffers");
-  const text = JSON.stringify(report.findings[0]);
-  report.findings = Array.from({ length: 1000 },
-    (_, i) => JSON.parse(text.replace(/Session::buffer/g, `site_${i}_`)));
-  await clleak.showSaved(report);
+  await clleak.showSaved(reportWithSites(clleak, 1000));
   await page.locator("#frames .others").last().click();
   await expect(page.locator("#frames")).toContainText("site_999_");
 });

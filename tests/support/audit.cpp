@@ -122,9 +122,11 @@ Audited Workspace::with_report(Result result) const {
   return {std::move(result), Json::parse(text)};
 }
 
-Audited Workspace::report_on(int pid) const {
-  return with_report(run({CLLEAK, "report", std::to_string(pid), "--json", "report.json"}));
+Audited Workspace::report(const Words& arguments) const {
+  return with_report(run(Words{CLLEAK, "report", "--json=report.json"} + arguments));
 }
+
+Audited Workspace::report_on(int pid) const { return report({std::to_string(pid)}); }
 
 void check_clean(const Audited& run) {
   INFO(run.err);

@@ -79,7 +79,8 @@ class Workspace : public Scratch {
   // `options` are "key=value". Either way, findings give status 23.
   [[nodiscard]] Audited audit(Way way, const Words& command, const Words& options = {},
                               Environment environment = {}) const;
-  [[nodiscard]] Audited with_report(Result result) const;  // from report.json
+  [[nodiscard]] Audited with_report(Result result) const;      // from report.json
+  [[nodiscard]] Audited report(const Words& arguments) const;  // runs clleak report
   [[nodiscard]] Audited report_on(int pid) const;
 };
 

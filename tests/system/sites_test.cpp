@@ -12,11 +12,6 @@ Counts sites_of(const Audited& run, Kind kind) {
   return counts;
 }
 
-Audited show_saved(const Workspace& workspace, const Words& arguments) {
-  return workspace.with_report(
-      workspace.run(Words{CLLEAK, "report", "--json=report.json"} + arguments));
-}
-
 void save_findings(const Workspace& workspace, const std::string& file, const Words& command) {
   REQUIRE(workspace.run(Words{CLLEAK, "--json", file} + command).status == 23);
 }
@@ -78,7 +73,7 @@ TEST_CASE("a function that leaks for all its callers stays the site, unless it i
       workspace.audit(Way::wrapper, command, {"wrapper=checked_", "wrapper=device_buffer"});
   CHECK(sites_of(named, Kind::leak) == Counts{{"table", 1}, {"caller", 100}});
   save_findings(workspace, "saved.json", command);
-  CHECK(show_saved(workspace, {"saved.json", "--wrapper=checked_", "--wrapper=device_buffer"})
+  CHECK(workspace.report({"saved.json", "--wrapper=checked_", "--wrapper=device_buffer"})
             .report["findings"] == named.report["findings"]);
   CHECK_THAT(workspace.run({CLLEAK, "--wrapper=", "true"}).err,
              Contains("--wrapper takes a part of"));
@@ -159,7 +154,7 @@ TEST_CASE("merged reports share what one of them shows of a wrapper") {
   const Workspace workspace;
   save_findings(workspace, "shows.json", scenario("wrapped_leak"));
   save_findings(workspace, "alone.json", scenario("wrapped_leak table alone"));
-  CHECK(sites_of(show_saved(workspace, {"alone.json", "shows.json"}), Kind::leak) ==
+  CHECK(sites_of(workspace.report({"alone.json", "shows.json"}), Kind::leak) ==
         Counts{{"table", 1}, {"caller", 200}});
 }
 

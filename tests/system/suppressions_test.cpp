@@ -148,8 +148,7 @@ TEST_CASE("on a saved report, rules see whole stacks, single kernels and absorbe
   REQUIRE(workspace.run(Words{CLLEAK, "--num-callers=1", "--json=saved.json"} + scenario(name))
               .status == 23);
   const Audited later =
-      workspace.with_report(workspace.run({CLLEAK, "report", "saved.json", "--suppressions=rules",
-                                           "--leaks=recurring", "--json=report.json"}));
+      workspace.report({"saved.json", "--suppressions=rules", "--leaks=recurring"});
   const Audited at_once = workspace.audit(
       Way::wrapper, scenario(name), {"num-callers=1", "suppressions=rules", "leaks=recurring"});
   CHECK(later.report["suppressions"][0]["hits"] > 0);

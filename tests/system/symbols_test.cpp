@@ -37,8 +37,7 @@ void strip(const Workspace& workspace, const std::string& file) {
 }
 
 Audited show_with_symbols(const Workspace& workspace) {
-  return workspace.with_report(
-      workspace.run({CLLEAK, "report", "saved.json", "--debug-dir=symbols", "--json=report.json"}));
+  return workspace.report({"saved.json", "--debug-dir=symbols"});
 }
 
 }  // namespace

@@ -46,12 +46,10 @@ Stack without_marks(Stack stack) {
 
 // Two runs need not find the same wrappers, so the paths are cut short as if there were none.
 std::vector<Related> causes_to_compare(const Finding& finding, bool all, int num_callers) {
-  const auto has_wrapper = [](const Part& part) {
-    return std::ranges::any_of(part.related, [](const Related& path) {
-      return site_index(path.stack) != path_start(path.stack);
-    });
+  const auto has_marks = [](const Part& part) {
+    return std::ranges::any_of(part.related, has_wrapper, &Related::stack);
   };
-  if (std::ranges::none_of(finding.parts, has_wrapper)) return shown_causes(finding, all);
+  if (std::ranges::none_of(finding.parts, has_marks)) return shown_causes(finding, all);
   Finding plain = finding;
   for (Part& part : plain.parts) {
     for (Related& path : part.related) path.stack = without_marks(std::move(path.stack));

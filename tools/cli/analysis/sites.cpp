@@ -89,8 +89,7 @@ void share_wrappers(Report& merged) {
   for (const std::vector<Finding>* findings : merged.own_findings()) {
     for (const Finding& finding : *findings) {
       for (const Related& path : whole_causes(finding)) {
-        if (site_index(path.stack) != path_start(path.stack))
-          by_kind[finding.kind].add_marked(path.call, path.stack);
+        if (has_wrapper(path.stack)) by_kind[finding.kind].add_marked(path.call, path.stack);
       }
     }
   }

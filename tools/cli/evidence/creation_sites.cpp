@@ -21,8 +21,7 @@ void take_callers(const Audit& audit, CreationSite& site,
   std::map<std::string, CreationSite> by_caller;
   for (const Creator& creator : std::exchange(site, {})) {
     const Stack& stack = audit.stack(creator.process, creator.stack);
-    const bool has_wrapper = site_index(stack) != path_start(stack);
-    (has_wrapper && select(creator) ? by_caller[site_key(stack)] : site).push_back(creator);
+    (has_wrapper(stack) && select(creator) ? by_caller[site_key(stack)] : site).push_back(creator);
   }
   for (const auto& [key, caller] : by_caller) {
     if (!take(caller)) site.insert(site.end(), caller.begin(), caller.end());

@@ -19,10 +19,10 @@ Part part_of_misuse(const Audit& audit, std::size_t process, const ledger::Misus
   if (in_use) part.figures[Figure::waits_for_user_event] = misuse.waits_for_user_event;
   const ledger::Amount objects{misuse.objects.count, 0};
   add_related(part, path_of(audit, Role::created, process, misuse.created, objects));
-  add_related(part, path_of(audit, in_use ? Role::enqueued : Role::released, process, misuse.cause,
-                            objects));
+  const Related cause =
+      path_of(audit, in_use ? Role::enqueued : Role::released, process, misuse.cause, objects);
+  add_related(part, cause);
   // Had that been a release of another type of object, the stale handle would be a wrong-type.
-  const Related cause = path_of(audit, Role::released, process, misuse.cause, objects);
   const Related earlier =
       path_of(audit, Role::released_earlier, process, misuse.earlier_release, objects);
   if (earlier.call == cause.call && path_key(earlier.stack) != path_key(cause.stack))

@@ -18,6 +18,8 @@ std::size_t site_index(const Stack& stack) {
   return site != stack.end() ? static_cast<std::size_t>(site - stack.begin()) : path_start(stack);
 }
 
+bool has_wrapper(const Stack& stack) { return site_index(stack) != path_start(stack); }
+
 std::string location_key(const Frame& frame) {
   if (frame.line > 0) return fmt::format("{}:{:09}", frame.file, frame.line);
   // A JIT compiler puts a function at another address in each process, and each time it compiles

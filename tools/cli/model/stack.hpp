@@ -38,6 +38,8 @@ using Stack = std::vector<Frame>;
 std::size_t path_start(const Stack& stack);
 // The index of the call site: the first frame that is neither a binding nor a wrapper.
 std::size_t site_index(const Stack& stack);
+// Whether those two differ.
+bool has_wrapper(const Stack& stack);
 
 // The same for one source location in every process, wherever its module was loaded. Copies of a
 // line, as from inlining or unrolling, are one location.

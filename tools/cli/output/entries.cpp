@@ -171,18 +171,22 @@ std::vector<Entry> single_entries(const Report& report) {
 std::vector<Entry> folded_entries(const Report& report) {
   using Key = std::tuple<std::pair<Fold, std::string>, OpenEnum<Kind>, Severity,
                          std::optional<OpenEnum<Change>>, std::vector<std::size_t>>;
-  const auto key_of = [](const Entry& entry) {
-    const Finding& finding = entry.first();
-    return Key(fold_of(finding, entry.words), finding.kind, finding.severity, finding.change,
-               finding.processes);
-  };
   std::vector<Entry> singles = single_entries(report);
   std::map<Key, Members> groups;
-  for (const Entry& single : singles) groups[key_of(single)].push_back(&single.first());
+  std::vector<const std::pair<const Key, Members>*> group_of_each;
+  for (const Entry& single : singles) {
+    const Finding& finding = single.first();
+    const Key key(fold_of(finding, single.words), finding.kind, finding.severity, finding.change,
+                  finding.processes);
+    auto& group = *groups.try_emplace(key).first;
+    group.second.push_back(&finding);
+    group_of_each.push_back(&group);
+  }
 
   std::vector<Entry> entries;
-  for (Entry& single : singles) {
-    const auto& [key, members] = *groups.find(key_of(single));
+  for (std::size_t index = 0; index < singles.size(); ++index) {
+    Entry& single = singles[index];
+    const auto& [key, members] = *group_of_each[index];
     const Fold fold = std::get<0>(key).first;
     if (fold == Fold::none || members.size() == 1 ||
         (fold == Fold::set_up && !is_set_up(members))) {

@@ -1,9 +1,15 @@
 #include "tools/cli/symbols/bindings.hpp"
 
-#include <algorithm>
-#include <array>
-
 namespace clleak {
+namespace {
+
+std::string_view binding_by_namespace(std::string_view function) {
+  if (function.starts_with("cl::")) return "CLHPP";
+  if (function.starts_with("boost::compute::")) return "Boost.Compute";
+  return function.starts_with("pyopencl::") ? "PyOpenCL" : "";
+}
+
+}  // namespace
 
 bool is_c_library(std::string_view module) {
   return module.starts_with("libc.so") || module.starts_with("ld-linux");
@@ -15,14 +21,14 @@ bool is_interpreter(std::string_view module) {
 }
 
 std::string_view binding_of(const Frame& frame) {
+  if (const std::string_view name = binding_by_namespace(frame.function); !name.empty())
+    return name;
   // By file as well as by name, since at -g1 some functions have no qualified name.
-  if (frame.function.starts_with("cl::") || frame.file.ends_with("/CL/opencl.hpp") ||
-      frame.file.ends_with("/CL/cl2.hpp") || frame.file.ends_with("/CL/cl.hpp"))
+  if (frame.file.ends_with("/CL/opencl.hpp") || frame.file.ends_with("/CL/cl2.hpp") ||
+      frame.file.ends_with("/CL/cl.hpp"))
     return "CLHPP";
-  if (frame.function.starts_with("boost::compute::")) return "Boost.Compute";
   const bool is_pyopencl =
-      frame.function.starts_with("pyopencl::") || frame.module.starts_with("_cl.cpython-") ||
-      frame.module.starts_with("_cl.abi3") ||
+      frame.module.starts_with("_cl.cpython-") || frame.module.starts_with("_cl.abi3") ||
       frame.file.find("-packages/pyopencl/") != std::string::npos ||
       frame.file.find("-packages/pytools/") != std::string::npos ||
       frame.file.starts_with("<pyopencl ") || frame.file.starts_with("<generated code") ||
@@ -31,8 +37,7 @@ std::string_view binding_of(const Frame& frame) {
 }
 
 bool is_opencl_binding(std::string_view function) {
-  constexpr std::array<std::string_view, 3> namespaces = {"cl::", "boost::compute::", "pyopencl::"};
-  return std::ranges::any_of(namespaces, [&](auto prefix) { return function.starts_with(prefix); });
+  return !binding_by_namespace(function).empty();
 }
 
 bool is_binding(const Frame& frame, const std::string& call) {

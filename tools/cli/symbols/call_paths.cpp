@@ -50,13 +50,9 @@ void CallPaths::add_frames(const Module& module, std::uint64_t offset,
     Frame frame{source.function, source.file, source.line, last_part_of(module.path),
                 module.path,     offset,      {}};
     frame.inlined = &source != &sources.back();
-    if (frame.line > 0) {
-      frame.source = source_lines_.at(frame.file, frame.line, symbols.built());
-    } else {
-      frame.build_id = module.build_id;
-    }
+    if (frame.line <= 0) frame.build_id = module.build_id;
     tidy_rust_name(frame);
-    frames.push_back({std::move(frame), source.identity});
+    frames.push_back({std::move(frame), source.identity, symbols.built()});
   }
 }
 
@@ -73,8 +69,8 @@ Stack CallPaths::of(const Snapshot& snapshot, ledger::Index stack) {
       frame.function = perf_map_of(snapshot.process.pid).name_at(address.offset);
   }
   for (const auto& [function, file, line] : raw.python_frames) {
-    const std::string source = source_lines_.at(file, line, time_of_first_call(snapshot));
-    frames.push_back({{function, file, line, "python", {}, 0, source}, {}});
+    frames.push_back(
+        {{function, file, line, "python", {}, 0, {}}, {}, time_of_first_call(snapshot)});
   }
   return join(frames, raw.call);
 }
@@ -94,12 +90,12 @@ Stack CallPaths::with_lines(const Stack& saved, const std::string& call) {
   return join(frames, call);
 }
 
-// Marks the bindings and folds recursion.
+// Marks the bindings, folds recursion, and reads the source of the frames that are left.
 Stack CallPaths::join(std::span<Located> frames, const std::string& call) {
   Stack stack;
   std::map<std::string, std::size_t> index_of_function;
   bool in_bindings = true;
-  for (auto& [frame, identity] : frames) {
+  for (auto& [frame, identity, source_time] : frames) {
     frame.binding = in_bindings = in_bindings && (frame.binding || is_binding(frame, call));
     if (frame.binding) {
       frame.source.clear();
@@ -113,6 +109,8 @@ Stack CallPaths::join(std::span<Located> frames, const std::string& call) {
         continue;
       }
     }
+    if (!frame.binding && source_time)
+      frame.source = source_lines_.at(frame.file, frame.line, *source_time);
     stack.push_back(std::move(frame));
   }
   return stack;

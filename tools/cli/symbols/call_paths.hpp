@@ -1,6 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -32,10 +34,12 @@ class CallPaths {
   struct Located {
     Frame frame;
     std::string identity;  // of its function, if that is known
+    // When its source was compiled or loaded. A frame from a saved report has its text already.
+    std::optional<std::filesystem::file_time_type> source_time{};
   };
 
   void add_frames(const Module& module, std::uint64_t offset, std::vector<Located>& frames);
-  static Stack join(std::span<Located> frames, const std::string& call);
+  Stack join(std::span<Located> frames, const std::string& call);
   ModuleSymbols& symbols_of(const Module& module);
   const PerfMap& perf_map_of(int pid);
 

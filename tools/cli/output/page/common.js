@@ -1,5 +1,5 @@
 /* exported report, view, element, byId, counted, byteSize, amount, listed, siteOf, locationOf, frameText,
-   facts, entries, worstEntries, programsOf, wordsIn, searchTextOf */
+   facts, entries, worstEntries, programsOf, wordsIn, searchTextOf, wholeNumber */
 
 /** @type {{view: View, report: AuditReport}} */
 const { view, report } = JSON.parse(byId("data").textContent || "");
@@ -26,10 +26,15 @@ function element(tag, className, ...children) {
   return made;
 }
 
+/** @param {number} value */
+function wholeNumber(value) {
+  return Math.round(value).toLocaleString("en-US");
+}
+
 /** @param {number} count @param {string} noun */
 function counted(count, noun) {
   const plural = noun.endsWith("s") ? "es" : "s";
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : plural}`;
+  return `${wholeNumber(count)} ${noun}${count === 1 ? "" : plural}`;
 }
 
 /** @param {number} bytes */

@@ -1,4 +1,5 @@
-/* global report, element, amount, listed, siteOf, locationOf, frameText, facts, programsOf */
+/* global report, element, amount, listed, siteOf, locationOf, frameText, facts, programsOf,
+   wholeNumber */
 /* exported entryRow */
 
 const roleTitles = new Map([
@@ -48,7 +49,7 @@ function relatedStacks(finding) {
       const unpaired = suspects.get(path.call + pathKey(path.stack));
       const site = siteOf(path.stack);
       const mark = unpaired ? element("span", "tag error", `SUSPECT: ${unpaired} with no release `) : "";
-      const summary = [mark, `${path.count.toLocaleString("en-US")}× ${path.call} in `,
+      const summary = [mark, `${wholeNumber(path.count)}× ${path.call} in `,
         site ? frameText(site) : "an unknown location"];
       return expandable(unpaired ? "suspect" : "", summary, () => stackList(path.stack),
         Boolean(unpaired) || path === finding.related[0]);

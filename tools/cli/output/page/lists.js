@@ -1,8 +1,5 @@
-/* global report, entries, element, byId, entryRow, programsOf, wordsIn, searchTextOf */
+/* global report, entries, element, byId, entryRow, programsOf, wordsIn, searchTextOf, wholeNumber */
 /* exported showLists */
-
-/** @param {number} count */
-const withCommas = (count) => count.toLocaleString("en-US");
 
 /** @param {Finding} finding @returns {Entry} */
 const entryOf = (finding) => ({ summary: finding.summary, advice: finding.advice, findings: [finding] });
@@ -60,8 +57,8 @@ class FindingList {
     });
     const isFiltered = choice !== "" || words.length > 0;
     const count = findingsIn(this.matching).length;
-    const total = withCommas(findingsIn(this.all).length);
-    this.title.textContent = `${this.name}: ${isFiltered ? `${withCommas(count)} of ` : ""}${total}`;
+    const total = wholeNumber(findingsIn(this.all).length);
+    this.title.textContent = `${this.name}: ${isFiltered ? `${wholeNumber(count)} of ` : ""}${total}`;
     this.box.open = this.isCurrent || (isFiltered && count > 0);
     this.rows.replaceChildren();
     this.showMore();
@@ -100,7 +97,7 @@ function showLists() {
   const apply = () => {
     const count = lists.reduce((sum, list) => sum + list.filter(chooser.value, wordsIn(filter)), 0);
     byId("shown").textContent =
-      findings.length === 0 ? "none" : `${withCommas(count)} of ${withCommas(findings.length)}`;
+      findings.length === 0 ? "none" : `${wholeNumber(count)} of ${wholeNumber(findings.length)}`;
   };
   filter.oninput = chooser.onchange = apply;
   document.addEventListener("keydown", (event) => {

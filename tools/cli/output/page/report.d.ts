@@ -60,8 +60,6 @@ interface AuditedProcess {
   pid: number;
   rank?: string;
   command: string[];
-  ended: string;
-  status?: number;
   objects: number;
   commands: number;
   history?: ProcessHistory;

@@ -1,13 +1,10 @@
-/* global report, element, byId, byteSize, locationOf, worstEntries, programsOf, Dygraph */
+/* global report, element, byId, wholeNumber, byteSize, locationOf, worstEntries, programsOf, Dygraph */
 /* exported showTimelines */
 
 /** @typedef {{name: string, values: number[], first?: number}} Series */
 /** @typedef {{title: string, series: Series[], format: (value: number) => string}} ChartPlan */
 
 const palette = ["#2f7de1", "#e0701a", "#1fa37a", "#b05ad6", "#8a93a0", "#c9a400", "#d6508c"];
-
-/** @param {number} value */
-const wholeNumber = (value) => Math.round(value).toLocaleString("en-US");
 
 const worstFindings = () => worstEntries().flatMap(({ findings }) => findings);
 
