@@ -12,6 +12,8 @@ namespace clleak::ledger {
 
 inline constexpr std::uint64_t backlog_depth = 10'000;
 inline constexpr std::uint64_t backlog_bytes = std::uint64_t{256} << 20;
+// From here up to `backlog_bytes`, a backlog is a warning.
+inline constexpr std::uint64_t small_backlog_bytes = std::uint64_t{64} << 20;
 
 enum class Measure { commands, bytes };
 

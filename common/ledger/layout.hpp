@@ -18,7 +18,7 @@
 namespace clleak::ledger {
 
 inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
-inline constexpr std::uint32_t version = 6;
+inline constexpr std::uint32_t version = 7;
 
 // Both are multiples of every Linux page size, so that a chunk can be mapped alone.
 inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
@@ -37,8 +37,9 @@ enum class Table : std::uint8_t {
   samples,
   retain_history,
   misuses,
+  failures,
 };
-inline constexpr std::size_t table_count = 11;
+inline constexpr std::size_t table_count = 12;
 
 // What the layer saw and could not record.
 enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples, misuses };
@@ -104,6 +105,11 @@ constexpr bool is_allocation(ObjectType type) {
   return type == ObjectType::svm || type == ObjectType::usm;
 }
 
+// A driver may spend tens of megabytes on each of these, though they have no size to show for it.
+constexpr bool is_heavy(ObjectType type) {
+  return type == ObjectType::context || type == ObjectType::queue;
+}
+
 struct Amount {
   std::uint64_t count;
   std::uint64_t bytes;
@@ -124,6 +130,31 @@ struct Amount {
   }
 };
 
+// The most memory that the process has had in memory objects, SVM and USM. An object counts from
+// its creation until neither the program nor another object references it.
+struct MemoryPeak {
+  std::uint64_t bytes;
+  std::uint64_t number;  // it rises with each new peak
+  std::uint64_t call_number;
+  Nanoseconds time;
+};
+
+// One stack's part of that memory. A new peak does not visit the stacks. Instead, a stack that is
+// about to change first saves what it has, if there has been a new peak since it last changed.
+struct MemoryShare {
+  Amount now;
+  std::uint64_t peak_number;  // of the peak that the next two are about
+  Amount at_peak;
+  Amount unused_at_peak;  // of those: released since, and their last command had ended by then
+
+  [[nodiscard]] constexpr Amount held_at(const MemoryPeak& peak) const {
+    return peak_number >= peak.number ? at_peak : now;
+  }
+  [[nodiscard]] constexpr Amount unused_at(const MemoryPeak& peak) const {
+    return peak_number >= peak.number ? unused_at_peak : Amount{};
+  }
+};
+
 struct StackRecord {
   static constexpr Table table = Table::stacks;
   static constexpr Index capacity = 1 << 18;
@@ -137,7 +168,7 @@ struct StackRecord {
   std::uint64_t late_calls;  // made inside exit()
   Amount created;
   Amount released;        // those whose count has reached 0
-  Amount peak;            // the most that were live at once
+  Amount peak;            // the most that were live at once; see also `contexts`
   std::uint64_t minimum;  // the fewest that were live since the last sample
   std::uint64_t sizes;    // a set of the sizes that it has created, one bit for each hash
   // Of the memory objects whose destruction is watched:
@@ -154,7 +185,24 @@ struct StackRecord {
   struct {
     Amount created, released, idle, destroyed;
   } by_owner;
-  std::array<std::uint64_t, 3> padding;
+
+  MemoryShare memory;
+  Amount at_failure;  // what it had alive when memory first ran out
+
+  // Of the contexts that it creates:
+  std::uint64_t contexts;       // those that are live, or that another object keeps alive
+  std::uint32_t kept_contexts;  // how many were only kept alive when `context_holder` was found
+  Index context_holder;         // stack: it created most of the objects that kept them
+
+  // Of the programs that it creates:
+  std::uint64_t rebuilds;  // builds of a source that had been built before, with the same options
+  std::uint64_t most_builds;  // of any one such source
+
+  // Of the events that it creates:
+  std::uint64_t transfer_bytes;  // that their commands read or wrote
+  std::uint64_t is_watched;      // the program has set a callback on one, or has polled one
+
+  std::array<std::uint64_t, 4> padding;
 
   constexpr void add_owners_share() {
     created += by_owner.created;
@@ -204,7 +252,9 @@ struct ObjectRecord {
   // it is pending.
   CommandId last_command;
   union {
-    Index companion;  // of a queue: its QueueRecord; of a kernel: the layer's set of arguments
+    // Of a queue: its QueueRecord. Of a kernel: the layer's set of arguments. Of a program: a hash
+    // of its source, or 0.
+    Index companion;
     std::uint32_t mappings;  // of memory: maps, less unmaps
   };
   Index last_release;     // stack
@@ -271,6 +321,41 @@ struct MisuseRecord {
   std::uint64_t times;
 };
 
+// The calls from one stack that failed with one error. The figures are those of the first.
+struct FailureRecord {
+  static constexpr Table table = Table::failures;
+  static constexpr Index capacity = 1 << 16;
+
+  // An object that the call named, and the context that it belongs to.
+  struct InContext {
+    Index created;          // stack
+    Index context_created;  // stack
+    ObjectType type;
+    std::uint8_t context_is_released;
+  };
+
+  std::uint32_t sequence;
+  Index stack;
+  std::int32_t error;  // 0 if the call has no error code, and returned null
+  Index kernel_name;   // text
+  ObjectType type;     // what the call creates, or else what it acts on
+  std::uint8_t is_out_of_memory;
+  std::uint8_t has_live_counts;  // StackRecord::at_failure is from this moment
+  Index stacks_before;           // stacks from this index on were first seen after it
+  std::uint64_t times;
+  std::uint64_t first_call;  // Header::calls at the first and at the last
+  std::uint64_t last_call;
+  Nanoseconds time;
+  // Each of these is 0 if it is unknown.
+  std::uint64_t requested_bytes;
+  std::uint64_t largest_allocation;
+  std::uint64_t device_memory;
+  Index device_name;  // text
+  std::uint64_t live_bytes;
+  std::uint64_t held_bytes;
+  std::array<InContext, 2> mismatch;  // if the call named objects of two contexts
+};
+
 // Memory that a kernel still had as an argument at exit. It is recorded only if the driver has
 // failed to destroy some memory from the same stack.
 struct LastArgument {
@@ -300,6 +385,11 @@ struct QueueRecord {
   // Finished commands that a status query found, by whether their callback had come.
   std::uint64_t callbacks_seen;
   std::uint64_t callbacks_missed;
+  std::uint64_t launches;   // of kernels; 0 once Header::other_launches has them
+  std::uint64_t open_from;  // every command with a lower number has ended
+  // The most released memory behind commands that the program had not flushed. It is kept only on a
+  // driver on which asking may flush.
+  std::uint64_t peak_unflushed_bytes;
   Load load;
 
   // On an out-of-order queue only its own callback tells that a command has finished, so the depth
@@ -348,6 +438,7 @@ struct UserEventWaitRecord {
 };
 
 inline constexpr std::size_t site_columns = 256;
+inline constexpr std::size_t memory_columns = 32;
 inline constexpr std::size_t queue_columns = 16;
 
 // Says whose figures a column of the samples has, from sample `since` on: those of a stack, or of a
@@ -366,6 +457,11 @@ struct SampleRecord {
   struct Objects {
     Amount live;
     std::uint64_t minimum;
+    std::uint64_t created;  // so far
+  };
+  struct Memory {
+    std::uint64_t bytes;
+    std::uint64_t most_bytes;  // so far
   };
   struct Peaks {
     std::uint64_t depth;
@@ -384,12 +480,15 @@ struct SampleRecord {
   std::uint64_t serial;
   Nanoseconds time;
   std::uint64_t calls;
-  ResidentMemory memory;  // without clleak's own
+  std::uint64_t commands;    // enqueued so far
+  std::uint64_t live_bytes;  // as MemoryPeak counts them
+  ResidentMemory memory;     // without clleak's own
   std::uint64_t undestroyed_bytes;
   Peaks all_queues;
   std::array<Objects, object_type_count> types;
   std::array<Peaks, queue_columns> queues;
   std::array<std::uint32_t, site_columns> site_minima;
+  std::array<Memory, memory_columns> site_memory;
 
   // Extends its minima and peaks over the time of the sample before it. Only so many columns are
   // in use.
@@ -440,7 +539,10 @@ struct Header {
   std::array<LiveWarning, 512> warnings;
   std::array<Index, 256> unknown_extensions;  // texts, up to the first 0
   std::uint64_t other_commands;               // those that no QueueRecord in use counts as enqueued
+  std::uint64_t other_launches;               // likewise
   std::array<Column, site_columns> site_column;
+  std::array<Column, memory_columns> memory_column;
+  MemoryPeak peak;
   std::array<Column, queue_columns> queue_column;
   Load all_queues;
   QueueRecord released_queues;  // what the report needs of queues whose records are gone

@@ -6,6 +6,7 @@
 #include "clleak/clleak.h"
 #include "common/ledger/object_words.hpp"
 #include "layer/calls/ignore_scope.hpp"
+#include "layer/objects/live_counts.hpp"
 #include "layer/process/process.hpp"
 
 namespace clleak::layer {
@@ -25,8 +26,9 @@ void ignore(const void* object) {
     recorder.objects.with_any_record(object, [&](auto&, ObjectRecord& known, Index) {
       if (!known.is_referenced()) return;
       known.ignored = 1;
-      counters::remove_object(recorder.ledger.at<ledger::StackRecord>(known.stack).created,
-                              known.bytes);
+      auto& stack = recorder.ledger.at<ledger::StackRecord>(known.stack);
+      counters::remove_object(stack.created, known.bytes);
+      live_counts::forget(stack, known.type);
     });
   });
 }

@@ -9,6 +9,8 @@
 #include "layer/calls/destruction.hpp"
 #include "layer/calls/ignore_scope.hpp"
 #include "layer/calls/lookups.hpp"
+#include "layer/objects/contexts.hpp"
+#include "layer/stacks/growing_table.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -104,6 +106,14 @@ void Creation::image(cl_mem made, cl_context context, cl_mem storage) const {
   });
 }
 
+void Creation::program(cl_program made, cl_context context, std::size_t source) const {
+  record_([&](Recorder& recorder) {
+    add(recorder, {.handle = handle(made),
+                   .companion = static_cast<Index>(source) | 1U,
+                   .parent = handle(context)});
+  });
+}
+
 void Creation::kernel(cl_kernel made, cl_program program) const {
   record_([&](Recorder& recorder) {
     add(recorder, {.handle = handle(made),
@@ -162,6 +172,15 @@ void Creation::command_buffer(cl_command_buffer_khr made,
   });
 }
 
+void count_build(cl_program program, std::size_t settings) {
+  record([&](Recorder& recorder) {
+    const ObjectRecord* known = recorder.objects.record_of(handle(program));
+    if (known == nullptr || known->companion == 0) return;
+    recorder.builds.count(recorder.ledger.at<ledger::StackRecord>(known->stack),
+                          mix(known->companion, settings));
+  });
+}
+
 cl_command_queue recorded_queue(cl_command_buffer_khr buffer) {
   cl_command_queue queue = nullptr;
   record([&](Recorder& recorder) {
@@ -196,6 +215,8 @@ void Count::prepare_last_release(Recorder& recorder) const {
   if (object_.type == ObjectType::buffer) {
     if (object.was_bound != 0) recorder.memory_users.catch_up();
     watch_destruction(recorder, object);
+  } else if (object_.type == ObjectType::context) {
+    look_for_context_holder(recorder.objects, object.stack);
   } else if (object_.type == ObjectType::queue) {
     if (object.companion != 0)
       prepare_queue_release(recorder, *recorder.commands.queue(object.companion));

@@ -24,12 +24,16 @@ class Creation {
              cl_command_queue_properties properties) const;
   // `storage` is the buffer or image that it is a view of, if any.
   void image(cl_mem made, cl_context context, cl_mem storage) const;
+  // `source` is a hash of what it is made from.
+  void program(cl_program made, cl_context context, std::size_t source) const;
   void kernel(cl_kernel made, cl_program program) const;
   void clone(cl_kernel made, cl_kernel source) const;
   void user_event(cl_event made, cl_context context) const;
   void sub_device(cl_device_id made, cl_device_id parent) const;
   void allocation(Handle made, cl_context context, std::uint64_t bytes) const;
   void command_buffer(cl_command_buffer_khr made, std::span<const cl_command_queue> queues) const;
+
+  [[nodiscard]] Index stack() const { return stack_; }
 
  private:
   void add(Recorder& recorder, NewObject object) const;
@@ -38,6 +42,9 @@ class Creation {
   Index stack_ = 0;
   std::uint64_t call_number_ = 0;
 };
+
+// Call it before the program is built or compiled. `settings` is a hash of the options and devices.
+void count_build(cl_program program, std::size_t settings);
 
 // Null if the command buffer is unknown.
 cl_command_queue recorded_queue(cl_command_buffer_khr buffer);

@@ -27,7 +27,10 @@ CLLEAK_HOT_PATH Submission::Submission(const char* call, std::uintptr_t frame,
                                        cl_command_queue queue, CommandRole role,
                                        std::span<const cl_event> wait_list, cl_kernel kernel)
     : queue_handle_(queue),
-      command_{.role = role, .has_wait_list = !wait_list.empty(), .thread = this_thread_id()} {
+      command_{.role = role,
+               .has_wait_list = !wait_list.empty(),
+               .is_launch = kernel != nullptr,
+               .thread = this_thread_id()} {
   record_([&](Recorder& recorder) {
     command_.stack = recorder.stacks.capture_known(frame, call, ObjectType::queue).stack;
     queue_ = queue_of(recorder, queue);
@@ -179,6 +182,12 @@ CLLEAK_SIDE_PATH void Submission::uses_pointer(const void* pointer) const {
   std::optional<Identity> allocation;
   record_([&](Recorder& recorder) { allocation = recorder.allocations.containing(pointer); });
   if (allocation) uses(allocation->handle);
+}
+
+void Submission::transfers(std::uint64_t bytes) const {
+  record_([&](Recorder& recorder) {
+    counters::add(recorder.ledger.at<ledger::StackRecord>(command_.stack).transfer_bytes, bytes);
+  });
 }
 
 void Submission::maps(cl_mem object, const void* pointer, std::uint64_t bytes) const {

@@ -64,7 +64,11 @@ class Submission : ScopeGuard {
   void command_accepted();
   void legacy_barrier_accepted();
 
+  [[nodiscard]] Index stack() const { return command_.stack; }
+
   // Call these after command_accepted, for what the call names.
+  // A kept event may keep the memory that its transfer has read or written.
+  void transfers(std::uint64_t bytes) const;
   void uses(Handle memory, int mappings = 0) const;
   void uses_pointer(const void* pointer) const;
   void uses(cl_semaphore_khr semaphore) const;

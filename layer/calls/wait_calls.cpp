@@ -28,6 +28,13 @@ void CL_CALLBACK note_wait_then_call_back(cl_event event, cl_int status, void* d
   callback.function(event, status, callback.data);
 }
 
+// A program that watches a command may keep memory for it until it sees that command end.
+void note_watched(Recorder& recorder, cl_event event) {
+  const Index stack = recorder.objects.with_record(
+      handle(event), [](const ObjectRecord& known, Index) { return known.stack; });
+  counters::set(recorder.ledger.at<ledger::StackRecord>(stack).is_watched, std::uint64_t{1});
+}
+
 }  // namespace
 
 cl_int finish(cl_command_queue queue) {
@@ -96,6 +103,8 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* val
   record([&](Recorder& recorder) {
     if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && number <= CL_COMPLETE) {
       recorder.commands.program_waited_for(command_of(recorder, event), outcome_of(number));
+    } else if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
+      note_watched(recorder, event);
     } else if (name == CL_EVENT_REFERENCE_COUNT) {
       number -= layers_references(recorder, event);
       std::memcpy(value, &number, sizeof number);
@@ -121,6 +130,7 @@ cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback,
   ProgramsCallback* wrapped = nullptr;  // freed by the call that the driver makes once
   record([&](Recorder& recorder) {
     if (callback == nullptr) return;
+    note_watched(recorder, event);
     const CommandId id = status == CL_COMPLETE ? command_of(recorder, event) : CommandId();
     if (Queue* queue = recorder.commands.queue(id.queue())) queue->expect_indirect_wait();
     wrapped = new ProgramsCallback{callback, data, id};

@@ -106,8 +106,14 @@ void AllQueues::note_answers(Work unfinished) {
 bool AllQueues::keep_as_evidence(const ledger::QueueRecord& queue) {
   constexpr std::size_t enough = 64;
   const ledger::Load& load = queue.load;
+  // With much memory, a few commands can be a small backlog, or the reason that a pool grows.
+  constexpr std::uint64_t few = 4;
+  const bool may_hold_much =
+      load.unwaited.peak() >= few && !load.is_bounded_by_waits() &&
+      std::max(load.held_bytes.peak(), counters::get(ledger.header().peak.bytes)) >=
+          ledger::small_backlog_bytes;
   if (load.unwaited.peak() <= rules.commands.threshold() &&
-      load.unwaited_bytes.peak() <= rules.bytes.threshold())
+      load.unwaited_bytes.peak() <= rules.bytes.threshold() && !may_hold_much)
     return false;
   Evidence& kept = evidence_[queue.stack];
   const bool worst =

@@ -24,6 +24,7 @@ struct NewCommand {
   CommandRole role = CommandRole::work;
   bool has_own_news = false;  // it has an event or blocks, so its end can be learned on its own
   bool has_wait_list = false;
+  bool is_launch = false;
   // The entries of that list that the layer knows, unless the queue's order implies them.
   std::vector<CommandId> waits{};
   // The queue's position before the driver saw the call. Commands that other threads enqueued

@@ -40,6 +40,7 @@ void Queue::let_fall(Change change) {
   const LongLockGuard lock(mutex_);
   if (state_ == State::unused) return;
   if (load_->is_behind()) update();
+  save_peak();
   if (!change()) return;
   constexpr std::size_t usual_runs = 2048;
   log_.trim(state_ == State::closed ? 0 : usual_runs);
@@ -48,7 +49,19 @@ void Queue::let_fall(Change change) {
   if (state_ == State::closed && log_.unwaited().commands == 0) free_record();
 }
 
+void Queue::save_peak() {
+  const std::uint64_t number = counters::get(all_.ledger.header().peak.number);
+  if (std::exchange(peak_number_, number) != number) open_from_at_peak_ = log_.closed_before();
+}
+
+bool Queue::had_ended_at_peak(std::uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  save_peak();
+  return number < open_from_at_peak_;
+}
+
 void Queue::update() {
+  record_.open_from = log_.closed_before();
   load_->update(proofs_.proven(log_, record_.in_order != 0), questions_->provable());
   far_ahead_.store(load_->is_far_ahead(), std::memory_order_relaxed);
   next_update_ = log_.next() + load_->slack();
@@ -57,6 +70,7 @@ void Queue::update() {
 void Queue::free_record() {
   state_ = State::unused;
   log_.forget();
+  counters::add(all_.ledger.header().other_launches, std::exchange(record_.launches, 0));
   if (all_.keep_or_sum_up(record_, opened_, log_.sites())) return;
   log_.sites().clear();
   counters::add(all_.ledger.header().other_commands, record_.load.enqueued);
@@ -127,6 +141,7 @@ void Queue::list_prerequisites(std::uint64_t number, std::uint64_t& listed_befor
 
 CommandId Queue::add(NewCommand& command) {
   const std::lock_guard lock(mutex_);
+  record_.launches += command.is_launch ? 1 : 0;
   if (!log_.extend(command)) return add_run(command);
   const std::uint64_t next = log_.next();
   position_.store(next, std::memory_order_relaxed);
@@ -167,7 +182,7 @@ CLLEAK_SIDE_PATH void Queue::hold(std::span<const CommandId> users,
   const LongLockGuard lock(mutex_);
   const std::uint64_t bytes = memory->bytes();
   if (!log_.hold(users, std::move(memory), load_->starts_round())) return;
-  load_->count_release(bytes);
+  load_->count_release(bytes, questions_->asking() == Asking::may_flush);
   after_enqueues();
 }
 
@@ -313,7 +328,7 @@ int Queue::references_to(const void* event) {
 
 Queue::Reading Queue::take_reading() {
   const std::lock_guard lock(mutex_);
-  return {CommandId(index_, first_).bits(), record_.stack, load_->take_peaks()};
+  return {CommandId(index_, first_).bits(), record_.stack, load_->take_peaks(), log_.next() - 1};
 }
 
 }  // namespace clleak::layer

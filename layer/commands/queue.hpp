@@ -40,6 +40,8 @@ class Queue {
   std::uint64_t own_bytes();
   bool is_open(std::uint64_t number);
   bool may_be_unfinished(std::uint64_t number);
+  // Whether it was known to have ended when the process's memory had its peak.
+  bool had_ended_at_peak(std::uint64_t number);
   void list_prerequisites(std::uint64_t number, std::uint64_t& listed_before,
                           std::vector<CommandId>& list);
   // Its stack and kernel name, if it is open.
@@ -85,6 +87,7 @@ class Queue {
     std::uint64_t identity;  // differs for each queue that has had the record
     Index stack;
     ledger::SampleRecord::Peaks peaks;
+    std::uint64_t enqueued;  // on all the queues that have had the record
   };
   // The peaks since the last reading, even if the queue has gone since.
   Reading take_reading();
@@ -93,6 +96,7 @@ class Queue {
   CommandId add_run(NewCommand& command);
   void after_enqueues();
   void update();
+  void save_peak();
   // Runs `change`, which may close commands and returns whether anything changed.
   template <class Change>
   void let_fall(Change change);
@@ -112,6 +116,9 @@ class Queue {
   AllQueues& all_;
   ledger::Nanoseconds opened_ = 0;
   std::uint64_t first_ = 1;  // the first command of the queue that now has the record
+  // Saved only when commands are about to end, as a ledger::MemoryShare is.
+  std::uint64_t peak_number_ = 0;
+  std::uint64_t open_from_at_peak_ = 0;
   Proofs proofs_;
   std::optional<QueueLoad> load_;
   std::optional<Questions> questions_;

@@ -21,6 +21,7 @@ std::uint64_t QueueLoad::slack() const {
 
 void QueueLoad::count_flush() {
   record_.load.flushes = ++figures_.flushes;
+  unflushed_bytes_ = 0;
   // A flush that follows the last enqueue of a burst belongs to that burst.
   if (record_.load.depth.now == record_.load.depth.peak())
     record_.load.worst.flushes = figures_.flushes;
@@ -28,13 +29,17 @@ void QueueLoad::count_flush() {
 
 void QueueLoad::count_wait(std::uint64_t thread) {
   ++figures_.waits;
+  unflushed_bytes_ = 0;
   log_.leads().count_wait(thread);
 }
 
-void QueueLoad::count_release(std::uint64_t bytes) {
+void QueueLoad::count_release(std::uint64_t bytes, bool asking_may_flush) {
   if (starts_round()) ++figures_.rounds;
   enqueued_at_release_ = record_.load.enqueued;
   released_bytes_ += bytes;
+  if (!asking_may_flush) return;
+  unflushed_bytes_ = std::min(unflushed_bytes_ + bytes, log_.open().bytes);
+  record_.peak_unflushed_bytes = std::max(record_.peak_unflushed_bytes, unflushed_bytes_);
 }
 
 void QueueLoad::note_answer(const Work& unfinished) {

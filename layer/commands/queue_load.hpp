@@ -34,7 +34,7 @@ class QueueLoad {
   void count_wait(std::uint64_t thread);
   // Whether a release now would be the first since an enqueue.
   [[nodiscard]] bool starts_round() const { return record_.load.enqueued != enqueued_at_release_; }
-  void count_release(std::uint64_t bytes);
+  void count_release(std::uint64_t bytes, bool asking_may_flush);
   // The driver has just said that this much is unfinished.
   void note_answer(const Work& unfinished);
   // The queue is given up with commands unwaited, so the program stays that far ahead for good.
@@ -55,6 +55,8 @@ class QueueLoad {
   LoadTracker tracker_;
   std::uint64_t enqueued_at_release_ = 0;
   std::uint64_t released_bytes_ = 0;
+  std::uint64_t unflushed_bytes_ =
+      0;  // released since the last flush, or a wait, which flushes too
   bool is_far_ahead_here_ = false;
   bool is_part_of_spread_;
 };

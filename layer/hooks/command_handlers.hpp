@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <vector>
@@ -56,6 +57,30 @@ void for_each_handle(auto visit, Arguments... arguments) {
   (note(arguments), ...);
 }
 
+// The bytes that a read, a write or a copy of pointers covers. Its size or its region is the last
+// such argument; in a rectangular transfer only pitches follow the region.
+template <class... Arguments>
+std::uint64_t size_of_transfer(const char* name, Arguments... arguments) {
+  std::uint64_t bytes = 0;
+  const size_t* region = nullptr;
+  const auto note = [&]<class Argument>(Argument argument) {
+    if constexpr (std::is_same_v<Argument, size_t>) bytes = argument;
+    if constexpr (std::is_same_v<Argument, const size_t*>) region = argument;
+  };
+  (note(arguments), ...);
+  if (region == nullptr) return bytes;
+  size_t element = 1;
+  if (std::string_view(name).ends_with("Image") && driver.clGetImageInfo != nullptr) {
+    for_each_handle<cl_mem>(
+        [&](cl_mem image) {
+          const KeepErrno keep_errno;
+          driver.clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof element, &element, nullptr);
+        },
+        arguments...);
+  }
+  return element * region[0] * region[1] * region[2];
+}
+
 // Finds the wait list, the event, the kernel, the blocking flag and the error code by their types.
 template <int pointers = 0, CommandRole role = CommandRole::work,
           Blocking if_flagged = Blocking::no>
@@ -65,6 +90,10 @@ struct Enqueue {
       for_each_handle<cl_mem>([&](cl_mem object) { submission.uses(handle(object)); }, rest...);
       for_each_handle<cl_semaphore_khr>([&](auto object) { submission.uses(object); }, rest...);
       for_each_pointer<pointers>([&](auto* pointer) { submission.uses_pointer(pointer); }, rest...);
+      if constexpr (if_flagged != Blocking::no) {
+        if (std::get<cl_event*>(std::tuple(rest...)) != nullptr)
+          submission.transfers(size_of_transfer(name, rest...));
+      }
     };
     return submit(name, queue, forward, accepted, queue, rest...);
   }
@@ -99,7 +128,10 @@ struct Enqueue {
     if constexpr (std::is_same_v<decltype(forward(given...)), cl_int>) {
       cl_int status = std::apply(forward, arguments);
       if (submission.driver_returned(status)) status = forward(given...);
-      if (status != CL_SUCCESS) return status;
+      if (status != CL_SUCCESS) [[unlikely]] {
+        note_failure(name, submission.stack(), status, NamedHandles(given...));
+        return status;
+      }
       submission.command_accepted();
       accepted(submission, nullptr);
       return status;
@@ -112,7 +144,10 @@ struct Enqueue {
         event = nullptr;
         mapped = std::apply(forward, arguments);
       }
-      if (*status != CL_SUCCESS) return mapped;
+      if (*status != CL_SUCCESS) {
+        note_failure(name, submission.stack(), *status, NamedHandles(given...));
+        return mapped;
+      }
       submission.command_accepted();
       accepted(submission, mapped);
       return mapped;
@@ -188,7 +223,7 @@ struct LegacyMarker {
     const cl_int status = forward(queue, submission.event_argument(event, Blocking::no));
     static_cast<void>(submission.driver_returned(status));
     if (status == CL_SUCCESS) submission.command_accepted();
-    return status;
+    return checked(name, status, queue);
   }
 };
 
@@ -200,7 +235,7 @@ struct LegacyBarrier {
     Submission submission(name, CLLEAK_THIS_FRAME, queue, CommandRole::barrier, wait_list);
     const cl_int status = forward(queue, list...);
     if (status == CL_SUCCESS) submission.legacy_barrier_accepted();
-    return status;
+    return checked(name, status, queue, list...);
   }
 };
 

@@ -10,6 +10,7 @@
 #include "layer/hooks/extension_signatures.hpp"
 #include "layer/hooks/hook_table.hpp"
 #include "layer/hooks/object_handlers.hpp"
+#include "layer/hooks/program_handlers.hpp"
 #include "layer/hooks/query_handlers.hpp"
 #include "layer/hooks/unknown_functions.hpp"
 
@@ -73,12 +74,12 @@ constexpr ExtensionRule rule(Name name) {
 // drivers. NOLINTNEXTLINE(modernize-avoid-c-arrays): so that the compiler counts the lines
 constexpr ExtensionRule rules_by_name[] = {
     EXTENSION(clCreateCommandQueueWithPropertiesKHR, Create<CommandQueue>),
-    EXTENSION(clCreateProgramWithILKHR, Create<InContext<ObjectType::program>>),
+    EXTENSION(clCreateProgramWithILKHR, Create<Program>),
     EXTENSION(clCreateProgramWithDefinedBuiltInKernelsEXP, Create<InContext<ObjectType::program>>),
     EXTENSION(clImportMemoryARM, Create<ImportedBuffer>),
     EXTENSION(clCreateBufferWithPropertiesINTEL, Create<Buffer>),
     EXTENSION(clCreateFromVA_APIMediaSurfaceINTEL, Create<InContext<ObjectType::image>>),
-    EXTENSION(clSetKernelArgDevicePointerEXT, SetDeviceAddressArgument),
+    EXTENSION(clSetKernelArgDevicePointerEXT, Fallible<SetDeviceAddressArgument>),
     EXTENSION(clEnqueueAcquireGrallocObjectsIMG, Enqueue<>),
     EXTENSION(clEnqueueAcquireVA_APIMediaSurfacesINTEL, Enqueue<>),
     EXTENSION(clEnqueueAcquireExternalMemObjectsKHR, Enqueue<>),
@@ -97,8 +98,8 @@ constexpr ExtensionRule rules_by_name[] = {
     EXTENSION(clEnqueueSVMMemFillRectPOCL, Enqueue<1>),
     EXTENSION(clSVMAllocARM, Create<Svm>),
     EXTENSION(clSVMFreeARM, Free<ObjectType::svm>),
-    EXTENSION(clSetKernelArgSVMPointerARM, SetPointerArgument),
-    EXTENSION(clSetKernelExecInfoARM, Use),
+    EXTENSION(clSetKernelArgSVMPointerARM, Fallible<SetPointerArgument>),
+    EXTENSION(clSetKernelExecInfoARM, Fallible<Use>),
     EXTENSION(clEnqueueSVMFreeARM, EnqueueSvmFree),
     EXTENSION(clEnqueueSVMMemcpyARM, CopyPointers),
     EXTENSION(clEnqueueSVMMemFillARM, Enqueue<1>),
@@ -110,7 +111,7 @@ constexpr ExtensionRule rules_by_name[] = {
     EXTENSION(clMemFreeINTEL, Free<ObjectType::usm>),
     EXTENSION(clMemBlockingFreeINTEL, Free<ObjectType::usm, true>),
     EXTENSION(clGetMemAllocInfoINTEL, Use),
-    EXTENSION(clSetKernelArgMemPointerINTEL, SetPointerArgument),
+    EXTENSION(clSetKernelArgMemPointerINTEL, Fallible<SetPointerArgument>),
     EXTENSION(clEnqueueMemcpyINTEL, CopyPointers),
     EXTENSION(clEnqueueMemFillINTEL, Enqueue<1>),
     EXTENSION(clEnqueueMemsetINTEL, Enqueue<1>),

@@ -8,6 +8,7 @@
 #include "layer/hooks/command_handlers.hpp"
 #include "layer/hooks/extensions.hpp"
 #include "layer/hooks/object_handlers.hpp"
+#include "layer/hooks/program_handlers.hpp"
 #include "layer/hooks/query_handlers.hpp"
 
 namespace clleak::layer {
@@ -69,8 +70,8 @@ constexpr SlotRule rules[] = {
     HOOK(clRetainCommandQueue, Retain),
     HOOK(clReleaseCommandQueue, Release),
     HOOK(clSetCommandQueueProperty, Via<set_command_queue_property>),
-    HOOK(clFinish, Via<finish>),
-    HOOK(clFlush, Via<flush>),
+    HOOK(clFinish, Fallible<Via<finish>>),
+    HOOK(clFlush, Fallible<Via<flush>>),
 
     // Memory
     HOOK(clCreateBuffer, Frequent<Create<Buffer>>),
@@ -99,10 +100,10 @@ constexpr SlotRule rules[] = {
     HOOK(clReleaseSampler, Release),
 
     // Programs and kernels
-    HOOK(clCreateProgramWithSource, Create<InContext<ObjectType::program>>),
-    HOOK(clCreateProgramWithBinary, Create<InContext<ObjectType::program>>),
+    HOOK(clCreateProgramWithSource, Create<Program>),
+    HOOK(clCreateProgramWithBinary, Create<Program>),
     HOOK(clCreateProgramWithBuiltInKernels, Create<InContext<ObjectType::program>>),
-    HOOK(clCreateProgramWithIL, Create<InContext<ObjectType::program>>),
+    HOOK(clCreateProgramWithIL, Create<Program>),
     HOOK(clLinkProgram, LinkProgram),
     HOOK(clRetainProgram, Retain),
     HOOK(clReleaseProgram, Release),
@@ -111,8 +112,8 @@ constexpr SlotRule rules[] = {
     HOOK(clCreateKernelsInProgram, CreateMany),
     HOOK(clRetainKernel, Retain),
     HOOK(clReleaseKernel, Release),
-    HOOK(clSetKernelArg, Frequent<SetArgument>),
-    HOOK(clSetKernelArgSVMPointer, SetPointerArgument),
+    HOOK(clSetKernelArg, Frequent<Fallible<SetArgument>>),
+    HOOK(clSetKernelArgSVMPointer, Fallible<SetPointerArgument>),
 
     // Events
     HOOK(clCreateUserEvent, Create<UserEvent>),
@@ -120,7 +121,7 @@ constexpr SlotRule rules[] = {
     HOOK(clCreateEventFromEGLSyncKHR, Create<InContext<ObjectType::event>>),
     HOOK(clRetainEvent, Retain),
     HOOK(clReleaseEvent, FrequentRelease),
-    HOOK(clWaitForEvents, Via<wait_for_events>),
+    HOOK(clWaitForEvents, Fallible<Via<wait_for_events>>),
     HOOK(clGetEventInfo, Query<Via<get_event_info>>),
     HOOK(clGetEventProfilingInfo, Via<get_event_profiling_info>),
     HOOK(clSetEventCallback, Via<set_event_callback>),
@@ -172,8 +173,8 @@ constexpr SlotRule rules[] = {
     HOOK(clGetSamplerInfo, Query<>),
     HOOK(clGetProgramInfo, Query<>),
     HOOK(clGetKernelInfo, Query<>),
-    HOOK(clBuildProgram, Build),
-    HOOK(clCompileProgram, Build),
+    HOOK(clBuildProgram, Fallible<Build>),
+    HOOK(clCompileProgram, Fallible<Build>),
 
     // These calls take handles and change no reference count.
     HOOK(clGetSupportedImageFormats, Use),
@@ -183,7 +184,7 @@ constexpr SlotRule rules[] = {
     HOOK(clSetMemObjectDestructorCallback, Use),
     HOOK(clGetKernelArgInfo, Use),
     HOOK(clGetPipeInfo, Use),
-    HOOK(clSetKernelExecInfo, Use),
+    HOOK(clSetKernelExecInfo, Fallible<Use>),
     HOOK(clGetDeviceAndHostTimer, Use),
     HOOK(clGetHostTimer, Use),
     HOOK(clSetDefaultDeviceCommandQueue, Use),

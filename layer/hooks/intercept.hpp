@@ -11,6 +11,7 @@
 
 #include "common/platform/inlining.hpp"
 #include "layer/calls/checks.hpp"
+#include "layer/calls/failed_calls.hpp"
 
 namespace clleak::layer {
 
@@ -59,6 +60,15 @@ template <auto function>
 struct Via {
   static auto call(const char* /*name*/, auto /*forward*/, auto... arguments) {
     return function(arguments...);
+  }
+};
+
+// For a build, an argument or a wait, whose failure is a finding. Creates and enqueues note their
+// own.
+template <class Handler>
+struct Fallible : Handler {
+  static cl_int call(const char* name, auto forward, auto... arguments) {
+    return checked(name, Handler::call(name, forward, arguments...), arguments...);
   }
 };
 

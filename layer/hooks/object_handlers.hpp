@@ -13,14 +13,41 @@
 
 namespace clleak::layer::handlers {
 
-// `What::note` gets the new object and the arguments.
+// `What::note` gets the new object and the arguments. If the call fails, `What::request` may say
+// from the same arguments what it was to create.
 template <class What>
 struct Create {
-  static auto call(const char* name, auto forward, auto... arguments) {
+  template <class... Arguments>
+  static auto call(const char* name, auto forward, Arguments... given) {
+    std::tuple arguments(given...);
+    cl_int own_error = CL_SUCCESS;
+    const cl_int* error = &own_error;
+    // The last argument is for the error code, if the call has one. The program need not ask for
+    // it.
+    auto& last = std::get<sizeof...(Arguments) - 1>(arguments);
+    if constexpr (std::is_same_v<decltype(last), cl_int*&>)
+      error = last = last != nullptr ? last : &own_error;
+    return std::apply([&](auto... each) { return create(name, forward, *error, each...); },
+                      arguments);
+  }
+
+ private:
+  static auto create(const char* name, auto forward, const cl_int& error, auto... arguments) {
     const Creation creation(name, CLLEAK_THIS_FRAME);
-    // Go by the result, not by the error code: a failed link can still yield a program.
     const auto made = forward(arguments...);
-    if (made != nullptr) What::note(creation, made, arguments...);
+    // Go by the result, not by the error code: a failed link can still yield a program.
+    if (made != nullptr) [[likely]] {
+      What::note(creation, made, arguments...);
+      if (!std::is_same_v<decltype(made), const cl_program> || error != CL_LINK_PROGRAM_FAILURE)
+        return made;
+    }
+    Request request;
+    if constexpr (requires { What::request(arguments...); }) {
+      request = What::request(arguments...);
+    } else {
+      request.type = handle(made).type;
+    }
+    note_failure(name, creation.stack(), error, NamedHandles(arguments...), request);
     return made;
   }
 };
@@ -31,6 +58,7 @@ struct InContext {
   static void note(const Creation& creation, const void* made, cl_context context, auto...) {
     creation.object({made, type}, handle(context));
   }
+  static Request request(auto...) { return {type}; }
 };
 
 struct ContextOnDevices {
@@ -70,6 +98,12 @@ struct Buffer {
                    const cl_mem_properties*, auto... rest) {
     note(creation, made, context, rest...);
   }
+  static Request request(cl_context, cl_mem_flags, size_t bytes, void*, cl_int*) {
+    return {ObjectType::buffer, bytes};
+  }
+  static Request request(cl_context context, const cl_mem_properties*, auto... rest) {
+    return request(context, rest...);
+  }
 };
 
 struct ImportedBuffer {
@@ -84,6 +118,7 @@ struct SubBuffer {
   static void note(const Creation& creation, cl_mem made, cl_mem parent, auto...) {
     creation.object({made, ObjectType::sub_buffer}, handle(parent));
   }
+  static Request request(auto...) { return {ObjectType::sub_buffer}; }
 };
 
 struct Image {
@@ -95,11 +130,28 @@ struct Image {
                    const cl_mem_properties*, auto... rest) {
     note(creation, made, context, rest...);
   }
+  static Request request(cl_context, cl_mem_flags, const cl_image_format* format,
+                         const cl_image_desc* description, void*, cl_int*) {
+    return {ObjectType::image, size_of_image(format, description)};
+  }
+  static Request request(cl_context context, const cl_mem_properties*, auto... rest) {
+    return request(context, rest...);
+  }
 };
 
 struct LegacyImage {
   static void note(const Creation& creation, cl_mem made, cl_context context, auto...) {
     creation.image(made, context, nullptr);
+  }
+  // A 3D image has a depth and two pitches after its height, and a 2D image only one pitch.
+  static Request request(cl_context, cl_mem_flags, const cl_image_format* format, size_t width,
+                         size_t height, size_t depth, auto... rest) {
+    cl_image_desc description{};
+    description.image_type = sizeof...(rest) > 2 ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D;
+    description.image_width = width;
+    description.image_height = height;
+    description.image_depth = depth;
+    return {ObjectType::image, size_of_image(format, &description)};
   }
 };
 
@@ -108,6 +160,9 @@ struct Pipe {
                    cl_uint packet_bytes, cl_uint packets, auto...) {
     creation.object({made, ObjectType::pipe}, handle(context),
                     std::uint64_t{packet_bytes} * packets);
+  }
+  static Request request(cl_context, cl_mem_flags, cl_uint packet_bytes, cl_uint packets, auto...) {
+    return {ObjectType::pipe, std::uint64_t{packet_bytes} * packets};
   }
 };
 
@@ -120,6 +175,13 @@ struct Svm {
                    cl_uint, size_t bytes, cl_int*) {
     creation.allocation(svm_handle(made), context, bytes);
   }
+  static Request request(cl_context context, cl_svm_mem_flags flags, size_t bytes,
+                         cl_uint alignment) {
+    return {ObjectType::svm, bytes, is_valid_svm_request(context, flags, alignment)};
+  }
+  static Request request(cl_context, const cl_properties*, cl_uint, size_t bytes, cl_int*) {
+    return {ObjectType::svm, bytes};
+  }
 };
 
 struct Usm {
@@ -130,6 +192,12 @@ struct Usm {
   static void note(const Creation& creation, void* made, cl_context context, cl_device_id,
                    auto... rest) {
     note(creation, made, context, rest...);
+  }
+  static Request request(cl_context, const cl_properties*, size_t bytes, cl_uint, cl_int*) {
+    return {ObjectType::usm, bytes};
+  }
+  static Request request(cl_context context, cl_device_id, auto... rest) {
+    return request(context, rest...);
   }
 };
 
@@ -178,7 +246,7 @@ struct CreateMany {
   static cl_int call(const char* name, auto forward, cl_program program, cl_uint room,
                      cl_kernel* kernels, cl_uint* count) {
     return fill(
-        name, kernels, room, count,
+        name, program, kernels, room, count,
         [&](cl_uint* out) { return forward(program, room, kernels, out); },
         [&](const Creation& creation, cl_kernel made) { creation.kernel(made, program); });
   }
@@ -186,20 +254,24 @@ struct CreateMany {
   static cl_int call(const char* name, auto forward, cl_device_id parent, const auto* properties,
                      cl_uint room, cl_device_id* devices, cl_uint* count) {
     return fill(
-        name, devices, room, count,
+        name, parent, devices, room, count,
         [&](cl_uint* out) { return forward(parent, properties, room, devices, out); },
         [&](const Creation& creation, cl_device_id made) { creation.sub_device(made, parent); });
   }
 
  private:
-  static cl_int fill(const char* name, auto* array, cl_uint room, cl_uint* count, auto forward,
-                     auto note) {
+  template <class Made>
+  static cl_int fill(const char* name, auto parent, Made* array, cl_uint room, cl_uint* count,
+                     auto forward, auto note) {
     if (array == nullptr) return forward(count);
     const Creation creation(name, CLLEAK_THIS_FRAME);
     cl_uint own_count = 0;  // the array's unused entries hold whatever was there
     if (count == nullptr) count = &own_count;
     const cl_int status = forward(count);
-    if (status != CL_SUCCESS) return status;
+    if (status != CL_SUCCESS) {
+      note_failure(name, creation.stack(), status, NamedHandles(parent), {handle(Made{}).type});
+      return status;
+    }
     for (const auto made : std::span(array, std::min(*count, room))) note(creation, made);
     return status;
   }

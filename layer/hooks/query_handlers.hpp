@@ -84,17 +84,4 @@ struct MemoryQuery {
   }
 };
 
-// The callback of a build may get the program after its last release.
-struct Build {
-  template <class... Rest>
-  static cl_int call(const char* /*name*/, auto forward, cl_program program, Rest... rest) {
-    if (std::get<sizeof...(Rest) - 2>(std::tuple(rest...)) != nullptr) {
-      record([&](Recorder& recorder) {
-        recorder.objects.mark_borrowed(handle(program), ledger::Borrowed::in_callback);
-      });
-    }
-    return forward(program, rest...);
-  }
-};
-
 }  // namespace clleak::layer::handlers

@@ -34,10 +34,11 @@ void Lifetimes::add(const NewObject& object) {
   const std::array parents = {
       retain_implicitly(object.parent),
       object.also_keeps.empty() ? 0 : retain_all_implicitly(object.also_keeps, address)};
-  if (!object.creation_unseen && !object.ignored) {
-    live_counts::count_creation(ledger.at<ledger::StackRecord>(object.stack), object.handle.type,
-                                object.bytes);
-  }
+  auto& stack = ledger.at<ledger::StackRecord>(object.stack);
+  counters::set(stack.type, object.handle.type);
+  if (object.bytes != 0) memory_.add(stack.memory, object.bytes, object.call_number);
+  if (!object.creation_unseen && !object.ignored)
+    live_counts::count_creation(stack, object.handle.type, object.bytes);
 
   ObjectTable::Shard& shard = table_.shard_of(address);
   std::unique_lock lock(shard.mutex);

@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "layer/objects/live_memory.hpp"
 #include "layer/objects/object_table.hpp"
 
 namespace clleak::layer {
@@ -32,8 +33,8 @@ class Lifetimes {
   using OnDropped = std::function<void(const ObjectRecord&)>;
 
   // `on_dropped` gets a copy of each record that has been dropped, with no lock held.
-  Lifetimes(ObjectTable& table, OnDropped on_dropped)
-      : table_(table), on_dropped_(std::move(on_dropped)) {}
+  Lifetimes(ObjectTable& table, LiveMemory& memory, OnDropped on_dropped)
+      : table_(table), memory_(memory), on_dropped_(std::move(on_dropped)) {}
 
   // Replaces any record at the same address, since drivers reuse addresses at once.
   void add(const NewObject& object);
@@ -56,6 +57,7 @@ class Lifetimes {
   void release_slowly(Index index);
 
   ObjectTable& table_;
+  LiveMemory& memory_;
   OnDropped on_dropped_;
 };
 

@@ -47,6 +47,11 @@ inline ledger::Amount live(ledger::StackRecord& stack) {
   return made.less(released(stack).amount());
 }
 
+// A released context that something keeps alive costs the driver as much as a live one.
+inline std::uint64_t live_or_kept(ledger::StackRecord& stack) {
+  return std::max(live(stack).count, counters::get(stack.contexts));
+}
+
 inline ledger::Amount undestroyed(ledger::StackRecord& stack) {
   const ledger::Amount unneeded = idle(stack).amount();
   return unneeded.less(destroyed(stack).amount());
@@ -67,7 +72,8 @@ inline void count_creation(ledger::StackRecord& stack, ledger::ObjectType type,
     std::uint64_t nobody = 0;
     owns = std::atomic_ref(stack.owner).compare_exchange_strong(nobody, this_thread_id());
   }
-  counters::set(stack.type, type);
+  if (type == ledger::ObjectType::context)
+    raise_peak(stack.peak.count, counters::add(stack.contexts), 0);
   created(stack).add_object(owns, bytes);
   const std::uint64_t count = created(stack).count();
   raise_peak(stack.peak.count, count, released(stack).count());
@@ -87,6 +93,11 @@ inline void count_last_release(ledger::StackRecord& stack, std::uint64_t bytes) 
 
 inline void undo_last_release(ledger::StackRecord& stack, std::uint64_t bytes) {
   counters::remove_object(stack.released, bytes);
+}
+
+// Call it when an object that was counted is dropped, or is ignored from now on.
+inline void forget(ledger::StackRecord& stack, ledger::ObjectType type) {
+  if (type == ledger::ObjectType::context) counters::add(stack.contexts, -std::uint64_t{1});
 }
 
 inline void count_idle(ledger::StackRecord& stack, std::uint64_t bytes) {

@@ -24,6 +24,9 @@ CLLEAK_SIDE_PATH void Recorder::forget_other(const ObjectRecord& object) {
   } else if (object.type == ObjectType::kernel) {
     memory_users.catch_up(kernel_arguments.at(object.companion));
     kernel_arguments.give_back(object.companion);
+  } else if (object.type == ObjectType::context) {
+    if (object.ignored == 0)
+      live_counts::forget(ledger.at<ledger::StackRecord>(object.stack), object.type);
   } else if (object.type == ObjectType::sampler) {
     last_releases.write(object.call_number, object.last_release);
   } else if (ledger::is_allocation(object.type)) {
@@ -38,9 +41,24 @@ void Recorder::forget_memory(const ObjectRecord& object) {
   // A driver is right to keep what is still mapped.
   const bool should_be_destroyed = object.watched != 0 && object.mappings == 0;
   auto& stack = ledger.at<ledger::StackRecord>(object.stack);
+  if (object.bytes != 0) live_memory.remove(stack.memory, object.bytes);
   if (object.last_command)
-    return memory_users.release(object, should_be_destroyed ? &stack.idle : nullptr);
+    return forget_used_memory(object, should_be_destroyed ? &stack.idle : nullptr);
   if (should_be_destroyed) live_counts::count_idle(stack, object.bytes);
+}
+
+CLLEAK_SIDE_PATH void Recorder::forget_used_memory(const ObjectRecord& object,
+                                                   ledger::Amount* idle) {
+  ledger::MemoryPeak& peak = ledger.header().peak;
+  const std::uint64_t peak_number = counters::get(peak.number);
+  Queue* queue = commands.queue(object.last_command.queue());
+  if (object.call_number <= counters::get(peak.call_number) && object.bytes != 0 &&
+      object.mappings == 0 && queue != nullptr &&
+      queue->had_ended_at_peak(object.last_command.number())) {
+    live_memory.count_unused(ledger.at<ledger::StackRecord>(object.stack).memory, object.bytes,
+                             peak_number);
+  }
+  memory_users.release(object, idle);
 }
 
 }  // namespace clleak::layer

@@ -9,8 +9,10 @@
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
 #include "layer/objects/allocations.hpp"
+#include "layer/objects/builds.hpp"
 #include "layer/objects/creation_log.hpp"
 #include "layer/objects/device_addresses.hpp"
+#include "layer/objects/failures.hpp"
 #include "layer/objects/kernel_arguments.hpp"
 #include "layer/objects/last_releases.hpp"
 #include "layer/objects/mappings.hpp"
@@ -33,7 +35,8 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   MemoryMeter memory{ledger};
   Commands commands;
   ObjectTable objects{ledger};
-  Lifetimes lifetimes{objects, [this](const ObjectRecord& object) { forget(object); }};
+  LiveMemory live_memory{ledger};
+  Lifetimes lifetimes{objects, live_memory, [this](const ObjectRecord& object) { forget(object); }};
   ReferenceCounts references{objects, lifetimes};
   CreationLog creations{objects};
   KernelArguments kernel_arguments;
@@ -44,9 +47,11 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   LastReleases last_releases;
   Mappings mappings{ledger};
   Misuses misuses{ledger, warnings};
+  Failures failures{ledger, live_memory, warnings};
+  Builds builds;
   const OnMisuse on_misuse;
   MemoryUsers memory_users{objects, commands};
-  History history{ledger, memory, commands, warnings};
+  History history{ledger, memory, live_memory, commands, warnings};
   // See calls/destruction.hpp.
   std::atomic<bool> destructor_callbacks_may_wait = false;
 
@@ -56,6 +61,7 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
  private:
   void forget_other(const ObjectRecord& object);
   void forget_memory(const ObjectRecord& object);
+  void forget_used_memory(const ObjectRecord& object, ledger::Amount* idle);
 };
 
 }  // namespace clleak::layer

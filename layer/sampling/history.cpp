@@ -76,6 +76,7 @@ void History::take_sample(bool by_calls, std::uint64_t call_number) {
   sample.time = ledger_.now();
   sample.calls = call_number;
   sample.memory = memory_.read();
+  sample.live_bytes = live_memory_.bytes();
   sample_stacks(sample);
   sample_queues(sample);
   LedgerWriter::publish(at(index), sample);
@@ -93,24 +94,44 @@ void History::sample_stacks(SampleRecord& sample) {
     counters::set(stack.minimum, live.count);
 
     SampleRecord::Objects& type = sample.types[static_cast<std::size_t>(counters::get(stack.type))];
-    type = {{type.live.count + live.count, type.live.bytes + live.bytes}, type.minimum + minimum};
+    type.live += live;
+    type.minimum += minimum;
+    type.created += live_counts::created(stack).count();
     sample.undestroyed_bytes += live_counts::undestroyed(stack).bytes;
 
     // Only the samples that are spaced in calls hand out columns, so that the machine's speed does
     // not decide which stacks have a history.
     constexpr std::uint64_t bytes_per_object = 64 << 10;
-    const auto column = sample.by_calls != 0 && live.count > 1
-                            ? sites_.claim(index, live.count + live.bytes / bytes_per_object,
-                                           {sample.serial, index, 0})
+    constexpr std::uint64_t objects_per_heavy_one = 16;
+    const std::uint64_t count = live_counts::live_or_kept(stack);
+    const std::uint64_t weight = ledger::is_heavy(counters::get(stack.type))
+                                     ? count * objects_per_heavy_one
+                                     : count + live.bytes / bytes_per_object;
+    const auto column = sample.by_calls != 0 && count > 1
+                            ? sites_.claim(index, weight, {sample.serial, index, 0})
                             : sites_.find(index);
-    if (column) sample.site_minima[*column] = static_cast<std::uint32_t>(minimum);
+    if (column) {
+      sample.site_minima[*column] =
+          static_cast<std::uint32_t>(minimum + count - std::min(count, live.count));
+    }
+    sample_memory(sample, index, stack);
   }
+}
+
+void History::sample_memory(SampleRecord& sample, Index index, ledger::StackRecord& stack) {
+  const std::uint64_t most = counters::get(stack.peak.bytes);
+  if (most == 0) return;
+  const auto column = sample.by_calls != 0
+                          ? memory_sites_.claim(index, most, {sample.serial, index, 0})
+                          : memory_sites_.find(index);
+  if (column) sample.site_memory[*column] = {live_memory_.amount_of(stack.memory).bytes, most};
 }
 
 void History::sample_queues(SampleRecord& sample) {
   SampleRecord::Peaks& all = sample.all_queues = commands_.all().take_peaks();
   for (Index index = 1; index < commands_.queue_count(); ++index) {
-    const auto [identity, stack, peaks] = commands_.queue(index)->take_reading();
+    const auto [identity, stack, peaks, enqueued] = commands_.queue(index)->take_reading();
+    sample.commands += enqueued;
     all.raise_to(peaks);
     constexpr std::uint64_t bytes_per_command = ledger::backlog_bytes / ledger::backlog_depth;
     const auto column = queues_.claim(identity, peaks.depth + peaks.held_bytes / bytes_per_command,

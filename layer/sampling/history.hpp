@@ -10,6 +10,7 @@
 #include "layer/commands/commands.hpp"
 #include "layer/ledger/memory_meter.hpp"
 #include "layer/ledger/record_pool.hpp"
+#include "layer/objects/live_memory.hpp"
 #include "layer/sampling/columns.hpp"
 #include "layer/sampling/growth_warnings.hpp"
 
@@ -25,8 +26,13 @@ class History {
  public:
   static constexpr std::size_t series_length = 128;
 
-  History(LedgerWriter& ledger, MemoryMeter& memory, Commands& commands, LiveWarnings& warnings)
-      : ledger_(ledger), memory_(memory), commands_(commands), growth_warnings_(warnings) {
+  History(LedgerWriter& ledger, MemoryMeter& memory, LiveMemory& live_memory, Commands& commands,
+          LiveWarnings& warnings)
+      : ledger_(ledger),
+        memory_(memory),
+        live_memory_(live_memory),
+        commands_(commands),
+        growth_warnings_(warnings) {
     samples_.reserve(ledger::SampleRecord::capacity);
     pool_.reserve(ledger::SampleRecord::capacity);
   }
@@ -55,6 +61,7 @@ class History {
   void add_to_series_by_time();
   void take_sample(bool by_calls, std::uint64_t call_number);
   void sample_stacks(ledger::SampleRecord& sample);
+  void sample_memory(ledger::SampleRecord& sample, Index index, ledger::StackRecord& stack);
   void sample_queues(ledger::SampleRecord& sample);
   template <class Drops>
   void thin(Drops drops);
@@ -65,6 +72,7 @@ class History {
 
   LedgerWriter& ledger_;
   MemoryMeter& memory_;
+  LiveMemory& live_memory_;
   Commands& commands_;
   std::atomic<std::uint64_t> calls_apart_ = 1;
   std::atomic<std::uint32_t> next_time_ = 0;
@@ -77,6 +85,7 @@ class History {
   std::vector<Index> samples_;           // oldest first
   std::array<std::size_t, 2> counts_{};  // of each series
   Columns<ledger::site_columns> sites_{ledger_.header().site_column};
+  Columns<ledger::memory_columns> memory_sites_{ledger_.header().memory_column};
   Columns<ledger::queue_columns> queues_{ledger_.header().queue_column};
   GrowthWarnings growth_warnings_;
 };

@@ -23,9 +23,30 @@ Handle create(const void* parent, cl_int* error) {
   return handle_of<Handle>(make_object(parent, error));
 }
 
+std::nullptr_t fail(cl_int code, cl_int* error) {
+  if (error != nullptr) *error = code;
+  return nullptr;
+}
+
+cl_context create_context(cl_int* error) {
+  static std::size_t live = 0;
+  static auto& lost = *new std::vector<std::vector<char>>;
+  const auto lock = lock_driver();
+  if (script().contexts != 0 && live == script().contexts)
+    return fail(CL_OUT_OF_HOST_MEMORY, error);
+  if (script().context_leak != 0) lost.emplace_back(script().context_leak, 1);
+  Object& made = make_object(nullptr, error);
+  ++live;
+  made.destructors.emplace_back([] { --live; });
+  return handle_of<cl_context>(made);
+}
+
 cl_mem create_memory(const void* parent, std::size_t size, cl_int* error) {
   static std::size_t total = 0;
   const auto lock = lock_driver();
+  if ((script().memory != 0 && total + size > script().memory) ||
+      (script().largest != 0 && size > script().largest))
+    return fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, error);
   Object& made = make_object(parent, error);
   made.size = size;
   if (script().device == "cpu") made.content.assign(size, 1);
@@ -106,10 +127,10 @@ void add_kernel_calls(cl_icd_dispatch& table) {
 
 void add_object_calls(cl_icd_dispatch& table) {
   table.clCreateContext = [](auto*, cl_uint, auto*, auto, void*, cl_int* error) {
-    return create<cl_context>(nullptr, error);
+    return create_context(error);
   };
   table.clCreateContextFromType = [](auto*, cl_device_type, auto, void*, cl_int* error) {
-    return create<cl_context>(nullptr, error);
+    return create_context(error);
   };
   table.clCreateCommandQueue = [](cl_context context, cl_device_id,
                                   cl_command_queue_properties properties, cl_int* error) {

@@ -40,6 +40,10 @@ cl_int device_info(cl_device_id /*device*/, cl_device_info name, size_t /*room*/
       list_the_one(&platform, nullptr);
       return answer(&platform, sizeof(void*), out, size_out);
     }
+    case CL_DEVICE_GLOBAL_MEM_SIZE: return answer<cl_ulong>(script().memory, out, size_out);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
+      return answer<cl_ulong>(script().largest != 0 ? script().largest : script().memory, out,
+                              size_out);
     case CL_DEVICE_NAME: return answer(device, out, size_out);
     default: return CL_INVALID_VALUE;
   }

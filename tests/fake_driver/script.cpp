@@ -14,9 +14,12 @@ namespace {
 Script read_script() {
   Script read;
   const std::map<std::string, std::size_t*> numbers = {
-      {"pace", &read.pace},   {"lazy", &read.lazy}, {"lag", &read.lag},
-      {"tally", &read.tally}, {"late", &read.late}, {"fail_every", &read.fail_every},
-      {"leak", &read.leak},   {"cap", &read.cap}};
+      {"pace", &read.pace},         {"lazy", &read.lazy},
+      {"lag", &read.lag},           {"tally", &read.tally},
+      {"late", &read.late},         {"fail_every", &read.fail_every},
+      {"leak", &read.leak},         {"cap", &read.cap},
+      {"memory", &read.memory},     {"largest", &read.largest},
+      {"contexts", &read.contexts}, {"context_leak", &read.context_leak}};
   const std::map<std::string, std::string*> words = {
       {"order", &read.order},   {"platform", &read.platform}, {"callbacks", &read.callbacks},
       {"events", &read.events}, {"device", &read.device},     {"keeps", &read.keeps}};

@@ -28,6 +28,12 @@ struct Script {
   // arguments: a kernel keeps its arguments, as on Rusticl
   std::string keeps;
   std::size_t cap = 0;  // more bytes of buffers than this get the process killed
+  // The size of the device, and its largest allocation. A buffer that does not fit gets error -4,
+  // as does one that is too large.
+  std::size_t memory = 0;
+  std::size_t largest = 0;
+  std::size_t contexts = 0;      // one more than this many at once gets error -6
+  std::size_t context_leak = 0;  // bytes of heap lost for each context
 };
 
 const Script& script();

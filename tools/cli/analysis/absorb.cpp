@@ -13,9 +13,10 @@ std::string site_and_type(const Finding& finding) {
 }
 
 // A line that leaks 1,000 objects may well have 1,100 alive at its peak, because it also keeps the
-// last few for a while. If it has 2,001, something else is wrong too.
+// last few for a while. If it has 2,001, something else is wrong too. So is it if the objects
+// are made ever larger.
 bool accounts_for(std::uint64_t leaked, const Finding& growth) {
-  return growth.count <= 2 * leaked;
+  return growth.count <= 2 * leaked && growth.measure != Measure::bytes;
 }
 
 std::map<std::string, Finding*> leaks_by_site(Report& report) {

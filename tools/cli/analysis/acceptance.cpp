@@ -8,6 +8,7 @@
 #include "tools/cli/analysis/absorb.hpp"
 #include "tools/cli/analysis/baseline.hpp"
 #include "tools/cli/analysis/causes.hpp"
+#include "tools/cli/analysis/changes.hpp"
 #include "tools/cli/analysis/merge.hpp"
 #include "tools/cli/analysis/rule_index.hpp"
 #include "tools/cli/analysis/sites.hpp"
@@ -110,6 +111,7 @@ void Acceptance::apply(Report& report) const {
   if (baseline) {
     report = without_baseline(std::move(report));
     report.baseline = {baseline_file, {}, {}};
+    add_changes(report, *baseline);
   }
   if (leaks) report.leaks = leaks;
   set_severity_of_leaks(report);

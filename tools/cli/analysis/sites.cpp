@@ -54,10 +54,17 @@ std::vector<Stack*> other_stacks(Report& report) {
   std::vector<Stack*> stacks;
   for (Process& process : report.processes) {
     if (process.state) {
-      for (State::Site& site : process.state->sites) stacks.push_back(&site.stack);
-      for (State::Site& path : process.state->paths) stacks.push_back(&path.stack);
+      for (ObjectsFrom& site : process.state->sites) stacks.push_back(&site.stack);
+      for (ObjectsFrom& path : process.state->paths) stacks.push_back(&path.stack);
+    }
+    if (process.state && process.state->changes) {
+      for (Gain& gain : *process.state->changes) stacks.push_back(&gain.stack);
+    }
+    if (process.peak) {
+      for (ObjectsFrom& path : process.peak->paths) stacks.push_back(&path.stack);
     }
     if (!process.history) continue;
+    for (History::Path& path : process.history->paths) stacks.push_back(&path.stack);
     for (History::Queue& queue : process.history->queues) stacks.push_back(&queue.created);
   }
   if (report.baseline) {

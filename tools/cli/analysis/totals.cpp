@@ -89,9 +89,10 @@ void add_path(Related& sum, const Related& more) {
 
 std::vector<Related> summed_by(std::vector<Related> related, const std::string& site,
                                std::string (*key_of)(const Related&)) {
-  std::map<std::pair<OpenEnum<Role>, std::string>, Related> sums;
+  std::map<std::tuple<OpenEnum<Role>, std::string, std::optional<Object>, std::string>, Related>
+      sums;
   for (Related& path : related) {
-    const auto [sum, is_new] = sums.try_emplace({path.role, key_of(path)});
+    const auto [sum, is_new] = sums.try_emplace({path.role, key_of(path), path.object, path.error});
     is_new ? void(sum->second = std::move(path)) : add_path(sum->second, path);
   }
   related.clear();
@@ -100,8 +101,9 @@ std::vector<Related> summed_by(std::vector<Related> related, const std::string& 
   const Role main_role =
       !related.empty() && related.front().role == Role::path ? Role::path : Role::enqueued;
   std::stable_sort(related.begin(), related.end(), [&](const Related& one, const Related& other) {
-    return std::tuple(one.role != main_role, one.role, other.count) <
-           std::tuple(other.role != main_role, other.role, one.count);
+    const bool by_bytes = one.role == Role::live;
+    return std::tuple(one.role != main_role, one.role, by_bytes ? other.bytes : 0, other.count) <
+           std::tuple(other.role != main_role, other.role, by_bytes ? one.bytes : 0, one.count);
   });
   // The busiest site comes first even if its commands are spread over several paths.
   const auto first = std::find_if(related.begin(), related.end(), [&](const Related& path) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "common/ledger/failure_words.hpp"
 #include "tools/cli/evidence/creation_sites.hpp"
 
 namespace clleak {
@@ -40,6 +41,31 @@ History::Queue queue_over_time(const Audit& audit, std::size_t process, std::siz
   return queue;
 }
 
+History::Path path_over_time(const Audit& audit, std::size_t process, std::size_t slot) {
+  const Snapshot& snapshot = audit.snapshots[process];
+  const ledger::Column& column = snapshot.memory_columns.at(slot);
+  History::Path path;
+  path.object = snapshot.stacks[column.stack].counts.type;
+  path.stack = shortened(audit.stack(process, column.stack),
+                         static_cast<std::size_t>(audit.options.num_callers));
+  for (const SampleRecord& sample : snapshot.samples) {
+    if (sample.serial >= column.since) path.bytes.push_back(sample.site_memory.at(slot).bytes);
+  }
+  path.first = snapshot.samples.size() - path.bytes.size();
+  return path;
+}
+
+std::vector<History::Failure> first_failures(const Snapshot& snapshot) {
+  constexpr std::size_t most = 16;
+  std::vector<History::Failure> failures;
+  for (const ledger::FailureRecord& failure : snapshot.failures) {
+    if (failures.size() < most || failure.has_live_counts != 0)
+      failures.push_back(
+          {failure.time / 1000, snapshot.stacks[failure.stack].call, error_name(failure.error)});
+  }
+  return failures;
+}
+
 }  // namespace
 
 History history_of(const Audit& audit, std::size_t process) {
@@ -52,6 +78,7 @@ History history_of(const Audit& audit, std::size_t process) {
     history.depth.push_back(sample.all_queues.depth);
     history.proven_depth.push_back(sample.all_queues.proven_depth);
     history.held_bytes.push_back(sample.all_queues.held_bytes);
+    history.live_bytes.push_back(sample.live_bytes);
   }
   for (std::size_t type = 0; type < ledger::object_type_count; ++type) {
     History::Objects objects = objects_over_time(snapshot, type);
@@ -61,6 +88,12 @@ History history_of(const Audit& audit, std::size_t process) {
     if (snapshot.queue_columns.at(slot).since != 0)
       history.queues.push_back(queue_over_time(audit, process, slot));
   }
+  for (std::size_t slot = 0; slot < ledger::memory_columns; ++slot) {
+    if (snapshot.memory_columns.at(slot).since != 0)
+      history.paths.push_back(path_over_time(audit, process, slot));
+  }
+  history.peak_microseconds = snapshot.peak.time / 1000;
+  history.failures = first_failures(snapshot);
   return history;
 }
 
@@ -88,12 +121,9 @@ State state_of(const Audit& audit, std::size_t process) {
   }
   for (const auto& [type, total] : by_type) state.objects.push_back(total);
 
-  // An object with no size of its own still costs the driver about this much.
-  constexpr std::uint64_t bytes_per_object = 1 << 10;
-  const auto keep_largest = [](std::vector<State::Site>& sites, std::size_t most) {
-    std::ranges::stable_sort(sites, std::greater(), [](const State::Site& site) {
-      return site.objects.bytes + site.objects.count * bytes_per_object;
-    });
+  const auto keep_largest = [](std::vector<ObjectsFrom>& sites, std::size_t most) {
+    std::ranges::stable_sort(sites, std::greater(),
+                             [](const ObjectsFrom& site) { return site.objects.weight(); });
     sites.resize(std::min(sites.size(), most));
   };
   keep_largest(state.sites, most_sites);

@@ -13,6 +13,7 @@ struct Overload {
   ledger::BacklogRule rule;                  // that it passed
   std::vector<const QueueSnapshot*> queues;  // several if no one of them shows it
   const ledger::Load* load = nullptr;        // of them together
+  bool is_small = false;  // it is past ledger::small_backlog_bytes, but not past the rule
 };
 
 std::vector<Overload> backlogs_in(const Snapshot& snapshot, const Options& options);

@@ -6,8 +6,11 @@
 #include <utility>
 
 #include "tools/cli/evidence/creation_sites.hpp"
+#include "tools/cli/evidence/error_paths.hpp"
+#include "tools/cli/evidence/failure_sites.hpp"
 #include "tools/cli/evidence/kept_alive.hpp"
 #include "tools/cli/evidence/last_arguments.hpp"
+#include "tools/cli/evidence/unwaited_users.hpp"
 
 namespace clleak {
 namespace {
@@ -20,6 +23,8 @@ struct Referenced {
   std::set<ledger::Index> names;
   std::vector<ledger::Index> keeps_alive;
   std::set<ledger::Index> argument_sets;  // of kernels
+  std::map<const QueueSnapshot*, std::uint64_t>
+      in_use;  // by the queue of their last command, if that is open
 
   // `kernel` is the name of the kernel that it is, or that was made from it.
   void add(const Snapshot& snapshot, const ledger::ObjectRecord& object, ledger::Index kernel) {
@@ -40,6 +45,12 @@ struct Referenced {
     references += object.references;
     if (object.name != 0) names.insert(object.name);
     add_kept_alive(snapshot, object, keeps_alive);
+    if (object.bytes == 0 || !object.last_command) return;
+    const auto queue = std::ranges::lower_bound(snapshot.queues, object.last_command.queue(), {},
+                                                &QueueSnapshot::index);
+    if (queue != snapshot.queues.end() && queue->index == object.last_command.queue() &&
+        object.last_command.number() >= queue->record.open_from)
+      ++in_use[&*queue];
   }
 };
 
@@ -106,6 +117,7 @@ void add_parts(const Audit& audit, std::vector<Referenced>& all, ReferencedAtSit
     part.creations = {creations};
     part.kept_alive = std::move(kept[i]);
     add_kept_arguments(kept_arguments, all[i].argument_sets, process, part.kept_alive);
+    for (const auto& [queue, count] : all[i].in_use) add_unwaited_users(audit, *queue, count, part);
   }
 }
 
@@ -132,7 +144,12 @@ std::vector<ReferencedAtSite> referenced_objects(const Audit& audit,
   }
   std::vector<ReferencedAtSite> sites;
   sites.reserve(by_site.size());
-  for (auto& [key, site] : by_site) sites.push_back(std::move(site));
+  if (by_site.empty()) return sites;
+  const Audit by_failure = past_wrappers_of_failures(audit);
+  for (auto& [key, site] : by_site) {
+    for (Part& part : site.parts) add_failed_call(by_failure, part);
+    sites.push_back(std::move(site));
+  }
   return sites;
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "tools/cli/analysis/changes.hpp"
 #include "tools/cli/analysis/merge.hpp"
+#include "tools/cli/evidence/memory_holders.hpp"
 #include "tools/cli/evidence/process_views.hpp"
 #include "tools/cli/findings/gaps.hpp"
 #include "tools/cli/findings/kinds.hpp"
@@ -44,9 +46,13 @@ Report analyse(std::span<const Snapshot> snapshots, const Options& options,
     Process& process = report.processes[index];
     if (process.ended == Ending::running && process.objects > 0)
       process.state = state_of(audit, index);
+    if (snapshots[index].peak.bytes == 0 && !wants_history) continue;
+    const Audit by_memory = past_wrappers_of_memory(audit, index);
+    if (process.peak) process.peak->paths = paths_at_peak(by_memory, index);
     if (wants_history && !snapshots[index].samples.empty())
-      process.history = history_of(audit, index);
+      process.history = history_of(by_memory, index);
   }
+  if (acceptance.baseline) add_changes(report, *acceptance.baseline);
   return report;
 }
 

@@ -119,7 +119,10 @@ void describe_proof(const Finding& finding, std::vector<Detail>& details) {
   if (is_nearly_all_proven(finding)) return;
   const ledger::Work proven = proven_peak(finding);
   std::string text = "clleak cannot tell how many of them were unfinished";
-  if (proven.commands != 0) {
+  if (finding.has(Figure::unflushed_bytes)) {
+    text = byte_size(finding.figure(Figure::unflushed_bytes)) +
+           " waited behind commands that were never flushed, which a driver need not start";
+  } else if (proven.commands != 0) {
     text = fmt::format("at least {} were unfinished at once", with_commas(proven.commands));
     if (finding.measure == Measure::bytes) text += ", and held " + byte_size(proven.bytes);
   }
@@ -211,15 +214,20 @@ std::vector<Finding> find(const Audit& audit) {
   for (QueueGroup& group : group_queues(audit, sets, &EnqueueSiteRecord::peak_depth)) {
     const Overload& worst = backlogs[std::ranges::max(group.sets, {}, [&](std::size_t set) {
       const ledger::BacklogRule& rule = backlogs[set].rule;
-      return std::pair(rule.measure, rule.unfinished(*backlogs[set].load).peak());
+      return std::tuple(!backlogs[set].is_small, rule.measure,
+                        rule.unfinished(*backlogs[set].load).peak());
     })];
     add_totals(audit, sets, group);
     Part& part = group.part;
     part.measure = worst.rule.measure;
     if (worst.rule.users_limit) part.figures[Figure::limit] = *worst.rule.users_limit;
+    if (const std::uint64_t unflushed = worst.queues.front()->record.peak_unflushed_bytes;
+        worst.is_small && unflushed >= ledger::small_backlog_bytes)
+      part.figures[Figure::unflushed_bytes] = unflushed;
     add_worst_burst(worst.load->worst, part.figures);
-    findings.push_back(
-        finding_of(audit, Kind::backlog, Severity::error, ObjectType::queue, {std::move(part)}));
+    findings.push_back(finding_of(audit, Kind::backlog,
+                                  worst.is_small ? Severity::warning : Severity::error,
+                                  ObjectType::queue, {std::move(part)}));
   }
   return findings;
 }

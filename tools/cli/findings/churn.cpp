@@ -1,10 +1,13 @@
-// churn: the same large allocation made and released again and again.
+// churn: the same large allocation, or a context, a queue or a build, made again and again.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <bit>
 
 #include "tools/cli/analysis/totals.hpp"
 #include "tools/cli/evidence/creation_sites.hpp"
+#include "tools/cli/evidence/rises.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
@@ -16,55 +19,96 @@ constexpr std::uint64_t least_turnover = 10;  // releases for each that was live
 constexpr std::uint64_t least_size = 4 << 10;
 constexpr std::uint64_t least_total = 32 << 20;
 constexpr int most_sizes = 16;
+constexpr std::uint64_t least_heavy_ones = 30;  // contexts, queues or builds
 
-bool turns_over(const ledger::StackRecord& stack) {
-  return stack.released.count > 0 && stack.released.count / least_turnover >= stack.peak.count &&
-         stack.released.bytes_each() >= least_size && std::popcount(stack.sizes) <= most_sizes;
+// What the stack made again and again, if anything.
+ledger::Amount repeats_of(const ledger::StackRecord& stack) {
+  // A source's first build is no repeat, but it counts towards how often that source was built.
+  if (stack.type == ObjectType::program)
+    return {stack.most_builds >= least_heavy_ones
+                ? std::max(stack.rebuilds, std::min(stack.rebuilds + 1, stack.created.count))
+                : 0,
+            0};
+  const bool is_costly =
+      ledger::is_heavy(stack.type) ||
+      (stack.released.bytes_each() >= least_size && std::popcount(stack.sizes) <= most_sizes);
+  return is_costly && stack.released.count / least_turnover >= stack.peak.count ? stack.released
+                                                                                : ledger::Amount{};
+}
+
+bool is_enough(ledger::Amount repeats) {
+  return repeats.bytes == 0 ? repeats.count >= least_heavy_ones
+                            : repeats.count >= least_releases && repeats.bytes >= least_total;
+}
+
+// Most runs stop here, before any symbol has been read.
+bool may_have_enough(const Audit& audit) {
+  std::array<ledger::Amount, ledger::object_type_count> totals{};
+  for (const Snapshot& snapshot : audit.snapshots) {
+    for (const RawStack& stack : snapshot.stacks)
+      totals.at(static_cast<std::size_t>(stack.counts.type)) += repeats_of(stack.counts);
+  }
+  return std::ranges::any_of(totals, is_enough);
+}
+
+Part churning_part(const Audit& audit, const Creator& creator) {
+  Part part = part_of(audit, creator, repeats_of(*creator.counts));
+  part.figures[Figure::peak] = creator.counts->peak.count;
+  if (creator.type == ObjectType::program)
+    part.figures[Figure::most_builds] = creator.counts->most_builds;
+  if (part.bytes != 0) return part;
+  if (const std::uint64_t each = memory_for_each(audit.snapshots[creator.process], creator.type))
+    part.figures[Figure::memory_each] = each;
+  return part;
 }
 
 }  // namespace
 
 std::vector<Finding> find(const Audit& audit) {
-  // Most runs stop here, before any symbol has been read.
-  std::uint64_t total = 0;
-  for (const Snapshot& snapshot : audit.snapshots) {
-    for (const RawStack& stack : snapshot.stacks)
-      total += turns_over(stack.counts) ? stack.counts.released.bytes : 0;
-  }
-  if (total < least_total) return {};
-
-  const auto select = [](const Creator& creator) { return turns_over(*creator.counts); };
+  if (!may_have_enough(audit)) return {};
+  const auto select = [](const Creator& creator) { return repeats_of(*creator.counts).count > 0; };
   std::vector<Finding> findings;
   const auto add_if_enough = [&](const Audit& view, const CreationSite& site) {
+    ledger::Amount repeats{};
+    for (const Creator& creator : site) repeats += repeats_of(*creator.counts);
+    if (!is_enough(repeats)) return false;
     std::vector<Part> parts;
-    for (const Creator& creator : site) {
-      parts.emplace_back(part_of(view, creator, creator.counts->released)).figures[Figure::peak] =
-          creator.counts->peak.count;
-    }
-    Finding finding =
-        finding_of(view, Kind::churn, Severity::note, site.front().type, std::move(parts));
-    const bool is_enough = finding.count >= least_releases && finding.bytes >= least_total;
-    if (is_enough) findings.push_back(std::move(finding));
-    return is_enough;
+    for (const Creator& creator : site) parts.push_back(churning_part(view, creator));
+    findings.push_back(
+        finding_of(view, Kind::churn, Severity::note, site.front().type, std::move(parts)));
+    return true;
   };
   const Audit by_caller = past_wrappers_of_creators(
       audit, [&](const Creator& creator) { return faulty_if(select(creator)); });
   for (CreationSite& site : creation_sites(audit, select)) {
     take_callers(by_caller, site, select,
                  [&](const CreationSite& caller) { return add_if_enough(by_caller, caller); });
-    if (!site.empty()) add_if_enough(audit, site);
+    add_if_enough(audit, site);
   }
   // Two wrappers may have the same caller.
   return joined(std::move(findings), audit.options.num_callers);
 }
 
 Explanation explain(const Finding& finding) {
-  return {
+  Explanation words{
       fmt::format("{} made and released, where {} could be reused", amount_of(finding),
                   finding.has(Figure::peak) ? with_commas(finding.figure(Figure::peak)) : "a few"),
-      {{"size", byte_size(ledger::Amount{finding.count, finding.bytes}.bytes_each()) +
-                    " each, on average"}},
+      {},
       "Hoist them out of the loop, or keep a pool: some drivers are slow to give memory back."};
+  if (finding.bytes != 0) {
+    words.details.push_back(
+        {"size", byte_size(ledger::Amount{finding.count, finding.bytes}.bytes_each()) +
+                     " each, on average"});
+    return words;
+  }
+  if (finding.object == ObjectType::program)
+    words.summary = counted(finding.count, "build") + " of the same source";
+  if (finding.has(Figure::memory_each))
+    words.summary += "; memory rose by " + memory_for_each_of(finding);
+  words.advice =
+      "Make it once and keep it: each is slow to make, and some drivers never give all its memory "
+      "back.";
+  return words;
 }
 
 }  // namespace clleak::kinds::churn

@@ -1,15 +1,12 @@
-// growth: live objects from one site rose all through the run, even if all were released at the
-// end.
+// growth: live objects from one site rose steadily, even if all were released at the end.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "tools/cli/analysis/totals.hpp"
-#include "tools/cli/evidence/creation_sites.hpp"
+#include "tools/cli/evidence/growing_sites.hpp"
 #include "tools/cli/evidence/referenced_objects.hpp"
-#include "tools/cli/evidence/samples.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
@@ -18,100 +15,40 @@ namespace {
 
 using ledger::growth_to_report;
 
-// Nothing if the stack has no history.
-std::optional<std::size_t> column_of(const Snapshot& snapshot, ledger::Index stack) {
-  const auto* found = std::ranges::find(snapshot.site_columns, stack, &ledger::Column::stack);
-  if (found == snapshot.site_columns.end()) return {};
-  return static_cast<std::size_t>(found - snapshot.site_columns.begin());
+bool add_if_growing(const Audit& audit, const CreationSite& site,
+                    const ledger::GrowthThreshold& threshold, std::vector<Finding>& findings) {
+  std::vector<Part> parts = growing_parts(audit, site, threshold);
+  if (parts.empty()) return false;
+  findings.push_back(
+      finding_of(audit, Kind::growth, Severity::warning, site.front().type, std::move(parts)));
+  return true;
 }
 
-// A test that needs no symbols: whether a process ever had enough of a type.
-std::array<bool, ledger::object_type_count> types_worth_a_look(const Snapshot& snapshot) {
-  std::array<ledger::Amount, ledger::object_type_count> peaks{};
-  std::array<std::uint64_t, ledger::object_type_count> largest{};
-  for (const RawStack& stack : snapshot.stacks) {
-    const auto type = static_cast<std::size_t>(stack.counts.type);
-    peaks.at(type).count += stack.counts.peak.count;
-    largest.at(type) = std::max(largest.at(type), stack.counts.peak.bytes_each());
+// Sites that each rise, but reach the threshold only with others of their type.
+void add_spread_growth(const Audit& audit, const std::vector<CreationSite>& small_sites,
+                       std::vector<Finding>& findings) {
+  constexpr ledger::GrowthThreshold share{4, 4, 0};
+  std::map<ObjectType, std::pair<CreationSite, std::vector<Finding>>> by_type;
+  for (const CreationSite& site : small_sites) {
+    auto& [together, shares] = by_type[site.front().type];
+    if (add_if_growing(audit, site, share, shares))
+      together.insert(together.end(), site.begin(), site.end());
   }
-  std::array<bool, ledger::object_type_count> worth{};
-  for (std::size_t type = 0; type < worth.size(); ++type)
-    worth.at(type) = growth_to_report.is_reached_by(peaks.at(type).count, largest.at(type));
-  return worth;
-}
-
-// The fewest objects that these stacks of one process had alive, in each equal part of the run.
-std::vector<std::uint64_t> live_over_time(const Snapshot& snapshot, const CreationSite& stacks) {
-  const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
-  std::vector<std::uint64_t> live(samples.size());
-  for (const Creator& creator : stacks) {
-    const std::size_t column = column_of(snapshot, creator.stack).value();
-    const std::vector<std::uint64_t> minima = minima_by_calls(
-        snapshot,
-        [&](const ledger::SampleRecord& sample) { return sample.site_minima.at(column); });
-    for (std::size_t i = 0; i < samples.size(); ++i) {
-      if (samples[i]->serial >= snapshot.site_columns.at(column).since) live[i] += minima[i];
-    }
+  for (auto& [type, spread] : by_type) {
+    auto& [together, shares] = spread;
+    if (grow_while_working(audit, together))
+      std::ranges::move(shares, std::back_inserter(findings));
   }
-  return live;
 }
 
-// Whether it has a share in any growth: in the second half of the run, it gained more than a stray
-// object or two.
-bool rises(const Snapshot& snapshot, const Creator& creator) {
-  const std::vector<std::uint64_t> live = live_over_time(snapshot, {creator});
-  if (live.empty()) return false;
-  const auto middle = live.begin() + std::ssize(live) / 2;
-  return *std::max_element(middle, live.end()) > *middle + 2;
-}
-
-// Per second, over the latter half of the rise. Nothing if these stacks of one process did not
-// grow by that much.
-std::optional<double> growth_rate(const Snapshot& snapshot, const CreationSite& stacks,
-                                  const ledger::GrowthThreshold& threshold) {
-  const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
-  const std::vector<std::uint64_t> live = live_over_time(snapshot, stacks);
-  ledger::Amount peak{};
-  for (const Creator& creator : stacks) peak += creator.counts->peak;
-  if (!threshold.is_reached_by(ledger::steady_rise(live), peak.bytes_each())) return {};
-  const auto top = static_cast<std::size_t>(std::ranges::max_element(live) - live.begin());
-  return per_second(live[top] - live[top / 2], samples[top]->time - samples[top / 2]->time);
-}
-
-// Empty if the site grew in no process.
-std::vector<Part> growing_parts(const Audit& audit, const CreationSite& site,
-                                const ledger::GrowthThreshold& threshold) {
-  std::map<std::size_t, CreationSite> by_process;
-  for (const Creator& creator : site) by_process[creator.process].push_back(creator);
-  std::vector<Part> parts;
-  Figures rates;
-  for (const auto& [process, stacks] : by_process) {
-    const std::optional<double> rate = growth_rate(audit.snapshots[process], stacks, threshold);
-    if (!rate) continue;
-    rates[Figure::per_hour] += static_cast<std::uint64_t>(std::llround(*rate * 3600));
-    rates[Figure::rate_commands] += audit.snapshots[process].process.commands;
-    for (const Creator& creator : stacks) {
-      rates[Figure::rate_objects] += creator.counts->peak.count;
-      parts.emplace_back(part_of(audit, creator, creator.counts->peak)).figures[Figure::live] =
-          creator.counts->live().count;
-    }
-  }
-  // The rates are known only for the site as a whole.
-  for (Part& part : parts) part.figures.insert(rates.begin(), rates.end());
-  return parts;
-}
-
-}  // namespace
-
-std::vector<Finding> find(const Audit& audit) {
+std::vector<Finding> growing_counts(const Audit& audit) {
   std::vector<std::array<bool, ledger::object_type_count>> worth_a_look;
   for (const Snapshot& snapshot : audit.snapshots)
     worth_a_look.push_back(types_worth_a_look(snapshot));
   const auto select = [&](const Creator& creator) {
     return worth_a_look[creator.process].at(static_cast<std::size_t>(creator.counts->type)) &&
-           column_of(audit.snapshots[creator.process], creator.stack).has_value();
+           has_history(audit.snapshots[creator.process], creator.stack);
   };
-
   std::vector<CreationSite> sites = creation_sites(audit, select);
   if (sites.empty()) return {};
 
@@ -133,33 +70,50 @@ std::vector<Finding> find(const Audit& audit) {
   });
 
   std::vector<Finding> findings;
-  const auto add = [&](const Audit& view, const CreationSite& site,
-                       const ledger::GrowthThreshold& threshold) {
-    std::vector<Part> parts = growing_parts(view, site, threshold);
-    if (parts.empty()) return false;
-    findings.push_back(
-        finding_of(view, Kind::growth, Severity::warning, site.front().type, std::move(parts)));
-    return true;
-  };
+  std::vector<CreationSite> small_sites;
   for (CreationSite& site : sites) {
     // If the leaks of several callers reach the threshold together, each leak absorbs its own
     // share.
     const bool grows = !growing_parts(audit, site, growth_to_report).empty();
     const ledger::GrowthThreshold share =
         grows ? ledger::GrowthThreshold{1, 1, 0} : growth_to_report;
-    take_callers(by_leak, site, leaks,
-                 [&](const CreationSite& caller) { return add(by_leak, caller, share); });
-    take_callers(by_hoard, site, hoards, [&](const CreationSite& caller) {
-      return add(by_hoard, caller, growth_to_report);
+    take_callers(by_leak, site, leaks, [&](const CreationSite& caller) {
+      return add_if_growing(by_leak, caller, share, findings);
     });
-    add(audit, site, growth_to_report);
+    take_callers(by_hoard, site, hoards, [&](const CreationSite& caller) {
+      return add_if_growing(by_hoard, caller, growth_to_report, findings);
+    });
+    if (add_if_growing(audit, site, growth_to_report, findings)) continue;
+    std::erase_if(site, leaks);  // those are findings already
+    if (!site.empty()) small_sites.push_back(std::move(site));
   }
-  // Two wrappers may have the same caller.
-  return joined(std::move(findings), audit.options.num_callers);
+  add_spread_growth(audit, small_sites, findings);
+  return findings;
 }
 
-Explanation explain(const Finding& finding) {
+std::vector<Finding> growing_sizes(const Audit& whole) {
+  const auto select = [&](const Creator& creator) {
+    return makes_ever_larger(whole.snapshots[creator.process], creator);
+  };
+  const Audit audit = past_wrappers_of_creators(
+      whole, [&](const Creator& creator) { return faulty_if(select(creator)); });
+  return findings_at(audit, creation_sites(audit, select), Kind::growth, Severity::warning,
+                     [&](const Creator& creator) {
+                       Part part = part_of(audit, creator, creator.counts->peak);
+                       part.measure = Measure::bytes;
+                       part.figures = {{Figure::live, creator.counts->live().count},
+                                       {Figure::created, creator.counts->created.count}};
+                       return part;
+                     });
+}
+
+std::vector<Detail> describe_rise(const Finding& finding) {
   std::vector<Detail> details;
+  if (finding.has(Figure::rose_until)) {
+    details.push_back({"rose", fmt::format("from {}% to {}% of the way through the run",
+                                           finding.figure(Figure::rose_from),
+                                           finding.figure(Figure::rose_until))});
+  }
   if (finding.has(Figure::rate_objects)) {
     const std::string per_command = rate_per_command(finding.figure(Figure::rate_objects),
                                                      finding.figure(Figure::rate_commands));
@@ -168,13 +122,52 @@ Explanation explain(const Finding& finding) {
          fmt::format("about {}{} per second", per_command.empty() ? "" : per_command + " and ",
                      rounded(static_cast<double>(finding.figure(Figure::per_hour)) / 3600))});
   }
+  if (finding.has(Figure::transfer_bytes))
+    details.push_back({"bytes",
+                       "those that their transfers covered; a binding or a driver may keep that "
+                       "memory for an event"});
+  if (finding.has(Figure::memory_each))
+    details.push_back({"memory", "rose by " + memory_for_each_of(finding)});
   if (finding.has(Figure::live)) {
     const std::uint64_t live = finding.figure(Figure::live);
     details.push_back({"now", live == 0 ? "all released, so no check at exit would show them"
                                         : with_commas(live) + " still alive"});
   }
-  return {amount_of(finding) + " alive at once, after rising all through the run", details,
-          "Release each once it has been used, or cap the list or cache that keeps them."};
+  return details;
+}
+
+}  // namespace
+
+std::vector<Finding> find(const Audit& audit) {
+  std::vector<Finding> findings = growing_counts(audit);
+  std::ranges::move(growing_sizes(audit), std::back_inserter(findings));
+  // Two wrappers may have the same caller.
+  return joined(std::move(findings), audit.options.num_callers);
+}
+
+Explanation explain(const Finding& finding) {
+  Explanation words{
+      amount_of(finding) + " alive at once, after rising " +
+          (finding.has(Figure::rose_until) ? "steadily" : "all through the run"),
+      describe_rise(finding),
+      "Release each once it has been used, or cap the list or cache that keeps them."};
+  if (finding.measure == Measure::bytes) {
+    words.summary = fmt::format("{} made ever larger, up to {} at once",
+                                amount_of({finding.object, finding.figure(Figure::created), 0}),
+                                byte_size(finding.bytes));
+    words.advice =
+        "Put a bound on the data that it holds, or process that in pieces of a fixed size.";
+  } else if (const auto holders = finding.with_role(Role::holder); !holders.empty()) {
+    words.summary = fmt::format(
+        "{} piled up, although the program released them: {}s keep them alive", amount_of(finding),
+        noun_for(holders.front()->object.value_or(Object::named("object")).name()));
+    words.advice =
+        "Use one context for all the work. Or have the holder's cache cleared when a context is "
+        "released, as "
+        "clblast::ClearCache does for CLBlast.";
+  }
+  explain_unwaited_users(finding, words);
+  return words;
 }
 
 }  // namespace clleak::kinds::growth

@@ -5,6 +5,7 @@
 
 #include "tools/cli/analysis/trend.hpp"
 #include "tools/cli/evidence/suspects.hpp"
+#include "tools/cli/findings/failure_phrases.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/symbols/bindings.hpp"
@@ -153,6 +154,8 @@ Explanation explain(const Finding& finding) {
     words.details.push_back({"count", counted(references, "reference") + " never released"});
   if (finding.trend && finding.trend->known())
     words.details.push_back({"trend", describe_trend(finding)});
+  explain_unwaited_users(finding, words);
+  explain_error_path(finding, words);
   return words;
 }
 

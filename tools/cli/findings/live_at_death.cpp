@@ -1,6 +1,7 @@
 // live-at-death: still referenced when the process ended without its destructors, so not provably a
 // leak.
 #include "tools/cli/evidence/referenced_objects.hpp"
+#include "tools/cli/findings/failure_phrases.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
@@ -18,11 +19,14 @@ std::vector<Finding> find(const Audit& whole) {
 }
 
 Explanation explain(const Finding& finding) {
-  return {amount_of(finding) + " still referenced when the process died",
-          {},
-          finding.count == 1
-              ? "Let the program exit normally to learn whether it would release this."
-              : "If that is more than the program needs at once, release them sooner."};
+  Explanation words{amount_of(finding) + " still referenced when the process died",
+                    {},
+                    finding.count == 1
+                        ? "Let the program exit normally to learn whether it would release this."
+                        : "If that is more than the program needs at once, release them sooner."};
+  explain_unwaited_users(finding, words);
+  explain_error_path(finding, words);
+  return words;
 }
 
 }  // namespace clleak::kinds::live_at_death

@@ -98,6 +98,26 @@ std::vector<Detail> details_of_kernels(const Finding& finding) {
   return {{"busiest", listed(shares)}};
 }
 
+void explain_unwaited_users(const Finding& finding, Explanation& words) {
+  if (!finding.has(Figure::unwaited)) return;
+  const std::string commands = commands_in_flight(finding.figure(Figure::unwaited), 0);
+  if (!finding.has(Figure::pooled)) {
+    words.details.push_back(
+        {"unsure", commands + " piled up too; a pool may keep memory until they end"});
+    return;
+  }
+  words.details.insert(
+      words.details.begin(),
+      {"cause", "likely the " + commands + ": a pool seems to keep memory until they end"});
+  words.advice =
+      "Wait for those commands every few passes, say with clFinish, and before the program ends. "
+      "If the memory is not given back then, its release is missing too.";
+}
+
+std::string memory_for_each_of(const Finding& finding) {
+  return "about " + byte_size(finding.figure(Figure::memory_each)) + " for each";
+}
+
 std::string rate_per_command(std::uint64_t count, std::uint64_t commands) {
   if (count == 0 || commands <= count / 100) return {};
   const double rate = static_cast<double>(count) / static_cast<double>(commands);

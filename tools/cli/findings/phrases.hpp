@@ -34,6 +34,11 @@ std::vector<Detail> details_of_bad_call(const Finding& finding);
 // For a finding about queues: the commands of each kernel, if there are several.
 std::vector<Detail> details_of_kernels(const Finding& finding);
 
+// For objects that a pool may keep: tells of the commands that were not waited for, if any.
+void explain_unwaited_users(const Finding& finding, Explanation& words);
+// "about 2.0 MiB for each"
+std::string memory_for_each_of(const Finding& finding);
+
 // "2 per command" or "one per 5 commands". Empty if there were too few commands to go by.
 std::string rate_per_command(std::uint64_t count, std::uint64_t commands);
 

@@ -19,29 +19,40 @@
   FIGURE(burst_nanoseconds,       of_largest_part) \
   FIGURE(calls,                   sum) \
   FIGURE(commands,                sum) \
+  FIGURE(context_released,        maximum) \
+  FIGURE(contexts,                sum) \
   FIGURE(created,                 sum) \
   FIGURE(depth,                   sum) \
+  FIGURE(device_memory,           of_largest_part) \
   FIGURE(enqueued,                sum) \
   FIGURE(enqueued_per_second,     of_largest_part) \
   FIGURE(event_released,          maximum) \
   FIGURE(exited,                  maximum) \
   FIGURE(explained,               sum) \
   FIGURE(finished_per_second,     of_largest_part) \
+  FIGURE(first,                   maximum) \
   FIGURE(flushed_before_peak,     of_largest_part) \
   FIGURE(flushes,                 sum) \
   FIGURE(gates,                   sum) \
+  FIGURE(held_bytes,              of_largest_part) \
   FIGURE(index,                   of_largest_part) \
+  FIGURE(largest_allocation,      of_largest_part) \
   FIGURE(limit,                   of_largest_part) \
   FIGURE(live,                    sum) \
+  FIGURE(live_bytes,              of_largest_part) \
   FIGURE(live_kernels,            maximum) \
   FIGURE(memory_after,            of_largest_part) \
   FIGURE(memory_at_peak,          of_largest_part) \
   FIGURE(memory_before,           of_largest_part) \
+  FIGURE(memory_each,             maximum) \
   FIGURE(microseconds_since_wait, of_largest_part) \
+  FIGURE(most_builds,             maximum) \
   FIGURE(nanoseconds,             sum) \
   FIGURE(peak,                    sum) \
+  FIGURE(peak_bytes,              maximum) \
   FIGURE(peak_depth,              maximum) \
   FIGURE(per_hour,                of_largest_part) \
+  FIGURE(pooled,                  maximum) \
   FIGURE(proven,                  sum) \
   FIGURE(proven_bytes,            sum) \
   FIGURE(proven_depth,            sum) \
@@ -49,8 +60,14 @@
   FIGURE(rate_commands,           of_largest_part) \
   FIGURE(rate_objects,            of_largest_part) \
   FIGURE(references,              sum) \
+  FIGURE(requested_bytes,         of_largest_part) \
   FIGURE(rise,                    sum) \
+  FIGURE(rose_from,               of_largest_part) \
+  FIGURE(rose_until,              of_largest_part) \
   FIGURE(too_many_paths,          maximum) \
+  FIGURE(transfer_bytes,          sum) \
+  FIGURE(unflushed_bytes,         maximum) \
+  FIGURE(unwaited,                maximum) \
   FIGURE(waited_before_peak,      of_largest_part) \
   FIGURE(waits,                   sum) \
   FIGURE(waits_for_user_event,    of_largest_part)

@@ -50,6 +50,16 @@ const Stack& Finding::stack_to_change() const {
   return retains.empty() ? stack : retains.front()->stack;
 }
 
+std::string Finding::error() const {
+  return !related.empty() && related.front().role == Role::path ? related.front().error : "";
+}
+
+bool Finding::is_left_by_failure() const {
+  return !parts.empty() && std::ranges::none_of(parts, [](const Part& part) {
+    return part.with_role(Role::failed).empty();
+  });
+}
+
 std::string Finding::cause_key() const {
   return site_key(stack) + '\0' + kind.name() + '\0' + object.name();
 }

@@ -23,10 +23,23 @@ enum class Severity { error, warning, note };
 template <>
 inline constexpr auto enum_names<Severity> = name_list("error", "warning", "note");
 
-enum class Role { path, created, enqueued, suspect, retained, released, released_earlier };
+enum class Role {
+  path,
+  created,
+  enqueued,
+  suspect,
+  retained,
+  released,
+  released_earlier,
+  live,
+  failed,
+  mismatched,
+  holder
+};
 template <>
 inline constexpr auto enum_names<Role> = name_list("path", "created", "enqueued", "suspect",
-                                                   "retained", "released", "released-earlier");
+                                                   "retained", "released", "released-earlier",
+                                                   "live", "failed", "mismatched", "holder");
 
 // Of a leak, mildest first.
 enum class Trend { one_off, bounded, kept_leaking };
@@ -53,8 +66,10 @@ struct Related {
   std::uint64_t count = 0;
   std::string call;  // the OpenCL function
   Stack stack;
-  std::uint64_t bytes = 0;  // only for Role::path
+  std::uint64_t bytes = 0;  // only for Role::path and Role::live
   std::vector<std::string> kernels{};
+  std::optional<Object> object{};  // if it is not the finding's
+  std::string error{};             // the name of the code with which the call failed
 
   // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Related&) const = default;
@@ -68,7 +83,8 @@ struct Evidence {
   std::optional<OpenEnum<Trend>> trend;      // of a leak
   std::optional<Object> expected;            // of a bad call: the type that it takes
   std::optional<OpenEnum<Route>> route;      // of a bad call: how the handle reached it
-  std::optional<OpenEnum<Measure>> measure;  // of a backlog: which threshold it passed
+  std::optional<OpenEnum<Measure>> measure;  // of a backlog or growth: which threshold it passed
+  std::string device;  // of a failed call: the name of the one whose limits it gives
   std::vector<std::string> calls;
   std::vector<std::string> kernels;
   std::vector<std::string> names;  // that the program gave its objects
@@ -190,6 +206,10 @@ struct Finding : Evidence {
   // Those if there are any, or else its own paths; and the commonest of them.
   [[nodiscard]] std::vector<const Related*> paths_to_change() const;
   [[nodiscard]] const Stack& stack_to_change() const;
+  // Of a failed call: the commonest code's name. Empty for any other finding.
+  [[nodiscard]] std::string error() const;
+  // Whether all its objects were left behind by calls that failed.
+  [[nodiscard]] bool is_left_by_failure() const;
   // Findings with the same key have one cause.
   [[nodiscard]] std::string cause_key() const;
 

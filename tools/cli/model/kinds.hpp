@@ -18,12 +18,15 @@
   KIND(open_mapping,       "open-mapping",       exact,  definitely_lost, "Memory was mapped and never unmapped.") \
   KIND(backlog,            "backlog",            varies, possibly_lost,   "Unfinished work grew with no sign of a bound.") \
   KIND(stalled,            "stalled",            exact,  possibly_lost,   "Commands wait for a user event that was never set.") \
-  KIND(growth,             "growth",             exact,  possibly_lost,   "Live objects rose all through the run.") \
+  KIND(out_of_memory,      "out-of-memory",      varies, possibly_lost,   "A call failed for lack of memory or resources.") \
+  KIND(growth,             "growth",             exact,  possibly_lost,   "Live objects rose steadily, with no sign of a bound.") \
   KIND(live_at_death,      "live-at-death",      varies, possibly_lost,   "An object was still referenced when the process died.") \
   KIND(unfinished_at_exit, "unfinished-at-exit", varies, possibly_lost,   "The program never waited for its last commands.") \
+  KIND(failed_call,        "failed-call",        exact,  possibly_lost,   "A create, build, argument, enqueue or wait failed.") \
+  KIND(idle_memory,        "idle-memory",        varies, possibly_lost,   "Most of the peak was memory that had had its last use.") \
   KIND(driver_growth,      "driver-growth",      varies, possibly_lost,   "Memory rose while objects and commands were flat.") \
   KIND(driver_held,        "driver-held",        exact,  possibly_lost,   "The driver never destroyed released memory.") \
-  KIND(churn,              "churn",              exact,  possibly_lost,   "A large allocation was made again and again.") \
+  KIND(churn,              "churn",              exact,  possibly_lost,   "A large allocation, a context, a queue or a build was made again and again.") \
   KIND(unsynchronised,     "unsynchronised",     varies, possibly_lost,   "A long run of commands had no wait.") \
   KIND(null_handle,        "null-handle",        exact,  possibly_lost,   "A null handle was passed where an object is needed.") \
   KIND(late_call,          "late-call",          exact,  possibly_lost,   "OpenCL was called while the process was exiting.")

@@ -29,6 +29,9 @@ struct ObjectTotal {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
 
+  // For ranking. An object with no size of its own still costs the driver about 1 KiB.
+  [[nodiscard]] std::uint64_t weight() const { return bytes + count * 1024; }
+
   void add(const ObjectTotal& more) {
     object = more.object;
     count += more.count;

@@ -18,6 +18,32 @@ inline constexpr auto enum_names<Ending> = name_list("exit", "signal", "no-exit-
 
 using Series = std::vector<std::uint64_t>;
 
+// Some objects, and the call path that made them.
+struct ObjectsFrom {
+  ObjectTotal objects;
+  Stack stack;
+
+  bool operator==(const ObjectsFrom&) const = default;
+};
+
+// The most that a process has had in memory objects, SVM and USM.
+struct Peak {
+  std::uint64_t bytes = 0;
+  std::vector<ObjectsFrom> paths;  // the largest first; one with no stack sums up the rest
+
+  bool operator==(const Peak&) const = default;
+};
+
+// What one line has gained since an earlier snapshot. Either figure may be negative.
+struct Gain {
+  Object object;
+  std::int64_t count = 0;
+  std::int64_t bytes = 0;
+  Stack stack;  // empty for the lines that a snapshot does not list
+
+  bool operator==(const Gain&) const = default;
+};
+
 // A process's figures over time. Every series has one value for each of `microseconds`.
 struct History {
   struct Objects {
@@ -37,6 +63,21 @@ struct History {
     bool operator==(const Queue&) const = default;
   };
 
+  // The bytes that one call path has in memory objects, SVM or USM, likewise.
+  struct Path {
+    Object object;
+    Stack stack;
+    std::size_t first = 0;
+    Series bytes;
+    bool operator==(const Path&) const = default;
+  };
+  struct Failure {
+    std::uint64_t microseconds = 0;
+    std::string call;
+    std::string error;
+    bool operator==(const Failure&) const = default;
+  };
+
   Series microseconds;
   Series calls;
   Series memory;
@@ -45,26 +86,24 @@ struct History {
   Series held_bytes;
   std::vector<Objects> objects;
   std::vector<Queue> queues;
+  Series live_bytes;  // of all paths; empty in older reports
+  std::vector<Path> paths;
+  std::uint64_t peak_microseconds = 0;
+  std::vector<Failure> failures;
 
   bool operator==(const History&) const = default;
 };
 
 // What a running process has at the moment.
 struct State {
-  struct Site {
-    ObjectTotal objects;
-    Stack stack;
-
-    bool operator==(const Site&) const = default;
-  };
-
   std::uint64_t memory = 0;
   std::uint64_t depth = 0;
   std::optional<std::uint64_t> proven_depth;  // absent in older reports, where it equals `depth`
   std::uint64_t held_bytes = 0;
   std::vector<ObjectTotal> objects;
-  std::vector<Site> sites;  // the largest few
-  std::vector<Site> paths;  // by whole stack
+  std::vector<ObjectsFrom> sites;            // the largest few
+  std::vector<ObjectsFrom> paths;            // by whole stack
+  std::optional<std::vector<Gain>> changes;  // if the baseline has an earlier state
 
   bool operator==(const State&) const = default;
 };
@@ -81,6 +120,8 @@ struct Process {
   std::uint64_t commands = 0;
   std::uint64_t live_objects = 0;
   std::uint64_t ignored_objects = 0;
+  std::optional<std::uint64_t> launches;  // these two are absent in older reports
+  std::optional<Peak> peak;
   std::optional<State> state;
   std::optional<History> history;
 

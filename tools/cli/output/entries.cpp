@@ -4,12 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
 #include <tuple>
 
 #include "tools/cli/analysis/trend.hpp"
+#include "tools/cli/findings/failure_phrases.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/output/explanation.hpp"
 
@@ -20,6 +22,7 @@ enum class Fold {
   none,
   set_up,           // one-off leaks from the same calls of one function
   set_up_at_death,  // all that a dead process had made only once
+  error_path,       // leaks that one failed call has left
   same_fix,         // recurring leaks in a module that has no lines to tell them apart
   notes,
 };
@@ -69,6 +72,8 @@ std::pair<Fold, std::string> fold_of(const Finding& finding, const Explanation& 
   if (finding.kind == Kind::leak && has_a_fix_of_its_own(finding)) return {};
   if (finding.kind == Kind::live_at_death && is_one_off(finding))
     return {Fold::set_up_at_death, ""};
+  if (finding.kind == Kind::leak && finding.is_left_by_failure())
+    return {Fold::error_path, failure_and_place(*finding.with_role(Role::failed).front())};
   if (is_one_off(finding)) return {Fold::set_up, invocations_of(finding)};
   const Frame& site = finding.stack[site_index(finding.stack)];
   if (finding.kind == Kind::leak && site.line == 0 && finding.suspect_retains().empty())
@@ -132,6 +137,13 @@ Explanation explain_fold(Fold fold, const Members& members) {
             {},
             "None may be needed: a program keeps such objects until it cleans up."};
   }
+  if (fold == Fold::error_path) {
+    const Related& failed = *members.front()->with_role(Role::failed).front();
+    Explanation words{
+        amounts_in(members) + " never released after " + failed.call + " failed", {}, ""};
+    explain_error_path(*members.front(), words);
+    return words;
+  }
   Explanation words = fold == Fold::set_up ? explain_set_up(members) : explain_sum(members);
   // The other details are about one of them.
   words.details = explain(*members.front()).details;
@@ -159,12 +171,73 @@ bool add_to_its_growth(const Finding& finding, std::vector<Entry>& entries) {
   return false;
 }
 
+bool is_out_of_memory(const Finding& finding) { return finding.kind == Kind::out_of_memory; }
+
+bool was_left_by(const Finding& finding, const Members& failures) {
+  const auto is_among_them = [&](const Related* failed) {
+    return std::ranges::any_of(failures, [&](const Finding* failure) {
+      return is_out_of_memory(*failure) && site_key(failure->stack) == site_key(failed->stack);
+    });
+  };
+  return finding.is_left_by_failure() && !finding.growth &&
+         std::ranges::all_of(finding.with_role(Role::failed), is_among_them);
+}
+
+// Moves the entries that `select` takes into `cause`, and returns their findings.
+Members take_into(Entry& cause, std::vector<Entry>& entries,
+                  const std::function<bool(const Finding&)>& select) {
+  Members taken;
+  std::erase_if(entries, [&](const Entry& entry) {
+    if (select(entry.first())) taken.push_back(&entry.first());
+    return !taken.empty() && taken.back() == &entry.first();
+  });
+  cause.findings.insert(cause.findings.end(), taken.begin(), taken.end());
+  return taken;
+}
+
+// Later failures, and what the error path left behind, are consequences of running out of memory.
+void take_consequences(Entry& cause, std::vector<Entry>& entries) {
+  const std::vector<std::size_t> processes = cause.first().processes;
+  const Members later = take_into(cause, entries, [&](const Finding& finding) {
+    return is_out_of_memory(finding) && !finding.error().empty() &&
+           std::ranges::includes(processes, finding.processes);
+  });
+  std::vector<Detail>& details = cause.words.details;
+  if (!later.empty()) {
+    details.push_back(
+        {"later",
+         failure_and_place(*later.front()->with_role(Role::path).front()) +
+             (later.size() > 1 ? ", and " + counted(later.size() - 1, "more site") + " failed too"
+                               : "")});
+  }
+  const Members failures = cause.findings;
+  const Members left = take_into(
+      cause, entries, [&](const Finding& finding) { return was_left_by(finding, failures); });
+  if (left.empty()) return;
+  details.push_back({"left", fmt::format("{} that the error path did not release ({}: {})",
+                                         amounts_in(left), left.front()->kind.name(),
+                                         counted(left.size(), name_of(left.front()->severity)))});
+}
+
+// Takes out each process's first failure for lack of memory, with its consequences.
+std::vector<Entry> take_out_of_memory(std::vector<Entry>& entries) {
+  const auto rest = std::ranges::stable_partition(entries, [](const Entry& entry) {
+    return is_out_of_memory(entry.first()) && entry.first().has(Figure::first);
+  });
+  std::vector<Entry> causes(std::make_move_iterator(entries.begin()),
+                            std::make_move_iterator(rest.begin()));
+  entries.erase(entries.begin(), rest.begin());
+  for (Entry& cause : causes) take_consequences(cause, entries);
+  return causes;
+}
+
 }  // namespace
 
 std::vector<Entry> single_entries(const Report& report) {
   std::vector<Entry> entries;
   entries.reserve(report.findings.size());
   for (const Finding& finding : report.findings) entries.push_back({{&finding}, explain(finding)});
+  std::ranges::stable_partition(entries, is_out_of_memory, &Entry::first);
   return entries;
 }
 
@@ -172,6 +245,7 @@ std::vector<Entry> folded_entries(const Report& report) {
   using Key = std::tuple<std::pair<Fold, std::string>, OpenEnum<Kind>, Severity,
                          std::optional<OpenEnum<Change>>, std::vector<std::size_t>>;
   std::vector<Entry> singles = single_entries(report);
+  std::vector<Entry> causes = take_out_of_memory(singles);
   std::map<Key, Members> groups;
   std::vector<const std::pair<const Key, Members>*> group_of_each;
   for (const Entry& single : singles) {
@@ -196,8 +270,10 @@ std::vector<Entry> folded_entries(const Report& report) {
     }
   }
   std::ranges::stable_sort(entries, {}, [](const Entry& entry) {
-    return std::tuple(entry.first().severity, entry.first().kind, is_one_off(entry.first()));
+    const Finding& first = entry.first();
+    return std::tuple(!is_out_of_memory(first), first.severity, first.kind, is_one_off(first));
   });
+  entries.insert(entries.begin(), causes.begin(), causes.end());
   return entries;
 }
 

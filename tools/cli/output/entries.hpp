@@ -20,7 +20,7 @@ struct Entry {
 // docs/views.md says what is folded.
 std::vector<Entry> folded_entries(const Report& report);
 
-// One for each finding, in the report's order.
+// One for each finding, in the report's order, but with running out of memory first.
 std::vector<Entry> single_entries(const Report& report);
 
 }  // namespace clleak

@@ -23,6 +23,11 @@ nlohmann::json view_of(const Report& report, const Options& options, const std::
   std::vector<const Finding*> faults;
   for (const Entry& entry : folded_entries(report)) {
     nlohmann::json json = {{"summary", entry.words.summary}, {"advice", entry.words.advice}};
+    // The page takes any other details from the findings themselves.
+    if (entry.first().kind == Kind::out_of_memory) {
+      for (const Detail& detail : entry.words.details)
+        json["details"].push_back({{"label", detail.label}, {"text", detail.text}});
+    }
     for (const Finding* finding : entry.findings) {
       json["findings"].push_back(finding - report.findings.data());
       if (finding->severity != Severity::note) faults.push_back(finding);

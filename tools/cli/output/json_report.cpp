@@ -71,6 +71,8 @@ static void to_json(Json& json, const Related& related) {
           {"stack", related.stack}};
   put_if_set(json, "bytes", related.bytes);
   put_if_set(json, "kernels", related.kernels);
+  put_if_set(json, "object", related.object);
+  put_if_set(json, "error", related.error);
 }
 
 static void to_json(Json& json, const ObjectTotal& total) {
@@ -130,6 +132,7 @@ static Json part_to_json(const Part& part, const Evidence& finding) {
   put_if_own("expected", &Evidence::expected);
   put_if_own("route", &Evidence::route);
   put_if_own("measure", &Evidence::measure);
+  put_if_own("device", &Evidence::device);
   put_if_own("calls", &Evidence::calls);
   put_if_own("kernels", &Evidence::kernels);
   put_if_own("names", &Evidence::names);
@@ -161,6 +164,8 @@ static void to_json(Json& json, const Finding& finding) {
   put_if_set(json, "expected", finding.expected);
   put_if_set(json, "route", finding.route);
   put_if_set(json, "measure", finding.measure);
+  put_if_set(json, "error", finding.error());
+  put_if_set(json, "device", finding.device);
   put_if_set(json, "change", finding.change);
   put_if_set(json, "names", finding.names);
   put_if_set(json, "growth", finding.growth);
@@ -185,6 +190,15 @@ static void to_json(Json& json, const History::Queue& queue) {
           {"held_bytes", queue.held_bytes}};
 }
 
+static void to_json(Json& json, const History::Path& path) {
+  json = {
+      {"object", path.object}, {"stack", path.stack}, {"first", path.first}, {"bytes", path.bytes}};
+}
+
+static void to_json(Json& json, const History::Failure& failure) {
+  json = {{"microseconds", failure.microseconds}, {"call", failure.call}, {"error", failure.error}};
+}
+
 static void to_json(Json& json, const History& history) {
   json = {{"microseconds", history.microseconds},
           {"calls", history.calls},
@@ -194,11 +208,24 @@ static void to_json(Json& json, const History& history) {
           {"objects", history.objects},
           {"queues", history.queues}};
   put_if_set(json, "proven_depth", history.proven_depth);
+  put_if_set(json, "live_bytes", history.live_bytes);
+  put_if_set(json, "paths", history.paths);
+  put_if_set(json, "peak_microseconds", history.peak_microseconds);
+  put_if_set(json, "failures", history.failures);
 }
 
-static void to_json(Json& json, const State::Site& site) {
+static void to_json(Json& json, const ObjectsFrom& site) {
   json = site.objects;
   json["stack"] = site.stack;
+}
+
+static void to_json(Json& json, const Peak& peak) {
+  json = {{"bytes", peak.bytes}, {"paths", peak.paths}};
+}
+
+static void to_json(Json& json, const Gain& gain) {
+  json = {
+      {"object", gain.object}, {"count", gain.count}, {"bytes", gain.bytes}, {"stack", gain.stack}};
 }
 
 static void to_json(Json& json, const State& state) {
@@ -209,6 +236,7 @@ static void to_json(Json& json, const State& state) {
           {"sites", state.sites}};
   put_if_set(json, "proven_depth", state.proven_depth);
   put_if_set(json, "paths", state.paths);
+  put_if_set(json, "changes", state.changes);
 }
 
 static void to_json(Json& json, const Process& process) {
@@ -221,6 +249,8 @@ static void to_json(Json& json, const Process& process) {
   put_if_set(json, "ignored_objects", process.ignored_objects);
   put_if_set(json, "host", process.host);
   put_if_set(json, "rank", process.rank);
+  put_if_set(json, "launches", process.launches);
+  put_if_set(json, "peak", process.peak);
   put_if_set(json, "state", process.state);
   put_if_set(json, "history", process.history);
 }

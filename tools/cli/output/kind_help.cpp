@@ -32,6 +32,15 @@ KindHelp help_for(Kind kind) {
     case Kind::stalled:
       return {"They can never run, and nor can the commands that follow them.",
               "Call clSetUserEventStatus on every path, with an error code on those that give up."};
+    case Kind::out_of_memory:
+      return {"The device or the host is full, or one request is too large for the device.",
+              "Release or shrink what was live at the time, starting with the largest."};
+    case Kind::failed_call:
+      return {"Its work was not done, and an early return may skip the clean-up.",
+              "Mend the call, and release on its error path too."};
+    case Kind::idle_memory:
+      return {"The program needs far less memory than it takes, and may run out.",
+              "Release each object explicitly after its last use."};
     case Kind::growth:
       return {"They use ever more memory, even if all are released at the end.",
               "Release each object when its work is done, or put a bound on what keeps them."};

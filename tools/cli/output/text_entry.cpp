@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "tools/cli/findings/phrases.hpp"
+#include "tools/cli/output/holders.hpp"
 #include "tools/cli/symbols/bindings.hpp"
 #include "tools/cli/symbols/function_names.hpp"
 
@@ -86,8 +87,11 @@ std::string EntryWriter::rows_of(const Entry& entry) {
     add_fix(entry);
     add_rows("from", callers_of(with_common_callers(entry.findings), most_callers));
   } else {
+    has_left_out_ =
+        has_left_out_ || (finding.kind == Kind::out_of_memory && entry.findings.size() > 1);
     if (!finding.stack.empty() || !finding.related.empty()) text_ += where(finding.stack);
     add_fix(entry);
+    add_live(finding);
     add_paths(finding);
     add_origin(finding);
     add_related(finding);
@@ -248,7 +252,9 @@ void EntryWriter::add_related(const Finding& finding) {
     return;
   }
   constexpr std::size_t callers_of_a_cause = 2;
-  add_calls("created", created, 1);
+  add_calls(finding.kind == Kind::failed_call ? "context" : "created", created, 1);
+  add_calls("objects", finding.with_role(Role::mismatched), 1);
+  add_calls("held by", finding.with_role(Role::holder), callers_of_a_cause);
   add_calls(finding.kind == Kind::stalled ? "waiting" : "used by", enqueued, 1);
   const auto suspects = finding.suspect_retains();
   add_calls("suspect", suspects, callers_of_a_cause, true);
@@ -267,6 +273,27 @@ void EntryWriter::add_related(const Finding& finding) {
   add_calls("release", finding.with_role(Role::released), is_cause ? callers_of_a_cause : 0,
             is_cause);
   add_calls("earlier", finding.with_role(Role::released_earlier), callers_of_a_cause, true);
+}
+
+// Objects with no size get a row only if there are enough of them to matter.
+void EntryWriter::add_live(const Finding& finding) {
+  std::vector<ObjectsFrom> paths;
+  for (const Related* path : finding.with_role(Role::live))
+    paths.push_back(
+        {{path->object.value_or(finding.object), path->count, path->bytes}, path->stack});
+  std::vector<Holder> holders = holders_by_line(paths);
+  constexpr std::uint64_t few = 4;
+  std::erase_if(holders, [&](const Holder& holder) {
+    return !options_.verbose && holder.objects.bytes == 0 && holder.objects.count < few;
+  });
+  // Contexts and queues may be the cause, whatever they weigh.
+  std::ranges::stable_partition(holders, [](const Holder& holder) {
+    return holder.objects.count >= few && holder.objects.object.known() &&
+           ledger::is_heavy(*holder.objects.object.known());
+  });
+  const std::size_t shown = room_for(holders.size(), 5);
+  for (std::size_t i = 0; i < shown; ++i) add(i == 0 ? "live" : "", describe(holders[i], *this));
+  add_rest(holders.size() - shown, "line");
 }
 
 void EntryWriter::add_processes(const Finding& finding) {

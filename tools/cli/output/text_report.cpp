@@ -3,12 +3,14 @@
 #include <fmt/color.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/output/ctest_dialect.hpp"
 #include "tools/cli/output/explanation.hpp"
 #include "tools/cli/output/hints.hpp"
+#include "tools/cli/output/holders.hpp"
 #include "tools/cli/output/text_entry.hpp"
 
 namespace clleak {
@@ -25,6 +27,25 @@ std::string shown_command(const Process& process) {
     text += (text.empty() ? "" : " ") + (plain ? argument : "'" + argument + "'");
   }
   return text.empty() ? "a process" : text;
+}
+
+std::uint64_t peak_of(const Process& process) { return process.peak ? process.peak->bytes : 0; }
+
+// "+5 buffers (5.0 MiB)". The bytes have a sign only if that is not the count's.
+std::string describe(const Gain& gain) {
+  const auto size = [](std::int64_t figure) {
+    return figure < 0 ? -static_cast<std::uint64_t>(figure) : static_cast<std::uint64_t>(figure);
+  };
+  const char* sign = gain.count < 0 ? "-" : "+";
+  if (gain.bytes == 0 || (gain.count != 0 && (gain.count < 0) == (gain.bytes < 0)))
+    return sign + amount_of({gain.object, size(gain.count), size(gain.bytes)});
+  return fmt::format("{}{} ({}{})", sign, amount_of({gain.object, size(gain.count), 0}),
+                     gain.bytes < 0 ? "-" : "+", byte_size(size(gain.bytes)));
+}
+
+// One line cannot show where two contexts were made.
+bool needs_rows(const Finding& note) {
+  return note.kind == Kind::failed_call && !note.with_role(Role::created).empty();
 }
 
 class TextWriter : Painter {
@@ -55,6 +76,7 @@ class TextWriter : Painter {
 
   void write_processes() {
     std::size_t shown = 0;
+    const auto largest = std::ranges::max_element(report_.processes, {}, peak_of);
     for (const Process& process : report_.processes) {
       if (shown++ == most_processes && !options_.verbose) {
         text_ += fmt::format("clleak: and {} more\n",
@@ -67,7 +89,40 @@ class TextWriter : Painter {
                       how_it_ended(process),
                       running ? " and references " + counted(process.live_objects, "object") : "");
       if (process.state) write_state(*process.state);
+      if (peak_of(process) != 0) write_peak(*process.peak, &process == &*largest);
     }
+  }
+
+  // Without --verbose, only the process with the highest peak gets lines, and only its largest.
+  void write_peak(const Peak& peak, bool is_highest) {
+    const std::vector<Holder> holders = holders_by_line(peak.paths);
+    const std::ptrdiff_t most = peak.bytes < 1U << 20U ? 1 : 3;
+    const std::ptrdiff_t large = std::ranges::count_if(
+        holders, [&](const Holder& holder) { return holder.objects.bytes >= peak.bytes / 10; });
+    std::ptrdiff_t shown = is_highest ? std::clamp<std::ptrdiff_t>(large, 1, most) : 0;
+    if (options_.verbose || holders.empty()) shown = std::ssize(holders);
+    const std::string total = byte_size(peak.bytes);
+    if (shown == 1) {
+      const bool is_nearly_all = byte_size(holders.front().objects.bytes) == total;
+      return row("peak",
+                 (is_nearly_all ? "" : total + ", of which ") + describe(holders.front(), *this));
+    }
+    row("peak", total + (shown == 0 ? "" : ", of which"));
+    for (const Holder& holder : std::span(holders).first(static_cast<std::size_t>(shown)))
+      row("", describe(holder, *this));
+  }
+
+  void write_changes(const std::vector<Gain>& changes) {
+    constexpr std::size_t most = 20;
+    const std::size_t shown = options_.verbose ? changes.size() : std::min(changes.size(), most);
+    if (changes.empty()) row("changed", "no line has more or less than in the earlier snapshot");
+    for (const Gain& gain : std::span(changes).first(shown)) {
+      row(&gain == changes.data() ? "changed" : "",
+          paint(describe(gain), strong) + " from " +
+              (gain.stack.empty() ? "other lines" : site(gain.stack)));
+    }
+    if (shown < changes.size())
+      row("", paint("and " + counted(changes.size() - shown, "more line"), faint));
   }
 
   void write_state(const State& state) {
@@ -81,7 +136,8 @@ class TextWriter : Painter {
                          ? ""
                          : ", holding " + byte_size(state.held_bytes) + " of released memory"));
     if (!state.objects.empty()) row("objects", paint(amounts_of(state.objects)));
-    for (const State::Site& from : state.sites) {
+    if (state.changes) return write_changes(*state.changes);
+    for (const ObjectsFrom& from : state.sites) {
       row(&from == state.sites.data() ? "most" : "",
           paint(amount_of(from.objects)) + " from " + site(from.stack));
     }
@@ -97,7 +153,9 @@ class TextWriter : Painter {
     bool in_notes = false;
     for (const Entry& entry : folds ? folded_entries(report_) : single_entries(report_)) {
       const Finding& finding = entry.first();
-      if (finding.severity != Severity::note || notes_in_full) {
+      if (finding.severity != Severity::note || notes_in_full ||
+          (needs_rows(finding) && !options_.quiet)) {
+        in_notes = false;
         text_ += fmt::format("\n{}{}\n{}", defect_line(finding, report_, options_),
                              title(finding, entry.words), writer.rows_of(entry));
         in_full.insert(in_full.end(), entry.findings.begin(), entry.findings.end());
@@ -161,6 +219,19 @@ class TextWriter : Painter {
       row("fix", "If this run needs no OpenCL, pass --allow-unaudited.");
   }
 
+  // Older reports have neither figure.
+  [[nodiscard]] std::string peak_and_launches() const {
+    const std::vector<Process>& processes = report_.processes;
+    if (std::ranges::none_of(processes,
+                             [](const Process& process) { return process.peak.has_value(); }))
+      return "";
+    std::uint64_t launches = 0;
+    for (const Process& process : processes) launches += process.launches.value_or(0);
+    return fmt::format("; {}peak {}; {} launched", processes.size() > 1 ? "highest " : "",
+                       byte_size(peak_of(*std::ranges::max_element(processes, {}, peak_of))),
+                       counted(launches, "kernel"));
+  }
+
   void write_summary() {
     std::string verdict(name_of(report_.verdict));
     std::vector<std::string> severities;
@@ -179,11 +250,11 @@ class TextWriter : Painter {
     }
     const bool clean = report_.verdict == Verdict::clean;
     const auto hue = clean ? fmt::terminal_color::green : fmt::terminal_color::red;
-    text_ += fmt::format("{}SUMMARY: clleak: {}; saw {} and {} in {}\n",
+    text_ += fmt::format("{}SUMMARY: clleak: {}; saw {} and {} in {}{}\n",
                          text_.find("\n\n") == std::string::npos ? "" : "\n",
                          paint(verdict, strong | fmt::fg(hue)) + accepted_counts(),
                          counted(objects, "object"), counted(commands, "command"),
-                         counted(report_.processes.size(), "process"));
+                         counted(report_.processes.size(), "process"), peak_and_launches());
   }
 
   const Report& report_;

@@ -17,6 +17,7 @@ namespace {
 
 using ledger::Column;
 using ledger::EnqueueSiteRecord;
+using ledger::FailureRecord;
 using ledger::FrameRecord;
 using ledger::Header;
 using ledger::in_use;
@@ -41,6 +42,7 @@ class SnapshotBuilder {
         with_objects ? file_.read_table<RetainReleaseRecord>() : std::vector<RetainReleaseRecord>();
     if (with_objects) snapshot_.objects = file_.read_table<ObjectRecord>();
     const auto misuses = file_.read_table<MisuseRecord>();
+    const auto failures = file_.read_table<FailureRecord>();
     const auto samples = file_.read_table<SampleRecord>();
     const auto user_event_waits = file_.read_table<UserEventWaitRecord>();
     const auto sites = file_.read_table<EnqueueSiteRecord>();
@@ -50,6 +52,7 @@ class SnapshotBuilder {
     check_objects();
     add_retain_history(retain_history);
     add_misuses(misuses);
+    add_failures(failures);
     add_last_arguments();
     add_queues(queues, sites);
     add_user_event_waits(user_event_waits);
@@ -118,6 +121,10 @@ class SnapshotBuilder {
         add_frame(frame, raw);
       snapshot_.process.objects += stack.created.count;
     }
+    // A running process may have found one since the table's size was read.
+    for (RawStack& stack : snapshot_.stacks) {
+      if (stack.counts.context_holder >= stacks.size()) stack.counts.context_holder = 0;
+    }
   }
 
   void check_objects() {
@@ -162,6 +169,21 @@ class SnapshotBuilder {
     }
   }
 
+  void add_failures(const std::vector<FailureRecord>& failures) {
+    for (const FailureRecord& failure : failures) {
+      if (!in_use(failure.sequence)) continue;
+      check_type(failure.type);
+      check_origin(failure.stack, failure.kernel_name);
+      check_origin(0, failure.device_name);
+      for (const FailureRecord::InContext& object : failure.mismatch) {
+        check_type(object.type);
+        check_origin(object.created, 0);
+        check_origin(object.context_created, 0);
+      }
+      snapshot_.failures.push_back(failure);
+    }
+  }
+
   void add_last_arguments() {
     for (const ledger::LastArgument& argument : header_.last_arguments) {
       if (argument.created == 0) return;
@@ -195,8 +217,10 @@ class SnapshotBuilder {
       if (index != 0 && !in_use(queue.sequence)) continue;
       snapshot_.queues.push_back({index, queue, std::move(its_sites)});
     }
+    snapshot_.process.launches = header_.other_launches;
     for (const QueueRecord& queue : queues) {
       if (!in_use(queue.sequence)) continue;
+      *snapshot_.process.launches += queue.launches;
       snapshot_.process.commands += queue.load.enqueued;
       snapshot_.depth += queue.load.depth.now;
       snapshot_.proven_depth += std::min(queue.load.proven.commands, queue.load.depth.now);
@@ -217,8 +241,10 @@ class SnapshotBuilder {
                          &SampleRecord::sequence);
     std::ranges::sort(snapshot_.samples, {}, &SampleRecord::serial);
     snapshot_.site_columns = header_.site_column;
+    snapshot_.memory_columns = header_.memory_column;
     snapshot_.queue_columns = header_.queue_column;
     for (const Column& column : header_.site_column) check_origin(column.stack, 0);
+    for (const Column& column : header_.memory_column) check_origin(column.stack, 0);
     for (const Column& column : header_.queue_column) check_origin(column.stack, 0);
   }
 
@@ -250,6 +276,8 @@ class SnapshotBuilder {
     for (const Index name : header_.unknown_extensions) {
       if (name != 0) snapshot_.unknown_extensions.push_back(text(name));
     }
+    snapshot_.peak = header_.peak;
+    process.peak = Peak{header_.peak.bytes, {}};
     snapshot_.all_queues = header_.all_queues;
     snapshot_.memory = last_known_memory();
     snapshot_.buffers_in_host_memory = header_.buffers_in_host_memory != 0;

@@ -130,6 +130,8 @@ static void from_json(const Json& json, Related& related) {
   get_if_present(json, "call", related.call);
   get_if_present(json, "bytes", related.bytes);
   get_if_present(json, "kernels", related.kernels);
+  get_if_present(json, "object", related.object);
+  get_if_present(json, "error", related.error);
 }
 
 static void from_json(const Json& json, ObjectTotal& total) {
@@ -182,6 +184,7 @@ static void read_evidence(const Json& json, Evidence& evidence) {
   get_if_present(json, "expected", evidence.expected);
   get_if_present(json, "route", evidence.route);
   get_if_present(json, "measure", evidence.measure);
+  get_if_present(json, "device", evidence.device);
   get_if_present(json, "calls", evidence.calls);
   get_if_present(json, "kernels", evidence.kernels);
   get_if_present(json, "names", evidence.names);
@@ -234,6 +237,19 @@ static void from_json(const Json& json, History::Queue& queue) {
   json.at("held_bytes").get_to(queue.held_bytes);
 }
 
+static void from_json(const Json& json, History::Path& path) {
+  json.at("object").get_to(path.object);
+  json.at("stack").get_to(path.stack);
+  json.at("first").get_to(path.first);
+  json.at("bytes").get_to(path.bytes);
+}
+
+static void from_json(const Json& json, History::Failure& failure) {
+  json.at("microseconds").get_to(failure.microseconds);
+  json.at("call").get_to(failure.call);
+  json.at("error").get_to(failure.error);
+}
+
 static void from_json(const Json& json, History& history) {
   json.at("microseconds").get_to(history.microseconds);
   json.at("calls").get_to(history.calls);
@@ -243,11 +259,27 @@ static void from_json(const Json& json, History& history) {
   json.at("held_bytes").get_to(history.held_bytes);
   json.at("objects").get_to(history.objects);
   json.at("queues").get_to(history.queues);
+  get_if_present(json, "live_bytes", history.live_bytes);
+  get_if_present(json, "paths", history.paths);
+  get_if_present(json, "peak_microseconds", history.peak_microseconds);
+  get_if_present(json, "failures", history.failures);
 }
 
-static void from_json(const Json& json, State::Site& site) {
+static void from_json(const Json& json, ObjectsFrom& site) {
   json.get_to(site.objects);
   json.at("stack").get_to(site.stack);
+}
+
+static void from_json(const Json& json, Peak& peak) {
+  json.at("bytes").get_to(peak.bytes);
+  json.at("paths").get_to(peak.paths);
+}
+
+static void from_json(const Json& json, Gain& gain) {
+  json.at("object").get_to(gain.object);
+  json.at("count").get_to(gain.count);
+  json.at("bytes").get_to(gain.bytes);
+  json.at("stack").get_to(gain.stack);
 }
 
 static void from_json(const Json& json, State& state) {
@@ -258,6 +290,7 @@ static void from_json(const Json& json, State& state) {
   json.at("objects").get_to(state.objects);
   json.at("sites").get_to(state.sites);
   get_if_present(json, "paths", state.paths);
+  get_if_present(json, "changes", state.changes);
 }
 
 static void from_json(const Json& json, Process& process) {
@@ -272,6 +305,8 @@ static void from_json(const Json& json, Process& process) {
   get_if_present(json, "ignored_objects", process.ignored_objects);
   get_if_present(json, "host", process.host);
   get_if_present(json, "rank", process.rank);
+  get_if_present(json, "launches", process.launches);
+  get_if_present(json, "peak", process.peak);
   get_if_present(json, "state", process.state);
   get_if_present(json, "history", process.history);
 }

@@ -58,13 +58,15 @@ struct Snapshot {
 
   std::vector<Module> modules;
   std::vector<RawStack> stacks;
-  std::vector<ledger::ObjectRecord> objects;  // by index; zeroed where not in use
-  std::vector<QueueSnapshot> queues;
+  std::vector<ledger::ObjectRecord> objects;               // by index; zeroed where not in use
+  std::vector<QueueSnapshot> queues;                       // sorted by index
   std::map<ledger::Index, std::string> names = {{0, ""}};  // of kernels and objects
   std::vector<ledger::UserEventWaitRecord> user_event_waits;
   std::vector<ledger::RetainReleaseRecord>
       retain_history;  // of referenced objects, by object and stack
   std::vector<ledger::MisuseRecord> misuses;
+  std::vector<ledger::FailureRecord> failures;  // oldest first
+  ledger::MemoryPeak peak{};
   std::vector<ledger::LastArgument> last_arguments;
   std::vector<std::string> unknown_extensions;
   ledger::Load all_queues{};
@@ -75,6 +77,7 @@ struct Snapshot {
 
   std::vector<ledger::SampleRecord> samples;  // oldest first
   std::array<ledger::Column, ledger::site_columns> site_columns{};
+  std::array<ledger::Column, ledger::memory_columns> memory_columns{};
   std::array<ledger::Column, ledger::queue_columns> queue_columns{};
   std::uint64_t memory = 0;  // resident, as last known
   bool buffers_in_host_memory = false;

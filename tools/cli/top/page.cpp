@@ -13,6 +13,7 @@
 #include "common/text/strings.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/output/explanation.hpp"
+#include "tools/cli/output/holders.hpp"
 #include "tools/cli/output/painter.hpp"
 
 namespace clleak {
@@ -76,13 +77,15 @@ class PageWriter {
     const std::string state = live.process.ended == Ending::running ? "up " + duration(live.age)
                                                                     : how_it_ended(live.process);
     lines.push_back(
-        {printable(fmt::format("pid {}  {}  {} resident  {}", live.process.pid, state,
-                               byte_size(live.memory), fmt::join(live.process.command, " "))),
+        {printable(fmt::format("pid {}  {}  {} resident  peak {}  {}", live.process.pid, state,
+                               byte_size(live.memory), byte_size(live.process.peak->bytes),
+                               fmt::join(live.process.command, " "))),
          Style::process});
     add_findings(live);
     add_objects("LIVE OBJECTS", "", live.types, live.types.size());
     add_queues(live.queues);
     add_objects("SITES", "CREATED AT", live.sites, options_.most_rows);
+    add_peak(live.process);
   }
 
   std::vector<Line> lines;
@@ -136,6 +139,25 @@ class PageWriter {
                                 change(row.per_second), site(row.stack)),
                     Style::plain, row.stack.empty() ? "" : row.key, &row.stack};
               });
+  }
+
+  void add_peak(const Process& process) {
+    add_table(
+        fmt::format("{:<16} {:>10} {:>10} {:>9}  CREATED AT", "AT THE PEAK", "COUNT", "BYTES",
+                    "SHARE"),
+        holders_by_line(process.peak->paths), options_.most_rows, [&](const Holder& holder) {
+          const auto& [object, count, bytes] = holder.objects;
+          return Line{
+              fmt::format("  {:<14} {:>10} {:>10} {:>8}%  {}", object.name(), with_commas(count),
+                          byte_size(bytes),
+                          100 * bytes / std::max({process.peak->bytes, bytes, std::uint64_t{1}}),
+                          site(*holder.stack)),
+              Style::plain,
+              holder.stack->empty()
+                  ? ""
+                  : fmt::format("{} peak {}", process.pid, path_key(*holder.stack)),
+              holder.stack};
+        });
   }
 
   void add_queues(std::vector<LiveQueue>& queues) {

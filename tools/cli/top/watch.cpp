@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "tools/cli/evidence/creation_sites.hpp"
+#include "tools/cli/evidence/memory_holders.hpp"
 #include "tools/cli/evidence/queue_groups.hpp"
 #include "tools/cli/findings/audit_report.hpp"
 #include "tools/cli/read/ledger_files.hpp"
@@ -102,6 +103,8 @@ LiveProcess Watch::read_one(const std::string& ledger, std::deque<Reading>& read
                    {},
                    analyse_briefly(audit, acceptance_).findings};
   Rates rates(readings, live.age);
+  live.process.peak =
+      Peak{snapshot.peak.bytes, paths_at_peak(past_wrappers_of_memory(audit, 0), 0)};
 
   std::map<Object, ObjectTotal> by_type;
   for (const Finding& site : live_by_site(audit, 0)) {

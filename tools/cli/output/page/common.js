@@ -1,5 +1,6 @@
 /* exported report, view, element, byId, counted, byteSize, amount, listed, siteOf, locationOf, frameText,
-   facts, entries, worstEntries, programsOf, wordsIn, searchTextOf, wholeNumber */
+   facts, entries, worstEntries, programsOf, wordsIn, searchTextOf, wholeNumber, processName,
+   worstFindings */
 
 /** @type {{view: View, report: AuditReport}} */
 const { view, report } = JSON.parse(byId("data").textContent || "");
@@ -85,10 +86,18 @@ function facts(rows) {
 
 /** The entries of the worst one's kind, if it is more than a note. */
 function worstEntries() {
-  const [worst] = report.findings;
+  const worst = entries.length > 0 ? entries[0].findings[0] : undefined;
   if (!worst || worst.severity === "note") return [];
   return entries.filter(({ findings: [first] }) =>
     first.kind === worst.kind && first.severity === worst.severity);
+}
+
+const worstFindings = () => worstEntries().flatMap(({ findings }) => findings);
+
+/** @param {number} index */
+function processName(index) {
+  const { pid, rank } = report.processes[index];
+  return `${rank ? `rank ${rank}, ` : ""}pid ${pid} ${programsOf([index]).join("")}`;
 }
 
 /** @param {number[]} processes @returns {string[]} Their programs' file names, each once. */

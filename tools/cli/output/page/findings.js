@@ -1,9 +1,13 @@
 /* global report, element, amount, listed, siteOf, locationOf, frameText, facts, programsOf,
    wholeNumber */
-/* exported entryRow */
+/* exported entryRow, stackList */
 
 const roleTitles = new Map([
   ["path", "Call paths"],
+  ["live", "Alive at that moment"],
+  ["failed", "Left behind after this call failed"],
+  ["holder", "Kept alive by objects from"],
+  ["mismatched", "The objects of different contexts come from"],
   ["enqueued", "Enqueued by"],
   ["created", "Created by"],
   ["retained", "Retained by"],
@@ -49,8 +53,9 @@ function relatedStacks(finding) {
       const unpaired = suspects.get(path.call + pathKey(path.stack));
       const site = siteOf(path.stack);
       const mark = unpaired ? element("span", "tag error", `SUSPECT: ${unpaired} with no release `) : "";
-      const summary = [mark, `${wholeNumber(path.count)}× ${path.call} in `,
-        site ? frameText(site) : "an unknown location"];
+      const what = role === "live" ? `${amount({ object: "object", ...path })} from` :
+        `${wholeNumber(path.count)}× ${path.call}${path.error ? ` (${path.error})` : ""} in`;
+      const summary = [mark, `${what} `, site ? frameText(site) : "an unknown location"];
       return expandable(unpaired ? "suspect" : "", summary, () => stackList(path.stack),
         Boolean(unpaired) || path === finding.related[0]);
     })];
@@ -112,7 +117,8 @@ function titledRow(finding, summary, body, open) {
 /** @param {Entry} entry @param {boolean} open */
 function entryRow({ summary, advice, findings }, open) {
   const members = () => element("div", "members", facts([["fix", element("strong", "", advice)]]),
-    ...findings.map((finding) => titledRow(finding, finding.summary, () => findingBody(finding), false)));
+    ...findings.map((finding) => titledRow(finding, finding.summary, () => findingBody(finding),
+      finding === findings[0] && finding.kind === "out-of-memory")));
   const [first] = findings;
   return titledRow(first, summary, findings.length > 1 ? members : () => findingBody(first), open);
 }

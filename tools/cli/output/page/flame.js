@@ -16,7 +16,7 @@
 function pathsOf(kinds, role) {
   return report.findings.filter(({ kind }) => kinds.includes(kind)).flatMap((finding) =>
     finding.related.filter((path) => path.role === role).map((path) => ({ ...path,
-      object: role === "path" ? finding.object : path.call })));
+      object: path.object || (role === "path" ? finding.object : path.call) })));
 }
 
 /** The measures that have anything to show. */
@@ -25,7 +25,7 @@ function flameMeasures() {
   const live = [...pathsOf(["leak", "live-at-death"], "path"), ...running];
   const atPeak = pathsOf(["growth"], "path");
   const commands = pathsOf(["backlog"], "enqueued");
-  /** @param {string} name @param {(ObjectTotal & {stack: Frame[], kernels?: string[]})[]} paths
+  /** @param {string} name @param {(ObjectsFrom & {kernels?: string[]})[]} paths
    * @param {string} unit */
   const measure = (name, paths, unit) => ({
     name,
@@ -34,11 +34,16 @@ function flameMeasures() {
       ({ stack, kernels, leaf: object, weight: unit ? count : bytes || 0 }))
       .filter(({ weight }) => weight > 0),
   });
+  const atMemoryPeak = report.processes.flatMap(({ peak }) => (peak ? peak.paths : []));
+  const gained = report.processes.flatMap(({ state }) => (state && state.changes) || []);
   return [
+    measure("live bytes when memory ran out", pathsOf(["out-of-memory"], "live"), ""),
+    measure("objects gained since the earlier snapshot", gained, "object"),
     measure("live objects at the end", live, "object"),
     measure("live bytes at the end", live, ""),
     measure("growing objects at their peak", atPeak, "object"),
     measure("a backlog's commands at the peak", commands, "command"),
+    measure("live bytes at the peak", atMemoryPeak, ""),
   ].filter(({ paths }) => paths.length > 0);
 }
 
@@ -156,5 +161,5 @@ function showFlame() {
   };
   chooser.onchange = search.oninput = draw;
   if (measures.length > 0) draw();
-  else byId("frames").textContent = "No finding has live objects or a backlog to show.";
+  else byId("frames").textContent = "There is no memory, live object or backlog to show.";
 }

@@ -1,4 +1,4 @@
-/* global byId, showVerdict, showTimelines, showLists, showFlame */
+/* global byId, showVerdict, showTimelines, showMemory, showLists, showFlame */
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 const rootClasses = document.documentElement.classList;
@@ -6,6 +6,7 @@ rootClasses.toggle("dark", prefersDark.matches);
 
 showVerdict();
 const redrawTimelines = showTimelines();
+showMemory();
 showLists();
 showFlame();
 

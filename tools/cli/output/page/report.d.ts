@@ -18,7 +18,13 @@ interface ObjectTotal {
   bytes?: number;
 }
 
+interface ObjectsFrom extends ObjectTotal {
+  stack: Frame[];
+}
+
 interface Related {
+  object?: string;
+  error?: string;
   role: string;
   count: number;
   bytes?: number;
@@ -54,6 +60,10 @@ interface ProcessHistory {
   held_bytes: number[];
   objects: { object: string; count: number[]; bytes?: number[] }[];
   queues: { created: Frame[]; first: number; depth: number[] }[];
+  live_bytes?: number[];
+  paths?: { object: string; stack: Frame[]; first: number; bytes: number[] }[];
+  peak_microseconds?: number;
+  failures?: { microseconds: number; call: string; error: string }[];
 }
 
 interface AuditedProcess {
@@ -63,7 +73,9 @@ interface AuditedProcess {
   objects: number;
   commands: number;
   history?: ProcessHistory;
-  state?: { paths?: (ObjectTotal & { stack: Frame[] })[] };
+  launches?: number;
+  peak?: { bytes: number; paths: ObjectsFrom[] };
+  state?: { paths?: ObjectsFrom[]; changes?: ObjectsFrom[] };
 }
 
 interface AuditReport {
@@ -78,6 +90,7 @@ interface AuditReport {
 }
 
 interface Entry {
+  details?: Finding["details"];
   summary: string;
   advice: string;
   findings: Finding[];
@@ -89,7 +102,7 @@ interface View {
   status: number;
   endings: string[];
   hints: string[];
-  entries: { summary: string; advice: string; findings: number[] }[];
+  entries: { summary: string; advice: string; details?: Finding["details"]; findings: number[] }[];
 }
 
 declare class Dygraph {

@@ -1,12 +1,10 @@
-/* global report, element, byId, wholeNumber, byteSize, locationOf, worstEntries, programsOf, Dygraph */
-/* exported showTimelines */
+/* global report, element, byId, wholeNumber, byteSize, locationOf, worstFindings, processName, Dygraph */
+/* exported showTimelines, palette, clock */
 
 /** @typedef {{name: string, values: number[], first?: number}} Series */
 /** @typedef {{title: string, series: Series[], format: (value: number) => string}} ChartPlan */
 
 const palette = ["#2f7de1", "#e0701a", "#1fa37a", "#b05ad6", "#8a93a0", "#c9a400", "#d6508c"];
-
-const worstFindings = () => worstEntries().flatMap(({ findings }) => findings);
 
 /** @param {Series} series */
 const peakOf = ({ values }) => Math.max(0, ...values);
@@ -58,7 +56,8 @@ function planCharts(history) {
 function chartOfCause() {
   const [worst] = worstFindings();
   if (!worst) return -1;
-  if (worst.kind === "backlog") return worst.measure === "bytes" ? 1 : 2;
+  if (worst.measure === "bytes" || worst.kind === "out-of-memory") return 1;
+  if (worst.kind === "backlog") return 2;
   if (worst.kind === "stalled" || worst.kind === "unfinished-at-exit") return 2;
   return ["leak", "growth", "live-at-death"].includes(worst.kind) ? 0 : -1;
 }
@@ -87,7 +86,7 @@ class Timelines {
     const legend = element("div", "legend");
     const plot = element("div", "plot");
     plot.style.height = isLast ? "104px" : "88px";
-    byId("charts").append(element("div", isCause ? `chart cause ${report.findings[0].severity}` : "chart",
+    byId("charts").append(element("div", isCause ? `chart cause ${worstFindings()[0].severity}` : "chart",
       element("div", "", element("h3", "", plan.title), legend), plot));
 
     const series = plan.series.length > 0 ? plan.series : [{ name: "", values: [] }];
@@ -197,9 +196,8 @@ class Timelines {
 /** @returns {() => void} Draws them afresh, as after a change of colours. */
 function showTimelines() {
   const chooser = /** @type {HTMLSelectElement} */ (byId("process"));
-  report.processes.forEach(({ pid, rank, history }, index) => {
-    const name = `${rank ? `rank ${rank}, ` : ""}pid ${pid} ${programsOf([index]).join("")}`;
-    if (history && history.microseconds.length > 0) chooser.add(new Option(name, String(index)));
+  report.processes.forEach(({ history }, index) => {
+    if (history && history.microseconds.length > 0) chooser.add(new Option(processName(index), String(index)));
   });
   const culprits = worstFindings().flatMap((finding) => finding.processes);
   chooser.selectedIndex = Math.max([...chooser.options].findIndex(

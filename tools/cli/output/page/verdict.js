@@ -1,5 +1,5 @@
 /* global report, view, element, byId, counted, amount, listed, siteOf, frameText, facts, worstEntries,
-   entries, programsOf */
+   entries, programsOf, byteSize */
 /* exported showVerdict */
 
 /** For readers who have not met the kind before. */
@@ -7,7 +7,7 @@ const plainWords = new Map([
   ["leak", "The program created these and never released them, so the driver must keep them."],
   ["backlog", "The program hands out work faster than the device finishes it, and does not wait. " +
     "Each waiting command takes memory, though nothing leaks."],
-  ["growth", "The program keeps more and more of these for as long as it runs."],
+  ["growth", "The program keeps more and more of these as it runs."],
 ]);
 
 const otherVerdicts = new Map([
@@ -42,7 +42,7 @@ function headline(worst) {
 
 /** @param {Entry[]} group */
 function causeFacts(group) {
-  const [{ summary, advice, findings: [worst, ...others] }] = group;
+  const [{ summary, advice, details = [], findings: [worst, ...others] }] = group;
   const site = siteOf(worst.stack);
   const suspect = worst.related.find(({ role, call }) => role === "suspect" &&
     !worst.calls.includes(call));
@@ -51,13 +51,25 @@ function causeFacts(group) {
   const withSource = (frame) => (!frame ? [] :
     [frameText(frame), frame.source ? element("pre", "", frame.source) : ""]);
   const call = worst.related.length > 0 ? worst.related[0].call : "";
+  const ranOut = worst.kind === "out-of-memory";
+  const moreSites = ranOut ? 0 : others.length;
+  const live = worst.related.filter(({ role, bytes }) => role === "live" && bytes).slice(0, 3).map((path) => {
+    const creator = siteOf(path.stack);
+    return element("div", "", `${amount({ object: "object", ...path })} from `,
+      creator ? frameText(creator) : "other lines");
+  });
+  /** @param {string} label */
+  const detail = (label) => (details.find((row) => ranOut && row.label === label) || { text: "" }).text;
   return facts([
     ["First", group.length > 1 ? summary : ""],
     ["Program", report.processes.length > 1 ? listed(programsOf(worst.processes)) : ""],
-    ["Where", ...withSource(site), others.length > 0 ? ` and ${others.length} more, listed below` : ""],
+    ["Where", ...withSource(site), moreSites > 0 ? ` and ${moreSites} more, listed below` : ""],
     ["Call", site && site.source ? "" :
       call + (worst.kernels.length > 0 ? `, kernel ${listed(worst.kernels.slice(0, 4))}` : "")],
     ["Suspect", ...withSource(suspectSite)],
+    ["Cause", detail("cause")],
+    ["Live", ...live],
+    ["Left", detail("left")],
     ["Fix", element("strong", "", advice)],
   ]);
 }
@@ -73,6 +85,12 @@ function totalsLine() {
   const sum = (figure) => report.processes.reduce((total, process) => total + process[figure], 0);
   parts.push(`saw ${counted(sum("objects"), "object")} and ${counted(sum("commands"), "command")} ` +
     `in ${counted(report.processes.length, "process")}`);
+  const peaks = report.processes.flatMap(({ peak }) => (peak ? [peak.bytes] : []));
+  const launches = report.processes.reduce((total, process) => total + (process.launches || 0), 0);
+  if (peaks.length > 0) {
+    parts.push(`${peaks.length > 1 ? "highest " : ""}peak ${byteSize(Math.max(...peaks))}`,
+      `${counted(launches, "kernel")} launched`);
+  }
   return parts.join(" · ");
 }
 

@@ -1,0 +1,205 @@
+#include "layer/calls/failed_calls.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "common/platform/side_stack.hpp"
+#include "layer/calls/lookups.hpp"
+#include "layer/objects/contexts.hpp"
+#include "layer/process/process.hpp"
+
+namespace clleak::layer {
+namespace {
+
+using ledger::FailureRecord;
+
+bool says_out_of_memory(cl_int error) {
+  return error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_RESOURCES ||
+         error == CL_OUT_OF_HOST_MEMORY;
+}
+
+// A request is too large only if it is so for all the devices, so this is the one that takes most.
+cl_device_id roomiest_device(cl_context context) {
+  size_t size = 0;
+  if (driver.clGetContextInfo == nullptr ||
+      driver.clGetContextInfo(context, CL_CONTEXT_DEVICES, 0, nullptr, &size) != CL_SUCCESS)
+    return nullptr;
+  std::vector<cl_device_id> devices(size / sizeof(void*));
+  if (devices.empty() || driver.clGetContextInfo(context, CL_CONTEXT_DEVICES, size, devices.data(),
+                                                 nullptr) != CL_SUCCESS)
+    return nullptr;
+  return std::ranges::max(devices, {}, [](cl_device_id device) {
+    return device_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  });
+}
+
+// The call may have failed for a bad handle, so the driver is asked only about those that are live.
+// A root device has no record, but a driver that ran out of memory had accepted it.
+cl_device_id device_of(Recorder& recorder, Handle named, cl_int error) {
+  if (named.type == ObjectType::sub_device)
+    return says_out_of_memory(error) ? std::bit_cast<cl_device_id>(named.address) : nullptr;
+  const ObjectRecord* object = recorder.objects.usable_record_of(named);
+  if (object == nullptr) return nullptr;
+  cl_device_id device = nullptr;
+  if (named.type == ObjectType::queue) {
+    driver.clGetCommandQueueInfo(std::bit_cast<cl_command_queue>(named.address), CL_QUEUE_DEVICE,
+                                 sizeof(void*), &device, nullptr);
+  }
+  const ObjectRecord* context = context_of(recorder.objects, *object);
+  return device != nullptr || context == nullptr
+             ? device
+             : roomiest_device(std::bit_cast<cl_context>(context->handle));
+}
+
+void add_limits(Recorder& recorder, cl_device_id device, FailureRecord& failure) {
+  if (device == nullptr) return;
+  failure.largest_allocation = device_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  failure.device_memory = device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  auto name = device_info<std::array<char, 256>>(device, CL_DEVICE_NAME);
+  name.back() = '\0';
+  failure.device_name = recorder.names.intern(name.data());
+}
+
+// A launch also names its kernel's arguments.
+std::vector<Handle> with_kernel_arguments(Recorder& recorder, std::span<const Handle> named) {
+  std::vector handles(named.begin(), named.end());
+  if (named.size() < 2 || named[0].type != ObjectType::queue || named[1].type != ObjectType::kernel)
+    return handles;
+  if (ArgumentSet* arguments = arguments_of(recorder, std::bit_cast<cl_kernel>(named[1].address))) {
+    for (const KernelArgument& argument : arguments->copy())
+      handles.push_back(argument.object.handle);
+  }
+  return handles;
+}
+
+void add_mismatch(Recorder& recorder, std::span<const Handle> named, FailureRecord& failure) {
+  const ObjectRecord* first_context = nullptr;
+  FailureRecord::InContext first{};
+  for (const Handle handle : with_kernel_arguments(recorder, named)) {
+    const ObjectRecord* object = recorder.objects.usable_record_of(handle);
+    const ObjectRecord* context =
+        object != nullptr ? context_of(recorder.objects, *object) : nullptr;
+    if (context == nullptr || context == first_context) continue;
+    const auto now =
+        recorder.objects.find({std::bit_cast<const void*>(context->handle), ObjectType::context});
+    const FailureRecord::InContext found{
+        object->stack, context->stack, object->type,
+        static_cast<std::uint8_t>(now && now->references == 0 ? 1 : 0)};
+    if (first_context != nullptr) {
+      failure.mismatch = {first, found};
+      return;
+    }
+    first_context = context;
+    first = found;
+  }
+}
+
+Index kernel_name_in(Recorder& recorder, std::span<const Handle> named) {
+  const auto kernel = std::ranges::find(named, ObjectType::kernel, &Handle::type);
+  const ObjectRecord* known = kernel != named.end() ? recorder.objects.record_of(*kernel) : nullptr;
+  return known != nullptr ? known->kernel_name : 0;
+}
+
+std::uint64_t bytes_per_pixel(const cl_image_format& format) {
+  std::uint64_t channels = 1;
+  switch (format.image_channel_order) {
+    case CL_RG:
+    case CL_RA:
+    case CL_Rx: channels = 2; break;
+    case CL_RGB:
+    case CL_sRGB:
+    case CL_RGx: channels = 3; break;
+    case CL_RGBA:
+    case CL_BGRA:
+    case CL_ARGB:
+    case CL_ABGR:
+    case CL_RGBx:
+    case CL_sRGBA:
+    case CL_sBGRA:
+    case CL_sRGBx: channels = 4; break;
+    default: break;
+  }
+  switch (format.image_channel_data_type) {
+    case CL_SNORM_INT8:
+    case CL_UNORM_INT8:
+    case CL_SIGNED_INT8:
+    case CL_UNSIGNED_INT8: return channels;
+    case CL_SNORM_INT16:
+    case CL_UNORM_INT16:
+    case CL_SIGNED_INT16:
+    case CL_UNSIGNED_INT16:
+    case CL_HALF_FLOAT: return 2 * channels;
+    case CL_SIGNED_INT32:
+    case CL_UNSIGNED_INT32:
+    case CL_FLOAT: return 4 * channels;
+    case CL_UNORM_SHORT_565:
+    case CL_UNORM_SHORT_555: return 2;
+    case CL_UNORM_INT_101010:
+    case CL_UNORM_INT_101010_2: return 4;
+    default: return 0;
+  }
+}
+
+}  // namespace
+
+CLLEAK_RARE_PATH void note_failure(const char* call, Index stack, cl_int error,
+                                   const NamedHandles& handles, Request request) {
+  // This is how clCreateContextFromType answers a program that looks for a GPU.
+  if (error == CL_DEVICE_NOT_FOUND) return;
+  record([&](Recorder& recorder) {
+    const std::span<const Handle> named = handles.all();
+    const Handle subject = named.empty() ? Handle{nullptr, ObjectType::event} : named.front();
+    FailureRecord failure{};
+    failure.type = request.type != ObjectType::link ? request.type : subject.type;
+    failure.stack = stack != 0 ? stack : recorder.stacks.capture(call, failure.type);
+    failure.error = error;
+    failure.kernel_name = kernel_name_in(recorder, named);
+    if (recorder.failures.count_again(failure)) return;
+
+    failure.requested_bytes = request.bytes;
+    if (says_out_of_memory(error) || request.bytes != 0)
+      add_limits(recorder, device_of(recorder, subject, error), failure);
+    const bool could_fit = request.bytes != 0 && request.bytes <= failure.largest_allocation;
+    const bool ran_out = says_out_of_memory(error) || (request.is_valid && could_fit);
+    failure.is_out_of_memory = ran_out ? 1 : 0;
+    failure.held_bytes = recorder.commands.all().held_bytes;
+    on_side_stack([&] {
+      if (!ran_out) add_mismatch(recorder, named, failure);
+      recorder.failures.add(call, failure);
+    });
+    if (ran_out) recorder.history.sample_by_time();
+  });
+}
+
+CLLEAK_RARE_PATH bool is_valid_svm_request(cl_context context, cl_svm_mem_flags flags,
+                                           cl_uint alignment) {
+  cl_device_svm_capabilities needed = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
+  if ((flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0) needed |= CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
+  if ((flags & CL_MEM_SVM_ATOMICS) != 0) needed |= CL_DEVICE_SVM_ATOMICS;
+  cl_device_svm_capabilities offered = 0;
+  record([&](Recorder& recorder) {
+    if (cl_device_id device = device_of(recorder, handle(context), CL_SUCCESS))
+      offered = device_info<cl_device_svm_capabilities>(device, CL_DEVICE_SVM_CAPABILITIES);
+  });
+  const cl_mem_flags access = flags & (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
+  return (offered & needed) == needed && std::popcount(access) <= 1 &&
+         std::popcount(alignment) <= 1 && alignment <= sizeof(cl_long16);
+}
+
+CLLEAK_RARE_PATH std::uint64_t size_of_image(const cl_image_format* format,
+                                             const cl_image_desc* description) {
+  if (format == nullptr || description == nullptr) return 0;
+  const std::uint64_t row = bytes_per_pixel(*format) * description->image_width;
+  switch (description->image_type) {
+    case CL_MEM_OBJECT_IMAGE1D: return row;
+    case CL_MEM_OBJECT_IMAGE1D_ARRAY: return row * description->image_array_size;
+    case CL_MEM_OBJECT_IMAGE2D: return row * description->image_height;
+    case CL_MEM_OBJECT_IMAGE2D_ARRAY:
+      return row * description->image_height * description->image_array_size;
+    case CL_MEM_OBJECT_IMAGE3D: return row * description->image_height * description->image_depth;
+    default: return 0;
+  }
+}
+
+}  // namespace clleak::layer

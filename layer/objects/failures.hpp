@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+
+#include "common/platform/short_lock.hpp"
+#include "layer/ledger/ledger_writer.hpp"
+#include "layer/ledger/live_warnings.hpp"
+#include "layer/objects/live_memory.hpp"
+
+namespace clleak::layer {
+
+// Gives each distinct failed call one record, however often it happens.
+class Failures {
+ public:
+  Failures(LedgerWriter& ledger, LiveMemory& memory, LiveWarnings& warnings)
+      : ledger_(ledger), memory_(memory), warnings_(warnings) {}
+
+  // Returns false if it is the first of its stack, error and kernel. The caller then finds out what
+  // it can, and calls `add`.
+  bool count_again(const ledger::FailureRecord& failure);
+  void add(const char* call, ledger::FailureRecord failure);
+
+ private:
+  using Key = std::tuple<Index, std::int32_t, Index>;
+
+  static Key key_of(const ledger::FailureRecord& failure) {
+    return {failure.stack, failure.error, failure.kernel_name};
+  }
+  bool count_known(const ledger::FailureRecord& failure);
+  void save_live_counts();
+
+  LedgerWriter& ledger_;
+  LiveMemory& memory_;
+  LiveWarnings& warnings_;
+  Mutex mutex_;
+  std::map<Key, Index> known_;
+  bool has_run_out_ = false;
+};
+
+}  // namespace clleak::layer

@@ -1,0 +1,78 @@
+#include "tools/cli/evidence/memory_holders.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+namespace clleak {
+namespace {
+
+// Each costs a symbol lookup, and even a clean run has a peak.
+constexpr std::size_t most_holders = 500;
+
+}  // namespace
+
+std::vector<HeldByStack> holders_in(const Snapshot& snapshot, const AmountOfStack& amount_of) {
+  std::vector<HeldByStack> holders;
+  for (ledger::Index stack = 0; stack < snapshot.stacks.size(); ++stack) {
+    const ledger::StackRecord& counts = snapshot.stacks[stack].counts;
+    if (const ledger::Amount amount = amount_of(counts); amount.count != 0)
+      holders.push_back({stack, {counts.type, amount.count, amount.bytes}});
+  }
+  std::ranges::stable_sort(holders, std::greater(),
+                           [](const HeldByStack& holder) { return holder.objects.weight(); });
+  std::map<Object, ObjectTotal> rest;
+  for (; holders.size() > most_holders; holders.pop_back())
+    rest[holders.back().objects.object].add(holders.back().objects);
+  for (const auto& [type, objects] : rest) holders.push_back({0, objects});
+  return holders;
+}
+
+Audit past_wrappers_of_holders(const Audit& audit, std::size_t process,
+                               const AmountOfStack& amount_of) {
+  const Snapshot& snapshot = audit.snapshots[process];
+  const std::vector<HeldByStack> holders = holders_in(snapshot, amount_of);
+  std::map<Object, ObjectTotal> totals;
+  for (const HeldByStack& holder : holders) totals[holder.objects.object].add(holder.objects);
+  std::set<ledger::Index> large;
+  for (const auto& [stack, objects] : holders) {
+    if (objects.weight() >= totals[objects.object].weight() / 100) large.insert(stack);
+  }
+  std::size_t free_paths = 0;
+  return audit.past_wrappers([&](std::size_t other, ledger::Index stack) {
+    const ledger::StackRecord& counts = audit.snapshots[other].stacks[stack].counts;
+    if (other != process || counts.created.count == 0) return Standing::unknown;
+    if (large.contains(stack)) return Standing::faulty;
+    return ++free_paths <= most_holders ? Standing::free : Standing::unknown;
+  });
+}
+
+Audit past_wrappers_of_memory(const Audit& audit, std::size_t process) {
+  return past_wrappers_of_holders(audit, process, [&](const ledger::StackRecord& stack) {
+    return stack.memory.held_at(audit.snapshots[process].peak);
+  });
+}
+
+std::vector<ObjectsFrom> paths_at_peak(const Audit& by_memory, std::size_t process) {
+  const Snapshot& snapshot = by_memory.snapshots[process];
+  const auto at_peak = [&](const ledger::StackRecord& stack) {
+    return stack.memory.held_at(snapshot.peak);
+  };
+  std::vector<ObjectsFrom> paths;
+  std::map<std::pair<std::string, Object>, std::size_t> positions;
+  for (const auto& [index, objects] : holders_in(snapshot, at_peak)) {
+    // Copies of one line, as from unrolling, have a stack each.
+    Stack stack = shortened(by_memory.stack(process, index),
+                            static_cast<std::size_t>(by_memory.options.num_callers));
+    const auto [position, is_new] =
+        positions.try_emplace({path_key(stack), objects.object}, paths.size());
+    if (is_new) paths.push_back({{}, std::move(stack)});
+    paths[position->second].objects.add(objects);
+  }
+  std::ranges::stable_sort(paths, std::greater(),
+                           [](const ObjectsFrom& path) { return path.objects.bytes; });
+  return paths;
+}
+
+}  // namespace clleak

@@ -1,0 +1,87 @@
+// failed-call: a create, build, argument, enqueue or wait failed, and not for lack of memory.
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "tools/cli/evidence/failure_sites.hpp"
+#include "tools/cli/findings/failure_phrases.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
+
+namespace clleak::kinds::failed_call {
+namespace {
+
+using CallInProcess = std::tuple<std::size_t, std::string, std::string>;
+
+// A call with a dead or null handle has a finding that says more.
+std::set<CallInProcess> bad_calls(const Audit& audit) {
+  std::set<CallInProcess> calls;
+  for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
+    const Snapshot& snapshot = audit.snapshots[process];
+    if (snapshot.failures.empty()) continue;
+    for (const ledger::MisuseRecord& misuse : snapshot.misuses)
+      calls.emplace(process, snapshot.stacks[misuse.stack].call,
+                    path_key(audit.stack(process, misuse.stack)));
+  }
+  return calls;
+}
+
+void add_contexts(const Audit& audit, std::size_t process, const ledger::FailureRecord& failure,
+                  Part& part) {
+  for (const ledger::FailureRecord::InContext& object : failure.mismatch) {
+    if (object.context_created == 0) continue;
+    const auto add = [&](Role role, ledger::Index stack, ObjectType type) {
+      Related path = path_of(audit, role, process, stack, {1, 0});
+      path.object = type;
+      add_related(part, std::move(path));
+    };
+    add(Role::created, object.context_created, ObjectType::context);
+    if (object.type != ObjectType::context) add(Role::mismatched, object.created, object.type);
+    if (object.context_is_released != 0) part.figures[Figure::context_released] = 1;
+  }
+}
+
+std::string advice_for(const Finding& finding) {
+  if (is_above_largest_allocation(finding)) return advice_for_too_large;
+  if (!finding.with_role(Role::created).empty())
+    return "Give the call objects of one context. A cache of kernels or buffers must be kept for "
+           "each context, and end with it.";
+  const std::map<std::string, const char*> known = {
+      {"CL_BUILD_PROGRAM_FAILURE",
+       "Print the log that clGetProgramBuildInfo gives for CL_PROGRAM_BUILD_LOG."},
+      {"CL_INVALID_KERNEL_ARGS", "Set every argument of the kernel before the launch."},
+      {"CL_INVALID_WORK_GROUP_SIZE",
+       "Choose a local size that divides the global size and is within CL_KERNEL_WORK_GROUP_SIZE, "
+       "or pass NULL."}};
+  const auto advice = known.find(finding.error());
+  return advice != known.end() ? advice->second
+                               : "Check the call's arguments, and handle its error on every path.";
+}
+
+}  // namespace
+
+std::vector<Finding> find(const Audit& audit) {
+  const std::set<CallInProcess> bad = bad_calls(audit);
+  const auto take = [&](std::size_t process, const ledger::FailureRecord& failure, Part& part) {
+    const Related& path = part.related.front();
+    if (failure.is_out_of_memory != 0 || bad.contains({process, path.call, path_key(path.stack)}))
+      return false;
+    add_contexts(audit, process, failure, part);
+    return true;
+  };
+  return find_failures(audit, Kind::failed_call, Severity::note, take);
+}
+
+Explanation explain(const Finding& finding) {
+  Explanation words{failure_of(finding), {}, advice_for(finding)};
+  if (is_above_largest_allocation(finding))
+    words.summary += ": it is " + above_largest_allocation(finding);
+  if (!finding.with_role(Role::created).empty())
+    words.summary += ": it names objects of two contexts";
+  if (finding.has(Figure::context_released))
+    words.details.push_back({"stale", "the program had released one of the two contexts"});
+  add_details_of_failure(finding, words.details);
+  return words;
+}
+
+}  // namespace clleak::kinds::failed_call

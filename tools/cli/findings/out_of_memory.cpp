@@ -1,0 +1,100 @@
+// out-of-memory: a call failed with -4, -5 or -6.
+#include <fmt/format.h>
+
+#include "tools/cli/evidence/failure_sites.hpp"
+#include "tools/cli/evidence/memory_holders.hpp"
+#include "tools/cli/findings/failure_phrases.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
+
+namespace clleak::kinds::out_of_memory {
+namespace {
+
+void add_live_objects(const Audit& whole, std::size_t process, Part& part) {
+  const auto at_failure = [](const ledger::StackRecord& stack) { return stack.at_failure; };
+  const Audit audit = past_wrappers_of_holders(whole, process, at_failure);
+  part.figures.insert({{Figure::first, 1}, {Figure::contexts, 0}, {Figure::queues, 0}});
+  for (const auto& [stack, objects] : holders_in(whole.snapshots[process], at_failure)) {
+    part.related.push_back(
+        path_of(audit, Role::live, process, stack, {objects.count, objects.bytes}));
+    part.related.back().object = objects.object;
+    if (objects.object == ObjectType::context) part.figures[Figure::contexts] += objects.count;
+    if (objects.object == ObjectType::queue) part.figures[Figure::queues] += objects.count;
+  }
+}
+
+struct Diagnosis {
+  std::string cause;
+  std::string advice;
+};
+
+Diagnosis diagnose(const Finding& finding) {
+  if (is_above_largest_allocation(finding))
+    return {"the request alone is " + above_largest_allocation(finding), advice_for_too_large};
+  const std::uint64_t live = finding.figure(Figure::live_bytes);
+  const std::uint64_t held = finding.figure(Figure::held_bytes);
+  const std::uint64_t needed = live + held + finding.figure(Figure::requested_bytes);
+  const std::uint64_t room = finding.figure(Figure::device_memory);
+  const char* const use_less =
+      held > live
+          ? "Wait for commands more often: a release frees nothing until its commands finish."
+          : "Release what is not needed by this point, starting with the largest, or work in "
+            "smaller pieces.";
+  // The driver and the display take some of the device too.
+  if (room != 0 && needed >= room - room / 4)
+    return {fmt::format("the device is full: the program needs {} of its {}", byte_size(needed),
+                        byte_size(room)),
+            use_less};
+  constexpr std::uint64_t many = 8;
+  if (finding.figure(Figure::contexts) >= many ||
+      finding.figure(Figure::queues) >= many * finding.processes.size())
+    return {"probably the contexts and queues, since each takes memory that OpenCL does not show",
+            "Make one context and a few queues, and reuse them."};
+  if (finding.error() == "CL_OUT_OF_HOST_MEMORY")
+    return {"the driver found no host memory; the process may have reached a limit", use_less};
+  if (room == 0) return {"the device may be full, but the driver does not give its size", use_less};
+  const std::string unsure = fmt::format("the program needs only {} of the device's {}",
+                                         byte_size(needed), byte_size(room));
+  if (finding.error() == "CL_OUT_OF_RESOURCES" && !finding.has(Figure::requested_bytes)) {
+    return {unsure +
+                "; drivers also give this error for a kernel that crashed, or that is too large "
+                "for its work-group",
+            "Check the kernels for accesses out of bounds, and try a smaller work-group."};
+  }
+  return {unsure + "; other processes may have the rest, or the driver has a lower limit",
+          use_less};
+}
+
+}  // namespace
+
+std::vector<Finding> find(const Audit& audit) {
+  const auto take = [&](std::size_t process, const ledger::FailureRecord& failure, Part& part) {
+    if (failure.is_out_of_memory == 0) return false;
+    part.figures[Figure::live_bytes] = failure.live_bytes;
+    part.figures[Figure::held_bytes] = failure.held_bytes;
+    if (failure.has_live_counts != 0) add_live_objects(audit, process, part);
+    return true;
+  };
+  return find_failures(audit, Kind::out_of_memory, Severity::warning, take);
+}
+
+Explanation explain(const Finding& finding) {
+  const auto [cause, advice] = diagnose(finding);
+  Explanation words{
+      failure_of(finding) + ", with " + byte_size(finding.figure(Figure::live_bytes)) + " live",
+      {{"cause", cause}},
+      advice};
+  if (const std::uint64_t held = finding.figure(Figure::held_bytes))
+    words.details.push_back(
+        {"held",
+         byte_size(held) + " more was released, but its commands were not known to have finished"});
+  if (finding.has(Figure::contexts)) {
+    words.details.push_back({"counts", counted(finding.figure(Figure::contexts), "context") +
+                                           " and " +
+                                           counted(finding.figure(Figure::queues), "queue")});
+  }
+  add_details_of_failure(finding, words.details);
+  return words;
+}
+
+}  // namespace clleak::kinds::out_of_memory
