@@ -481,6 +481,7 @@ struct SampleRecord {
   Nanoseconds time;
   std::uint64_t calls;
   std::uint64_t commands;    // enqueued so far
+  std::uint64_t unwaited;    // of those: the program has not waited for them
   std::uint64_t live_bytes;  // as MemoryPeak counts them
   ResidentMemory memory;     // without clleak's own
   std::uint64_t undestroyed_bytes;

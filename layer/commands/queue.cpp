@@ -328,7 +328,8 @@ int Queue::references_to(const void* event) {
 
 Queue::Reading Queue::take_reading() {
   const std::lock_guard lock(mutex_);
-  return {CommandId(index_, first_).bits(), record_.stack, load_->take_peaks(), log_.next() - 1};
+  return {CommandId(index_, first_).bits(), record_.stack, load_->take_peaks(), log_.next() - 1,
+          log_.unwaited().commands};
 }
 
 }  // namespace clleak::layer

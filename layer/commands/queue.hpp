@@ -88,6 +88,7 @@ class Queue {
     Index stack;
     ledger::SampleRecord::Peaks peaks;
     std::uint64_t enqueued;  // on all the queues that have had the record
+    std::uint64_t unwaited;
   };
   // The peaks since the last reading, even if the queue has gone since.
   Reading take_reading();

@@ -36,9 +36,11 @@ void Lifetimes::add(const NewObject& object) {
       object.also_keeps.empty() ? 0 : retain_all_implicitly(object.also_keeps, address)};
   auto& stack = ledger.at<ledger::StackRecord>(object.stack);
   counters::set(stack.type, object.handle.type);
-  if (object.bytes != 0) memory_.add(stack.memory, object.bytes, object.call_number);
+  const ledger::Amount memory = object.bytes != 0
+                                    ? memory_.add(stack.memory, object.bytes, object.call_number)
+                                    : ledger::Amount{};
   if (!object.creation_unseen && !object.ignored)
-    live_counts::count_creation(stack, object.handle.type, object.bytes);
+    live_counts::count_creation(stack, object.handle.type, object.bytes, memory);
 
   ObjectTable::Shard& shard = table_.shard_of(address);
   std::unique_lock lock(shard.mutex);

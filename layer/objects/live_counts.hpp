@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "common/platform/fences.hpp"
 #include "common/platform/threads.hpp"
 #include "layer/ledger/counters.hpp"
 
@@ -24,8 +25,8 @@ struct Total {
 
   void add_object(bool is_owner, std::uint64_t size) const {
     if (!is_owner) return counters::add_object(by_others, size);
-    counters::set(by_owner.count, counters::get(by_owner.count) + 1);
-    counters::set(by_owner.bytes, counters::get(by_owner.bytes) + size);
+    add_as_sole_writer(by_owner.count, 1);
+    add_as_sole_writer(by_owner.bytes, size);
   }
 };
 
@@ -65,8 +66,10 @@ inline void raise_peak(std::uint64_t& peak, std::uint64_t made, std::uint64_t go
     counters::set(peak, static_cast<std::uint64_t>(now));
 }
 
-inline void count_creation(ledger::StackRecord& stack, ledger::ObjectType type,
-                           std::uint64_t bytes) {
+// `memory` is the stack's MemoryShare::now with this object, if that has a size. No more than that
+// can be live, so it usually shows at once that the stack has no new peak.
+inline void count_creation(ledger::StackRecord& stack, ledger::ObjectType type, std::uint64_t bytes,
+                           ledger::Amount memory) {
   bool owns = is_owner(stack);
   if (!owns && counters::get(stack.owner) == 0) {
     std::uint64_t nobody = 0;
@@ -75,11 +78,15 @@ inline void count_creation(ledger::StackRecord& stack, ledger::ObjectType type,
   if (type == ledger::ObjectType::context)
     raise_peak(stack.peak.count, counters::add(stack.contexts), 0);
   created(stack).add_object(owns, bytes);
-  const std::uint64_t count = created(stack).count();
-  raise_peak(stack.peak.count, count, released(stack).count());
+  if (bytes == 0 || memory.count > counters::get(stack.peak.count)) {
+    const std::uint64_t count = created(stack).count();
+    raise_peak(stack.peak.count, count, released(stack).count());
+  }
   if (bytes == 0) return;
-  const std::uint64_t all_bytes = created(stack).bytes();
-  raise_peak(stack.peak.bytes, all_bytes, released(stack).bytes());
+  if (memory.bytes > counters::get(stack.peak.bytes)) {
+    const std::uint64_t all_bytes = created(stack).bytes();
+    raise_peak(stack.peak.bytes, all_bytes, released(stack).bytes());
+  }
   const std::uint64_t size_bit = std::uint64_t{1} << (bytes * 0x9e3779b97f4a7c15 >> 58U);
   counters::set(stack.sizes, counters::get(stack.sizes) | size_bit);
 }

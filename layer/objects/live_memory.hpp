@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "common/platform/fences.hpp"
 #include "common/platform/inlining.hpp"
 #include "common/platform/short_lock.hpp"
 #include "layer/ledger/ledger_writer.hpp"
@@ -14,13 +15,18 @@ class alignas(64) LiveMemory {
  public:
   explicit LiveMemory(LedgerWriter& ledger) : peak_(ledger.header().peak), ledger_(ledger) {}
 
-  void add(ledger::MemoryShare& share, std::uint64_t bytes, std::uint64_t call_number) {
+  // Returns what the stack has with it.
+  ledger::Amount add(ledger::MemoryShare& share, std::uint64_t bytes, std::uint64_t call_number) {
     mutex_.lock();
     save_peak(share);
-    share.now += {1, bytes};
+    const ledger::Amount now = share.now += {1, bytes};
     bytes_ += bytes;
-    if (bytes_ > peak_.bytes) return raise_peak_and_unlock(call_number);
-    mutex_.unlock_briefly_held();
+    if (bytes_ > peak_bytes_) {
+      raise_peak_and_unlock(call_number);
+    } else {
+      mutex_.unlock_briefly_held();
+    }
+    return now;
   }
 
   void remove(ledger::MemoryShare& share, std::uint64_t bytes) {
@@ -49,17 +55,17 @@ class alignas(64) LiveMemory {
 
  private:
   void save_peak(ledger::MemoryShare& share) const {
-    if (share.peak_number == peak_.number) [[likely]]
+    if (share.peak_number == peak_number_) [[likely]]
       return;
     share.at_peak = share.now;
     share.unused_at_peak = {};
     order_stores();  // so that the share is right wherever SIGKILL finds it
-    share.peak_number = peak_.number;
+    share.peak_number = peak_number_;
   }
 
   CLLEAK_SIDE_PATH void raise_peak_and_unlock(std::uint64_t call_number) {
-    counters::set(peak_.bytes, bytes_);
-    counters::set(peak_.number, peak_.number + 1);
+    counters::set(peak_.bytes, peak_bytes_ = bytes_);
+    counters::set(peak_.number, ++peak_number_);
     counters::set(peak_.call_number, call_number);
     mutex_.unlock_briefly_held();
     counters::set(peak_.time, ledger_.now());  // reading the clock may be a system call
@@ -67,6 +73,8 @@ class alignas(64) LiveMemory {
 
   ShortLock mutex_;
   std::uint64_t bytes_ = 0;
+  std::uint64_t peak_bytes_ = 0;  // these two are copies, in the lock's cache line
+  std::uint64_t peak_number_ = 0;
   ledger::MemoryPeak& peak_;
   LedgerWriter& ledger_;
 };

@@ -129,8 +129,8 @@ void add_object_calls(cl_icd_dispatch& table) {
   table.clCreateContext = [](auto*, cl_uint, auto*, auto, void*, cl_int* error) {
     return create_context(error);
   };
-  table.clCreateContextFromType = [](auto*, cl_device_type, auto, void*, cl_int* error) {
-    return create_context(error);
+  table.clCreateContextFromType = [](auto*, cl_device_type type, auto, void*, cl_int* error) {
+    return type == CL_DEVICE_TYPE_CUSTOM ? fail(CL_DEVICE_NOT_FOUND, error) : create_context(error);
   };
   table.clCreateCommandQueue = [](cl_context context, cl_device_id,
                                   cl_command_queue_properties properties, cl_int* error) {

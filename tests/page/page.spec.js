@@ -321,3 +321,44 @@ test("a pan moves all the charts together, and only sideways", async ({ page, cl
   expect(after[0][0][0]).toBeLessThan(before[0][0][0]);
   expect(after).toEqual(before.map(([, values]) => [after[0][0], values]));
 });
+
+const onFake = (script) => ["env", `OCL_ICD_VENDORS=${built("tests/fake_driver/vendors")}`,
+  `FAKE_DRIVER=${script}`, scenarios];
+
+test("running out of memory leads, with what it left, and is marked", async ({ page, clleak }) => {
+  await clleak.show(...onFake("memory=200000000"), "working_set");
+  await expect(page.locator("h1")).toContainText("clCreateBuffer of 81.1 MiB failed");
+  await expect(page.locator("header")).toContainText("the device is full");
+  await expect(page.locator("header")).toContainText("4 buffers (38.1 MiB) from working_set");
+  await expect(page.locator("header")).toContainText("that the error path did not release");
+  await expect(page.locator("#findings .rows > details")).toHaveCount(1);
+  await expect(page.locator("#findings .members > details.error")).toHaveCount(4);
+  await expect(page.locator("#bands .failure")).toHaveText(/clCreateBuffer: CL_MEM_OBJECT_ALLOCATION/);
+  await expect(page.locator("#bands .failure")).toBeInViewport();
+  await expect(page.locator("#measure")).toHaveValue("live bytes when memory ran out");
+});
+
+test("a band of memory names its line on hover, and opens its stack", async ({ page, clleak }) => {
+  await clleak.show(...onFake(""), "late_collector");
+  await page.locator("#bands").scrollIntoViewIfNeeded();
+  const box = await page.locator("#bands svg").boundingBox();
+  const mark = await page.locator("#bands .peak").evaluate((label) => parseFloat(label.style.left));
+  const atPeak = [box.x + box.width * (mark / 100 + 0.003), box.y + box.height / 2];
+  await page.mouse.move(...atPeak);
+  await expect(page.locator("#band-detail")).toHaveText(/^late_collector at .*cpp:\d+: [1-9]\d+ MiB at /);
+  await page.mouse.click(...atPeak);
+  await expect(page.locator("#band-stack")).toContainText("// at: result");
+});
+
+test("a brief peak is drawn and is in the flame graph, on a clean run too", async ({ page, clleak }) => {
+  await clleak.show(scenarios, "brief_peak");
+  await expect(page.locator("header")).toContainText("peak 128 MiB · 0 kernels launched");
+  await expect(page.locator("#bands .peak")).toHaveText("peak: 128 MiB");
+  const lines = page.locator("#band-lines button");
+  await expect(lines.nth(0)).toContainText("up to 96 MiB");
+  expect((await page.locator("#bands polygon").first().boundingBox()).height).toBeGreaterThan(100);
+  await lines.nth(1).press("Enter");
+  await expect(page.locator("#band-stack")).toContainText("// at: table");
+  await expect(page.locator("#measure")).toHaveValue("live bytes at the peak");
+  await expect(page.locator("#frames button").first()).toHaveText("all: 128 MiB");
+});

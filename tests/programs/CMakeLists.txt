@@ -20,18 +20,21 @@ add_executable(scenarios
   capacity_scenarios.cpp
   descriptor_scenarios.cpp
   extension_scenarios.cpp
+  failure_scenarios.cpp
   growth_scenarios.cpp
   held_memory_scenarios.cpp
   interruption_scenarios.cpp
   invisibility_scenarios.cpp
   misuse_scenarios.cpp
   object_scenarios.cpp
+  peak_scenarios.cpp
   process_scenarios.cpp
   question_scenarios.cpp
   queue_scenarios.cpp
   random_scenarios.cpp
   retain_scenarios.cpp
   scenario_main.cpp
+  shape_scenarios.cpp
   site_scenarios.cpp
   stack_scenarios.cpp)
 clleak_unity_build(scenarios)

@@ -145,3 +145,41 @@ SCENARIO(run_into_a_cap) {
     ok(clReleaseMemObject(buffer));
   });
 }
+
+// No user event holds the device back, so the fake driver's script decides what has finished.
+SCENARIO(fill_and_release) {
+  const Session session;
+  session.fill();
+  ok(clFinish(session.queue));
+  const int interval = number("wait-every", INT32_MAX);
+  for (int pass = 1; pass <= number("passes", 50); ++pass) {
+    cl_mem buffer = session.buffer(2 * mib);
+    session.fill(buffer);
+    if (has_argument("flush")) ok(clFlush(session.queue));
+    ok(clReleaseMemObject(buffer));
+    if (pass % interval == 0) ok(clFinish(session.queue));
+  }
+  ok(clFinish(session.queue));
+}
+
+// As OpenCV does, it keeps each buffer until it learns that the buffer's command has ended.
+SCENARIO(pool_behind_commands) {
+  const Session session;
+  for (int pass = 0; pass < 37; ++pass) {
+    cl_mem buffer = session.buffer(8 * mib);
+    cl_event done = nullptr;
+    ok(clEnqueueFillBuffer(session.queue, buffer, "", 1, 0, 4, 0, {}, &done));  // at: pooled
+    if (has_argument("poll")) {
+      cl_int status = CL_COMPLETE;
+      ok(clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr));
+    } else if (!has_argument("no-pool")) {
+      const auto give_back = [](cl_event, cl_int, void* kept) {
+        clReleaseMemObject(static_cast<cl_mem>(kept));
+      };
+      ok(clSetEventCallback(done, CL_COMPLETE, give_back, buffer));
+    }
+    ok(clReleaseEvent(done));
+    if (fixed()) ok(clFinish(session.queue));
+  }
+  if (has_argument("wait-at-end")) ok(clFinish(session.queue));
+}

@@ -187,3 +187,24 @@ SCENARIO(wrapped_unwaited) {
   clear_correctly(session);
   ok(clear_buffer(session, session.scratch));  // at: caller
 }
+
+SCENARIO(wrapped_failure) {
+  const Session session;
+  const auto allocate = [&](size_t bytes) {
+    return clCreateBuffer(session.context, 0, bytes, nullptr, nullptr);  // at: wrapper
+  };
+  if (has_correct_caller()) ok(clReleaseMemObject(allocate(16)));
+  expect(allocate(1 << 30) == nullptr, "no room");  // at: caller
+}
+
+SCENARIO(wrapped_idle) {
+  const Session session;
+  use_a_buffer_correctly(session);
+  std::vector<cl_mem> results(4);
+  for (cl_mem& result : results) {
+    result = device_buffer(session, 32 << 20);  // at: caller
+    session.fill(result);
+    ok(clFinish(session.queue));
+  }
+  for (cl_mem result : results) ok(clReleaseMemObject(result));
+}

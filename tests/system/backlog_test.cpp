@@ -128,9 +128,10 @@ TEST_CASE("markers and barriers pile up like any command") {
 }
 
 TEST_CASE("a backlog spread over many queues is one finding, even if they are released") {
-  const Words command = scenario(GENERATE("many_queues", "many_queues released"));
+  const bool released = GENERATE(false, true);
+  const Words command = scenario(released ? "many_queues released" : "many_queues");
   const Audited run = audit(Way::wrapper, ON_EITHER_DRIVER(command));
-  CHECK(run.kinds() == Kinds{Kind::backlog});
+  CHECK(run.kinds() == (released ? Kinds{Kind::backlog, Kind::churn} : Kinds{Kind::backlog}));
   const Json backlog = run.finding(Kind::backlog, "queue");
   CHECK(backlog["figures"]["queues"] == 40);
   CHECK(backlog["count"].get<int>() == Approx(16'000).margin(40 * 32));

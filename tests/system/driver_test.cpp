@@ -66,7 +66,10 @@ TEST_CASE("a driver that gives no events, or refuses them, changes nothing for t
                                 scenario("odd_events") + Words{GENERATE("", "out-of-order")});
   CAPTURE(command);
   const Audited run = audit(Way::wrapper, command);
-  check_clean(run);
+  // The program's own request for an event is refused too, with CL_OUT_OF_RESOURCES.
+  CHECK(run.status == 0);
+  CHECK(run.verdict() == (events == "refused" ? "findings" : "clean"));
+  CHECK(run.totals(Kind::out_of_memory) == (events == "refused" ? Counts{{"queue", 1}} : Counts{}));
   CHECK(run.out == output);
   CHECK(run.report["processes"].back()["commands"] == (events == "refused" ? 3002 : 3003));
 }

@@ -40,13 +40,64 @@ TEST_CASE("transfers and kernel arguments hold released memory") {
 
 TEST_CASE("memory that is bounded, or that no command needs, is no backlog") {
   const Words command =
-      scenario(GENERATE("map_and_release wait-every=10", "map_and_release passes=128",
+      scenario(GENERATE("map_and_release wait-every=10", "map_and_release passes=31",
                         "map_and_release passes=480 wait-every=160", "filter_loop wait-every=1",
                         "use_and_release", "release_a_model"));
   const Words on_a_driver = ON_EITHER_DRIVER(command);
   if (skip_if_unable_to_run(on_a_driver)) return;
   CAPTURE(on_a_driver);
   check_clean(audit(Way::wrapper, on_a_driver));
+}
+
+TEST_CASE("from 64 MiB, released memory behind unfinished commands is a warning") {
+  const int passes = GENERATE(32, 128);
+  const Words command =
+      ON_EITHER_DRIVER(scenario("map_and_release passes=" + std::to_string(passes)));
+  if (skip_if_unable_to_run(command)) return;
+  const Audited run = audit(Way::wrapper, command);
+  CHECK(run.status == 0);
+  const Json backlog = run.finding(Kind::backlog, "queue");
+  CHECK(backlog["severity"] == "warning");
+  CHECK(backlog["bytes"] == 2 * mib * passes);
+  CHECK(site_mark(backlog) == "unmap");
+}
+
+TEST_CASE("a small backlog needs proof, or a driver that cannot be asked and was never flushed") {
+  const auto [script, words, is_backlog] = GENERATE(table<std::string, std::string, bool>({
+      {"pace=0" + as_pocl, "", true},
+      {"pace=100" + as_pocl, "", false},
+      {"lazy=1 pace=100", "", true},
+      {"lazy=1 pace=100", "flush", false},
+      {"lazy=1 pace=0", "flush", true},
+      {"lazy=1 pace=0", "wait-every=1", false},
+      {"lazy=1 pace=0", "passes=200 wait-every=50", false},
+  }));
+  CAPTURE(script, words);
+  const Audited run = audit(Way::wrapper, on_fake(script, scenario("fill_and_release " + words)));
+  CHECK(run.verdict() == (is_backlog ? "findings" : "clean"));
+  if (!is_backlog) return;
+  const Json backlog = run.finding(Kind::backlog, "queue");
+  CHECK(backlog["severity"] == "warning");
+  CHECK(site_mark(backlog) == "fill buffer");
+  CHECK(backlog["figures"].contains("unflushed_bytes") == (script == "lazy=1 pace=100"));
+}
+
+TEST_CASE("a pool that keeps buffers for unwaited commands points to those commands") {
+  const auto [words, kind] = GENERATE(table<std::string, Kind>(
+      {{"", Kind::leak}, {"poll", Kind::leak}, {"wait-at-end", Kind::growth}}));
+  CAPTURE(words);
+  const Audited run = audit(Way::wrapper, on_fake("", scenario("pool_behind_commands " + words)));
+  const Json finding = run.finding(kind, "buffer");
+  CHECK(related(finding, Role::enqueued) == Counts{{"pooled", 37}});
+  CHECK_THAT(finding["advice"].get<std::string>(), StartsWith("Wait for those commands"));
+  CHECK_THAT(run.err, Contains("likely the 37 commands not waited for"));
+}
+
+TEST_CASE("with no sign of a pool, a leak keeps its own advice") {
+  const Json leak = audit(Way::wrapper, on_fake("", scenario("pool_behind_commands no-pool")))
+                        .finding(Kind::leak, "buffer");
+  CHECK_THAT(leak["advice"].get<std::string>(), StartsWith("Call clReleaseMemObject"));
+  check_clean(audit(Way::wrapper, on_fake("", scenario("pool_behind_commands fixed"))));
 }
 
 TEST_CASE("max-held-bytes replaces the heuristic") {

@@ -55,10 +55,11 @@ TEST_CASE("every enqueue is followed with no event") {
   check_clean(audit(Way::wrapper, stub_scenario("every_enqueue") + Words{"finished"}));
 }
 
-TEST_CASE("a refused enqueue is no command") {
+TEST_CASE("a refused enqueue is no command, and each kind of enqueue is seen to fail") {
   const Audited run =
       audit(Way::wrapper, stub_scenario("every_enqueue") + Words{"events", "refused"});
-  check_clean(run);
+  CHECK(run.status == 0);
+  CHECK(run.finding(Kind::out_of_memory, "queue")["calls"].size() == 35);
   CHECK(run.report["processes"][0]["commands"] == 0);
 }
 

@@ -24,9 +24,8 @@ TEST_CASE("a leak says what, how much and where") {
 
   CHECK_THAT(run.err, Contains("error: leak: 3 buffers (384 B) never released") &&
                           Contains("| return clCreateBuffer(") && Contains("clReleaseMemObject"));
-  CHECK_THAT(
-      run.err,
-      EndsWith("SUMMARY: clleak: findings (1 error); saw 6 objects and 0 commands in 1 process\n"));
+  CHECK_THAT(run.err, EndsWith("SUMMARY: clleak: findings (1 error); saw 6 objects and 0 commands "
+                               "in 1 process; peak 1.4 KiB; 0 kernels launched\n"));
 }
 
 TEST_CASE("each leak goes once the program releases the object") {

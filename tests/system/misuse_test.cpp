@@ -133,7 +133,10 @@ TEST_CASE("what only looks like misuse is none") {
       GENERATE("number_like_a_dead_handle", "reused_addresses", "released_event_in_its_callback")));
   CAPTURE(command);
   if (skip_if_unable_to_run(command)) return;
-  check_no_findings(audit(Way::wrapper, command));
+  const Audited run = audit(Way::wrapper, command);
+  check_clean(run);
+  // To get the same addresses again, it makes a queue for each pass.
+  CHECK(run.kinds() == (command.back() == "reused_addresses" ? Kinds{Kind::churn} : Kinds{}));
 }
 
 TEST_CASE("a kernel at an address that is just being freed has its own arguments") {

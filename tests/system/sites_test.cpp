@@ -24,6 +24,8 @@ TEST_CASE("every kind names the caller of a wrapper, if another caller is free o
       {Kind::live_at_death, "wrapped_leak die", ""},
       {Kind::growth, "wrapped_growth", ""},
       {Kind::churn, "wrapped_churn", ""},
+      {Kind::out_of_memory, "wrapped_failure", "memory=1000000"},
+      {Kind::idle_memory, "wrapped_idle", ""},
       {Kind::driver_held, "wrapped_churn frames=20", "keeps=filled"},
       {Kind::over_release, "wrapped_over_release", ""},
       {Kind::use_after_release, "wrapped_use_after_release", ""},
@@ -89,7 +91,8 @@ TEST_CASE("while it runs, a rare caller that has released nothing shows no wrapp
   const Audited run = workspace.report_on(process.pid());
   const std::string site = is_alone ? "wrapper" : "caller";
   CHECK(site_mark(run.finding(Kind::growth, "buffer")) == site);
-  CHECK(occurrences(run.err, "from checked_buffer") == (is_alone ? 1 : 0));
+  CHECK(occurrences(run.err.substr(0, run.err.find("  peak ")), "from checked_buffer") ==
+        (is_alone ? 1 : 0));
 }
 
 TEST_CASE("a recursion behind a wrapper is one finding") {

@@ -45,7 +45,10 @@ class Simulation : Recording {
   }
 
   [[nodiscard]] bool is_backlog(const Options& options = {}) const {
-    return !backlogs_in(read(), options).empty();
+    return std::ranges::count(backlogs_in(read(), options), false, &Overload::is_small) > 0;
+  }
+  [[nodiscard]] bool is_small_backlog() const {
+    return std::ranges::count(backlogs_in(read(), {}), true, &Overload::is_small) > 0;
   }
 
  private:
@@ -143,6 +146,27 @@ TEST_CASE("held bytes are a backlog until they show a bound") {
     queue.finish();
   }
   CHECK(queue.is_backlog() == backlog);
+}
+
+TEST_CASE("from 64 MiB, held bytes are a small backlog until they show a bound") {
+  const auto [passes, mebibytes, backlog] = GENERATE(table<std::vector<int>, int, bool>({
+      {{31}, 2, false},
+      {{32}, 2, true},
+      {{128}, 2, true},
+      {{129}, 2, false},  // it is an error
+      {{3}, 50, false},
+      {{4}, 50, true},
+      {{50, 50}, 2, false},
+      {{20, 20, 50}, 2, true},
+      {{200, 200}, 2, false},
+  }));
+  CAPTURE(passes, mebibytes);
+  Simulation queue;
+  for (const int count : passes) {
+    for (int i = 0; i < count; ++i) queue.pass(mebibytes);
+    queue.finish();
+  }
+  CHECK(queue.is_small_backlog() == backlog);
 }
 
 TEST_CASE("a window of large frames is bounded, whatever the device's pace") {

@@ -39,8 +39,8 @@ std::map<PathAndType, ObjectsFrom> by_path(const State& state) {
   return paths;
 }
 
-// A path that only one state lists counts only if it is too large for the other to have left it
-// out.
+// A path that a state does not list may have had a little there. So it counts as having had nothing
+// only if that little is under a hundredth of what it has in the other.
 std::vector<Gain> gains_by_path(const State& before, const State& now) {
   std::map<PathAndType, ObjectsFrom> old = by_path(before);
   const std::uint64_t unlisted_before = heaviest_unlisted(before);
@@ -52,25 +52,38 @@ std::vector<Gain> gains_by_path(const State& before, const State& now) {
   };
   for (const auto& [key, path] : by_path(now)) {
     const auto earlier = old.extract(key);
-    if (earlier || path.objects.weight() > unlisted_before)
+    if (earlier || path.objects.weight() / 100 >= unlisted_before)
       add(path, earlier ? earlier.mapped().objects : ObjectTotal(), path.objects);
   }
   for (const auto& [key, path] : old) {
-    if (path.objects.weight() > unlisted_now) add(path, path.objects, {});
+    if (path.objects.weight() / 100 >= unlisted_now) add(path, path.objects, {});
   }
   return gains;
 }
 
-std::vector<Gain> gains_by_line(const State& before, const State& now) {
-  const std::vector<Gain> paths = gains_by_path(before, now);
-  // A state does not say which function made a path's objects, so their type stands in for that.
+bool is_loss(const Gain& gain) { return gain.bytes != 0 ? gain.bytes < 0 : gain.count < 0; }
+
+// A function is a wrapper if some of its callers gained and another did not, and likewise for a
+// loss. A state does not say which function made a path's objects, so their type stands in for
+// that.
+Wrappers wrappers_of(const std::vector<Gain>& paths, bool of_losses) {
+  const auto has_changed = [&](const Gain& path) {
+    return !is_unchanged(path) && is_loss(path) == of_losses;
+  };
   Wrappers wrappers;
   for (const Gain& path : paths) {
-    if (!is_unchanged(path)) wrappers.add_faulty(path.object.name(), path.stack);
+    if (has_changed(path)) wrappers.add_faulty(path.object.name(), path.stack);
   }
   for (const Gain& path : paths) {
-    if (is_unchanged(path)) wrappers.add_free(path.object.name(), path.stack);
+    if (!has_changed(path)) wrappers.add_free(path.object.name(), path.stack);
   }
+  return wrappers;
+}
+
+std::vector<Gain> gains_by_line(const State& before, const State& now) {
+  const std::vector<Gain> paths = gains_by_path(before, now);
+  const Wrappers of_gains = wrappers_of(paths, false);
+  const Wrappers of_losses = wrappers_of(paths, true);
 
   // What the paths do not account for stays under the empty key.
   std::map<PathAndType, Gain> lines;
@@ -82,7 +95,7 @@ std::vector<Gain> gains_by_line(const State& before, const State& now) {
     if (is_unchanged(path)) continue;
     const auto count = static_cast<std::uint64_t>(path.count);
     const auto bytes = static_cast<std::uint64_t>(path.bytes);
-    Stack stack = wrappers.marked(path.object.name(), path.stack);
+    Stack stack = (is_loss(path) ? of_losses : of_gains).marked(path.object.name(), path.stack);
     add_gain(lines[{"", path.object}], -count, -bytes);
     Gain& line = lines[{site_key(stack), path.object}];
     add_gain(line, count, bytes);

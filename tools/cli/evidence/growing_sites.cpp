@@ -46,10 +46,12 @@ Series live_over_time(const Snapshot& snapshot, const CreationSite& stacks) {
   return live;
 }
 
-std::optional<Rise> rise_in(const Snapshot& snapshot, const Series& figure) {
+// A program that spreads its work over many queues, and then waits for them all, needs each of them
+// until then. So for contexts and queues, only commands that were waited for count as having run.
+std::optional<Rise> rise_in(const Snapshot& snapshot, const Series& figure, ObjectType type) {
   Series commands;
   for (const ledger::SampleRecord* sample : samples_by_calls(snapshot))
-    commands.push_back(sample->commands);
+    commands.push_back(sample->commands - (ledger::is_heavy(type) ? sample->unwaited : 0));
   return rise_while_working(figure, commands);
 }
 
@@ -91,7 +93,7 @@ std::optional<Growth> growth_of(const Snapshot& snapshot, const CreationSite& st
     growth.is_steady_rise = true;
     growth.rise.last = static_cast<std::size_t>(std::ranges::max_element(live) - live.begin());
   } else {
-    growth.rise = rise_in(snapshot, live).value_or(Rise());
+    growth.rise = rise_in(snapshot, live, stacks.front().type).value_or(Rise());
     if (!is_enough(growth.rise, stacks, threshold)) return {};
   }
   const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
@@ -165,7 +167,8 @@ bool rises(const Snapshot& snapshot, const Creator& creator) {
   const Series live = live_over_time(snapshot, {creator});
   if (live.empty()) return false;
   const auto middle = live.begin() + std::ssize(live) / 2;
-  return *std::max_element(middle, live.end()) > *middle + 2 || rise_in(snapshot, live).has_value();
+  return *std::max_element(middle, live.end()) > *middle + 2 ||
+         rise_in(snapshot, live, creator.type).has_value();
 }
 
 std::vector<Part> growing_parts(const Audit& audit, const CreationSite& site,
@@ -194,7 +197,8 @@ std::vector<Part> growing_parts(const Audit& audit, const CreationSite& site,
 bool grow_while_working(const Audit& audit, const CreationSite& stacks) {
   return std::ranges::any_of(by_process(stacks), [&](const auto& own) {
     const Snapshot& snapshot = audit.snapshots[own.first];
-    const Rise rise = rise_in(snapshot, live_over_time(snapshot, own.second)).value_or(Rise());
+    const Rise rise = rise_in(snapshot, live_over_time(snapshot, own.second), stacks.front().type)
+                          .value_or(Rise());
     return is_enough(rise, own.second, growth_to_report);
   });
 }
@@ -212,7 +216,8 @@ bool makes_ever_larger(const Snapshot& snapshot, const Creator& creator) {
     const bool has_column = sample->serial >= snapshot.memory_columns.at(*column).since;
     most.push_back(has_column ? sample->site_memory.at(*column).most_bytes : 0);
   }
-  return rise_in(snapshot, most).value_or(Rise()).amount >= growth_to_report.bytes_of_few;
+  return rise_in(snapshot, most, counts.type).value_or(Rise()).amount >=
+         growth_to_report.bytes_of_few;
 }
 
 }  // namespace clleak

@@ -39,10 +39,13 @@ Audit past_wrappers_of_holders(const Audit& audit, std::size_t process,
   for (const auto& [stack, objects] : holders) {
     if (objects.weight() >= totals[objects.object].weight() / 100) large.insert(stack);
   }
+  std::set<ledger::Index> failed;
+  for (const ledger::FailureRecord& failure : snapshot.failures) failed.insert(failure.stack);
   std::size_t free_paths = 0;
   return audit.past_wrappers([&](std::size_t other, ledger::Index stack) {
     const ledger::StackRecord& counts = audit.snapshots[other].stacks[stack].counts;
-    if (other != process || counts.created.count == 0) return Standing::unknown;
+    if (other != process || (counts.created.count == 0 && !failed.contains(stack)))
+      return Standing::unknown;
     if (large.contains(stack)) return Standing::faulty;
     return ++free_paths <= most_holders ? Standing::free : Standing::unknown;
   });

@@ -20,7 +20,7 @@ std::array<std::uint64_t, 5> kept_from(Values figure, const QuarterEnds& ends) {
   return kept;
 }
 
-// 0 unless each quarter adds more than an eighth, and the last at least half as much as the first.
+// 0 unless each quarter adds an eighth or more, and the last at least half as much as the first.
 std::uint64_t even_rise(Values figure, Values commands, std::size_t first, std::size_t last) {
   QuarterEnds ends{};
   for (std::size_t quarter = 0; quarter <= 4; ++quarter)
@@ -28,7 +28,7 @@ std::uint64_t even_rise(Values figure, Values commands, std::size_t first, std::
   const std::array<std::uint64_t, 5> kept = kept_from(figure, ends);
   const std::uint64_t rise = kept[4] - kept[0];
   for (std::size_t quarter = 1; quarter <= 4; ++quarter) {
-    if (kept.at(quarter) - kept.at(quarter - 1) <= rise / 8 ||
+    if (kept.at(quarter) - kept.at(quarter - 1) < std::max<std::uint64_t>(rise / 8, 1) ||
         commands[ends.at(quarter)] == commands[ends.at(quarter - 1)])
       return 0;
   }
@@ -57,13 +57,15 @@ bool repeats_a_batch(Values figure, Values commands, const Rise& rise) {
 std::optional<Rise> rise_while_working(Values figure, Values commands) {
   constexpr std::size_t fewest_samples = 8;
   if (figure.size() <= fewest_samples) return {};
-  // What comes after the rise must be shorter than it, so its top is in the second half.
-  const Values late = figure.subspan(figure.size() / 2);
-  const std::uint64_t top = std::ranges::max(late);
-  const std::uint64_t near_top = top - (top - std::ranges::min(figure)) / 32;
-  const auto last = static_cast<std::size_t>(&*std::ranges::find_if(late, [&](std::uint64_t value) {
-    return value >= near_top;
-  }) - figure.data());
+  // What comes after the rise must be shorter than it, so its top is in the second half. A spike
+  // with no commands in it may be there too.
+  const auto height = [&](std::size_t i) { return commands[i] > commands[i - 1] ? figure[i] : 0; };
+  std::size_t last = figure.size() / 2;
+  std::uint64_t top = 0;
+  for (std::size_t i = last; i < figure.size(); ++i) top = std::max(top, height(i));
+  const std::uint64_t near_top = top - (top - std::min(top, std::ranges::min(figure))) / 32;
+  while (height(last) < near_top) ++last;
+  if (last == figure.size() / 2) return {};
   const std::size_t shortest = std::max({fewest_samples, figure.size() / 8, figure.size() - last});
   for (std::size_t first = 0; first + shortest <= last; ++first) {
     if (figure[first + 1] <= figure[first]) continue;  // so that no level stretch counts as rising

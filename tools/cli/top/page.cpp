@@ -84,8 +84,8 @@ class PageWriter {
     add_findings(live);
     add_objects("LIVE OBJECTS", "", live.types, live.types.size());
     add_queues(live.queues);
-    add_objects("SITES", "CREATED AT", live.sites, options_.most_rows);
     add_peak(live.process);
+    add_objects("SITES", "CREATED AT", live.sites, options_.most_rows);
   }
 
   std::vector<Line> lines;
@@ -142,22 +142,21 @@ class PageWriter {
   }
 
   void add_peak(const Process& process) {
-    add_table(
-        fmt::format("{:<16} {:>10} {:>10} {:>9}  CREATED AT", "AT THE PEAK", "COUNT", "BYTES",
-                    "SHARE"),
-        holders_by_line(process.peak->paths), options_.most_rows, [&](const Holder& holder) {
-          const auto& [object, count, bytes] = holder.objects;
-          return Line{
-              fmt::format("  {:<14} {:>10} {:>10} {:>8}%  {}", object.name(), with_commas(count),
-                          byte_size(bytes),
-                          100 * bytes / std::max({process.peak->bytes, bytes, std::uint64_t{1}}),
-                          site(*holder.stack)),
-              Style::plain,
-              holder.stack->empty()
-                  ? ""
-                  : fmt::format("{} peak {}", process.pid, path_key(*holder.stack)),
-              holder.stack};
-        });
+    add_table(fmt::format("{:<16} {:>10} {:>10} {:>9}  CREATED AT", "AT THE PEAK", "COUNT", "BYTES",
+                          "SHARE"),
+              holders_by_line(process.peak->paths), options_.most_rows, [&](const Holder& holder) {
+                const auto& [object, count, bytes] = holder.objects;
+                return Line{fmt::format("  {:<14} {:>10} {:>10} {:>8.0f}%  {}", object.name(),
+                                        with_commas(count), byte_size(bytes),
+                                        100 * static_cast<double>(bytes) /
+                                            static_cast<double>(process.peak->bytes),
+                                        site(*holder.stack)),
+                            Style::plain,
+                            holder.stack->empty()
+                                ? ""
+                                : fmt::format("{} peak {}", process.pid, path_key(*holder.stack)),
+                            holder.stack};
+              });
   }
 
   void add_queues(std::vector<LiveQueue>& queues) {

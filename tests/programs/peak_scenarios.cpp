@@ -1,0 +1,130 @@
+// The most memory that a program has at once, and who has it.
+#include <barrier>
+#include <thread>
+
+#include "session.hpp"
+
+namespace {
+
+constexpr size_t mebibyte = 1 << 20;
+
+void release_all(std::vector<cl_mem>& buffers) {
+  for (; !buffers.empty(); buffers.pop_back()) ok(clReleaseMemObject(buffers.back()));
+}
+
+}  // namespace
+
+// The peak lasts for one call in 6,000.
+SCENARIO(brief_peak) {
+  const Session session;
+  const auto turn_over = [&] {
+    for (int i = 0; i < 3000; ++i) ok(clReleaseMemObject(session.buffer(64)));
+  };
+  turn_over();
+  std::vector<cl_mem> buffers(7);
+  for (int i = 0; i < 6; ++i) buffers[i] = session.buffer(16 * mebibyte);  // at: tiles
+  buffers[6] = session.buffer(32 * mebibyte);                              // at: table
+  release_all(buffers);
+  turn_over();
+  if (has_argument("meet")) meet_test("ready");
+}
+
+// The buffer is released, but a sub-buffer keeps it while another is made.
+SCENARIO(peak_through_sub_buffer) {
+  const Session session;
+  cl_mem whole = session.buffer(4 * mebibyte);
+  const cl_buffer_region region = {0, 1024};
+  cl_mem piece = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
+  ok(clReleaseMemObject(whole));
+  ok(clReleaseMemObject(session.buffer(mebibyte)));
+  ok(clReleaseMemObject(piece));
+  ok(clReleaseMemObject(session.buffer(2 * mebibyte)));
+}
+
+SCENARIO(peak_with_svm) {
+  const Session session;
+  void* shared = clSVMAlloc(session.context, CL_MEM_READ_WRITE, 2 * mebibyte, 0);  // at: svm
+  ok(clReleaseMemObject(session.buffer(mebibyte)));
+  clSVMFree(session.context, shared);
+}
+
+// Each thread has 1 MiB at the barrier, and less at all other times.
+SCENARIO(peak_of_threads) {
+  const Session session;
+  constexpr int threads = 4;
+  std::barrier together(threads);
+  std::vector<std::jthread> workers(threads);
+  for (std::jthread& worker : workers) {
+    worker = std::jthread([&] {
+      for (int i = 0; i < 2000; ++i) ok(clReleaseMemObject(session.buffer(1024 + i)));
+      cl_mem large = session.buffer(mebibyte);
+      together.arrive_and_wait();
+      ok(clReleaseMemObject(large));
+    });
+  }
+}
+
+// Some are launched on a queue that is gone by the end.
+SCENARIO(seven_launches) {
+  const Session session;
+  cl_program program = session.program();
+  cl_kernel kernel = clCreateKernel(program, "vector_add", nullptr);
+  for (cl_uint i = 0; i < 3; ++i) ok(clSetKernelArg(kernel, i, sizeof(cl_mem), &session.scratch));
+  cl_command_queue other = session.new_queue();
+  const size_t one = 1;
+  for (int i = 0; i < 7; ++i)
+    ok(clEnqueueNDRangeKernel(i < 3 ? other : session.queue, kernel, 1, {}, &one, {}, 0, {}, {}));
+  session.fill();
+  ok(clFinish(other));
+  ok(clFinish(session.queue));
+  ok(clReleaseCommandQueue(other));
+  ok(clReleaseKernel(kernel));
+  ok(clReleaseProgram(program));
+}
+
+// A collector that frees results only when there are "batch" of them.
+SCENARIO(late_collector) {
+  const Session session;
+  std::vector<cl_mem> garbage;
+  for (int pass = 0; pass < 200; ++pass) {
+    const size_t bytes = number("mebibytes", 4) * mebibyte;
+    garbage.push_back(clCreateBuffer(session.context, 0, bytes, {}, {}));  // at: result
+    session.fill(garbage.back());
+    if (!has_argument("unwaited")) ok(clFinish(session.queue));
+    if (std::ssize(garbage) < number("batch", 25)) continue;
+    if (has_argument("used-again")) {
+      for (cl_mem buffer : garbage) session.fill(buffer);
+    }
+    ok(clFinish(session.queue));
+    release_all(garbage);
+  }
+}
+
+// The new buffer is made while the old one, which is as large, still exists.
+SCENARIO(replace_a_buffer) {
+  const Session session;
+  cl_mem buffer = session.buffer(128 * mebibyte);
+  session.fill(buffer);
+  ok(clFinish(session.queue));
+  cl_mem successor = session.buffer(128 * mebibyte);
+  ok(clReleaseMemObject(buffer));
+  ok(clReleaseMemObject(successor));
+}
+
+// A host that never exits. Each line from the test is a job, which leaks a buffer.
+SCENARIO(daemon_jobs) {
+  const Session session;
+  std::vector<cl_mem> pool(8);
+  for (cl_mem& buffer : pool) buffer = session.buffer(8 * mebibyte);  // at: pool
+  std::vector<cl_mem> leaked;
+  for (int job = 0; job < 5; ++job) {
+    meet_test("idle");
+    leaked.push_back(session.buffer(mebibyte));  // at: job
+  }
+  meet_test("idle");
+  ok(clReleaseMemObject(pool.back()));
+  pool.pop_back();
+  meet_test("idle");
+  release_all(leaked);
+  release_all(pool);
+}

@@ -1,0 +1,148 @@
+// The peak, idle-memory, and what changed between two snapshots.
+#include <algorithm>
+#include <csignal>
+
+#include "tests/support/audit.hpp"
+
+using namespace test;
+
+namespace {
+
+constexpr int one_mib = 1 << 20;
+
+Json peak_of(const Audited& run) { return run.report["processes"].back()["peak"]; }
+
+Counts bytes_by_line(const Json& paths) {
+  Counts bytes;
+  for (const Json& path : paths) bytes[site_mark(path)] += path["bytes"].get<int>();
+  return bytes;
+}
+
+}  // namespace
+
+TEST_CASE("a clean run has its exact peak and the lines that held it, however brief it was") {
+  const Audited run = audit(EITHER_WAY, scenario("brief_peak"));
+  check_no_findings(run);
+  const Json peak = peak_of(run);
+  CHECK(peak["bytes"] == 128 * one_mib + 1024);
+  REQUIRE(peak["paths"].size() == 3);
+  CHECK(peak["paths"][0]["object"] == "buffer");
+  CHECK(peak["paths"][0]["count"] == 6);
+  const Counts bytes = bytes_by_line(peak["paths"]);
+  CHECK(bytes.at("tiles") == 96 * one_mib);
+  CHECK(bytes.at("table") == 32 * one_mib);
+  CHECK_THAT(run.err, Contains("peak    128.0 MiB, of which") &&
+                          Contains("6 buffers (96.0 MiB) from brief_peak") &&
+                          EndsWith("; peak 128.0 MiB; 0 kernels launched\n"));
+}
+
+TEST_CASE("the peak survives SIGKILL, and a saved report") {
+  const Workspace workspace;
+  Subprocess process = workspace.start(scenario("brief_peak meet"), {{"OPENCL_LAYERS", LAYER}});
+  REQUIRE(process.read_line() == "ready");
+  CHECK_THAT(workspace.run({CLLEAK, "top", std::to_string(process.pid())}).out,
+             Contains("peak 128.0 MiB") && Contains("AT THE PEAK") && Contains("75%  brief_peak"));
+  ::kill(process.pid(), SIGKILL);
+  process.wait();
+  const Audited run = workspace.report_on(process.pid());
+  CHECK(bytes_by_line(peak_of(run)["paths"]).at("tiles") == 96 * one_mib);
+  CHECK(workspace.run({CLLEAK, "report", "report.json"}).err == run.err);
+}
+
+TEST_CASE("a buffer counts once, for as long as a sub-buffer keeps it") {
+  CHECK(peak_of(audit(Way::wrapper, scenario("peak_through_sub_buffer")))["bytes"] ==
+        5 * one_mib + 1024);
+}
+
+TEST_CASE("SVM counts towards the peak") {
+  if (skip_for_lack_of(Feature::svm)) return;
+  const Json peak = peak_of(audit(Way::wrapper, scenario("peak_with_svm")));
+  CHECK(peak["bytes"] == 3 * one_mib + 1024);
+  CHECK(peak["paths"][0]["object"] == "svm");
+  CHECK(site_mark(peak["paths"][0]) == "svm");
+}
+
+TEST_CASE("the peak is exact with threads", "[threads]") {
+  const Json peak = peak_of(audit(Way::wrapper, on_fake("", scenario("peak_of_threads"))));
+  CHECK(peak["bytes"] == 4 * one_mib + 1024);
+  CHECK(peak["paths"][0]["bytes"] == 4 * one_mib);
+  CHECK(peak["paths"].size() == 2);
+}
+
+TEST_CASE("the summary counts the kernels launched, on released queues too") {
+  const Audited run = audit(EITHER_WAY, scenario("seven_launches"));
+  CHECK(run.report["processes"].back()["launches"] == 7);
+  CHECK_THAT(run.err, Contains("8 commands") && EndsWith("; 7 kernels launched\n"));
+}
+
+TEST_CASE("the history has the live bytes of each large path") {
+  const Json history = audit(Way::wrapper, on_fake("", scenario("late_collector")))
+                           .report["processes"]
+                           .back()["history"];
+  const auto results = std::find_if(history["paths"].begin(), history["paths"].end(),
+                                    [](const Json& path) { return site_mark(path) == "result"; });
+  REQUIRE(results != history["paths"].end());
+  const std::size_t first = (*results)["first"];
+  REQUIRE(first + (*results)["bytes"].size() == history["live_bytes"].size());
+  for (std::size_t i = first; i + 1 < history["live_bytes"].size(); ++i)
+    CHECK((*results)["bytes"][i - first].get<int>() + 1024 == history["live_bytes"][i]);
+}
+
+TEST_CASE("results that wait for a collector are idle memory") {
+  const Audited run = audit(EITHER_WAY, ON_EITHER_DRIVER(scenario("late_collector")));
+  check_clean(run);
+  CHECK(run.kinds() == Kinds{Kind::idle_memory});
+  const Json idle = run.finding(Kind::idle_memory, "buffer");
+  CHECK(idle["count"] == 24);
+  CHECK(idle["bytes"] == 96 * one_mib);
+  CHECK(site_mark(idle) == "result");
+}
+
+TEST_CASE("memory that is small, used later, still in use or just replaced is not idle") {
+  const std::string words =
+      GENERATE("late_collector mebibytes=2", "late_collector used-again", "late_collector unwaited",
+               "late_collector batch=1 mebibytes=100", "replace_a_buffer");
+  CAPTURE(words);
+  const Audited run = audit(Way::wrapper, on_fake("", scenario(words)));
+  check_clean(run);
+  CHECK(run.lacks(Kind::idle_memory));
+}
+
+TEST_CASE("a hoard is growth, and not idle memory as well") {
+  CHECK(audit(Way::wrapper, on_fake("", scenario("late_collector batch=200"))).kinds() ==
+        Kinds{Kind::growth});
+}
+
+TEST_CASE("diff says what a running process has gained and lost, by line") {
+  const Workspace workspace;
+  Subprocess process = workspace.start(scenario("daemon_jobs"), {{"OPENCL_LAYERS", LAYER}});
+  const std::string pid = std::to_string(process.pid());
+  const auto snapshot_after = [&](int jobs, const std::string& file) {
+    for (int job = 0; job < jobs; ++job) {
+      process.write("\n");
+      REQUIRE(process.read_line() == "idle");
+    }
+    REQUIRE(workspace.run({CLLEAK, "report", pid, "--json", file}).status == 0);
+  };
+  REQUIRE(process.read_line() == "idle");
+  snapshot_after(0, "start.json");
+  snapshot_after(5, "jobs.json");
+  snapshot_after(1, "end.json");
+
+  const Audited gained = workspace.with_report(
+      workspace.run({CLLEAK, "diff", "start.json", "jobs.json", "--json=report.json"}));
+  CHECK(gained.status == 0);
+  CHECK_THAT(gained.err,
+             Contains("changed +5 buffers (5.0 MiB) from daemon_jobs") && !Contains("  most "));
+  CHECK(bytes_by_line(gained.report["processes"][0]["state"]["changes"]) ==
+        Counts{{"job", 5 * one_mib}});
+  CHECK(workspace.run({CLLEAK, "report", "report.json"}).err == gained.err);
+
+  CHECK_THAT(workspace.run({CLLEAK, "diff", "jobs.json", "end.json"}).err,
+             Contains("changed -1 buffer (8.0 MiB) from daemon_jobs"));
+  CHECK_THAT(workspace.run({CLLEAK, "diff", "end.json", "end.json"}).err,
+             Contains("changed no line has more or less"));
+  CHECK(bytes_by_line(workspace.report({pid, "--baseline=start.json"})
+                          .report["processes"][0]["state"]["changes"]) ==
+        Counts{{"job", 5 * one_mib}, {"pool", -8 * one_mib}});
+}
