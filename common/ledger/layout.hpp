@@ -171,6 +171,7 @@ struct StackRecord {
   Amount peak;            // the most that were live at once; see also `contexts`
   std::uint64_t minimum;  // the fewest that were live since the last sample
   std::uint64_t sizes;    // a set of the sizes that it has created, one bit for each hash
+  std::uint64_t last_size;
   // Of the memory objects whose destruction is watched:
   Amount idle;  // released, and needed by no other object and no command
   Amount destroyed;
@@ -202,7 +203,7 @@ struct StackRecord {
   std::uint64_t transfer_bytes;  // that their commands read or wrote
   std::uint64_t is_watched;      // the program has set a callback on one, or has polled one
 
-  std::array<std::uint64_t, 4> padding;
+  std::array<std::uint64_t, 3> padding;
 
   constexpr void add_owners_share() {
     created += by_owner.created;

@@ -47,7 +47,7 @@ std::string kernel_name(cl_kernel kernel) {
 
 CLLEAK_HOT_PATH Creation::Creation(const char* call, std::uintptr_t frame)
     : record_(recorder_for_creation()) {
-  record_([&](Recorder& recorder) {
+  record_.first_step([&](Recorder& recorder) {
     stack_ = recorder.stacks.capture_known(frame, call, ObjectType::link).stack;
     call_number_ = recorder.history.count_call();
   });

@@ -178,6 +178,7 @@ void last_exit_hook(int program_status, void* /*unused*/) noexcept {
 }  // namespace
 
 CLLEAK_RARE_PATH void detail::say_warnings(Recorder& from) {
+  const KeepErrno keep_errno;
   const NoCancellation no_cancellation;
   on_side_stack([&] {
     for (const auto& [message, stack] : from.warnings.take()) {

@@ -33,18 +33,24 @@ void say_warnings(Recorder& from);
 // `record` instead.
 inline Recorder* current_recorder() { return detail::recorder.load(std::memory_order_acquire); }
 
+// As `record`, for work that leaves errno as it was by itself.
+template <class Work>
+void record_on(Recorder& recorder, Work&& work) noexcept {
+  try {
+    work(recorder);
+    if (recorder.warnings.any()) detail::say_warnings(recorder);
+  } catch (const std::exception&) {
+    recorder.ledger.count_loss(ledger::Loss::calls);
+  }
+}
+
 // Runs `work` on the recorder, if there is one. The program never sees it fail.
 template <class Work>
 void record(Work&& work) noexcept {
   Recorder* recorder = current_recorder();
   if (recorder == nullptr) return;
   const KeepErrno keep_errno;
-  try {
-    work(*recorder);
-    if (recorder->warnings.any()) detail::say_warnings(*recorder);
-  } catch (const std::exception&) {
-    recorder->ledger.count_loss(ledger::Loss::calls);
-  }
+  record_on(*recorder, work);
 }
 
 // Keeps the steps of one call on one recorder. A callback nested in the call may fork, and what was
@@ -58,8 +64,15 @@ class CallRecorder {
     });
   }
 
+  // The first step needs no check, if nothing has run since this was made. It must keep errno
+  // itself.
+  template <class Work>
+  void first_step(Work&& work) const noexcept {
+    if (recorder_ != nullptr) record_on(*recorder_, work);
+  }
+
  private:
-  const Recorder* recorder_ = current_recorder();
+  Recorder* recorder_ = current_recorder();
 };
 
 }  // namespace clleak::layer

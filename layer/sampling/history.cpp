@@ -4,6 +4,7 @@
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/side_stack.hpp"
+#include "common/platform/threads.hpp"
 #include "layer/objects/live_counts.hpp"
 
 namespace clleak::layer {
@@ -29,10 +30,12 @@ void History::thin(Drops drops) {
 }
 
 CLLEAK_RARE_PATH void History::sample_by_calls(std::uint64_t call_number) {
+  const KeepErrno keep_errno;
   on_side_stack([&] { add_to_series_by_calls(call_number); });
 }
 
 CLLEAK_RARE_PATH void History::sample_by_time() {
+  const KeepErrno keep_errno;
   on_side_stack([&] { add_to_series_by_time(); });
 }
 

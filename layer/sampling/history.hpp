@@ -37,7 +37,7 @@ class History {
     pool_.reserve(ledger::SampleRecord::capacity);
   }
 
-  // Counts a call that creates or enqueues, and returns its number.
+  // Counts a call that creates or enqueues, and returns its number. It leaves errno as it was.
   std::uint64_t count_call() {
     const std::uint64_t call_number = ledger_.next_call_number();
     if ((call_number & (calls_apart_.load(std::memory_order_relaxed) - 1)) == 0) {

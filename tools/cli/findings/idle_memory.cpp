@@ -53,9 +53,9 @@ std::vector<Finding> find(const Audit& whole) {
 }
 
 Explanation explain(const Finding& finding) {
-  return {fmt::format("{} had had {} last use at the peak of {}, and only waited to be released",
-                      amount_of(finding), finding.count == 1 ? "its" : "their",
-                      byte_size(finding.figure(Figure::peak_bytes))),
+  return {fmt::format("{} of the peak of {} {} past {} last use, and only waited to be released",
+                      amount_of(finding), byte_size(finding.figure(Figure::peak_bytes)),
+                      finding.count == 1 ? "was" : "were", finding.count == 1 ? "its" : "their"),
           {{"why", "a garbage collector sees only the small handle, and not the memory behind it"}},
           "Release each explicitly after its last use, and do not leave that to a collector or to "
           "the end of a scope."};

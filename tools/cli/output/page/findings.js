@@ -116,9 +116,12 @@ function titledRow(finding, summary, body, open) {
 
 /** @param {Entry} entry @param {boolean} open */
 function entryRow({ summary, advice, findings }, open) {
-  const members = () => element("div", "members", facts([["fix", element("strong", "", advice)]]),
-    ...findings.map((finding) => titledRow(finding, finding.summary, () => findingBody(finding),
-      finding === findings[0] && finding.kind === "out-of-memory")));
   const [first] = findings;
+  /** @param {Finding[]} list */
+  const rowsOf = (list) =>
+    list.map((finding) => titledRow(finding, finding.summary, () => findingBody(finding), false));
+  const members = () => element("div", "members", ...(first.kind === "out-of-memory" ?
+    [findingBody(first), element("h3", "", "Its consequences"), ...rowsOf(findings.slice(1))] :
+    [facts([["fix", element("strong", "", advice)]]), ...rowsOf(findings)]));
   return titledRow(first, summary, findings.length > 1 ? members : () => findingBody(first), open);
 }
