@@ -47,13 +47,15 @@ void Failures::add(const char* call, FailureRecord failure) {
   if (failure.is_out_of_memory != 0 && !std::exchange(has_run_out_, true)) {
     save_live_counts();
     failure.has_live_counts = 1;
-    warnings_.raise({"out-of-memory: " +
-                         failure_text(call, failure.requested_bytes, error_name(failure.error)) +
-                         ", with " + byte_size(failure.live_bytes) + " live",
-                     failure.stack});
   }
+  // The record comes first, since what follows needs host memory, and there may be none.
   LedgerWriter::publish(ledger_.at<FailureRecord>(index), failure);
   known_.emplace(key_of(failure), index);
+  if (failure.has_live_counts == 0) return;
+  warnings_.raise(
+      {"out-of-memory: " + failure_text(call, failure.requested_bytes, error_name(failure.error)) +
+           ", with " + byte_size(failure.live_bytes) + " live",
+       failure.stack});
 }
 
 }  // namespace clleak::layer

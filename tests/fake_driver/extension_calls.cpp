@@ -3,6 +3,7 @@
 
 #include "layer/hooks/extension_signatures.hpp"
 #include "objects.hpp"
+#include "script.hpp"
 
 namespace fake {
 namespace {
@@ -126,7 +127,8 @@ void add_extension_calls(cl_icd_dispatch& table) {
     static const auto functions = make_extensions();
     return functions.contains(name) ? functions.at(name) : nullptr;
   };
-  table.clSVMAlloc = [](cl_context, cl_svm_mem_flags, size_t size, cl_uint) {
+  table.clSVMAlloc = [](cl_context, cl_svm_mem_flags, size_t size, cl_uint) -> void* {
+    if (script().memory != 0 && size + bytes_in_buffers() > script().memory) return nullptr;
     return allocate(size);
   };
   table.clSVMFree = [](cl_context context, void* pointer) { free_memory(context, pointer); };

@@ -42,7 +42,7 @@ cl_context create_context(cl_int* error) {
 }
 
 cl_mem create_memory(const void* parent, std::size_t size, cl_int* error) {
-  static std::size_t total = 0;
+  std::size_t& total = bytes_in_buffers();
   const auto lock = lock_driver();
   if ((script().memory != 0 && total + size > script().memory) ||
       (script().largest != 0 && size > script().largest))
@@ -54,7 +54,8 @@ cl_mem create_memory(const void* parent, std::size_t size, cl_int* error) {
   tally().peak_bytes = std::max(tally().peak_bytes, total);
   if (script().cap != 0 && total > script().cap) static_cast<void>(std::raise(SIGKILL));
   memory_objects()[&made] = size;
-  made.destructors.emplace_back([&made] { total -= memory_objects().extract(&made).mapped(); });
+  made.destructors.emplace_back(
+      [&made] { bytes_in_buffers() -= memory_objects().extract(&made).mapped(); });
   return handle_of<cl_mem>(made);
 }
 
@@ -124,6 +125,11 @@ void add_kernel_calls(cl_icd_dispatch& table) {
 }
 
 }  // namespace
+
+std::size_t& bytes_in_buffers() {
+  static std::size_t total = 0;
+  return total;
+}
 
 void add_object_calls(cl_icd_dispatch& table) {
   table.clCreateContext = [](auto*, cl_uint, auto*, auto, void*, cl_int* error) {

@@ -15,6 +15,9 @@
 namespace fake {
 
 const cl_icd_dispatch& dispatch();
+// Of the buffers and images that the driver has not destroyed.
+std::size_t& bytes_in_buffers();
+
 void add_object_calls(cl_icd_dispatch& table);
 void add_command_calls(cl_icd_dispatch& table);
 void add_extension_calls(cl_icd_dispatch& table);

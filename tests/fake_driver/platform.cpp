@@ -44,6 +44,8 @@ cl_int device_info(cl_device_id /*device*/, cl_device_info name, size_t /*room*/
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
       return answer<cl_ulong>(script().largest != 0 ? script().largest : script().memory, out,
                               size_out);
+    case CL_DEVICE_SVM_CAPABILITIES:
+      return answer<cl_device_svm_capabilities>(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, out, size_out);
     case CL_DEVICE_NAME: return answer(device, out, size_out);
     default: return CL_INVALID_VALUE;
   }

@@ -92,6 +92,16 @@ SCENARIO(image_too_large) {
   expect(error == CL_MEM_OBJECT_ALLOCATION_FAILURE, "the driver's error code");
 }
 
+// clSVMAlloc has no error code.
+SCENARIO(svm_does_not_fit) {
+  const Session session;
+  cl_mem other = try_buffer(session, 150 * million);
+  const cl_svm_mem_flags flags = has_argument("fine-grain") ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
+  const size_t bytes = number("millions", 100) * million;
+  expect(clSVMAlloc(session.context, flags, bytes, 0) == nullptr, "no room");  // at: shared
+  ok(clReleaseMemObject(other));
+}
+
 SCENARIO(above_largest_allocation) {
   const Session session;
   cl_ulong largest = 0;

@@ -104,6 +104,18 @@ TEST_CASE("the size of an image that does not fit comes from its shape") {
             .finding(Kind::out_of_memory, "image")["bytes"] == 8192 * 8192 * 4);
 }
 
+TEST_CASE("SVM that is refused is out-of-memory only if the device supports the request") {
+  const auto [words, kind] =
+      GENERATE(table<std::string, Kind>({{"", Kind::out_of_memory},
+                                         {"fine-grain", Kind::failed_call},
+                                         {"millions=300", Kind::failed_call}}));
+  CAPTURE(words);
+  const Audited run = audit(Way::wrapper, on_small_device("svm_does_not_fit " + words));
+  CHECK(run.kinds() == Kinds{kind});
+  CHECK(site_mark(run.finding(kind, "svm")) == "shared");
+  CHECK_THAT(run.err, Contains("MiB returned NULL"));
+}
+
 TEST_CASE("running out of contexts counts them, by line") {
   const Audited run = audit(Way::wrapper, on_fake("contexts=9", scenario("contexts_until_full")));
   const Json failure = run.finding(Kind::out_of_memory, "context");

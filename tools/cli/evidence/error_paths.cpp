@@ -42,11 +42,12 @@ std::size_t shared_callers(const Stack& one, const Stack& other) {
 // Whether the function that led to both the creation and the failure did no more work after it.
 // Stacks are numbered as they are first seen, so later work has later stacks.
 bool returned_early(const Audit& audit, const Creations& made, const FailureRecord& failure) {
+  if (!is_shortly_before(made.first_call, failure.first_call)) return false;
   const Snapshot& snapshot = audit.snapshots[made.process];
   const Stack& failed = audit.stack(made.process, failure.stack);
   const std::size_t callers =
       shared_callers(failed, audit.stack(made.process, static_cast<ledger::Index>(made.stack)));
-  if (callers == 0 || !is_shortly_before(made.first_call, failure.first_call)) return false;
+  if (callers == 0) return false;
   constexpr std::size_t most_stacks = 64;
   const std::size_t end = std::min(snapshot.stacks.size(), failure.stacks_before + most_stacks);
   for (ledger::Index later = failure.stacks_before; later < end; ++later) {

@@ -1,6 +1,8 @@
 // out-of-memory: a call failed with -4, -5 or -6.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "tools/cli/evidence/failure_sites.hpp"
 #include "tools/cli/evidence/memory_holders.hpp"
 #include "tools/cli/findings/failure_phrases.hpp"
@@ -45,9 +47,8 @@ Diagnosis diagnose(const Finding& finding) {
     return {fmt::format("the device is full: the program needs {} of its {}", byte_size(needed),
                         byte_size(room)),
             use_less};
-  constexpr std::uint64_t many = 8;
-  if (finding.figure(Figure::contexts) >= many ||
-      finding.figure(Figure::queues) >= many * finding.processes.size())
+  const std::uint64_t many = 8 * std::max<std::uint64_t>(finding.processes.size(), 1);
+  if (std::max(finding.figure(Figure::contexts), finding.figure(Figure::queues)) >= many)
     return {"probably the contexts and queues, since each takes memory that OpenCL does not show",
             "Make one context and a few queues, and reuse them."};
   if (finding.error() == "CL_OUT_OF_HOST_MEMORY")

@@ -197,7 +197,8 @@ class Timelines {
 function showTimelines() {
   const chooser = /** @type {HTMLSelectElement} */ (byId("process"));
   report.processes.forEach(({ history }, index) => {
-    if (history && history.microseconds.length > 0) chooser.add(new Option(processName(index), String(index)));
+    if (!history || history.microseconds.length === 0) return;
+    chooser.add(new Option(processName(index), String(index)));
   });
   const culprits = worstFindings().flatMap((finding) => finding.processes);
   chooser.selectedIndex = Math.max([...chooser.options].findIndex(
