@@ -33,7 +33,9 @@ TEST_CASE("every stored report opens whole, as text, JSON, HTML and SARIF") {
       if (is_wording && run.report["findings"][0].contains("parts")) continue;
       CHECK(change["op"] == "add");
     }
-    const std::string summary = run.report["findings"][0]["summary"];
+    const std::vector<Json> leading = run.findings(Kind::out_of_memory);
+    const std::string summary =
+        (leading.empty() ? run.report["findings"][0] : leading[0])["summary"];
     CHECK_THAT(run.err, Contains(summary));
     CHECK_THAT(read_file(workspace / "page.html"), Contains(summary));
     CHECK_THAT(read_file(workspace / "findings.sarif"), Contains(summary));

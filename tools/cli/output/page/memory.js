@@ -66,7 +66,7 @@ class MemoryChart {
     const { failures = [], peak_microseconds: peakTime = 0 } =
       /** @type {ProcessHistory} */ (process.history);
     this.times = samples.times;
-    [this.start] = this.times;
+    this.start = this.times[0];
     const last = Math.max(...this.times, ...failures.map(({ microseconds }) => microseconds / 1e6));
     // The margin leaves room to see what the last sample had.
     this.span = Math.max(last - this.start, 1e-6) * 1.02;
