@@ -55,8 +55,8 @@ class QueueLoad {
   LoadTracker tracker_;
   std::uint64_t enqueued_at_release_ = 0;
   std::uint64_t released_bytes_ = 0;
-  std::uint64_t unflushed_bytes_ =
-      0;  // released since the last flush, or a wait, which flushes too
+  // Released since the last flush or wait, since a wait flushes too.
+  std::uint64_t unflushed_bytes_ = 0;
   bool is_far_ahead_here_ = false;
   bool is_part_of_spread_;
 };

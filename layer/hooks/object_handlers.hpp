@@ -22,8 +22,7 @@ struct Create {
     std::tuple arguments(given...);
     cl_int own_error = CL_SUCCESS;
     const cl_int* error = &own_error;
-    // The last argument is for the error code, if the call has one. The program need not ask for
-    // it.
+    // The last argument takes the error code, if the call has one. The program may pass null.
     auto& last = std::get<sizeof...(Arguments) - 1>(arguments);
     if constexpr (std::is_same_v<decltype(last), cl_int*&>)
       error = last = last != nullptr ? last : &own_error;

@@ -76,6 +76,7 @@ SCENARIO(ever_larger) {
   if (!has_argument("leak")) ok(clReleaseMemObject(buffer));
 }
 
+// With "at-once", it starts all the uploads and then waits for them.
 SCENARIO(keep_upload_events) {
   const Session session;
   const std::vector<char> input(number("bytes", 4 << 20));
@@ -84,8 +85,10 @@ SCENARIO(keep_upload_events) {
   for (cl_event& upload : uploads) {
     cl_command_queue queue = session.queue;
     const size_t size = input.size();
-    ok(clEnqueueWriteBuffer(queue, buffer, 1, 0, size, input.data(), 0, {}, &upload));  // at: copy
+    ok(clEnqueueWriteBuffer(queue, buffer, 0, 0, size, input.data(), 0, {}, &upload));  // at: copy
+    if (!has_argument("at-once")) ok(clWaitForEvents(1, &upload));
   }
+  ok(clWaitForEvents(uploads.size(), uploads.data()));
   for (cl_event upload : uploads) ok(clReleaseEvent(upload));
   ok(clReleaseMemObject(buffer));
 }

@@ -27,7 +27,7 @@ TEST_CASE("a working set that does not fit is out-of-memory, with what was live 
   CHECK(site_mark(failure) == "matrix");
   CHECK(failure["error"] == "CL_MEM_OBJECT_ALLOCATION_FAILURE");
   CHECK(failure["bytes"] == 85'000'000);
-  const Json figures = failure["figures"];
+  const Json& figures = failure["figures"];
   CHECK(figures["live_bytes"] == 135'001'024);
   CHECK(figures["device_memory"] == 200'000'000);
   CHECK(figures["contexts"] == 1);

@@ -64,6 +64,7 @@ TEST_CASE("kept transfer events count with the bytes that they covered") {
   CHECK(growth["bytes"] == 40 * (4 << 20));
   CHECK(site_mark(growth) == "copy");
   check_no_findings(audit(Way::wrapper, scenario("keep_upload_events bytes=4096")));
+  check_no_findings(audit(Way::wrapper, scenario("keep_upload_events at-once")));
 }
 
 TEST_CASE("about ten contexts or queues that pile up are growth") {

@@ -49,24 +49,25 @@ bool regroup(Report& report, const NewStack& new_stack) {
   return true;
 }
 
+void add_stacks_of(Process& process, std::vector<Stack*>& stacks) {
+  const auto add_each = [&](auto& entries) {
+    for (auto& entry : entries) stacks.push_back(&entry.stack);
+  };
+  if (process.peak) add_each(process.peak->paths);
+  if (process.state) {
+    add_each(process.state->sites);
+    add_each(process.state->paths);
+    if (process.state->changes) add_each(*process.state->changes);
+  }
+  if (!process.history) return;
+  add_each(process.history->paths);
+  for (History::Queue& queue : process.history->queues) stacks.push_back(&queue.created);
+}
+
 // Those that belong to no path of a finding.
 std::vector<Stack*> other_stacks(Report& report) {
   std::vector<Stack*> stacks;
-  for (Process& process : report.processes) {
-    if (process.state) {
-      for (ObjectsFrom& site : process.state->sites) stacks.push_back(&site.stack);
-      for (ObjectsFrom& path : process.state->paths) stacks.push_back(&path.stack);
-    }
-    if (process.state && process.state->changes) {
-      for (Gain& gain : *process.state->changes) stacks.push_back(&gain.stack);
-    }
-    if (process.peak) {
-      for (ObjectsFrom& path : process.peak->paths) stacks.push_back(&path.stack);
-    }
-    if (!process.history) continue;
-    for (History::Path& path : process.history->paths) stacks.push_back(&path.stack);
-    for (History::Queue& queue : process.history->queues) stacks.push_back(&queue.created);
-  }
+  for (Process& process : report.processes) add_stacks_of(process, stacks);
   if (report.baseline) {
     for (Finding& fixed : report.baseline->fixed) stacks.push_back(&fixed.stack);
   }

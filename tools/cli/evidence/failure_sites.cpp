@@ -1,6 +1,5 @@
 #include "tools/cli/evidence/failure_sites.hpp"
 
-#include <map>
 #include <set>
 #include <utility>
 
@@ -45,7 +44,7 @@ Related path_of(const Audit& by_failure, Role role, std::size_t process,
 std::vector<Finding> find_failures(const Audit& whole, Kind kind, Severity severity,
                                    const TakeFailure& take) {
   const Audit audit = past_wrappers_of_failures(whole);
-  std::map<std::pair<std::string, ObjectType>, std::vector<Part>> by_site;
+  PartsBySite by_site;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
     for (const ledger::FailureRecord& failure : audit.snapshots[process].failures) {
       Part part = part_of_failure(audit, process, failure);
@@ -54,11 +53,7 @@ std::vector<Finding> find_failures(const Audit& whole, Kind kind, Severity sever
             std::move(part));
     }
   }
-  std::vector<Finding> findings;
-  findings.reserve(by_site.size());
-  for (auto& [site, parts] : by_site)
-    findings.push_back(finding_of(audit, kind, severity, site.second, std::move(parts)));
-  return findings;
+  return findings_of(audit, kind, severity, std::move(by_site));
 }
 
 }  // namespace clleak

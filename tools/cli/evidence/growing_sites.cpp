@@ -46,12 +46,14 @@ Series live_over_time(const Snapshot& snapshot, const CreationSite& stacks) {
   return live;
 }
 
-// A program that spreads its work over many queues, and then waits for them all, needs each of them
-// until then. So for contexts and queues, only commands that were waited for count as having run.
+// A program that spreads its work over many queues or events, and then waits for them all, needs
+// each of them until then. So for those, and for contexts, only commands that were waited for
+// count.
 std::optional<Rise> rise_in(const Snapshot& snapshot, const Series& figure, ObjectType type) {
+  const bool needs_waits = ledger::is_heavy(type) || type == ObjectType::event;
   Series commands;
   for (const ledger::SampleRecord* sample : samples_by_calls(snapshot))
-    commands.push_back(sample->commands - (ledger::is_heavy(type) ? sample->unwaited : 0));
+    commands.push_back(sample->commands - (needs_waits ? sample->unwaited : 0));
   return rise_while_working(figure, commands);
 }
 

@@ -1,6 +1,5 @@
 #include "tools/cli/evidence/misuse_sites.hpp"
 
-#include <map>
 #include <set>
 #include <utility>
 
@@ -41,7 +40,7 @@ std::vector<Finding> find_misuse(const Audit& whole, ledger::Misuse misuse, Kind
     }
   }
   const Audit audit = whole.past_wrappers(faulty);
-  std::map<std::pair<std::string, ObjectType>, std::vector<Part>> by_site;
+  PartsBySite by_site;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
     for (const ledger::MisuseRecord& record : audit.snapshots[process].misuses) {
       if (record.kind != misuse) continue;
@@ -49,11 +48,7 @@ std::vector<Finding> find_misuse(const Audit& whole, ledger::Misuse misuse, Kind
           part_of_misuse(audit, process, record));
     }
   }
-  std::vector<Finding> findings;
-  findings.reserve(by_site.size());
-  for (auto& [site, parts] : by_site)
-    findings.push_back(finding_of(audit, kind, severity, site.second, std::move(parts)));
-  return findings;
+  return findings_of(audit, kind, severity, std::move(by_site));
 }
 
 }  // namespace clleak

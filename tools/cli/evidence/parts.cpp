@@ -45,4 +45,13 @@ Finding finding_of(const Audit& audit, Kind kind, Severity severity, ObjectType 
   return finding;
 }
 
+std::vector<Finding> findings_of(const Audit& audit, Kind kind, Severity severity,
+                                 PartsBySite by_site) {
+  std::vector<Finding> findings;
+  findings.reserve(by_site.size());
+  for (auto& [site, parts] : by_site)
+    findings.push_back(finding_of(audit, kind, severity, site.second, std::move(parts)));
+  return findings;
+}
+
 }  // namespace clleak

@@ -1,6 +1,9 @@
 // Builds findings from the stacks in ledgers.
 #pragma once
 
+#include <map>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "tools/cli/evidence/audit.hpp"
@@ -22,5 +25,11 @@ void add_related(Part& part, Related path);
 // The site is that of the first part's first path. It needs a part.
 Finding finding_of(const Audit& audit, Kind kind, Severity severity, ObjectType object,
                    std::vector<Part> parts);
+
+using PartsBySite = std::map<std::pair<std::string, ObjectType>, std::vector<Part>>;
+
+// One finding for each site and type.
+std::vector<Finding> findings_of(const Audit& audit, Kind kind, Severity severity,
+                                 PartsBySite by_site);
 
 }  // namespace clleak

@@ -68,11 +68,16 @@ bool grew_without_bound(const Snapshot& snapshot, const BacklogRule& rule, const
          failed_while_filling(snapshot, load);
 }
 
-// A program may make a new queue for each of its equal bursts.
+// A program may make a new queue for each of its bursts. The sum of all queues then shows the
+// bound.
+bool is_one_of_many(const Snapshot& snapshot, const ledger::QueueRecord& queue) {
+  return snapshot.stacks[queue.stack].counts.created.count >= 2 && queue.released != 0 &&
+         queue.load.depth.now == 0;
+}
+
 bool is_one_of_equal_bursts(const Snapshot& snapshot, const BacklogRule& rule,
                             const ledger::QueueRecord& queue) {
-  return snapshot.stacks[queue.stack].counts.created.count >= 2 && queue.released != 0 &&
-         queue.load.depth.now == 0 &&
+  return is_one_of_many(snapshot, queue) &&
          (repeats(rule.unfinished(snapshot.all_queues), rule.threshold()) ||
           repeats(rule.unwaited(snapshot.all_queues), rule.threshold()));
 }
@@ -112,22 +117,19 @@ Queues spread_backlog(const Snapshot& snapshot, const BacklogRule& rule) {
 }
 
 // The layer asks nothing about the first of those bytes, so only the rest can be proven.
-bool is_small_backlog(const BacklogRule& rule, const QueueSnapshot& queue) {
+bool is_small_backlog(const Snapshot& snapshot, const BacklogRule& rule,
+                      const QueueSnapshot& queue) {
   const Load& load = queue.record.load;
   const bool is_waiting =
       load.peak_proven.bytes + rule.quiet_lead() >= ledger::small_backlog_bytes ||
       queue.record.peak_unflushed_bytes >= ledger::small_backlog_bytes;
-  const bool has_bound = load.unwaited_bytes.is_steady() || is_bounded(rule, load, {&queue}) ||
-                         (load.held_bytes.is_steady() && queue.record.drained_by_question == 0);
+  const bool has_bound =
+      load.unwaited_bytes.is_steady() || is_bounded(rule, load, {&queue}) ||
+      (load.held_bytes.is_steady() && queue.record.drained_by_question == 0) ||
+      (is_one_of_many(snapshot, queue.record) && snapshot.all_queues.unwaited_bytes.is_steady());
   return !rule.users_limit && queue.index != 0 && !queue.record.depth_is_unknown() &&
          std::min(load.held_bytes.peak(), load.peak_lead.bytes) >= ledger::small_backlog_bytes &&
          rule.has_built_up(most_rounds({&queue})) && is_waiting && !has_bound;
-}
-
-// Its creator made a queue for each burst, and their sum stayed level.
-bool is_one_of_steady_bursts(const Snapshot& snapshot, const ledger::QueueRecord& queue) {
-  return snapshot.stacks[queue.stack].counts.created.count >= 2 && queue.released != 0 &&
-         queue.load.depth.now == 0 && snapshot.all_queues.unwaited_bytes.is_steady();
 }
 
 bool is_among(const QueueSnapshot& queue, const std::vector<Overload>& overloads) {
@@ -164,8 +166,7 @@ std::vector<Overload> backlogs_in(const Snapshot& snapshot, const Options& optio
   }
   const BacklogRule& by_bytes = rules.front();
   for (const QueueSnapshot& queue : snapshot.queues) {
-    if (is_small_backlog(by_bytes, queue) && !is_among(queue, backlogs) &&
-        !is_one_of_steady_bursts(snapshot, queue.record))
+    if (is_small_backlog(snapshot, by_bytes, queue) && !is_among(queue, backlogs))
       backlogs.push_back({by_bytes, {&queue}, &queue.record.load, true});
   }
   return backlogs;

@@ -125,6 +125,7 @@ struct Process {
   std::optional<State> state;
   std::optional<History> history;
 
+  [[nodiscard]] std::uint64_t peak_bytes() const { return peak ? peak->bytes : 0; }
   // The name of its file, without the folder.
   [[nodiscard]] std::string program() const {
     return command.empty() ? "" : last_part_of(command.front());

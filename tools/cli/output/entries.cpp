@@ -221,12 +221,12 @@ void take_consequences(Entry& cause, std::vector<Entry>& entries) {
 
 // Takes out each process's first failure for lack of memory, with its consequences.
 std::vector<Entry> take_out_of_memory(std::vector<Entry>& entries) {
-  const auto rest = std::ranges::stable_partition(entries, [](const Entry& entry) {
+  const auto rest = std::stable_partition(entries.begin(), entries.end(), [](const Entry& entry) {
     return is_out_of_memory(entry.first()) && entry.first().has(Figure::first);
   });
   std::vector<Entry> causes(std::make_move_iterator(entries.begin()),
-                            std::make_move_iterator(rest.begin()));
-  entries.erase(entries.begin(), rest.begin());
+                            std::make_move_iterator(rest));
+  entries.erase(entries.begin(), rest);
   for (Entry& cause : causes) take_consequences(cause, entries);
   return causes;
 }
@@ -237,7 +237,8 @@ std::vector<Entry> single_entries(const Report& report) {
   std::vector<Entry> entries;
   entries.reserve(report.findings.size());
   for (const Finding& finding : report.findings) entries.push_back({{&finding}, explain(finding)});
-  std::ranges::stable_partition(entries, is_out_of_memory, &Entry::first);
+  std::stable_partition(entries.begin(), entries.end(),
+                        [](const Entry& entry) { return is_out_of_memory(entry.first()); });
   return entries;
 }
 

@@ -287,7 +287,7 @@ void EntryWriter::add_live(const Finding& finding) {
     return !options_.verbose && holder.objects.bytes == 0 && holder.objects.count < few;
   });
   // Contexts and queues may be the cause, whatever they weigh.
-  std::ranges::stable_partition(holders, [](const Holder& holder) {
+  std::stable_partition(holders.begin(), holders.end(), [](const Holder& holder) {
     return holder.objects.count >= few && holder.objects.object.known() &&
            ledger::is_heavy(*holder.objects.object.known());
   });
