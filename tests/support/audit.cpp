@@ -141,12 +141,23 @@ void check_no_findings(const Audited& run) {
   CHECK(run.kinds().empty());
 }
 
-Audited without_memory_kept_by_events(Audited run) {
-  if (runtime_has(Feature::light_events)) return run;
-  std::erase_if(run.report.at("findings").get_ref<Json::array_t&>(), [](const Json& finding) {
-    return finding.at("kind") == name_of(Kind::driver_held);
-  });
+namespace {
+
+Audited without_kind_for_lack_of(Feature feature, Kind kind, Audited run) {
+  if (runtime_has(feature)) return run;
+  std::erase_if(run.report.at("findings").get_ref<Json::array_t&>(),
+                [&](const Json& finding) { return finding.at("kind") == name_of(kind); });
   return run;
+}
+
+}  // namespace
+
+Audited without_memory_kept_by_events(Audited run) {
+  return without_kind_for_lack_of(Feature::light_events, Kind::driver_held, std::move(run));
+}
+
+Audited without_refused_unmaps(Audited run) {
+  return without_kind_for_lack_of(Feature::early_unmap, Kind::failed_call, std::move(run));
 }
 
 Json site_of(const Json& finding) {

@@ -95,6 +95,10 @@ void check_no_findings(const Audited& run);  // not even a note
 // the buffer alive, this removes the driver-held note that rightly follows.
 Audited without_memory_kept_by_events(Audited run);
 
+// For a scenario that tries an unmap again if the runtime refuses it before its map has run. On
+// such a runtime, this removes the failed-call note that rightly follows.
+Audited without_refused_unmaps(Audited run);
+
 // The first frame that is neither a binding nor a wrapper.
 Json site_of(const Json& finding);
 

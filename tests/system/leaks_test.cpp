@@ -35,7 +35,8 @@ TEST_CASE("each leak goes once the program releases the object") {
                "eight_threads", "many_buffers", "library_chains_kernels");
   CAPTURE(name);
   if (skip_if_unable_to_run(scenario(name))) return;
-  const Audited fixed = audit(Way::wrapper, scenario(name) + Words{"fixed"});
+  const Audited fixed =
+      without_refused_unmaps(audit(Way::wrapper, scenario(name) + Words{"fixed"}));
   CHECK(fixed.status == 0);
   // That one does nothing but make buffers.
   CHECK(fixed.kinds() == (name == "many_buffers" ? Kinds{Kind::growth} : Kinds{}));
@@ -134,7 +135,8 @@ TEST_CASE("a leak says whether it kept growing") {
 }
 
 TEST_CASE("counts are exact with eight threads and callbacks", "[threads]") {
-  const Audited run = audit(EITHER_WAY, ON_EITHER_DRIVER(scenario("eight_threads")));
+  const Audited run =
+      without_refused_unmaps(audit(EITHER_WAY, ON_EITHER_DRIVER(scenario("eight_threads"))));
   CHECK(run.status == 23);
   CHECK(run.totals(Kind::leak) == Counts{{"buffer", 8}});
   CHECK(run.report["findings"].size() == 1);

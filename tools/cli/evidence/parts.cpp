@@ -49,8 +49,11 @@ std::vector<Finding> findings_of(const Audit& audit, Kind kind, Severity severit
                                  PartsBySite by_site) {
   std::vector<Finding> findings;
   findings.reserve(by_site.size());
-  for (auto& [site, parts] : by_site)
-    findings.push_back(finding_of(audit, kind, severity, site.second, std::move(parts)));
+  while (!by_site.empty()) {
+    auto site = by_site.extract(by_site.begin());
+    findings.push_back(
+        finding_of(audit, kind, severity, site.key().second, std::move(site.mapped())));
+  }
   return findings;
 }
 
