@@ -44,6 +44,14 @@ class Simulation : Recording {
     commands_.memory_released({&user, 1}, mebibytes << 20, nullptr);
   }
 
+  // Each batch is that many passes, and then a wait.
+  void run_batches(const std::vector<int>& passes, int mebibytes) {
+    for (const int count : passes) {
+      for (int i = 0; i < count; ++i) pass(mebibytes);
+      finish();
+    }
+  }
+
   [[nodiscard]] bool is_backlog(const Options& options = {}) const {
     return std::ranges::count(backlogs_in(read(), options), false, &Overload::is_small) > 0;
   }
@@ -141,10 +149,7 @@ TEST_CASE("held bytes are a backlog until they show a bound") {
   }));
   CAPTURE(passes, mebibytes);
   Simulation queue;
-  for (const int count : passes) {
-    for (int i = 0; i < count; ++i) queue.pass(mebibytes);
-    queue.finish();
-  }
+  queue.run_batches(passes, mebibytes);
   CHECK(queue.is_backlog() == backlog);
 }
 
@@ -162,10 +167,7 @@ TEST_CASE("from 64 MiB, held bytes are a small backlog until they show a bound")
   }));
   CAPTURE(passes, mebibytes);
   Simulation queue;
-  for (const int count : passes) {
-    for (int i = 0; i < count; ++i) queue.pass(mebibytes);
-    queue.finish();
-  }
+  queue.run_batches(passes, mebibytes);
   CHECK(queue.is_small_backlog() == backlog);
 }
 

@@ -21,22 +21,12 @@ bool is_shortly_before(std::uint64_t creation, std::uint64_t failure) {
 bool leaked_while_working(const Snapshot& snapshot, const Creations& made,
                           const FailureRecord& failure) {
   constexpr std::uint64_t a_few = 3;
+  if (made.count <= std::max(failure.times, a_few)) return false;
   std::vector<const ledger::SampleRecord*> between = samples_by_calls(snapshot);
   std::erase_if(between, [&](const ledger::SampleRecord* sample) {
     return sample->calls < made.first_call || sample->calls > made.last_call;
   });
-  return made.count > std::max(failure.times, a_few) && !between.empty() &&
-         between.back()->commands > between.front()->commands;
-}
-
-// The number of outermost frames that the two have in common.
-std::size_t shared_callers(const Stack& one, const Stack& other) {
-  const auto is_same = [](const Frame& a, const Frame& b) {
-    return location_key(a) == location_key(b);
-  };
-  return static_cast<std::size_t>(
-      std::mismatch(one.rbegin(), one.rend(), other.rbegin(), other.rend(), is_same).first -
-      one.rbegin());
+  return !between.empty() && between.back()->commands > between.front()->commands;
 }
 
 // Whether the function that led to both the creation and the failure did no more work after it.

@@ -47,6 +47,8 @@ std::vector<Finding> find_failures(const Audit& whole, Kind kind, Severity sever
   PartsBySite by_site;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
     for (const ledger::FailureRecord& failure : audit.snapshots[process].failures) {
+      if (kind != (failure.is_out_of_memory != 0 ? Kind::out_of_memory : Kind::failed_call))
+        continue;
       Part part = part_of_failure(audit, process, failure);
       if (take(process, failure, part))
         by_site[{site_key(audit.stack(process, failure.stack)), failure.type}].push_back(

@@ -11,6 +11,11 @@ namespace {
 // Each costs a symbol lookup, and even a clean run has a peak.
 constexpr std::size_t most_holders = 500;
 
+AmountOfStack at_peak_of(const Snapshot& snapshot) {
+  return
+      [&snapshot](const ledger::StackRecord& stack) { return stack.memory.held_at(snapshot.peak); };
+}
+
 }  // namespace
 
 std::vector<HeldByStack> holders_in(const Snapshot& snapshot, const AmountOfStack& amount_of) {
@@ -52,19 +57,14 @@ Audit past_wrappers_of_holders(const Audit& audit, std::size_t process,
 }
 
 Audit past_wrappers_of_memory(const Audit& audit, std::size_t process) {
-  return past_wrappers_of_holders(audit, process, [&](const ledger::StackRecord& stack) {
-    return stack.memory.held_at(audit.snapshots[process].peak);
-  });
+  return past_wrappers_of_holders(audit, process, at_peak_of(audit.snapshots[process]));
 }
 
 std::vector<ObjectsFrom> paths_at_peak(const Audit& by_memory, std::size_t process) {
   const Snapshot& snapshot = by_memory.snapshots[process];
-  const auto at_peak = [&](const ledger::StackRecord& stack) {
-    return stack.memory.held_at(snapshot.peak);
-  };
   std::vector<ObjectsFrom> paths;
   std::map<std::pair<std::string, Object>, std::size_t> positions;
-  for (const auto& [index, objects] : holders_in(snapshot, at_peak)) {
+  for (const auto& [index, objects] : holders_in(snapshot, at_peak_of(snapshot))) {
     // Copies of one line, as from unrolling, have a stack each.
     Stack stack = shortened(by_memory.stack(process, index),
                             static_cast<std::size_t>(by_memory.options.num_callers));

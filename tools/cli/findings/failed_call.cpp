@@ -64,8 +64,7 @@ std::vector<Finding> find(const Audit& audit) {
   const std::set<CallInProcess> bad = bad_calls(audit);
   const auto take = [&](std::size_t process, const ledger::FailureRecord& failure, Part& part) {
     const Related& path = part.related.front();
-    if (failure.is_out_of_memory != 0 || bad.contains({process, path.call, path_key(path.stack)}))
-      return false;
+    if (bad.contains({process, path.call, path_key(path.stack)})) return false;
     add_contexts(audit, process, failure, part);
     return true;
   };

@@ -70,7 +70,6 @@ Diagnosis diagnose(const Finding& finding) {
 
 std::vector<Finding> find(const Audit& audit) {
   const auto take = [&](std::size_t process, const ledger::FailureRecord& failure, Part& part) {
-    if (failure.is_out_of_memory == 0) return false;
     part.figures[Figure::live_bytes] = failure.live_bytes;
     part.figures[Figure::held_bytes] = failure.held_bytes;
     if (failure.has_live_counts != 0) add_live_objects(audit, process, part);

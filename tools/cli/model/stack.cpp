@@ -41,6 +41,15 @@ std::string key_from(const Stack& stack, std::size_t first) {
   return key;
 }
 
+std::size_t shared_callers(std::span<const Frame> one, std::span<const Frame> other) {
+  const auto is_same = [](const Frame& a, const Frame& b) {
+    return location_key(a) == location_key(b);
+  };
+  return static_cast<std::size_t>(
+      std::mismatch(one.rbegin(), one.rend(), other.rbegin(), other.rend(), is_same).first -
+      one.rbegin());
+}
+
 Stack shortened(const Stack& stack, std::size_t frames) {
   if (stack.size() <= frames) return stack;
   const auto first = stack.begin() + static_cast<std::ptrdiff_t>(

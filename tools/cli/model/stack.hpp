@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,9 @@ std::string location_key(const Frame& frame);
 std::string site_key(const Stack& stack);
 std::string path_key(const Stack& stack);
 std::string key_from(const Stack& stack, std::size_t first);
+
+// The number of outermost frames that the two have in common.
+std::size_t shared_callers(std::span<const Frame> one, std::span<const Frame> other);
 
 // At most `frames` frames. Bindings and wrappers are cut first, so the call site always stays.
 Stack shortened(const Stack& stack, std::size_t frames);

@@ -46,18 +46,11 @@ Stack with_common_callers(const std::vector<const Finding*>& findings) {
   const auto callers_in = [](const Stack& stack) {
     return std::span(stack).subspan(std::min(site_index(stack) + 1, stack.size()));
   };
-  const auto is_same = [](const Frame& one, const Frame& other) {
-    return location_key(one) == location_key(other);
-  };
   const Stack& first = findings.front()->stack_to_change();
   std::span common = callers_in(first);
   for (const Finding* finding : findings) {
-    for (const Related* path : finding->paths_to_change()) {
-      const std::span own = callers_in(path->stack);
-      const auto end =
-          std::mismatch(common.rbegin(), common.rend(), own.rbegin(), own.rend(), is_same);
-      common = common.last(static_cast<std::size_t>(end.first - common.rbegin()));
-    }
+    for (const Related* path : finding->paths_to_change())
+      common = common.last(shared_callers(common, callers_in(path->stack)));
   }
   Stack stack = {first[site_index(first)]};
   stack.insert(stack.end(), common.begin(), common.end());
