@@ -18,7 +18,7 @@
 namespace clleak::ledger {
 
 inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
-inline constexpr std::uint32_t version = 7;
+inline constexpr std::uint32_t version = 8;
 
 // Both are multiples of every Linux page size, so that a chunk can be mapped alone.
 inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
@@ -38,8 +38,9 @@ enum class Table : std::uint8_t {
   retain_history,
   misuses,
   failures,
+  blocking_calls,
 };
-inline constexpr std::size_t table_count = 12;
+inline constexpr std::size_t table_count = 13;
 
 // What the layer saw and could not record.
 enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples, misuses };
@@ -179,6 +180,7 @@ struct StackRecord {
   Amount open_mappings;
   Amount abandoned_mappings;   // of those: their object is gone
   std::uint64_t most_stacked;  // the most that were open at one address
+  Index abandoned_by;          // stack: the last release of the latest such object
 
   // The first thread to create here has counters of its own, which need no atomic operation. Each
   // is a part of the total of that name above. A reader adds them in, with `add_owners_share`.
@@ -203,7 +205,7 @@ struct StackRecord {
   std::uint64_t transfer_bytes;  // that their commands read or wrote
   std::uint64_t is_watched;      // the program has set a callback on one, or has polled one
 
-  std::array<std::uint64_t, 3> padding;
+  std::array<std::uint64_t, 2> padding;
 
   constexpr void add_owners_share() {
     created += by_owner.created;
@@ -292,8 +294,28 @@ enum class Misuse : std::uint8_t {
   use_after_release,
   wrong_type,
   freed_in_use,
-  null_handle
+  null_handle,
+  unflushed_wait,
+  use_after_fork,
+  host_memory,
 };
+
+// What became of the memory in a Misuse::host_memory, or why a blocking call may never return.
+enum class Reason : std::uint8_t {
+  none,
+  changed,
+  changed_on_stack,
+  freed,
+  read_again,
+  overlap,
+  released_mapping,
+  user_event,
+  unflushed,
+  fork,
+};
+
+// How the layer knows that the command in a Misuse::freed_in_use had not finished.
+enum class Proof : std::uint8_t { none, user_event, status };
 
 // How a call came by a handle.
 enum class Route : std::uint8_t { parameter, list, wait_list, kernel_argument };
@@ -310,14 +332,15 @@ struct MisuseRecord {
   ObjectType expected;
   Index stack;
   Index created;           // stack
-  Index cause;             // stack: the last release or, for freed_in_use, the enqueue
+  Index cause;             // stack: the last release, or the enqueue of the other command
   Index earlier_release;   // stack: see ObjectRecord; of the first object that has one
   Index kernel_name;       // text
   Index name;              // text: of the first object
   std::uint32_t position;  // its index among the parameters, in the list or among the arguments
-  std::uint8_t
-      waits_for_user_event;  // freed_in_use: proven by a pending user event, not by a status query
-  std::uint8_t blocked;      // the driver never saw the call
+  Index step_between;      // stack: the map of a released object, or the wait that lacks a flush
+  Proof proof;
+  Reason reason;
+  std::uint8_t blocked;  // the driver never saw the call
   Amount objects;
   std::uint64_t times;
 };
@@ -436,6 +459,35 @@ struct UserEventWaitRecord {
   // With no `event`, the record sums up this many that were released, and whose waiters the driver
   // then aborted.
   std::uint64_t aborted_events;
+  std::uint64_t followers;  // of the `waiters`: they name only a command that the event holds up
+};
+
+// A call in which a thread waits for commands, for as long as it does.
+struct BlockingCallRecord {
+  static constexpr Table table = Table::blocking_calls;
+  static constexpr Index capacity = 1 << 16;
+
+  struct Command {
+    Index stack;
+    Index kernel_name;  // text
+  };
+
+  std::uint32_t sequence;
+  Index stack;
+  // By the wall clock, since a ledger may be read after a reboot or on another machine.
+  std::int64_t since;
+  // It waits for the commands of a queue, or else for this one and perhaps others.
+  Index queue;
+  Command awaited;
+  ObjectType type;  // of what the call takes
+
+  // These say what it cannot return without, if the layer sees such a thing.
+  Reason reason;
+  std::uint8_t chain_is_cut;
+  Command cause;        // the user event's creation, or the command that is not flushed
+  std::uint64_t event;  // as in UserEventWaitRecord
+  // The commands whose wait lists lead to the cause, starting at that end. Unused ones are zero.
+  std::array<Command, 6> chain;
 };
 
 inline constexpr std::size_t site_columns = 256;
@@ -525,6 +577,8 @@ struct Header {
   std::uint32_t forked;  // the process may be using its parent's context
   std::uint32_t exited;  // the last exit hook ran
   std::int32_t exit_status;
+  std::int64_t exit_time;     // by the wall clock
+  std::int32_t sample_error;  // the errno value with which the system refused a read of host memory
   std::int32_t growth_error;  // the errno value with which the file failed to grow
   std::uint32_t interrupted;  // recording stopped, since a lock's owner was never going to return
   std::uint32_t chunk_count;

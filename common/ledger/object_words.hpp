@@ -52,9 +52,26 @@ constexpr std::string_view noun_for(std::string_view object) {
 }
 
 constexpr const char* name_of(ledger::Misuse misuse) {
-  return std::array{"over-release", "use-after-release", "wrong-type", "freed-in-use",
-                    "null-handle"}
+  return std::array{"over-release", "use-after-release", "wrong-type",     "freed-in-use",
+                    "null-handle",  "unflushed-wait",    "use-after-fork", "host-memory"}
       .at(static_cast<std::size_t>(misuse));
+}
+
+// What happened in a Misuse::host_memory.
+constexpr const char* host_memory_fault(ledger::Reason reason) {
+  using enum ledger::Reason;
+  switch (reason) {
+    case changed: return "the source of a non-blocking write was changed or freed before any wait";
+    case changed_on_stack:
+      return "the source of a non-blocking write, a local variable, went out of scope or was "
+             "changed before any wait";
+    case freed: return "the source of a non-blocking write was freed before any wait";
+    case read_again:
+      return "a non-blocking read was issued again to the same memory, with no wait between";
+    case overlap: return "commands use live CL_MEM_USE_HOST_PTR objects that share host memory";
+    case released_mapping: return "a transfer uses the mapped pointer of a released object";
+    default: return "host memory was changed, reused or shared while OpenCL needed it";
+  }
 }
 
 // "3 buffers (384 B)". `object` is the name in the JSON report.

@@ -22,6 +22,13 @@ inline std::int64_t monotonic_nanoseconds(Clock clock = Clock::precise) {
   return now.tv_sec * nanoseconds_per_second + now.tv_nsec;
 }
 
+// Since 1970, and up to some milliseconds behind.
+inline std::int64_t wall_clock_nanoseconds() {
+  timespec now{};
+  ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return now.tv_sec * nanoseconds_per_second + now.tv_nsec;
+}
+
 // It is a raw system call, because nanosleep() is a cancellation point.
 inline void sleep_nanoseconds(std::int64_t length) {
   const timespec pause{length / nanoseconds_per_second, length % nanoseconds_per_second};

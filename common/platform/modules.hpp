@@ -6,17 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "common/platform/address_range.hpp"
+
 namespace clleak {
-
-struct AddressRange {
-  std::uintptr_t start = 0;
-  std::uintptr_t end = 0;
-
-  [[nodiscard]] bool contains(std::uintptr_t address) const {
-    return start <= address && address < end;
-  }
-  bool operator==(const AddressRange&) const = default;
-};
 
 struct LoadedModule {
   AddressRange range;

@@ -9,6 +9,7 @@
 #include "common/platform/inlining.hpp"
 #include "common/platform/processes.hpp"
 #include "common/platform/side_stack.hpp"
+#include "layer/calls/callbacks.hpp"
 #include "layer/calls/completion.hpp"
 #include "layer/process/log.hpp"
 
@@ -17,9 +18,8 @@ namespace {
 
 using ledger::Misuse;
 using ledger::MisuseRecord;
+using ledger::Proof;
 using ledger::Route;
-
-thread_local const InEventCallback* innermost_callback = nullptr;
 
 cl_int error_for(ObjectType expected) {
   switch (expected) {
@@ -58,17 +58,6 @@ MisuseRecord misuse_of(Misuse kind, const ledger::ObjectRecord& object) {
 
 }  // namespace
 
-InEventCallback::InEventCallback(cl_event event)
-    : event_(event), outer_(std::exchange(innermost_callback, this)) {}
-
-InEventCallback::~InEventCallback() { innermost_callback = outer_; }
-
-bool InEventCallback::has(const void* event) {
-  const InEventCallback* callback = innermost_callback;
-  while (callback != nullptr && callback->event_ != event) callback = callback->outer_;
-  return callback != nullptr;
-}
-
 CLLEAK_HOT_PATH void Checks::use(Handle handle, Route route, std::uint32_t position) {
   if (!recorder_.objects.is_plainly_valid(handle)) check(handle, false, route, position);
 }
@@ -89,7 +78,7 @@ CLLEAK_RARE_PATH void Checks::check(Handle handle, bool to_release, Route route,
     if (object->references > 0) {
       kind = Misuse::wrong_type;
     } else if ((!ledger::in_use(object->sequence) && may_be_unseen(handle.type)) ||
-               (!to_release && InEventCallback::has(handle.address))) {
+               (!to_release && InCallback::has(handle.address))) {
       return;
     }
   }
@@ -154,26 +143,39 @@ void Checks::launch(cl_kernel kernel) {
 void Checks::not_in_use(const void* allocation) {
   const auto object = recorder_.objects.find(svm_handle(allocation));
   if (!object) return;
+  MisuseRecord misuse = misuse_of(Misuse::freed_in_use, *object);
   for (const CommandId user : recorder_.memory_users.in_flight(*object)) {
-    MisuseRecord misuse = misuse_of(Misuse::freed_in_use, *object);
     Queue& queue = *recorder_.commands.queue(user.queue());
     if (recorder_.commands.waits_for_user_event(user)) {
-      misuse.waits_for_user_event = 1;
+      misuse.proof = Proof::user_event;
       std::tie(misuse.cause, misuse.kernel_name) = queue.origin_of(user.number());
     } else {
       const AllocationUsers::User unfinished = find_unfinished_user(queue, user);
       if (unfinished.kept.event == nullptr) continue;
+      misuse.proof = Proof::status;
       misuse.cause = unfinished.stack;
       misuse.kernel_name = unfinished.kernel_name;
     }
     return report(misuse, object->call_number, CL_INVALID_OPERATION);
   }
+
+  // The device may have been quick enough, but the program cannot know that.
+  Commands& commands = recorder_.commands;
+  if (InCallback::follows_unknown_commands() || unseen.events || commands.may_have_missed_waits())
+    return;
+  for (const CommandId user : recorder_.memory_users.users_of(*object)) {
+    if (!commands.is_unwaited(user)) continue;
+    std::tie(misuse.cause, misuse.kernel_name) =
+        commands.queue(user.queue())->origin_of(user.number());
+    return report(misuse, object->call_number, CL_SUCCESS);
+  }
 }
 
 CLLEAK_RARE_PATH void Checks::report(MisuseRecord misuse, std::uint64_t call_number, cl_int error) {
   if (stack_ == 0) stack_ = recorder_.stacks.capture(call_, misuse.expected);
-  const OnMisuse response =
-      misuse.kind == Misuse::null_handle ? OnMisuse::forward : recorder_.on_misuse;
+  const bool is_proven_fault = misuse.kind != Misuse::null_handle &&
+                               (misuse.kind != Misuse::freed_in_use || misuse.proof != Proof::none);
+  const OnMisuse response = is_proven_fault ? recorder_.on_misuse : OnMisuse::forward;
   misuse.stack = stack_;
   misuse.blocked = response != OnMisuse::forward ? 1 : 0;
   on_side_stack([&] { recorder_.misuses.add(call_, misuse, call_number); });

@@ -1,38 +1,16 @@
 // Checks the handles that a call takes, and records any misuse before the driver can crash on it.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <span>
 #include <type_traits>
 
 #include "common/platform/inlining.hpp"
 #include "layer/calls/driver.hpp"
+#include "layer/objects/unseen.hpp"
 #include "layer/process/process.hpp"
 
 namespace clleak::layer {
-
-// The ways in which the program can get an object that the layer has not seen. Such an object may
-// have the address of a dead one, so using that address is then no proof of a fault.
-struct Unseen {
-  std::atomic<bool> objects = false;  // the program has called an unknown function that creates
-  std::atomic<bool> events = false;   // or one that enqueues
-  std::atomic<int> programs = 0;      // links under way, whose callbacks get the program early
-};
-inline Unseen unseen;
-
-// The event that a callback gets is valid there, even if the program has released it.
-class InEventCallback : ScopeGuard {
- public:
-  explicit InEventCallback(cl_event event);
-  ~InEventCallback();
-
-  static bool has(const void* event);
-
- private:
-  cl_event event_;
-  const InEventCallback* outer_;
-};
 
 // The checks of one call.
 class Checks {

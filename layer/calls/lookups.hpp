@@ -31,13 +31,13 @@ inline CommandId command_of(Recorder& recorder, cl_event event) {
   return recorder.objects.last_command_of(handle(event));
 }
 
-inline std::vector<CommandId> commands_of(Recorder& recorder, std::span<const cl_event> events) {
-  std::vector<CommandId> ids;
-  ids.reserve(events.size());
-  for (cl_event event : events) {
-    if (const CommandId id = command_of(recorder, event)) ids.push_back(id);
-  }
-  return ids;
+// Something is about to wait for the event, which `command_of` has found to be a pending user
+// event.
+inline void expect_user_event(Recorder& recorder, CommandId id, cl_event event) {
+  UserEvents& user_events = recorder.commands.all().user_events;
+  const ObjectRecord* known = recorder.objects.record_of(handle(event));
+  user_events.expect(id, event, known != nullptr ? known->stack : 0);
+  if (!command_of(recorder, event)) user_events.status_set(id);  // another thread has just set it
 }
 
 // `status` is an event's final one.

@@ -17,11 +17,6 @@ namespace {
 
 thread_local EarlyCounts* early_counts = nullptr;
 
-CallRecorder recorder_for_creation() {
-  if (current_recorder() == nullptr) open_ledger_if_forked();
-  return {};
-}
-
 // For objects that a driver may hand out again, with one more reference.
 bool count_again(Recorder& recorder, Handle object, Index stack) {
   const auto known = recorder.objects.find(object);
@@ -46,7 +41,7 @@ std::string kernel_name(cl_kernel kernel) {
 }  // namespace
 
 CLLEAK_HOT_PATH Creation::Creation(const char* call, std::uintptr_t frame)
-    : record_(recorder_for_creation()) {
+    : record_(CallRecorder::even_after_fork(call, frame)) {
   record_.first_step([&](Recorder& recorder) {
     stack_ = recorder.stacks.capture_known(frame, call, ObjectType::link).stack;
     call_number_ = recorder.history.count_call();
@@ -64,6 +59,15 @@ void Creation::add(Recorder& recorder, NewObject object) const {
 CLLEAK_HOT_PATH void Creation::object(Handle made, Handle parent, std::uint64_t bytes) const {
   record_([&](Recorder& recorder) {
     add(recorder, {.handle = made, .bytes = bytes, .parent = parent});
+  });
+}
+
+CLLEAK_SIDE_PATH void Creation::over_host_memory(cl_mem made, const void* pointer) const {
+  record_([&](Recorder& recorder) {
+    if (const auto object = recorder.objects.find(handle(made))) {
+      recorder.host_buffers.add({{made, object->type}, call_number_}, stack_,
+                                AddressRange::at(pointer, object->bytes));
+    }
   });
 }
 

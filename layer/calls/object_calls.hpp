@@ -19,6 +19,8 @@ class Creation {
   Creation(const char* call, std::uintptr_t frame);
 
   void object(Handle made, Handle parent, std::uint64_t bytes = 0) const;
+  // Call it after `object` or `image`, if that was made with CL_MEM_USE_HOST_PTR.
+  void over_host_memory(cl_mem made, const void* pointer) const;
   void context(cl_context made, std::span<const cl_device_id> devices) const;
   void queue(cl_command_queue made, cl_context context, cl_device_id device,
              cl_command_queue_properties properties) const;

@@ -1,5 +1,8 @@
 #include "layer/calls/submission.hpp"
 
+#include <bit>
+#include <set>
+
 #include "common/platform/inlining.hpp"
 #include "layer/calls/completion.hpp"
 #include "layer/calls/ignore_scope.hpp"
@@ -26,7 +29,8 @@ CLLEAK_SIDE_PATH bool has_pointer(ArgumentSet& set) {
 CLLEAK_HOT_PATH Submission::Submission(const char* call, std::uintptr_t frame,
                                        cl_command_queue queue, CommandRole role,
                                        std::span<const cl_event> wait_list, cl_kernel kernel)
-    : queue_handle_(queue),
+    : record_(CallRecorder::even_after_fork(call, frame)),
+      queue_handle_(queue),
       command_{.role = role,
                .has_wait_list = !wait_list.empty(),
                .is_launch = kernel != nullptr,
@@ -53,27 +57,43 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::note_wait_list(Recorder& recor
   for (cl_event event : events) {
     const CommandId wait = command_of(recorder, event);
     if (!wait) continue;
-    add_wait(recorder, wait);
-    if (!wait.is_user_event()) continue;
-    UserEvents& user_events = recorder.commands.all().user_events;
-    const ObjectRecord* known = recorder.objects.record_of(handle(event));
-    user_events.expect(wait, event, known != nullptr ? known->stack : 0);
-    if (!command_of(recorder, event))
-      user_events.status_set(wait);  // another thread has just set it
+    add_wait(recorder, wait, Wait::Why::wait_list);
+    if (wait.is_user_event()) expect_user_event(recorder, wait, event);
+  }
+  if (recorder.commands.all().user_events.any_pending()) inherit_gates(recorder);
+}
+
+// A user event that holds up a command in the wait list holds up this one too. Noting that now
+// spares a search through all queues later.
+CLLEAK_SIDE_PATH void Submission::inherit_gates(Recorder& recorder) {
+  std::vector<CommandId> events;
+  std::set<std::uint64_t> known;
+  for (const Wait& wait : command_.waits) {
+    known.insert(wait.id.bits());
+    if (Queue* owner = recorder.commands.queue(wait.id.queue()))
+      owner->list_gates(wait.id.number(), events);
+  }
+  constexpr std::size_t most = 16;
+  const std::size_t limit = command_.waits.size() + most;
+  for (const CommandId event : events) {
+    if (command_.waits.size() < limit && known.insert(event.bits()).second &&
+        recorder.commands.all().user_events.is_news_to(queue_index(), event))
+      command_.waits.push_back({event, command_.stack, Wait::Why::inherited});
   }
 }
 
-void Submission::add_wait(Recorder& recorder, CommandId wait) {
+void Submission::add_wait(Recorder& recorder, CommandId wait, Wait::Why why) {
   Queue* owner = recorder.commands.queue(wait.queue());
   if (owner != nullptr && owner == queue_) {
     if (owner->is_in_order() && wait.number() < command_.position) return;
   } else if (owner != nullptr) {
     owner->expect_indirect_wait();
   }
-  command_.waits.push_back(wait);
+  command_.waits.push_back({wait, command_.stack, why});
 }
 
-// An unmap is left out: programs free SVM straight after one, and it does no harm.
+// No event is kept for an unmap. Many programs free SVM straight after one and get away with it, so
+// its status does not count as proof of a fault.
 void Submission::will_use_pointer(const void* pointer) {
   record_([&](Recorder& recorder) {
     if (command_.role == CommandRole::work && recorder.allocations.containing(pointer))
@@ -84,26 +104,35 @@ void Submission::will_use_pointer(const void* pointer) {
 void Submission::will_use(cl_semaphore_khr semaphore) {
   record_([&](Recorder& recorder) {
     if (const CommandId last = recorder.objects.last_command_of(handle(semaphore)))
-      add_wait(recorder, last);
+      add_wait(recorder, last, Wait::Why::order);
   });
 }
 
-// A command is recorded when its call returns. One that blocks on a user event may never return, so
-// its wait is recorded beforehand.
+// A command is recorded when its call returns. One that blocks may never return, so its waits are
+// recorded beforehand.
 CLLEAK_SIDE_PATH void Submission::start_blocking() {
+  is_blocking_ = true;
   record_([&](Recorder& recorder) {
-    for (const CommandId wait : command_.waits) {
-      if (!wait.is_user_event()) continue;
-      blocked_on_.push_back(wait);
-      recorder.commands.all().user_events.add_waiter(wait, {queue_index(), command_.stack});
+    const Awaited earlier{{queue_index(), command_.position}, Awaited::Scope::next_command};
+    BlockingCalls::Call call{.stack = command_.stack, .awaited = {&earlier, 1}};
+    for (const Wait& wait : command_.waits) {
+      if (wait.id.is_user_event())
+        recorder.commands.all().user_events.add_waiter(wait, {queue_index()});
+      if (!wait.is_inherited()) call.own_waits.push_back({wait, queue_index()});
     }
+    blocking_call_.enter(recorder, std::move(call));
   });
 }
 
 CLLEAK_SIDE_PATH void Submission::stop_blocking() {
+  is_blocking_ = false;
+  blocking_call_.leave();
+  if (command_.waits.empty()) return;
   record_([&](Recorder& recorder) {
-    for (const CommandId wait : std::exchange(blocked_on_, {}))
-      recorder.commands.all().user_events.remove_waiter(wait, queue_index());
+    for (const Wait& wait : command_.waits) {
+      if (wait.id.is_user_event())
+        recorder.commands.all().user_events.remove_waiter(wait, queue_index());
+    }
   });
 }
 
@@ -129,7 +158,7 @@ CLLEAK_RARE_PATH void Submission::add_unseen_queue(Recorder& recorder) {
 }
 
 CLLEAK_HOT_PATH void Submission::command_accepted() {
-  if (!blocked_on_.empty()) stop_blocking();
+  if (is_blocking_) stop_blocking();
   record_([&](Recorder& recorder) {
     const std::uint64_t call_number = recorder.history.count_call();
     if (queue_ == nullptr) add_unseen_queue(recorder);
@@ -165,7 +194,7 @@ void Submission::add_event(Recorder& recorder, std::uint64_t call_number) const 
 CLLEAK_SIDE_PATH void Submission::follow_up(Recorder& recorder) {
   if (blocking_ != Blocking::no) {
     const bool finished = blocking_ == Blocking::until_finished;
-    recorder.commands.program_waited_for(id_, finished ? Outcome::finished : Outcome::covered);
+    recorder.program_waited_for(id_, finished ? Outcome::finished : Outcome::covered);
     return release_spent_events(*queue_);
   }
   if (names_allocation_ && arguments_ != nullptr) {
@@ -184,10 +213,65 @@ CLLEAK_SIDE_PATH void Submission::uses_pointer(const void* pointer) const {
   if (allocation) uses(allocation->handle);
 }
 
-void Submission::transfers(std::uint64_t bytes) const {
+// Kernels reach SVM and USM in ways that the layer cannot follow.
+bool Submission::is_plain_host_memory(Recorder& recorder, AddressRange range) const {
+  return !range.empty() && (!names_allocation_ || !recorder.allocations.containing(
+                                                      std::bit_cast<const void*>(range.start)));
+}
+
+CLLEAK_SIDE_PATH void Submission::check_mapped_pointer(Recorder& recorder, const HostAccess& access,
+                                                       AddressRange range) const {
+  if (!is_plain_host_memory(recorder, range)) return;
+  const std::optional<Mappings::Dangling> pointer = recorder.mappings.dangling_at(range.start);
+  if (!pointer) return;
+  ledger::MisuseRecord misuse = host_memory_misuse(ledger::Reason::released_mapping, command_.stack,
+                                                   pointer->type, access.bytes);
+  misuse.created = pointer->created;
+  misuse.step_between = pointer->mapped;
+  misuse.cause = pointer->released;
+  recorder.misuses.count(misuse);
+}
+
+void Submission::will_transfer(const HostAccess& access) const {
+  const Recorder* current = current_recorder();
+  if (current == nullptr || (access.destination.empty() && !current->mappings.any_dangling()))
+    return;
   record_([&](Recorder& recorder) {
-    counters::add(recorder.ledger.at<ledger::StackRecord>(command_.stack).transfer_bytes, bytes);
+    if (!access.destination.empty()) recorder.host_transfers.before_read(access.destination);
+    if (!recorder.mappings.any_dangling()) return;
+    check_mapped_pointer(recorder, access, access.source);
+    check_mapped_pointer(recorder, access, access.destination);
   });
+}
+
+void Submission::transfers(const HostAccess& access) const {
+  record_([&](Recorder& recorder) {
+    // A kept event may keep the memory that its transfer has read or written.
+    if (programs_event_ != nullptr) {
+      counters::add(recorder.ledger.at<ledger::StackRecord>(command_.stack).transfer_bytes,
+                    access.bytes);
+    }
+    if (blocking_ != Blocking::no || !id_) return;
+    const bool may_be_gated =
+        queue_->may_wait_outside() && recorder.commands.all().user_events.any_pending();
+    const auto transfer = [&](AddressRange range) {
+      return HostTransfers::Transfer{id_,         range,       access.bytes, command_.stack,
+                                     access.type, may_be_gated};
+    };
+    if (is_plain_host_memory(recorder, access.source))
+      recorder.host_transfers.add_write(transfer(access.source));
+    if (is_plain_host_memory(recorder, access.destination))
+      recorder.host_transfers.add_read(transfer(access.destination));
+  });
+}
+
+void Submission::will_share_host_memory() const {
+  record_([](Recorder& recorder) { recorder.host_transfers.stop_watching(all_addresses); });
+}
+
+void Submission::shares_host_memory() const {
+  if (!id_) return;
+  record_([&](Recorder& recorder) { recorder.host_transfers.add_fill(id_, all_addresses); });
 }
 
 void Submission::maps(cl_mem object, const void* pointer, std::uint64_t bytes) const {
@@ -195,6 +279,16 @@ void Submission::maps(cl_mem object, const void* pointer, std::uint64_t bytes) c
   record_([&](Recorder& recorder) {
     if (const auto mapped = mapped_object(recorder, object, pointer))
       recorder.mappings.open(*mapped, pointer, command_.stack, bytes);
+    if (object != nullptr && blocking_ == Blocking::no && id_)
+      recorder.host_transfers.add_fill(id_, AddressRange::at_most(pointer, bytes));
+  });
+}
+
+void before_unmap(cl_mem object, const void* pointer) {
+  record([&](Recorder& recorder) {
+    if (!recorder.host_transfers.any() || object == nullptr) return;
+    if (const auto mapped = mapped_object(recorder, object, pointer))
+      recorder.host_transfers.stop_watching(recorder.mappings.range_of(*mapped, pointer));
   });
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "layer/calls/blocking_call.hpp"
 #include "layer/calls/driver.hpp"
 #include "layer/calls/lookups.hpp"
 #include "layer/process/process.hpp"
@@ -17,6 +18,14 @@ enum class Blocking : std::uint8_t {
   as_a_write,  // Intel's CPU runtime returns from a small blocking write with nothing finished
 };
 
+// The host memory that a command reads and writes.
+struct HostAccess {
+  AddressRange source{};       // with no gaps, so only the first row of a rectangle
+  AddressRange destination{};  // gaps included
+  std::uint64_t bytes = 0;     // that it transfers
+  ObjectType type = ObjectType::buffer;
+};
+
 // One enqueue. Make it before forwarding, since the event may overwrite the wait list.
 class Submission : ScopeGuard {
  public:
@@ -24,20 +33,23 @@ class Submission : ScopeGuard {
   Submission(const char* call, std::uintptr_t frame, cl_command_queue queue, CommandRole role,
              std::span<const cl_event> wait_list, cl_kernel kernel = nullptr);
   ~Submission() {
-    if (!blocked_on_.empty()) stop_blocking();
+    if (is_blocking_) stop_blocking();
   }
 
   // Call these before event_argument, for what the call names.
   void will_use_pointer(const void* pointer);
   // A command that names a semaphore follows the last one that did.
   void will_use(cl_semaphore_khr semaphore);
+  void will_transfer(const HostAccess& access) const;
+  // For a command through which the program or another API may reach any host memory.
+  void will_share_host_memory() const;
 
   // What to forward as `event`. If the program asked for none, the layer may ask for its own.
   cl_event* event_argument(cl_event* programs_event, Blocking blocking) {
     programs_event_ = programs_event;
     blocking_ = blocking;
     if (blocking != Blocking::no) {
-      if (!command_.waits.empty()) start_blocking();
+      start_blocking();
     } else if (programs_event == nullptr) {
       wants_own_event_ = plan_.wants_event() || names_allocation_;
     }
@@ -67,8 +79,8 @@ class Submission : ScopeGuard {
   [[nodiscard]] Index stack() const { return command_.stack; }
 
   // Call these after command_accepted, for what the call names.
-  // A kept event may keep the memory that its transfer has read or written.
-  void transfers(std::uint64_t bytes) const;
+  void transfers(const HostAccess& access) const;
+  void shares_host_memory() const;
   void uses(Handle memory, int mappings = 0) const;
   void uses_pointer(const void* pointer) const;
   void uses(cl_semaphore_khr semaphore) const;
@@ -82,7 +94,10 @@ class Submission : ScopeGuard {
   cl_event untouched() { return reinterpret_cast<cl_event>(this); }
   bool own_event_was_refused(cl_int status);
   void note_wait_list(Recorder& recorder, std::span<const cl_event> events);
-  void add_wait(Recorder& recorder, CommandId wait);
+  void add_wait(Recorder& recorder, CommandId wait, Wait::Why why);
+  void inherit_gates(Recorder& recorder);
+  void check_mapped_pointer(Recorder& recorder, const HostAccess& access, AddressRange range) const;
+  bool is_plain_host_memory(Recorder& recorder, AddressRange range) const;
   void add_unseen_queue(Recorder& recorder);
   void start_blocking();
   void stop_blocking();
@@ -100,8 +115,12 @@ class Submission : ScopeGuard {
   Blocking blocking_ = Blocking::no;
   bool names_allocation_ = false;
   bool wants_own_event_ = false;
+  bool is_blocking_ = false;
   NewCommand command_;
-  std::vector<CommandId> blocked_on_;  // user events
+  BlockingCall blocking_call_;
 };
+
+// Call it before the driver sees the unmap, after which the memory may go.
+void before_unmap(cl_mem object, const void* pointer);
 
 }  // namespace clleak::layer

@@ -1,9 +1,9 @@
 #include "layer/calls/wait_calls.hpp"
 
 #include <cstring>
-#include <memory>
+#include <utility>
+#include <vector>
 
-#include "layer/calls/checks.hpp"
 #include "layer/calls/completion.hpp"
 #include "layer/calls/lookups.hpp"
 #include "layer/process/process.hpp"
@@ -11,48 +11,64 @@
 namespace clleak::layer {
 namespace {
 
-struct ProgramsCallback {
-  EventCallback function;
-  void* data;
-  CommandId id;  // if the call means that this command has ended
-};
-
-// The wait is recorded first, since the program's callback may let it exit.
-void CL_CALLBACK note_wait_then_call_back(cl_event event, cl_int status, void* data) {
-  const ProgramsCallback callback =
-      *std::unique_ptr<ProgramsCallback>(static_cast<ProgramsCallback*>(data));
-  record([&](Recorder& recorder) {
-    recorder.commands.program_waited_for(callback.id, outcome_of(status));
-  });
-  const InEventCallback in_callback(event);
-  callback.function(event, status, callback.data);
+// Looks up what the events stand for, and notes that this thread waits for them.
+std::vector<Awaited> start_waiting(Recorder& recorder, Index stack,
+                                   std::span<const cl_event> events, BlockingCall& blocking) {
+  BlockingCalls::Call call{.stack = stack, .type = ObjectType::event};
+  std::vector<Awaited> commands;
+  commands.reserve(events.size());
+  for (cl_event event : events) {
+    const auto [id, enqueue] =
+        recorder.objects.with_record(handle(event), [](const ObjectRecord& known, Index) {
+          return std::pair(known.last_command,
+                           ledger::BlockingCallRecord::Command{known.stack, known.kernel_name});
+        });
+    if (id.is_user_event()) {
+      expect_user_event(recorder, id, event);
+      call.own_waits.push_back({{id}});
+    } else if (id) {
+      commands.push_back({id});
+      if (recorder.commands.is_unwaited(id) || call.command.stack == 0) call.command = enqueue;
+    }
+  }
+  Queue* queue = commands.empty() ? nullptr : recorder.commands.queue(commands.back().id.queue());
+  if (queue != nullptr && queue->may_be_far_ahead()) ask_if_due(recorder, *queue);
+  call.awaited = commands;
+  blocking.enter(recorder, std::move(call));
+  return commands;
 }
 
-// A program that watches a command may keep memory for it until it sees that command end.
+}  // namespace
+
 void note_watched(Recorder& recorder, cl_event event) {
   const Index stack = recorder.objects.with_record(
       handle(event), [](const ObjectRecord& known, Index) { return known.stack; });
   counters::set(recorder.ledger.at<ledger::StackRecord>(stack).is_watched, std::uint64_t{1});
 }
 
-}  // namespace
+void note_running(Recorder& recorder) { recorder.host_transfers.stop_watching(all_addresses); }
 
 cl_int finish(cl_command_queue queue) {
   const CallRecorder record_step;
   Queue* known = nullptr;
   std::uint64_t position = 0;
+  BlockingCall blocking;
   record_step([&](Recorder& recorder) {
-    recorder.stacks.capture("clFinish", ObjectType::queue);  // in case it is a late call
+    const Index stack = recorder.stacks.capture("clFinish", ObjectType::queue);
     known = queue_of(recorder, queue);
-    if (known == nullptr) return;
+    if (known == nullptr) return blocking.enter(recorder, {.stack = stack});
     if (known->may_be_far_ahead()) ask_if_due(recorder, *known);
     position = known->position();
+    const Awaited commands{{known->index(), position}, Awaited::Scope::whole_queue};
+    blocking.enter(recorder, {.stack = stack, .awaited = {&commands, 1}});
   });
   const cl_int result = driver.clFinish(queue);
+  blocking.leave();
   record_step([&](Recorder& recorder) {
     if (known == nullptr) return;
     const Outcome outcome = result == CL_SUCCESS ? Outcome::finished : Outcome::covered;
     recorder.commands.program_waited_for_queue(*known, position, outcome);
+    recorder.host_transfers.settle();
     release_spent_events(*known);
     recorder.history.sample_if_due();
   });
@@ -65,7 +81,9 @@ cl_int flush(cl_command_queue queue) {
   Queue* to_ask = nullptr;
   record_step([&](Recorder& recorder) {
     Queue* known = queue_of(recorder, queue);
-    if (known != nullptr && known->count_flush(known->position())) to_ask = known;
+    if (known == nullptr) return;
+    recorder.blocking_calls.note_flush(*known, flushing_thread());
+    if (known->count_flush(known->position())) to_ask = known;
   });
   const cl_int result = driver.clFlush(queue);
   if (to_ask != nullptr && result == CL_SUCCESS)
@@ -75,20 +93,22 @@ cl_int flush(cl_command_queue queue) {
 
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
   const CallRecorder record_step;
-  std::vector<CommandId> ids;  // looked up first, since a callback may release the events
+  std::vector<Awaited> commands;  // looked up first, since a callback may release the events
+  BlockingCall blocking;
   record_step([&](Recorder& recorder) {
-    ids = commands_of(recorder, event_list(count, events));
-    Queue* queue = ids.empty() ? nullptr : recorder.commands.queue(ids.back().queue());
-    if (queue != nullptr && queue->may_be_far_ahead()) ask_if_due(recorder, *queue);
+    const Index stack = recorder.stacks.capture("clWaitForEvents", ObjectType::event);
+    commands = start_waiting(recorder, stack, event_list(count, events), blocking);
   });
   const cl_int result = driver.clWaitForEvents(count, events);
+  blocking.leave();
   if (result != CL_SUCCESS && result != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return result;
   record_step([&](Recorder& recorder) {
     const Outcome outcome = result == CL_SUCCESS ? Outcome::finished : Outcome::covered;
-    for (const CommandId id : ids) {
-      recorder.commands.program_waited_for(id, outcome);
-      if (Queue* queue = recorder.commands.queue(id.queue())) release_spent_events(*queue);
+    for (const Awaited& command : commands) {
+      recorder.commands.program_waited_for(command.id, outcome);
+      release_spent_events(*recorder.commands.queue(command.id.queue()));
     }
+    recorder.host_transfers.settle();
     recorder.history.sample_if_due();
   });
   return result;
@@ -102,9 +122,10 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* val
   std::memcpy(&number, value, sizeof number);
   record([&](Recorder& recorder) {
     if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && number <= CL_COMPLETE) {
-      recorder.commands.program_waited_for(command_of(recorder, event), outcome_of(number));
+      recorder.program_waited_for(command_of(recorder, event), outcome_of(number));
     } else if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
       note_watched(recorder, event);
+      if (number == CL_RUNNING) note_running(recorder);
     } else if (name == CL_EVENT_REFERENCE_COUNT) {
       number -= layers_references(recorder, event);
       std::memcpy(value, &number, sizeof number);
@@ -122,22 +143,8 @@ cl_int get_event_profiling_info(cl_event event, cl_profiling_info name, size_t s
   record([&](Recorder& recorder) {
     const CommandId id = command_of(recorder, event);
     recorder.commands.learn_indirectly(id, {Outcome::covered, Source::program});
+    recorder.host_transfers.settle();
   });
-  return result;
-}
-
-cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback, void* data) {
-  ProgramsCallback* wrapped = nullptr;  // freed by the call that the driver makes once
-  record([&](Recorder& recorder) {
-    if (callback == nullptr) return;
-    note_watched(recorder, event);
-    const CommandId id = status == CL_COMPLETE ? command_of(recorder, event) : CommandId();
-    if (Queue* queue = recorder.commands.queue(id.queue())) queue->expect_indirect_wait();
-    wrapped = new ProgramsCallback{callback, data, id};
-  });
-  if (wrapped == nullptr) return driver.clSetEventCallback(event, status, callback, data);
-  const cl_int result = driver.clSetEventCallback(event, status, note_wait_then_call_back, wrapped);
-  if (result != CL_SUCCESS) delete wrapped;
   return result;
 }
 
@@ -154,6 +161,9 @@ cl_int set_user_event_status(cl_event event, cl_int status) {
         });
     if (!has_record) id = user_events.released_event_at(event);
     recorder.commands.user_event_changed(user_events.status_set(id), status < CL_COMPLETE);
+    recorder.blocking_calls.drop_removed_causes();
+    recorder.host_transfers.settle();  // a failure aborts the writes behind it
+    if (!user_events.any_pending()) recorder.host_transfers.sample_gated_writes();
   });
   return driver.clSetUserEventStatus(event, status);
 }
@@ -169,12 +179,26 @@ cl_int set_command_queue_property(cl_command_queue queue, cl_command_queue_prope
   return result;
 }
 
-void note_blocking_free(const void* pointer) {
+void note_blocking_free(const char* call, const void* pointer, BlockingCall& blocking) {
   record([&](Recorder& recorder) {
     const auto allocation = recorder.objects.find(svm_handle(pointer));
     if (!allocation) return;
-    for (const CommandId user : recorder.memory_users.in_flight(*allocation))
-      recorder.commands.program_waited_for(user, Outcome::covered);
+    std::vector<Awaited> users;
+    for (const CommandId user : recorder.memory_users.users_of(*allocation)) {
+      if (recorder.commands.may_be_unfinished(user) || recorder.commands.is_unwaited(user))
+        users.push_back({user});
+    }
+    if (users.empty()) return;
+    blocking.enter(recorder,
+                   {recorder.stacks.capture(call, allocation->type), allocation->type, users});
+    for (const Awaited& user : users) recorder.program_waited_for(user.id, Outcome::covered);
+  });
+}
+
+void note_implied_flush(cl_command_queue queue) {
+  record([&](Recorder& recorder) {
+    if (Queue* known = queue_of(recorder, queue))
+      recorder.blocking_calls.note_flush(*known, flushing_thread());
   });
 }
 

@@ -60,6 +60,9 @@ class AllQueues {
   RecordPool<ledger::EnqueueSiteRecord> site_records{ledger};
   UserEvents user_events{ledger};
   std::atomic<std::uint64_t> held_bytes = 0;  // what two queues hold counts once
+  std::atomic<bool> are_linked = false;       // some command has waited for one on another queue
+  // Some queue has summed up old commands, and no longer knows which of them a wait reaches.
+  std::atomic<bool> has_outlined = false;
 
  private:
   struct Evidence {

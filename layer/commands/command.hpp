@@ -18,6 +18,47 @@ enum class CommandRole : std::uint8_t {
   barrier,
 };
 
+// A command or a user event that a command cannot start without.
+struct Wait {
+  enum class Why : std::uint8_t {
+    wait_list,
+    order,      // a barrier or a semaphore puts it first
+    inherited,  // it is a user event that holds up another of the command's waits
+  };
+
+  CommandId id;
+  ledger::Index stack = 0;  // of the call that asked for it
+  Why why = Why::wait_list;
+
+  [[nodiscard]] bool is_inherited() const { return why == Why::inherited; }
+  [[nodiscard]] bool names_user_event() const { return id.is_user_event() && !is_inherited(); }
+};
+
+// What a blocking call waits for.
+struct Awaited {
+  enum class Scope : std::uint8_t {
+    command,
+    // For these two, the number in `id` is the queue's position at the call.
+    whole_queue,
+    next_command,  // whatever the queue's order puts before a command that is being enqueued
+  };
+
+  CommandId id;
+  Scope scope = Scope::command;
+};
+
+// A step on the way from a blocking call to something that it cannot return without.
+struct Dependency {
+  static constexpr std::size_t first_step = SIZE_MAX;
+
+  Wait wait;
+  // Of the command that has the wait:
+  ledger::Index queue = 0;
+  ledger::Index kernel_name = 0;
+  std::size_t previous = first_step;  // the index of the step that led to that command
+};
+using Dependencies = std::vector<Dependency>;
+
 struct NewCommand {
   ledger::Index stack = 0;
   ledger::Index kernel_name = 0;
@@ -26,7 +67,7 @@ struct NewCommand {
   bool has_wait_list = false;
   bool is_launch = false;
   // The entries of that list that the layer knows, unless the queue's order implies them.
-  std::vector<CommandId> waits{};
+  std::vector<Wait> waits{};
   // The queue's position before the driver saw the call. Commands that other threads enqueued
   // after that may be ahead of this one or behind it.
   std::uint64_t position = 0;

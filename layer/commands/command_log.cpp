@@ -28,7 +28,7 @@ bool CommandLog::add(NewCommand& command) {
   const bool in_order = record_.in_order != 0;
   const std::uint64_t follows = order_.add({queue_, next_}, command, in_order);
   const bool counts_at_exit = command.role == CommandRole::work ||
-                              std::ranges::any_of(command.waits, &CommandId::is_user_event);
+                              std::ranges::any_of(command.waits, &Wait::names_user_event);
   const Origin origin{site, &leads_.for_enqueue(command.thread), counts_at_exit};
   Run& run = runs_.add({next_, next_ + 1, follows, next_, next_, origin, nullptr, in_order});
   ++next_;
@@ -53,7 +53,7 @@ bool CommandLog::advance(Run& run, std::uint64_t position, News news, Prerequisi
   const bool is_wait = news.source == Source::program && position > run.unwaited_from;
   if (!closes && !is_wait) return false;
   if (run.extras) {
-    for (const CommandId wait : run.extras->waits) also.push_back({wait});
+    for (const Wait& wait : run.extras->waits) also.push_back({wait.id});
   }
   const bool is_whole = position == run.end;
   if (closes) {
@@ -64,6 +64,7 @@ bool CommandLog::advance(Run& run, std::uint64_t position, News news, Prerequisi
   }
   if (!is_wait) return true;
 
+  unwaited_from_ = std::max(unwaited_from_, position);
   const std::uint64_t bytes = is_whole && run.extras ? run.extras->unwaited_bytes : 0;
   counts_.remove_unwaited(run.origin,
                           {position - std::exchange(run.unwaited_from, position), bytes});
@@ -76,8 +77,8 @@ bool CommandLog::advance(Run& run, std::uint64_t position, News news, Prerequisi
 
 void CommandLog::close_extras(Run& run, Outcome outcome) {
   // A command that is merely covered may still be waiting for its user event.
-  for (const CommandId wait : run.extras->waits) {
-    if (wait.is_user_event() && outcome == Outcome::finished)
+  for (const Wait& wait : run.extras->waits) {
+    if (wait.id.is_user_event() && outcome == Outcome::finished)
       all_.user_events.remove_waiter(wait, queue_);
   }
   for (Held& held : std::exchange(run.extras->held, {})) {
@@ -107,7 +108,7 @@ bool CommandLog::learn_before(std::uint64_t position, News news, Prerequisites& 
 bool CommandLog::learn_of_whole_queue(std::uint64_t position, News news, Prerequisites& also) {
   // Unless another thread has enqueued since, a legacy barrier at the end was waited for too.
   if (position == next_) {
-    for (const CommandId wait : order_.take_trailing_waits()) also.push_back({wait});
+    for (const Wait& wait : order_.take_trailing_waits()) also.push_back({wait.id});
   }
   return learn_before(position, news, also);
 }
@@ -131,7 +132,7 @@ bool CommandLog::learn(std::uint64_t number, News news, Prerequisites& also) {
 }
 
 void CommandLog::drop_dependents(std::unordered_set<std::uint64_t>& failed) {
-  const auto has_failed = [&](CommandId id) { return failed.contains(id.bits()); };
+  const auto has_failed = [&](const Wait& wait) { return failed.contains(wait.id.bits()); };
   std::uint64_t first_dropped = UINT64_MAX;
   Prerequisites unused;
   runs_.for_each(0, next_, [&](Run& run) {
@@ -157,7 +158,7 @@ void CommandLog::forget() {
     all_.held_bytes -= share.unshared_bytes;
   open_outline_ = unwaited_outline_ = {};
   outlined_before_ = runs_left_by_outlining_ = summed_before_ = open_with_callback_ = 0;
-  closed_before_ = finished_before_ = covered_before_ = next_;
+  unwaited_from_ = closed_before_ = finished_before_ = covered_before_ = next_;
   counts_.forget();
   leads_.forget_threads();
   order_ = {};
@@ -175,6 +176,11 @@ CommandLog::Run* CommandLog::find_open(std::uint64_t number) {
   return run != nullptr && number >= run->open_from ? run : nullptr;
 }
 
+CommandLog::Run* CommandLog::find_unwaited(std::uint64_t number) {
+  Run* run = runs_.find(number);
+  return run != nullptr && number >= run->unwaited_from ? run : nullptr;
+}
+
 bool CommandLog::is_open(std::uint64_t number) {
   if (number < closed_before_) return false;
   const Run* run = runs_.find(number);
@@ -183,7 +189,7 @@ bool CommandLog::is_open(std::uint64_t number) {
 }
 
 const EnqueueSites::Record* CommandLog::site_of(std::uint64_t number) {
-  const Run* run = find_open(number);
+  const Run* run = find_unwaited(number);
   return run != nullptr ? run->origin.site : nullptr;
 }
 
@@ -268,23 +274,53 @@ void CommandLog::note_callback(std::uint64_t number) {
   ++open_with_callback_;
 }
 
-void CommandLog::list_prerequisites(std::uint64_t number, std::uint64_t& listed_before,
-                                    std::vector<CommandId>& list) {
-  const auto list_waits = [&](const Run& run) {
-    if (run.extras && run.open_from < run.end)
-      std::ranges::copy(run.extras->waits, std::back_inserter(list));
-  };
-  const Run* run = find_open(number);
-  if (run == nullptr) return;
-  list_waits(*run);
-  const std::uint64_t end = run->in_order && number > run->first ? number : run->follows;
-  runs_.for_each(listed_before, end, list_waits);
+void CommandLog::list_waits(const Run& run, Dependencies& list) const {
+  if (!run.extras) return;
+  const EnqueueSites::Record& site = *run.origin.site;
+  for (const Wait& wait : run.extras->waits) {
+    // A driver may end a command whose user event was released and never set.
+    if (wait.is_inherited() || (wait.id.is_user_event() && run.open_from == run.end)) continue;
+    list.push_back({wait, queue_, wait.stack == site.stack ? site.kernel_name : 0});
+  }
+}
+
+void CommandLog::list_dependencies(Awaited awaited, std::uint64_t& listed_before,
+                                   Dependencies& list) {
+  const std::uint64_t number = awaited.id.number();
+  const bool in_order = record_.in_order != 0;
+  const Run* own = nullptr;
+  std::uint64_t end = number;
+  if (awaited.scope == Awaited::Scope::command) {
+    own = find_unwaited(number);
+    if (own == nullptr && (!in_order || number >= outlined_before_)) return;
+    if (own != nullptr && (!own->in_order || number == own->first)) end = own->follows;
+  } else if (awaited.scope == Awaited::Scope::next_command && !in_order) {
+    end = order_.legacy_position();
+    if (const CommandId barrier = order_.last_barrier())
+      list.push_back({{barrier, 0, Wait::Why::order}, queue_});
+  }
+  runs_.for_each(listed_before, end, [&](const Run& run) { list_waits(run, list); });
   listed_before = std::max(listed_before, end);
+  if (own != nullptr && number >= listed_before) list_waits(*own, list);
+  if (awaited.scope == Awaited::Scope::command || number != next_) return;
+  for (const Wait& wait : order_.trailing_waits()) {
+    if (!wait.is_inherited()) list.push_back({wait, queue_});
+  }
+}
+
+void CommandLog::list_gates(std::uint64_t number, std::vector<CommandId>& events) {
+  if (!is_open(number)) return;
+  const Run* run = find_open(number);
+  all_.user_events.list_gates(queue_, number, run != nullptr ? run->follows : 0, events);
+  if (run == nullptr || run->in_order || !run->extras) return;
+  for (const Wait& wait : run->extras->waits) {
+    if (wait.id.is_user_event()) events.push_back(wait.id);
+  }
 }
 
 bool CommandLog::names_pending_user_event(const Run& run) const {
-  return run.extras && std::ranges::any_of(run.extras->waits, [&](CommandId wait) {
-           return wait.is_user_event() && all_.user_events.is_pending(wait);
+  return run.extras && std::ranges::any_of(run.extras->waits, [&](const Wait& wait) {
+           return wait.names_user_event() && all_.user_events.is_pending(wait.id);
          });
 }
 
@@ -316,6 +352,7 @@ CLLEAK_SIDE_PATH bool CommandLog::advance_outlines(std::uint64_t position, Sourc
 // Two sorts of command keep their runs, since news of each alone may still come: those with a
 // callback of their own, and those that a user event may abort.
 CLLEAK_RARE_PATH void CommandLog::outline_oldest_runs() {
+  all_.has_outlined = true;
   std::size_t left = runs_.size() / 2;
   runs_.for_each(0, next_, [&](Run& run) {
     if (left == 0) return;
@@ -341,10 +378,10 @@ void CommandLog::outline(Run& run) {
       if (held.memory.use_count() == 1) open.unshared_bytes += held.memory->bytes();
     }
     all_.held_bytes += open.unshared_bytes;  // it loses them again as `extras` goes
-    for (const CommandId wait : extras->waits) {
-      if (wait.is_user_event() || wait.queue() == queue_) continue;
-      if (open.work.commands != 0) open_outline_.add_dependency(run.first, wait);
-      unwaited_outline_.add_dependency(run.first, wait);
+    for (const Wait& wait : extras->waits) {
+      if (wait.id.is_user_event() || wait.id.queue() == queue_) continue;
+      if (open.work.commands != 0) open_outline_.add_dependency(run.first, wait.id);
+      unwaited_outline_.add_dependency(run.first, wait.id);
     }
   }
   open_outline_.add(open);

@@ -35,6 +35,10 @@ class CommandLog {
   [[nodiscard]] const Work& open() const { return counts_.open(); }
   [[nodiscard]] const Work& unwaited() const { return counts_.unwaited(); }
   [[nodiscard]] std::uint64_t own_bytes() const { return runs_.resident_bytes(); }
+  // Whether the program has waited for all that it has enqueued, legacy barriers included.
+  [[nodiscard]] bool is_drained() const {
+    return unwaited().commands == 0 && order_.trailing_waits().empty();
+  }
   EnqueueSites& sites() { return sites_; }
   ThreadLeads& leads() { return leads_; }
 
@@ -75,7 +79,14 @@ class CommandLog {
   bool is_open(std::uint64_t number);
   // Whether it is open, or was closed with no proof.
   bool may_be_unfinished(std::uint64_t number);
-  // Null unless it is open.
+  // It is false for a command in the outline.
+  bool is_unwaited(std::uint64_t number) { return find_unwaited(number) != nullptr; }
+  // That is false for all commands before the first of these, and true for all from the second on.
+  [[nodiscard]] std::uint64_t waited_before() const {
+    return runs_.size() != 0 ? runs_.oldest().unwaited_from : next_;
+  }
+  [[nodiscard]] std::uint64_t unwaited_from() const { return unwaited_from_; }
+  // Null unless it is unwaited.
   const EnqueueSites::Record* site_of(std::uint64_t number);
   // No command before this one is open.
   [[nodiscard]] std::uint64_t closed_before() const { return closed_before_; }
@@ -86,10 +97,11 @@ class CommandLog {
   void note_callback(std::uint64_t number);
   [[nodiscard]] std::uint64_t open_with_callback() const { return open_with_callback_; }
 
-  // Adds the commands and user events that the command cannot finish without. It skips the queue's
-  // commands before `listed_before`, and moves that on.
-  void list_prerequisites(std::uint64_t number, std::uint64_t& listed_before,
-                          std::vector<CommandId>& list);
+  // Adds the waits of the awaited commands, and of the unwaited ones that they follow. It skips the
+  // queue's commands before `listed_before`, and moves that on.
+  void list_dependencies(Awaited awaited, std::uint64_t& listed_before, Dependencies& list);
+  // Adds some or all of the pending user events that hold the command up.
+  void list_gates(std::uint64_t number, std::vector<CommandId>& events);
   bool waits_for_pending_user_event();
 
  private:
@@ -100,7 +112,7 @@ class CommandLog {
     bool starts_round;
   };
   struct Extras {
-    std::vector<CommandId> waits;
+    std::vector<Wait> waits;
     std::vector<Held> held;
     std::uint64_t unwaited_bytes = 0;
   };
@@ -122,6 +134,8 @@ class CommandLog {
   static Extras& extras_of(Run& run);
   [[nodiscard]] bool names_pending_user_event(const Run& run) const;
   Run* find_open(std::uint64_t number);
+  Run* find_unwaited(std::uint64_t number);
+  void list_waits(const Run& run, Dependencies& list) const;
   Run& end_run_at(Run& run, std::uint64_t number);
   bool advance(Run& run, std::uint64_t position, News news, Prerequisites& also);
   void close_extras(Run& run, Outcome outcome);
@@ -142,6 +156,7 @@ class CommandLog {
   EnqueueSites sites_;
   ThreadLeads leads_;
   CommandOrder order_;
+  std::uint64_t unwaited_from_ = 1;
   std::uint64_t closed_before_ = 1;
   std::uint64_t finished_before_ = 1;
   std::uint64_t covered_before_ = 1;  // those from `finished_before_` to here may have no proof

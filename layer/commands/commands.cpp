@@ -50,30 +50,56 @@ bool Commands::may_be_unfinished(CommandId id) {
   return owner != nullptr && owner->may_be_unfinished(id.number());
 }
 
-bool Commands::waits_for_user_event(CommandId id) {
-  if (!all_.user_events.any_pending()) return false;
+Dependencies Commands::dependencies_of(std::span<const Awaited> awaited, Dependencies list) {
   std::unordered_set<std::uint64_t> seen;
   std::map<Index, std::uint64_t> listed_before;
-  for (std::vector list = {id}; !list.empty();) {
-    const CommandId next = list.back();
-    list.pop_back();
-    if (!seen.insert(next.bits()).second) continue;
-    if (next.is_user_event() && all_.user_events.is_pending(next)) return true;
-    if (Queue* owner = queue(next.queue()))
-      owner->list_prerequisites(next.number(), listed_before[next.queue()], list);
+  const auto expand = [&](Awaited commands, std::size_t step) {
+    Queue* owner = queue(commands.id.queue());
+    if (owner == nullptr || !owner->may_wait_outside()) return;
+    const std::size_t first_new = list.size();
+    owner->list_dependencies(commands, listed_before[owner->index()], list);
+    for (Dependency& added : std::span(list).subspan(first_new)) added.previous = step;
+  };
+  for (const Awaited& commands : awaited) expand(commands, Dependency::first_step);
+  for (std::size_t step = 0; step < list.size(); ++step) {
+    if (const CommandId next = list[step].wait.id; seen.insert(next.bits()).second)
+      expand({next}, step);
   }
-  return false;
+  return list;
+}
+
+bool Commands::waits_for_user_event(CommandId id) {
+  if (!all_.user_events.any_pending()) return false;
+  const Awaited command{id};
+  return std::ranges::any_of(dependencies_of({&command, 1}), [&](const Dependency& step) {
+    return step.wait.id.is_user_event() && all_.user_events.is_pending(step.wait.id);
+  });
+}
+
+// A thread that finds its command waited for already must not return to the program while another
+// is still carrying that news to other queues. The program may then reuse what they needed.
+std::unique_lock<Mutex> Commands::lock_to_spread(Source source) {
+  if (source != Source::program || !all_.are_linked) return {};
+  return std::unique_lock(spreading_);
 }
 
 void Commands::learn(Prerequisite command, News news) {
   // A callback that was set before a fork may name a queue that this process does not have.
   if (command.id.queue() == 0 || command.id.queue() >= queue_count_) return;
+  const auto lock = lock_to_spread(news.source);
   Prerequisites also;
   queue(command.id.queue())->learn(command, news, true, also);
   spread(also, news);
 }
 
+void Commands::learn_indirectly(CommandId id, News news) {
+  const auto lock = lock_to_spread(news.source);
+  Prerequisites commands = {{id}};
+  spread(commands, news);
+}
+
 void Commands::program_waited_for_queue(Queue& queue, std::uint64_t position, Outcome outcome) {
+  const auto lock = lock_to_spread(Source::program);
   Prerequisites also;
   queue.learn_of_whole_queue(position, outcome, also);
   spread(also, {outcome, Source::program});

@@ -32,16 +32,22 @@ class Commands {
   [[nodiscard]] Index queue_count() const { return queue_count_; }
   bool is_open(CommandId id);
   bool may_be_unfinished(CommandId id);
+  bool is_unwaited(CommandId id) {
+    Queue* owner = queue(id.queue());
+    return owner != nullptr && owner->is_unwaited(id.number());
+  }
+  // If so, `is_unwaited` may be wrong either way.
+  [[nodiscard]] bool may_have_missed_waits() const { return all_.has_outlined; }
+  // Follows wait lists from the awaited commands, and from the steps that `list` starts with, on
+  // through all queues. It stops at commands that the program has waited for.
+  Dependencies dependencies_of(std::span<const Awaited> awaited, Dependencies list = {});
   // Whether it waits for a pending user event, directly or not.
   bool waits_for_user_event(CommandId id);
 
   // The news also holds for what the command waited for, on any queue.
   void learn(Prerequisite command, News news);
   // Likewise, but it counts as a wait only if it is news.
-  void learn_indirectly(CommandId id, News news) {
-    Prerequisites commands = {{id}};
-    spread(commands, news);
-  }
+  void learn_indirectly(CommandId id, News news);
   void program_waited_for(CommandId id, Outcome outcome) {
     learn({id}, {outcome, Source::program});
   }
@@ -61,10 +67,12 @@ class Commands {
     std::uint64_t identity;
   };
 
+  std::unique_lock<Mutex> lock_to_spread(Source source);
   void spread(Prerequisites& commands, News news);
 
   AllQueues all_;
   Mutex mutex_;
+  Mutex spreading_;
   std::vector<std::unique_ptr<Queue>> owned_queues_;
   std::deque<ClosedQueue> closed_queues_;  // that had unwaited commands, oldest first
   std::atomic<Index> queue_count_ = 1;

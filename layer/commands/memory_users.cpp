@@ -19,9 +19,10 @@ void MemoryUsers::add(const Storage& storage, CommandId command, bool in_order, 
     const bool same_queue = other.queue() == command.queue();
     // A launch may be passed on late, after newer commands.
     if (same_queue && other.bits() > command.bits()) std::swap(other, record.last_command);
-    if (!other || other == record.last_command || (same_queue && in_order)) return;
+    if (other == record.last_command || (same_queue && in_order)) return;
   }
-  add_earlier(storage, other);
+  if (other) return add_earlier(storage, other);
+  if (host_buffers_.any()) host_buffers_.note_first_use(storage.call_number);
 }
 
 void MemoryUsers::add_to_each(const std::vector<KernelArgument>& arguments, CommandId launch,
@@ -92,12 +93,17 @@ CLLEAK_SIDE_PATH void MemoryUsers::add_earlier(const Storage& storage, CommandId
   });
 }
 
-std::vector<CommandId> MemoryUsers::in_flight(const ledger::ObjectRecord& object) {
+std::vector<CommandId> MemoryUsers::users_of(const ledger::ObjectRecord& object) {
   if (!object.last_command) return {};
   std::vector<CommandId> users;
   earlier_.visit(object.call_number,
                  [&](const std::vector<CommandId>& earlier) { users = earlier; });
   users.push_back(object.last_command);
+  return users;
+}
+
+std::vector<CommandId> MemoryUsers::in_flight(const ledger::ObjectRecord& object) {
+  std::vector<CommandId> users = users_of(object);
   std::erase_if(users, [&](CommandId user) { return !commands_.may_be_unfinished(user); });
   return users;
 }

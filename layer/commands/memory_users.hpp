@@ -6,6 +6,7 @@
 
 #include "common/platform/short_lock.hpp"
 #include "layer/commands/commands.hpp"
+#include "layer/objects/host_buffers.hpp"
 #include "layer/objects/kernel_arguments.hpp"
 #include "layer/objects/object_table.hpp"
 #include "layer/objects/sharded_map.hpp"
@@ -16,7 +17,8 @@ namespace clleak::layer {
 // one. On a single in-order queue that one finishes last, so no earlier one has to be kept.
 class MemoryUsers {
  public:
-  MemoryUsers(ObjectTable& objects, Commands& commands) : objects_(objects), commands_(commands) {}
+  MemoryUsers(ObjectTable& objects, Commands& commands, HostBuffers& host_buffers)
+      : objects_(objects), commands_(commands), host_buffers_(host_buffers) {}
 
   // `in_order` is about the command's queue. `mappings` is 1 for a map and -1 for an unmap.
   void add(const Storage& storage, CommandId command, bool in_order, int mappings = 0);
@@ -36,6 +38,8 @@ class MemoryUsers {
     if (any_listed_.load(std::memory_order_acquire)) catch_up_with_all();
   }
 
+  // Some of these may have finished. The last is the newest.
+  std::vector<CommandId> users_of(const ledger::ObjectRecord& object);
   // Those that may be unfinished.
   std::vector<CommandId> in_flight(const ledger::ObjectRecord& object);
   // The program has released an object that some command has named, and its record has been
@@ -53,6 +57,7 @@ class MemoryUsers {
 
   ObjectTable& objects_;
   Commands& commands_;
+  HostBuffers& host_buffers_;
   Mutex listing_;
   std::vector<ArgumentSet*> listed_;  // the sets whose objects may not know of their last launch
   std::atomic<bool> any_listed_ = false;

@@ -62,6 +62,9 @@ bool Queue::had_ended_at_peak(std::uint64_t number) {
 
 void Queue::update() {
   record_.open_from = log_.closed_before();
+  waited_before_.store(log_.waited_before(), std::memory_order_relaxed);
+  unwaited_from_.store(log_.unwaited_from(), std::memory_order_relaxed);
+  if (log_.is_drained()) may_wait_outside_.store(false, std::memory_order_relaxed);
   load_->update(proofs_.proven(log_, record_.in_order != 0), questions_->provable());
   far_ahead_.store(load_->is_far_ahead(), std::memory_order_relaxed);
   next_update_ = log_.next() + load_->slack();
@@ -133,10 +136,37 @@ std::pair<Index, Index> Queue::origin_of(std::uint64_t number) {
   return site != nullptr ? std::pair(site->stack, site->kernel_name) : std::pair<Index, Index>();
 }
 
-void Queue::list_prerequisites(std::uint64_t number, std::uint64_t& listed_before,
-                               std::vector<CommandId>& list) {
+CLLEAK_SIDE_PATH bool Queue::look_up_unwaited(std::uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  return log_.is_unwaited(number);
+}
+
+void Queue::list_dependencies(Awaited awaited, std::uint64_t& listed_before, Dependencies& list) {
   const LongLockGuard lock(mutex_);
-  log_.list_prerequisites(number, listed_before, list);
+  log_.list_dependencies(awaited, listed_before, list);
+}
+
+void Queue::list_gates(std::uint64_t number, std::vector<CommandId>& events) {
+  const LongLockGuard lock(mutex_);
+  log_.list_gates(number, events);
+}
+
+void Queue::note_flush() {
+  const std::lock_guard lock(mutex_);
+  flushed_before_ = log_.next();
+}
+
+std::uint64_t Queue::sole_thread() {
+  const std::lock_guard lock(mutex_);
+  return log_.leads().sum_up().sole_thread;
+}
+
+CLLEAK_SIDE_PATH void Queue::note_waits(const NewCommand& command) {
+  for (const Wait& wait : command.waits) {
+    if (wait.id.queue() == index_) continue;
+    may_wait_outside_.store(true, std::memory_order_relaxed);
+    if (!wait.id.is_user_event() && !all_.are_linked) all_.are_linked = true;
+  }
 }
 
 CommandId Queue::add(NewCommand& command) {
@@ -156,11 +186,11 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH CommandId Queue::add_run(NewCommand& command) {
   position_.store(log_.next(), std::memory_order_relaxed);
 
   const bool blocks_the_rest = record_.in_order != 0 || command.role == CommandRole::barrier;
-  for (const CommandId wait : command.waits) {
-    if (!wait.is_user_event()) continue;
-    all_.user_events.add_waiter(
-        wait, {index_, command.stack, record_.load.enqueued - 1, blocks_the_rest});
-    if (blocks_the_rest && all_.user_events.holds_up(wait)) proofs_.add_gate(number, wait);
+  if (!command.waits.empty()) note_waits(command);
+  for (const Wait& wait : command.waits) {
+    if (!wait.id.is_user_event()) continue;
+    all_.user_events.add_waiter(wait, {index_, number, record_.load.enqueued - 1, blocks_the_rest});
+    if (blocks_the_rest && all_.user_events.holds_up(wait.id)) proofs_.add_gate(number, wait.id);
   }
   if (log_.next() >= next_update_ || proofs_.has_gate()) after_enqueues();
   return {index_, number};
@@ -175,6 +205,7 @@ CLLEAK_SIDE_PATH void Queue::after_enqueues() {
 void Queue::add_legacy_barrier(const NewCommand& barrier) {
   const LongLockGuard lock(mutex_);
   log_.add_legacy_barrier(barrier);
+  note_waits(barrier);
 }
 
 CLLEAK_SIDE_PATH void Queue::hold(std::span<const CommandId> users,

@@ -42,10 +42,29 @@ class Queue {
   bool may_be_unfinished(std::uint64_t number);
   // Whether it was known to have ended when the process's memory had its peak.
   bool had_ended_at_peak(std::uint64_t number);
-  void list_prerequisites(std::uint64_t number, std::uint64_t& listed_before,
-                          std::vector<CommandId>& list);
-  // Its stack and kernel name, if it is open.
+  // It seldom needs the lock.
+  bool is_unwaited(std::uint64_t number) {
+    if (is_waited_up_to(number)) return false;
+    return number >= unwaited_from_.load(std::memory_order_relaxed) || look_up_unwaited(number);
+  }
+  // Whether the program has waited for that command and for all before it.
+  [[nodiscard]] bool is_waited_up_to(std::uint64_t number) const {
+    return number < waited_before_.load(std::memory_order_relaxed);
+  }
+  // If it is false, no unwaited command waits for a user event or for another queue.
+  [[nodiscard]] bool may_wait_outside() const {
+    return may_wait_outside_.load(std::memory_order_relaxed);
+  }
+  void list_dependencies(Awaited awaited, std::uint64_t& listed_before, Dependencies& list);
+  void list_gates(std::uint64_t number, std::vector<CommandId>& events);
+  // Its stack and kernel name, if it is unwaited.
   std::pair<Index, Index> origin_of(std::uint64_t number);
+
+  // The program flushes the commands so far, with clFlush or a call that implies it.
+  void note_flush();
+  [[nodiscard]] bool is_flushed(std::uint64_t number) const { return number < flushed_before_; }
+  // 0 if several threads have enqueued.
+  std::uint64_t sole_thread();
 
   // An empty id if there is no room.
   CommandId add(NewCommand& command);
@@ -95,6 +114,8 @@ class Queue {
 
  private:
   CommandId add_run(NewCommand& command);
+  void note_waits(const NewCommand& command);
+  bool look_up_unwaited(std::uint64_t number);
   void after_enqueues();
   void update();
   void save_peak();
@@ -107,6 +128,7 @@ class Queue {
   std::atomic<bool> far_ahead_ = false;
   std::atomic<bool> keeps_ = false;
   std::atomic<bool> may_be_waited_indirectly_ = false;
+  std::atomic<bool> may_wait_outside_ = false;
   enum class State : std::uint8_t { unused, open, closed } state_ = State::unused;
   const Index index_;
   std::atomic<std::uint64_t> position_ = 1;  // a copy of log_.next() that needs no lock
@@ -115,6 +137,9 @@ class Queue {
   CommandLog log_;
 
   AllQueues& all_;
+  std::atomic<std::uint64_t> waited_before_ = 1;  // these two are copies from `log_`
+  std::atomic<std::uint64_t> unwaited_from_ = 1;
+  std::atomic<std::uint64_t> flushed_before_ = 1;
   ledger::Nanoseconds opened_ = 0;
   std::uint64_t first_ = 1;  // the first command of the queue that now has the record
   // Saved only when commands are about to end, as a ledger::MemoryShare is.

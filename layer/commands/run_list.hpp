@@ -44,6 +44,9 @@ class RunList {
     return found ? &runs_[index] : nullptr;
   }
 
+  // It needs a run.
+  [[nodiscard]] const Run& oldest() const { return runs_[oldest_]; }
+
   void remove(Run& run) {
     run.removed = true;
     --size_;

@@ -1,5 +1,7 @@
 #include "layer/commands/user_events.hpp"
 
+#include <algorithm>
+
 #include "common/platform/inlining.hpp"
 
 namespace clleak::layer {
@@ -19,17 +21,23 @@ UserEvents::Change UserEvents::change_of(PendingEvents::iterator event) {
   return change;
 }
 
+void UserEvents::give_back(std::uint64_t event, Index queue, const Waiters& waiters) {
+  gates_.erase({queue, waiters.first, event});
+  wait_records_.give_back(waiters.record);
+}
+
 void UserEvents::forget(PendingEvents::iterator event) {
-  for (const auto& [queue, wait] : event->second.waits) wait_records_.give_back(wait);
+  for (const auto& [queue, waiters] : event->second.waits) give_back(event->first, queue, waiters);
   const auto named = by_handle_.find(event->second.handle);
   if (named != by_handle_.end() && named->second.bits() == event->first) by_handle_.erase(named);
   pending_.erase(event);
   any_ = !pending_.empty();
 }
 
-bool UserEvents::is_pending(CommandId event) {
+std::optional<Index> UserEvents::creation_of(CommandId event) {
   const std::lock_guard lock(mutex_);
-  return pending_.contains(event.bits());
+  const auto found = pending_.find(event.bits());
+  return found != pending_.end() ? std::optional(found->second.stack) : std::nullopt;
 }
 
 bool UserEvents::holds_up(CommandId event) {
@@ -46,7 +54,7 @@ void UserEvents::count_abort(const UserEventWaitRecord& wait, bool was_last) {
     sum = wait_records_.take();
     if (sum == 0) return ledger_.count_loss(ledger::Loss::commands);
     LedgerWriter::publish(ledger_.at<UserEventWaitRecord>(sum),
-                          {0, 0, wait.created, wait.enqueued, 0, 0, 0, 0, 1, 0});
+                          {0, 0, wait.created, wait.enqueued, 0, 0, 0, 0, 1, 0, 0});
   }
   ++ledger_.at<UserEventWaitRecord>(sum).waiters;
   if (was_last) ++ledger_.at<UserEventWaitRecord>(sum).aborted_events;
@@ -58,8 +66,7 @@ CLLEAK_SIDE_PATH UserEvents::Change UserEvents::released(CommandId event) {
   if (found == pending_.end()) return {};
   Change change = change_of(found);
   found->second.released = true;
-  for (const auto& [queue, wait] : found->second.waits)
-    ledger_.at<UserEventWaitRecord>(wait).released = 1;
+  for (const auto& [queue, waiters] : found->second.waits) record_of(waiters).released = 1;
   if (found->second.waits.empty()) forget(found);
   return change;
 }
@@ -79,45 +86,78 @@ CommandId UserEvents::released_event_at(const void* handle) {
   return named != by_handle_.end() ? named->second : CommandId();
 }
 
-CLLEAK_SIDE_PATH void UserEvents::add_waiter(CommandId event, const Waiter& waiter) {
+CLLEAK_SIDE_PATH void UserEvents::add_waiter(const Wait& wait, const Waiter& waiter) {
   const std::lock_guard lock(mutex_);
-  const auto found = pending_.find(event.bits());
+  const auto found = pending_.find(wait.id.bits());
   if (found == pending_.end()) return;
   Pending& pending = found->second;
+  const std::uint64_t followers = wait.is_inherited() ? 1 : 0;
   if (const auto known = pending.waits.find(waiter.queue); known != pending.waits.end()) {
-    ++ledger_.at<UserEventWaitRecord>(known->second).waiters;
+    ++record_of(known->second).waiters;
+    record_of(known->second).followers += followers;
     return;
   }
-  const Index wait = wait_records_.take();
-  if (wait == 0) return ledger_.count_loss(ledger::Loss::commands);
-  LedgerWriter::publish(ledger_.at<UserEventWaitRecord>(wait),
-                        {.sequence = 0,
-                         .queue = waiter.queue,
-                         .created = pending.stack,
-                         .enqueued = waiter.stack,
-                         .event = event.bits(),
-                         .waiters = 1,
-                         .enqueued_before = waiter.enqueued_before,
-                         .blocks_the_rest = waiter.blocks_the_rest ? 1U : 0U,
-                         .released = pending.released ? 1U : 0U,
-                         .aborted_events = 0});
-  pending.waits.emplace(waiter.queue, wait);
+  const Waiters waiters{wait_records_.take(), waiter.number};
+  if (waiters.record == 0) return ledger_.count_loss(ledger::Loss::commands);
+  LedgerWriter::publish(record_of(waiters), {.sequence = 0,
+                                             .queue = waiter.queue,
+                                             .created = pending.stack,
+                                             .enqueued = wait.stack,
+                                             .event = wait.id.bits(),
+                                             .waiters = 1,
+                                             .enqueued_before = waiter.enqueued_before,
+                                             .blocks_the_rest = waiter.blocks_the_rest ? 1U : 0U,
+                                             .released = pending.released ? 1U : 0U,
+                                             .aborted_events = 0,
+                                             .followers = followers});
+  pending.waits.emplace(waiter.queue, waiters);
+  if (waiter.number != 0)
+    gates_[{waiter.queue, waiter.number, wait.id.bits()}] = waiter.blocks_the_rest;
 }
 
-CLLEAK_SIDE_PATH void UserEvents::remove_waiter(CommandId event, Index queue) {
+CLLEAK_SIDE_PATH void UserEvents::remove_waiter(const Wait& wait, Index queue) {
   const std::lock_guard lock(mutex_);
-  const auto found = pending_.find(event.bits());
+  const auto found = pending_.find(wait.id.bits());
   if (found == pending_.end()) return;
   Pending& pending = found->second;
-  const auto wait = pending.waits.find(queue);
-  if (wait == pending.waits.end()) return;
-  auto& record = ledger_.at<UserEventWaitRecord>(wait->second);
+  const auto waiters = pending.waits.find(queue);
+  if (waiters == pending.waits.end()) return;
+  UserEventWaitRecord& record = record_of(waiters->second);
+  if (wait.is_inherited() && record.followers == 0) return;
+  record.followers -= wait.is_inherited() ? 1 : 0;
   --record.waiters;
-  if (pending.released) count_abort(record, record.waiters == 0 && pending.waits.size() == 1);
+  // Once no command names a released event any more, it holds up no follower either.
+  const bool is_over =
+      pending.released && std::ranges::none_of(pending.waits, [&](const auto& entry) {
+        return record_of(entry.second).waiters > record_of(entry.second).followers;
+      });
+  if (pending.released && !wait.is_inherited()) count_abort(record, is_over);
+  if (is_over) return forget(found);
   if (record.waiters > 0) return;
-  wait_records_.give_back(wait->second);
-  pending.waits.erase(wait);
-  if (pending.released && pending.waits.empty()) forget(found);
+  give_back(found->first, queue, waiters->second);
+  pending.waits.erase(waiters);
+}
+
+void UserEvents::list_gates(Index queue, std::uint64_t number, std::uint64_t follows,
+                            std::vector<CommandId>& events) {
+  // A program may have thousands pending, and this runs for each entry of a wait list.
+  constexpr int most = 16;
+  const std::lock_guard lock(mutex_);
+  const auto first = gates_.lower_bound({queue, 0, 0});
+  auto gate = gates_.lower_bound({queue, number + 1, 0});
+  for (int seen = 0; seen < most && gate != first; ++seen) {
+    const auto& [key, blocks_the_rest] = *--gate;
+    if (blocks_the_rest || std::get<1>(key) < follows)
+      events.push_back(CommandId::for_user_event(std::get<2>(key)));
+  }
+}
+
+bool UserEvents::is_news_to(Index queue, CommandId event) {
+  const std::lock_guard lock(mutex_);
+  const auto found = pending_.find(event.bits());
+  if (found == pending_.end()) return false;
+  const auto waiters = found->second.waits.find(queue);
+  return waiters == found->second.waits.end() || record_of(waiters->second).blocks_the_rest == 0;
 }
 
 }  // namespace clleak::layer

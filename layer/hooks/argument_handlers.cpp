@@ -81,6 +81,7 @@ cl_int SetPointerArgument::call(const char* /*name*/,
     ArgumentSet* arguments = arguments_of(recorder, kernel);
     if (arguments == nullptr) return;
     const auto allocation = recorder.allocations.containing(pointer);
+    if (!allocation && pointer != nullptr) unseen.host_pointers = true;
     ObjectRecord* object =
         allocation ? recorder.objects.usable_record_of(allocation->handle) : nullptr;
     bind(recorder, *arguments, index, object, pointer);

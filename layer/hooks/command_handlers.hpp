@@ -4,13 +4,14 @@
 #include <algorithm>
 #include <array>
 #include <span>
-#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <vector>
 
+#include "layer/calls/callbacks.hpp"
 #include "layer/calls/object_calls.hpp"
 #include "layer/calls/submission.hpp"
+#include "layer/hooks/host_access.hpp"
 #include "layer/hooks/intercept.hpp"
 
 namespace clleak::layer::handlers {
@@ -57,43 +58,16 @@ void for_each_handle(auto visit, Arguments... arguments) {
   (note(arguments), ...);
 }
 
-// The bytes that a read, a write or a copy of pointers covers. Its size or its region is the last
-// such argument; in a rectangular transfer only pitches follow the region.
-template <class... Arguments>
-std::uint64_t size_of_transfer(const char* name, Arguments... arguments) {
-  std::uint64_t bytes = 0;
-  const size_t* region = nullptr;
-  const auto note = [&]<class Argument>(Argument argument) {
-    if constexpr (std::is_same_v<Argument, size_t>) bytes = argument;
-    if constexpr (std::is_same_v<Argument, const size_t*>) region = argument;
-  };
-  (note(arguments), ...);
-  if (region == nullptr) return bytes;
-  size_t element = 1;
-  if (std::string_view(name).ends_with("Image") && driver.clGetImageInfo != nullptr) {
-    for_each_handle<cl_mem>(
-        [&](cl_mem image) {
-          const KeepErrno keep_errno;
-          driver.clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof element, &element, nullptr);
-        },
-        arguments...);
-  }
-  return element * region[0] * region[1] * region[2];
-}
-
 // Finds the wait list, the event, the kernel, the blocking flag and the error code by their types.
+// `Host` is one of the types in host_access.hpp.
 template <int pointers = 0, CommandRole role = CommandRole::work,
-          Blocking if_flagged = Blocking::no>
+          Blocking if_flagged = Blocking::no, class Host = NoHostAccess>
 struct Enqueue {
   static auto call(const char* name, auto forward, cl_command_queue queue, auto... rest) {
     const auto accepted = [&](Submission& submission, void*) {
       for_each_handle<cl_mem>([&](cl_mem object) { submission.uses(handle(object)); }, rest...);
       for_each_handle<cl_semaphore_khr>([&](auto object) { submission.uses(object); }, rest...);
       for_each_pointer<pointers>([&](auto* pointer) { submission.uses_pointer(pointer); }, rest...);
-      if constexpr (if_flagged != Blocking::no) {
-        if (std::get<cl_event*>(std::tuple(rest...)) != nullptr)
-          submission.transfers(size_of_transfer(name, rest...));
-      }
     };
     return submit(name, queue, forward, accepted, queue, rest...);
   }
@@ -115,6 +89,12 @@ struct Enqueue {
     for_each_handle<cl_semaphore_khr>([&](auto object) { submission.will_use(object); }, given...);
     for_each_pointer<pointers>([&](auto* pointer) { submission.will_use_pointer(pointer); },
                                given...);
+    [[maybe_unused]] HostAccess access;
+    if constexpr (std::is_same_v<Host, HostTransfer>) {
+      access = [](cl_command_queue, auto... rest) { return Host::of(rest...); }(given...);
+      submission.will_transfer(access);
+    }
+    if constexpr (std::is_same_v<Host, AnyHostAccess>) submission.will_share_host_memory();
 
     Blocking blocking = Blocking::no;
     if constexpr (if_flagged != Blocking::no) {
@@ -134,6 +114,8 @@ struct Enqueue {
       }
       submission.command_accepted();
       accepted(submission, nullptr);
+      if constexpr (std::is_same_v<Host, HostTransfer>) submission.transfers(access);
+      if constexpr (std::is_same_v<Host, AnyHostAccess>) submission.shares_host_memory();
       return status;
     } else {  // a map
       cl_int own_status = CL_SUCCESS;
@@ -155,10 +137,15 @@ struct Enqueue {
   }
 };
 
-using Read = Enqueue<1, CommandRole::work, Blocking::until_finished>;
-using Write = Enqueue<1, CommandRole::work, Blocking::as_a_write>;
-using CopyPointers = Enqueue<2, CommandRole::work, Blocking::until_finished>;
+using Read = Enqueue<1, CommandRole::work, Blocking::until_finished, HostTransfer>;
+using Write = Enqueue<1, CommandRole::work, Blocking::as_a_write, HostTransfer>;
+using CopyPointers = Enqueue<2, CommandRole::work, Blocking::until_finished, HostTransfer>;
+using CopyRectangle = Enqueue<2, CommandRole::work, Blocking::until_finished, AnyHostAccess>;
+using AnyMap = Enqueue<1, CommandRole::work, Blocking::until_finished>;
 using Cleanup = Enqueue<0, CommandRole::cleanup>;
+template <int pointers = 0, CommandRole role = CommandRole::work>
+using Sharing = Enqueue<pointers, role, Blocking::no, AnyHostAccess>;
+using HandBack = Sharing<0, CommandRole::cleanup>;
 
 struct Launch : Enqueue<> {
   static void check(Checks& checks, cl_command_queue, cl_kernel kernel, auto...) {
@@ -177,8 +164,8 @@ struct Map {
       if constexpr (std::is_same_v<decltype(extent), size_t>) bytes = extent;
       submission.maps(object, mapped, bytes);
     };
-    return Read::submit(name, queue, forward, accepted, queue, object, blocking, flags, start,
-                        extent, rest...);
+    return AnyMap::submit(name, queue, forward, accepted, queue, object, blocking, flags, start,
+                          extent, rest...);
   }
 };
 
@@ -189,8 +176,8 @@ struct MapSvm {
       submission.uses_pointer(pointer);
       submission.maps(nullptr, pointer, bytes);
     };
-    return Read::submit(name, queue, forward, accepted, queue, blocking, flags, pointer, bytes,
-                        rest...);
+    return AnyMap::submit(name, queue, forward, accepted, queue, blocking, flags, pointer, bytes,
+                          rest...);
   }
 };
 
@@ -200,6 +187,7 @@ struct Unmap {
     const auto accepted = [&](Submission& submission, void*) {
       submission.unmaps(object, pointer);
     };
+    before_unmap(object, pointer);
     return Cleanup::submit(name, queue, forward, accepted, queue, object, pointer, rest...);
   }
 };
@@ -242,7 +230,7 @@ struct LegacyBarrier {
 // With no callback the runtime frees the pointers unseen. A callback frees them through the layer.
 struct EnqueueSvmFree {
   static cl_int call(const char* name, auto forward, cl_command_queue queue, cl_uint count,
-                     void** pointers, auto callback, auto... rest) {
+                     void** pointers, SvmFreeCallback callback, void* data, auto... rest) {
     std::vector<PendingRelease> releases;
     cl_int status = CL_SUCCESS;
     if (callback == nullptr && pointers != nullptr) {
@@ -257,9 +245,11 @@ struct EnqueueSvmFree {
       for (void* pointer : std::span(pointers, releases.size()))
         submission.uses(svm_handle(pointer));
     };
+    wrap(callback, data);
     if (status == CL_SUCCESS)
-      status = Cleanup::submit(name, queue, forward, accepted, queue, count, pointers, callback,
-                               rest...);
+      status = HandBack::submit(name, queue, forward, accepted, queue, count, pointers, callback,
+                                data, rest...);
+    if (status != CL_SUCCESS) unwrap(callback, data);
     for (const PendingRelease& release : releases) release.finish(status == CL_SUCCESS);
     return status;
   }
@@ -275,7 +265,7 @@ struct EnqueueCommandBuffer {
   static cl_int call(const char* name, auto forward, cl_uint count, cl_command_queue* queues,
                      cl_command_buffer_khr buffer, auto... rest) {
     cl_command_queue queue = count > 0 && queues != nullptr ? queues[0] : recorded_queue(buffer);
-    return Enqueue<>::submit(
+    return Sharing<>::submit(
         name, queue, forward, [](Submission&, void*) {}, count, queues, buffer, rest...);
   }
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "layer/calls/callbacks.hpp"
 #include "layer/calls/wait_calls.hpp"
 #include "layer/hooks/argument_handlers.hpp"
 #include "layer/hooks/command_handlers.hpp"
@@ -57,6 +58,7 @@ constexpr SlotRule rules[] = {
     HOOK(clCreateContextFromType, Create<ContextFromType>),
     HOOK(clRetainContext, Retain),
     HOOK(clReleaseContext, Release),
+    HOOK(clSetContextDestructorCallback, Via<set_context_destructor_callback>),
     HOOK(clCreateSubDevices, CreateMany),
     HOOK(clCreateSubDevicesEXT, CreateMany),
     HOOK(clRetainDevice, Retain),
@@ -68,7 +70,7 @@ constexpr SlotRule rules[] = {
     HOOK(clCreateCommandQueue, Create<CommandQueue>),
     HOOK(clCreateCommandQueueWithProperties, Create<CommandQueue>),
     HOOK(clRetainCommandQueue, Retain),
-    HOOK(clReleaseCommandQueue, Release),
+    HOOK(clReleaseCommandQueue, ReleaseQueue),
     HOOK(clSetCommandQueueProperty, Via<set_command_queue_property>),
     HOOK(clFinish, Fallible<Via<finish>>),
     HOOK(clFlush, Fallible<Via<flush>>),
@@ -90,6 +92,7 @@ constexpr SlotRule rules[] = {
     HOOK(clCreateFromEGLImageKHR, Create<InContext<ObjectType::image>>),
     HOOK(clRetainMemObject, Retain),
     HOOK(clReleaseMemObject, FrequentRelease),
+    HOOK(clSetMemObjectDestructorCallback, Via<set_memory_destructor_callback>),
     HOOK(clSVMAlloc, Create<Svm>),
     HOOK(clSVMFree, Free<ObjectType::svm>),
 
@@ -145,16 +148,16 @@ constexpr SlotRule rules[] = {
     HOOK(clEnqueueCopyBufferToImage, Enqueue<>),
     HOOK(clEnqueueFillBuffer, Enqueue<>),
     HOOK(clEnqueueFillImage, Enqueue<>),
-    HOOK(clEnqueueSVMMemFill, Enqueue<1>),
+    HOOK(clEnqueueSVMMemFill, Sharing<1>),
     HOOK(clEnqueueMigrateMemObjects, Enqueue<>),
     HOOK(clEnqueueSVMMigrateMem, Enqueue<1>),
     HOOK(clEnqueueNDRangeKernel, Frequent<Launch>),
     HOOK(clEnqueueTask, Launch),
-    HOOK(clEnqueueNativeKernel, Enqueue<>),
+    HOOK(clEnqueueNativeKernel, Sharing<>),
     HOOK(clEnqueueAcquireGLObjects, Enqueue<>),
     HOOK(clEnqueueAcquireEGLObjectsKHR, Enqueue<>),
-    HOOK(clEnqueueReleaseGLObjects, Cleanup),
-    HOOK(clEnqueueReleaseEGLObjectsKHR, Cleanup),
+    HOOK(clEnqueueReleaseGLObjects, HandBack),
+    HOOK(clEnqueueReleaseEGLObjectsKHR, HandBack),
     HOOK(clEnqueueUnmapMemObject, Unmap),
     HOOK(clEnqueueSVMUnmap, UnmapSvm),
     HOOK(clEnqueueSVMFree, EnqueueSvmFree),
@@ -181,7 +184,6 @@ constexpr SlotRule rules[] = {
     HOOK(clGetProgramBuildInfo, Use),
     HOOK(clGetGLObjectInfo, Use),
     HOOK(clGetGLTextureInfo, Use),
-    HOOK(clSetMemObjectDestructorCallback, Use),
     HOOK(clGetKernelArgInfo, Use),
     HOOK(clGetPipeInfo, Use),
     HOOK(clSetKernelExecInfo, Fallible<Use>),
@@ -190,7 +192,6 @@ constexpr SlotRule rules[] = {
     HOOK(clSetDefaultDeviceCommandQueue, Use),
     HOOK(clSetProgramReleaseCallback, Use),
     HOOK(clSetProgramSpecializationConstant, Use),
-    HOOK(clSetContextDestructorCallback, Use),
     HOOK(clGetKernelWorkGroupInfo, WithOptionalDevice<Use>),
     HOOK(clGetKernelSubGroupInfo, WithOptionalDevice<Use>),
     HOOK(clGetKernelSubGroupInfoKHR, WithOptionalDevice<Use>),

@@ -88,10 +88,16 @@ struct CommandQueue {
   }
 };
 
+inline void note_host_pointer(const Creation& creation, cl_mem made, cl_mem_flags flags,
+                              const void* host) {
+  if (host != nullptr && (flags & CL_MEM_USE_HOST_PTR) != 0) creation.over_host_memory(made, host);
+}
+
 struct Buffer {
-  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags,
-                   size_t bytes, void*, cl_int*) {
+  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags flags,
+                   size_t bytes, void* host, cl_int*) {
     creation.object(handle(made), handle(context), bytes);
+    note_host_pointer(creation, made, flags, host);
   }
   static void note(const Creation& creation, cl_mem made, cl_context context,
                    const cl_mem_properties*, auto... rest) {
@@ -121,9 +127,10 @@ struct SubBuffer {
 };
 
 struct Image {
-  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags,
-                   const cl_image_format*, const cl_image_desc* description, void*, cl_int*) {
+  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags flags,
+                   const cl_image_format*, const cl_image_desc* description, void* host, cl_int*) {
     creation.image(made, context, description != nullptr ? description->buffer : nullptr);
+    note_host_pointer(creation, made, flags, host);
   }
   static void note(const Creation& creation, cl_mem made, cl_context context,
                    const cl_mem_properties*, auto... rest) {
@@ -139,8 +146,10 @@ struct Image {
 };
 
 struct LegacyImage {
-  static void note(const Creation& creation, cl_mem made, cl_context context, auto...) {
+  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags flags,
+                   auto... rest) {
     creation.image(made, context, nullptr);
+    note_host_pointer(creation, made, flags, std::get<void*>(std::tuple(rest...)));
   }
   // A 3D image has a depth and two pitches after its height, and a 2D image only one pitch.
   static Request request(cl_context, cl_mem_flags, const cl_image_format* format, size_t width,
@@ -350,6 +359,14 @@ using Retain = Counting<+1, RetainAfresh>;
 using Release = Counting<-1, ReleaseAfresh>;
 using FrequentRelease = Counting<-1, FrequentReleaseAfresh>;
 
+// Every release of a queue flushes it, and not only the last.
+struct ReleaseQueue : Release {
+  static cl_int call(const char* name, auto forward, cl_command_queue queue) {
+    note_implied_flush(queue);
+    return Release::call(name, forward, queue);
+  }
+};
+
 // The pointer is the last argument. `waits` says that the driver lets commands finish first.
 template <ObjectType type, bool waits = false>
 struct Free {
@@ -363,7 +380,8 @@ struct Free {
       if (pointer != nullptr) checks.use(handle(context));
       if (!waits) checks.not_in_use(pointer);
     });
-    if (waits && refusal == CL_SUCCESS) note_blocking_free(pointer);
+    BlockingCall blocking;
+    if (waits && refusal == CL_SUCCESS) note_blocking_free(name, pointer, blocking);
     // A free that is blocked still counts, or the one fault would be a leak as well.
     const PendingRelease release(name, {pointer, type});
     const cl_int error = std::min(refusal, release.refusal());

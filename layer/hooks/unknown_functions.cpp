@@ -25,7 +25,6 @@ bool enqueues(std::string_view name) { return name.starts_with("clEnqueue"); }
 
 void note_gap(std::string_view name) {
   (enqueues(name) ? unseen.events : unseen.objects) = true;
-  if (current_recorder() == nullptr) open_ledger_if_forked();
   record([&](Recorder& recorder) {
     const Index text = recorder.names.intern(name);
     for (Index& index : recorder.ledger.header().unknown_extensions) {
@@ -42,6 +41,8 @@ struct Stubs {
   template <std::size_t index>
   static std::uintptr_t CL_API_CALL stub(Words... words) {
     const UnknownFunction& function = *unknown_functions[index].load();
+    if (current_recorder() == nullptr)
+      open_ledger_if_forked(function.name.c_str(), CLLEAK_THIS_FRAME);
     note_gap(function.name);
     const auto result = reinterpret_cast<std::uintptr_t (*)(Words...)>(function.address)(words...);
     // A tail call would write those words back, and some of them are the caller's variables.

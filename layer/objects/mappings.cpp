@@ -11,6 +11,10 @@ using ledger::StackRecord;
 void Mappings::open(Identity object, const void* pointer, Index stack, std::uint64_t bytes) {
   const std::lock_guard lock(mutex_);
   any_ = true;
+  // The driver has used that memory again, so the pointer is good.
+  std::erase_if(dangling_, [&](const Dangling& old) {
+    return old.range.overlaps(AddressRange::at_most(pointer, bytes));
+  });
   std::vector<Alike>& here = open_[{object.call_number, reinterpret_cast<std::uintptr_t>(pointer)}];
   // SVM has no map count: one unmap ends any number of maps.
   if (ledger::is_allocation(object.handle.type) && !here.empty()) return;
@@ -38,15 +42,42 @@ void Mappings::close(Identity object, const void* pointer) {
   any_ = !open_.empty();
 }
 
-CLLEAK_SIDE_PATH void Mappings::abandon_open(std::uint64_t call_number) {
+AddressRange Mappings::range_of(Identity object, const void* pointer) {
   const std::lock_guard lock(mutex_);
-  for (auto here = open_.lower_bound({call_number, 0});
-       here != open_.end() && here->first.first == call_number; here = open_.erase(here)) {
+  const auto found = open_.find({object.call_number, reinterpret_cast<std::uintptr_t>(pointer)});
+  if (found == open_.end()) return AddressRange::at_most(pointer, 0);
+  return AddressRange::at_most(pointer, std::ranges::max(found->second, {}, &Alike::bytes).bytes);
+}
+
+void Mappings::add_dangling(const Dangling& pointer) {
+  constexpr std::size_t most = 64;
+  if (dangling_.size() == most) dangling_.pop_back();
+  dangling_.push_front(pointer);
+  any_dangling_ = true;
+}
+
+void Mappings::abandon(const ledger::ObjectRecord& object, bool owns_memory) {
+  const std::lock_guard lock(mutex_);
+  for (auto here = open_.lower_bound({object.call_number, 0});
+       here != open_.end() && here->first.first == object.call_number; here = open_.erase(here)) {
+    const std::uintptr_t address = here->first.second;
     for (const Alike& alike : here->second) {
-      ledger::Amount& abandoned = ledger_.at<StackRecord>(alike.stack).abandoned_mappings;
-      abandoned = {abandoned.count + alike.count, abandoned.bytes + alike.count * alike.bytes};
+      auto& stack = ledger_.at<StackRecord>(alike.stack);
+      stack.abandoned_mappings += {alike.count, alike.count * alike.bytes};
+      stack.abandoned_by = object.last_release;
+      if (!owns_memory) continue;
+      // Of an image, only the first byte is known to be mapped.
+      const AddressRange range{address, address + std::max<std::uint64_t>(alike.bytes, 1)};
+      add_dangling({range, object.type, object.stack, alike.stack, object.last_release});
     }
   }
+}
+
+CLLEAK_SIDE_PATH std::optional<Mappings::Dangling> Mappings::dangling_at(std::uintptr_t address) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find_if(
+      dangling_, [&](const Dangling& pointer) { return pointer.range.contains(address); });
+  return found != dangling_.end() ? std::optional(*found) : std::nullopt;
 }
 
 }  // namespace clleak::layer

@@ -2,11 +2,14 @@
 
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "common/platform/address_range.hpp"
 #include "common/platform/short_lock.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/objects/handle.hpp"
@@ -20,13 +23,27 @@ class Mappings {
 
   void open(Identity object, const void* pointer, Index stack, std::uint64_t bytes);
   void close(Identity object, const void* pointer);
-  // The object is gone, so those that it still has stay open for good.
-  void abandon(std::uint64_t call_number) {
-    if (any_.load(std::memory_order_relaxed)) abandon_open(call_number);
-  }
+  // The most that the pointer may cover.
+  AddressRange range_of(Identity object, const void* pointer);
+
+  [[nodiscard]] bool any() const { return any_.load(std::memory_order_relaxed); }
+  // The object is gone, so those that it still has stay open for good. If the memory was the
+  // object's own, the pointers now dangle.
+  void abandon(const ledger::ObjectRecord& object, bool owns_memory);
+
+  struct Dangling {
+    AddressRange range;
+    ledger::ObjectType type;
+    // Stacks:
+    Index created;
+    Index mapped;
+    Index released;
+  };
+  [[nodiscard]] bool any_dangling() const { return any_dangling_.load(std::memory_order_relaxed); }
+  std::optional<Dangling> dangling_at(std::uintptr_t address);
 
  private:
-  void abandon_open(std::uint64_t call_number);
+  void add_dangling(const Dangling& pointer);
 
   // Mappings of one size from one stack.
   struct Alike {
@@ -37,7 +54,9 @@ class Mappings {
 
   LedgerWriter& ledger_;
   std::atomic<bool> any_ = false;
+  std::atomic<bool> any_dangling_ = false;
   Mutex mutex_;
+  std::deque<Dangling> dangling_;  // the latest few
   // By the object's call number and the address. The newest is last, and an unmap closes that one.
   std::map<std::pair<std::uint64_t, std::uintptr_t>, std::vector<Alike>> open_;
 };

@@ -137,6 +137,7 @@ void finish_ledger(int program_status) {
     // A signal handler has interrupted a call that holds a lock. The verdict needs neither.
   }
   recorder->ledger.header().exit_status = program_status;
+  recorder->ledger.header().exit_time = wall_clock_nanoseconds();
   std::atomic_ref(recorder->ledger.header().exited).store(1);
 }
 
@@ -208,14 +209,22 @@ void schedule_last_exit_hook() {
   if (process != nullptr) call_at_exit(last_exit_hook);
 }
 
-CLLEAK_RARE_PATH void open_ledger_if_forked() noexcept {
+CLLEAK_RARE_PATH void open_ledger_if_forked(const char* call, std::uintptr_t frame) noexcept {
   if (process == nullptr || !process->forked_without_ledger) return;
   const KeepErrno keep_errno;
-  on_side_stack([] {
+  bool is_first_call = false;
+  on_side_stack([&] {
     const std::lock_guard lock(process->opening);
     if (!process->forked_without_ledger) return;
     open_ledger(true);
     process->forked_without_ledger = false;
+    is_first_call = true;
+  });
+  if (!is_first_call) return;
+  record([&](Recorder& recorder) {
+    const Index stack = recorder.stacks.capture_known(frame, call, ObjectType::link).stack;
+    const auto misuse = plain_misuse(ledger::Misuse::use_after_fork, stack, ObjectType::context);
+    on_side_stack([&] { recorder.misuses.add(call, misuse, 0); });
   });
 }
 

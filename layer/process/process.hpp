@@ -17,9 +17,9 @@ void start_process();
 // other libraries.
 void schedule_last_exit_hook();
 
-// A forked child records nothing until it creates an object of its own. Call it if there is no
-// recorder.
-void open_ledger_if_forked() noexcept;
+// A forked child records nothing until it creates or enqueues, and that call is a finding. Call it
+// there if there is no recorder. `frame` is as for Stacks::capture_known.
+void open_ledger_if_forked(const char* call, std::uintptr_t frame) noexcept;
 
 namespace detail {
 // Null if there is no ledger, and after the last exit hook. The object is never destroyed, since
@@ -57,6 +57,14 @@ void record(Work&& work) noexcept {
 // learned before that means nothing in the child's ledger.
 class CallRecorder {
  public:
+  // For a call that creates or enqueues.
+  static CallRecorder even_after_fork(const char* call, std::uintptr_t frame) {
+    if (const CallRecorder usual; usual.recorder_ != nullptr) [[likely]]
+      return usual;
+    open_ledger_if_forked(call, frame);
+    return {};
+  }
+
   template <class Work>
   void operator()(Work&& work) const noexcept {
     record([&](Recorder& recorder) {

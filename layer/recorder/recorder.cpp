@@ -18,6 +18,8 @@ CLLEAK_HOT_PATH void Recorder::forget(const ObjectRecord& object) {
 
 CLLEAK_SIDE_PATH void Recorder::forget_other(const ObjectRecord& object) {
   if (object.type == ObjectType::queue) {
+    host_transfers.forget_queue(object.companion);
+    unflushed_waits.forget_queue(object.companion);
     commands.close_queue(object.companion);
   } else if (object.type == ObjectType::command_buffer) {
     command_buffer_queues.take(object.call_number);
@@ -37,7 +39,7 @@ CLLEAK_SIDE_PATH void Recorder::forget_other(const ObjectRecord& object) {
 
 void Recorder::forget_memory(const ObjectRecord& object) {
   if (object.was_bound != 0) last_releases.write(object.call_number, object.last_release);
-  mappings.abandon(object.call_number);
+  if (mappings.any() || host_buffers.any()) forget_host_pointers(object);
   // A driver is right to keep what is still mapped.
   const bool should_be_destroyed = object.watched != 0 && object.mappings == 0;
   auto& stack = ledger.at<ledger::StackRecord>(object.stack);
@@ -45,6 +47,20 @@ void Recorder::forget_memory(const ObjectRecord& object) {
   if (object.last_command)
     return forget_used_memory(object, should_be_destroyed ? &stack.idle : nullptr);
   if (should_be_destroyed) live_counts::count_idle(stack, object.bytes);
+}
+
+CLLEAK_SIDE_PATH void Recorder::forget_host_pointers(const ObjectRecord& object) {
+  // A mapping of a sub-buffer or a view points into its parent, and one of SVM is the allocation
+  // itself, whose use after a free is another matter.
+  bool owns_memory = ledger::is_memory_object(object.type) && object.bytes != 0;
+  if (host_buffers.any()) {
+    if (const std::optional<AddressRange> range = host_buffers.used_range_of(object.call_number)) {
+      host_transfers.excuse(*range, memory_users.in_flight(object));
+      owns_memory = false;
+    }
+    host_buffers.remove(object.call_number);
+  }
+  if (mappings.any()) mappings.abandon(object, owns_memory);
 }
 
 CLLEAK_SIDE_PATH void Recorder::forget_used_memory(const ObjectRecord& object,

@@ -4,7 +4,9 @@
 #include <string>
 
 #include "common/options/options.hpp"
+#include "layer/commands/blocking_calls.hpp"
 #include "layer/commands/commands.hpp"
+#include "layer/commands/host_transfers.hpp"
 #include "layer/commands/memory_users.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
@@ -50,10 +52,20 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   Failures failures{ledger, live_memory, warnings};
   Builds builds;
   const OnMisuse on_misuse;
-  MemoryUsers memory_users{objects, commands};
+  HostBuffers host_buffers{objects, misuses};
+  MemoryUsers memory_users{objects, commands, host_buffers};
+  HostTransfers host_transfers{commands, host_buffers, misuses};
+  UnflushedWaits unflushed_waits{commands, misuses};
+  BlockingCalls blocking_calls{ledger, commands, unflushed_waits};
   History history{ledger, memory, live_memory, commands, warnings};
   // See calls/destruction.hpp.
   std::atomic<bool> destructor_callbacks_may_wait = false;
+
+  // Call it before the program regains control.
+  void program_waited_for(CommandId id, Outcome outcome) {
+    commands.program_waited_for(id, outcome);
+    host_transfers.settle();
+  }
 
   // Neither the program nor another object has a way to it any more.
   void forget(const ObjectRecord& object);
@@ -61,6 +73,7 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
  private:
   void forget_other(const ObjectRecord& object);
   void forget_memory(const ObjectRecord& object);
+  void forget_host_pointers(const ObjectRecord& object);
   void forget_used_memory(const ObjectRecord& object, ledger::Amount* idle);
 };
 

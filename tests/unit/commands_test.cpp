@@ -69,7 +69,7 @@ class Model {
 struct Queues : Recording {
   Commands& commands = recorder->commands;
 
-  [[nodiscard]] CommandId enqueue(Index index, std::vector<CommandId> waits = {},
+  [[nodiscard]] CommandId enqueue(Index index, const std::vector<CommandId>& waits = {},
                                   CommandRole role = CommandRole::work, bool has_event = true,
                                   Index stack = 0) const {
     Queue& queue = *commands.queue(index);
@@ -78,8 +78,8 @@ struct Queues : Recording {
                        .role = role,
                        .has_own_news = has_event,
                        .has_wait_list = has_list,
-                       .waits = std::move(waits),
                        .position = queue.position()};
+    for (const CommandId wait : waits) command.waits.push_back({wait, stack});
     return queue.add(command);
   }
 

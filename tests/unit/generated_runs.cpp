@@ -125,7 +125,7 @@ class ProcessGenerator {
       load.enqueued += site.enqueued;
       snapshot_.user_event_waits.push_back({1, queue.index, add_stack("clCreateUserEvent"),
                                             site.stack, site.stack, 1,
-                                            load.enqueued - site.enqueued, 1, 0, 0});
+                                            load.enqueued - site.enqueued, 1, 0, 0, 0});
     }
     load.depth.now = load.enqueued;
     load.depth.current = {load.enqueued, load.enqueued, 0};

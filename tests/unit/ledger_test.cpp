@@ -49,8 +49,9 @@ std::string write_sample(Recording& recording) {
   recorder.misuses.add(create, misuse, 1);
   const CommandId user_event = CommandId::for_user_event(1);
   recorder.commands.all().user_events.expect(user_event, fake_address(9), stack);
-  NewCommand command{.stack = stack, .kernel_name = name, .waits = {user_event}};
+  NewCommand command{.stack = stack, .kernel_name = name, .waits = {{user_event, stack}}};
   recorder.commands.queue(recorder.commands.open_queue(stack, true))->add(command);
+  recorder.blocking_calls.enter({.stack = stack, .own_waits = {{{user_event, stack}}}}, 0);
   recorder.history.count_call();
   std::string path = recorder.ledger.path();
   recording.recorder.reset();

@@ -54,6 +54,7 @@ void add_evidence(Evidence& sum, const Evidence& more) {
   sum.bytes += more.bytes;
   add_figures(sum.figures, more.figures);
   sum.trend = std::max(sum.trend, more.trend);
+  if (!sum.reason) sum.reason = more.reason;
   add_missing(sum.kernels, more.kernels);
   append(sum.calls, more.calls);
   append(sum.names, more.names);
@@ -89,10 +90,12 @@ void add_path(Related& sum, const Related& more) {
 
 std::vector<Related> summed_by(std::vector<Related> related, const std::string& site,
                                std::string (*key_of)(const Related&)) {
-  std::map<std::tuple<OpenEnum<Role>, std::string, std::optional<Object>, std::string>, Related>
-      sums;
+  using Key =
+      std::tuple<OpenEnum<Role>, std::string, std::optional<Object>, std::string, std::uint32_t>;
+  std::map<Key, Related> sums;
   for (Related& path : related) {
-    const auto [sum, is_new] = sums.try_emplace({path.role, key_of(path), path.object, path.error});
+    const auto [sum, is_new] =
+        sums.try_emplace({path.role, key_of(path), path.object, path.error, path.step});
     is_new ? void(sum->second = std::move(path)) : add_path(sum->second, path);
   }
   related.clear();
@@ -102,8 +105,9 @@ std::vector<Related> summed_by(std::vector<Related> related, const std::string& 
       !related.empty() && related.front().role == Role::path ? Role::path : Role::enqueued;
   std::stable_sort(related.begin(), related.end(), [&](const Related& one, const Related& other) {
     const bool by_bytes = one.role == Role::live;
-    return std::tuple(one.role != main_role, one.role, by_bytes ? other.bytes : 0, other.count) <
-           std::tuple(other.role != main_role, other.role, by_bytes ? one.bytes : 0, one.count);
+    return std::tuple(one.role != main_role, one.role, one.step, by_bytes ? other.bytes : 0,
+                      other.count) < std::tuple(other.role != main_role, other.role, other.step,
+                                                by_bytes ? one.bytes : 0, one.count);
   });
   // The busiest site comes first even if its commands are spread over several paths.
   const auto first = std::find_if(related.begin(), related.end(), [&](const Related& path) {

@@ -6,20 +6,34 @@
 namespace clleak {
 namespace {
 
+using ledger::Misuse;
+
+// What `cause` and `step_between` are to the finding.
+std::pair<Role, Role> roles_in(const ledger::MisuseRecord& misuse) {
+  if (misuse.kind == Misuse::unflushed_wait) return {Role::enqueued, Role::waited};
+  const bool is_about_command =
+      misuse.kind == Misuse::freed_in_use || misuse.reason == Reason::read_again;
+  return {is_about_command ? Role::enqueued : Role::released, Role::mapped};
+}
+
 Part part_of_misuse(const Audit& audit, std::size_t process, const ledger::MisuseRecord& misuse) {
   Part part = part_of(audit, process, misuse.stack, misuse.objects, misuse.kernel_name);
-  part.expected = misuse.expected;
-  part.route = misuse.route;
-  part.figures = {{Figure::calls, misuse.times}, {Figure::index, misuse.position}};
+  if (misuse.kind <= Misuse::null_handle) {  // the others are about no handle
+    part.expected = misuse.expected;
+    part.route = misuse.route;
+    part.figures = {{Figure::calls, misuse.times}, {Figure::index, misuse.position}};
+  }
+  if (misuse.reason != Reason::none) part.reason = misuse.reason;
   if (misuse.blocked != 0) part.figures[Figure::blocked] = 1;
   if (misuse.name != 0) part.names = {audit.snapshots[process].names.at(misuse.name)};
+  if (misuse.proof != ledger::Proof::none)
+    part.figures[Figure::waits_for_user_event] = misuse.proof == ledger::Proof::user_event ? 1 : 0;
 
-  const bool in_use = misuse.kind == ledger::Misuse::freed_in_use;
-  if (in_use) part.figures[Figure::waits_for_user_event] = misuse.waits_for_user_event;
   const ledger::Amount objects{misuse.objects.count, 0};
+  const auto [cause_role, between_role] = roles_in(misuse);
   add_related(part, path_of(audit, Role::created, process, misuse.created, objects));
-  const Related cause =
-      path_of(audit, in_use ? Role::enqueued : Role::released, process, misuse.cause, objects);
+  add_related(part, path_of(audit, between_role, process, misuse.step_between, objects));
+  const Related cause = path_of(audit, cause_role, process, misuse.cause, objects);
   add_related(part, cause);
   // Had that been a release of another type of object, the stale handle would be a wrong-type.
   const Related earlier =

@@ -1,4 +1,4 @@
-// freed-in-use: SVM or USM freed while a command that names it is proven unfinished.
+// freed-in-use: SVM or USM freed while a command that names it has not been waited for.
 #include <fmt/format.h>
 
 #include "tools/cli/evidence/misuse_sites.hpp"
@@ -8,7 +8,13 @@
 namespace clleak::kinds::freed_in_use {
 
 std::vector<Finding> find(const Audit& audit) {
-  return find_misuse(audit, ledger::Misuse::freed_in_use, Kind::freed_in_use);
+  std::vector<Finding> findings =
+      find_misuse(audit, ledger::Misuse::freed_in_use, Kind::freed_in_use);
+  // Either value of that figure is a proof that the command had not finished.
+  for (Finding& finding : findings) {
+    if (!finding.has(Figure::waits_for_user_event)) finding.severity = Severity::warning;
+  }
+  return findings;
 }
 
 Explanation explain(const Finding& finding) {
@@ -18,10 +24,19 @@ Explanation explain(const Finding& finding) {
                                     ? "the command waits for a user event that is still pending"
                                     : "the driver said that the command had not finished"});
   }
-  return {amount_of(finding) + " freed while still in use", details,
-          fmt::format(
-              "Wait for the command first, or use {}: this call frees at once.",
-              finding.object == ObjectType::svm ? "clEnqueueSVMFree" : "clMemBlockingFreeINTEL")};
+  const bool is_proven = finding.severity == Severity::error;
+  if (!is_proven) {
+    details.push_back({"why",
+                       "the command may have finished in this run, but a slower device would still "
+                       "need the memory"});
+  }
+  return {
+      amount_of(finding) + (is_proven ? " freed while still in use"
+                                      : " freed with no wait for a command that uses the memory"),
+      details,
+      fmt::format(
+          "Wait for the command first, or use {}: this call frees at once.",
+          finding.object == ObjectType::svm ? "clEnqueueSVMFree" : "clMemBlockingFreeINTEL")};
 }
 
 }  // namespace clleak::kinds::freed_in_use

@@ -65,6 +65,12 @@ void add_gaps(const Snapshot& snapshot, Report& report) {
                     "command from there",
                     process.pid, listed(snapshot.unknown_extensions)));
   }
+  if (snapshot.sample_error != 0) {
+    report.gaps.push_back(fmt::format(
+        "in process {}, the sources of non-blocking writes went unchecked: the system refused "
+        "process_vm_readv: {}",
+        process.pid, error_text(snapshot.sample_error)));
+  }
   // A worker that only listed the platforms and then called _exit has left nothing unchecked.
   const bool harmless = process.ended == Ending::no_exit_hook && process.objects == 0;
   if (process.ended != Ending::exit && !harmless) {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "tools/cli/evidence/creation_sites.hpp"
+#include "tools/cli/evidence/parts.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
@@ -32,6 +33,8 @@ std::vector<Finding> find(const Audit& whole) {
   const auto part_for = [&](const Creator& creator) {
     Part part = part_of(audit, creator, at_fault(audit, creator));
     part.figures[Figure::abandoned] = creator.counts->abandoned_mappings.count;
+    add_related(part, path_of(audit, Role::released, creator.process, creator.counts->abandoned_by,
+                              {creator.counts->abandoned_mappings.count, 0}));
     return part;
   };
   return findings_at(audit, sites_by_type(audit, type_of), Kind::open_mapping, Severity::error,

@@ -38,14 +38,17 @@ class Stall {
     if (wait.event != 0 && seen_events_.emplace(process, wait.event).second) events = 1;
     Part& part = parts_.emplace_back(part_of(audit, process, wait.created, {events, 0}));
     add_related(part, path_of(audit, Role::enqueued, process, wait.enqueued, {wait.waiters, 0}));
-    part.figures[Figure::commands] = wait.waiters;
+    // A follower may have several events ahead of it, so those are counted for its queue.
+    const std::uint64_t followers = std::min(wait.followers, wait.waiters);
+    part.figures[Figure::commands] = wait.waiters - followers;
     if (wait.event == 0) part.figures[Figure::aborted] = wait.waiters;
     if (fate != Fate::open)
       part.figures[fate == Fate::exited ? Figure::exited : Figure::event_released] = 1;
 
     Blocked& queue = by_queue_[{process, wait.queue}];
-    queue.waiters += wait.waiters;
-    if (const std::uint64_t behind = commands_behind(audit.snapshots[process], wait);
+    queue.waiters += wait.waiters - followers;
+    if (const std::uint64_t behind =
+            std::max(commands_behind(audit.snapshots[process], wait), wait.waiters);
         behind >= queue.behind) {
       queue.behind = behind;
       queue.foremost = parts_.size() - 1;
@@ -109,10 +112,12 @@ Explanation explain(const Finding& finding) {
     details.push_back({"aborted", "this driver gave up on " + counted(aborted, "command") +
                                       " at the release; others would wait for good"});
   }
-  return {fmt::format("{} held up by {} that the program {}",
+  const std::uint64_t queues = finding.figure(Figure::queues);
+  return {fmt::format("{}{} held up by {} that the program {}",
                       finding.has(Figure::commands)
                           ? counted(finding.figure(Figure::commands), "command")
                           : "commands",
+                      queues > 1 ? " on " + counted(queues, "queue") : "",
                       counted(finding.count, "user event"), state),
           details,
           "Call clSetUserEventStatus on every path, error paths too, before releasing the event."};

@@ -18,12 +18,15 @@
   FIGURE(burst_finished,          of_largest_part) \
   FIGURE(burst_nanoseconds,       of_largest_part) \
   FIGURE(calls,                   sum) \
+  FIGURE(chain_is_cut,            maximum) \
   FIGURE(commands,                sum) \
   FIGURE(context_released,        maximum) \
   FIGURE(contexts,                sum) \
   FIGURE(created,                 sum) \
   FIGURE(depth,                   sum) \
   FIGURE(device_memory,           of_largest_part) \
+  FIGURE(end_is_unknown,          maximum) \
+  FIGURE(ended,                   maximum) \
   FIGURE(enqueued,                sum) \
   FIGURE(enqueued_per_second,     of_largest_part) \
   FIGURE(event_released,          maximum) \
@@ -69,8 +72,9 @@
   FIGURE(unflushed_bytes,         maximum) \
   FIGURE(unwaited,                maximum) \
   FIGURE(waited_before_peak,      of_largest_part) \
+  FIGURE(waited_nanoseconds,      maximum) \
   FIGURE(waits,                   sum) \
-  FIGURE(waits_for_user_event,    of_largest_part)
+  FIGURE(waits_for_user_event,    maximum)
 // clang-format on
 
 namespace clleak {

@@ -34,12 +34,15 @@ enum class Role {
   live,
   failed,
   mismatched,
-  holder
+  holder,
+  mapped,
+  waited
 };
 template <>
 inline constexpr auto enum_names<Role> = name_list("path", "created", "enqueued", "suspect",
                                                    "retained", "released", "released-earlier",
-                                                   "live", "failed", "mismatched", "holder");
+                                                   "live", "failed", "mismatched", "holder",
+                                                   "mapped", "waited");
 
 // Of a leak, mildest first.
 enum class Trend { one_off, bounded, kept_leaking };
@@ -56,6 +59,12 @@ template <>
 inline constexpr auto enum_names<Route> = name_list("parameter", "list", "wait-list",
                                                     "kernel-argument");
 
+using ledger::Reason;
+template <>
+inline constexpr auto enum_names<Reason> = name_list("none", "changed", "changed-on-stack", "freed",
+                                                     "read-again", "overlap", "released-mapping",
+                                                     "user-event", "unflushed", "fork");
+
 using ledger::Measure;
 template <>
 inline constexpr auto enum_names<Measure> = name_list("commands", "bytes");
@@ -70,6 +79,7 @@ struct Related {
   std::vector<std::string> kernels{};
   std::optional<Object> object{};  // if it is not the finding's
   std::string error{};             // the name of the code with which the call failed
+  std::uint32_t step = 0;          // its place, from 1, in the chain from a wait to the cause
 
   // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Related&) const = default;
@@ -84,6 +94,7 @@ struct Evidence {
   std::optional<Object> expected;            // of a bad call: the type that it takes
   std::optional<OpenEnum<Route>> route;      // of a bad call: how the handle reached it
   std::optional<OpenEnum<Measure>> measure;  // of a backlog or growth: which threshold it passed
+  std::optional<OpenEnum<Reason>> reason;    // of host-memory, or of blocked if it has a cause
   std::string device;  // of a failed call: the name of the one whose limits it gives
   std::vector<std::string> calls;
   std::vector<std::string> kernels;

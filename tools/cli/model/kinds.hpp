@@ -16,6 +16,10 @@
   KIND(freed_in_use,       "freed-in-use",       exact,  invalid_write,   "Memory was freed while a command still needed it.") \
   KIND(leak,               "leak",               exact,  definitely_lost, "An object was never released.") \
   KIND(open_mapping,       "open-mapping",       exact,  definitely_lost, "Memory was mapped and never unmapped.") \
+  KIND(blocked,            "blocked",            varies, possibly_lost,   "A thread sits in a call that waits for commands.") \
+  KIND(use_after_fork,     "use-after-fork",     varies, possibly_lost,   "A forked child used the OpenCL that its parent had started.") \
+  KIND(unflushed_wait,     "unflushed-wait",     exact,  possibly_lost,   "A wait depended on a queue that was never flushed.") \
+  KIND(host_memory,        "host-memory",        varies, invalid_write,   "Host memory was changed, reused or shared while OpenCL needed it.") \
   KIND(backlog,            "backlog",            varies, possibly_lost,   "Unfinished work grew with no sign of a bound.") \
   KIND(stalled,            "stalled",            exact,  possibly_lost,   "Commands wait for a user event that was never set.") \
   KIND(out_of_memory,      "out-of-memory",      varies, possibly_lost,   "A call failed for lack of memory or resources.") \

@@ -192,11 +192,12 @@ Members take_into(Entry& cause, std::vector<Entry>& entries,
     return !taken.empty() && taken.back() == &entry.first();
   });
   cause.findings.insert(cause.findings.end(), taken.begin(), taken.end());
+  cause.has_consequences = cause.findings.size() > 1;
   return taken;
 }
 
 // Later failures, and what the error path left behind, are consequences of running out of memory.
-void take_consequences(Entry& cause, std::vector<Entry>& entries) {
+void take_consequences_of_failure(Entry& cause, std::vector<Entry>& entries) {
   const std::vector<std::size_t> processes = cause.first().processes;
   const Members later = take_into(cause, entries, [&](const Finding& finding) {
     return is_out_of_memory(finding) && !finding.error().empty() &&
@@ -219,26 +220,60 @@ void take_consequences(Entry& cause, std::vector<Entry>& entries) {
                                          counted(left.size(), name_of(left.front()->severity)))});
 }
 
-// Takes out each process's first failure for lack of memory, with its consequences.
-std::vector<Entry> take_out_of_memory(std::vector<Entry>& entries) {
+// A process that hangs has commands that are held up, and that it never gets to wait for.
+void take_consequences_of_hang(Entry& cause, std::vector<Entry>& entries) {
+  const Finding& hang = cause.first();
+  const std::vector<const Related*> events = hang.with_role(Role::created);
+  const auto is_about_its_event = [&](const Finding& stall) {
+    return std::ranges::any_of(events, [&](const Related* event) {
+      return path_key(event->stack) == path_key(stall.stack);
+    });
+  };
+  const Members taken = take_into(cause, entries, [&](const Finding& finding) {
+    const bool follows = finding.kind == Kind::unfinished_at_exit ||
+                         (finding.kind == Kind::stalled && finding.severity == Severity::note &&
+                          is_about_its_event(finding));
+    return follows && finding.change == hang.change &&
+           std::ranges::includes(hang.processes, finding.processes);
+  });
+  for (const Finding* finding : taken) {
+    cause.words.details.push_back(
+        {finding == taken.front() ? "behind" : "",
+         fmt::format("{} ({})", explain(*finding).summary, finding->kind.name())});
+  }
+}
+
+// Takes out the blocked threads, and each process's first failure for lack of memory, with
+// their consequences.
+std::vector<Entry> take_causes(std::vector<Entry>& entries) {
   const auto rest = std::stable_partition(entries.begin(), entries.end(), [](const Entry& entry) {
-    return is_out_of_memory(entry.first()) && entry.first().has(Figure::first);
+    const Finding& finding = entry.first();
+    return finding.kind == Kind::blocked ||
+           (is_out_of_memory(finding) && finding.has(Figure::first));
   });
   std::vector<Entry> causes(std::make_move_iterator(entries.begin()),
                             std::make_move_iterator(rest));
   entries.erase(entries.begin(), rest);
-  for (Entry& cause : causes) take_consequences(cause, entries);
+  for (Entry& cause : causes) {
+    if (is_out_of_memory(cause.first())) take_consequences_of_failure(cause, entries);
+    if (cause.first().reason) take_consequences_of_hang(cause, entries);
+  }
   return causes;
 }
 
 }  // namespace
 
+int lead_rank(const Finding& finding) {
+  if (finding.kind == Kind::blocked) return 0;
+  return is_out_of_memory(finding) ? 1 : 2;
+}
+
 std::vector<Entry> single_entries(const Report& report) {
   std::vector<Entry> entries;
   entries.reserve(report.findings.size());
   for (const Finding& finding : report.findings) entries.push_back({{&finding}, explain(finding)});
-  std::stable_partition(entries.begin(), entries.end(),
-                        [](const Entry& entry) { return is_out_of_memory(entry.first()); });
+  std::ranges::stable_sort(entries, {},
+                           [](const Entry& entry) { return lead_rank(entry.first()); });
   return entries;
 }
 
@@ -246,7 +281,7 @@ std::vector<Entry> folded_entries(const Report& report) {
   using Key = std::tuple<std::pair<Fold, std::string>, OpenEnum<Kind>, Severity,
                          std::optional<OpenEnum<Change>>, std::vector<std::size_t>>;
   std::vector<Entry> singles = single_entries(report);
-  std::vector<Entry> causes = take_out_of_memory(singles);
+  std::vector<Entry> causes = take_causes(singles);
   std::map<Key, Members> groups;
   std::vector<const std::pair<const Key, Members>*> group_of_each;
   for (const Entry& single : singles) {
@@ -272,7 +307,7 @@ std::vector<Entry> folded_entries(const Report& report) {
   }
   std::ranges::stable_sort(entries, {}, [](const Entry& entry) {
     const Finding& first = entry.first();
-    return std::tuple(!is_out_of_memory(first), first.severity, first.kind, is_one_off(first));
+    return std::tuple(lead_rank(first), first.severity, first.kind, is_one_off(first));
   });
   entries.insert(entries.begin(), causes.begin(), causes.end());
   return entries;

@@ -12,6 +12,7 @@ struct Entry {
   Explanation words;
   // Whether they are equals. Otherwise the first stands for all, and the words tell of the others.
   bool is_list = false;
+  bool has_consequences = false;  // the first is the cause of the others
 
   [[nodiscard]] const Finding& first() const { return *findings.front(); }
 };
@@ -20,7 +21,11 @@ struct Entry {
 // docs/views.md says what is folded.
 std::vector<Entry> folded_entries(const Report& report);
 
-// One for each finding, in the report's order, but with running out of memory first.
+// What has stopped the program leads the report, whatever its severity: first a thread that is
+// blocked, and then running out of memory. Lower comes first.
+int lead_rank(const Finding& finding);
+
+// One for each finding, in the report's order within each rank.
 std::vector<Entry> single_entries(const Report& report);
 
 }  // namespace clleak

@@ -24,7 +24,7 @@ nlohmann::json view_of(const Report& report, const Options& options, const std::
   for (const Entry& entry : folded_entries(report)) {
     nlohmann::json json = {{"summary", entry.words.summary}, {"advice", entry.words.advice}};
     // The page takes any other details from the findings themselves.
-    if (entry.first().kind == Kind::out_of_memory) {
+    if (entry.has_consequences || entry.first().kind == Kind::out_of_memory) {
       for (const Detail& detail : entry.words.details)
         json["details"].push_back({{"label", detail.label}, {"text", detail.text}});
     }

@@ -73,6 +73,7 @@ static void to_json(Json& json, const Related& related) {
   put_if_set(json, "kernels", related.kernels);
   put_if_set(json, "object", related.object);
   put_if_set(json, "error", related.error);
+  put_if_set(json, "step", related.step);
 }
 
 static void to_json(Json& json, const ObjectTotal& total) {
@@ -132,6 +133,7 @@ static Json part_to_json(const Part& part, const Evidence& finding) {
   put_if_own("expected", &Evidence::expected);
   put_if_own("route", &Evidence::route);
   put_if_own("measure", &Evidence::measure);
+  put_if_own("reason", &Evidence::reason);
   put_if_own("device", &Evidence::device);
   put_if_own("calls", &Evidence::calls);
   put_if_own("kernels", &Evidence::kernels);
@@ -164,6 +166,7 @@ static void to_json(Json& json, const Finding& finding) {
   put_if_set(json, "expected", finding.expected);
   put_if_set(json, "route", finding.route);
   put_if_set(json, "measure", finding.measure);
+  put_if_set(json, "reason", finding.reason);
   put_if_set(json, "error", finding.error());
   put_if_set(json, "device", finding.device);
   put_if_set(json, "change", finding.change);

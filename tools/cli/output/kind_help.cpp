@@ -24,6 +24,20 @@ KindHelp help_for(Kind kind) {
     case Kind::open_mapping:
       return {"The driver keeps the memory, and writes to the mapping may never reach the device.",
               "Unmap each mapped pointer before the object is released."};
+    case Kind::blocked:
+      return {"The program hangs there, unless another thread provides what it waits for.",
+              "Set the user event or flush the queue at the end of the chain."};
+    case Kind::use_after_fork:
+      return {"A driver's threads do not survive a fork, so the child may hang or fail.",
+              "Start workers with spawn or exec, or fork before the first OpenCL call."};
+    case Kind::unflushed_wait:
+      return {"On a driver that starts nothing before a flush, the wait never returns.",
+              "Call clFlush on the queue of each event that another queue waits for."};
+    case Kind::host_memory:
+      return {
+          "The device or the program may get wrong data, depending on the driver and on timing.",
+          "Leave the memory alone until the transfer has been waited for, or the object is "
+          "released."};
     case Kind::backlog:
       return {
           "Commands were enqueued faster than they finished, and each holds memory until it has "

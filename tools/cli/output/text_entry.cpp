@@ -71,6 +71,17 @@ std::string describe_member(const Finding& finding) {
   return text;
 }
 
+const char* label_of_creations(const Finding& finding) {
+  if (finding.kind == Kind::failed_call) return "context";
+  return finding.reason == Reason::overlap ? "other" : "created";
+}
+
+const char* label_of_enqueues(const Finding& finding) {
+  if (finding.kind == Kind::stalled) return "waiting";
+  if (finding.kind == Kind::unflushed_wait) return "needs";
+  return finding.kind == Kind::host_memory ? "earlier" : "used by";
+}
+
 }  // namespace
 
 std::string EntryWriter::rows_of(const Entry& entry) {
@@ -80,8 +91,7 @@ std::string EntryWriter::rows_of(const Entry& entry) {
     add_fix(entry);
     add_rows("from", callers_of(with_common_callers(entry.findings), most_callers));
   } else {
-    has_left_out_ =
-        has_left_out_ || (finding.kind == Kind::out_of_memory && entry.findings.size() > 1);
+    has_left_out_ = has_left_out_ || entry.has_consequences;
     if (!finding.stack.empty() || !finding.related.empty()) text_ += where(finding.stack);
     add_fix(entry);
     add_live(finding);
@@ -224,7 +234,9 @@ void EntryWriter::add_origin(const Finding& finding) {
 void EntryWriter::add_calls(std::string_view label, Paths paths, std::size_t callers,
                             bool with_source) {
   add_counted(label, paths, [&](const Related& path) {
-    Rows rows = {paint(path.call) + " in " + site(path.stack)};
+    const bool names_kernel = path.step != 0 && !path.kernels.empty();
+    Rows rows = {paint(path.call + (names_kernel ? " of " + listed(path.kernels) : "")) + " in " +
+                 site(path.stack)};
     if (const std::string source = source_of(path.stack); with_source && !source.empty())
       rows.push_back(source);
     for (std::size_t index = site_index(path.stack); options_.verbose && index-- > 0;)
@@ -235,7 +247,22 @@ void EntryWriter::add_calls(std::string_view label, Paths paths, std::size_t cal
   });
 }
 
+// What a blocked thread waits for. Each step needs the next, and the last is the cause if there is
+// one.
+void EntryWriter::add_chain(const Finding& finding) {
+  std::map<std::uint32_t, std::vector<const Related*>> steps;
+  for (const Related& path : finding.related) {
+    if (path.step != 0) steps[path.step].push_back(&path);
+  }
+  const bool ends_in_cause = finding.reason && finding.reason != Reason::fork;
+  for (const auto& [step, paths] : steps) {
+    const bool is_cause = ends_in_cause && step == steps.rbegin()->first;
+    add_calls(is_cause ? "cause" : "needs", paths, is_cause ? 2 : 1, is_cause);
+  }
+}
+
 void EntryWriter::add_related(const Finding& finding) {
+  if (finding.kind == Kind::blocked) return add_chain(finding);
   const auto enqueued = finding.with_role(Role::enqueued);
   const auto created = finding.with_role(Role::created);
   if (finding.with_role(Role::path).empty()) {  // it is about queues
@@ -245,10 +272,12 @@ void EntryWriter::add_related(const Finding& finding) {
     return;
   }
   constexpr std::size_t callers_of_a_cause = 2;
-  add_calls(finding.kind == Kind::failed_call ? "context" : "created", created, 1);
+  add_calls(label_of_creations(finding), created, 1);
+  add_calls("mapped", finding.with_role(Role::mapped), 1);
   add_calls("objects", finding.with_role(Role::mismatched), 1);
   add_calls("held by", finding.with_role(Role::holder), callers_of_a_cause);
-  add_calls(finding.kind == Kind::stalled ? "waiting" : "used by", enqueued, 1);
+  add_calls(label_of_enqueues(finding), enqueued, 1);
+  add_calls("wait", finding.with_role(Role::waited), 1);
   const auto suspects = finding.suspect_retains();
   add_calls("suspect", suspects, callers_of_a_cause, true);
   if (finding.with_role(Role::suspect).size() > suspects.size()) {

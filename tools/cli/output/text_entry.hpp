@@ -34,6 +34,7 @@ class EntryWriter : Painter {
   void add_paths(const Finding& finding);
   void add_origin(const Finding& finding);
   void add_related(const Finding& finding);
+  void add_chain(const Finding& finding);
   void add_live(const Finding& finding);
   void add_calls(std::string_view label, Paths paths, std::size_t callers,
                  bool with_source = false);

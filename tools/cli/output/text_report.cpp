@@ -15,9 +15,10 @@
 namespace clleak {
 namespace {
 
-// One line cannot show where two contexts were made.
+// One line cannot show what a thread waits for, or where two contexts were made.
 bool needs_rows(const Finding& note) {
-  return note.kind == Kind::failed_call && !note.with_role(Role::created).empty();
+  return note.kind == Kind::blocked ||
+         (note.kind == Kind::failed_call && !note.with_role(Role::created).empty());
 }
 
 class TextWriter : Painter {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "common/platform/clock.hpp"
 #include "common/platform/mappings.hpp"
 #include "common/text/strings.hpp"
 #include "tools/cli/read/build_id.hpp"
@@ -15,6 +16,7 @@
 namespace clleak {
 namespace {
 
+using ledger::BlockingCallRecord;
 using ledger::Column;
 using ledger::EnqueueSiteRecord;
 using ledger::FailureRecord;
@@ -41,6 +43,7 @@ class SnapshotBuilder {
     const auto retain_history =
         with_objects ? file_.read_table<RetainReleaseRecord>() : std::vector<RetainReleaseRecord>();
     if (with_objects) snapshot_.objects = file_.read_table<ObjectRecord>();
+    const auto blocking_calls = file_.read_table<BlockingCallRecord>();
     const auto misuses = file_.read_table<MisuseRecord>();
     const auto failures = file_.read_table<FailureRecord>();
     const auto samples = file_.read_table<SampleRecord>();
@@ -51,6 +54,7 @@ class SnapshotBuilder {
 
     check_objects();
     add_retain_history(retain_history);
+    add_blocking_calls(blocking_calls);
     add_misuses(misuses);
     add_failures(failures);
     add_last_arguments();
@@ -121,9 +125,11 @@ class SnapshotBuilder {
         add_frame(frame, raw);
       snapshot_.process.objects += stack.created.count;
     }
-    // A running process may have found one since the table's size was read.
+    // A running process may have named a newer stack since the table's size was read.
     for (RawStack& stack : snapshot_.stacks) {
-      if (stack.counts.context_holder >= stacks.size()) stack.counts.context_holder = 0;
+      for (Index* other : {&stack.counts.context_holder, &stack.counts.abandoned_by}) {
+        if (*other >= stacks.size()) *other = 0;
+      }
     }
   }
 
@@ -154,15 +160,32 @@ class SnapshotBuilder {
     });
   }
 
+  void add_blocking_calls(const std::vector<BlockingCallRecord>& calls) {
+    for (const BlockingCallRecord& call : calls) {
+      if (!in_use(call.sequence)) continue;
+      file_.require(call.reason <= ledger::Reason::fork, "a wait has no known cause");
+      check_type(call.type);
+      check_origin(call.stack, 0);
+      for (const auto& command : {call.awaited, call.cause})
+        check_origin(command.stack, command.kernel_name);
+      for (const auto& command : call.chain) check_origin(command.stack, command.kernel_name);
+      snapshot_.blocking_calls.push_back(call);
+    }
+  }
+
   void add_misuses(const std::vector<MisuseRecord>& misuses) {
     for (const MisuseRecord& misuse : misuses) {
       if (!in_use(misuse.sequence)) continue;
-      file_.require(misuse.kind <= ledger::Misuse::null_handle &&
+      // Another thread has flushed the queue after all.
+      if (misuse.kind == ledger::Misuse::unflushed_wait && misuse.times == 0) continue;
+      file_.require(misuse.kind <= ledger::Misuse::host_memory &&
+                        misuse.reason <= ledger::Reason::fork &&
                         misuse.route <= ledger::Route::kernel_argument,
                     "a misuse has no known kind");
       check_type(misuse.type);
       check_type(misuse.expected);
-      for (const Index stack : {misuse.stack, misuse.created, misuse.cause, misuse.earlier_release})
+      for (const Index stack : {misuse.stack, misuse.created, misuse.cause, misuse.earlier_release,
+                                misuse.step_between})
         check_origin(stack, misuse.kernel_name);
       check_origin(0, misuse.name);
       snapshot_.misuses.push_back(misuse);
@@ -268,6 +291,10 @@ class SnapshotBuilder {
       process.ended = Ending::exit;
       process.status = header_.exit_status;
     }
+    snapshot_.alive_until = header_.exited != 0 ? header_.exit_time : read_at_;
+    snapshot_.end_is_unknown = process.ended == Ending::no_exit_hook;
+    snapshot_.forked = header_.forked != 0;
+    snapshot_.sample_error = header_.sample_error;
     const auto limit = [](std::uint64_t value) {
       return value != ledger::no_limit ? std::optional(value) : std::nullopt;
     };
@@ -296,6 +323,8 @@ class SnapshotBuilder {
   // Copied first, so the tables have all that it names, and a process that exits meanwhile counts
   // as running.
   const Header header_;
+  // Likewise, so that a call which ends while the tables are read does not seem to last longer.
+  const std::int64_t read_at_ = wall_clock_nanoseconds();
   std::vector<TextByte> text_;
   mutable std::uint64_t text_copied_ = 0;
   Snapshot snapshot_;

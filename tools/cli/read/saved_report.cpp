@@ -132,6 +132,7 @@ static void from_json(const Json& json, Related& related) {
   get_if_present(json, "kernels", related.kernels);
   get_if_present(json, "object", related.object);
   get_if_present(json, "error", related.error);
+  get_if_present(json, "step", related.step);
 }
 
 static void from_json(const Json& json, ObjectTotal& total) {
@@ -184,6 +185,7 @@ static void read_evidence(const Json& json, Evidence& evidence) {
   get_if_present(json, "expected", evidence.expected);
   get_if_present(json, "route", evidence.route);
   get_if_present(json, "measure", evidence.measure);
+  get_if_present(json, "reason", evidence.reason);
   get_if_present(json, "device", evidence.device);
   get_if_present(json, "calls", evidence.calls);
   get_if_present(json, "kernels", evidence.kernels);

@@ -53,8 +53,14 @@ struct Snapshot {
   std::uint64_t calls = 0;
   bool audited = false;  // it created a context, or objects in the one that it inherited
   std::array<std::uint64_t, ledger::loss_count> lost{};
-  int growth_error = 0;  // see ledger::Header for these two
+  int growth_error = 0;  // see ledger::Header for these four
   bool interrupted = false;
+  int sample_error = 0;
+  bool forked = false;
+  // By the wall clock, when the process was last alive. A signal leaves no trace of its time, so
+  // unless the wrapper has seen the process go, this is only when the ledger was read.
+  std::int64_t alive_until = 0;
+  bool end_is_unknown = false;
 
   std::vector<Module> modules;
   std::vector<RawStack> stacks;
@@ -64,6 +70,7 @@ struct Snapshot {
   std::vector<ledger::UserEventWaitRecord> user_event_waits;
   std::vector<ledger::RetainReleaseRecord>
       retain_history;  // of referenced objects, by object and stack
+  std::vector<ledger::BlockingCallRecord> blocking_calls;
   std::vector<ledger::MisuseRecord> misuses;
   std::vector<ledger::FailureRecord> failures;  // oldest first
   ledger::MemoryPeak peak{};

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "common/ledger/folder.hpp"
+#include "common/platform/clock.hpp"
 #include "common/platform/processes.hpp"
 #include "common/platform/sockets.hpp"
 #include "tools/cli/read/ledger_files.hpp"
@@ -70,12 +72,14 @@ bool RunFolder::take_notices() {
 void RunFolder::pack_ended(const std::function<void(const std::string&)>& before_packing) {
   // Most runs have fewer, and are spared the work.
   constexpr std::size_t least_to_pack = 3;
-  if (open_.size() < least_to_pack) return;
+  const bool packs = open_.size() >= least_to_pack;
   std::erase_if(open_, [&](const std::string& ledger) {
     // It is made first, and gets its lock before its size.
     const std::optional<FileStatus> status = file_status(ledger);
     if (status && (status->size == 0 || is_locked(open_file(ledger, OpenFor::reading))))
       return false;
+    ended_at_.try_emplace(ledger, wall_clock_nanoseconds());
+    if (!packs) return false;
     before_packing(ledger);
     pack_ledger(ledger);
     return true;
@@ -86,7 +90,9 @@ std::vector<Snapshot> RunFolder::collect(RunExtras& extras) {
   std::vector<Snapshot> snapshots;
   for (const std::string& path : ledgers_in(path_)) {
     try {
-      snapshots.push_back(read_ledger(path));
+      Snapshot& snapshot = snapshots.emplace_back(read_ledger(path));
+      if (std::exchange(snapshot.end_is_unknown, false) && ended_at_.contains(path))
+        snapshot.alive_until = ended_at_.at(path);
     } catch (const std::runtime_error& problem) {
       Snapshot& unread = snapshots.emplace_back();
       unread.process.pid = pid_of_ledger(path);

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -56,6 +57,7 @@ class RunFolder {
   std::vector<Notice> unrecorded_;
   std::set<std::string> known_;  // every file that a process has made here
   std::set<std::string> open_;
+  std::map<std::string, std::int64_t> ended_at_;  // by the wall clock, when each was first seen so
   std::chrono::steady_clock::time_point last_look_ = std::chrono::steady_clock::now();
   std::vector<std::string> reported_;
 };

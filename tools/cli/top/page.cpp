@@ -6,12 +6,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <span>
+#include <type_traits>
 
 #include "common/platform/files.hpp"
 #include "common/text/printable.hpp"
 #include "common/text/strings.hpp"
 #include "tools/cli/findings/phrases.hpp"
+#include "tools/cli/output/entries.hpp"
 #include "tools/cli/output/explanation.hpp"
 #include "tools/cli/output/holders.hpp"
 #include "tools/cli/output/painter.hpp"
@@ -97,8 +100,10 @@ class PageWriter {
                  Write write) {
     if (rows.empty()) return;
     lines.push_back({heading, Style::heading});
-    for (const Row& row : std::span(rows).first(std::min(rows.size(), most)))
+    for (const Row& row : std::span(rows).first(std::min(rows.size(), most))) {
       lines.push_back(write(row));
+      if constexpr (std::is_same_v<Row, Finding>) add_chain(row, std::string(lines.back().key));
+    }
     if (rows.size() > most)
       lines.push_back({fmt::format("  and {} more", with_commas(rows.size() - most))});
   }
@@ -111,7 +116,20 @@ class PageWriter {
     return painter_.frame(frame);
   }
 
-  void add_findings(const LiveProcess& live) {
+  // Each step of what a blocked thread waits for gets a line under its finding.
+  void add_chain(const Finding& finding, const std::string& key) {
+    std::map<std::uint32_t, const Related*> steps;
+    for (const Related& path : finding.related) {
+      if (path.step != 0) steps.try_emplace(path.step, &path);
+    }
+    for (const auto& [step, path] : steps) {
+      lines.push_back({"    needs " + printable(path->call) + " in " + site(path->stack),
+                       Style::plain, key + std::to_string(step), &path->stack});
+    }
+  }
+
+  void add_findings(LiveProcess& live) {
+    std::ranges::stable_sort(live.findings, {}, lead_rank);
     if (live.findings.empty()) lines.push_back({"FINDINGS  none so far", Style::heading});
     add_table("FINDINGS", live.findings, options_.most_rows, [&](const Finding& finding) {
       constexpr std::array styles = {Style::error, Style::warning, Style::note};

@@ -86,8 +86,9 @@ function facts(rows) {
 
 /** The entries of the worst one's kind, if it is more than a note. */
 function worstEntries() {
-  const worst = entries.length > 0 ? entries[0].findings[0] : undefined;
-  if (!worst || worst.severity === "note") return [];
+  // A long wait comes first even as a note, but it is no verdict.
+  const worst = entries.map(({ findings }) => findings[0]).find(({ severity }) => severity !== "note");
+  if (!worst) return [];
   return entries.filter(({ findings: [first] }) =>
     first.kind === worst.kind && first.severity === worst.severity);
 }

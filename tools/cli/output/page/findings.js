@@ -10,6 +10,8 @@ const roleTitles = new Map([
   ["mismatched", "The objects of different contexts come from"],
   ["enqueued", "Enqueued by"],
   ["created", "Created by"],
+  ["mapped", "Mapped by"],
+  ["waited", "Waited for by"],
   ["retained", "Retained by"],
   ["released", "Released by"],
   ["released-earlier", "An earlier object at this address was released by"],
@@ -46,14 +48,18 @@ const pathKey = (stack) => stack.map(locationOf).join("\n");
 function relatedStacks(finding) {
   const suspects = new Map(finding.related.filter(({ role }) => role === "suspect")
     .map((path) => [path.call + pathKey(path.stack), path.count]));
-  return [...roleTitles].flatMap(([role, title]) => {
-    const paths = finding.related.filter((path) => path.role === role);
+  const chain = finding.related.filter(({ step }) => step).sort((a, b) => (a.step || 0) - (b.step || 0));
+  /** @type {[string, Related[]][]} */
+  const groups = [...roleTitles].map(([role, title]) =>
+    [title, finding.related.filter((path) => path.role === role && !path.step)]);
+  groups.splice(1, 0, ["It waits for", chain]);
+  return groups.flatMap(([title, paths]) => {
     if (paths.length === 0) return [];
     return [element("h3", "", title), ...paths.map((path) => {
       const unpaired = suspects.get(path.call + pathKey(path.stack));
       const site = siteOf(path.stack);
       const mark = unpaired ? element("span", "tag error", `SUSPECT: ${unpaired} with no release `) : "";
-      const what = role === "live" ? `${amount({ object: "object", ...path })} from` :
+      const what = path.role === "live" ? `${amount({ object: "object", ...path })} from` :
         `${wholeNumber(path.count)}× ${path.call}${path.error ? ` (${path.error})` : ""} in`;
       const summary = [mark, `${what} `, site ? frameText(site) : "an unknown location"];
       return expandable(unpaired ? "suspect" : "", summary, () => stackList(path.stack),
@@ -115,12 +121,12 @@ function titledRow(finding, summary, body, open) {
 }
 
 /** @param {Entry} entry @param {boolean} open */
-function entryRow({ summary, advice, findings }, open) {
+function entryRow({ summary, advice, details, findings }, open) {
   const [first] = findings;
   /** @param {Finding[]} list */
   const rowsOf = (list) =>
     list.map((finding) => titledRow(finding, finding.summary, () => findingBody(finding), false));
-  const members = () => element("div", "members", ...(first.kind === "out-of-memory" ?
+  const members = () => element("div", "members", ...(details ?
     [findingBody(first), element("h3", "", "Its consequences"), ...rowsOf(findings.slice(1))] :
     [facts([["fix", element("strong", "", advice)]]), ...rowsOf(findings)]));
   return titledRow(first, summary, findings.length > 1 ? members : () => findingBody(first), open);

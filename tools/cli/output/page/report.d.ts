@@ -25,6 +25,7 @@ interface ObjectsFrom extends ObjectTotal {
 interface Related {
   object?: string;
   error?: string;
+  step?: number;
   role: string;
   count: number;
   bytes?: number;
@@ -40,6 +41,7 @@ interface Finding extends ObjectTotal {
   advice: string;
   change?: string;
   measure?: string;
+  reason?: string;
   details: { label: string; text: string }[];
   figures: Record<string, number>;
   calls: string[];

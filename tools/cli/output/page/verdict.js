@@ -51,15 +51,17 @@ function causeFacts(group) {
   const withSource = (frame) => (!frame ? [] :
     [frameText(frame), frame.source ? element("pre", "", frame.source) : ""]);
   const call = worst.related.length > 0 ? worst.related[0].call : "";
-  const ranOut = worst.kind === "out-of-memory";
-  const moreSites = ranOut ? 0 : others.length;
+  // Only an entry whose other findings are consequences has details of its own.
+  const moreSites = details.length > 0 ? 0 : others.length;
+  const [cause] = worst.related.filter(({ step }) => step && worst.reason !== "fork")
+    .sort((a, b) => (b.step || 0) - (a.step || 0));
   const live = worst.related.filter(({ role, bytes }) => role === "live" && bytes).slice(0, 3).map((path) => {
     const creator = siteOf(path.stack);
     return element("div", "", `${amount({ object: "object", ...path })} from `,
       creator ? frameText(creator) : "other lines");
   });
   /** @param {string} label */
-  const detail = (label) => (details.find((row) => ranOut && row.label === label) || { text: "" }).text;
+  const detail = (label) => (details.find((row) => row.label === label) || { text: "" }).text;
   return facts([
     ["First", group.length > 1 ? summary : ""],
     ["Program", report.processes.length > 1 ? listed(programsOf(worst.processes)) : ""],
@@ -67,7 +69,7 @@ function causeFacts(group) {
     ["Call", site && site.source ? "" :
       call + (worst.kernels.length > 0 ? `, kernel ${listed(worst.kernels.slice(0, 4))}` : "")],
     ["Suspect", ...withSource(suspectSite)],
-    ["Cause", detail("cause")],
+    ["Cause", ...(cause ? withSource(siteOf(cause.stack)) : [detail("cause")])],
     ["Live", ...live],
     ["Left", detail("left")],
     ["Fix", element("strong", "", advice)],

@@ -1,0 +1,119 @@
+#include "layer/commands/blocking_calls.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "common/platform/clock.hpp"
+#include "common/platform/inlining.hpp"
+
+namespace clleak::layer {
+
+using ledger::BlockingCallRecord;
+
+void BlockingCalls::note_flush(Queue& queue, std::uint64_t thread) {
+  queue.note_flush();
+  unflushed_.note_flush(queue, thread);
+  drop_removed_causes();
+}
+
+CLLEAK_SIDE_PATH Index BlockingCalls::enter(Call call, std::uint64_t flushing_thread) {
+  bool may_have_cause = !call.own_waits.empty();
+  const Queue* flushed = nullptr;
+  for (const Awaited& awaited : call.awaited) {
+    Queue* queue = commands_.queue(awaited.id.queue());
+    if (queue == nullptr || std::exchange(flushed, queue) == queue) continue;
+    note_flush(*queue, flushing_thread);
+    may_have_cause = may_have_cause || queue->may_wait_outside();
+  }
+  Dependencies steps;
+  if (may_have_cause) steps = commands_.dependencies_of(call.awaited, std::move(call.own_waits));
+  unflushed_.check(steps, call.stack);
+
+  const Index index = records_.take();
+  if (index == 0) return 0;
+  BlockingCallRecord content{};
+  content.stack = call.stack;
+  content.since = wall_clock_nanoseconds();
+  content.type = call.type;
+  content.awaited = call.command;
+  if (call.command.stack == 0 && !call.awaited.empty())
+    content.queue = call.awaited.front().id.queue();
+  LedgerWriter::publish(ledger_.at<BlockingCallRecord>(index), content);
+  if (!steps.empty()) add_causes(index, std::move(steps));
+  return index;
+}
+
+void BlockingCalls::leave(Index index) {
+  if (index == 0) return;
+  if (any_with_causes_) {
+    const std::lock_guard lock(mutex_);
+    causes_.erase(index);
+    any_with_causes_ = !causes_.empty();
+  }
+  records_.give_back(index);
+}
+
+bool BlockingCalls::is_cause(const Dependency& step) {
+  return step.wait.id.is_user_event() ? commands_.all().user_events.is_pending(step.wait.id)
+                                      : unflushed_.is_unflushed(step);
+}
+
+// User events are shown first, since they hold up every driver. Within each sort, the nearest is.
+CLLEAK_SIDE_PATH void BlockingCalls::add_causes(Index index, Dependencies steps) {
+  Causes causes{std::move(steps), {}};
+  for (const bool user_events : {false, true}) {
+    for (std::size_t step = causes.steps.size(); step-- > 0;) {
+      const Dependency& candidate = causes.steps[step];
+      if (candidate.wait.id.is_user_event() == user_events && is_cause(candidate))
+        causes.left.push_back(step);
+    }
+  }
+  if (causes.left.empty()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    show(index, causes);
+    causes_[index] = std::move(causes);
+    any_with_causes_ = true;
+  }
+  show_present_causes();  // another thread may have removed one before it could see the flag
+}
+
+CLLEAK_SIDE_PATH void BlockingCalls::show_present_causes() {
+  const std::lock_guard lock(mutex_);
+  for (auto& [index, causes] : causes_) {
+    const std::size_t before = causes.left.size();
+    while (!causes.left.empty() && !is_cause(causes.steps[causes.left.back()]))
+      causes.left.pop_back();
+    if (causes.left.size() != before) show(index, causes);
+  }
+}
+
+void BlockingCalls::show(Index index, const Causes& causes) {
+  auto& record = ledger_.at<BlockingCallRecord>(index);
+  BlockingCallRecord content = record;
+  content.reason = ledger::Reason::none;
+  content.chain = {};
+  std::size_t step = causes.left.empty() ? Dependency::first_step : causes.left.back();
+  if (step != Dependency::first_step) {
+    const CommandId needed = causes.steps[step].wait.id;
+    if (needed.is_user_event()) {
+      content.reason = ledger::Reason::user_event;
+      content.event = needed.bits();
+      content.cause = {commands_.all().user_events.creation_of(needed).value_or(0), 0};
+    } else {
+      content.reason = ledger::Reason::unflushed;
+      std::tie(content.cause.stack, content.cause.kernel_name) =
+          commands_.queue(needed.queue())->origin_of(needed.number());
+    }
+  }
+  for (std::size_t used = 0; step != Dependency::first_step && used < content.chain.size();) {
+    const Dependency& link = causes.steps[std::exchange(step, causes.steps[step].previous)];
+    if (link.wait.stack != 0) content.chain.at(used++) = {link.wait.stack, link.kernel_name};
+  }
+  content.chain_is_cut = step != Dependency::first_step ? 1 : 0;
+  LedgerWriter::withdraw(record);
+  LedgerWriter::publish(record, content);
+}
+
+}  // namespace clleak::layer

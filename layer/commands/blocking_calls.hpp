@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "common/platform/short_lock.hpp"
+#include "layer/commands/unflushed_waits.hpp"
+#include "layer/ledger/record_pool.hpp"
+
+namespace clleak::layer {
+
+// Keeps a record in the ledger for each thread that waits, so that a hang can be explained from
+// outside. The thread itself can do nothing once it hangs, so the causes are found beforehand.
+class BlockingCalls {
+ public:
+  struct Call {
+    Index stack = 0;
+    ledger::ObjectType type = ledger::ObjectType::queue;
+    std::span<const Awaited> awaited{};
+    Dependencies own_waits{};  // that are in no queue's log
+    // What to show if there is no cause. With no command, it is the first awaited queue.
+    ledger::BlockingCallRecord::Command command{};
+  };
+
+  BlockingCalls(LedgerWriter& ledger, Commands& commands, UnflushedWaits& unflushed)
+      : ledger_(ledger), records_(ledger), commands_(commands), unflushed_(unflushed) {}
+
+  // It also counts the flushes that the call implies, and checks for those that are missing.
+  // Returns the record for `leave`, which may be 0.
+  Index enter(Call call, std::uint64_t flushing_thread);
+  void leave(Index index);
+
+  // The program flushes the queue. UnflushedWaits::note_flush says what `thread` is.
+  void note_flush(Queue& queue, std::uint64_t thread);
+  // Call it after a user event has been set. A wait then shows its next cause, if it has one.
+  void drop_removed_causes() {
+    if (any_with_causes_) show_present_causes();
+  }
+
+ private:
+  struct Causes {
+    Dependencies steps;
+    std::vector<std::size_t> left;  // indexes of steps; the last is the one to show
+  };
+
+  void add_causes(Index index, Dependencies steps);
+  bool is_cause(const Dependency& step);
+  void show_present_causes();
+  void show(Index index, const Causes& causes);
+
+  LedgerWriter& ledger_;
+  RecordPool<ledger::BlockingCallRecord> records_;
+  Commands& commands_;
+  UnflushedWaits& unflushed_;
+  std::atomic<bool> any_with_causes_ = false;
+  Mutex mutex_;
+  std::map<Index, Causes> causes_;  // by record
+};
+
+}  // namespace clleak::layer

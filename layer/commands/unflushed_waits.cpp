@@ -1,0 +1,55 @@
+#include "layer/commands/unflushed_waits.hpp"
+
+#include <mutex>
+
+#include "common/platform/inlining.hpp"
+
+namespace clleak::layer {
+
+bool UnflushedWaits::is_unflushed(const Dependency& step) {
+  const CommandId needed = step.wait.id;
+  if (step.wait.why != Wait::Why::wait_list || step.queue == 0 || needed.queue() == step.queue)
+    return false;
+  Queue* owner = commands_.queue(needed.queue());
+  return owner != nullptr && !owner->is_flushed(needed.number()) &&
+         owner->is_unwaited(needed.number());
+}
+
+void UnflushedWaits::check(const Dependencies& steps, Index wait) {
+  for (const Dependency& step : steps) {
+    if (!is_unflushed(step)) continue;
+    const std::lock_guard lock(mutex_);
+    // A thread that flushes meanwhile either sees this flag, or is seen by the second look.
+    any_ = true;
+    if (!is_unflushed(step)) continue;
+    const CommandId needed = step.wait.id;
+    ledger::MisuseRecord misuse =
+        plain_misuse(ledger::Misuse::unflushed_wait, step.wait.stack, ledger::ObjectType::event);
+    misuse.step_between = wait;
+    misuse.kernel_name = step.kernel_name;
+    misuse.cause = commands_.queue(needed.queue())->origin_of(needed.number()).first;
+    if (const Index record = misuses_.count(misuse))
+      ++open_[{needed.queue(), this_thread_id(), record}];
+  }
+}
+
+CLLEAK_SIDE_PATH void UnflushedWaits::settle(Queue& queue, std::uint64_t thread) {
+  // If other threads enqueue there too, one of them may be just about to flush.
+  const bool is_final = queue.sole_thread() == thread;
+  const std::lock_guard lock(mutex_);
+  const auto end = open_.lower_bound({queue.index() + 1, 0, 0});
+  for (auto entry = open_.lower_bound({queue.index(), 0, 0}); entry != end;) {
+    const auto [unflushed, waiter, record] = entry->first;
+    if (waiter != thread) misuses_.retract(record, entry->second);
+    entry = waiter != thread || is_final ? open_.erase(entry) : std::next(entry);
+  }
+  any_ = !open_.empty();
+}
+
+void UnflushedWaits::forget_queue(Index queue) {
+  if (!any_) return;
+  const std::lock_guard lock(mutex_);
+  open_.erase(open_.lower_bound({queue, 0, 0}), open_.lower_bound({queue + 1, 0, 0}));
+}
+
+}  // namespace clleak::layer

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <tuple>
+
+#include "common/platform/short_lock.hpp"
+#include "layer/commands/commands.hpp"
+#include "layer/objects/misuses.hpp"
+
+namespace clleak::layer {
+
+// Finds waits that depend on a command which the program has not flushed. A lazy driver never
+// starts that command, so the wait hangs.
+//
+// That is no fault if another thread flushes the queue later, since a lazy driver would merely wait
+// until then. An eager driver may return sooner, so a finding can be taken back after its wait.
+class UnflushedWaits {
+ public:
+  UnflushedWaits(Commands& commands, Misuses& misuses) : commands_(commands), misuses_(misuses) {}
+
+  // Whether the step is an event of another queue, which the program has not flushed.
+  bool is_unflushed(const Dependency& step);
+
+  // The calling thread is about to wait for these, in the call with that stack.
+  void check(const Dependencies& steps, Index wait);
+  // Call it after Queue::note_flush. `thread` is 0 for a flush that cannot have waited for any
+  // thread to return from its wait.
+  void note_flush(Queue& queue, std::uint64_t thread) {
+    if (any_) settle(queue, thread);
+  }
+  void forget_queue(Index queue);
+
+ private:
+  void settle(Queue& queue, std::uint64_t thread);
+
+  Commands& commands_;
+  Misuses& misuses_;
+  std::atomic<bool> any_ = false;
+  Mutex mutex_;
+  // How many may yet be taken back, by the unflushed queue, the thread that waited and the record.
+  std::map<std::tuple<Index, std::uint64_t, Index>, std::uint64_t> open_;
+};
+
+}  // namespace clleak::layer

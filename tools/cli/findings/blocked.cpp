@@ -1,0 +1,169 @@
+// blocked: a thread sits in a call that waits for commands.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "tools/cli/evidence/parts.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
+
+namespace clleak::kinds::blocked {
+namespace {
+
+using Call = ledger::BlockingCallRecord;
+
+std::uint64_t nanoseconds_in(const Snapshot& snapshot, const Call& call) {
+  if (snapshot.alive_until <= call.since) return 0;
+  return static_cast<std::uint64_t>(snapshot.alive_until) - static_cast<std::uint64_t>(call.since);
+}
+
+Reason cause_of(const Snapshot& snapshot, const Call& call) {
+  return call.reason == Reason::none && snapshot.forked ? Reason::fork : call.reason;
+}
+
+bool is_finding(const Snapshot& snapshot, const Call& call) {
+  constexpr std::uint64_t long_wait = 10'000'000'000;
+  return cause_of(snapshot, call) != Reason::none || nanoseconds_in(snapshot, call) >= long_wait;
+}
+
+class Chain {
+ public:
+  Chain(const Audit& audit, std::size_t process, Part& part)
+      : audit_(audit), process_(process), part_(part) {}
+
+  // Several may stand side by side at one step.
+  void add(Role role, Call::Command command, std::uint64_t count = 1) {
+    Related path = path_of(audit_, role, process_, command.stack, {count, 0}, command.kernel_name);
+    path.step = step_;
+    add_related(part_, std::move(path));
+  }
+  void next_step() { ++step_; }
+
+ private:
+  const Audit& audit_;
+  std::size_t process_;
+  Part& part_;
+  std::uint32_t step_ = 1;
+};
+
+void add_chain_to_cause(const Call& call, Chain chain) {
+  for (auto link = call.chain.rbegin(); link != call.chain.rend(); ++link) {
+    // A blocking enqueue's own wait list is no step of its own.
+    if (link->stack == 0 || link->stack == call.stack) continue;
+    chain.add(Role::enqueued, *link);
+    chain.next_step();
+  }
+  chain.add(call.reason == Reason::user_event ? Role::created : Role::enqueued, call.cause);
+}
+
+void add_awaited_commands(const Snapshot& snapshot, const Call& call, Chain chain) {
+  chain.add(Role::enqueued, call.awaited);
+  const auto queue = std::ranges::find(snapshot.queues, call.queue, &QueueSnapshot::index);
+  if (call.queue == 0 || queue == snapshot.queues.end()) return;
+  for (const ledger::EnqueueSiteRecord& site : queue->sites) {
+    if (site.depth != 0) chain.add(Role::enqueued, {site.stack, site.kernel_name}, site.depth);
+  }
+}
+
+Part part_of_call(const Audit& audit, std::size_t process, const Call& call) {
+  const Snapshot& snapshot = audit.snapshots[process];
+  Part part = part_of(audit, process, call.stack, {1, 0});
+  part.figures[Figure::waited_nanoseconds] = nanoseconds_in(snapshot, call);
+  const auto flag = [&](Figure figure, bool holds) {
+    if (holds) part.figures[figure] = 1;
+  };
+  flag(Figure::ended, snapshot.process.ended != Ending::running);
+  flag(Figure::end_is_unknown, snapshot.end_is_unknown);
+  if (const Reason cause = cause_of(snapshot, call); cause != Reason::none) part.reason = cause;
+  if (call.reason == Reason::none) {
+    add_awaited_commands(snapshot, call, {audit, process, part});
+    return part;
+  }
+  add_chain_to_cause(call, {audit, process, part});
+  flag(Figure::chain_is_cut, call.chain_is_cut != 0);
+  flag(Figure::event_released,
+       call.reason == Reason::user_event &&
+           std::ranges::any_of(snapshot.user_event_waits, [&](const auto& wait) {
+             return wait.event == call.event && wait.released != 0;
+           }));
+  return part;
+}
+
+// "a thread has waited 3.2 s in clFinish"
+std::string who_waits(const Finding& finding) {
+  const bool is_one = finding.count == 1;
+  const char* verb = is_one ? "has" : "have";
+  const bool is_bound = !is_one || finding.has(Figure::end_is_unknown);
+  return fmt::format("{} {} waited {}{} in {}",
+                     is_one ? "a thread" : counted(finding.count, "thread"),
+                     finding.has(Figure::ended) ? "had" : verb, is_bound ? "up to " : "",
+                     duration(finding.figure(Figure::waited_nanoseconds)), listed(finding.calls));
+}
+
+Explanation explain_cause(const Finding& finding) {
+  if (finding.reason == Reason::user_event && finding.has(Figure::event_released)) {
+    return {
+        ", for a user event that was released and never set",
+        {},
+        "Call clSetUserEventStatus on every path, error paths too, before releasing the event."};
+  }
+  if (finding.reason == Reason::user_event) {
+    return {", for a user event that nothing has set",
+            {},
+            "Call clSetUserEventStatus before this wait, or from another thread, on every path. "
+            "If a callback is to do that, check that it is registered, and that its own command "
+            "does not wait for the event."};
+  }
+  if (finding.reason == Reason::unflushed) {
+    return {", for a command on another queue that nothing has flushed",
+            {},
+            "Call clFlush on that queue before this wait."};
+  }
+  if (finding.reason == Reason::fork)
+    return {", in a child that was forked after OpenCL had started", {}, advice_for_fork};
+  return {"",
+          {{"cause", "clleak sees none; the commands may only be slow"}},
+          "If the device is busy, look for an endless loop in a kernel. "
+          "If it is idle, suspect the driver, or a callback that does not return."};
+}
+
+}  // namespace
+
+std::vector<Finding> find(const Audit& whole) {
+  std::set<StackOfProcess> faulty;
+  std::vector<std::pair<std::size_t, const Call*>> calls;
+  for (std::size_t process = 0; process < whole.snapshots.size(); ++process) {
+    for (const Call& call : whole.snapshots[process].blocking_calls) {
+      if (!is_finding(whole.snapshots[process], call)) continue;
+      faulty.emplace(process, call.stack);
+      calls.emplace_back(process, &call);
+    }
+  }
+  const Audit audit = whole.past_wrappers(faulty);
+  PartsBySite by_site;
+  for (const auto& [process, call] : calls) {
+    by_site[{site_key(audit.stack(process, call->stack)), call->type}].push_back(
+        part_of_call(audit, process, *call));
+  }
+  std::vector<Finding> findings =
+      findings_of(audit, Kind::blocked, Severity::warning, std::move(by_site));
+  for (Finding& finding : findings) {
+    if (!finding.reason) finding.severity = Severity::note;
+  }
+  return findings;
+}
+
+Explanation explain(const Finding& finding) {
+  Explanation words = explain_cause(finding);
+  words.summary.insert(0, who_waits(finding));
+  if (finding.has(Figure::chain_is_cut))
+    words.details.push_back({"chain", "only the steps nearest the cause are shown"});
+  if (finding.has(Figure::end_is_unknown)) {
+    words.details.push_back(
+        {"time", "that is until this report; the process may have died much sooner"});
+  }
+  return words;
+}
+
+}  // namespace clleak::kinds::blocked

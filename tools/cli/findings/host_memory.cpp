@@ -1,0 +1,70 @@
+// host-memory: host memory that a command or a buffer still needed was changed, reused or shared.
+#include <algorithm>
+
+#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/phrases.hpp"
+
+namespace clleak::kinds::host_memory {
+namespace {
+
+Reason reason_of(const Evidence& evidence) {
+  return evidence.reason ? evidence.reason->known().value_or(Reason::none) : Reason::none;
+}
+
+struct Remedy {
+  const char* harm;
+  const char* advice;
+};
+
+Remedy remedy_for(Reason reason) {
+  const char* const wrong_data =
+      "the driver may read the source at any time until the write has finished, so the device may "
+      "get other data";
+  switch (reason) {
+    case Reason::changed_on_stack:
+      return {wrong_data,
+              "Make the write blocking, or wait for it before the variable changes or its function "
+              "returns."};
+    case Reason::read_again:
+      return {
+          "the data is there only after a wait, so whatever used the first result may have "
+          "seen old values",
+          "Wait for each read before you use its result, or make it blocking. "
+          "To keep several under way, give each its own memory."};
+    case Reason::overlap:
+      return {"a driver may keep a copy for each, so the result is undefined",
+              "Release the older object before its memory is freed or used for another. "
+              "For parts of one block, make one buffer, and sub-buffers of that."};
+    case Reason::released_mapping:
+      return {"the mapped memory belongs to the object, so the driver may have freed it",
+              "Keep the object for as long as its pointer is used, then unmap it, and release it "
+              "last."};
+    default:
+      return {wrong_data,
+              "Keep the source as it is until the write's event has completed, or make the write "
+              "blocking."};
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> find(const Audit& audit) {
+  return find_misuse(audit, ledger::Misuse::host_memory, Kind::host_memory, Severity::warning);
+}
+
+Explanation explain(const Finding& finding) {
+  const Reason reason = reason_of(finding);
+  const auto [harm, advice] = remedy_for(reason);
+  const std::string cases = reason == Reason::overlap
+                                ? amount_of(finding)
+                                : amount(finding.count, "transfer", finding.bytes);
+  Explanation words{host_memory_fault(reason), {{"count", cases}, {"why", harm}}, advice};
+  const auto other = std::ranges::find_if(
+      finding.parts, [&](const Part& part) { return reason_of(part) != reason; });
+  if (other != finding.parts.end())
+    words.details.push_back({"also", host_memory_fault(reason_of(*other))});
+  return words;
+}
+
+}  // namespace clleak::kinds::host_memory
