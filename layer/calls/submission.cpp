@@ -94,7 +94,7 @@ void Submission::add_wait(Recorder& recorder, CommandId wait, Wait::Why why) {
 
 // No event is kept for an unmap. Many programs free SVM straight after one and get away with it, so
 // its status does not count as proof of a fault.
-void Submission::will_use_pointer(const void* pointer) {
+CLLEAK_SIDE_PATH void Submission::look_up_pointer(const void* pointer) {
   record_([&](Recorder& recorder) {
     if (command_.role == CommandRole::work && recorder.allocations.containing(pointer))
       names_allocation_ = true;
@@ -213,15 +213,15 @@ CLLEAK_SIDE_PATH void Submission::uses_pointer(const void* pointer) const {
   if (allocation) uses(allocation->handle);
 }
 
-// Kernels reach SVM and USM in ways that the layer cannot follow.
-bool Submission::is_plain_host_memory(Recorder& recorder, AddressRange range) const {
-  return !range.empty() && (!names_allocation_ || !recorder.allocations.containing(
-                                                      std::bit_cast<const void*>(range.start)));
+// SVM and USM are not watched, since kernels reach them in ways that the layer cannot follow.
+bool Submission::is_in_allocation(Recorder& recorder, AddressRange range) const {
+  return names_allocation_ &&
+         recorder.allocations.containing(std::bit_cast<const void*>(range.start));
 }
 
 CLLEAK_SIDE_PATH void Submission::check_mapped_pointer(Recorder& recorder, const HostAccess& access,
                                                        AddressRange range) const {
-  if (!is_plain_host_memory(recorder, range)) return;
+  if (range.empty() || is_in_allocation(recorder, range)) return;
   const std::optional<Mappings::Dangling> pointer = recorder.mappings.dangling_at(range.start);
   if (!pointer) return;
   ledger::MisuseRecord misuse = host_memory_misuse(ledger::Reason::released_mapping, command_.stack,
@@ -232,10 +232,7 @@ CLLEAK_SIDE_PATH void Submission::check_mapped_pointer(Recorder& recorder, const
   recorder.misuses.count(misuse);
 }
 
-void Submission::will_transfer(const HostAccess& access) const {
-  const Recorder* current = current_recorder();
-  if (current == nullptr || (access.destination.empty() && !current->mappings.any_dangling()))
-    return;
+CLLEAK_SIDE_PATH void Submission::check_transfer(const HostAccess& access) const {
   record_([&](Recorder& recorder) {
     if (!access.destination.empty()) recorder.host_transfers.before_read(access.destination);
     if (!recorder.mappings.any_dangling()) return;
@@ -244,24 +241,31 @@ void Submission::will_transfer(const HostAccess& access) const {
   });
 }
 
-void Submission::transfers(const HostAccess& access) const {
+// A kept event may keep the memory that its transfer has read or written.
+CLLEAK_SIDE_PATH void Submission::count_transfer(std::uint64_t bytes) const {
   record_([&](Recorder& recorder) {
-    // A kept event may keep the memory that its transfer has read or written.
-    if (programs_event_ != nullptr) {
-      counters::add(recorder.ledger.at<ledger::StackRecord>(command_.stack).transfer_bytes,
-                    access.bytes);
-    }
-    if (blocking_ != Blocking::no || !id_) return;
-    const bool may_be_gated =
-        queue_->may_wait_outside() && recorder.commands.all().user_events.any_pending();
-    const auto transfer = [&](AddressRange range) {
-      return HostTransfers::Transfer{id_,         range,       access.bytes, command_.stack,
-                                     access.type, may_be_gated};
-    };
-    if (is_plain_host_memory(recorder, access.source))
-      recorder.host_transfers.add_write(transfer(access.source));
-    if (is_plain_host_memory(recorder, access.destination))
-      recorder.host_transfers.add_read(transfer(access.destination));
+    counters::add(recorder.ledger.at<ledger::StackRecord>(command_.stack).transfer_bytes, bytes);
+  });
+}
+
+HostTransfers::Transfer Submission::transfer_of(Recorder& recorder, const HostAccess& access,
+                                                AddressRange range) const {
+  const bool may_be_gated =
+      queue_->may_wait_outside() && recorder.commands.all().user_events.any_pending();
+  return {id_, range, access.bytes, command_.stack, access.type, may_be_gated};
+}
+
+CLLEAK_HOT_PATH void Submission::watch_source(const HostAccess& access) const {
+  record_([&](Recorder& recorder) {
+    if (!is_in_allocation(recorder, access.source))
+      recorder.host_transfers.add_write(transfer_of(recorder, access, access.source));
+  });
+}
+
+void Submission::watch_destination(const HostAccess& access) const {
+  record_([&](Recorder& recorder) {
+    if (!is_in_allocation(recorder, access.destination))
+      recorder.host_transfers.add_read(transfer_of(recorder, access, access.destination));
   });
 }
 

@@ -37,10 +37,18 @@ class Submission : ScopeGuard {
   }
 
   // Call these before event_argument, for what the call names.
-  void will_use_pointer(const void* pointer);
+  CLLEAK_ALWAYS_INLINE void will_use_pointer(const void* pointer) {
+    const Recorder* recorder = current_recorder();
+    if (recorder != nullptr && recorder->allocations.any()) look_up_pointer(pointer);
+  }
+  [[nodiscard]] bool names_allocation() const { return names_allocation_; }
   // A command that names a semaphore follows the last one that did.
   void will_use(cl_semaphore_khr semaphore);
-  void will_transfer(const HostAccess& access) const;
+  CLLEAK_ALWAYS_INLINE void will_transfer(const HostAccess& access) const {
+    const Recorder* recorder = current_recorder();
+    if (recorder != nullptr && (!access.destination.empty() || recorder->mappings.any_dangling()))
+      check_transfer(access);
+  }
   // For a command through which the program or another API may reach any host memory.
   void will_share_host_memory() const;
 
@@ -79,7 +87,12 @@ class Submission : ScopeGuard {
   [[nodiscard]] Index stack() const { return command_.stack; }
 
   // Call these after command_accepted, for what the call names.
-  void transfers(const HostAccess& access) const;
+  CLLEAK_ALWAYS_INLINE void transfers(const HostAccess& access) const {
+    if (programs_event_ != nullptr) count_transfer(access.bytes);
+    if (blocking_ != Blocking::no || !id_) return;
+    if (!access.source.empty()) watch_source(access);
+    if (!access.destination.empty()) watch_destination(access);
+  }
   void shares_host_memory() const;
   void uses(Handle memory, int mappings = 0) const;
   void uses_pointer(const void* pointer) const;
@@ -96,8 +109,15 @@ class Submission : ScopeGuard {
   void note_wait_list(Recorder& recorder, std::span<const cl_event> events);
   void add_wait(Recorder& recorder, CommandId wait, Wait::Why why);
   void inherit_gates(Recorder& recorder);
+  void look_up_pointer(const void* pointer);
+  void check_transfer(const HostAccess& access) const;
+  void count_transfer(std::uint64_t bytes) const;
+  void watch_source(const HostAccess& access) const;
+  void watch_destination(const HostAccess& access) const;
+  HostTransfers::Transfer transfer_of(Recorder& recorder, const HostAccess& access,
+                                      AddressRange range) const;
   void check_mapped_pointer(Recorder& recorder, const HostAccess& access, AddressRange range) const;
-  bool is_plain_host_memory(Recorder& recorder, AddressRange range) const;
+  bool is_in_allocation(Recorder& recorder, AddressRange range) const;
   void add_unseen_queue(Recorder& recorder);
   void start_blocking();
   void stop_blocking();

@@ -31,7 +31,10 @@ CLLEAK_SIDE_PATH Index BlockingCalls::enter(Call call, std::uint64_t flushing_th
   unflushed_.check(steps, call.stack);
 
   const Index index = records_.take();
-  if (index == 0) return 0;
+  if (index == 0) {
+    ledger_.count_loss(ledger::Loss::calls);
+    return 0;
+  }
   BlockingCallRecord content{};
   content.stack = call.stack;
   content.since = wall_clock_nanoseconds();

@@ -51,8 +51,8 @@ void HostTransfers::compare_and_drop(Select select) {
 // Whether a command may have used the range, or the program may have waited, with no sign of it
 // here.
 bool HostTransfers::may_have_unseen_cause(AddressRange range) const {
-  return unseen.events || unseen.host_pointers || commands_.may_have_missed_waits() ||
-         host_buffers_.is_used(range);
+  return unseen.events || unseen.objects || unseen.host_pointers ||
+         commands_.may_have_missed_waits() || host_buffers_.is_used(range);
 }
 
 CLLEAK_RARE_PATH void HostTransfers::report_change(const Write& write, int error) {
@@ -76,16 +76,21 @@ CLLEAK_SIDE_PATH bool HostTransfers::note_use_of_fills(AddressRange range) {
   return is_filled;
 }
 
-CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void HostTransfers::add_write(const Transfer& write) {
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void HostTransfers::make_room_for_write() {
+  mutex_.stop_spinning();
+  if (writes_.size() < most_writes)
+    return writes_.reserve(writes_.empty() ? 8 : 2 * writes_.size());
+  const auto newer_half = writes_.begin() + most_writes / 2;
+  std::for_each(writes_.begin(), newer_half, [&](const Write& old) { compare(old); });
+  writes_.erase(writes_.begin(), newer_half);
+}
+
+void HostTransfers::add_write(const Transfer& write) {
   Write watched{write};
   const bool can_watch = write.may_be_gated || take_sample(watched);
   const std::lock_guard lock(mutex_);
   if ((!fills_.empty() && note_use_of_fills(write.range)) || !can_watch) return;
-  if (writes_.size() == most_writes) [[unlikely]] {
-    const auto newer_half = writes_.begin() + most_writes / 2;
-    std::for_each(writes_.begin(), newer_half, [&](const Write& old) { compare(old); });
-    writes_.erase(writes_.begin(), newer_half);
-  }
+  if (writes_.size() == writes_.capacity()) make_room_for_write();
   writes_.push_back(watched);
   any_.store(true, std::memory_order_release);
 }
@@ -112,7 +117,7 @@ CLLEAK_SIDE_PATH void HostTransfers::add_read(const Transfer& read) {
            (!earlier.has_gaps && earlier.range.covers(fill.range)) ||
            (!fill.has_gaps && fill.range.covers(earlier.range));
   };
-  const std::lock_guard lock(mutex_);
+  const LongLockGuard lock(mutex_);
   const auto earlier = std::ranges::find_if(fills_, is_repeated);
   if (earlier == fills_.end()) return keep(fill);
   const Index earlier_read = std::exchange(earlier->read, 0);
@@ -131,32 +136,32 @@ CLLEAK_SIDE_PATH void HostTransfers::add_read(const Transfer& read) {
 }
 
 CLLEAK_SIDE_PATH void HostTransfers::add_fill(CommandId id, AddressRange range) {
-  const std::lock_guard lock(mutex_);
+  const LongLockGuard lock(mutex_);
   keep({id, range});
 }
 
 CLLEAK_SIDE_PATH void HostTransfers::before_read(AddressRange range) {
   if (!any()) return;
-  const std::lock_guard lock(mutex_);
+  const LongLockGuard lock(mutex_);
   compare_and_drop([&](const Write& write) { return write.range.overlaps(range); });
 }
 
 CLLEAK_SIDE_PATH void HostTransfers::stop_watching(AddressRange range) {
   if (!any()) return;
-  const std::lock_guard lock(mutex_);
+  const LongLockGuard lock(mutex_);
   note_use_of_fills(range);
   compare_and_drop([&](const Write& write) { return write.range.overlaps(range); });
 }
 
 void HostTransfers::excuse(AddressRange range, std::span<const CommandId> fills) {
-  const std::lock_guard lock(mutex_);
+  const LongLockGuard lock(mutex_);
   note_use_of_fills(range);
   std::erase_if(writes_, [&](const Write& write) { return write.range.overlaps(range); });
   for (const CommandId id : fills) keep({id, range});
 }
 
 CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void HostTransfers::settle_waited() {
-  const std::lock_guard lock(mutex_);
+  const LongLockGuard lock(mutex_);
   std::erase_if(fills_, [&](const Fill& fill) {
     return fill.with_earlier ? commands_.queue(fill.id.queue())->is_waited_up_to(fill.id.number())
                              : !commands_.is_unwaited(fill.id);
@@ -166,7 +171,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void HostTransfers::settle_waited() {
 
 void HostTransfers::sample_gated_writes() {
   if (!any()) return;
-  const std::lock_guard lock(mutex_);
+  const LongLockGuard lock(mutex_);
   // A write may have come behind a new user event since the caller looked.
   if (commands_.all().user_events.any_pending()) return;
   for (Write& write : writes_) {
@@ -176,7 +181,7 @@ void HostTransfers::sample_gated_writes() {
 
 void HostTransfers::forget_queue(Index queue) {
   if (!any()) return;
-  const std::lock_guard lock(mutex_);
+  const LongLockGuard lock(mutex_);
   compare_and_drop([&](const Write& write) { return write.id.queue() == queue; });
 }
 

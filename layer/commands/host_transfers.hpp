@@ -69,6 +69,7 @@ class HostTransfers {
   };
 
   bool take_sample(Write& write);
+  void make_room_for_write();
   void compare(const Write& write);
   template <class Select>
   void compare_and_drop(Select select);
@@ -85,7 +86,7 @@ class HostTransfers {
   const int pid_ = this_process();
   std::atomic<bool> any_ = false;
   // It is held while sources are compared, so that no other thread's wait can return meanwhile.
-  Mutex mutex_;
+  ShortLock mutex_;
   std::vector<Write> writes_;  // oldest first
   std::vector<Fill> fills_;
 };

@@ -67,6 +67,7 @@ struct Enqueue {
     const auto accepted = [&](Submission& submission, void*) {
       for_each_handle<cl_mem>([&](cl_mem object) { submission.uses(handle(object)); }, rest...);
       for_each_handle<cl_semaphore_khr>([&](auto object) { submission.uses(object); }, rest...);
+      if (pointers == 0 || !submission.names_allocation()) return;
       for_each_pointer<pointers>([&](auto* pointer) { submission.uses_pointer(pointer); }, rest...);
     };
     return submit(name, queue, forward, accepted, queue, rest...);

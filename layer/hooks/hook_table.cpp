@@ -136,7 +136,7 @@ constexpr SlotRule rules[] = {
     HOOK(clEnqueueReadImage, Read),
     HOOK(clEnqueueMapBuffer, Map),
     HOOK(clEnqueueMapImage, Map),
-    HOOK(clEnqueueWriteBuffer, Write),
+    HOOK(clEnqueueWriteBuffer, Frequent<Write>),
     HOOK(clEnqueueWriteBufferRect, Write),
     HOOK(clEnqueueWriteImage, Write),
     HOOK(clEnqueueSVMMemcpy, CopyPointers),

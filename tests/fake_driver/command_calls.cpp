@@ -75,6 +75,9 @@ void add_enqueues(cl_icd_dispatch& table) {
   table.clEnqueueMarkerWithWaitList = [](cl_command_queue queue, auto... events) {
     return enqueue(queue, Kind::marker, {}, events...);
   };
+  table.clEnqueueWaitForEvents = [](cl_command_queue queue, auto... list) {
+    return enqueue(queue, Kind::barrier, {}, list..., nullptr);
+  };
   table.clEnqueueBarrierWithWaitList = [](cl_command_queue queue, auto... events) {
     return enqueue(queue, Kind::barrier, {}, events...);
   };

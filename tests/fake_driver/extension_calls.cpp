@@ -133,6 +133,12 @@ void add_extension_calls(cl_icd_dispatch& table) {
   };
   table.clSVMFree = [](cl_context context, void* pointer) { free_memory(context, pointer); };
   table.clSetKernelArgSVMPointer = [](auto...) { return CL_SUCCESS; };
+  table.clEnqueueSVMMap = [](cl_command_queue queue, auto...) {
+    return dispatch().clFinish(queue);
+  };
+  table.clEnqueueSVMUnmap = [](cl_command_queue queue, void*, auto... events) {
+    return dispatch().clEnqueueMarkerWithWaitList(queue, events...);
+  };
   table.clEnqueueSVMMemFill = [](cl_command_queue queue, void*, const void*, size_t, size_t,
                                  auto... events) { return enqueue_marker(queue, events...); };
 }

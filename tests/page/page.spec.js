@@ -338,6 +338,17 @@ test("running out of memory leads, with what it left, and is marked", async ({ p
   await expect(page.locator("#measure")).toHaveValue("live bytes when memory ran out");
 });
 
+test("a blocked thread leads, with its cause and its chain", async ({ page, clleak }) => {
+  await clleak.show(...onFake("lazy=1"), "depend_on_other_queue");
+  await expect(page.locator("h1")).toContainText("in clFinish, for a command on another queue");
+  await expect(page.locator("header")).toContainText("// at: finish");
+  await expect(page.locator("header")).toContainText("// at: needed");
+  const first = page.locator("#findings .rows > details").first();
+  await first.click();
+  await expect(first).toContainText(
+    /It waits for1× clEnqueueBarrierWithWaitList.*1× clEnqueueMarkerWithWaitList.*Its consequences/);
+});
+
 test("a band of memory names its line on hover, and opens its stack", async ({ page, clleak }) => {
   await clleak.show(...onFake(""), "late_collector");
   await page.locator("#bands").scrollIntoViewIfNeeded();

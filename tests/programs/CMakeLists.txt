@@ -22,7 +22,9 @@ add_executable(scenarios
   extension_scenarios.cpp
   failure_scenarios.cpp
   growth_scenarios.cpp
+  hang_scenarios.cpp
   held_memory_scenarios.cpp
+  host_memory_scenarios.cpp
   interruption_scenarios.cpp
   invisibility_scenarios.cpp
   misuse_scenarios.cpp
@@ -130,3 +132,5 @@ add_executable(fork_under_asan fork_under_asan.c)
 target_link_libraries(fork_under_asan PRIVATE OpenCL::OpenCL)
 target_compile_options(fork_under_asan PRIVATE -fno-sanitize=all -fsanitize=address)
 target_link_options(fork_under_asan PRIVATE -fno-sanitize=all -fsanitize=address)
+
+add_executable(forbid_sampling forbid_sampling.c)

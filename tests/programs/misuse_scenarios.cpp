@@ -5,6 +5,8 @@
 #include <iostream>
 #include <thread>
 
+#include <future>
+
 #include "session.hpp"
 
 namespace {
@@ -190,6 +192,44 @@ SCENARIO(free_in_use) {
   gate.open();
   ok(clFinish(queue));
   if (fixed()) clSVMFree(session.context, memory);
+}
+
+// The argument may name a right way to free the memory.
+SCENARIO(free_after_unmap) {
+  static std::promise<void> freed;
+  static cl_context context = nullptr;
+  const Session session;
+  context = session.context;
+  cl_command_queue queue = session.queue;
+  void* memory = new_svm(session);
+  const Gate gate(session);
+  ok(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, memory, 64, 0, {}, {}));
+  if (has_argument("gate")) gate.block(queue);
+  ok(clEnqueueSVMUnmap(queue, memory, 0, nullptr, nullptr));  // at: unmap
+  if (fixed()) ok(clFinish(queue));
+  if (has_argument("enqueued")) {
+    ok(clEnqueueSVMFree(queue, 1, &memory, nullptr, nullptr, 0, {}, {}));
+  } else if (has_argument("in-callback")) {
+    const auto free = [](cl_command_queue, cl_uint, void** all, void*) {
+      clSVMFree(context, all[0]);
+    };
+    ok(clEnqueueSVMFree(queue, 1, &memory, free, nullptr, 0, {}, {}));
+  } else if (has_argument("in-destructor")) {
+    cl_mem owner = session.buffer(16);
+    const auto free = [](cl_mem, void* data) {
+      clSVMFree(context, data);
+      freed.set_value();
+    };
+    ok(clSetMemObjectDestructorCallback(owner, free, memory));
+    session.fill(owner);
+    ok(clReleaseMemObject(owner));
+    ok(clFinish(queue));
+    freed.get_future().wait();
+  } else {
+    clSVMFree(context, memory);  // at: free
+  }
+  gate.open();
+  ok(clFinish(queue));
 }
 
 SCENARIO(map_each_frame) {

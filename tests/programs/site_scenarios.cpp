@@ -171,6 +171,50 @@ SCENARIO(wrapped_stall) {
   ok(clReleaseEvent(gate));
 }
 
+// The fake driver ends the process in a wait that would never return.
+SCENARIO(wrapped_hang) {
+  const Session session;
+  const auto synchronise = [&] {
+    ok(clFinish(session.queue));  // at: wrapper
+  };
+  if (has_correct_caller()) synchronise();
+  const Gate gate(session);
+  gate.block(session.queue);
+  synchronise();  // at: caller
+}
+
+SCENARIO(wrapped_unflushed) {
+  const Session session;
+  cl_command_queue other = session.new_queue();
+  const auto follow = [&](cl_event event) {
+    ok(clEnqueueMarkerWithWaitList(other, 1, &event, nullptr));  // at: wrapper
+    ok(clFinish(other));
+    ok(clReleaseEvent(event));
+  };
+  cl_event done = nullptr;
+  if (has_correct_caller()) {
+    session.fill(nullptr, &done);
+    ok(clFlush(session.queue));
+    follow(done);
+  }
+  session.fill(nullptr, &done);
+  follow(done);  // at: caller
+  ok(clReleaseCommandQueue(other));
+}
+
+SCENARIO(wrapped_write) {
+  const Session session;
+  static int source = 0;
+  const auto upload = [queue = session.queue, to = session.scratch] {
+    ok(clEnqueueWriteBuffer(queue, to, CL_FALSE, 0, 4, &source, 0, {}, {}));  // at: wrapper
+  };
+  if (has_correct_caller()) upload();
+  ok(clFinish(session.queue));
+  upload();  // at: caller
+  ++source;
+  ok(clFinish(session.queue));
+}
+
 SCENARIO(wrapped_backlog) {
   const Session session;
   clear_correctly(session);

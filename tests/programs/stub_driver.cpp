@@ -57,8 +57,9 @@ cl_icd_dispatch make_driver() {
                table.clReleaseProgram, table.clRetainKernel, table.clReleaseKernel,
                table.clRetainEvent, table.clRetainDevice, table.clReleaseDevice,
                table.clRetainDeviceEXT, table.clReleaseDeviceEXT, table.clSVMFree, table.clFinish,
-               table.clWaitForEvents, table.clSetUserEventStatus, table.clSetCommandQueueProperty,
-               table.clGetKernelInfo, table.clGetMemObjectInfo, table.clGetCommandQueueInfo);
+               table.clFlush, table.clWaitForEvents, table.clSetUserEventStatus,
+               table.clSetCommandQueueProperty, table.clGetKernelInfo, table.clGetMemObjectInfo,
+               table.clGetCommandQueueInfo);
 
   table.clCreateKernelsInProgram = [](cl_program, cl_uint, auto* kernels, cl_uint* count) {
     return create_two(kernels, count);

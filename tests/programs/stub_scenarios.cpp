@@ -142,6 +142,7 @@ SCENARIO(covered_by) {
         last, CL_COMPLETE, [](cl_event, cl_int, void*) {}, nullptr);
     stub::Callback(state.callbacks.back()).fire();
   }
+  if (has_argument("dependent-queue") || has_argument("fenced-queue")) cl.clFlush(session.queue);
   if (has_argument("dependent-queue")) cl.clReleaseEvent(session.task(other, last));
   if (has_argument("fenced-queue")) cl.clEnqueueWaitForEvents(other, 1, &last);
   if (has_argument("wait-out-of-order")) {

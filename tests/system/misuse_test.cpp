@@ -116,7 +116,33 @@ TEST_CASE("with no user event, only the driver's word proves that memory is in u
   const Words command = scenario("free_in_use no-gate");
   CHECK_THAT(blocked(on_fake("", command)).err,
              Contains("error: freed-in-use") && Contains("the driver said"));
-  check_no_findings(blocked(on_fake("pace=100 callbacks=never", command)));
+  const Audited quick = blocked(on_fake("pace=100 callbacks=never", command));
+  CHECK(quick.status == 0);
+  const Json warning = quick.finding(Kind::freed_in_use, "svm");
+  CHECK(warning["severity"] == "warning");
+  CHECK(site_mark(warning) == "early free");
+  CHECK(related(warning, Role::enqueued) == Counts{{"svm fill", 1}});
+  CHECK_FALSE(warning["figures"].contains("blocked"));
+}
+
+TEST_CASE("SVM that is freed straight after its unmap is a warning, and behind a gate an error") {
+  if (skip_for_lack_of(Feature::svm)) return;
+  const bool is_gated = GENERATE(false, true);
+  // A free that is only a warning reaches the driver, and a real one may crash on it.
+  const Words command = scenario(is_gated ? "free_after_unmap gate" : "free_after_unmap");
+  const Audited run = blocked(is_gated ? command : on_fake(GENERATE("", "pace=100"), command));
+  CHECK(run.kinds() == Kinds{Kind::freed_in_use});
+  const Json finding = run.finding(Kind::freed_in_use, "svm");
+  CHECK(finding["severity"] == (is_gated ? "error" : "warning"));
+  CHECK(site_mark(finding) == "free");
+  CHECK(related(finding, Role::enqueued) == Counts{{"unmap", 1}});
+}
+
+TEST_CASE("SVM may be freed after a wait, by a command, or in that command's callback") {
+  if (skip_for_lack_of(Feature::svm)) return;
+  const std::string how = GENERATE("fixed", "enqueued", "in-callback", "in-destructor");
+  CAPTURE(how);
+  check_no_findings(audit(Way::wrapper, scenario("free_after_unmap " + how)));
 }
 
 TEST_CASE("each misuse goes once the program is fixed") {

@@ -33,6 +33,9 @@ TEST_CASE("every kind names the caller of a wrapper, if another caller is free o
       {Kind::late_call, "wrapped_late_call", ""},
       {Kind::open_mapping, "wrapped_mapping", ""},
       {Kind::stalled, "wrapped_stall", ""},
+      {Kind::blocked, "wrapped_hang", ""},
+      {Kind::unflushed_wait, "wrapped_unflushed", ""},
+      {Kind::host_memory, "wrapped_write", ""},
       {Kind::backlog, "wrapped_backlog", ""},
       {Kind::unfinished_at_exit, "wrapped_unwaited", ""},
   }));

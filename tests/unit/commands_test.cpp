@@ -52,6 +52,19 @@ class Model {
     }
   }
 
+  // Whether it cannot finish without one of those, and that one has not been waited for.
+  [[nodiscard]] bool needs_any(std::size_t first, const std::set<std::size_t>& those) const {
+    std::set<std::size_t> seen;
+    for (std::vector pending = {first}; !pending.empty();) {
+      const std::size_t next = pending.back();
+      pending.pop_back();
+      if (commands[next].waited || !seen.insert(next).second) continue;
+      if (those.contains(next)) return true;
+      pending.insert(pending.end(), commands[next].after.begin(), commands[next].after.end());
+    }
+    return false;
+  }
+
   // Open, and unwaited.
   [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> counts(std::size_t queue) const {
     std::pair<std::uint64_t, std::uint64_t> result;
@@ -163,6 +176,43 @@ TEST_CASE("random commands on three queues end as the specification says") {
     }
     for (std::size_t i = 0; i < queues.size(); ++i)
       REQUIRE(test.counts(queues[i]) == model.counts(i));
+  }
+}
+
+TEST_CASE("a random command is held up by a user event just when the specification says") {
+  const unsigned seed = GENERATE(range(1U, 31U));
+  CAPTURE(seed);
+  Dice dice(seed);
+  const Queues test;
+  const std::array queues = {test.commands.open_queue(0, true), test.commands.open_queue(0, true),
+                             test.commands.open_queue(0, false),
+                             test.commands.open_queue(0, false)};
+  const CommandId gate = CommandId::for_user_event(1);
+  test.commands.all().user_events.expect(gate, fake_address(1), 0);
+  Model model;
+  std::vector<CommandId> ids;
+  std::vector<std::size_t> all;
+  std::set<std::size_t> gated;
+  for (std::size_t command = 0; command < 60; all.push_back(command++)) {
+    const std::size_t queue = dice.below(queues.size());
+    std::set<std::size_t> waits = a_few_of(all, dice);
+    std::vector<CommandId> wait_list;
+    wait_list.reserve(waits.size() + 1);
+    for (const std::size_t wait : waits) wait_list.push_back(ids[wait]);
+    auto role = static_cast<CommandRole>(dice.below(3) == 0 ? 2 + dice.below(2) : 0);
+    if (dice.below(25) == 0) {
+      role = CommandRole::work;
+      wait_list.push_back(gate);
+      gated.insert(command);
+    }
+    ids.push_back(test.enqueue(queues.at(queue), wait_list, role, true, static_cast<Index>(role)));
+    model.add(queue, queue < 2, role, waits);
+    const std::size_t other = dice.below(ids.size());
+    const bool is_held_up = model.needs_any(other, gated);
+    REQUIRE(test.commands.waits_for_user_event(ids[other]) == is_held_up);
+    if (is_held_up || dice.below(4) != 0) continue;
+    test.commands.program_waited_for(ids[other], Outcome::finished);
+    model.learn(other, Source::program);
   }
 }
 

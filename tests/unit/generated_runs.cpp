@@ -110,6 +110,18 @@ class ProcessGenerator {
     misuse.objects = {1 + dice_.below(2), 0};
     misuse.times = 2 + dice_.below(2);
     snapshot_.misuses.push_back(misuse);
+
+    misuse.kind = ledger::Misuse::host_memory;
+    misuse.reason = dice_.below(2) == 0 ? ledger::Reason::changed : ledger::Reason::read_again;
+    misuse.stack = add_stack("clEnqueueWriteBuffer");
+    snapshot_.misuses.push_back(misuse);
+
+    ledger::BlockingCallRecord& call = snapshot_.blocking_calls.emplace_back();
+    call.stack = add_stack("clFinish");
+    call.reason = dice_.below(2) == 0 ? ledger::Reason::user_event : ledger::Reason::unflushed;
+    call.cause.stack = add_stack("clCreateUserEvent");
+    for (std::size_t step = dice_.below(3); step-- > 0;)
+      call.chain.at(step) = {add_stack("clEnqueueNDRangeKernel"), any_kernel()};
   }
 
   void add_queue() {

@@ -52,6 +52,7 @@ std::string write_sample(Recording& recording) {
   NewCommand command{.stack = stack, .kernel_name = name, .waits = {{user_event, stack}}};
   recorder.commands.queue(recorder.commands.open_queue(stack, true))->add(command);
   recorder.blocking_calls.enter({.stack = stack, .own_waits = {{{user_event, stack}}}}, 0);
+  recorder.ledger.at<ledger::BlockingCallRecord>(1).since = INT64_MAX;  // so that no time passes
   recorder.history.count_call();
   std::string path = recorder.ledger.path();
   recording.recorder.reset();

@@ -118,10 +118,11 @@ def all_rows(folder: Path) -> list[Row | InstructionRow | RulesRow]:
     def rules(thousands: int) -> RulesRow:
         return RulesRow(f"rules, {thousands}k", thousands * 1000, thousands * 500)
 
-    counts = {"retain": 6 * MILLION, "create": MILLION, "kernel": 150_000, "event": 150_000}
+    counts = {"retain": 6 * MILLION, "create": MILLION, "kernel": 150_000, "event": 150_000,
+              "write": 150_000}
     return [
         *(loop(name, count, threads) for threads in (1, 2) for name, count in counts.items()),
-        *(counted(name) for name in counts),
+        *(counted(name) for name in (*counts, "large-write", "fill")),
         program("ffmpeg", FFMPEG.split()),
         program("CLBlast", [str(folder / "blas_loop")]),
         program("PyOpenCL", [sys.executable, str(HERE / "array_loop.py")]),

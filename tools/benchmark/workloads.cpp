@@ -2,6 +2,7 @@
 // its seconds and the resident bytes after it.
 #include <unistd.h>
 
+#include <array>
 #include <barrier>
 #include <chrono>
 #include <clleak/scope.hpp>
@@ -16,12 +17,15 @@
 
 namespace {
 
+constexpr size_t large_bytes = 64 << 10;
+
 // Each thread has its own.
 struct Objects {
   cl::Device device = demo::pick_device();
   cl::Context context{device};
   cl::CommandQueue queue{context, device};
   cl::Buffer buffer{context, CL_MEM_READ_WRITE, 64};
+  cl::Buffer large{context, CL_MEM_READ_WRITE, large_bytes};
   cl::Kernel kernel{demo::build(context, kernels::empty), "empty"};
 };
 
@@ -35,6 +39,20 @@ void launch(const Objects& objects, long step, cl_event* done) {
   const size_t one = 1;
   clEnqueueNDRangeKernel(objects.queue(), objects.kernel(), 1, nullptr, &one, &one, 0, nullptr,
                          done);
+  if (step % 256 == 255) clFinish(objects.queue());
+}
+
+// A non-blocking write, or a fill, which costs the layer the same apart from the check of host
+// memory.
+template <size_t bytes, bool is_write>
+void send(const Objects& objects, long step) {
+  static const std::array<char, bytes> source{};
+  if constexpr (is_write) {
+    clEnqueueWriteBuffer(objects.queue(), objects.large(), CL_FALSE, 0, bytes, source.data(), 0,
+                         nullptr, nullptr);
+  } else {
+    clEnqueueFillBuffer(objects.queue(), objects.large(), "", 1, 0, bytes, 0, nullptr, nullptr);
+  }
   if (step % 256 == 255) clFinish(objects.queue());
 }
 
@@ -55,6 +73,9 @@ const std::map<std::string, Step> workloads = {
        launch(objects, step, &done);
        clReleaseEvent(done);
      }},
+    {"fill", send<64, false>},
+    {"write", send<64, true>},
+    {"large-write", send<large_bytes, true>},
     {"scope",
      [](const Objects& objects, long) {
        const clleak::LeakScope scope;

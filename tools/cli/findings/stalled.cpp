@@ -112,12 +112,12 @@ Explanation explain(const Finding& finding) {
     details.push_back({"aborted", "this driver gave up on " + counted(aborted, "command") +
                                       " at the release; others would wait for good"});
   }
-  const std::uint64_t queues = finding.figure(Figure::queues);
-  return {fmt::format("{}{} held up by {} that the program {}",
+  if (const std::uint64_t queues = finding.figure(Figure::queues); queues > 1)
+    details.push_back({"queues", "the commands are on " + counted(queues, "queue")});
+  return {fmt::format("{} held up by {} that the program {}",
                       finding.has(Figure::commands)
                           ? counted(finding.figure(Figure::commands), "command")
                           : "commands",
-                      queues > 1 ? " on " + counted(queues, "queue") : "",
                       counted(finding.count, "user event"), state),
           details,
           "Call clSetUserEventStatus on every path, error paths too, before releasing the event."};

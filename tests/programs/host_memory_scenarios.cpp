@@ -1,0 +1,294 @@
+// Host memory that a command or a buffer needs. Most that have a fault are for the fake driver,
+// which never touches that memory.
+#include <sys/mman.h>
+
+#include <array>
+#include <cstring>
+#include <future>
+#include <utility>
+
+#include "session.hpp"
+
+namespace {
+
+using Block = std::array<char, 256>;
+
+struct Transfers : Session {
+  void write(const void* from, size_t bytes, cl_event* done = nullptr,
+             cl_event after = nullptr) const {
+    const cl_event* list = after != nullptr ? &after : nullptr;
+    const cl_uint n = after != nullptr ? 1 : 0;
+    ok(clEnqueueWriteBuffer(queue, scratch, 0, 0, bytes, from, n, list, done));  // at: write
+  }
+
+  void read(void* to, size_t bytes, cl_event* done = nullptr) const {
+    ok(clEnqueueReadBuffer(queue, scratch, 0, 0, bytes, to, 0, {}, done));  // at: read
+  }
+
+  void finish() const { ok(clFinish(queue)); }
+
+  [[nodiscard]] cl_mem over(void* host, size_t bytes) const {
+    return clCreateBuffer(context, CL_MEM_USE_HOST_PTR, bytes, host, nullptr);
+  }
+
+  // Waits for the event on a second queue, and releases it.
+  void wait_elsewhere(cl_event event) const {
+    cl_command_queue other = new_queue();
+    ok(clFlush(queue));
+    ok(clEnqueueMarkerWithWaitList(other, 1, &event, nullptr));
+    ok(clFinish(other));
+    ok(clReleaseEvent(event));
+    ok(clReleaseCommandQueue(other));
+  }
+};
+
+void wait_for_callback(cl_event event) {
+  static std::promise<void> called;
+  const auto notify = [](cl_event, cl_int, void*) { called.set_value(); };
+  ok(clSetEventCallback(event, CL_COMPLETE, notify, nullptr));
+  called.get_future().wait();
+}
+
+// Gets proof that the command has finished, in the way that the argument names.
+void prove(const Transfers& session, cl_event event) {
+  int word = 0;
+  cl_int status = CL_QUEUED;
+  ok(clFlush(session.queue));
+  if (has_argument("finish")) session.finish();
+  if (has_argument("events")) ok(clWaitForEvents(1, &event));
+  if (has_argument("callback")) wait_for_callback(event);
+  if (has_argument("read"))
+    ok(clEnqueueReadBuffer(session.queue, session.scratch, CL_TRUE, 0, 4, &word, 0, {}, {}));
+  if (has_argument("write"))
+    ok(clEnqueueWriteBuffer(session.queue, session.scratch, CL_TRUE, 0, 4, &word, 0, {}, {}));
+  while (has_argument("poll") && status != CL_COMPLETE)
+    ok(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr));
+  has_argument("elsewhere") ? session.wait_elsewhere(event) : ok(clReleaseEvent(event));
+}
+
+void send_header(cl_command_queue queue, cl_mem to, int job) {
+  const std::array<int, 8> header = {job};
+  ok(clEnqueueWriteBuffer(queue, to, fixed(), 0, 32, &header, 0, {}, {}));  // at: local
+}
+
+void use_the_stack() {
+  std::array<volatile char, 1024> bytes;
+  for (volatile char& byte : bytes) byte = 0x55;
+}
+
+}  // namespace
+
+SCENARIO(write_from_local) {
+  const Transfers session;
+  send_header(session.queue, session.scratch, 42);
+  use_the_stack();
+  session.finish();
+}
+
+// The staging buffer is reused before the proof or, if fixed, after it.
+SCENARIO(reuse_staging) {
+  const Transfers session;
+  static Block staging{};
+  cl_event done = nullptr;
+  session.write(staging.data(), staging.size(), &done);
+  char& byte = staging.at(number("at", 0));
+  if (!fixed()) ++byte;
+  prove(session, done);
+  if (fixed()) ++byte;
+  session.finish();
+}
+
+SCENARIO(write_from_freed) {
+  const Transfers session;
+  if (has_argument("heap")) {
+    session.write(std::vector<char>(256, 7).data(), 256);
+  } else {
+    void* page = ::mmap(nullptr, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (has_argument("never-there")) ::munmap(page, 4096);
+    session.write(page, 256);
+    if (has_argument("protected")) ::mprotect(page, 4096, PROT_NONE);
+    if (has_argument("unmapped")) ::munmap(page, 4096);
+  }
+  session.finish();
+}
+
+// More writes than the layer watches at once, of which only the first has its source changed.
+SCENARIO(many_writes) {
+  const Transfers session;
+  std::vector<int> words(1000);
+  for (const int& word : words) {
+    session.write(&word, sizeof word);
+    if (!fixed()) words.front() = 1;
+  }
+  session.finish();
+}
+
+// The result goes back into the source.
+SCENARIO(round_trip) {
+  const Transfers session;
+  static Block data{};
+  session.write(data.data(), data.size());
+  if (!fixed()) data[0] = 1;
+  ok(clEnqueueFillBuffer(session.queue, session.scratch, "x", 1, 0, 256, 0, {}, {}));
+  session.read(data.data(), data.size());
+  session.finish();
+}
+
+SCENARIO(double_buffering) {
+  const Transfers session;
+  static std::array<Block, 2> staging{};
+  std::array<cl_event, 2> sent{};
+  for (std::size_t frame = 0; frame < 20; ++frame) {
+    cl_event& own = sent.at(frame % 2);
+    if (own != nullptr) {
+      if (fixed()) ok(clWaitForEvents(1, &own));
+      ok(clReleaseEvent(own));
+    }
+    staging.at(frame % 2).fill(static_cast<char>(frame));
+    session.write(&staging.at(frame % 2), sizeof(Block), &own);
+  }
+  session.finish();
+  for (cl_event event : sent) ok(clReleaseEvent(event));
+}
+
+// An earlier command, which a gate keeps from running too soon, fills the source.
+SCENARIO(source_filled_by_command) {
+  const Transfers session;
+  alignas(128) static Block source{};
+  cl_command_queue queue = session.queue;
+  const Gate gate(session);
+  ok(clEnqueueFillBuffer(queue, session.scratch, "x", 1, 0, 1024, 0, {}, {}));
+  gate.block(queue);
+  cl_mem view = has_argument("host-pointer") ? session.over(&source, sizeof source) : nullptr;
+  if (view != nullptr) {
+    ok(clEnqueueCopyBuffer(queue, session.scratch, view, 0, 0, sizeof source, 0, {}, {}));
+    if (has_argument("released")) ok(clReleaseMemObject(std::exchange(view, nullptr)));
+  } else if (has_argument("native")) {
+    const auto fill = [](void*) { source.fill('x'); };
+    ok(clEnqueueNativeKernel(queue, fill, nullptr, 0, 0, nullptr, nullptr, 0, {}, {}));
+  } else {
+    static std::array<int, 100> others{};
+    for (int i = 0; i < number("after", 0); ++i) session.read(&others.at(i), sizeof(int));
+    session.read(&source, sizeof source);
+  }
+  session.write(&source, sizeof source);
+  gate.open();
+  session.finish();
+  if (view != nullptr) ok(clReleaseMemObject(view));
+}
+
+// The program fills the source behind a gate, and unless fixed goes on after it has opened that.
+SCENARIO(source_filled_behind_gate) {
+  const Transfers session;
+  static Block source{};
+  const Gate gate(session);
+  cl_command_queue other = session.new_queue();
+  cl_event before = gate.event;
+  if (has_argument("elsewhere")) ok(clEnqueueMarkerWithWaitList(other, 1, &gate.event, &before));
+  if (has_argument("barrier")) gate.block(session.queue);
+  ok(clFlush(other));
+  session.write(&source, sizeof source, nullptr, has_argument("barrier") ? nullptr : before);
+  source.fill(1);
+  gate.open();
+  if (!fixed()) source.fill(2);
+  session.finish();
+  if (before != gate.event) ok(clReleaseEvent(before));
+  ok(clReleaseCommandQueue(other));
+}
+
+// Only a destructor callback tells the program that it may let go of the source.
+SCENARIO(source_freed_by_destructor) {
+  const Transfers session;
+  static Block source{};
+  static std::promise<void> destroyed;
+  cl_mem target = session.buffer(sizeof source);
+  const auto reuse = [](cl_mem, void*) {
+    source.fill(1);
+    destroyed.set_value();
+  };
+  ok(clSetMemObjectDestructorCallback(target, reuse, nullptr));
+  ok(clEnqueueWriteBuffer(session.queue, target, CL_FALSE, 0, sizeof source, &source, 0, {}, {}));
+  ok(clReleaseMemObject(target));
+  session.finish();
+  destroyed.get_future().wait();
+}
+
+// Two rows of 8 bytes, from a host array whose rows have 64. The argument is the byte to change.
+SCENARIO(write_a_rectangle) {
+  const Transfers session;
+  static Block host{};
+  const std::array<size_t, 3> zero{};
+  const std::array<size_t, 3> origin = {4, 1, 0};
+  const std::array<size_t, 3> pixels = {2, 2, 1};
+  const std::array<size_t, 3> bytes = {8, 2, 1};
+  const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
+  cl_mem image = clCreateImage2D(session.context, 0, &format, 2, 2, 0, nullptr, nullptr);
+  if (has_argument("image")) {
+    ok(clEnqueueWriteImage(session.queue, image, CL_FALSE, zero.data(), pixels.data(), 64, 0,
+                           &host[68], 0, {}, {}));
+  } else {
+    ok(clEnqueueWriteBufferRect(session.queue, session.scratch, CL_FALSE, zero.data(),
+                                origin.data(), bytes.data(), 0, 0, 64, 0, &host, 0, {}, {}));
+  }
+  ++host.at(number("at", 0));
+  session.finish();
+  ok(clReleaseMemObject(image));
+}
+
+// The argument says what comes between two reads.
+SCENARIO(read_each_step) {
+  const Transfers session;
+  static std::array<int, 20> results{};
+  for (std::size_t step = 0; step < 10; ++step) {
+    cl_event done = nullptr;
+    const Gate gate(session);
+    if (has_argument("gated")) gate.block(session.queue);
+    session.read(&results.at(has_argument("onward") ? step : 0), 2 * sizeof(int), &done);
+    gate.open();
+    if (has_argument("sent-on")) session.write(results.data(), 2 * sizeof(int));
+    prove(session, done);
+  }
+  session.finish();
+}
+
+// Two buffers over one block, which the arguments may keep from being a fault.
+SCENARIO(share_host_memory) {
+  const Transfers session;
+  alignas(4096) static std::array<char, 8192> block{};
+  cl_mem older = session.over(&block, 4096);
+  if (!has_argument("unused")) session.fill(older);
+  session.finish();
+  char* host = &block.at(number("offset", 0));
+  cl_mem newer = nullptr;
+  if (has_argument("sub-buffer")) {
+    const cl_buffer_region region{0, 1024};
+    newer = clCreateSubBuffer(older, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
+  } else {
+    const cl_mem_flags flags = has_argument("copy") ? CL_MEM_COPY_HOST_PTR : CL_MEM_USE_HOST_PTR;
+    newer = clCreateBuffer(session.context, flags, 1024, host, nullptr);  // at: newer
+  }
+  if (has_argument("replaced")) ok(clReleaseMemObject(std::exchange(older, nullptr)));
+  session.fill(newer);
+  session.finish();
+  if (older != nullptr) ok(clReleaseMemObject(older));
+  ok(clReleaseMemObject(newer));
+}
+
+SCENARIO(pinned_staging) {
+  const Transfers session;
+  cl_command_queue queue = session.queue;
+  cl_mem owner = clCreateBuffer(session.context, CL_MEM_ALLOC_HOST_PTR, 512, {}, {});  // at: owner
+  void* mapped =
+      clEnqueueMapBuffer(queue, owner, 1, CL_MAP_WRITE, 0, 512, 0, {}, {}, {});  // at: map
+  char* middle = static_cast<char*>(mapped) + 256;
+  std::memset(mapped, 0, 512);
+  if (!fixed()) ok(clReleaseMemObject(owner));  // at: let go
+  has_argument("read") ? session.read(middle, 256) : session.write(middle, 256);
+  if (fixed()) {
+    // Once it is unmapped, the memory is the device's to change.
+    ok(clEnqueueUnmapMemObject(queue, owner, mapped, 0, {}, {}));
+    ok(clEnqueueFillBuffer(queue, owner, "x", 1, 0, 512, 0, {}, {}));
+    ok(clReleaseMemObject(owner));
+  }
+  session.finish();
+}

@@ -1,0 +1,156 @@
+// Host memory that a command or a buffer still needs.
+#include "tests/support/audit.hpp"
+
+using namespace test;
+
+namespace {
+
+// The fake driver never touches host memory, so a fault cannot crash it or race with it.
+Audited run_faulty(const std::string& words, const std::string& script = "pace=100") {
+  return audit(Way::wrapper, on_fake(script, scenario(words)));
+}
+
+Json only_fault(const Audited& run, const std::string& reason, const std::string& mark) {
+  INFO(run.err);
+  CHECK(run.kinds() == Kinds{Kind::host_memory});
+  CHECK(run.status == 0);
+  Json finding = run.findings(Kind::host_memory).at(0);
+  CHECK(finding["severity"] == "warning");
+  CHECK(finding["reason"] == reason);
+  CHECK(site_mark(finding) == mark);
+  return finding;
+}
+
+void check_legal(const std::string& words) {
+  CAPTURE(words);
+  const Words command = scenario(words);
+  if (!skip_if_unable_to_run(command)) check_no_findings(audit(Way::wrapper, command));
+}
+
+}  // namespace
+
+TEST_CASE("a non-blocking write from a local that goes out of scope is host-memory",
+          "[plain-build]") {
+  const Audited run = audit(EITHER_WAY, ON_EITHER_DRIVER(scenario("write_from_local")));
+  const Json finding = run.finding(Kind::host_memory, "buffer");
+  CHECK(finding["reason"] == "changed-on-stack");
+  CHECK(site_mark(finding) == "local");
+  CHECK(finding["bytes"] == 32);
+  CHECK_THAT(run.err,
+             Contains("clleak: host-memory: the source of a non-blocking write, a local") &&
+                 Contains("Make the write blocking"));
+  check_legal("write_from_local fixed");
+}
+
+TEST_CASE("a staging buffer may be reused after each sort of proof, and not before") {
+  const std::string proof =
+      GENERATE("finish", "events", "callback", "poll", "read", "write", "elsewhere");
+  CAPTURE(proof);
+  only_fault(run_faulty("reuse_staging " + proof), "changed", "write");
+  check_no_findings(run_faulty("reuse_staging fixed " + proof));
+  check_legal("reuse_staging fixed " + proof);
+}
+
+TEST_CASE("the sample covers the start, the middle and the end of a source") {
+  only_fault(run_faulty(std::string("reuse_staging finish at=") + GENERATE("31", "128", "255")),
+             "changed", "write");
+}
+
+TEST_CASE("a source that is freed is found, and the layer never faults on it") {
+  const auto [how, reason] = GENERATE(table<std::string, std::string>(
+      {{"unmapped", "freed"}, {"protected", "freed"}, {"never-there", ""}, {"", ""}}));
+  CAPTURE(how);
+  const Audited run = run_faulty("write_from_freed " + how);
+  reason.empty() ? check_no_findings(run) : void(only_fault(run, reason, "write"));
+}
+
+TEST_CASE("a temporary on the heap is found by what free() writes to it", "[plain-build]") {
+  only_fault(run_faulty("write_from_freed heap"), "changed", "write");
+}
+
+TEST_CASE("a write is checked before the layer stops watching it") {
+  CHECK(only_fault(run_faulty("many_writes"), "changed", "write")["count"] == 1);
+  only_fault(run_faulty("round_trip"), "changed", "write");
+  check_legal("many_writes fixed");
+  check_legal("round_trip fixed");
+}
+
+TEST_CASE("double buffering is legal only behind events") {
+  CHECK(only_fault(run_faulty("double_buffering"), "changed", "write")["count"] == 18);
+  check_legal("double_buffering fixed");
+}
+
+TEST_CASE("an earlier command may fill a source") {
+  const std::string how =
+      GENERATE("", "after=100", "host-pointer", "host-pointer released", "native");
+  if (how != "native" || on_own_pocl()) check_legal("source_filled_by_command " + how);
+}
+
+TEST_CASE("the program may fill a source while a user event gates the write, and no longer") {
+  const std::string words = std::string("source_filled_behind_gate ") +
+                            GENERATE("", "barrier", "elsewhere", "barrier out-of-order");
+  CAPTURE(words);
+  only_fault(run_faulty(words), "changed", "write");
+  check_legal(words + " fixed");
+}
+
+TEST_CASE("a destructor callback may reuse the source of its buffer's write") {
+  check_legal("source_freed_by_destructor");
+}
+
+TEST_CASE("only the bytes of a rectangle or an image are its source", "[plain-build]") {
+  const std::string words = std::string("write_a_rectangle ") + GENERATE("", "image");
+  CAPTURE(words);
+  const Json finding =
+      audit(Way::wrapper, scenario(words + " at=75")).findings(Kind::host_memory).at(0);
+  CHECK(finding["bytes"] == 16);
+  for (const char* beside : {" at=67", " at=76", " at=0"}) check_legal(words + beside);
+}
+
+TEST_CASE("a non-blocking read that is issued again with no wait is host-memory") {
+  const Json finding = only_fault(run_faulty("read_each_step"), "read-again", "read");
+  CHECK(finding["count"] == 9);
+  CHECK(related(finding, Role::enqueued) == Counts{{"read", 9}});
+}
+
+TEST_CASE("a read may be repeated after a wait, behind a gate, or once a command has its result") {
+  check_legal(std::string("read_each_step ") +
+              GENERATE("finish", "events", "poll", "elsewhere", "gated", "sent-on", "onward"));
+}
+
+TEST_CASE("live buffers over the same host memory are host-memory if commands use both") {
+  const std::string words = std::string("share_host_memory offset=") + GENERATE("0", "3584");
+  const Json finding = only_fault(run_faulty(words), "overlap", "newer");
+  CHECK(finding["count"] == 1);
+  CHECK(related(finding, Role::created).size() == 1);
+}
+
+TEST_CASE(
+    "sub-buffers, neighbours, copies, and buffers that are unused or replaced share nothing") {
+  check_legal(std::string("share_host_memory ") +
+              GENERATE("sub-buffer", "offset=4096", "copy", "unused", "replaced"));
+}
+
+TEST_CASE("a transfer through the mapping of a released buffer is host-memory") {
+  const std::string call = GENERATE("write", "read");
+  const std::string words = call == "read" ? "pinned_staging read" : "pinned_staging";
+  const Audited run = run_faulty(words);
+  CHECK(run.kinds() == Kinds{Kind::open_mapping, Kind::host_memory});
+  CHECK(related(run.finding(Kind::open_mapping, "buffer"), Role::released) ==
+        Counts{{"let go", 1}});
+  const Json finding = run.finding(Kind::host_memory, "buffer");
+  CHECK(finding["reason"] == "released-mapping");
+  CHECK(site_mark(finding) == call);
+  CHECK(related(finding, Role::created) == Counts{{"owner", 1}});
+  CHECK(related(finding, Role::mapped) == Counts{{"map", 1}});
+  CHECK(related(finding, Role::released) == Counts{{"let go", 1}});
+  check_legal(words + " fixed");
+}
+
+TEST_CASE("a system that forbids the sample leaves a gap", "[plain-build][native]") {
+  const Audited run = audit(Way::wrapper, Words{program("forbid_sampling")} +
+                                              on_fake("", scenario("reuse_staging finish")));
+  CHECK(run.verdict() == "incomplete");
+  CHECK(run.status == 0);
+  CHECK_THAT(run.err, Contains("the system refused process_vm_readv: Operation not permitted"));
+}
