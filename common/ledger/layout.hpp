@@ -481,7 +481,8 @@ struct BlockingCallRecord {
   Command awaited;
   ObjectType type;  // of what the call takes
 
-  // These say what it cannot return without, if the layer sees such a thing.
+  // These say what it cannot return without, if the layer sees such a thing. With no reason,
+  // the others are left over from an earlier call.
   Reason reason;
   std::uint8_t chain_is_cut;
   Command cause;        // the user event's creation, or the command that is not flushed

@@ -13,9 +13,9 @@ class BlockingCall : ScopeGuard {
   BlockingCall() = default;
   ~BlockingCall() { leave(); }
 
-  void enter(Recorder& recorder, BlockingCalls::Call call) {
+  void enter(Recorder& recorder, const BlockingCalls::Call& call) {
     recorder_ = &recorder;
-    index_ = recorder.blocking_calls.enter(std::move(call), flushing_thread());
+    index_ = recorder.blocking_calls.enter(call, flushing_thread());
   }
 
   void leave() {
@@ -24,7 +24,7 @@ class BlockingCall : ScopeGuard {
 
  private:
   // A callback nested in the call may fork, and the child must leave its parent's record alone.
-  CLLEAK_SIDE_PATH void remove_record() {
+  CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void remove_record() {
     record([&, index = std::exchange(index_, 0)](Recorder& recorder) {
       if (&recorder == recorder_) recorder.blocking_calls.leave(index);
     });

@@ -120,7 +120,7 @@ CLLEAK_SIDE_PATH void Submission::start_blocking() {
         recorder.commands.all().user_events.add_waiter(wait, {queue_index()});
       if (!wait.is_inherited()) call.own_waits.push_back({wait, queue_index()});
     }
-    blocking_call_.enter(recorder, std::move(call));
+    blocking_call_.enter(recorder, call);
   });
 }
 

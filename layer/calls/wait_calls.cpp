@@ -34,7 +34,7 @@ std::vector<Awaited> start_waiting(Recorder& recorder, Index stack,
   Queue* queue = commands.empty() ? nullptr : recorder.commands.queue(commands.back().id.queue());
   if (queue != nullptr && queue->may_be_far_ahead()) ask_if_due(recorder, *queue);
   call.awaited = commands;
-  blocking.enter(recorder, std::move(call));
+  blocking.enter(recorder, call);
   return commands;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <tuple>
 #include <utility>
 
 #include "common/platform/clock.hpp"
@@ -17,7 +18,8 @@ void BlockingCalls::note_flush(Queue& queue, std::uint64_t thread) {
   drop_removed_causes();
 }
 
-CLLEAK_SIDE_PATH Index BlockingCalls::enter(Call call, std::uint64_t flushing_thread) {
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH Index BlockingCalls::enter(const Call& call,
+                                                            std::uint64_t flushing_thread) {
   bool may_have_cause = !call.own_waits.empty();
   const Queue* flushed = nullptr;
   for (const Awaited& awaited : call.awaited) {
@@ -26,35 +28,35 @@ CLLEAK_SIDE_PATH Index BlockingCalls::enter(Call call, std::uint64_t flushing_th
     note_flush(*queue, flushing_thread);
     may_have_cause = may_have_cause || queue->may_wait_outside();
   }
-  Dependencies steps;
-  if (may_have_cause) steps = commands_.dependencies_of(call.awaited, std::move(call.own_waits));
-  unflushed_.check(steps, call.stack);
 
   const Index index = records_.take();
   if (index == 0) {
     ledger_.count_loss(ledger::Loss::calls);
     return 0;
   }
-  BlockingCallRecord content{};
-  content.stack = call.stack;
-  content.since = wall_clock_nanoseconds();
-  content.type = call.type;
-  content.awaited = call.command;
-  if (call.command.stack == 0 && !call.awaited.empty())
-    content.queue = call.awaited.front().id.queue();
-  LedgerWriter::publish(ledger_.at<BlockingCallRecord>(index), content);
-  if (!steps.empty()) add_causes(index, std::move(steps));
+  auto& record = ledger_.at<BlockingCallRecord>(index);
+  record.stack = call.stack;
+  record.since = wall_clock_nanoseconds();
+  record.queue =
+      call.command.stack == 0 && !call.awaited.empty() ? call.awaited.front().id.queue() : 0;
+  record.awaited = call.command;
+  record.type = call.type;
+  record.reason = ledger::Reason::none;
+  LedgerWriter::publish(record);
+  if (may_have_cause) look_for_causes(index, call);
   return index;
 }
 
 void BlockingCalls::leave(Index index) {
   if (index == 0) return;
-  if (any_with_causes_) {
-    const std::lock_guard lock(mutex_);
-    causes_.erase(index);
-    any_with_causes_ = !causes_.empty();
-  }
+  if (any_with_causes_) forget_causes(index);
   records_.give_back(index);
+}
+
+CLLEAK_SIDE_PATH void BlockingCalls::forget_causes(Index index) {
+  const std::lock_guard lock(mutex_);
+  causes_.erase(index);
+  any_with_causes_ = !causes_.empty();
 }
 
 bool BlockingCalls::is_cause(const Dependency& step) {
@@ -63,8 +65,9 @@ bool BlockingCalls::is_cause(const Dependency& step) {
 }
 
 // User events are shown first, since they hold up every driver. Within each sort, the nearest is.
-CLLEAK_SIDE_PATH void BlockingCalls::add_causes(Index index, Dependencies steps) {
-  Causes causes{std::move(steps), {}};
+CLLEAK_SIDE_PATH void BlockingCalls::look_for_causes(Index index, const Call& call) {
+  Causes causes{commands_.dependencies_of(call.awaited, call.own_waits), {}};
+  unflushed_.check(causes.steps, call.stack);
   for (const bool user_events : {false, true}) {
     for (std::size_t step = causes.steps.size(); step-- > 0;) {
       const Dependency& candidate = causes.steps[step];

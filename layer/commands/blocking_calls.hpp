@@ -30,7 +30,7 @@ class BlockingCalls {
 
   // It also counts the flushes that the call implies, and checks for those that are missing.
   // Returns the record for `leave`, which may be 0.
-  Index enter(Call call, std::uint64_t flushing_thread);
+  Index enter(const Call& call, std::uint64_t flushing_thread);
   void leave(Index index);
 
   // The program flushes the queue. UnflushedWaits::note_flush says what `thread` is.
@@ -46,7 +46,8 @@ class BlockingCalls {
     std::vector<std::size_t> left;  // indexes of steps; the last is the one to show
   };
 
-  void add_causes(Index index, Dependencies steps);
+  void look_for_causes(Index index, const Call& call);
+  void forget_causes(Index index);
   bool is_cause(const Dependency& step);
   void show_present_causes();
   void show(Index index, const Causes& causes);

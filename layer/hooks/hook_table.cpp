@@ -137,7 +137,7 @@ constexpr SlotRule rules[] = {
     HOOK(clEnqueueMapBuffer, Map),
     HOOK(clEnqueueMapImage, Map),
     HOOK(clEnqueueWriteBuffer, Frequent<Write>),
-    HOOK(clEnqueueWriteBufferRect, Write),
+    HOOK(clEnqueueWriteBufferRect, Frequent<Write>),
     HOOK(clEnqueueWriteImage, Write),
     HOOK(clEnqueueSVMMemcpy, CopyPointers),
     HOOK(clEnqueueSVMMap, MapSvm),

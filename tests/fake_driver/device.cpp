@@ -89,6 +89,10 @@ void finish_queue(const Ref& queue) {
   run_until(queue, [&] { return !flush(queue) && queue->pending.empty(); });
 }
 
+void finish_flushed_queues() {
+  std::ranges::for_each(std::set(device().busy_queues), finish_queue);
+}
+
 void finish_event(const Ref& event) {
   flush(event->parent);
   run_until(event->parent, [&] { return is_done(event); });

@@ -10,6 +10,7 @@ void submit(const Ref& command);
 // Returns whether there was anything to flush.
 bool flush(const Ref& queue);
 void finish_queue(const Ref& queue);
+void finish_flushed_queues();
 void finish_event(const Ref& event);
 
 void set_final_status(const Ref& event, cl_int status);

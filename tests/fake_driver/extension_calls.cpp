@@ -1,8 +1,8 @@
 // Shared memory, and the functions that a program looks up by name.
 #include <cstdlib>
 
+#include "device.hpp"
 #include "layer/hooks/extension_signatures.hpp"
-#include "objects.hpp"
 #include "script.hpp"
 
 namespace fake {
@@ -78,7 +78,11 @@ std::map<std::string, void*> make_extensions() {
   OFFER(clDeviceMemAllocINTEL, allocate_on_device);
   OFFER(clSharedMemAllocINTEL, allocate_on_device);
   OFFER(clMemFreeINTEL, free_memory);
-  OFFER(clMemBlockingFreeINTEL, free_memory);
+  OFFER(clMemBlockingFreeINTEL, [](cl_context context, void* pointer) {
+    const auto lock = lock_driver();
+    finish_flushed_queues();
+    return free_memory(context, pointer);
+  });
   OFFER(clEnqueueMemFillINTEL, [](cl_command_queue queue, void*, const void*, size_t, size_t,
                                   auto... events) { return enqueue_marker(queue, events...); });
 

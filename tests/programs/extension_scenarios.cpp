@@ -65,6 +65,16 @@ SCENARIO(unified_memory) {
   if (fixed()) ok(free_now(session.context, shared));
 }
 
+// For the fake driver, which ends the process in a wait that would never return.
+SCENARIO(blocking_free) {
+  const Session session;
+  void* memory = EXTENSION(clHostMemAllocINTEL)(session.context, nullptr, 100, 0, nullptr);
+  const Gate gate(session);
+  gate.block(session.queue);
+  ok(EXTENSION(clEnqueueMemFillINTEL)(session.queue, memory, "", 1, 4, 0, nullptr, nullptr));
+  ok(EXTENSION(clMemBlockingFreeINTEL)(session.context, memory));  // at: blocking free
+}
+
 // For the fake driver, which has them all.
 SCENARIO(extension_creators) {
   const Session session;

@@ -5,6 +5,9 @@
 #include <array>
 #include <cstring>
 #include <future>
+#include <random>
+#include <semaphore>
+#include <thread>
 #include <utility>
 
 #include "session.hpp"
@@ -291,4 +294,45 @@ SCENARIO(pinned_staging) {
     ok(clReleaseMemObject(owner));
   }
   session.finish();
+}
+
+// Threads share an upload queue, and each has a queue of its own. Each reuses its staging buffer as
+// soon as it has a proof, which it picks at random. Its callback often races its own wait.
+SCENARIO(random_legal_transfers) {
+  const Transfers session;
+  const int seed = number("seed", 1);
+  const int rounds = number("rounds", 300);
+  const auto work = [&](int thread) {
+    std::mt19937 random(seed * 100 + thread);
+    cl_command_queue own = session.new_queue();
+    Block staging{};
+    std::counting_semaphore<> called(0);
+    const auto notify = [](cl_event, cl_int, void* data) {
+      static_cast<std::counting_semaphore<>*>(data)->release();
+    };
+    for (int round = 0; round < rounds; ++round) {
+      const Gate gate(session);
+      const bool is_gated = random() % 4 == 0;
+      cl_event sent = nullptr;
+      cl_event used = nullptr;
+      if (!is_gated) staging.fill(static_cast<char>(round));
+      session.write(&staging, sizeof staging, &sent, is_gated ? gate.event : nullptr);
+      ok(clEnqueueMarkerWithWaitList(own, 1, &sent, &used));
+      ok(clSetEventCallback(used, CL_COMPLETE, notify, &called));
+      if (is_gated) staging.fill(static_cast<char>(round));
+      gate.open();
+      ok(clFlush(session.queue));
+      ok(clFlush(own));
+      const auto proof = random() % 4;
+      if (proof == 0) called.acquire();
+      if (proof == 1) ok(clFinish(own));
+      if (proof > 1) ok(clWaitForEvents(1, proof == 2 ? &used : &sent));
+      staging.fill(-1);
+      if (proof != 0) called.acquire();
+      ok(clReleaseEvent(sent));
+      ok(clReleaseEvent(used));
+    }
+    ok(clReleaseCommandQueue(own));
+  };
+  const std::array threads = {std::jthread(work, 1), std::jthread(work, 2), std::jthread(work, 3)};
 }

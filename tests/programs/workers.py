@@ -1,4 +1,4 @@
-"""Starts a worker after OpenCL. The worker only creates a context, which does not hang."""
+"""Calls a function that uses OpenCL, and then has a worker call it. For the fake driver."""
 import multiprocessing
 import sys
 
@@ -10,7 +10,7 @@ def work():
 
 
 if __name__ == "__main__":
-    cl.get_platforms()
+    work()
     worker = multiprocessing.get_context(sys.argv[1]).Process(target=work)
     worker.start()
     worker.join()

@@ -120,6 +120,13 @@ TEST_CASE("a blocked thread says that its user event was released") {
   CHECK(run.finding(Kind::stalled, "event")["severity"] == "error");
 }
 
+TEST_CASE("a free that waits for its commands can be blocked too") {
+  const Json hang =
+      audit(Way::wrapper, on_fake("", scenario("blocking_free"))).finding(Kind::blocked, "usm");
+  CHECK(site_mark(hang) == "blocking free");
+  CHECK(chain_of(hang) == Words{"block", "gate"});
+}
+
 TEST_CASE("a stall is followed across queues") {
   const auto [words, gates] = GENERATE(
       table<std::string, int>({{"", 1}, {"release-first", 1}, {"gates=3", 3}, {"gates=40", 40}}));
@@ -222,9 +229,10 @@ TEST_CASE("a fork before the first OpenCL call, or one that is followed by exec,
 }
 
 TEST_CASE("Python's workers are a use-after-fork, unless they are spawned",
-          "[plain-build][python][pocl]") {
+          "[plain-build][python]") {
   const auto run_with = [](const char* method) {
-    return audit(Way::wrapper, {python(), SOURCE_DIR "/tests/programs/workers.py", method});
+    return audit(Way::wrapper,
+                 on_fake("", {python(), SOURCE_DIR "/tests/programs/workers.py", method}));
   };
   const Json finding = run_with("fork").finding(Kind::use_after_fork, "context");
   CHECK(site_of(finding)["function"] == "work");

@@ -98,6 +98,10 @@ TEST_CASE("a destructor callback may reuse the source of its buffer's write") {
   check_legal("source_freed_by_destructor");
 }
 
+TEST_CASE("threads that reuse their sources after random proofs are clean", "[threads]") {
+  check_legal("random_legal_transfers seed=" + std::to_string(GENERATE(1, 2, 3)));
+}
+
 TEST_CASE("only the bytes of a rectangle or an image are its source", "[plain-build]") {
   const std::string words = std::string("write_a_rectangle ") + GENERATE("", "image");
   CAPTURE(words);

@@ -53,7 +53,13 @@ std::vector<Finding> find_misuse(const Audit& whole, ledger::Misuse misuse, Kind
       if (record.kind == misuse) faulty.emplace(process, record.stack);
     }
   }
-  const Audit audit = whole.past_wrappers(faulty);
+  const Audit audit = whole.past_wrappers([&](std::size_t process, ledger::Index stack) {
+    if (faulty.contains({process, stack})) return Standing::faulty;
+    // A Python worker is called by multiprocessing, which would become the site if the parent's own
+    // call of the same function counted.
+    const bool is_python = !whole.snapshots[process].stacks[stack].python_frames.empty();
+    return misuse == Misuse::use_after_fork && is_python ? Standing::unknown : Standing::free;
+  });
   PartsBySite by_site;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
     for (const ledger::MisuseRecord& record : audit.snapshots[process].misuses) {
