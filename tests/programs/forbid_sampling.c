@@ -1,6 +1,5 @@
 /* forbid_sampling COMMAND...: runs it as a container would whose filter forbids process_vm_readv.
  */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>

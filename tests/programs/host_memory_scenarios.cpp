@@ -71,12 +71,46 @@ void prove(const Transfers& session, cl_event event) {
 
 void send_header(cl_command_queue queue, cl_mem to, int job) {
   const std::array<int, 8> header = {job};
-  ok(clEnqueueWriteBuffer(queue, to, fixed(), 0, 32, &header, 0, {}, {}));  // at: local
+  const cl_bool blocks = fixed() ? CL_TRUE : CL_FALSE;
+  ok(clEnqueueWriteBuffer(queue, to, blocks, 0, 32, &header, 0, {}, {}));  // at: local
 }
 
 void use_the_stack() {
   std::array<volatile char, 1024> bytes;
   for (volatile char& byte : bytes) byte = 0x55;
+}
+
+void transfer_at_random(const Transfers& session, int seed, int rounds) {
+  std::mt19937 random(seed);
+  cl_command_queue own = session.new_queue();
+  Block staging{};
+  std::counting_semaphore<> called(0);
+  const auto notify = [](cl_event, cl_int, void* data) {
+    static_cast<std::counting_semaphore<>*>(data)->release();
+  };
+  for (int round = 0; round < rounds; ++round) {
+    const Gate gate(session);
+    const bool is_gated = random() % 4 == 0;
+    cl_event sent = nullptr;
+    cl_event used = nullptr;
+    if (!is_gated) staging.fill(static_cast<char>(round));
+    session.write(&staging, sizeof staging, &sent, is_gated ? gate.event : nullptr);
+    ok(clEnqueueMarkerWithWaitList(own, 1, &sent, &used));
+    ok(clSetEventCallback(used, CL_COMPLETE, notify, &called));
+    if (is_gated) staging.fill(static_cast<char>(round));
+    gate.open();
+    ok(clFlush(session.queue));
+    ok(clFlush(own));
+    const auto proof = random() % 4;
+    if (proof == 0) called.acquire();
+    if (proof == 1) ok(clFinish(own));
+    if (proof > 1) ok(clWaitForEvents(1, proof == 2 ? &used : &sent));
+    staging.fill(-1);
+    if (proof != 0) called.acquire();
+    ok(clReleaseEvent(sent));
+    ok(clReleaseEvent(used));
+  }
+  ok(clReleaseCommandQueue(own));
 }
 
 }  // namespace
@@ -302,37 +336,6 @@ SCENARIO(random_legal_transfers) {
   const Transfers session;
   const int seed = number("seed", 1);
   const int rounds = number("rounds", 300);
-  const auto work = [&](int thread) {
-    std::mt19937 random(seed * 100 + thread);
-    cl_command_queue own = session.new_queue();
-    Block staging{};
-    std::counting_semaphore<> called(0);
-    const auto notify = [](cl_event, cl_int, void* data) {
-      static_cast<std::counting_semaphore<>*>(data)->release();
-    };
-    for (int round = 0; round < rounds; ++round) {
-      const Gate gate(session);
-      const bool is_gated = random() % 4 == 0;
-      cl_event sent = nullptr;
-      cl_event used = nullptr;
-      if (!is_gated) staging.fill(static_cast<char>(round));
-      session.write(&staging, sizeof staging, &sent, is_gated ? gate.event : nullptr);
-      ok(clEnqueueMarkerWithWaitList(own, 1, &sent, &used));
-      ok(clSetEventCallback(used, CL_COMPLETE, notify, &called));
-      if (is_gated) staging.fill(static_cast<char>(round));
-      gate.open();
-      ok(clFlush(session.queue));
-      ok(clFlush(own));
-      const auto proof = random() % 4;
-      if (proof == 0) called.acquire();
-      if (proof == 1) ok(clFinish(own));
-      if (proof > 1) ok(clWaitForEvents(1, proof == 2 ? &used : &sent));
-      staging.fill(-1);
-      if (proof != 0) called.acquire();
-      ok(clReleaseEvent(sent));
-      ok(clReleaseEvent(used));
-    }
-    ok(clReleaseCommandQueue(own));
-  };
+  const auto work = [&](int thread) { transfer_at_random(session, seed * 100 + thread, rounds); };
   const std::array threads = {std::jthread(work, 1), std::jthread(work, 2), std::jthread(work, 3)};
 }

@@ -103,10 +103,7 @@ std::string who_waits(const Finding& finding) {
 
 Explanation explain_cause(const Finding& finding) {
   if (finding.reason == Reason::user_event && finding.has(Figure::event_released)) {
-    return {
-        ", for a user event that was released and never set",
-        {},
-        "Call clSetUserEventStatus on every path, error paths too, before releasing the event."};
+    return {", for a user event that was released and never set", {}, advice_for_unset_event};
   }
   if (finding.reason == Reason::user_event) {
     return {", for a user event that nothing has set",

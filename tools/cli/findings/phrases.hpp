@@ -45,6 +45,8 @@ std::string rate_per_command(std::uint64_t count, std::uint64_t commands);
 // "3 unfinished commands" if all of them are proven to be, and else "3 commands not waited for".
 std::string commands_in_flight(std::uint64_t count, std::uint64_t proven);
 
+inline constexpr const char* advice_for_unset_event =
+    "Call clSetUserEventStatus on every path, error paths too, before releasing the event.";
 inline constexpr const char* advice_for_fork =
     "Start workers with spawn, or with fork and then exec; in Python, use "
     "multiprocessing.get_context(\"spawn\"). Or fork before the first OpenCL call, even one that "

@@ -119,8 +119,7 @@ Explanation explain(const Finding& finding) {
                           ? counted(finding.figure(Figure::commands), "command")
                           : "commands",
                       counted(finding.count, "user event"), state),
-          details,
-          "Call clSetUserEventStatus on every path, error paths too, before releasing the event."};
+          details, advice_for_unset_event};
 }
 
 }  // namespace clleak::kinds::stalled

@@ -1,6 +1,7 @@
 #include "tools/cli/model/finding.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace clleak {
 
@@ -48,6 +49,17 @@ std::vector<const Related*> Finding::paths_to_change() const {
 const Stack& Finding::stack_to_change() const {
   const std::vector<const Related*> retains = suspect_retains();
   return retains.empty() ? stack : retains.front()->stack;
+}
+
+std::vector<std::vector<const Related*>> Finding::chain() const {
+  std::map<std::uint32_t, std::vector<const Related*>> by_step;
+  for (const Related& path : related) {
+    if (path.step != 0) by_step[path.step].push_back(&path);
+  }
+  std::vector<std::vector<const Related*>> steps;
+  steps.reserve(by_step.size());
+  for (auto& [step, paths] : by_step) steps.push_back(std::move(paths));
+  return steps;
 }
 
 std::string Finding::error() const {

@@ -217,6 +217,8 @@ struct Finding : Evidence {
   // Those if there are any, or else its own paths; and the commonest of them.
   [[nodiscard]] std::vector<const Related*> paths_to_change() const;
   [[nodiscard]] const Stack& stack_to_change() const;
+  // Of a blocked thread: the paths at each step of what it waits for, the nearest first.
+  [[nodiscard]] std::vector<std::vector<const Related*>> chain() const;
   // Of a failed call: the commonest code's name. Empty for any other finding.
   [[nodiscard]] std::string error() const;
   // Whether all its objects were left behind by calls that failed.

@@ -250,13 +250,10 @@ void EntryWriter::add_calls(std::string_view label, Paths paths, std::size_t cal
 // What a blocked thread waits for. Each step needs the next, and the last is the cause if there is
 // one.
 void EntryWriter::add_chain(const Finding& finding) {
-  std::map<std::uint32_t, std::vector<const Related*>> steps;
-  for (const Related& path : finding.related) {
-    if (path.step != 0) steps[path.step].push_back(&path);
-  }
+  const auto steps = finding.chain();
   const bool ends_in_cause = finding.reason && finding.reason != Reason::fork;
-  for (const auto& [step, paths] : steps) {
-    const bool is_cause = ends_in_cause && step == steps.rbegin()->first;
+  for (const auto& paths : steps) {
+    const bool is_cause = ends_in_cause && &paths == &steps.back();
     add_calls(is_cause ? "cause" : "needs", paths, is_cause ? 2 : 1, is_cause);
   }
 }

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 #include <span>
 #include <type_traits>
 
@@ -118,13 +117,10 @@ class PageWriter {
 
   // Each step of what a blocked thread waits for gets a line under its finding.
   void add_chain(const Finding& finding, const std::string& key) {
-    std::map<std::uint32_t, const Related*> steps;
-    for (const Related& path : finding.related) {
-      if (path.step != 0) steps.try_emplace(path.step, &path);
-    }
-    for (const auto& [step, path] : steps) {
+    for (const auto& paths : finding.chain()) {
+      const Related* path = paths.front();
       lines.push_back({"    needs " + printable(path->call) + " in " + site(path->stack),
-                       Style::plain, key + std::to_string(step), &path->stack});
+                       Style::plain, key + std::to_string(path->step), &path->stack});
     }
   }
 
