@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
 #include <cstdlib>
 #include <thread>
 #include <utility>
@@ -178,16 +177,14 @@ SCENARIO(fork_before_opencl) {
   if (child != 0) reap(child);
 }
 
-// The child hangs on PoCL, whose threads it lacks. Its parent kills it when told to.
+// The child never returns from its wait. For the fake driver, which runs the callback inside that.
 SCENARIO(hang_in_forked_child) {
   const Session session;
   const pid_t child = ::fork();
-  if (child == 0) {
-    session.fill();
-    clFinish(session.queue);  // at: child's wait
-    ::_exit(0);
-  }
-  meet_test(std::to_string(child));
-  ::kill(child, SIGKILL);
-  ::waitpid(child, nullptr, 0);
+  if (child != 0) return reap(child);
+  cl_event done = nullptr;
+  session.fill(nullptr, &done);
+  const auto end_process = [](cl_event, cl_int, void*) { ::_exit(0); };
+  ok(clSetEventCallback(done, CL_COMPLETE, end_process, nullptr));
+  ok(clFinish(session.queue));  // at: child's wait
 }

@@ -1,6 +1,5 @@
 // Waits that do not return, here or on another driver.
 #include <csignal>
-#include <functional>
 
 #include "tests/support/audit.hpp"
 
@@ -21,20 +20,15 @@ Words chain_of(const Json& finding) {
 
 // A thread cannot say that it has entered its wait, so this asks until the ledger does. The limit
 // only turns a hang into a failure.
-Audited report_once(const Workspace& workspace, int pid,
-                    const std::function<bool(const Json&)>& is_awaited) {
-  for (int tries = 0; tries < 2000; ++tries) {
-    if (workspace.run({CLLEAK, "report", std::to_string(pid)}).status > 23) continue;
-    Audited now = workspace.report_on(pid);
-    if (std::ranges::any_of(now.findings(Kind::blocked), is_awaited)) return now;
-  }
-  FAIL("no such thread was blocked");
-  return {};
-}
-
 Audited report_once_blocked_by(const Workspace& workspace, int pid, const std::string& cause) {
-  return report_once(workspace, pid,
-                     [&](const Json& hang) { return chain_of(hang).back() == cause; });
+  for (int tries = 0; tries < 2000; ++tries) {
+    Audited now = workspace.report_on(pid);
+    for (const Json& hang : now.findings(Kind::blocked)) {
+      if (const Words chain = chain_of(hang); !chain.empty() && chain.back() == cause) return now;
+    }
+  }
+  FAIL("no thread was blocked by " << cause);
+  return {};
 }
 
 std::string first_title(const std::string& text) {
@@ -209,11 +203,8 @@ TEST_CASE("a use-after-fork is said before the call, with no wrapper too") {
   CHECK(process.finish().status == 0);
 }
 
-TEST_CASE("a forked child that hangs is blocked because of the fork", "[plain-build][pocl]") {
-  const Workspace workspace;
-  Subprocess wrapper = start_wrapped(workspace, "hang_in_forked_child");
-  report_once(workspace, std::stoi(wrapper.read_line()), [](const Json&) { return true; });
-  const Audited run = workspace.with_report(wrapper.finish());
+TEST_CASE("a forked child that hangs is blocked because of the fork") {
+  const Audited run = audit(Way::wrapper, on_fake("", scenario("hang_in_forked_child")));
   const Json hang = run.finding(Kind::blocked, "queue");
   CHECK(hang["reason"] == "fork");
   CHECK(site_mark(hang) == "child's wait");
