@@ -1,6 +1,5 @@
 #include "layer/commands/blocking_calls.hpp"
 
-#include <algorithm>
 #include <mutex>
 #include <tuple>
 #include <utility>

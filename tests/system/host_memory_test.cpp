@@ -6,8 +6,8 @@ using namespace test;
 namespace {
 
 // The fake driver never touches host memory, so a fault cannot crash it or race with it.
-Audited run_faulty(const std::string& words, const std::string& script = "pace=100") {
-  return audit(Way::wrapper, on_fake(script, scenario(words)));
+Audited run_faulty(const std::string& words) {
+  return audit(Way::wrapper, on_fake("pace=100", scenario(words)));
 }
 
 Json only_fault(const Audited& run, const std::string& reason, const std::string& mark) {
