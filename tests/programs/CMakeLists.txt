@@ -12,33 +12,9 @@ add_library(chain_library SHARED chain_library.cpp)
 target_link_libraries(chain_library PRIVATE OpenCL::OpenCL)
 target_compile_options(chain_library PRIVATE -O2 -g0)
 
-add_executable(scenarios
-  advice_scenarios.cpp
-  api_scenarios.cpp
-  backlog_scenarios.cpp
-  binding_scenarios.cpp
-  capacity_scenarios.cpp
-  descriptor_scenarios.cpp
-  extension_scenarios.cpp
-  failure_scenarios.cpp
-  growth_scenarios.cpp
-  hang_scenarios.cpp
-  held_memory_scenarios.cpp
-  host_memory_scenarios.cpp
-  interruption_scenarios.cpp
-  invisibility_scenarios.cpp
-  misuse_scenarios.cpp
-  object_scenarios.cpp
-  peak_scenarios.cpp
-  process_scenarios.cpp
-  question_scenarios.cpp
-  queue_scenarios.cpp
-  random_scenarios.cpp
-  retain_scenarios.cpp
-  scenario_main.cpp
-  shape_scenarios.cpp
-  site_scenarios.cpp
-  stack_scenarios.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *_scenarios.cpp)
+list(FILTER sources EXCLUDE REGEX "/stub_[^/]*$")
+add_executable(scenarios scenario_main.cpp ${sources})
 clleak_unity_build(scenarios)
 target_link_libraries(scenarios PRIVATE clleak::headers clleak_clhpp chain_library exit_cache
   Threads::Threads)
