@@ -10,6 +10,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <tuple>
 
 #include "common/ledger/command_id.hpp"
 #include "common/ledger/load.hpp"
@@ -18,7 +19,7 @@
 namespace clleak::ledger {
 
 inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
-inline constexpr std::uint32_t version = 8;
+inline constexpr std::uint32_t version = 9;
 
 // Both are multiples of every Linux page size, so that a chunk can be mapped alone.
 inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
@@ -39,11 +40,14 @@ enum class Table : std::uint8_t {
   misuses,
   failures,
   blocking_calls,
+  frees_in_use,
+  unflushed_waits,
+  host_memory_faults,
 };
-inline constexpr std::size_t table_count = 13;
+inline constexpr std::size_t table_count = 16;
 
 // What the layer saw and could not record.
-enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples, misuses };
+enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples, faults };
 inline constexpr std::size_t loss_count = 7;
 
 inline constexpr std::size_t longest_text = std::size_t{64} << 10;
@@ -289,18 +293,81 @@ struct RetainReleaseRecord {
   std::uint64_t releases;
 };
 
-enum class Misuse : std::uint8_t {
-  over_release,
-  use_after_release,
-  wrong_type,
-  freed_in_use,
-  null_handle,
-  unflushed_wait,
-  use_after_fork,
-  host_memory,
+// Each of the next five tables has one record for each distinct `key`, however often that fault
+// happens. The fields outside the key are those of its first time, or are totals.
+
+enum class Misuse : std::uint8_t { over_release, use_after_release, wrong_type, null_handle };
+
+// How a call came by a handle.
+enum class Route : std::uint8_t { parameter, list, wait_list, kernel_argument };
+
+// Calls that were given a dead, null or mistyped handle.
+struct MisuseRecord {
+  static constexpr Table table = Table::misuses;
+  static constexpr Index capacity = 1 << 16;
+
+  std::uint32_t sequence = 0;
+  Misuse kind{};
+  Route route{};
+  ObjectType type{};
+  ObjectType expected{};
+  Index stack = 0;
+  Index created = 0;           // stack
+  Index released = 0;          // stack: the last release
+  Index earlier_release = 0;   // stack: see ObjectRecord; of the first object that has one
+  Index kernel_name = 0;       // text
+  Index name = 0;              // text
+  std::uint32_t position = 0;  // its index among the parameters, in the list or among the arguments
+  std::uint8_t blocked = 0;    // the driver never saw the call
+  Amount objects{};
+  std::uint64_t times = 0;
+
+  [[nodiscard]] constexpr auto key() const {
+    return std::tuple(kind, route, type, stack, created, released, kernel_name);
+  }
 };
 
-// What became of the memory in a Misuse::host_memory, or why a blocking call may never return.
+// How the layer knows that a command had not finished.
+enum class Proof : std::uint8_t { none, user_event, status };
+
+// Frees of SVM or USM that an unwaited command uses.
+struct FreeInUseRecord {
+  static constexpr Table table = Table::frees_in_use;
+  static constexpr Index capacity = 1 << 16;
+
+  std::uint32_t sequence = 0;
+  ObjectType type{};
+  Proof proof{};
+  std::uint8_t blocked = 0;  // the driver never saw the call
+  Index stack = 0;
+  Index created = 0;      // stack
+  Index enqueued = 0;     // stack of the command
+  Index kernel_name = 0;  // text
+  Index name = 0;         // text
+  Amount objects{};
+  std::uint64_t times = 0;
+
+  [[nodiscard]] constexpr auto key() const {
+    return std::tuple(type, proof, stack, created, enqueued, kernel_name);
+  }
+};
+
+// Waits that depended on an event of another queue, which the program had not flushed.
+struct UnflushedWaitRecord {
+  static constexpr Table table = Table::unflushed_waits;
+  static constexpr Index capacity = 1 << 16;
+
+  std::uint32_t sequence = 0;
+  Index stack = 0;          // of the enqueue that has the event in its wait list
+  Index kernel_name = 0;    // text: of that enqueue
+  Index enqueued = 0;       // stack of the event's command
+  Index waited = 0;         // stack of the blocking call
+  std::uint64_t times = 0;  // it falls again if another thread flushes the queue after all
+
+  [[nodiscard]] constexpr auto key() const { return std::tuple(stack, kernel_name, enqueued); }
+};
+
+// What became of the memory in a HostMemoryRecord, or why a blocking call may never return.
 enum class Reason : std::uint8_t {
   none,
   changed,
@@ -314,38 +381,28 @@ enum class Reason : std::uint8_t {
   fork,
 };
 
-// How the layer knows that the command in a Misuse::freed_in_use had not finished.
-enum class Proof : std::uint8_t { none, user_event, status };
-
-// How a call came by a handle.
-enum class Route : std::uint8_t { parameter, list, wait_list, kernel_argument };
-
-// The bad calls from one stack, on objects that were created and released alike.
-struct MisuseRecord {
-  static constexpr Table table = Table::misuses;
+// Host memory that was changed, reused or shared while OpenCL needed it.
+struct HostMemoryRecord {
+  static constexpr Table table = Table::host_memory_faults;
   static constexpr Index capacity = 1 << 16;
 
-  std::uint32_t sequence;
-  Misuse kind;
-  Route route;
-  ObjectType type;
-  ObjectType expected;
-  Index stack;
-  Index created;           // stack
-  Index cause;             // stack: the last release, or the enqueue of the other command
-  Index earlier_release;   // stack: see ObjectRecord; of the first object that has one
-  Index kernel_name;       // text
-  Index name;              // text: of the first object
-  std::uint32_t position;  // its index among the parameters, in the list or among the arguments
-  Index step_between;      // stack: the map of a released object, or the wait that lacks a flush
-  Proof proof;
-  Reason reason;
-  std::uint8_t blocked;  // the driver never saw the call
-  Amount objects;
-  std::uint64_t times;
+  std::uint32_t sequence = 0;
+  Reason reason{};
+  ObjectType type{};
+  Index stack = 0;  // of the transfer, or of the creation of an object over host memory
+  // Stacks, each 0 unless the reason involves such a call:
+  Index earlier_read = 0;
+  Index created = 0;  // of the other object that has the memory
+  Index mapped = 0;
+  Index released = 0;
+  Amount cases{};
+
+  [[nodiscard]] constexpr auto key() const {
+    return std::tuple(reason, type, stack, earlier_read, created, released);
+  }
 };
 
-// The calls from one stack that failed with one error. The figures are those of the first.
+// Calls that failed.
 struct FailureRecord {
   static constexpr Table table = Table::failures;
   static constexpr Index capacity = 1 << 16;
@@ -378,6 +435,8 @@ struct FailureRecord {
   std::uint64_t live_bytes;
   std::uint64_t held_bytes;
   std::array<InContext, 2> mismatch;  // if the call named objects of two contexts
+
+  [[nodiscard]] constexpr auto key() const { return std::tuple(stack, error, kernel_name); }
 };
 
 // Memory that a kernel still had as an argument at exit. It is recorded only if the driver has
@@ -572,10 +631,12 @@ struct Header {
   std::array<char, 8> magic;
   std::uint32_t version;
   std::int32_t pid;
+  std::uint64_t id;      // random, since containers repeat pids and host names
   Index command;         // text: the arguments, each ended by a null
   Index host;            // text
   Index rank;            // text: under MPI
   std::uint32_t forked;  // the process may be using its parent's context
+  Index use_after_fork;  // stack: its first call that created or enqueued
   std::uint32_t exited;  // the last exit hook ran
   std::int32_t exit_status;
   std::int64_t exit_time;     // by the wall clock

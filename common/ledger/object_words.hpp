@@ -52,12 +52,11 @@ constexpr std::string_view noun_for(std::string_view object) {
 }
 
 constexpr const char* name_of(ledger::Misuse misuse) {
-  return std::array{"over-release", "use-after-release", "wrong-type",     "freed-in-use",
-                    "null-handle",  "unflushed-wait",    "use-after-fork", "host-memory"}
-      .at(static_cast<std::size_t>(misuse));
+  return std::array{"over-release", "use-after-release", "wrong-type", "null-handle"}.at(
+      static_cast<std::size_t>(misuse));
 }
 
-// What happened in a Misuse::host_memory.
+// What happened in a HostMemoryRecord.
 constexpr const char* host_memory_fault(ledger::Reason reason) {
   using enum ledger::Reason;
   switch (reason) {

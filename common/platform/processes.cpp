@@ -1,6 +1,7 @@
 #include "common/platform/processes.hpp"
 
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -8,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <csignal>
 #include <cstdio>
@@ -15,12 +17,26 @@
 #include <cstring>
 #include <filesystem>
 
+#include "common/platform/clock.hpp"
 #include "common/platform/files.hpp"
 #include "common/text/strings.hpp"
 
 namespace clleak {
 
 int this_process() { return ::getpid(); }
+
+// A sandbox may forbid getrandom, so this starts from the 16 random bytes that the kernel gives
+// each program. Their halves are glibc's stack canary and pointer guard, and their XOR betrays
+// neither.
+std::uint64_t new_random_id() {
+  std::array<std::uint64_t, 2> secret{};
+  if (const auto* bytes = std::bit_cast<const void*>(::getauxval(AT_RANDOM)))
+    std::memcpy(secret.data(), bytes, sizeof secret);
+  std::uint64_t id = secret[0] ^ secret[1];
+  for (const std::int64_t part : {monotonic_nanoseconds(), std::int64_t{this_process()}})
+    id = std::rotl((id + static_cast<std::uint64_t>(part)) * 0x9e3779b97f4a7c15, 29);
+  return id;
+}
 
 unsigned this_user() { return ::geteuid(); }
 

@@ -1,6 +1,7 @@
 // This process and others: identity, environment, start, fork and exit.
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -10,6 +11,9 @@
 namespace clleak {
 
 int this_process();
+// A number that no other process is likely to get, on any machine, even if it is forked from this
+// one. Each call gives another.
+std::uint64_t new_random_id();
 unsigned this_user();
 std::string host_name();
 std::string this_executable();

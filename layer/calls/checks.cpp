@@ -8,7 +8,6 @@
 #include "common/ledger/run_protocol.hpp"
 #include "common/platform/inlining.hpp"
 #include "common/platform/processes.hpp"
-#include "common/platform/side_stack.hpp"
 #include "layer/calls/callbacks.hpp"
 #include "layer/calls/completion.hpp"
 #include "layer/process/log.hpp"
@@ -43,20 +42,22 @@ bool may_be_unseen(ObjectType type) {
          (type == ObjectType::program && unseen.programs > 0);
 }
 
-MisuseRecord misuse_of(Misuse kind, const ledger::ObjectRecord& object) {
-  MisuseRecord misuse{};
-  misuse.kind = kind;
-  misuse.type = misuse.expected = object.type;
-  misuse.created = object.stack;
-  misuse.cause = object.references == 0 ? object.last_release : 0;
-  misuse.earlier_release = object.references == 0 ? object.earlier_release : 0;
-  misuse.kernel_name = object.kernel_name;
-  misuse.name = object.name;
-  misuse.objects.bytes = object.bytes;
-  return misuse;
-}
-
 }  // namespace
+
+template <class Record>
+CLLEAK_RARE_PATH void Checks::report(const char* kind, Record fault, ObjectType subject,
+                                     Faults::Object object, cl_int error) {
+  if (stack_ == 0) stack_ = recorder_.stacks.capture(call_, subject);
+  const OnMisuse response = error != CL_SUCCESS ? recorder_.on_misuse : OnMisuse::forward;
+  fault.stack = stack_;
+  fault.blocked = response != OnMisuse::forward ? 1 : 0;
+  recorder_.faults.add(call_, fault, object);
+  if (response == OnMisuse::block && refusal_ == CL_SUCCESS) refusal_ = error;
+  if (response != OnMisuse::abort) return;
+  say(std::string(kind) + " in " + call_ + ": aborting, as on-misuse asks" +
+      report_hint(this_process()));
+  std::abort();
+}
 
 CLLEAK_HOT_PATH void Checks::use(Handle handle, Route route, std::uint32_t position) {
   if (!recorder_.objects.is_plainly_valid(handle)) check(handle, false, route, position);
@@ -82,14 +83,22 @@ CLLEAK_RARE_PATH void Checks::check(Handle handle, bool to_release, Route route,
       return;
     }
   }
-  MisuseRecord misuse = misuse_of(kind, *object);
-  misuse.expected = handle.type;
-  misuse.route = route;
-  misuse.position = position;
+  const bool is_dead = object->references == 0;
+  const MisuseRecord misuse{.kind = kind,
+                            .route = route,
+                            .type = object->type,
+                            .expected = handle.type,
+                            .created = object->stack,
+                            .released = is_dead ? object->last_release : 0,
+                            .earlier_release = is_dead ? object->earlier_release : 0,
+                            .kernel_name = object->kernel_name,
+                            .name = object->name,
+                            .position = position};
   const bool in_enqueue = route == Route::wait_list &&
                           std::string_view(call_).find("WaitForEvents") == std::string_view::npos;
-  report(misuse, object->call_number,
-         in_enqueue ? CL_INVALID_EVENT_WAIT_LIST : error_for(handle.type));
+  const cl_int error = in_enqueue ? CL_INVALID_EVENT_WAIT_LIST : error_for(handle.type);
+  report(name_of(kind), misuse, handle.type, {object->call_number, object->bytes},
+         kind != Misuse::null_handle ? error : CL_SUCCESS);
 }
 
 CLLEAK_HOT_PATH bool has_cached_arguments(Recorder& recorder, cl_kernel kernel) {
@@ -131,32 +140,37 @@ void Checks::launch(cl_kernel kernel) {
     misuse.type = misuse.expected = argument.object.handle.type;
     misuse.created = argument.created;
     const bool has_record = object && object->call_number == argument.object.call_number;
-    misuse.cause = has_record ? object->last_release
-                              : recorder_.last_releases.last_release(argument.object.call_number);
+    misuse.released = has_record
+                          ? object->last_release
+                          : recorder_.last_releases.last_release(argument.object.call_number);
     misuse.earlier_release = has_record ? object->earlier_release : 0;
     misuse.kernel_name = launched->kernel_name;
-    misuse.objects.bytes = argument.bytes;
-    report(misuse, argument.object.call_number, CL_INVALID_KERNEL_ARGS);
+    report(name_of(misuse.kind), misuse, misuse.type, {argument.object.call_number, argument.bytes},
+           CL_INVALID_KERNEL_ARGS);
   }
 }
 
 void Checks::not_in_use(const void* allocation) {
   const auto object = recorder_.objects.find(svm_handle(allocation));
   if (!object) return;
-  MisuseRecord misuse = misuse_of(Misuse::freed_in_use, *object);
+  ledger::FreeInUseRecord free{
+      .type = object->type, .created = object->stack, .name = object->name};
+  const auto report_free = [&](cl_int error) {
+    report("freed-in-use", free, object->type, {object->call_number, object->bytes}, error);
+  };
   for (const CommandId user : recorder_.memory_users.in_flight(*object)) {
     Queue& queue = *recorder_.commands.queue(user.queue());
     if (recorder_.commands.waits_for_user_event(user)) {
-      misuse.proof = Proof::user_event;
-      std::tie(misuse.cause, misuse.kernel_name) = queue.origin_of(user.number());
+      free.proof = Proof::user_event;
+      std::tie(free.enqueued, free.kernel_name) = queue.origin_of(user.number());
     } else {
       const AllocationUsers::User unfinished = find_unfinished_user(queue, user);
       if (unfinished.kept.event == nullptr) continue;
-      misuse.proof = Proof::status;
-      misuse.cause = unfinished.stack;
-      misuse.kernel_name = unfinished.kernel_name;
+      free.proof = Proof::status;
+      free.enqueued = unfinished.stack;
+      free.kernel_name = unfinished.kernel_name;
     }
-    return report(misuse, object->call_number, CL_INVALID_OPERATION);
+    return report_free(CL_INVALID_OPERATION);
   }
 
   // The device may have been quick enough, but the program cannot know that.
@@ -165,25 +179,10 @@ void Checks::not_in_use(const void* allocation) {
     return;
   for (const CommandId user : recorder_.memory_users.users_of(*object)) {
     if (!commands.is_unwaited(user)) continue;
-    std::tie(misuse.cause, misuse.kernel_name) =
+    std::tie(free.enqueued, free.kernel_name) =
         commands.queue(user.queue())->origin_of(user.number());
-    return report(misuse, object->call_number, CL_SUCCESS);
+    return report_free(CL_SUCCESS);
   }
-}
-
-CLLEAK_RARE_PATH void Checks::report(MisuseRecord misuse, std::uint64_t call_number, cl_int error) {
-  if (stack_ == 0) stack_ = recorder_.stacks.capture(call_, misuse.expected);
-  const bool is_proven_fault = misuse.kind != Misuse::null_handle &&
-                               (misuse.kind != Misuse::freed_in_use || misuse.proof != Proof::none);
-  const OnMisuse response = is_proven_fault ? recorder_.on_misuse : OnMisuse::forward;
-  misuse.stack = stack_;
-  misuse.blocked = response != OnMisuse::forward ? 1 : 0;
-  on_side_stack([&] { recorder_.misuses.add(call_, misuse, call_number); });
-  if (response == OnMisuse::block && refusal_ == CL_SUCCESS) refusal_ = error;
-  if (response != OnMisuse::abort) return;
-  say(std::string(name_of(misuse.kind)) + " in " + call_ + ": aborting, as on-misuse asks" +
-      report_hint(this_process()));
-  std::abort();
 }
 
 }  // namespace clleak::layer

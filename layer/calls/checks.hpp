@@ -69,7 +69,10 @@ class Checks {
 
   bool is_dead(const KernelArgument& argument);
   void check(Handle handle, bool to_release, ledger::Route route, std::uint32_t position);
-  void report(ledger::MisuseRecord misuse, std::uint64_t call_number, cl_int error);
+  // `error` is what the call returns if it is blocked. With CL_SUCCESS, it is never blocked.
+  template <class Record>
+  void report(const char* kind, Record fault, ObjectType subject, Faults::Object object,
+              cl_int error);
 
   Recorder& recorder_;
   const char* call_;

@@ -18,12 +18,13 @@ CLLEAK_SIDE_PATH void Submission::check_mapped_pointer(Recorder& recorder, const
   if (range.empty() || is_in_allocation(recorder, range)) return;
   const std::optional<Mappings::Dangling> pointer = recorder.mappings.dangling_at(range.start);
   if (!pointer) return;
-  ledger::MisuseRecord misuse = host_memory_misuse(ledger::Reason::released_mapping, command_.stack,
-                                                   pointer->type, access.bytes);
-  misuse.created = pointer->created;
-  misuse.step_between = pointer->mapped;
-  misuse.cause = pointer->released;
-  recorder.misuses.count(misuse);
+  recorder.faults.add({.reason = ledger::Reason::released_mapping,
+                       .type = pointer->type,
+                       .stack = command_.stack,
+                       .created = pointer->created,
+                       .mapped = pointer->mapped,
+                       .released = pointer->released},
+                      access.bytes);
 }
 
 CLLEAK_SIDE_PATH void Submission::check_transfer(const HostAccess& access) const {

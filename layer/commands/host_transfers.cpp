@@ -62,7 +62,7 @@ CLLEAK_RARE_PATH void HostTransfers::report_change(const Write& write, int error
   ledger::Reason reason = ledger::Reason::changed;
   if (stack.contains(write.range.start)) reason = ledger::Reason::changed_on_stack;
   if (error != 0) reason = ledger::Reason::freed;
-  misuses_.count(host_memory_misuse(reason, write.stack, write.type, write.bytes));
+  faults_.add({.reason = reason, .type = write.type, .stack = write.stack}, write.bytes);
 }
 
 // Returns whether a command writes to the range.
@@ -129,10 +129,11 @@ CLLEAK_SIDE_PATH void HostTransfers::add_read(const Transfer& read) {
     keep(fill);
   }
   if (!is_fault || may_have_unseen_cause(read.range)) return;
-  ledger::MisuseRecord misuse =
-      host_memory_misuse(ledger::Reason::read_again, read.stack, read.type, read.bytes);
-  misuse.cause = earlier_read;
-  misuses_.count(misuse);
+  faults_.add({.reason = ledger::Reason::read_again,
+               .type = read.type,
+               .stack = read.stack,
+               .earlier_read = earlier_read},
+              read.bytes);
 }
 
 CLLEAK_SIDE_PATH void HostTransfers::add_fill(CommandId id, AddressRange range) {

@@ -29,8 +29,8 @@ class HostTransfers {
     bool may_be_gated = false;  // by a pending user event
   };
 
-  HostTransfers(Commands& commands, HostBuffers& host_buffers, Misuses& misuses)
-      : commands_(commands), host_buffers_(host_buffers), misuses_(misuses) {}
+  HostTransfers(Commands& commands, HostBuffers& host_buffers, Faults& faults)
+      : commands_(commands), host_buffers_(host_buffers), faults_(faults) {}
 
   [[nodiscard]] bool any() const { return any_.load(std::memory_order_acquire); }
 
@@ -82,7 +82,7 @@ class HostTransfers {
 
   Commands& commands_;
   HostBuffers& host_buffers_;
-  Misuses& misuses_;
+  Faults& faults_;
   const int pid_ = this_process();
   std::atomic<bool> any_ = false;
   // It is held while sources are compared, so that no other thread's wait can return meanwhile.

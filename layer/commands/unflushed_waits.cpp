@@ -23,13 +23,14 @@ void UnflushedWaits::check(const Dependencies& steps, Index wait) {
     any_ = true;
     if (!is_unflushed(step)) continue;
     const CommandId needed = step.wait.id;
-    ledger::MisuseRecord misuse =
-        plain_misuse(ledger::Misuse::unflushed_wait, step.wait.stack, ledger::ObjectType::event);
-    misuse.step_between = wait;
-    misuse.kernel_name = step.kernel_name;
-    misuse.cause = commands_.queue(needed.queue())->origin_of(needed.number()).first;
-    if (const Index record = misuses_.count(misuse))
-      ++open_[{needed.queue(), this_thread_id(), record}];
+    ledger::UnflushedWaitRecord* record = records_.find_or_add(
+        {.stack = step.wait.stack,
+         .kernel_name = step.kernel_name,
+         .enqueued = commands_.queue(needed.queue())->origin_of(needed.number()).first,
+         .waited = wait});
+    if (record == nullptr) continue;
+    ++record->times;
+    ++open_[{needed.queue(), this_thread_id(), record}];
   }
 }
 
@@ -37,10 +38,10 @@ CLLEAK_SIDE_PATH void UnflushedWaits::settle(Queue& queue, std::uint64_t thread)
   // If other threads enqueue there too, one of them may be just about to flush.
   const bool is_final = queue.sole_thread() == thread;
   const std::lock_guard lock(mutex_);
-  const auto end = open_.lower_bound({queue.index() + 1, 0, 0});
-  for (auto entry = open_.lower_bound({queue.index(), 0, 0}); entry != end;) {
+  const auto end = open_.lower_bound({queue.index() + 1, 0, nullptr});
+  for (auto entry = open_.lower_bound({queue.index(), 0, nullptr}); entry != end;) {
     const auto [unflushed, waiter, record] = entry->first;
-    if (waiter != thread) misuses_.retract(record, entry->second);
+    if (waiter != thread) record->times -= entry->second;
     entry = waiter != thread || is_final ? open_.erase(entry) : std::next(entry);
   }
   any_ = !open_.empty();
@@ -49,7 +50,7 @@ CLLEAK_SIDE_PATH void UnflushedWaits::settle(Queue& queue, std::uint64_t thread)
 void UnflushedWaits::forget_queue(Index queue) {
   if (!any_) return;
   const std::lock_guard lock(mutex_);
-  open_.erase(open_.lower_bound({queue, 0, 0}), open_.lower_bound({queue + 1, 0, 0}));
+  open_.erase(open_.lower_bound({queue, 0, nullptr}), open_.lower_bound({queue + 1, 0, nullptr}));
 }
 
 }  // namespace clleak::layer

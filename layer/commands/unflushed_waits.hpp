@@ -7,7 +7,7 @@
 
 #include "common/platform/short_lock.hpp"
 #include "layer/commands/commands.hpp"
-#include "layer/objects/misuses.hpp"
+#include "layer/ledger/distinct_records.hpp"
 
 namespace clleak::layer {
 
@@ -18,7 +18,8 @@ namespace clleak::layer {
 // until then. An eager driver may return sooner, so a finding can be taken back after its wait.
 class UnflushedWaits {
  public:
-  UnflushedWaits(Commands& commands, Misuses& misuses) : commands_(commands), misuses_(misuses) {}
+  UnflushedWaits(LedgerWriter& ledger, Commands& commands)
+      : commands_(commands), records_(ledger) {}
 
   // Whether the step is an event of another queue, which the program has not flushed.
   bool is_unflushed(const Dependency& step);
@@ -36,11 +37,11 @@ class UnflushedWaits {
   void settle(Queue& queue, std::uint64_t thread);
 
   Commands& commands_;
-  Misuses& misuses_;
   std::atomic<bool> any_ = false;
   Mutex mutex_;
+  DistinctRecords<ledger::UnflushedWaitRecord> records_;
   // How many may yet be taken back, by the unflushed queue, the thread that waited and the record.
-  std::map<std::tuple<Index, std::uint64_t, Index>, std::uint64_t> open_;
+  std::map<std::tuple<Index, std::uint64_t, ledger::UnflushedWaitRecord*>, std::uint64_t> open_;
 };
 
 }  // namespace clleak::layer

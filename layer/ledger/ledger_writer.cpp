@@ -23,6 +23,7 @@ LedgerWriter::LedgerWriter(const std::string& folder, std::int64_t started)
   }
   header_->started = static_cast<std::uint64_t>(started);
   header_->pid = this_process();
+  header_->id = new_random_id();
   header_->version = ledger::version;
   order_stores();
   header_->magic = ledger::magic;

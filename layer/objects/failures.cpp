@@ -16,11 +16,10 @@ bool Failures::count_again(const FailureRecord& failure) {
 }
 
 bool Failures::count_known(const FailureRecord& failure) {
-  const auto known = known_.find(key_of(failure));
-  if (known == known_.end()) return false;
-  auto& record = ledger_.at<FailureRecord>(known->second);
-  ++record.times;
-  record.last_call = counters::get(ledger_.header().calls);
+  FailureRecord* record = records_.find(failure);
+  if (record == nullptr) return false;
+  ++record->times;
+  record->last_call = counters::get(ledger_.header().calls);
   return true;
 }
 
@@ -36,9 +35,6 @@ void Failures::save_live_counts() {
 void Failures::add(const char* call, FailureRecord failure) {
   const std::lock_guard lock(mutex_);
   if (count_known(failure)) return;
-  const Index index = ledger_.append<FailureRecord>();
-  if (index == 0) return ledger_.count_loss(ledger::Loss::misuses);
-
   failure.times = 1;
   failure.first_call = failure.last_call = counters::get(ledger_.header().calls);
   failure.stacks_before = ledger_.size<ledger::StackRecord>();
@@ -48,10 +44,7 @@ void Failures::add(const char* call, FailureRecord failure) {
     save_live_counts();
     failure.has_live_counts = 1;
   }
-  // The record comes first, since what follows needs host memory, and there may be none.
-  LedgerWriter::publish(ledger_.at<FailureRecord>(index), failure);
-  known_.emplace(key_of(failure), index);
-  if (failure.has_live_counts == 0) return;
+  if (records_.find_or_add(failure) == nullptr || failure.has_live_counts == 0) return;
   warnings_.raise(
       {"out-of-memory: " + failure_text(call, failure.requested_bytes, error_name(failure.error)) +
            ", with " + byte_size(failure.live_bytes) + " live",

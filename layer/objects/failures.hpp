@@ -1,10 +1,7 @@
 #pragma once
 
-#include <map>
-#include <tuple>
-
 #include "common/platform/short_lock.hpp"
-#include "layer/ledger/ledger_writer.hpp"
+#include "layer/ledger/distinct_records.hpp"
 #include "layer/ledger/live_warnings.hpp"
 #include "layer/objects/live_memory.hpp"
 
@@ -22,11 +19,6 @@ class Failures {
   void add(const char* call, ledger::FailureRecord failure);
 
  private:
-  using Key = std::tuple<Index, std::int32_t, Index>;
-
-  static Key key_of(const ledger::FailureRecord& failure) {
-    return {failure.stack, failure.error, failure.kernel_name};
-  }
   bool count_known(const ledger::FailureRecord& failure);
   void save_live_counts();
 
@@ -34,7 +26,7 @@ class Failures {
   LiveMemory& memory_;
   LiveWarnings& warnings_;
   Mutex mutex_;
-  std::map<Key, Index> known_;
+  DistinctRecords<ledger::FailureRecord> records_{ledger_};
   bool has_run_out_ = false;
 };
 

@@ -54,10 +54,11 @@ CLLEAK_SIDE_PATH void HostBuffers::note_first_use(std::uint64_t call_number) {
   });
   used_.emplace(key_of(buffer), &buffer);
   if (other == nullptr) return;
-  ledger::MisuseRecord misuse = host_memory_misuse(ledger::Reason::overlap, buffer.stack,
-                                                   buffer.object.handle.type, buffer.range.bytes());
-  misuse.created = other->stack;
-  misuses_.count(misuse);
+  faults_.add({.reason = ledger::Reason::overlap,
+               .type = buffer.object.handle.type,
+               .stack = buffer.stack,
+               .created = other->stack},
+              buffer.range.bytes());
 }
 
 std::optional<AddressRange> HostBuffers::used_range_of(std::uint64_t call_number) {

@@ -9,7 +9,7 @@
 
 #include "common/platform/address_range.hpp"
 #include "common/platform/short_lock.hpp"
-#include "layer/objects/misuses.hpp"
+#include "layer/objects/faults.hpp"
 #include "layer/objects/object_table.hpp"
 
 namespace clleak::layer {
@@ -18,7 +18,7 @@ namespace clleak::layer {
 // number. If two share memory and commands use both, the result is undefined.
 class HostBuffers {
  public:
-  HostBuffers(ObjectTable& objects, Misuses& misuses) : objects_(objects), misuses_(misuses) {}
+  HostBuffers(ObjectTable& objects, Faults& faults) : objects_(objects), faults_(faults) {}
 
   [[nodiscard]] bool any() const { return any_.load(std::memory_order_relaxed); }
 
@@ -48,7 +48,7 @@ class HostBuffers {
   const Buffer* find_used(AddressRange range, Accept accept) const;
 
   ObjectTable& objects_;
-  Misuses& misuses_;
+  Faults& faults_;
   std::atomic<bool> any_ = false;
   Mutex mutex_;
   std::unordered_map<std::uint64_t, Buffer> buffers_;

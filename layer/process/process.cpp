@@ -223,8 +223,11 @@ CLLEAK_RARE_PATH void open_ledger_if_forked(const char* call, std::uintptr_t fra
   if (!is_first_call) return;
   record([&](Recorder& recorder) {
     const Index stack = recorder.stacks.capture_known(frame, call, ObjectType::link).stack;
-    const auto misuse = plain_misuse(ledger::Misuse::use_after_fork, stack, ObjectType::context);
-    on_side_stack([&] { recorder.misuses.add(call, misuse, 0); });
+    counters::set(recorder.ledger.header().use_after_fork, stack);
+    recorder.warnings.raise({"use-after-fork: " + std::string(call) +
+                                 " in a child that was forked after OpenCL had started, which may "
+                                 "hang; start workers with spawn or exec",
+                             stack});
   });
 }
 

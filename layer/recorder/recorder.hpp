@@ -15,10 +15,10 @@
 #include "layer/objects/creation_log.hpp"
 #include "layer/objects/device_addresses.hpp"
 #include "layer/objects/failures.hpp"
+#include "layer/objects/faults.hpp"
 #include "layer/objects/kernel_arguments.hpp"
 #include "layer/objects/last_releases.hpp"
 #include "layer/objects/mappings.hpp"
-#include "layer/objects/misuses.hpp"
 #include "layer/objects/reference_counts.hpp"
 #include "layer/sampling/history.hpp"
 #include "layer/stacks/stacks.hpp"
@@ -48,14 +48,14 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   DeviceAddresses device_addresses{objects};
   LastReleases last_releases;
   Mappings mappings{ledger};
-  Misuses misuses{ledger, warnings};
+  Faults faults{ledger, warnings};
   Failures failures{ledger, live_memory, warnings};
   Builds builds;
   const OnMisuse on_misuse;
-  HostBuffers host_buffers{objects, misuses};
+  HostBuffers host_buffers{objects, faults};
   MemoryUsers memory_users{objects, commands, host_buffers};
-  HostTransfers host_transfers{commands, host_buffers, misuses};
-  UnflushedWaits unflushed_waits{commands, misuses};
+  HostTransfers host_transfers{commands, host_buffers, faults};
+  UnflushedWaits unflushed_waits{ledger, commands};
   BlockingCalls blocking_calls{ledger, commands, unflushed_waits};
   History history{ledger, memory, live_memory, commands, warnings};
   // See calls/destruction.hpp.

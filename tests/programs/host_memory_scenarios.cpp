@@ -288,6 +288,18 @@ SCENARIO(read_each_step) {
   session.finish();
 }
 
+// One line repeats a read, unless fixed, and then asks for bytes that the buffer does not have.
+SCENARIO(read_again_then_fail) {
+  const Transfers session;
+  static Block result{};
+  cl_command_queue queue = session.queue;
+  for (const size_t offset : {0, 0, 4096}) {
+    clEnqueueReadBuffer(queue, session.scratch, 0, offset, 64, &result, 0, {}, {});  // at: read
+    if (fixed()) session.finish();
+  }
+  session.finish();
+}
+
 // Two buffers over one block, which the arguments may keep from being a fault.
 SCENARIO(share_host_memory) {
   const Transfers session;

@@ -117,6 +117,14 @@ TEST_CASE("a non-blocking read that is issued again with no wait is host-memory"
   CHECK(related(finding, Role::enqueued) == Counts{{"read", 9}});
 }
 
+TEST_CASE("a host-memory finding does not hide a call that fails at its line") {
+  const Audited run = audit(Way::wrapper, scenario("read_again_then_fail"));
+  CHECK(run.kinds() == Kinds{Kind::host_memory, Kind::failed_call});
+  CHECK(site_mark(run.findings(Kind::failed_call).at(0)) == "read");
+  CHECK(audit(Way::wrapper, scenario("read_again_then_fail fixed")).kinds() ==
+        Kinds{Kind::failed_call});
+}
+
 TEST_CASE("a read may be repeated after a wait, behind a gate, or once a command has its result") {
   check_legal(std::string("read_each_step ") +
               GENERATE("finish", "events", "poll", "elsewhere", "gated", "sent-on", "onward"));

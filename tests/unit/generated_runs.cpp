@@ -105,16 +105,18 @@ class ProcessGenerator {
     misuse.route = static_cast<ledger::Route>(dice_.below(4));
     misuse.type = misuse.expected = ledger::ObjectType::event;
     misuse.stack = add_stack("clEnqueueNDRangeKernel");
-    misuse.cause = add_stack("clReleaseEvent");
+    misuse.released = add_stack("clReleaseEvent");
     misuse.kernel_name = any_kernel();
     misuse.objects = {1 + dice_.below(2), 0};
     misuse.times = 2 + dice_.below(2);
     snapshot_.misuses.push_back(misuse);
 
-    misuse.kind = ledger::Misuse::host_memory;
-    misuse.reason = dice_.below(2) == 0 ? ledger::Reason::changed : ledger::Reason::read_again;
-    misuse.stack = add_stack("clEnqueueWriteBuffer");
-    snapshot_.misuses.push_back(misuse);
+    ledger::HostMemoryRecord& fault = snapshot_.host_memory_faults.emplace_back();
+    fault.reason = dice_.below(2) == 0 ? ledger::Reason::changed : ledger::Reason::read_again;
+    fault.type = ledger::ObjectType::buffer;
+    fault.stack = add_stack("clEnqueueWriteBuffer");
+    fault.earlier_read = add_stack("clEnqueueReadBuffer");
+    fault.cases = misuse.objects;
 
     ledger::BlockingCallRecord& call = snapshot_.blocking_calls.emplace_back();
     call.stack = add_stack("clFinish");

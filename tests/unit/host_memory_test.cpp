@@ -26,7 +26,8 @@ struct HostMemory : Recording {
 
   [[nodiscard]] std::uint64_t faults() const {
     std::uint64_t sum = 0;
-    for (const ledger::MisuseRecord& misuse : read().misuses) sum += misuse.times;
+    for (const ledger::HostMemoryRecord& fault : read().host_memory_faults)
+      sum += fault.cases.count;
     return sum;
   }
 };

@@ -44,9 +44,11 @@ std::string write_sample(Recording& recording) {
   recorder.references.retain(retained, stack);
   recorder.references.end_release(recorder.references.begin_release(retained, stack), true, stack);
   recorder.mappings.open({retained, 1}, nullptr, stack, 8);
-  ledger::MisuseRecord misuse{};
-  misuse.stack = misuse.created = misuse.cause = stack;
-  recorder.misuses.add(create, misuse, 1);
+  recorder.faults.add(create, ledger::MisuseRecord{.stack = stack, .created = stack}, {1, 0});
+  recorder.faults.add(create, ledger::FreeInUseRecord{.stack = stack, .enqueued = stack}, {1, 0});
+  recorder.faults.add({.reason = ledger::Reason::changed, .stack = stack}, 8);
+  DistinctRecords<ledger::UnflushedWaitRecord>(recorder.ledger)
+      .find_or_add({.stack = stack, .waited = stack, .times = 1});
   const CommandId user_event = CommandId::for_user_event(1);
   recorder.commands.all().user_events.expect(user_event, fake_address(9), stack);
   NewCommand command{.stack = stack, .kernel_name = name, .waits = {{user_event, stack}}};
@@ -81,6 +83,12 @@ TEST_CASE("a ledger is running for exactly as long as it is mapped") {
   CHECK(snapshot.process.ended == Ending::no_exit_hook);
   CHECK(snapshot.process.pid == ::getpid());
   CHECK(snapshot.process.live_objects == 5);
+}
+
+TEST_CASE("each ledger has an id of its own") {
+  const std::string id = Recording().read().id;
+  CHECK(id.size() == 16);
+  CHECK(id != Recording().read().id);
 }
 
 TEST_CASE("a stack is recorded once for each call, with recursion folded") {

@@ -29,7 +29,7 @@ std::string describe_loss(ledger::Loss loss, std::uint64_t count, const std::str
       return fmt::format("{} went unrecorded: out of memory", counted(count, "call"));
     case ledger::Loss::samples:
       return fmt::format("the history lacks {}: {}", counted(count, "sample"), no_room);
-    case ledger::Loss::misuses:
+    case ledger::Loss::faults:
       return fmt::format("{} went unrecorded: {}", counted(count, "bad call"), no_room);
   }
   return {};

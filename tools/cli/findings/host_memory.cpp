@@ -47,10 +47,21 @@ Remedy remedy_for(Reason reason) {
   }
 }
 
+Part part_of_fault(const Audit& audit, std::size_t process, const ledger::HostMemoryRecord& fault) {
+  Part part = part_of(audit, process, fault.stack, fault.cases);
+  part.reason = fault.reason;
+  for (const auto& [role, stack] :
+       {std::pair(Role::created, fault.created), std::pair(Role::mapped, fault.mapped),
+        std::pair(Role::enqueued, fault.earlier_read), std::pair(Role::released, fault.released)})
+    add_related(part, path_of(audit, role, process, stack, {fault.cases.count, 0}));
+  return part;
+}
+
 }  // namespace
 
 std::vector<Finding> find(const Audit& audit) {
-  return find_misuse(audit, ledger::Misuse::host_memory, Kind::host_memory, Severity::warning);
+  return find_faults(audit, Kind::host_memory, Severity::warning, &Snapshot::host_memory_faults,
+                     part_of_fault);
 }
 
 Explanation explain(const Finding& finding) {

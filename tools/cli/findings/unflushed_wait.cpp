@@ -4,10 +4,22 @@
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::unflushed_wait {
+namespace {
+
+Part part_of_wait(const Audit& audit, std::size_t process,
+                  const ledger::UnflushedWaitRecord& wait) {
+  const ledger::Amount events{wait.times, 0};
+  Part part = part_of(audit, process, wait.stack, events, wait.kernel_name);
+  add_related(part, path_of(audit, Role::waited, process, wait.waited, events));
+  add_related(part, path_of(audit, Role::enqueued, process, wait.enqueued, events));
+  return part;
+}
+
+}  // namespace
 
 std::vector<Finding> find(const Audit& audit) {
-  return find_misuse(audit, ledger::Misuse::unflushed_wait, Kind::unflushed_wait,
-                     Severity::warning);
+  return find_faults(audit, Kind::unflushed_wait, Severity::warning, &Snapshot::unflushed_waits,
+                     part_of_wait);
 }
 
 Explanation explain(const Finding& finding) {

@@ -21,7 +21,9 @@ using ledger::Column;
 using ledger::EnqueueSiteRecord;
 using ledger::FailureRecord;
 using ledger::FrameRecord;
+using ledger::FreeInUseRecord;
 using ledger::Header;
+using ledger::HostMemoryRecord;
 using ledger::in_use;
 using ledger::Index;
 using ledger::MisuseRecord;
@@ -32,6 +34,7 @@ using ledger::RetainReleaseRecord;
 using ledger::SampleRecord;
 using ledger::StackRecord;
 using ledger::TextByte;
+using ledger::UnflushedWaitRecord;
 using ledger::UserEventWaitRecord;
 
 class SnapshotBuilder {
@@ -45,6 +48,9 @@ class SnapshotBuilder {
     if (with_objects) snapshot_.objects = file_.read_table<ObjectRecord>();
     const auto blocking_calls = file_.read_table<BlockingCallRecord>();
     const auto misuses = file_.read_table<MisuseRecord>();
+    const auto frees = file_.read_table<FreeInUseRecord>();
+    const auto unflushed_waits = file_.read_table<UnflushedWaitRecord>();
+    const auto host_memory_faults = file_.read_table<HostMemoryRecord>();
     const auto failures = file_.read_table<FailureRecord>();
     const auto samples = file_.read_table<SampleRecord>();
     const auto user_event_waits = file_.read_table<UserEventWaitRecord>();
@@ -56,6 +62,9 @@ class SnapshotBuilder {
     add_retain_history(retain_history);
     add_blocking_calls(blocking_calls);
     add_misuses(misuses);
+    add_frees_in_use(frees);
+    add_unflushed_waits(unflushed_waits);
+    add_host_memory_faults(host_memory_faults);
     add_failures(failures);
     add_last_arguments();
     add_queues(queues, sites);
@@ -176,19 +185,49 @@ class SnapshotBuilder {
   void add_misuses(const std::vector<MisuseRecord>& misuses) {
     for (const MisuseRecord& misuse : misuses) {
       if (!in_use(misuse.sequence)) continue;
-      // Another thread has flushed the queue after all.
-      if (misuse.kind == ledger::Misuse::unflushed_wait && misuse.times == 0) continue;
-      file_.require(misuse.kind <= ledger::Misuse::host_memory &&
-                        misuse.reason <= ledger::Reason::fork &&
+      file_.require(misuse.kind <= ledger::Misuse::null_handle &&
                         misuse.route <= ledger::Route::kernel_argument,
                     "a misuse has no known kind");
       check_type(misuse.type);
       check_type(misuse.expected);
-      for (const Index stack : {misuse.stack, misuse.created, misuse.cause, misuse.earlier_release,
-                                misuse.step_between})
+      for (const Index stack :
+           {misuse.stack, misuse.created, misuse.released, misuse.earlier_release})
         check_origin(stack, misuse.kernel_name);
       check_origin(0, misuse.name);
       snapshot_.misuses.push_back(misuse);
+    }
+  }
+
+  void add_frees_in_use(const std::vector<FreeInUseRecord>& frees) {
+    for (const FreeInUseRecord& free : frees) {
+      if (!in_use(free.sequence)) continue;
+      check_type(free.type);
+      for (const Index stack : {free.stack, free.created, free.enqueued})
+        check_origin(stack, free.kernel_name);
+      check_origin(0, free.name);
+      snapshot_.frees_in_use.push_back(free);
+    }
+  }
+
+  void add_unflushed_waits(const std::vector<UnflushedWaitRecord>& waits) {
+    for (const UnflushedWaitRecord& wait : waits) {
+      if (wait.times == 0) continue;
+      for (const Index stack : {wait.stack, wait.enqueued, wait.waited})
+        check_origin(stack, wait.kernel_name);
+      snapshot_.unflushed_waits.push_back(wait);
+    }
+  }
+
+  void add_host_memory_faults(const std::vector<HostMemoryRecord>& faults) {
+    for (const HostMemoryRecord& fault : faults) {
+      if (!in_use(fault.sequence)) continue;
+      file_.require(fault.reason <= ledger::Reason::released_mapping,
+                    "a fault with host memory has no known reason");
+      check_type(fault.type);
+      for (const Index stack :
+           {fault.stack, fault.earlier_read, fault.created, fault.mapped, fault.released})
+        check_origin(stack, 0);
+      snapshot_.host_memory_faults.push_back(fault);
     }
   }
 
@@ -293,7 +332,10 @@ class SnapshotBuilder {
     }
     snapshot_.alive_until = header_.exited != 0 ? header_.exit_time : read_at_;
     snapshot_.end_is_unknown = process.ended == Ending::no_exit_hook;
+    snapshot_.id = fmt::format("{:016x}", header_.id);
     snapshot_.forked = header_.forked != 0;
+    check_origin(header_.use_after_fork, 0);
+    snapshot_.use_after_fork = header_.use_after_fork;
     snapshot_.sample_error = header_.sample_error;
     const auto limit = [](std::uint64_t value) {
       return value != ledger::no_limit ? std::optional(value) : std::nullopt;

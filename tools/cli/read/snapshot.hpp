@@ -49,6 +49,7 @@ struct Snapshot {
   Process process;
   std::string missing_ledger;  // why nothing could be read, as a sentence
 
+  std::string id;  // random, in 16 hexadecimal digits; empty with no ledger
   std::uint64_t started = 0;
   std::uint64_t calls = 0;
   bool audited = false;  // it created a context, or objects in the one that it inherited
@@ -57,6 +58,7 @@ struct Snapshot {
   bool interrupted = false;
   int sample_error = 0;
   bool forked = false;
+  ledger::Index use_after_fork = 0;  // stack: the first create or enqueue of a forked child
   // By the wall clock, when the process was last alive. A signal leaves no trace of its time, so
   // unless the wrapper has seen the process go, this is only when the ledger was read.
   std::int64_t alive_until = 0;
@@ -72,6 +74,9 @@ struct Snapshot {
       retain_history;  // of referenced objects, by object and stack
   std::vector<ledger::BlockingCallRecord> blocking_calls;
   std::vector<ledger::MisuseRecord> misuses;
+  std::vector<ledger::FreeInUseRecord> frees_in_use;
+  std::vector<ledger::UnflushedWaitRecord> unflushed_waits;  // none that has been taken back
+  std::vector<ledger::HostMemoryRecord> host_memory_faults;
   std::vector<ledger::FailureRecord> failures;  // oldest first
   ledger::MemoryPeak peak{};
   std::vector<ledger::LastArgument> last_arguments;
