@@ -4,6 +4,7 @@ add_library(clleak_common STATIC
   ledger/run_protocol.cpp
   options/option_table.cpp
   options/options_variable.cpp
+  platform/ancestors.cpp
   platform/child_process.cpp
   platform/files.cpp
   platform/growing_file.cpp

@@ -15,6 +15,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "common/platform/clock.hpp"
 #include "common/platform/threads.hpp"
 
 namespace clleak {
@@ -132,6 +133,14 @@ bool is_byte_locked(const UniqueFd& file, std::int64_t offset) {
   return ::fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
+void take_turn_to_write(const UniqueFd& file, std::chrono::seconds patience) {
+  const auto end = std::chrono::steady_clock::now() + patience;
+  struct flock lock = one_byte(F_WRLCK, INT32_MAX);
+  while (::fcntl(file.get(), F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES) &&
+         std::chrono::steady_clock::now() < end)
+    sleep_milliseconds(5);
+}
+
 std::optional<FileStatus> file_status(const std::string& path) {
   using namespace std::chrono;
   struct stat status {};
@@ -186,6 +195,19 @@ std::string make_unique_folder(const std::string& prefix) {
 
 bool rename_file(const std::string& from, const std::string& to) {
   return ::rename(from.c_str(), to.c_str()) == 0;
+}
+
+void replace_content(const std::string& path, std::string_view content) {
+  const std::string target = std::filesystem::canonical(path);
+  const auto mode = static_cast<mode_t>(std::filesystem::status(target).permissions());
+  std::string fresh = target + ".XXXXXX";
+  const UniqueFd file(::mkostemp(fresh.data(), O_CLOEXEC));
+  if (file && write_all(file.get(), content) && ::fchmod(file.get(), mode) == 0 &&
+      ::fsync(file.get()) == 0 && rename_file(fresh, target))
+    return;
+  const int error = errno;
+  if (file) remove_file(fresh);
+  throw_system_error("cannot write " + path, error);
 }
 
 void remove_file(const std::string& path) { ::unlink(path.c_str()); }

@@ -73,6 +73,10 @@ bool lock_byte(const UniqueFd& file, std::int64_t offset);
 // Whether someone else has it.
 bool is_byte_locked(const UniqueFd& file, std::int64_t offset);
 
+// Keeps other writers of reports out until the descriptor is closed. It waits for them only so
+// long, since the program itself may have locked the whole file.
+void take_turn_to_write(const UniqueFd& file, std::chrono::seconds patience);
+
 struct FileStatus {
   bool is_link = false;
   std::uint64_t size = 0;
@@ -99,6 +103,8 @@ void make_private_folder(const std::string& path);
 std::string make_unique_folder(const std::string& prefix);
 // Replaces `to` in one step. Returns false with errno set.
 bool rename_file(const std::string& from, const std::string& to);
+// Gives an existing file new content, whole or not at all. Throws std::system_error.
+void replace_content(const std::string& path, std::string_view content);
 // These two do nothing if they cannot.
 void remove_file(const std::string& path);
 void remove_folder_if_empty(const std::string& path);

@@ -26,7 +26,8 @@ void Reporter::prepare(const std::vector<std::string>& options, const LedgerWrit
                        int error) {
   const auto prepare_one = [&](std::optional<UnnoticedCommand>& command,
                                const std::vector<std::string>& operands) {
-    std::vector<std::string> words = {executable_, "report"};
+    std::vector<std::string> words = {executable_, "report",
+                                      "--running-since=" + std::to_string(started_.count())};
     words.insert(words.end(), options.begin(), options.end());
     words.insert(words.end(), operands.begin(), operands.end());
     command.emplace(std::move(words),

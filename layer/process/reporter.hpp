@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,7 +16,8 @@ namespace clleak::layer {
 // done beforehand.
 class Reporter {
  public:
-  // Notes where the executable is and the working folder, before the program can change either.
+  // Notes the time, where the executable is and the working folder, before the program can change
+  // those two.
   Reporter();
 
   [[nodiscard]] const std::string& executable() const { return executable_; }
@@ -31,6 +33,7 @@ class Reporter {
  private:
   std::string executable_;
   std::string working_folder_;
+  std::chrono::nanoseconds started_ = std::chrono::system_clock::now().time_since_epoch();
   const LedgerWriter* ledger_ = nullptr;
   std::optional<UnnoticedCommand> on_file_;
   // For a ledger that has been removed, or that the process has lost the right to read.

@@ -50,6 +50,7 @@ TEST_CASE("both ways of running give the same report") {
     Audited run = audit(way, scenario(name));
     const std::string pid = "(pid " + run.report["processes"][0]["pid"].dump() + ")";
     run.err.erase(run.err.find(pid), pid.size());
+    run.report["processes"][0].erase("id");
     run.report["processes"][0].erase("pid");
     run.report["processes"][0].erase("history");  // it has times and memory readings
     return run;

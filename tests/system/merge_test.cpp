@@ -77,3 +77,43 @@ TEST_CASE("a run that audited nothing keeps a merged report from being clean") {
   check_clean(merge(workspace, "a.json b.json"));
   CHECK(merge(workspace, "a.json c.json").verdict() == "incomplete");
 }
+
+TEST_CASE("a process that is in two inputs counts once") {
+  const Workspace workspace;
+  write_file(workspace / "rules", "leak:load_bias");
+  save(workspace, "a.json", Words{"--suppressions=rules"} + on_fake("", scenario("two_callers")));
+  save(workspace, "b.json", on_fake("", scenario("die_behind_gate")));
+  save(workspace, "c.json", {"true"});
+  const Json once = merge(workspace, "a.json b.json c.json").report;
+  REQUIRE(once["suppressions"][0]["hits"] == 1);
+  for (const char* files : {"a.json b.json c.json report.json", "report.json c.json a.json"}) {
+    const Json again = merge(workspace, files).report;
+    for (const char* key : {"findings", "gaps", "suppressions", "processes"})
+      CHECK(again[key] == once[key]);
+  }
+}
+
+TEST_CASE("two processes with the same pid, host and findings count twice") {
+  const Workspace workspace;
+  save(workspace, "a.json", on_fake("", scenario("three_buffers")));
+  Json other = Json::parse(clleak::read_file(workspace / "a.json"));
+  other["processes"][0]["id"] = "0123456789abcdef";
+  write_file(workspace / "b.json", other.dump());
+  CHECK(merge(workspace, "a.json b.json").totals(Kind::leak) == Counts{{"buffer", 6}});
+}
+
+TEST_CASE("a process's later record replaces its earlier one, in either order") {
+  const Workspace workspace;
+  Subprocess running = workspace.start(Words{CLLEAK, "--json=end.json"} +
+                                       on_fake("", scenario("leak_after_meeting")));
+  REQUIRE_FALSE(running.read_line().empty());
+  REQUIRE(workspace.run({CLLEAK, "report", std::to_string(running.pid()), "--json=early.json"})
+              .status == 0);
+  REQUIRE(running.finish().status == 23);
+  for (const char* files : {"early.json end.json", "end.json early.json"}) {
+    const Audited run = merge(workspace, files);
+    CHECK(run.report["processes"].size() == 1);
+    CHECK(run.report["gaps"].empty());
+    CHECK(run.kinds() == Kinds{Kind::leak});
+  }
+}

@@ -5,7 +5,7 @@
 
 #include "tests/support/catch.hpp"
 #include "tests/unit/generated_runs.hpp"
-#include "tools/cli/analysis/merge.hpp"
+#include "tests/unit/saved_reports.hpp"
 #include "tools/cli/findings/audit_report.hpp"
 #include "tools/cli/output/json_report.hpp"
 #include "tools/cli/output/suppression_rules.hpp"
@@ -42,7 +42,7 @@ Acceptance generate_acceptance(Dice& dice, const std::vector<Snapshot>& run,
   if (dice.below(3) == 0) return acceptance;
   std::vector earlier = {generate_process(dice, 1)};
   if (dice.below(2) == 0) earlier.push_back(run.front());
-  acceptance.baseline = saved(analyse(earlier, generate_options(dice)));
+  acceptance.baseline = ungrouped(saved(analyse(earlier, generate_options(dice))));
   return acceptance;
 }
 
@@ -65,6 +65,27 @@ nlohmann::json findings_by_pid(const Report& report) {
   return lists;
 }
 
+// Whatever has become of them.
+std::map<std::string, std::uint64_t> totals_by_kind(const Report& report) {
+  std::map<std::string, std::uint64_t> totals;
+  for (const Part& part : ungrouped(report).parts) totals[part.kind.name()] += part.count;
+  return totals;
+}
+
+// Of the parts that have one call path and are at least that severe.
+using AmountsByPath = std::map<std::pair<std::string, Severity>, ledger::Amount>;
+
+AmountsByPath amounts_by_path(const std::vector<Part>& parts) {
+  AmountsByPath amounts;
+  for (const Part& part : parts) {
+    for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
+      if (part.severity <= severity && !part.with_role(Role::path).empty())
+        amounts[{part.kind.name() + path_key(part.stack()), severity}] += {part.count, part.bytes};
+    }
+  }
+  return amounts;
+}
+
 // So that the properties cannot hold merely because nothing happened.
 void count_cases(const Report& report, std::map<std::string, int>& cases) {
   const auto count = [&](const char* name, bool happened) { cases[name] += happened ? 1 : 0; };
@@ -78,6 +99,7 @@ void count_cases(const Report& report, std::map<std::string, int>& cases) {
     count("growth", finding.kind == Kind::growth);
     count("excused leak", finding.kind == Kind::leak && finding.severity == Severity::note);
     count("backlog", finding.kind == Kind::backlog);
+    count("mixed severities", finding.parts.back().severity != finding.severity);
   }
 }
 
@@ -95,8 +117,7 @@ TEST_CASE("accepting during the run and accepting on its saved report agree", "[
 
     Options when_saved = options;
     if (options.leaks) when_saved.leaks = static_cast<Leaks>(dice.below(2));
-    Report later = saved(analyse(run, when_saved));
-    acceptance.apply(later);
+    const Report later = merge_of({saved(analyse(run, when_saved))}, acceptance);
 
     REQUIRE(to_json_text(later) == to_json_text(at_once));
     REQUIRE(exit_status(later, options) == exit_status(at_once, options));
@@ -108,7 +129,7 @@ TEST_CASE("accepting during the run and accepting on its saved report agree", "[
   }
 }
 
-TEST_CASE("the order of a merge does not matter", "[fuzz]") {
+TEST_CASE("the order of a merge does not matter, and nor do copies among its inputs", "[fuzz]") {
   for (int seed = 1; seed <= fuzz_rounds(40); ++seed) {
     CAPTURE(seed);
     Dice dice(seed);
@@ -120,15 +141,20 @@ TEST_CASE("the order of a merge does not matter", "[fuzz]") {
       const Options options = generate_options(dice);
       reports.push_back(saved(analyse(run, options, generate_acceptance(dice, run, options))));
     }
-    const Report forwards = merged(reports);
+    const Report forwards = merge_of(reports);
     std::swap(reports[0], reports[1 + dice.below(2)]);
     std::swap(reports[1], reports[1 + dice.below(2)]);
-    const Report shuffled = merged(reports);
+    const Report shuffled = merge_of(reports);
     REQUIRE(nlohmann::json::diff(findings_by_pid(forwards), findings_by_pid(shuffled)).dump() ==
             "[]");
     REQUIRE(shuffled.suppressed == forwards.suppressed);
     REQUIRE(shuffled.verdict == forwards.verdict);
     REQUIRE(exit_status(shuffled, {}) == exit_status(forwards, {}));
+
+    reports.push_back(saved(merge_of({reports[0], reports[1]})));
+    const Report with_copies = merge_of(reports);
+    REQUIRE(with_copies.processes.size() == forwards.processes.size());
+    REQUIRE(totals_by_kind(with_copies) == totals_by_kind(forwards));
   }
 }
 
@@ -139,10 +165,39 @@ TEST_CASE("a run is clean against its own report, and with the rules that it gen
     const std::vector<Snapshot> run = generate_run(dice, 100);
     const Options options = generate_options(dice);
     const Report report = saved(analyse(run, options));
-    const Report known = analyse(run, options, {{}, "old.json", report, {}});
+    const Report known = analyse(run, options, {{}, "old.json", ungrouped(report), {}});
     REQUIRE(known.findings.empty());
     REQUIRE(known.baseline->fixed.empty());
     REQUIRE(analyse(run, options, {parse_rules(rules_for(report).text, "rules"), {}, {}, {}})
                 .findings.empty());
   }
+}
+
+TEST_CASE("a baseline accepts nothing that is larger or more severe than what it has", "[fuzz]") {
+  int accepted = 0;
+  int refused_for_severity = 0;
+  for (int seed = 1; seed <= fuzz_rounds(200); ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    const std::vector<Snapshot> run = generate_run(dice, 100);
+    std::vector<Snapshot> earlier = run;
+    for (Snapshot& process : earlier) vary_severities(dice, process);
+    const Draft baseline = ungrouped(saved(analyse(earlier, {})));
+    const Report report = analyse(run, {}, {{}, "old.json", baseline, {}});
+
+    std::vector<Part> known = ungrouped(report).parts;
+    std::erase_if(known, [](const Part& part) { return part.disposition != Disposition::known; });
+    AmountsByPath stored = amounts_by_path(baseline.parts);
+    for (const auto& [path, amount] : amounts_by_path(known)) {
+      REQUIRE(amount.count <= stored[path].count + stored[path].count / 4);
+      REQUIRE(amount.bytes <= stored[path].bytes + stored[path].bytes / 4);
+      ++accepted;
+    }
+    for (const Finding& finding : report.findings) {
+      REQUIRE(finding.severity == std::ranges::min(finding.parts, {}, &Part::severity).severity);
+      ++refused_for_severity;
+    }
+  }
+  CHECK(accepted > 0);
+  CHECK(refused_for_severity > 0);
 }

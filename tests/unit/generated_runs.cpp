@@ -19,10 +19,12 @@ class ProcessGenerator {
  public:
   ProcessGenerator(Dice& dice, int pid) : dice_(dice) {
     snapshot_.audited = true;
+    snapshot_.id = std::to_string(pid);
     snapshot_.process.pid = pid;
     snapshot_.process.ended = dice.below(5) == 0 ? clleak::Ending::signal : clleak::Ending::exit;
     snapshot_.process.commands = 100 + dice.below(1000);
     snapshot_.calls = 1000;
+    snapshot_.alive_until = 60'000'000'000;  // so that a wait with no cause is long
     snapshot_.stacks.emplace_back();
     snapshot_.objects.emplace_back();
     for (ledger::Index name = 1; name <= kernel_names.size(); ++name)
@@ -33,6 +35,8 @@ class ProcessGenerator {
       sample.by_calls = 1;
       sample.serial = i + 1;
       sample.time = i * 1000;
+      sample.calls = snapshot_.calls * sample.serial / snapshot_.samples.size();
+      sample.commands = snapshot_.process.commands * sample.serial / snapshot_.samples.size();
     }
   }
 
@@ -42,6 +46,7 @@ class ProcessGenerator {
     for (std::size_t n = 1 + dice_.below(5); n > 0; --n) add_leaks();
     for (std::size_t n = dice_.below(3); n > 0; --n) add_bad_calls();
     if (dice_.below(3) == 0) add_queue();
+    vary_severities(dice_, snapshot_);
     return std::move(snapshot_);
   }
 
@@ -118,9 +123,17 @@ class ProcessGenerator {
     fault.earlier_read = add_stack("clEnqueueReadBuffer");
     fault.cases = misuse.objects;
 
+    for (int i = 0; i < 2; ++i) {
+      ledger::FreeInUseRecord& free = snapshot_.frees_in_use.emplace_back();
+      free.type = ledger::ObjectType::svm;
+      free.stack = add_stack("clSVMFree");
+      free.objects = {1, 64 * dice_.below(2)};
+      free.times = 1;
+    }
+
     ledger::BlockingCallRecord& call = snapshot_.blocking_calls.emplace_back();
     call.stack = add_stack("clFinish");
-    call.reason = dice_.below(2) == 0 ? ledger::Reason::user_event : ledger::Reason::unflushed;
+
     call.cause.stack = add_stack("clCreateUserEvent");
     for (std::size_t step = dice_.below(3); step-- > 0;)
       call.chain.at(step) = {add_stack("clEnqueueNDRangeKernel"), any_kernel()};
@@ -159,8 +172,20 @@ clleak::Snapshot generate_process(Dice& dice, int pid) {
   return ProcessGenerator(dice, pid).generate();
 }
 
+void vary_severities(Dice& dice, clleak::Snapshot& process) {
+  for (ledger::FreeInUseRecord& free : process.frees_in_use)
+    free.proof = static_cast<ledger::Proof>(dice.below(3));
+  constexpr std::array causes = {ledger::Reason::none, ledger::Reason::user_event,
+                                 ledger::Reason::unflushed};
+  for (ledger::BlockingCallRecord& call : process.blocking_calls)
+    call.reason = causes.at(dice.below(3));
+  for (ledger::UserEventWaitRecord& wait : process.user_event_waits)
+    wait.released = dice.below(2) == 0 ? 1 : 0;
+}
+
 std::string generate_rules(Dice& dice) {
-  constexpr std::array kinds = {"*", "leak", "leak", "growth", "backlog", "use-after-release"};
+  constexpr std::array kinds = {
+      "*", "leak", "leak", "growth", "backlog", "use-after-release", "freed-in-use"};
   const auto function = [&](std::size_t depth) {
     return function_name(depth, dice.below(functions_in_each_frame));
   };

@@ -12,6 +12,9 @@ namespace test {
 // functions and kernels that they share sites and paths.
 clleak::Snapshot generate_process(Dice& dice, int pid);
 
+// Draws again each fact that decides a severity: a proof, a cause, or a user event's release.
+void vary_severities(Dice& dice, clleak::Snapshot& process);
+
 // The text of a suppression file that names some of the same functions and kernels.
 std::string generate_rules(Dice& dice);
 

@@ -6,9 +6,8 @@
 #include "common/platform/files.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
-#include "tools/cli/analysis/acceptance.hpp"
-#include "tools/cli/analysis/merge.hpp"
-#include "tools/cli/output/explanation.hpp"
+#include "tests/unit/saved_reports.hpp"
+#include "tools/cli/findings/explanation.hpp"
 #include "tools/cli/output/text_report.hpp"
 #include "tools/cli/read/saved_report.hpp"
 
@@ -83,7 +82,8 @@ TEST_CASE("the facts of an older finding are recovered from its words") {
 }
 
 TEST_CASE("older findings get new totals when they are merged, and keep their rates") {
-  const Report sum = merged({from_json_text(every_kind), from_json_text(every_kind)});
+  const Report sum = test::merge_of(
+      {from_json_text(every_kind), test::from_other_processes(from_json_text(every_kind))});
   Options options;
   options.show_notes = true;
   const std::string text = to_text(sum, options, {});
@@ -93,9 +93,35 @@ TEST_CASE("older findings get new totals when they are merged, and keep their ra
   CHECK(to_text(from_json_text(to_json_text(sum)), options, {}) == text);
 }
 
+TEST_CASE("an older report's process is a copy only if its findings are equal too") {
+  const Report report = from_json_text(with_parts);
+  CHECK(test::merge_of({report, from_json_text(with_parts)}) == test::merge_of({report}));
+  CHECK(test::merge_of({report, from_json_text(to_json_text(report))}).processes ==
+        report.processes);
+
+  nlohmann::json other = nlohmann::json::parse(with_parts);
+  other["findings"][0]["count"] = 1000;
+  CHECK(test::merge_of({report, from_json_text(other.dump())}).processes.size() ==
+        report.processes.size() + report.findings[0].processes.size());
+}
+
+TEST_CASE("each part of an older finding gets its own severity") {
+  nlohmann::json older = nlohmann::json::parse(with_parts);
+  nlohmann::json& findings = older["findings"];
+  nlohmann::json& freed = *std::find_if(findings.begin(), findings.end(), [](const auto& finding) {
+    return finding["kind"] == "freed-in-use";
+  });
+  freed["parts"].push_back({{"figures", {{"calls", 1}}}});
+  const Report report = from_json_text(older.dump());
+  const auto read =
+      std::ranges::find(report.findings, OpenEnum(Kind::freed_in_use), &Finding::kind);
+  CHECK(read->parts.front().severity == Severity::error);
+  CHECK(read->parts.back().severity == Severity::warning);
+}
+
 TEST_CASE("an older finding that loses a path claims nothing of the old total") {
-  Report report = from_json_text(format_1);
-  Acceptance{parse_rules("leak:load_weights", "rules"), {}, {}, {}}.apply(report);
+  const Report report = test::merge_of({from_json_text(format_1)},
+                                       {parse_rules("leak:load_weights", "rules"), {}, {}, {}});
   const auto leak = std::ranges::find(report.findings, 4, &Finding::suppressed);
   REQUIRE(leak != report.findings.end());
   CHECK(explain(*leak).summary == "1 buffer never released");
@@ -113,7 +139,8 @@ TEST_CASE("what a later release adds is kept, and is shown in its own words") {
   check_nothing_is_lost(later.dump());
   const Report report = from_json_text(later.dump());
   CHECK_THAT(to_text(report, {}, {}), Contains("error: new-kind: something new"));
-  CHECK_THAT(to_text(merged({report, report}), {}, {}), Contains("in all  6 cases"));
+  CHECK_THAT(to_text(test::merge_of({report, test::from_other_processes(report)}), {}, {}),
+             Contains("in all  6 cases"));
 }
 
 TEST_CASE("a report that an editor saved with a BOM opens") {
@@ -150,9 +177,8 @@ TEST_CASE("a corrupt report gives a report or an error, never a crash", "[fuzz]"
       Report report = from_json_text(text);
       if (round % 2 == 0) {
         const Acceptance acceptance{
-            parse_rules("*:load_weights", "rules"), {}, report, Leaks::recurring};
-        report = merged({report, report});
-        acceptance.apply(report);
+            parse_rules("*:load_weights", "rules"), {}, ungrouped(report), Leaks::recurring};
+        report = test::merge_of({report, test::from_other_processes(report), report}, acceptance);
       }
       CHECK_THAT(to_text(report, {}, {}), Contains("SUMMARY: ") && !Contains("\x1b"));
       CHECK(from_json_text(to_json_text(report)).findings.size() == report.findings.size());

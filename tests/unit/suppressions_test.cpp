@@ -135,7 +135,8 @@ TEST_CASE("a generated rule matches its finding, whatever the names") {
     Finding& finding = report.findings.emplace_back();
     finding.kind = Kind::leak;
     finding.object = Object::named("two\nlines");
-    finding.parts.emplace_back().related = {path};
+    finding.related = {path};
+    finding.parts = {Part{finding}};
     const std::string text = rules_for(report).text;
     CAPTURE(text);
     const std::vector<Rule> rules = parse_rules(text, "f");

@@ -1,78 +1,80 @@
 #include "tools/cli/analysis/absorb.hpp"
 
-#include <set>
-#include <utility>
-
-#include "tools/cli/analysis/totals.hpp"
+#include <algorithm>
 
 namespace clleak {
 namespace {
 
-std::string site_and_type(const Finding& finding) {
-  return site_key(finding.stack) + '\0' + finding.object.name();
-}
+// The leaks and the growth of one type of object at one site.
+struct LeakingSite {
+  bool has_leak = false;
+  bool fails_the_run = false;  // a leak that is an error is still reported
+  std::uint64_t leaked = 0;    // by the leaks that are errors, accepted or not
+  std::uint64_t peak = 0;
+  bool grows_in_size = false;
 
-// A line that leaks 1,000 objects may well have 1,100 alive at its peak, because it also keeps the
-// last few for a while. If it has 2,001, something else is wrong too. So is it if the objects
-// are made ever larger.
-bool accounts_for(std::uint64_t leaked, const Finding& growth) {
-  return growth.count <= 2 * leaked && growth.measure != Measure::bytes;
-}
-
-std::map<std::string, Finding*> leaks_by_site(Report& report) {
-  std::map<std::string, Finding*> leaks;
-  for (Finding& finding : report.findings) {
-    if (finding.kind == Kind::leak) leaks[site_and_type(finding)] = &finding;
+  void add(const Part& part) {
+    if (part.kind == Kind::leak) {
+      has_leak = true;
+      if (part.severity != Severity::error) return;
+      fails_the_run = fails_the_run || part.disposition == Disposition::reported;
+      leaked += part.count;
+    } else if (is_open_growth(part)) {
+      peak += part.count;
+      grows_in_size = grows_in_size || part.measure == Measure::bytes;
+    }
   }
-  return leaks;
+
+  // A line that leaks 1,000 objects may well have 1,100 alive at its peak, because it also keeps
+  // the last few for a while. If it has 2,001, something else is wrong too. So is it if the objects
+  // are made ever larger.
+  [[nodiscard]] bool leaks_account_for_growth() const {
+    return peak <= 2 * leaked && !grows_in_size;
+  }
+
+  static bool is_open_growth(const Part& part) {
+    return part.kind == Kind::growth &&
+           (part.disposition == Disposition::reported || part.disposition == Disposition::absorbed);
+  }
+};
+
+std::string site_and_type(const Part& part) {
+  return site_key(part.stack()) + '\0' + part.object.name();
 }
 
 }  // namespace
 
-Absorption::Absorption(Report& report) {
-  for (Finding& finding : std::exchange(report.findings, {}))
-    (finding.kind == Kind::growth ? growth_ : report.findings).push_back(std::move(finding));
-
-  const std::map<std::string, Finding*> leaks = leaks_by_site(report);
-  for (const auto& [site, leak] : leaks) {
-    leak->growth.reset();
-    if (leak->severity == Severity::error)
-      leaked_[site] = leak->count + leak->suppressed + leak->known;
+void absorb_growth(std::vector<Part>& parts) {
+  std::map<std::string, LeakingSite> sites;
+  for (const Part& part : parts) sites[site_and_type(part)].add(part);
+  for (Part& part : parts) {
+    if (!LeakingSite::is_open_growth(part)) continue;
+    const LeakingSite& site = sites[site_and_type(part)];
+    // An inner wrapper passes on no leak that its baseline knows, so its decision must stand.
+    if (!site.has_leak) continue;
+    // A leak that fails the run hides nothing by absorbing any growth.
+    part.disposition = site.fails_the_run || site.leaks_account_for_growth()
+                           ? Disposition::absorbed
+                           : Disposition::reported;
   }
-  // If its leak was accepted when the report was saved, the decision stands.
-  for (Finding& growth : std::exchange(report.absorbed, {})) {
-    (leaks.contains(site_and_type(growth)) ? growth_ : report.absorbed)
-        .push_back(std::move(growth));
-  }
-  growth_ = joined(std::move(growth_), report.num_callers);
 }
 
-std::vector<Finding> Absorption::absorb(Report& report) {
-  std::map<std::string, Finding*> leaks = leaks_by_site(report);
-  std::vector<Finding> rest;
-  for (Finding& growth : growth_) {
-    const std::string site = site_and_type(growth);
-    Finding* leak = leaks[site];
-    // A leak that is still an error fails the run, so it hides nothing by absorbing any growth.
-    const bool is_error = leak != nullptr && leak->severity == Severity::error;
-    if (is_error && !accounts_for(leaked_[site], growth))
-      leak->growth = {growth.object, growth.count, growth.bytes};
-    const std::uint64_t accepted =
-        leaked_[site] - std::min(leaked_[site], leak != nullptr ? leak->count : 0);
-    (is_error || accounts_for(accepted, growth) ? report.absorbed : rest)
-        .push_back(std::move(growth));
-  }
-  return rest;
-}
+std::map<std::size_t, const Finding*> growth_beyond_leaks(const Report& report) {
+  std::map<std::string, const Finding*> absorbed;
+  for (const Finding& growth : report.absorbed)
+    absorbed[site_and_type(growth.parts.front())] = &growth;
 
-std::vector<const Finding*> growth_beyond_its_leak(const Report& report) {
-  std::set<std::string> sites;
-  for (const Finding& leak : report.findings) {
-    if (leak.growth) sites.insert(site_and_type(leak));
-  }
-  std::vector<const Finding*> beyond;
-  for (const Finding& growth : report.absorbed) {
-    if (sites.contains(site_and_type(growth))) beyond.push_back(&growth);
+  std::map<std::size_t, const Finding*> beyond;
+  for (std::size_t index = 0; index < report.findings.size(); ++index) {
+    const Finding& leak = report.findings[index];
+    const Finding* growth =
+        leak.kind == Kind::leak ? absorbed[site_and_type(leak.parts.front())] : nullptr;
+    if (growth == nullptr) continue;
+    LeakingSite site{.leaked = leak.suppressed + leak.known};
+    for (const Finding* finding : {&leak, growth}) {
+      for (const Part& part : finding->parts) site.add(part);
+    }
+    if (!site.leaks_account_for_growth()) beyond[index] = growth;
   }
   return beyond;
 }

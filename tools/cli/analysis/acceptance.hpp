@@ -12,15 +12,18 @@ namespace clleak {
 struct Acceptance {
   std::vector<Rule> rules;
   std::string baseline_file;
-  std::optional<Report> baseline;
+  std::optional<Draft> baseline;
   std::optional<Leaks> leaks;
 
   // Reads the files. Throws std::runtime_error that names the file and its fault.
   static Acceptance from(const Options& options);
 
-  // Takes the accepted call paths out of the findings, lets leaks absorb their growth, and gives
-  // the verdict. It is the same step for a run and for a saved report.
-  void apply(Report& report) const;
+  // Decides the disposition of each part, and makes the report. It is the same step for a run and
+  // for a saved report.
+  [[nodiscard]] Report report_on(Draft draft) const;
 };
+
+// Drops the baseline together with what it knows, so that no other baseline brings that back.
+void accept_known_for_good(Draft& draft);
 
 }  // namespace clleak

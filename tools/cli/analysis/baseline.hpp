@@ -7,12 +7,14 @@
 
 namespace clleak {
 
-// Moves the call paths that the baseline has, and that have not grown, from `findings` to `known`.
-// Says of what is left how it has changed.
-void take_known(std::vector<Finding>& findings, const Report& baseline, int num_callers,
-                std::vector<Finding>& known);
+// Both compare the first `most_frames` of each path.
 
-// What the baseline has and the report lacks in any form: as a finding, known or absorbed.
-std::vector<Finding> fixed_since(const Report& baseline, const Report& report);
+// Marks the parts that the baseline has, and that are no worse, as known. The others get their
+// change.
+void mark_known(const std::vector<Part*>& parts, std::vector<Part> baseline, int most_frames);
+
+// The findings of the baseline that are not among the parts in any size.
+std::vector<Part> fixed_parts(const std::vector<Part*>& parts, std::vector<Part> baseline,
+                              int most_frames);
 
 }  // namespace clleak

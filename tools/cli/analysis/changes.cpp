@@ -114,8 +114,8 @@ std::vector<Gain> gains_by_line(const State& before, const State& now) {
 
 }  // namespace
 
-void add_changes(Report& report, const Report& earlier) {
-  for (Process& process : report.processes) {
+void add_changes(RunFacts& run, const RunFacts& earlier) {
+  for (Process& process : run.processes) {
     if (!process.state) continue;
     const auto same = std::ranges::find_if(earlier.processes, [&](const Process& other) {
       return other.ended == Ending::running && other.pid == process.pid &&

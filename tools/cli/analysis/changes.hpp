@@ -6,6 +6,6 @@
 namespace clleak {
 
 // Sets State::changes of each running process that `earlier` has too, and clears it for the others.
-void add_changes(Report& report, const Report& earlier);
+void add_changes(RunFacts& run, const RunFacts& earlier);
 
 }  // namespace clleak

@@ -3,54 +3,46 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iterator>
 #include <map>
 #include <set>
 
+#include "tools/cli/analysis/copies.hpp"
 #include "tools/cli/analysis/sites.hpp"
-#include "tools/cli/analysis/totals.hpp"
-#include "tools/cli/analysis/verdict.hpp"
+#include "tools/cli/analysis/suppressions.hpp"
 
 namespace clleak {
 namespace {
 
-void move_findings(std::vector<Finding>& from, std::vector<Finding>& to,
-                   std::size_t first_process) {
-  for (Finding& finding : from) {
-    for (Part& part : finding.parts) {
-      for (std::size_t& process : part.processes) process += first_process;
-      for (Creations& creations : part.creations) creations.process += first_process;
-      for (KeptAlive& kept : part.kept_alive) kept.process += first_process;
-    }
-    to.push_back(std::move(finding));
+// Whether the draft agrees that each of these causes is gone: its baseline says so, or it has no
+// baseline and no such finding.
+void keep_fixed_in(const Draft& draft, std::map<std::string, Finding>& fixed) {
+  std::set<std::string> causes;
+  if (draft.baseline) {
+    for (const Finding& finding : draft.baseline->fixed) causes.insert(finding.cause_key());
   }
-}
-
-std::set<std::string> cause_keys(const std::vector<Finding>& findings) {
-  std::set<std::string> keys;
-  for (const Finding& finding : findings) keys.insert(finding.cause_key());
-  return keys;
+  for (const Part& part : draft.parts) {
+    if (!draft.baseline && part.disposition == Disposition::reported)
+      causes.insert(part.cause_key());
+  }
+  std::erase_if(fixed, [&](const auto& entry) {
+    return causes.contains(entry.first) != draft.baseline.has_value();
+  });
 }
 
 // A finding is fixed only if no report has it. Where each report has lost another share of it, the
 // least is shown.
-std::vector<Finding> fixed_in_all(const std::vector<Report>& reports) {
+std::vector<Finding> fixed_in_all(const std::vector<const Draft*>& drafts) {
   std::map<std::string, Finding> fixed;
-  for (const Report& report : reports) {
-    if (!report.baseline) continue;
-    for (const Finding& finding : report.baseline->fixed) {
+  for (const Draft* draft : drafts) {
+    if (!draft->baseline) continue;
+    for (const Finding& finding : draft->baseline->fixed) {
       Finding& least = fixed.try_emplace(finding.cause_key(), finding).first->second;
       if (static_cast<const Evidence&>(finding) < static_cast<const Evidence&>(least))
         least = finding;
     }
   }
-  for (const Report& report : reports) {
-    if (fixed.empty()) break;
-    const std::set<std::string> keys =
-        cause_keys(report.baseline ? report.baseline->fixed : report.findings);
-    std::erase_if(fixed, [&](const auto& entry) {
-      return keys.contains(entry.first) != report.baseline.has_value();
-    });
+  for (const Draft* draft : drafts) {
+    if (!fixed.empty()) keep_fixed_in(*draft, fixed);
   }
   std::vector<Finding> findings;
   findings.reserve(fixed.size());
@@ -58,75 +50,65 @@ std::vector<Finding> fixed_in_all(const std::vector<Report>& reports) {
   return findings;
 }
 
-void add_report(Report& sum, Report& report) {
+// An outdated draft has no process of its own, so its gaps may be there already.
+void add_facts(Draft& sum, const Draft& draft, bool is_outdated) {
   const std::string whose =
-      report.verdict != Verdict::unaudited || report.processes.empty()
+      draft.audited || draft.processes.empty()
           ? ""
-          : fmt::format("in the run of process {}, ", report.processes.front().pid);
-  for (const std::string& gap : report.gaps) sum.gaps.push_back(whose + gap);
-  sum.lost_records = sum.lost_records || report.lost_records;
-  sum.num_callers = std::min(sum.num_callers, report.num_callers);
-  if (sum.leaks != report.leaks) sum.leaks.reset();
-  sum.suppressed += report.suppressed;
-  add_rule_uses(sum.suppressions, report.suppressions);
-  if (report.baseline) {
-    if (!sum.baseline) sum.baseline = {report.baseline->file, {}, {}};
-    move_findings(report.baseline->known, sum.baseline->known, sum.processes.size());
+          : fmt::format("in the run of process {}, ", draft.processes.front().pid);
+  for (const std::string& gap : draft.gaps) {
+    if (!is_outdated || std::ranges::count(sum.gaps, whose + gap) == 0)
+      sum.gaps.push_back(whose + gap);
   }
-  move_findings(report.findings, sum.findings, sum.processes.size());
-  move_findings(report.absorbed, sum.absorbed, sum.processes.size());
-  move_findings(report.suppressed_findings, sum.suppressed_findings, sum.processes.size());
-  std::move(report.processes.begin(), report.processes.end(), std::back_inserter(sum.processes));
+  sum.audited = sum.audited || draft.audited;
+  sum.lost_records = sum.lost_records || draft.lost_records;
+  sum.num_callers = std::min(sum.num_callers, draft.num_callers);
+  if (sum.leaks != draft.leaks) sum.leaks.reset();
+  sum.suppressed_without_parts += draft.suppressed_without_parts;
+  add_rule_uses(sum.suppressions, draft.suppressions);
+  if (draft.baseline && !sum.baseline) sum.baseline = {draft.baseline->file, {}, {}};
 }
 
 }  // namespace
 
-void add_rule_uses(std::vector<RuleUse>& uses, const std::vector<RuleUse>& more) {
-  uses.reserve(uses.size() + more.size());  // so that the keys, which point into it, stay valid
-  std::map<std::pair<int, std::string_view>, RuleUse*> listed;
-  for (RuleUse& use : uses) listed.try_emplace({use.line, use.rule}, &use);
-  for (const RuleUse& use : more) {
-    RuleUse*& known = listed[{use.line, use.rule}];
-    if (known != nullptr) {
-      known->hits += use.hits;
-    } else {
-      known = &uses.emplace_back(use);
+Draft merged(std::vector<Draft> drafts) {
+  if (drafts.size() == 1) return std::move(drafts.front());
+  Draft sum;
+  sum.num_callers = max_num_callers;
+  sum.leaks = drafts.front().leaks;
+  const LatestRecords latest = latest_records(drafts);
+  std::map<std::string, std::size_t> index_of_id;
+  std::vector<const Draft*> current;
+  std::vector<const Draft*> outdated;
+  for (Draft& draft : drafts) {
+    std::set<std::size_t> copies;
+    for (std::size_t index = 0; index < draft.processes.size(); ++index) {
+      const Process& process = draft.processes[index];
+      if (latest.at(process.id) == &draft) {
+        index_of_id[process.id] = sum.processes.size();
+        sum.processes.push_back(process);
+      } else {
+        copies.insert(index);
+      }
+    }
+    if (!copies.empty()) drop_evidence_of(copies, draft);
+    (copies.empty() || copies.size() < draft.processes.size() ? current : outdated)
+        .push_back(&draft);
+  }
+  for (const Draft* draft : current) add_facts(sum, *draft, false);
+  for (const Draft* draft : outdated) add_facts(sum, *draft, true);
+  if (sum.baseline) sum.baseline->fixed = fixed_in_all(current);
+
+  for (Draft& draft : drafts) {
+    for (Part& part : draft.parts) {
+      part.renumber_processes([&](std::size_t index) {
+        return index < draft.processes.size() ? index_of_id.at(draft.processes[index].id) : index;
+      });
+      sum.parts.push_back(std::move(part));
     }
   }
-}
-
-Report merged(std::vector<Report> reports) {
-  if (reports.size() == 1) return std::move(reports.front());
-  std::vector<Finding> fixed = fixed_in_all(reports);
-  Report sum;
-  sum.num_callers = max_num_callers;
-  sum.leaks = reports.front().leaks;
-  bool audited = false;
-  for (Report& report : reports) {
-    audited = audited || report.verdict != Verdict::unaudited;
-    add_report(sum, report);
-  }
-  for (std::vector<Finding>* findings : sum.own_findings())
-    *findings = joined(std::move(*findings), sum.num_callers);
-  if (sum.baseline) sum.baseline->fixed = std::move(fixed);
-  conclude(sum, audited);
   share_wrappers(sum);
   return sum;
-}
-
-Report without_baseline(Report report) {
-  if (!report.baseline) return report;
-  move_findings(report.baseline->known, report.findings, 0);
-  report.baseline.reset();
-  report.findings = joined(std::move(report.findings), report.num_callers);
-  for (std::vector<Finding>* findings : {&report.findings, &report.absorbed}) {
-    for (Finding& finding : *findings) {
-      finding.change.reset();
-      finding.known = finding.count_in_baseline = 0;
-    }
-  }
-  conclude(report, report.verdict != Verdict::unaudited);
-  return report;
 }
 
 }  // namespace clleak

@@ -75,10 +75,9 @@ std::optional<std::size_t> RuleIndex::first_match(const OpenEnum<Kind>& kind, co
   };
   reach(step({root_of_single_patterns}, star_));
   reach(step({root_of_single_patterns}, patterns_matching_all(path.kernels)));
-  // It has no frame to name. A rule for any kind is about frames, and so does not reach it this
-  // way.
-  if (kind == Kind::driver_growth)
-    reach(step({root_of_single_patterns}, patterns_.matching(program)), false);
+  // A finding about a whole process has no call. A rule for any kind is about frames, and so does
+  // not reach it this way.
+  if (&path == &no_path) reach(step({root_of_single_patterns}, patterns_.matching(program)), false);
 
   std::vector<Node> chains = step({root_of_chains}, patterns_.matching(path.call));
   const std::size_t start = path_start(path.stack);
@@ -90,6 +89,17 @@ std::optional<std::size_t> RuleIndex::first_match(const OpenEnum<Kind>& kind, co
     reach(chains);
   }
   return first < rules_.size() ? std::optional(first) : std::nullopt;
+}
+
+std::map<std::size_t, std::uint64_t> RuleIndex::hits_of(const Part& part,
+                                                        const std::string& program) {
+  std::map<std::size_t, std::uint64_t> hits;
+  for (const Related* path : part.causes()) {
+    const std::optional<std::size_t> rule = first_match(part.kind, *path, program);
+    if (!rule) return {};
+    hits[*rule] += std::max<std::uint64_t>(path->count, 1);
+  }
+  return hits;
 }
 
 }  // namespace clleak

@@ -22,6 +22,9 @@ class RuleIndex {
   std::optional<std::size_t> first_match(const OpenEnum<Kind>& kind, const Related& path,
                                          const std::string& program = "");
 
+  // The hits that the part gives each rule, by its position. None unless each cause has a rule.
+  std::map<std::size_t, std::uint64_t> hits_of(const Part& part, const std::string& program);
+
  private:
   // The rules form a trie, with a pattern on each edge. A rule ends at the node that its patterns
   // lead to. Rules with one pattern have the first root, and chains have the second.

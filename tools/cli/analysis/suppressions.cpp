@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <stdexcept>
 
 #include "common/text/strings.hpp"
@@ -95,11 +96,29 @@ std::vector<Rule> parse_rules(std::string_view text, const std::string& file) {
   return rules;
 }
 
-std::optional<Rule> recorded_rule(const RuleUse& use) {
-  try {
-    return rule_from(use.rule);
-  } catch (const std::invalid_argument&) {
-    return {};
+std::vector<Rule> recorded_rules(const std::vector<RuleUse>& uses) {
+  std::vector<Rule> rules;
+  for (const RuleUse& use : uses) {
+    try {
+      rules.emplace_back(rule_from(use.rule)).use = use;
+    } catch (const std::invalid_argument&) {
+      // A later release wrote it, for a kind that this one does not know.
+    }
+  }
+  return rules;
+}
+
+void add_rule_uses(std::vector<RuleUse>& uses, const std::vector<RuleUse>& more) {
+  uses.reserve(uses.size() + more.size());  // so that the keys, which point into it, stay valid
+  std::map<std::pair<int, std::string_view>, RuleUse*> listed;
+  for (RuleUse& use : uses) listed.try_emplace({use.line, use.rule}, &use);
+  for (const RuleUse& use : more) {
+    RuleUse*& known = listed[{use.line, use.rule}];
+    if (known != nullptr) {
+      known->hits += use.hits;
+    } else {
+      known = &uses.emplace_back(use);
+    }
   }
 }
 

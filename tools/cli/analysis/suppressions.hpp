@@ -22,7 +22,10 @@ struct Rule {
 // Throws std::runtime_error that names the file and the line.
 std::vector<Rule> parse_rules(std::string_view text, const std::string& file);
 
-// A rule that a report has recorded. Nothing if this release cannot read it.
-std::optional<Rule> recorded_rule(const RuleUse& use);
+// The rules that a report has recorded, less any that this release cannot read.
+std::vector<Rule> recorded_rules(const std::vector<RuleUse>& uses);
+
+// Adds the hits of each to those of the same rule, if that is listed already.
+void add_rule_uses(std::vector<RuleUse>& uses, const std::vector<RuleUse>& more);
 
 }  // namespace clleak

@@ -30,7 +30,8 @@ void sort_unique(std::vector<Value>& values) {
 }
 
 // Ties are settled by content, so that the order of a merge cannot show.
-bool is_larger(const Part& one, const Part& other) {
+bool leads(const Part& one, const Part& other) {
+  if (one.severity != other.severity) return one.severity < other.severity;
   const auto size = [](const Part& part) {
     // Bad calls go by how often they were made.
     return std::tuple(part.route ? part.figure(Figure::calls) : 0, part.bytes, part.count);
@@ -38,23 +39,17 @@ bool is_larger(const Part& one, const Part& other) {
   return size(one) != size(other) ? size(one) > size(other) : one < other;
 }
 
-void add_figures(Figures& sums, const Figures& more) {
-  for (const auto& [figure, value] : more) {
-    switch (how_to_combine(figure)) {
-      case Combine::sum: sums[figure] += value; break;
-      case Combine::maximum: sums[figure] = std::max(sums[figure], value); break;
-      case Combine::of_largest_part: break;
-    }
-  }
-}
-
-// `sum` began as the largest part. What cannot be added stays that part's.
+// `sum` began as the leading part. What cannot be added stays that part's.
 void add_evidence(Evidence& sum, const Evidence& more) {
-  sum.count += more.count;
-  sum.bytes += more.bytes;
-  add_figures(sum.figures, more.figures);
+  sum.count = combined(row_of(sum.kind).totals, sum.count, more.count);
+  sum.bytes = combined(row_of(sum.kind).totals, sum.bytes, more.bytes);
+  for (const auto& [figure, value] : more.figures) {
+    if (const Combine rule = how_to_combine(figure); rule != Combine::of_largest_part)
+      sum.figures[figure] = combined(rule, sum.figures[figure], value);
+  }
   sum.trend = std::max(sum.trend, more.trend);
-  if (!sum.reason) sum.reason = more.reason;
+  sum.change = std::max(sum.change, more.change);
+  sum.count_in_baseline += more.count_in_baseline;
   add_missing(sum.kernels, more.kernels);
   append(sum.calls, more.calls);
   append(sum.names, more.names);
@@ -117,28 +112,6 @@ std::vector<Related> summed_by(std::vector<Related> related, const std::string& 
   return related;
 }
 
-// A run of many processes would otherwise have each path once for each of them.
-std::vector<Part> one_for_each_path(std::vector<Part> parts) {
-  std::sort(parts.begin(), parts.end(), is_larger);
-  std::vector<Part> sums;
-  std::map<std::string, std::size_t> index_of_path;
-  for (Part& part : parts) {
-    const std::vector<const Related*> paths = part.with_role(Role::path);
-    const std::size_t index =
-        paths.size() == 1
-            ? index_of_path.try_emplace(key_with_kernels(*paths[0]), sums.size()).first->second
-            : sums.size();
-    if (index == sums.size()) {
-      sums.push_back(std::move(part));
-      continue;
-    }
-    add_evidence(sums[index], part);
-    append(sums[index].creations, part.creations);
-    append(sums[index].kept_alive, part.kept_alive);
-  }
-  return sums;
-}
-
 // The parts for two kernels may come from the same stack, whose creations must count once.
 std::uint64_t count_created_twice(std::span<const Part> parts) {
   std::map<std::pair<std::size_t, std::uint64_t>, bool> seen;
@@ -169,31 +142,10 @@ void add_up_kept_alive(Finding& finding) {
     by_chain[chain].add(kept->objects);
     by_type[chain.back()].add(kept->objects);
   }
-  finding.kept_alive.clear();
-  finding.kept_alive_tree.clear();
+
   for (const auto& [type, objects] : by_type) finding.kept_alive.push_back(objects);
   for (const auto& [chain, objects] : by_chain)
     finding.kept_alive_tree.push_back({objects, chain.size() - 1});
-}
-
-// A part from an older report has a trend, but not the figures behind it.
-OpenEnum<Trend> joint_trend(std::span<const Part> parts) {
-  OpenEnum<Trend> trend = trend_of(parts).value_or(LeakTrend()).trend;
-  for (const Part& part : parts) {
-    if (part.creations.empty() && part.trend) trend = std::max(trend, *part.trend);
-  }
-  return trend;
-}
-
-void join(Finding& sum, Finding other) {
-  if (is_larger(other.parts.front(), sum.parts.front())) std::swap(sum, other);
-  sum.severity = std::min(sum.severity, other.severity);
-  std::move(other.parts.begin(), other.parts.end(), std::back_inserter(sum.parts));
-  sum.suppressed += other.suppressed;
-  sum.known += other.known;
-  sum.change = std::max(sum.change, other.change);
-  sum.count_in_baseline = std::max(sum.count_in_baseline, other.count_in_baseline);
-  if (other.growth) (sum.growth ? *sum.growth : sum.growth.emplace()).add(*other.growth);
 }
 
 }  // namespace
@@ -212,21 +164,53 @@ std::map<std::string, std::uint64_t> counts_by_kernel(std::span<const Part> part
   return counts;
 }
 
-void add_up_parts(Finding& finding, int num_callers) {
-  const std::string site = site_key(finding.stack);
-  std::vector<Part>& parts = finding.parts = one_for_each_path(std::move(finding.parts));
+std::vector<Part> one_for_each_path(std::vector<Part> parts) {
+  std::sort(parts.begin(), parts.end(), leads);
+  std::vector<Part> sums;
+  using Key = std::tuple<std::string, Severity, std::vector<std::size_t>>;
+  std::map<Key, std::size_t> index_of_path;
   for (Part& part : parts) {
+    const std::vector<const Related*> paths = part.with_role(Role::path);
+    const std::size_t index =
+        paths.size() == 1 ? index_of_path
+                                .try_emplace({part.cause_key() + key_with_kernels(*paths[0]),
+                                              part.severity, part.processes},
+                                             sums.size())
+                                .first->second
+                          : sums.size();
+    if (index == sums.size()) {
+      sums.push_back(std::move(part));
+      continue;
+    }
+    add_evidence(sums[index], part);
+    append(sums[index].creations, part.creations);
+    append(sums[index].kept_alive, part.kept_alive);
+  }
+  for (Part& part : sums) {
     drop_repeats(part);
+    const std::string site = site_key(part.stack());
     part.related = summed_by_path(std::move(part.related), site);
   }
-  std::sort(parts.begin(), parts.end(), is_larger);
+  std::sort(sums.begin(), sums.end(), leads);
+  return sums;
+}
 
+Finding sum_of(std::vector<Part> all, int num_callers) {
+  Finding finding;
+  const std::string site = site_key(all.front().stack());
+  const std::vector<Part>& parts = finding.parts = one_for_each_path(std::move(all));
   Evidence& sum = finding;
   sum = static_cast<const Evidence&>(parts.front());
   for (const Part& part : std::span(parts).subspan(1)) add_evidence(sum, part);
   drop_repeats(sum);
   if (sum.has(Figure::created)) sum.figures[Figure::created] -= count_created_twice(parts);
-  if (sum.trend && sum.trend->known()) sum.trend = joint_trend(parts);
+  if (const auto joint = sum.trend ? trend_of(parts) : std::nullopt)
+    sum.trend = std::max<OpenEnum<Trend>>(*sum.trend, joint->trend);
+  // The sums that came with stored words are for all the paths that those words were written for.
+  if (sum.stored_words && sum.count < sum.stored_words->count) {
+    std::erase_if(sum.figures,
+                  [](const auto& figure) { return how_to_combine(figure.first) == Combine::sum; });
+  }
   std::map<std::string, std::uint64_t> by_kernel = counts_by_kernel(parts);
   std::stable_sort(sum.kernels.begin(), sum.kernels.end(), [&](const auto& one, const auto& other) {
     return by_kernel[one] > by_kernel[other];
@@ -236,21 +220,9 @@ void add_up_parts(Finding& finding, int num_callers) {
     path.stack = shortened(path.stack, static_cast<std::size_t>(num_callers));
   sum.related = summed_by(std::move(sum.related), site,
                           [](const Related& path) { return path_key(path.stack); });
-  if (!sum.related.empty() && site_key(sum.related.front().stack) == site)
-    finding.stack = sum.related.front().stack;
+  if (!sum.related.empty()) finding.stack = sum.related.front().stack;
   add_up_kept_alive(finding);
-}
-
-std::vector<Finding> joined(std::vector<Finding> findings, int num_callers) {
-  std::map<std::string, Finding> by_cause;
-  for (Finding& finding : findings) {
-    const auto [sum, is_new] = by_cause.try_emplace(finding.cause_key());
-    is_new ? void(sum->second = std::move(finding)) : join(sum->second, std::move(finding));
-  }
-  findings.clear();
-  for (auto& [cause, finding] : by_cause)
-    add_up_parts(findings.emplace_back(std::move(finding)), num_callers);
-  return findings;
+  return finding;
 }
 
 }  // namespace clleak

@@ -10,12 +10,13 @@
 
 namespace clleak {
 
-// Call it whenever the parts have changed. It needs at least one. The order of the parts does not
-// matter, and the finding keeps its call site.
-void add_up_parts(Finding& finding, int num_callers);
+// Copies of one line have a stack each, and many threads may wait in the same call. Processes and
+// severities stay apart, since a merge or a baseline may take one and leave the other. The worst
+// comes first, and then the largest.
+std::vector<Part> one_for_each_path(std::vector<Part> parts);
 
-// Makes one finding of those that have the same cause.
-std::vector<Finding> joined(std::vector<Finding> findings, int num_callers);
+// The parts must have one cause, and there must be at least one. Their order does not matter.
+Finding sum_of(std::vector<Part> all, int num_callers);
 
 // Sums the entries that have the same role, call path and kernels. Within a role the commonest
 // comes first, but the very first entry is one from `site`, if there is any.

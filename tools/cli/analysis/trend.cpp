@@ -1,8 +1,10 @@
 #include "tools/cli/analysis/trend.hpp"
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <tuple>
+#include <vector>
 
 namespace clleak {
 namespace {
@@ -11,8 +13,7 @@ namespace {
 // pipeline's last stages run on for a while after its first. So leaks at calls 100 to 600 went on
 // leaking in a run of 1,100 calls, and had stopped in a run of 1,101.
 bool kept_leaking(const Creations& leaks) {
-  return leaks.count >= 3 &&
-         leaks.calls_in_run - leaks.last_call <= leaks.last_call - leaks.first_call;
+  return leaks.count >= 3 && leaks.calls_in_run - leaks.calls.last <= leaks.calls.length();
 }
 
 // Whether a path made each of a fixed set of kernels once, as a cache does at first use. A real
@@ -28,29 +29,97 @@ bool is_table_of_kernels(const Creations& leaks) {
   return leaks.kernels.size() == leaks.count && 2 * leaks.count < 3 * by_name.size();
 }
 
+struct JudgedSite {
+  std::optional<LeakTrend> worst;
+  std::map<const Part*, Trend> by_part;  // for those that say when their objects were created
+};
+
+// What one call path of one process has leaked. It has a part for each kernel.
+struct LeakingPath {
+  Creations creations;
+  std::vector<const Part*> parts;
+
+  [[nodiscard]] Trend trend() const {
+    if (creations.calls.length() == 0 || is_table_of_kernels(creations)) return Trend::one_off;
+    return kept_leaking(creations) ? Trend::kept_leaking : Trend::bounded;
+  }
+};
+
+// Whether paths that each leaked once did so all through the run's work, as the tests of a suite do
+// when each calls a leaking function. They did not if they all came before the work, or only at its
+// two ends, as set-up and clean-up through one function do.
+bool is_spread_through_work(const std::vector<const LeakingPath*>& paths) {
+  Creations all;
+  for (const LeakingPath* path : paths) all.add(path->creations);
+  const Interval span = all.commands;
+  const auto is_inside = [&](std::uint64_t commands) {
+    return std::min(commands - span.first, span.last - commands) > span.length() / 10;
+  };
+  return !is_table_of_kernels(all) && all.commands_in_run - span.last <= span.length() &&
+         std::ranges::any_of(paths, [&](const LeakingPath* path) {
+           return is_inside(path->creations.commands.first) ||
+                  is_inside(path->creations.commands.last);
+         });
+}
+
+void judge_process(const std::map<std::string, LeakingPath>& paths, JudgedSite& site) {
+  std::vector<const LeakingPath*> one_offs;
+  for (const auto& [key, path] : paths) {
+    if (path.trend() == Trend::one_off) one_offs.push_back(&path);
+  }
+  const bool is_spread = is_spread_through_work(one_offs);
+  LeakTrend all;
+  for (const auto& [key, path] : paths) {
+    const Trend trend =
+        is_spread && path.trend() == Trend::one_off ? Trend::kept_leaking : path.trend();
+    for (const Part* part : path.parts) site.by_part[part] = std::max(site.by_part[part], trend);
+    all.creations.add(path.creations);
+    all.trend = std::max(all.trend, trend);
+  }
+  if (all.trend == Trend::bounded && kept_leaking(all.creations)) all.trend = Trend::kept_leaking;
+  if (!site.worst ||
+      std::tie(all.trend, all.creations) > std::tie(site.worst->trend, site.worst->creations))
+    site.worst = all;
+}
+
+JudgedSite judge_site(const std::vector<const Part*>& parts) {
+  std::map<std::size_t, std::map<std::string, LeakingPath>> by_process;
+  for (const Part* part : parts) {
+    for (const Creations& leaks : part->creations) {
+      LeakingPath& path = by_process[leaks.process][path_key(part->stack())];
+      path.creations.add(leaks);
+      path.parts.push_back(part);
+    }
+  }
+  JudgedSite site;
+  for (const auto& [process, paths] : by_process) judge_process(paths, site);
+  return site;
+}
+
 }  // namespace
 
 std::optional<LeakTrend> trend_of(std::span<const Part> parts) {
-  std::map<std::size_t, std::map<std::string, Creations>> by_process_and_path;
-  for (const Part& part : parts) {
-    const std::string path = part.related.empty() ? "" : path_key(part.related.front().stack);
-    for (const Creations& leaks : part.creations)
-      by_process_and_path[leaks.process][path].add(leaks);
-  }
+  std::vector<const Part*> all;
+  for (const Part& part : parts) all.push_back(&part);
+  return judge_site(all).worst;
+}
 
-  std::optional<LeakTrend> worst;
-  for (const auto& [process, by_path] : by_process_and_path) {
-    LeakTrend own;
-    for (const auto& [path, leaks] : by_path) {
-      own.creations.add(leaks);
-      if (leaks.first_call != leaks.last_call && !is_table_of_kernels(leaks))
-        own.trend = Trend::bounded;
-    }
-    if (own.trend == Trend::bounded && kept_leaking(own.creations)) own.trend = Trend::kept_leaking;
-    if (!worst || std::tie(own.trend, own.creations) > std::tie(worst->trend, worst->creations))
-      worst = own;
+void judge_leaks(Draft& draft) {
+  // What a baseline knows still shows how its line behaves. What a rule has accepted is no fault.
+  std::map<std::pair<std::string, bool>, std::vector<const Part*>> sites;
+  for (const Part& part : draft.parts) {
+    if (part.kind == Kind::leak)
+      sites[{part.cause_key(), part.disposition == Disposition::suppressed}].push_back(&part);
   }
-  return worst;
+  std::map<const Part*, Trend> trends;
+  for (const auto& [key, parts] : sites) trends.merge(judge_site(parts).by_part);
+
+  for (Part& part : draft.parts) {
+    if (trends.contains(&part)) part.trend = trends[&part];
+    if (part.kind != Kind::leak || !draft.leaks) continue;
+    const bool is_excused = draft.leaks == Leaks::recurring && part.trend == Trend::one_off;
+    part.severity = is_excused ? Severity::note : Severity::error;
+  }
 }
 
 }  // namespace clleak

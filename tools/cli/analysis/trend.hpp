@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "tools/cli/model/finding.hpp"
+#include "tools/cli/model/report.hpp"
 
 namespace clleak {
 
@@ -15,5 +15,8 @@ struct LeakTrend {
 
 // Nothing if no part says when its objects were created.
 std::optional<LeakTrend> trend_of(std::span<const Part> parts);
+
+// Gives each part of a leak its trend, and the severity that --leaks makes of that.
+void judge_leaks(Draft& draft);
 
 }  // namespace clleak

@@ -26,11 +26,15 @@ bool is_recursive(const Stack& stack, std::size_t index) {
          (is_python(frame) && std::ranges::any_of(std::span(stack).subspan(index + 1), is_same));
 }
 
-// Whether `caller` only runs other people's code, as exit() runs destructors and a driver runs
-// callbacks. There is nothing to change in it, or beyond it.
+// Whether `caller` only runs other people's code, as exit() runs destructors, a driver runs
+// callbacks and a pool runs its workers. There is nothing to change in it, or beyond it.
 bool calls_back(const Frame& caller, const Frame& callee) {
   // The JVM has that one name for every method that it has not compiled.
   if (caller.is_generated()) return caller.function.empty() || caller.function == "Interpreter";
+  const bool runs_workers = caller.file.find("/multiprocessing/") != std::string::npos ||
+                            caller.file.find("/concurrent/futures/") != std::string::npos ||
+                            caller.file.ends_with("/threading.py");
+  if (is_python(caller) && runs_workers) return true;
   return is_c_library(caller.module) || (!is_python(caller) && is_interpreter(caller.module)) ||
          (callee.line > 0 && caller.line == 0 && caller.module != callee.module);
 }

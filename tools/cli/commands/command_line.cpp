@@ -152,8 +152,11 @@ CommandLine parse_command_line(std::vector<std::string> arguments, const std::st
   const CLI::Option* version = app.add_flag("--version");
   const CLI::Option* print_layer = app.add_flag("--print-layer");
   const CLI::Option* print_stand_in = app.add_flag("--print-stand-in");
-  if (reporting)
+  if (reporting) {
     app.add_option_function<int>("--no-ledger", [&](int error) { line.no_ledger = error; });
+    app.add_option_function<std::int64_t>("--running-since",
+                                          [&](std::int64_t time) { line.running_since = time; });
+  }
   try {
     app.parse(std::vector(arguments.rbegin(), arguments.rend()));  // CLI11 takes them from the back
   } catch (const CLI::ArgumentMismatch& problem) {

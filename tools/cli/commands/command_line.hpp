@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
@@ -18,6 +19,8 @@ struct CommandLine {
   std::vector<std::string> operands;  // the program and its arguments, or what to report on
   std::string text;                   // the help or the version
   std::optional<int> no_ledger;       // from a layer that has no ledger: its errno value
+  // From a layer that reports for itself: when it started, in nanoseconds since 1970.
+  std::optional<std::int64_t> running_since;
 };
 
 // `variable` is CLLEAK_OPTIONS; the arguments override it. Throws std::invalid_argument.

@@ -81,7 +81,8 @@ RunResult run_and_report(const CommandLine& line) {
   const StandInUse stand_in = plan_stand_in(program_file, stand_in_folder(), line.options);
   RunFolder folder(layer);
   Child child(line.operands, program_environment(layer, stand_in, folder.path(), line.options));
-  Outputs outputs(line.options, child.pid());
+  Outputs outputs(line.options, child.pid(),
+                  {{"the program", program_file}, {"--loader", line.options.loader}});
   if (!outputs.problems().empty()) throw std::runtime_error(outputs.problems().front());
 
   if (folder.path().empty()) complain(folder.problem() + "; the program runs with no audit");
@@ -121,7 +122,8 @@ RunResult run_and_report(const CommandLine& line) {
   if (const auto obstacle = layer_started ? std::nullopt : find_obstacle(program_file, stand_in))
     report.gaps.push_back(obstacle->cause + ". " + obstacle->fix);
   outer_run.hand_over(report);
-  const int own_status = outputs.deliver(report);
+  // The files were emptied at the start, so all that they have is from while the program ran.
+  const int own_status = outputs.deliver(report, WallTime::min());
   if (outputs.has_delivered()) {
     folder.discard_reported();
   } else if (layer_started) {

@@ -46,4 +46,30 @@ Audit Audit::past_wrappers(const std::set<StackOfProcess>& faulty) const {
   });
 }
 
+void Audit::mark_wrappers(std::vector<Part>& parts,
+                          bool (*is_free)(const ledger::StackRecord&)) const {
+  Wrappers wrappers = wrappers_;
+  std::set<std::string> faulty_calls;
+  for (const Part& part : parts) {
+    for (const Related* path : part.with_role(Role::path)) {
+      faulty_calls.insert(path->call);
+      wrappers.add_faulty(path->call, path->stack);
+    }
+  }
+  // A faulty path never parts from itself, so it shows nothing if it is among these.
+  for (const Snapshot& snapshot : snapshots) {
+    for (ledger::Index index = 1; index < snapshot.stacks.size(); ++index) {
+      const RawStack& stack = snapshot.stacks[index];
+      if (faulty_calls.contains(stack.call) && is_free(stack.counts))
+        wrappers.add_free(stack.call, paths_.of(snapshot, index));
+    }
+  }
+  for (Part& part : parts) {
+    for (Related& path : part.related) {
+      // A failed call keeps the site of its own finding.
+      if (path.role != Role::failed) path.stack = wrappers.marked(path.call, std::move(path.stack));
+    }
+  }
+}
+
 }  // namespace clleak

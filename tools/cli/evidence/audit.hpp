@@ -5,9 +5,11 @@
 #include <set>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "common/options/options.hpp"
 #include "tools/cli/analysis/wrappers.hpp"
+#include "tools/cli/model/finding.hpp"
 #include "tools/cli/read/snapshot.hpp"
 #include "tools/cli/symbols/call_paths.hpp"
 
@@ -37,6 +39,9 @@ class Audit {
   [[nodiscard]] Audit past_wrappers(const Judge& judge) const;
   // For a finding that every other path is free of.
   [[nodiscard]] Audit past_wrappers(const std::set<StackOfProcess>& faulty) const;
+
+  // Moves the sites of one kind's parts past the wrappers that they and the free stacks show.
+  void mark_wrappers(std::vector<Part>& parts, bool (*is_free)(const ledger::StackRecord&)) const;
 
   std::span<const Snapshot> snapshots;  // in the order of Report::processes
   const Options& options;

@@ -4,7 +4,25 @@
 #include <map>
 #include <utility>
 
+#include "tools/cli/analysis/grouping.hpp"
+
 namespace clleak {
+namespace {
+
+std::vector<Creator> all_stacks(const Audit& audit) {
+  std::vector<Creator> stacks;
+  for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
+    const Snapshot& snapshot = audit.snapshots[process];
+    // Stack 0 stands for all that could not be recorded.
+    for (ledger::Index stack = 1; stack < snapshot.stacks.size(); ++stack) {
+      const ledger::StackRecord& counts = snapshot.stacks[stack].counts;
+      stacks.push_back({process, stack, &counts, counts.type});
+    }
+  }
+  return stacks;
+}
+
+}  // namespace
 
 Audit past_wrappers_of_creators(const Audit& audit,
                                 const std::function<Standing(const Creator&)>& judge) {
@@ -30,27 +48,11 @@ void take_callers(const Audit& audit, CreationSite& site,
 
 std::vector<CreationSite> creation_sites(const Audit& audit,
                                          const std::function<bool(const Creator&)>& select) {
-  return sites_by_type(audit, [&](const Creator& creator) {
-    return creator.counts->created.count > 0 && select(creator)
-               ? std::optional(creator.counts->type)
-               : std::nullopt;
-  });
-}
-
-std::vector<CreationSite> sites_by_type(
-    const Audit& audit,
-    const std::function<std::optional<ledger::ObjectType>(const Creator&)>& type_of) {
   std::map<std::pair<std::string, ledger::ObjectType>, CreationSite> by_site;
-  for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
-    const Snapshot& snapshot = audit.snapshots[process];
-    // Stack 0 stands for all that could not be recorded.
-    for (ledger::Index stack = 1; stack < snapshot.stacks.size(); ++stack) {
-      Creator creator{process, stack, &snapshot.stacks[stack].counts};
-      const std::optional<ledger::ObjectType> type = type_of(creator);
-      if (!type) continue;
-      creator.type = *type;
-      by_site[{site_key(audit.stack(process, stack)), *type}].push_back(creator);
-    }
+  for (const Creator& creator : all_stacks(audit)) {
+    if (creator.counts->created.count > 0 && select(creator))
+      by_site[{site_key(audit.stack(creator.process, creator.stack)), creator.type}].push_back(
+          creator);
   }
   std::vector<CreationSite> sites;
   sites.reserve(by_site.size());
@@ -67,7 +69,7 @@ Part part_of(const Audit& audit, const Creator& creator, ledger::Amount amount) 
         launches[snapshot.names.at(site.kernel_name)] += site.enqueued;
     }
   }
-  Part part = part_of(audit, creator.process, creator.stack, amount);
+  Part part = part_of(audit, creator.process, creator.stack, creator.type, amount);
   for (const auto& kernel : launches) part.kernels.push_back(kernel.first);
   std::stable_sort(
       part.kernels.begin(), part.kernels.end(),
@@ -76,16 +78,13 @@ Part part_of(const Audit& audit, const Creator& creator, ledger::Amount amount) 
   return part;
 }
 
-std::vector<Finding> findings_at(const Audit& audit, const std::vector<CreationSite>& sites,
-                                 Kind kind, Severity severity,
-                                 const std::function<Part(const Creator&)>& part_for) {
-  std::vector<Finding> findings;
-  for (const CreationSite& site : sites) {
-    std::vector<Part> parts;
-    for (const Creator& creator : site) parts.push_back(part_for(creator));
-    findings.push_back(finding_of(audit, kind, severity, site.front().type, std::move(parts)));
+std::vector<Part> parts_from_stacks(
+    const Audit& audit, const std::function<std::optional<Part>(const Creator&)>& part_for) {
+  std::vector<Part> parts;
+  for (const Creator& creator : all_stacks(audit)) {
+    if (std::optional<Part> part = part_for(creator)) parts.push_back(std::move(*part));
   }
-  return findings;
+  return parts;
 }
 
 std::vector<Finding> live_by_site(const Audit& whole, std::size_t process) {
@@ -95,13 +94,11 @@ std::vector<Finding> live_by_site(const Audit& whole, std::size_t process) {
     if (creator.process != process) return Standing::unknown;
     return faulty_if(creator.counts->live().count > creator.counts->released.count);
   });
-  const auto select = [&](const Creator& creator) {
-    return creator.process == process && creator.counts->live().count > 0;
+  const auto part_for = [&](const Creator& creator) -> std::optional<Part> {
+    if (creator.process != process || creator.counts->live().count == 0) return {};
+    return part_of(audit, process, creator.stack, creator.type, creator.counts->live());
   };
-  const auto part_for = [&](const Creator& creator) {
-    return part_of(audit, process, creator.stack, creator.counts->live());
-  };
-  return findings_at(audit, creation_sites(audit, select), {}, Severity::note, part_for);
+  return findings_from(parts_from_stacks(audit, part_for), audit.options.num_callers);
 }
 
 }  // namespace clleak

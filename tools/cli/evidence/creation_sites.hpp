@@ -35,19 +35,12 @@ void take_callers(const Audit& audit, CreationSite& site,
 std::vector<CreationSite> creation_sites(const Audit& audit,
                                          const std::function<bool(const Creator&)>& select);
 
-// As creation_sites, for stacks that do something else. `type_of` gives nothing for a stack to
-// leave out.
-std::vector<CreationSite> sites_by_type(
-    const Audit& audit,
-    const std::function<std::optional<ledger::ObjectType>(const Creator&)>& type_of);
+// The parts that `part_for` makes of the stacks of each process. It may give nothing for a stack.
+std::vector<Part> parts_from_stacks(
+    const Audit& audit, const std::function<std::optional<Part>(const Creator&)>& part_for);
 
 // If the stack enqueues, the part also names the kernels that it launched.
 Part part_of(const Audit& audit, const Creator& creator, ledger::Amount amount);
-
-// One finding for each site, with a part for each of its stacks.
-std::vector<Finding> findings_at(const Audit& audit, const std::vector<CreationSite>& sites,
-                                 Kind kind, Severity severity,
-                                 const std::function<Part(const Creator&)>& part_for);
 
 // What one process has alive now, by site. These are no faults: only their totals have a meaning.
 std::vector<Finding> live_by_site(const Audit& whole, std::size_t process);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/cli/evidence/failure_sites.hpp"
+#include "tools/cli/evidence/failed_calls.hpp"
 #include "tools/cli/evidence/samples.hpp"
 
 namespace clleak {
@@ -24,7 +24,7 @@ bool leaked_while_working(const Snapshot& snapshot, const Creations& made,
   if (made.count <= std::max(failure.times, a_few)) return false;
   std::vector<const ledger::SampleRecord*> between = samples_by_calls(snapshot);
   std::erase_if(between, [&](const ledger::SampleRecord* sample) {
-    return sample->calls < made.first_call || sample->calls > made.last_call;
+    return sample->calls < made.calls.first || sample->calls > made.calls.last;
   });
   return !between.empty() && between.back()->commands > between.front()->commands;
 }
@@ -32,7 +32,7 @@ bool leaked_while_working(const Snapshot& snapshot, const Creations& made,
 // Whether the function that led to both the creation and the failure did no more work after it.
 // Stacks are numbered as they are first seen, so later work has later stacks.
 bool returned_early(const Audit& audit, const Creations& made, const FailureRecord& failure) {
-  if (!is_shortly_before(made.first_call, failure.first_call)) return false;
+  if (!is_shortly_before(made.calls.first, failure.first_call)) return false;
   const Snapshot& snapshot = audit.snapshots[made.process];
   const Stack& failed = audit.stack(made.process, failure.stack);
   const std::size_t callers =
@@ -54,8 +54,8 @@ bool returned_early(const Audit& audit, const Creations& made, const FailureReco
 // In a loop, each pass that failed left one behind, and the others released theirs.
 bool leaked_once_for_each(const Creations& made, const FailureRecord& failure) {
   return made.count == failure.times && made.created > made.count &&
-         is_shortly_before(made.first_call, failure.first_call) &&
-         is_shortly_before(made.last_call, failure.last_call);
+         is_shortly_before(made.calls.first, failure.first_call) &&
+         is_shortly_before(made.calls.last, failure.last_call);
 }
 
 bool was_left_by(const Audit& audit, const Creations& made, const FailureRecord& failure) {
@@ -65,7 +65,7 @@ bool was_left_by(const Audit& audit, const Creations& made, const FailureRecord&
       std::ranges::any_of(failure.mismatch, [&](const FailureRecord::InContext& object) {
         return object.created == made.stack && object.context_is_released != 0;
       });
-  if (made.last_call > failure.last_call || is_stale) return false;
+  if (made.calls.last > failure.last_call || is_stale) return false;
   const bool gave_up = snapshot.calls == failure.last_call;
   return (gave_up || leaked_once_for_each(made, failure) || returned_early(audit, made, failure)) &&
          !leaked_while_working(snapshot, made, failure);

@@ -12,7 +12,7 @@ namespace clleak {
 void add_kept_alive(const Snapshot& snapshot, const ledger::ObjectRecord& object,
                     std::vector<ledger::Index>& kept);
 
-// `roots` has such records for each part of one finding. Returns, for each part, the released
+// `roots` has such records for each part of one process. Returns, for each part, the released
 // objects that they are or lead to.
 std::vector<std::vector<KeptAlive>> kept_alive_by(const Snapshot& snapshot, std::size_t process,
                                                   std::vector<std::vector<ledger::Index>> roots);

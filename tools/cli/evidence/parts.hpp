@@ -1,8 +1,7 @@
-// Builds findings from the stacks in ledgers.
+// Builds the parts of findings from the stacks in ledgers.
 #pragma once
 
-#include <map>
-#include <string>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -16,20 +15,23 @@ Related path_of(const Audit& audit, Role role, std::size_t process, ledger::Inde
                 ledger::Amount amount, ledger::Index kernel_name = 0);
 
 // What came from one stack of one process.
-Part part_of(const Audit& audit, std::size_t process, ledger::Index stack, ledger::Amount amount,
-             ledger::Index kernel_name = 0);
+Part part_of(const Audit& audit, std::size_t process, ledger::Index stack, ObjectType object,
+             ledger::Amount amount, ledger::Index kernel_name = 0);
 
 // Does nothing if the stack is unknown.
 void add_related(Part& part, Related path);
 
-// The site is that of the first part's first path. It needs a part.
-Finding finding_of(const Audit& audit, Kind kind, Severity severity, ObjectType object,
-                   std::vector<Part> parts);
-
-using PartsBySite = std::map<std::pair<std::string, ObjectType>, std::vector<Part>>;
-
-// One finding for each site and type.
-std::vector<Finding> findings_of(const Audit& audit, Kind kind, Severity severity,
-                                 PartsBySite by_site);
+// The parts that `part_for` makes of one table of each process. It may give nothing for a record.
+template <class Record, class PartFor>
+std::vector<Part> parts_from(const Audit& audit, std::vector<Record> Snapshot::*table,
+                             PartFor part_for) {
+  std::vector<Part> parts;
+  for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
+    for (const Record& record : audit.snapshots[process].*table) {
+      if (std::optional<Part> part = part_for(process, record)) parts.push_back(std::move(*part));
+    }
+  }
+  return parts;
+}
 
 }  // namespace clleak

@@ -102,6 +102,7 @@ State state_of(const Audit& audit, std::size_t process) {
   constexpr std::size_t most_paths = 500;
   const Snapshot& snapshot = audit.snapshots[process];
   State state;
+  state.time = static_cast<std::uint64_t>(snapshot.alive_until) / 1000;
   state.memory = snapshot.memory;
   state.depth = snapshot.depth;
   state.proven_depth = snapshot.proven_depth;

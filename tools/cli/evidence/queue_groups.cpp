@@ -82,21 +82,23 @@ Audit past_wrappers_of_enqueues(const Audit& audit, const std::vector<QueueSet>&
 std::vector<QueueGroup> group_queues(const Audit& whole, const std::vector<QueueSet>& sets,
                                      SiteFigure count) {
   const Audit audit = past_wrappers_of_enqueues(whole, sets);
-  std::map<std::string, QueueGroup> by_site;
+  std::map<std::pair<std::size_t, std::string>, QueueGroup> by_site;
   for (std::size_t index = 0; index < sets.size(); ++index) {
     const QueueSet& set = sets[index];
     const std::optional<std::string> busiest = busiest_site(audit, set, count);
     if (!busiest) continue;
-    QueueGroup& group = by_site[*busiest];
+    QueueGroup& group = by_site[{set.process, *busiest}];
     group.sets.push_back(index);
-    group.part.processes.push_back(set.process);
+
     for (const QueueSnapshot* queue : set.queues)
       add_queue(audit, set.process, *queue, count, group.part);
   }
   std::vector<QueueGroup> groups;
-  for (auto& [site, group] : by_site) {
+  for (auto& [key, group] : by_site) {
     Part& part = group.part;
-    part.related = summed_by_path(std::move(part.related), site);
+    part.object = ObjectType::queue;
+    part.processes = {key.first};
+    part.related = summed_by_path(std::move(part.related), key.second);
     for (const auto& kernel : counts_by_kernel({&part, 1})) part.kernels.push_back(kernel.first);
     groups.push_back(std::move(group));
   }

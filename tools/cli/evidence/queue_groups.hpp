@@ -1,4 +1,4 @@
-// Findings about queues: one for all the queues that share their busiest enqueue site.
+// Parts about queues: one for all the queues of a process that share their busiest enqueue site.
 #pragma once
 
 #include <cstdint>

@@ -12,10 +12,10 @@ namespace clleak {
 // Shows who retained and released leaked objects, and which of those calls has no partner.
 class Suspects {
  public:
-  explicit Suspects(const Audit& audit);
+  Suspects(const Audit& audit, std::size_t process);
 
-  // Adds the related stacks to each part whose objects were ever retained.
-  void add_to(ReferencedAtSite& site);
+  // Adds the related stacks, if the part's objects were ever retained.
+  void add_to(Part& part, const ObjectOrigin& origin);
 
  private:
   struct Histories {
@@ -23,13 +23,14 @@ class Suspects {
     bool cut = false;
   };
 
-  const std::vector<std::size_t>& callers_of(StackOfProcess stack);
-  std::size_t similarity(std::size_t process, ledger::Index one, ledger::Index other);
+  const std::vector<std::size_t>& callers_of(ledger::Index stack);
+  std::size_t similarity(ledger::Index one, ledger::Index other);
 
   const Audit& audit_;
+  std::size_t process_;
   std::map<ObjectOrigin, Histories> by_origin_;
   std::map<std::string, std::size_t> caller_numbers_;
-  std::map<StackOfProcess, std::vector<std::size_t>> callers_;  // sorted
+  std::map<ledger::Index, std::vector<std::size_t>> callers_;  // sorted
 };
 
 }  // namespace clleak

@@ -1,59 +1,83 @@
 #include "tools/cli/findings/audit_report.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "tools/cli/analysis/changes.hpp"
+#include <algorithm>
+#include <iterator>
+
+#include "common/platform/processes.hpp"
+#include "tools/cli/analysis/grouping.hpp"
 #include "tools/cli/analysis/merge.hpp"
+#include "tools/cli/analysis/totals.hpp"
 #include "tools/cli/evidence/memory_holders.hpp"
 #include "tools/cli/evidence/process_views.hpp"
 #include "tools/cli/findings/gaps.hpp"
 #include "tools/cli/findings/kinds.hpp"
 
 namespace clleak {
+namespace {
 
-Report analyse_briefly(const Audit& audit, const Acceptance& acceptance, RunExtras extras) {
-  Report report;
-  report.num_callers = audit.options.num_callers;
-  report.leaks = audit.options.leaks.value_or(Leaks::all);
+Draft with_parts_of_each_kind(const Audit& audit) {
+  Draft draft;
+  draft.num_callers = audit.options.num_callers;
+  draft.leaks = audit.options.leaks.value_or(Leaks::all);
   for (const Snapshot& snapshot : audit.snapshots) {
-    report.processes.push_back(snapshot.process);
-    add_gaps(snapshot, report);
+    draft.processes.emplace_back(snapshot.process).id =
+        snapshot.id.empty() ? fmt::format("{:016x}", new_random_id()) : snapshot.id;
+    draft.audited = draft.audited || snapshot.audited;
+    Report facts;
+    add_gaps(snapshot, facts);
+    std::ranges::move(facts.gaps, std::back_inserter(draft.gaps));
+    draft.lost_records |= facts.lost_records;
   }
-  report.gaps.insert(report.gaps.end(), extras.gaps.begin(), extras.gaps.end());
-  report.lost_records = report.lost_records || extras.lost_records;
-  for (const kinds::Functions& kind : kinds::functions) {
-    for (Finding& finding : kind.find(audit)) report.findings.push_back(std::move(finding));
+  for (const KindRow& row : kind_table) {
+    const kinds::Definition& kind = definition_of(row.kind);
+    std::vector<Part> parts = kind.find(audit);
+    if (kind.is_free != nullptr && !parts.empty()) audit.mark_wrappers(parts, kind.is_free);
+    for (Part& part : parts) {
+      part.kind = row.kind;
+      part.severity = std::max(part.severity, row.severity);
+    }
+    // A saved report has them so, and accepting must give the same on either.
+    std::ranges::move(one_for_each_path(std::move(parts)), std::back_inserter(draft.parts));
   }
-  const bool audited =
-      std::ranges::any_of(audit.snapshots, &Snapshot::audited) || !extras.inner_reports.empty();
-  report.verdict = audited ? Verdict::findings : Verdict::unaudited;  // until it is concluded
-  extras.inner_reports.insert(extras.inner_reports.begin(), std::move(report));
-  report = merged(std::move(extras.inner_reports));
-  acceptance.apply(report);
-  if (report.verdict == Verdict::unaudited)
-    report.gaps.emplace_back("no process created an OpenCL context, so nothing was checked");
-  return report;
+  return draft;
 }
 
-Report analyse(std::span<const Snapshot> snapshots, const Options& options,
-               const Acceptance& acceptance, RunExtras extras) {
+void add_views(const Audit& audit, std::size_t index, Process& process) {
+  const Snapshot& snapshot = audit.snapshots[index];
+  if (process.ended == Ending::running && process.objects > 0)
+    process.state = state_of(audit, index);
+  // The text has no history, whose queues would cost a symbol lookup.
+  const bool wants_history = !audit.options.json.empty() || !audit.options.html.empty();
+  if (snapshot.peak.bytes == 0 && !wants_history) return;
+  const Audit by_memory = past_wrappers_of_memory(audit, index);
+  if (process.peak) process.peak->paths = paths_at_peak(by_memory, index);
+  if (wants_history && !snapshot.samples.empty()) process.history = history_of(by_memory, index);
+}
+
+}  // namespace
+
+Draft draft_of(std::span<const Snapshot> snapshots, const Options& options, RunExtras extras) {
   CallPaths paths(options.debug_dirs);
   const Audit audit{snapshots, options, paths};
-  Report report = analyse_briefly(audit, acceptance, std::move(extras));
-  // The text has no history, whose queues would cost a symbol lookup.
-  const bool wants_history = !options.json.empty() || !options.html.empty();
-  for (std::size_t index = 0; index < snapshots.size(); ++index) {
-    Process& process = report.processes[index];
-    if (process.ended == Ending::running && process.objects > 0)
-      process.state = state_of(audit, index);
-    if (snapshots[index].peak.bytes == 0 && !wants_history) continue;
-    const Audit by_memory = past_wrappers_of_memory(audit, index);
-    if (process.peak) process.peak->paths = paths_at_peak(by_memory, index);
-    if (wants_history && !snapshots[index].samples.empty())
-      process.history = history_of(by_memory, index);
-  }
-  if (acceptance.baseline) add_changes(report, *acceptance.baseline);
-  return report;
+  Draft own = with_parts_of_each_kind(audit);
+  for (std::size_t index = 0; index < snapshots.size(); ++index)
+    add_views(audit, index, own.processes[index]);
+  own.gaps.insert(own.gaps.end(), extras.gaps.begin(), extras.gaps.end());
+  own.lost_records = own.lost_records || extras.lost_records;
+  own.audited = own.audited || !extras.inner_reports.empty();
+  if (!own.audited && !own.lost_records)
+    own.gaps.emplace_back("no process created an OpenCL context, so nothing was checked");
+
+  std::vector<Draft> drafts;
+  drafts.push_back(std::move(own));
+  for (Report& inner : extras.inner_reports) drafts.push_back(ungrouped(std::move(inner)));
+  return merged(std::move(drafts));
+}
+
+std::vector<Finding> findings_in(const Audit& audit, const Acceptance& acceptance) {
+  return acceptance.report_on(with_parts_of_each_kind(audit)).findings;
 }
 
 }  // namespace clleak

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "tools/cli/analysis/acceptance.hpp"
 #include "tools/cli/evidence/audit.hpp"
@@ -9,11 +11,15 @@
 
 namespace clleak {
 
-Report analyse(std::span<const Snapshot> snapshots, const Options& options,
-               const Acceptance& acceptance = {}, RunExtras extras = {});
+// All that the ledgers show, before anything is accepted.
+Draft draft_of(std::span<const Snapshot> snapshots, const Options& options, RunExtras extras = {});
 
-// For a caller that comes back, and so keeps the symbols. It leaves out the state and history of
-// processes.
-Report analyse_briefly(const Audit& audit, const Acceptance& acceptance, RunExtras extras = {});
+inline Report analyse(std::span<const Snapshot> snapshots, const Options& options,
+                      const Acceptance& acceptance = {}, RunExtras extras = {}) {
+  return acceptance.report_on(draft_of(snapshots, options, std::move(extras)));
+}
+
+// For a caller that comes back, and so keeps the symbols.
+std::vector<Finding> findings_in(const Audit& audit, const Acceptance& acceptance);
 
 }  // namespace clleak

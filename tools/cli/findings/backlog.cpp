@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <iterator>
 
 #include "tools/cli/evidence/queue_groups.hpp"
 #include "tools/cli/evidence/queue_verdicts.hpp"
@@ -30,34 +30,25 @@ std::uint64_t joint_peak(const Snapshot& snapshot, const std::vector<const Queue
   return sum <= most + lag ? sum : most;
 }
 
-void add_totals(const Audit& audit, const std::vector<QueueSet>& sets, QueueGroup& group) {
-  std::map<std::size_t, std::vector<const QueueSnapshot*>> by_process;
-  for (const std::size_t set : group.sets)
-    std::ranges::copy(sets[set].queues, std::back_inserter(by_process[sets[set].process]));
-  Part& part = group.part;
-  for (const auto& [process, queues] : by_process) {
-    const Snapshot& snapshot = audit.snapshots[process];
-    const ledger::Work peak{
-        joint_peak(snapshot, queues, &Load::depth, ledger::all_queues_step),
-        joint_peak(snapshot, queues, &Load::held_bytes, ledger::all_queues_byte_step)};
-    part.count += peak.commands;
-    part.bytes += peak.bytes;
-    ledger::Work proven{};
-    for (const QueueSnapshot* queue : queues) {
-      const Load& load = queue->record.load;
-      part.figures[Figure::enqueued] += load.enqueued;
-      part.figures[Figure::waits] += load.waits;
-      part.figures[Figure::flushes] += load.flushes;
-      part.figures[Figure::depth] += load.depth.now;
-      part.figures[Figure::proven_depth] += load.proven.commands;
-      if (queue->record.proof_is_sampled == 0) proven += load.peak_proven;
-      part.figures[Figure::gates] += std::ranges::count_if(
-          snapshot.user_event_waits,
-          [&](const auto& wait) { return wait.queue == queue->index && wait.event != 0; });
-    }
-    part.figures[Figure::proven] += std::min(proven.commands, peak.commands);
-    part.figures[Figure::proven_bytes] += std::min(proven.bytes, peak.bytes);
+void add_totals(const Snapshot& snapshot, const std::vector<const QueueSnapshot*>& queues,
+                Part& part) {
+  part.count = joint_peak(snapshot, queues, &Load::depth, ledger::all_queues_step);
+  part.bytes = joint_peak(snapshot, queues, &Load::held_bytes, ledger::all_queues_byte_step);
+  ledger::Work proven{};
+  for (const QueueSnapshot* queue : queues) {
+    const Load& load = queue->record.load;
+    part.figures[Figure::enqueued] += load.enqueued;
+    part.figures[Figure::waits] += load.waits;
+    part.figures[Figure::flushes] += load.flushes;
+    part.figures[Figure::depth] += load.depth.now;
+    part.figures[Figure::proven_depth] += load.proven.commands;
+    if (queue->record.proof_is_sampled == 0) proven += load.peak_proven;
+    part.figures[Figure::gates] += std::ranges::count_if(
+        snapshot.user_event_waits,
+        [&](const auto& wait) { return wait.queue == queue->index && wait.event != 0; });
   }
+  part.figures[Figure::proven] = std::min(proven.commands, part.count);
+  part.figures[Figure::proven_bytes] = std::min(proven.bytes, part.bytes);
 }
 
 void add_worst_burst(const ledger::WorstBurst& burst, Figures& figures) {
@@ -79,14 +70,8 @@ void add_worst_burst(const ledger::WorstBurst& burst, Figures& figures) {
   if (burst.memory_after != 0) figures[Figure::memory_after] = burst.memory_after;
 }
 
-// Older reports have no such figures, because the layer then asked about every command.
-std::uint64_t proven_share(const Finding& finding, Figure figure, std::uint64_t whole) {
-  return finding.has(figure) ? std::min(finding.figure(figure), whole) : whole;
-}
-
 ledger::Work proven_peak(const Finding& finding) {
-  return {proven_share(finding, Figure::proven, finding.count),
-          proven_share(finding, Figure::proven_bytes, finding.bytes)};
+  return {finding.figure(Figure::proven), finding.figure(Figure::proven_bytes)};
 }
 
 // If so, the summary gives the proven figures. Otherwise it says what was not waited for.
@@ -132,7 +117,7 @@ void describe_proof(const Finding& finding, std::vector<Detail>& details) {
 std::string state_at_end(const Finding& finding) {
   const std::uint64_t depth = finding.figure(Figure::depth);
   if (depth == 0) return "all finished in the end";
-  const bool is_proven = proven_share(finding, Figure::proven_depth, depth) == depth;
+  const bool is_proven = finding.figure(Figure::proven_depth) >= depth;
   // Of those that the layer has seen finish, some may not have been waited for either.
   return is_proven ? with_commas(depth) + " still unfinished"
                    : "at least " + with_commas(depth) + " not waited for";
@@ -196,9 +181,7 @@ std::string advice_for(const Finding& finding) {
                      counted(interval, "command"));
 }
 
-}  // namespace
-
-std::vector<Finding> find(const Audit& audit) {
+std::vector<Part> find(const Audit& audit) {
   std::vector<Overload> backlogs;
   std::vector<QueueSet> sets;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
@@ -210,26 +193,27 @@ std::vector<Finding> find(const Audit& audit) {
     }
   }
 
-  std::vector<Finding> findings;
+  std::vector<Part> parts;
   for (QueueGroup& group : group_queues(audit, sets, &EnqueueSiteRecord::peak_depth)) {
     const Overload& worst = backlogs[std::ranges::max(group.sets, {}, [&](std::size_t set) {
       const ledger::BacklogRule& rule = backlogs[set].rule;
       return std::tuple(!backlogs[set].is_small, rule.measure,
                         rule.unfinished(*backlogs[set].load).peak());
     })];
-    add_totals(audit, sets, group);
-    Part& part = group.part;
+    std::vector<const QueueSnapshot*> queues;
+    for (const std::size_t set : group.sets)
+      std::ranges::copy(sets[set].queues, std::back_inserter(queues));
+    Part& part = parts.emplace_back(std::move(group.part));
+    add_totals(audit.snapshots[part.processes.front()], queues, part);
+    if (worst.is_small) part.severity = Severity::warning;
     part.measure = worst.rule.measure;
     if (worst.rule.users_limit) part.figures[Figure::limit] = *worst.rule.users_limit;
     if (const std::uint64_t unflushed = worst.queues.front()->record.peak_unflushed_bytes;
         worst.is_small && unflushed >= ledger::small_backlog_bytes)
       part.figures[Figure::unflushed_bytes] = unflushed;
     add_worst_burst(worst.load->worst, part.figures);
-    findings.push_back(finding_of(audit, Kind::backlog,
-                                  worst.is_small ? Severity::warning : Severity::error,
-                                  ObjectType::queue, {std::move(part)}));
   }
-  return findings;
+  return parts;
 }
 
 Explanation explain(const Finding& finding) {
@@ -239,5 +223,17 @@ Explanation explain(const Finding& finding) {
   describe_worst_burst(finding, details);
   return {summary_of(finding), details, advice_for(finding)};
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters =
+        "Commands were enqueued faster than they finished, and each holds memory until it has run.",
+    .how_to_fix =
+        "Wait now and then, with clFinish or for an earlier event. clFlush does not wait.",
+    .is_free = nullptr,
+};
 
 }  // namespace clleak::kinds::backlog

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "tools/cli/evidence/parts.hpp"
 #include "tools/cli/findings/kinds.hpp"
@@ -68,7 +67,7 @@ void add_awaited_commands(const Snapshot& snapshot, const Call& call, Chain chai
 
 Part part_of_call(const Audit& audit, std::size_t process, const Call& call) {
   const Snapshot& snapshot = audit.snapshots[process];
-  Part part = part_of(audit, process, call.stack, {1, 0});
+  Part part = part_of(audit, process, call.stack, call.type, {1, 0});
   part.figures[Figure::waited_nanoseconds] = nanoseconds_in(snapshot, call);
   const auto flag = [&](Figure figure, bool holds) {
     if (holds) part.figures[figure] = 1;
@@ -76,6 +75,7 @@ Part part_of_call(const Audit& audit, std::size_t process, const Call& call) {
   flag(Figure::ended, snapshot.process.ended != Ending::running);
   flag(Figure::end_is_unknown, snapshot.end_is_unknown);
   if (const Reason cause = cause_of(snapshot, call); cause != Reason::none) part.reason = cause;
+  if (!part.reason) part.severity = Severity::note;
   if (call.reason == Reason::none) {
     add_awaited_commands(snapshot, call, {audit, process, part});
     return part;
@@ -125,30 +125,12 @@ Explanation explain_cause(const Finding& finding) {
           "If it is idle, suspect the driver, or a callback that does not return."};
 }
 
-}  // namespace
-
-std::vector<Finding> find(const Audit& whole) {
-  std::set<StackOfProcess> faulty;
-  std::vector<std::pair<std::size_t, const Call*>> calls;
-  for (std::size_t process = 0; process < whole.snapshots.size(); ++process) {
-    for (const Call& call : whole.snapshots[process].blocking_calls) {
-      if (!is_finding(whole.snapshots[process], call)) continue;
-      faulty.emplace(process, call.stack);
-      calls.emplace_back(process, &call);
-    }
-  }
-  const Audit audit = whole.past_wrappers(faulty);
-  PartsBySite by_site;
-  for (const auto& [process, call] : calls) {
-    by_site[{site_key(audit.stack(process, call->stack)), call->type}].push_back(
-        part_of_call(audit, process, *call));
-  }
-  std::vector<Finding> findings =
-      findings_of(audit, Kind::blocked, Severity::warning, std::move(by_site));
-  for (Finding& finding : findings) {
-    if (!finding.reason) finding.severity = Severity::note;
-  }
-  return findings;
+std::vector<Part> find(const Audit& audit) {
+  return parts_from(audit, &Snapshot::blocking_calls, [&](std::size_t process, const Call& call) {
+    return is_finding(audit.snapshots[process], call)
+               ? std::optional(part_of_call(audit, process, call))
+               : std::nullopt;
+  });
 }
 
 Explanation explain(const Finding& finding) {
@@ -162,5 +144,16 @@ Explanation explain(const Finding& finding) {
   }
   return words;
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "The program hangs there, unless another thread provides what it waits for.",
+    .how_to_fix = "Set the user event or flush the queue at the end of the chain.",
+    .lead_rank = 0,
+    .needs_rows = [](const Finding&) { return true; },
+};
 
 }  // namespace clleak::kinds::blocked

@@ -5,9 +5,9 @@
 #include <array>
 #include <bit>
 
-#include "tools/cli/analysis/totals.hpp"
 #include "tools/cli/evidence/creation_sites.hpp"
 #include "tools/cli/evidence/rises.hpp"
+#include "tools/cli/findings/folds.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
@@ -62,20 +62,15 @@ Part churning_part(const Audit& audit, const Creator& creator) {
   return part;
 }
 
-}  // namespace
-
-std::vector<Finding> find(const Audit& audit) {
+std::vector<Part> find(const Audit& audit) {
   if (!may_have_enough(audit)) return {};
   const auto select = [](const Creator& creator) { return repeats_of(*creator.counts).count > 0; };
-  std::vector<Finding> findings;
+  std::vector<Part> parts;
   const auto add_if_enough = [&](const Audit& view, const CreationSite& site) {
     ledger::Amount repeats{};
     for (const Creator& creator : site) repeats += repeats_of(*creator.counts);
     if (!is_enough(repeats)) return false;
-    std::vector<Part> parts;
     for (const Creator& creator : site) parts.push_back(churning_part(view, creator));
-    findings.push_back(
-        finding_of(view, Kind::churn, Severity::note, site.front().type, std::move(parts)));
     return true;
   };
   const Audit by_caller = past_wrappers_of_creators(
@@ -85,8 +80,7 @@ std::vector<Finding> find(const Audit& audit) {
                  [&](const CreationSite& caller) { return add_if_enough(by_caller, caller); });
     add_if_enough(audit, site);
   }
-  // Two wrappers may have the same caller.
-  return joined(std::move(findings), audit.options.num_callers);
+  return parts;
 }
 
 Explanation explain(const Finding& finding) {
@@ -110,5 +104,16 @@ Explanation explain(const Finding& finding) {
       "back.";
   return words;
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "That is slow, and may fragment the driver's memory.",
+    .how_to_fix = "Create it once and reuse it.",
+    .is_free = nullptr,
+    .fold = fold_by_function,
+};
 
 }  // namespace clleak::kinds::churn

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "tools/cli/evidence/parts.hpp"
 #include "tools/cli/evidence/samples.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
@@ -60,6 +59,7 @@ std::optional<Part> unexplained_rise(const Snapshot& snapshot) {
 
   const SampleRecord& from = *samples[(samples.size() - 1) / 4];
   Part part;
+  part.object = ObjectType::context;
   part.bytes = rise - explained;
   part.figures = {{Figure::rise, rise},
                   {Figure::explained, explained},
@@ -68,18 +68,13 @@ std::optional<Part> unexplained_rise(const Snapshot& snapshot) {
   return part;
 }
 
-}  // namespace
-
-std::vector<Finding> find(const Audit& audit) {
-  std::vector<Finding> findings;
+std::vector<Part> find(const Audit& audit) {
+  std::vector<Part> parts;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
-    std::optional<Part> part = unexplained_rise(audit.snapshots[process]);
-    if (!part) continue;
-    part->processes = {process};
-    findings.push_back(
-        finding_of(audit, Kind::driver_growth, Severity::note, ObjectType::context, {*part}));
+    if (std::optional<Part> part = unexplained_rise(audit.snapshots[process]))
+      parts.emplace_back(std::move(*part)).processes = {process};
   }
-  return findings;
+  return parts;
 }
 
 Explanation explain(const Finding& finding) {
@@ -103,5 +98,14 @@ Explanation explain(const Finding& finding) {
           details,
           "Use a heap profiler such as heaptrack to see who allocates, or try another driver."};
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "The memory belongs to the driver or to the program's own heap.",
+    .how_to_fix = "Try another driver, and run a heap profiler to tell the two apart.",
+};
 
 }  // namespace clleak::kinds::driver_growth

@@ -4,6 +4,7 @@
 
 #include "tools/cli/evidence/creation_sites.hpp"
 #include "tools/cli/evidence/last_arguments.hpp"
+#include "tools/cli/findings/folds.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
@@ -16,40 +17,26 @@ bool has_live_kernel(const Snapshot& snapshot) {
   });
 }
 
-}  // namespace
-
-std::vector<Finding> find(const Audit& whole) {
+std::vector<Part> find(const Audit& audit) {
   // What a kernel keeps is shown under that kernel's leak.
   std::map<StackOfProcess, ledger::Amount> kept_by_kernels;
-  for (std::size_t process = 0; process < whole.snapshots.size(); ++process) {
-    for (const KeptArgument& argument : arguments_kept_by_kernels(whole.snapshots[process]))
+  for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
+    for (const KeptArgument& argument : arguments_kept_by_kernels(audit.snapshots[process]))
       kept_by_kernels[{process, argument.created}] += {1, argument.object.bytes};
   }
-  const auto held = [&](const Creator& creator) {
-    const auto kept = kept_by_kernels.find({creator.process, creator.stack});
-    return creator.counts->undestroyed().less(kept != kept_by_kernels.end() ? kept->second
-                                                                            : ledger::Amount{});
-  };
-  const auto has_exited = [&](const Creator& creator) {
-    return whole.snapshots[creator.process].process.ended == Ending::exit;
-  };
-  const auto select = [&](const Creator& creator) {
+  return parts_from_stacks(audit, [&](const Creator& creator) -> std::optional<Part> {
+    const Snapshot& snapshot = audit.snapshots[creator.process];
+    const ledger::Amount held =
+        creator.counts->undestroyed().less(kept_by_kernels[{creator.process, creator.stack}]);
     // Only at a normal exit has the driver had time to catch up.
+    const bool has_exited = snapshot.process.ended == Ending::exit;
     constexpr std::uint64_t more_than_a_lag = 16;
-    return held(creator).count >= (has_exited(creator) ? 1 : more_than_a_lag);
-  };
-  const Audit audit = past_wrappers_of_creators(whole, [&](const Creator& creator) {
-    if (select(creator)) return Standing::faulty;
-    return creator.counts->destroyed.count > 0 ? Standing::free : Standing::unknown;
-  });
-  const auto part_for = [&](const Creator& creator) {
-    Part part = part_of(audit, creator, held(creator));
-    if (!has_exited(creator) && has_live_kernel(audit.snapshots[creator.process]))
-      part.figures[Figure::live_kernels] = 1;
+    if (creator.counts->created.count == 0 || held.count < (has_exited ? 1 : more_than_a_lag))
+      return {};
+    Part part = part_of(audit, creator, held);
+    if (!has_exited && has_live_kernel(snapshot)) part.figures[Figure::live_kernels] = 1;
     return part;
-  };
-  return findings_at(audit, creation_sites(audit, select), Kind::driver_held, Severity::note,
-                     part_for);
+  });
 }
 
 Explanation explain(const Finding& finding) {
@@ -67,5 +54,16 @@ Explanation explain(const Finding& finding) {
           {{"why", "no command or object that clleak knows of still needs the memory"}},
           "Reuse the memory to limit the harm, and try another version of the driver."};
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "The program has released it, but the driver or another object keeps it.",
+    .how_to_fix = "Release the events and kernels that used it, and finish their queues.",
+    .is_free = [](const ledger::StackRecord& stack) { return stack.destroyed.count > 0; },
+    .fold = fold_by_function,
+};
 
 }  // namespace clleak::kinds::driver_held

@@ -3,7 +3,7 @@
 #include <set>
 #include <tuple>
 
-#include "tools/cli/evidence/failure_sites.hpp"
+#include "tools/cli/evidence/failed_calls.hpp"
 #include "tools/cli/findings/failure_phrases.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
@@ -14,7 +14,7 @@ namespace {
 using CallInProcess = std::tuple<std::size_t, std::string, std::string>;
 
 // A call with a dead or null handle has a finding that says more.
-std::set<CallInProcess> bad_calls(const Audit& audit) {
+std::set<CallInProcess> calls_with_bad_handles(const Audit& audit) {
   std::set<CallInProcess> calls;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
     const Snapshot& snapshot = audit.snapshots[process];
@@ -41,9 +41,13 @@ void add_contexts(const Audit& audit, std::size_t process, const ledger::Failure
   }
 }
 
+bool names_two_contexts(const Finding& finding) {
+  return !finding.with_role(Role::created).empty();
+}
+
 std::string advice_for(const Finding& finding) {
   if (is_above_largest_allocation(finding)) return advice_for_too_large;
-  if (!finding.with_role(Role::created).empty())
+  if (names_two_contexts(finding))
     return "Give the call objects of one context. A cache of kernels or buffers must be kept for "
            "each context, and end with it.";
   const std::map<std::string, const char*> known = {
@@ -58,29 +62,41 @@ std::string advice_for(const Finding& finding) {
                                : "Check the call's arguments, and handle its error on every path.";
 }
 
-}  // namespace
-
-std::vector<Finding> find(const Audit& audit) {
-  const std::set<CallInProcess> bad = bad_calls(audit);
-  const auto take = [&](std::size_t process, const ledger::FailureRecord& failure, Part& part) {
+std::vector<Part> find(const Audit& whole) {
+  const std::set<CallInProcess> bad = calls_with_bad_handles(whole);
+  const Audit audit = past_wrappers_of_failures(whole);
+  const auto part_for = [&](std::size_t process, const auto& failure) -> std::optional<Part> {
+    Part part = part_of(audit, process, failure);
     const Related& path = part.related.front();
-    if (bad.contains({process, path.call, path_key(path.stack)})) return false;
+    if (failure.is_out_of_memory != 0 || bad.contains({process, path.call, path_key(path.stack)}))
+      return {};
     add_contexts(audit, process, failure, part);
-    return true;
+    return part;
   };
-  return find_failures(audit, Kind::failed_call, Severity::note, take);
+  return parts_from(audit, &Snapshot::failures, part_for);
 }
 
 Explanation explain(const Finding& finding) {
   Explanation words{failure_of(finding), {}, advice_for(finding)};
   if (is_above_largest_allocation(finding))
     words.summary += ": it is " + above_largest_allocation(finding);
-  if (!finding.with_role(Role::created).empty())
-    words.summary += ": it names objects of two contexts";
+  if (names_two_contexts(finding)) words.summary += ": it names objects of two contexts";
   if (finding.has(Figure::context_released))
     words.details.push_back({"stale", "the program had released one of the two contexts"});
   add_details_of_failure(finding, words.details);
   return words;
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "Its work was not done, and an early return may skip the clean-up.",
+    .how_to_fix = "Mend the call, and release on its error path too.",
+    .is_free = nullptr,
+    .needs_rows = names_two_contexts,
+    .created_label = "context",
+};
 
 }  // namespace clleak::kinds::failed_call

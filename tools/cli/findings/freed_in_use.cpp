@@ -1,38 +1,31 @@
 // freed-in-use: SVM or USM freed while a command that names it has not been waited for.
 #include <fmt/format.h>
 
-#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/evidence/parts.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::freed_in_use {
 namespace {
 
-Part part_of_free(const Audit& audit, std::size_t process, const ledger::FreeInUseRecord& free) {
-  Part part = part_of(audit, process, free.stack, free.objects, free.kernel_name);
-  part.expected = free.type;
-  part.route = Route::parameter;
-  part.figures = {{Figure::calls, free.times}, {Figure::index, 0}};
-  if (free.blocked != 0) part.figures[Figure::blocked] = 1;
-  if (free.name != 0) part.names = {audit.snapshots[process].names.at(free.name)};
-  if (free.proof != ledger::Proof::none)
-    part.figures[Figure::waits_for_user_event] = free.proof == ledger::Proof::user_event ? 1 : 0;
-  const ledger::Amount objects{free.objects.count, 0};
-  add_related(part, path_of(audit, Role::created, process, free.created, objects));
-  add_related(part, path_of(audit, Role::enqueued, process, free.enqueued, objects));
-  return part;
-}
-
-}  // namespace
-
-std::vector<Finding> find(const Audit& audit) {
-  std::vector<Finding> findings = find_faults(audit, Kind::freed_in_use, Severity::error,
-                                              &Snapshot::frees_in_use, part_of_free);
-  // Either value of that figure is a proof that the command had not finished.
-  for (Finding& finding : findings) {
-    if (!finding.has(Figure::waits_for_user_event)) finding.severity = Severity::warning;
-  }
-  return findings;
+std::vector<Part> find(const Audit& audit) {
+  return parts_from(audit, &Snapshot::frees_in_use, [&](std::size_t process, const auto& free) {
+    Part part = part_of(audit, process, free.stack, free.type, free.objects, free.kernel_name);
+    part.expected = free.type;
+    part.route = Route::parameter;
+    part.figures = {{Figure::calls, free.times}, {Figure::index, 0}};
+    if (free.blocked != 0) part.figures[Figure::blocked] = 1;
+    if (free.name != 0) part.names = {audit.snapshots[process].names.at(free.name)};
+    if (free.proof == ledger::Proof::none) {
+      part.severity = Severity::warning;
+    } else {
+      part.figures[Figure::waits_for_user_event] = free.proof == ledger::Proof::user_event ? 1 : 0;
+    }
+    const ledger::Amount objects{free.objects.count, 0};
+    add_related(part, path_of(audit, Role::created, process, free.created, objects));
+    add_related(part, path_of(audit, Role::enqueued, process, free.enqueued, objects));
+    return part;
+  });
 }
 
 Explanation explain(const Finding& finding) {
@@ -56,5 +49,15 @@ Explanation explain(const Finding& finding) {
           "Wait for the command first, or use {}: this call frees at once.",
           finding.object == ObjectType::svm ? "clEnqueueSVMFree" : "clMemBlockingFreeINTEL")};
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "To free SVM or USM does not wait for the commands that use it.",
+    .how_to_fix =
+        "Wait for those commands first, or use clEnqueueSVMFree or clMemBlockingFreeINTEL.",
+};
 
 }  // namespace clleak::kinds::freed_in_use

@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
-#include "tools/cli/analysis/totals.hpp"
 #include "tools/cli/evidence/growing_sites.hpp"
 #include "tools/cli/evidence/referenced_objects.hpp"
 #include "tools/cli/findings/kinds.hpp"
@@ -16,19 +16,17 @@ namespace {
 using ledger::growth_to_report;
 
 bool add_if_growing(const Audit& audit, const CreationSite& site,
-                    const ledger::GrowthThreshold& threshold, std::vector<Finding>& findings) {
-  std::vector<Part> parts = growing_parts(audit, site, threshold);
-  if (parts.empty()) return false;
-  findings.push_back(
-      finding_of(audit, Kind::growth, Severity::warning, site.front().type, std::move(parts)));
-  return true;
+                    const ledger::GrowthThreshold& threshold, std::vector<Part>& parts) {
+  std::vector<Part> more = growing_parts(audit, site, threshold);
+  std::ranges::move(more, std::back_inserter(parts));
+  return !more.empty();
 }
 
 // Sites that each rise, but reach the threshold only with others of their type.
 void add_spread_growth(const Audit& audit, const std::vector<CreationSite>& small_sites,
-                       std::vector<Finding>& findings) {
+                       std::vector<Part>& parts) {
   constexpr ledger::GrowthThreshold share{4, 4, 0};
-  std::map<ObjectType, std::pair<CreationSite, std::vector<Finding>>> by_type;
+  std::map<ObjectType, std::pair<CreationSite, std::vector<Part>>> by_type;
   for (const CreationSite& site : small_sites) {
     auto& [together, shares] = by_type[site.front().type];
     if (add_if_growing(audit, site, share, shares))
@@ -36,12 +34,11 @@ void add_spread_growth(const Audit& audit, const std::vector<CreationSite>& smal
   }
   for (auto& [type, spread] : by_type) {
     auto& [together, shares] = spread;
-    if (grow_while_working(audit, together))
-      std::ranges::move(shares, std::back_inserter(findings));
+    if (grow_while_working(audit, together)) std::ranges::move(shares, std::back_inserter(parts));
   }
 }
 
-std::vector<Finding> growing_counts(const Audit& audit) {
+std::vector<Part> growing_counts(const Audit& audit) {
   std::vector<std::array<bool, ledger::object_type_count>> worth_a_look;
   for (const Snapshot& snapshot : audit.snapshots)
     worth_a_look.push_back(types_worth_a_look(snapshot));
@@ -60,7 +57,10 @@ std::vector<Finding> growing_counts(const Audit& audit) {
   const auto hoards = [&](const Creator& creator) {
     return !leaks(creator) && select(creator) && rises(audit.snapshots[creator.process], creator);
   };
-  const Audit by_leak = past_wrappers_of_referenced(audit, {Ending::exit});
+  const Audit by_leak = past_wrappers_of_creators(audit, [&](const Creator& creator) {
+    if (leaks(creator)) return Standing::faulty;
+    return has_released_all(*creator.counts) ? Standing::free : Standing::unknown;
+  });
   const Audit by_hoard = past_wrappers_of_creators(audit, [&](const Creator& creator) {
     if (hoards(creator)) return Standing::faulty;
     // Until the process ends, a path that has released nothing may have the same fault, but be
@@ -69,7 +69,7 @@ std::vector<Finding> growing_counts(const Audit& audit) {
                                                                 : Standing::unknown;
   });
 
-  std::vector<Finding> findings;
+  std::vector<Part> parts;
   std::vector<CreationSite> small_sites;
   for (CreationSite& site : sites) {
     // If the leaks of several callers reach the threshold together, each leak absorbs its own
@@ -78,33 +78,32 @@ std::vector<Finding> growing_counts(const Audit& audit) {
     const ledger::GrowthThreshold share =
         grows ? ledger::GrowthThreshold{1, 1, 0} : growth_to_report;
     take_callers(by_leak, site, leaks, [&](const CreationSite& caller) {
-      return add_if_growing(by_leak, caller, share, findings);
+      return add_if_growing(by_leak, caller, share, parts);
     });
     take_callers(by_hoard, site, hoards, [&](const CreationSite& caller) {
-      return add_if_growing(by_hoard, caller, growth_to_report, findings);
+      return add_if_growing(by_hoard, caller, growth_to_report, parts);
     });
-    if (add_if_growing(audit, site, growth_to_report, findings)) continue;
+    if (add_if_growing(audit, site, growth_to_report, parts)) continue;
     std::erase_if(site, leaks);  // those are findings already
     if (!site.empty()) small_sites.push_back(std::move(site));
   }
-  add_spread_growth(audit, small_sites, findings);
-  return findings;
+  add_spread_growth(audit, small_sites, parts);
+  return parts;
 }
 
-std::vector<Finding> growing_sizes(const Audit& whole) {
-  const auto select = [&](const Creator& creator) {
-    return makes_ever_larger(whole.snapshots[creator.process], creator);
-  };
-  const Audit audit = past_wrappers_of_creators(
-      whole, [&](const Creator& creator) { return faulty_if(select(creator)); });
-  return findings_at(audit, creation_sites(audit, select), Kind::growth, Severity::warning,
-                     [&](const Creator& creator) {
-                       Part part = part_of(audit, creator, creator.counts->peak);
-                       part.measure = Measure::bytes;
-                       part.figures = {{Figure::live, creator.counts->live().count},
-                                       {Figure::created, creator.counts->created.count}};
-                       return part;
-                     });
+std::vector<Part> growing_sizes(const Audit& audit) {
+  std::vector<Part> parts =
+      parts_from_stacks(audit, [&](const Creator& creator) -> std::optional<Part> {
+        if (!makes_ever_larger(audit.snapshots[creator.process], creator)) return {};
+        Part part = part_of(audit, creator, creator.counts->peak);
+        part.measure = Measure::bytes;
+        part.figures = {{Figure::live, creator.counts->live().count},
+                        {Figure::created, creator.counts->created.count}};
+        return part;
+      });
+  audit.mark_wrappers(parts,
+                      [](const ledger::StackRecord& stack) { return stack.created.count > 0; });
+  return parts;
 }
 
 std::vector<Detail> describe_rise(const Finding& finding) {
@@ -136,13 +135,10 @@ std::vector<Detail> describe_rise(const Finding& finding) {
   return details;
 }
 
-}  // namespace
-
-std::vector<Finding> find(const Audit& audit) {
-  std::vector<Finding> findings = growing_counts(audit);
-  std::ranges::move(growing_sizes(audit), std::back_inserter(findings));
-  // Two wrappers may have the same caller.
-  return joined(std::move(findings), audit.options.num_callers);
+std::vector<Part> find(const Audit& audit) {
+  std::vector<Part> parts = growing_counts(audit);
+  std::ranges::move(growing_sizes(audit), std::back_inserter(parts));
+  return parts;
 }
 
 Explanation explain(const Finding& finding) {
@@ -169,5 +165,15 @@ Explanation explain(const Finding& finding) {
   explain_unwaited_users(finding, words);
   return words;
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "They use ever more memory, even if all are released at the end.",
+    .how_to_fix = "Release each object when its work is done, or put a bound on what keeps them.",
+    .is_free = nullptr,
+};
 
 }  // namespace clleak::kinds::growth

@@ -1,7 +1,7 @@
 // host-memory: host memory that a command or a buffer still needed was changed, reused or shared.
 #include <algorithm>
 
-#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/evidence/parts.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
@@ -47,21 +47,18 @@ Remedy remedy_for(Reason reason) {
   }
 }
 
-Part part_of_fault(const Audit& audit, std::size_t process, const ledger::HostMemoryRecord& fault) {
-  Part part = part_of(audit, process, fault.stack, fault.cases);
-  part.reason = fault.reason;
-  for (const auto& [role, stack] :
-       {std::pair(Role::created, fault.created), std::pair(Role::mapped, fault.mapped),
-        std::pair(Role::enqueued, fault.earlier_read), std::pair(Role::released, fault.released)})
-    add_related(part, path_of(audit, role, process, stack, {fault.cases.count, 0}));
-  return part;
-}
-
-}  // namespace
-
-std::vector<Finding> find(const Audit& audit) {
-  return find_faults(audit, Kind::host_memory, Severity::warning, &Snapshot::host_memory_faults,
-                     part_of_fault);
+std::vector<Part> find(const Audit& audit) {
+  return parts_from(
+      audit, &Snapshot::host_memory_faults, [&](std::size_t process, const auto& fault) {
+        Part part = part_of(audit, process, fault.stack, fault.type, fault.cases);
+        part.reason = fault.reason;
+        for (const auto& [role, stack] :
+             {std::pair(Role::created, fault.created), std::pair(Role::mapped, fault.mapped),
+              std::pair(Role::enqueued, fault.earlier_read),
+              std::pair(Role::released, fault.released)})
+          add_related(part, path_of(audit, role, process, stack, {fault.cases.count, 0}));
+        return part;
+      });
 }
 
 Explanation explain(const Finding& finding) {
@@ -77,5 +74,17 @@ Explanation explain(const Finding& finding) {
     words.details.push_back({"also", host_memory_fault(reason_of(*other))});
   return words;
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters =
+        "The device or the program may get wrong data, depending on the driver and on timing.",
+    .how_to_fix =
+        "Leave the memory alone until the transfer has been waited for, or the object is released.",
+    .enqueued_label = "earlier",
+};
 
 }  // namespace clleak::kinds::host_memory

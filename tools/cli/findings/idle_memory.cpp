@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <set>
 
-#include "tools/cli/analysis/causes.hpp"
 #include "tools/cli/evidence/creation_sites.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
@@ -21,35 +20,24 @@ bool is_mostly_idle(const Snapshot& snapshot) {
   return idle >= least_bytes && idle > snapshot.peak.bytes / 2;
 }
 
-}  // namespace
-
-std::vector<Finding> find(const Audit& whole) {
+std::vector<Part> find(const Audit& audit) {
   std::vector<bool> has_idle;
-  for (const Snapshot& snapshot : whole.snapshots) has_idle.push_back(is_mostly_idle(snapshot));
+  for (const Snapshot& snapshot : audit.snapshots) has_idle.push_back(is_mostly_idle(snapshot));
   if (std::ranges::count(has_idle, true) == 0) return {};
 
   // What is hoarded is idle too, and that has a finding already.
   std::set<std::string> hoarded;
-  for (const Finding& finding : growth::find(whole)) {
-    for (const Related& path : whole_causes(finding)) hoarded.insert(path_key(path.stack));
-  }
-  const auto unused = [&](const Creator& creator) {
-    return creator.counts->memory.unused_at(whole.snapshots[creator.process].peak);
-  };
-  const auto select = [&](const Creator& creator) {
-    return has_idle[creator.process] &&
-           unused(creator).bytes > whole.snapshots[creator.process].peak.bytes / 100 &&
-           !hoarded.contains(path_key(whole.stack(creator.process, creator.stack)));
-  };
-  const Audit audit = past_wrappers_of_creators(
-      whole, [&](const Creator& creator) { return faulty_if(select(creator)); });
-  return findings_at(audit, creation_sites(audit, select), Kind::idle_memory, Severity::note,
-                     [&](const Creator& creator) {
-                       Part part = part_of(audit, creator, unused(creator));
-                       part.figures[Figure::peak_bytes] =
-                           audit.snapshots[creator.process].peak.bytes;
-                       return part;
-                     });
+  for (const Part& part : growth::definition.find(audit)) hoarded.insert(path_key(part.stack()));
+  return parts_from_stacks(audit, [&](const Creator& creator) -> std::optional<Part> {
+    const ledger::MemoryPeak& peak = audit.snapshots[creator.process].peak;
+    const ledger::Amount unused = creator.counts->memory.unused_at(peak);
+    if (!has_idle[creator.process] || unused.bytes <= peak.bytes / 100 ||
+        hoarded.contains(path_key(audit.stack(creator.process, creator.stack))))
+      return {};
+    Part part = part_of(audit, creator, unused);
+    part.figures[Figure::peak_bytes] = peak.bytes;
+    return part;
+  });
 }
 
 Explanation explain(const Finding& finding) {
@@ -60,5 +48,15 @@ Explanation explain(const Finding& finding) {
           "Release each explicitly after its last use, and do not leave that to a collector or to "
           "the end of a scope."};
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "The program needs far less memory than it takes, and may run out.",
+    .how_to_fix = "Release each object explicitly after its last use.",
+    .is_free = [](const ledger::StackRecord& stack) { return stack.created.count > 0; },
+};
 
 }  // namespace clleak::kinds::idle_memory

@@ -2,25 +2,21 @@
 #include <fmt/format.h>
 
 #include "tools/cli/evidence/creation_sites.hpp"
+#include "tools/cli/findings/folds.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::late_call {
+namespace {
 
-std::vector<Finding> find(const Audit& whole) {
-  const Audit audit = whole.past_wrappers([&](std::size_t process, ledger::Index stack) {
-    return faulty_if(whole.snapshots[process].stacks[stack].counts.late_calls > 0);
-  });
-  const auto type_of = [](const Creator& creator) -> std::optional<ObjectType> {
+std::vector<Part> find(const Audit& audit) {
+  return parts_from_stacks(audit, [&](const Creator& creator) -> std::optional<Part> {
     const ledger::StackRecord& stack = *creator.counts;
     if (stack.late_calls == 0) return {};
-    return stack.late_type != ObjectType::link ? stack.late_type : stack.type;
-  };
-  const auto part_for = [&](const Creator& creator) {
-    return part_of(audit, creator, {creator.counts->late_calls, 0});
-  };
-  return findings_at(audit, sites_by_type(audit, type_of), Kind::late_call, Severity::note,
-                     part_for);
+    Part part = part_of(audit, creator, {stack.late_calls, 0});
+    if (stack.late_type != ObjectType::link) part.object = stack.late_type;
+    return part;
+  });
 }
 
 Explanation explain(const Finding& finding) {
@@ -31,5 +27,19 @@ Explanation explain(const Finding& finding) {
           {{"why", "by then some drivers have shut down, and they crash"}},
           "Release it before main returns, not in a static destructor or an exit handler."};
 }
+
+Fold fold(const Finding& finding, const Explanation& /*words*/) {
+  return {finding.stack[site_index(finding.stack)].module, explain_sum};
+}
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "The driver may have shut down by then.",
+    .how_to_fix = "Release the object before main returns, instead of in a static destructor.",
+    .fold = fold,
+};
 
 }  // namespace clleak::kinds::late_call

@@ -4,8 +4,10 @@
 #include <algorithm>
 
 #include "tools/cli/analysis/trend.hpp"
+#include "tools/cli/evidence/failed_calls.hpp"
 #include "tools/cli/evidence/suspects.hpp"
 #include "tools/cli/findings/failure_phrases.hpp"
+#include "tools/cli/findings/folds.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/symbols/bindings.hpp"
@@ -17,7 +19,8 @@ std::string rate_of(const Creations& leaks) {
   std::vector<std::string> rates;
   if (std::string rate = rate_per_command(leaks.count, leaks.commands_in_run); !rate.empty())
     rates.push_back(std::move(rate));
-  if (const std::uint64_t milliseconds = leaks.last_millisecond - leaks.first_millisecond)
+  if (const std::uint64_t milliseconds = leaks.milliseconds.length();
+      milliseconds >= Creations::milliseconds_for_a_rate)
     rates.push_back(rounded(per_second(leaks.count, milliseconds * 1'000'000)) + " per second");
   return rates.empty() ? "" : ", about " + listed(rates);
 }
@@ -120,20 +123,17 @@ std::string advice_for(const Finding& finding) {
   return release + (is_event ? ", or pass NULL if the event is not needed." : ".");
 }
 
-}  // namespace
-
-std::vector<Finding> find(const Audit& whole) {
-  const Audit audit = past_wrappers_of_referenced(whole, {Ending::exit});
-  std::vector<Finding> findings;
-  Suspects suspects(audit);
-  for (ReferencedAtSite& site : referenced_objects(audit, {Ending::exit})) {
-    suspects.add_to(site);
-    for (Part& part : site.parts) part.trend = trend_of({&part, 1})->trend;
-    // --leaks may make it a note, once it is known which of its paths are accepted.
-    findings.push_back(
-        finding_of(audit, Kind::leak, Severity::error, site.type, std::move(site.parts)));
+std::vector<Part> find(const Audit& audit) {
+  const Audit by_failure = past_wrappers_of_failures(audit);
+  std::vector<Part> parts;
+  for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
+    if (audit.snapshots[process].process.ended != Ending::exit) continue;
+    Suspects suspects(audit, process);
+    for (auto& [origin, part] : referenced_objects(audit, by_failure, process))
+      suspects.add_to(parts.emplace_back(std::move(part)), origin);
   }
-  return findings;
+  // Their trend, and the severity that --leaks gives that, wait until it is known what is accepted.
+  return parts;
 }
 
 Explanation explain(const Finding& finding) {
@@ -158,5 +158,17 @@ Explanation explain(const Finding& finding) {
   explain_error_path(finding, words);
   return words;
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters =
+        "It was still referenced after a normal exit, and keeps its memory and its parents alive.",
+    .how_to_fix = "Release it after its last use, once for its creation and once for each retain.",
+    .is_free = has_released_all,
+    .fold = fold_of_leak,
+};
 
 }  // namespace clleak::kinds::leak

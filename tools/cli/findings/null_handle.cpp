@@ -1,15 +1,15 @@
 // null-handle: a null handle passed where the call needs an object.
 #include <fmt/format.h>
 
-#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/evidence/bad_calls.hpp"
+#include "tools/cli/findings/folds.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::null_handle {
+namespace {
 
-std::vector<Finding> find(const Audit& audit) {
-  return find_misuse(audit, ledger::Misuse::null_handle, Kind::null_handle, Severity::note);
-}
+std::vector<Part> find(const Audit& audit) { return bad_calls(audit, ledger::Misuse::null_handle); }
 
 Explanation explain(const Finding& finding) {
   return {fmt::format("{} got NULL for {} ({})", listed(finding.calls),
@@ -17,5 +17,20 @@ Explanation explain(const Finding& finding) {
           details_of_bad_call(finding),
           "Skip the call if the handle is NULL, and check whether its creation failed."};
 }
+
+// A NULL is best caught in the function that makes the call, whoever passed it.
+Fold fold(const Finding& finding, const Explanation& /*words*/) {
+  return {function_key(finding.stack[path_start(finding.stack)]), explain_sum};
+}
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "The call fails, perhaps because an earlier create failed unnoticed.",
+    .how_to_fix = "Check the handle first, and the error code of the call that made it.",
+    .fold = fold,
+};
 
 }  // namespace clleak::kinds::null_handle

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include "tools/cli/evidence/creation_sites.hpp"
-#include "tools/cli/evidence/parts.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
@@ -18,27 +17,17 @@ ledger::Amount at_fault(const Audit& audit, const Creator& creator) {
   return exited || piled_up ? stack.open_mappings : stack.abandoned_mappings;
 }
 
-}  // namespace
-
-std::vector<Finding> find(const Audit& whole) {
-  const Audit audit = whole.past_wrappers([&](std::size_t process, ledger::Index stack) {
-    const Creator creator{process, stack, &whole.snapshots[process].stacks[stack].counts};
-    if (at_fault(whole, creator).count > 0) return Standing::faulty;
-    return creator.counts->open_mappings.count == 0 ? Standing::free : Standing::unknown;
-  });
-  const auto type_of = [&](const Creator& creator) -> std::optional<ObjectType> {
-    if (at_fault(audit, creator).count == 0) return {};
-    return creator.counts->mapped_type;
-  };
-  const auto part_for = [&](const Creator& creator) {
-    Part part = part_of(audit, creator, at_fault(audit, creator));
-    part.figures[Figure::abandoned] = creator.counts->abandoned_mappings.count;
-    add_related(part, path_of(audit, Role::released, creator.process, creator.counts->abandoned_by,
-                              {creator.counts->abandoned_mappings.count, 0}));
+std::vector<Part> find(const Audit& audit) {
+  return parts_from_stacks(audit, [&](const Creator& creator) -> std::optional<Part> {
+    const ledger::StackRecord& stack = *creator.counts;
+    const ledger::Amount mappings = at_fault(audit, creator);
+    if (mappings.count == 0) return {};
+    Part part = part_of(audit, creator.process, creator.stack, stack.mapped_type, mappings);
+    part.figures[Figure::abandoned] = stack.abandoned_mappings.count;
+    add_related(part, path_of(audit, Role::released, creator.process, stack.abandoned_by,
+                              {stack.abandoned_mappings.count, 0}));
     return part;
-  };
-  return findings_at(audit, sites_by_type(audit, type_of), Kind::open_mapping, Severity::error,
-                     part_for);
+  });
 }
 
 Explanation explain(const Finding& finding) {
@@ -56,5 +45,16 @@ Explanation explain(const Finding& finding) {
           ? "Call clEnqueueSVMUnmap once the host has finished with it."
           : "Call clEnqueueUnmapMemObject once for each map, before releasing the object."};
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters =
+        "The driver keeps the memory, and writes to the mapping may never reach the device.",
+    .how_to_fix = "Unmap each mapped pointer before the object is released.",
+    .is_free = [](const ledger::StackRecord& stack) { return stack.open_mappings.count == 0; },
+};
 
 }  // namespace clleak::kinds::open_mapping

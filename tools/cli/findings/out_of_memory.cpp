@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "tools/cli/evidence/failure_sites.hpp"
+#include "tools/cli/evidence/failed_calls.hpp"
 #include "tools/cli/evidence/memory_holders.hpp"
 #include "tools/cli/findings/failure_phrases.hpp"
 #include "tools/cli/findings/kinds.hpp"
@@ -66,16 +66,17 @@ Diagnosis diagnose(const Finding& finding) {
           use_less};
 }
 
-}  // namespace
-
-std::vector<Finding> find(const Audit& audit) {
-  const auto take = [&](std::size_t process, const ledger::FailureRecord& failure, Part& part) {
+std::vector<Part> find(const Audit& audit) {
+  const Audit by_failure = past_wrappers_of_failures(audit);
+  const auto part_for = [&](std::size_t process, const auto& failure) -> std::optional<Part> {
+    if (failure.is_out_of_memory == 0) return {};
+    Part part = part_of(by_failure, process, failure);
     part.figures[Figure::live_bytes] = failure.live_bytes;
     part.figures[Figure::held_bytes] = failure.held_bytes;
     if (failure.has_live_counts != 0) add_live_objects(audit, process, part);
-    return true;
+    return part;
   };
-  return find_failures(audit, Kind::out_of_memory, Severity::warning, take);
+  return parts_from(audit, &Snapshot::failures, part_for);
 }
 
 Explanation explain(const Finding& finding) {
@@ -96,5 +97,16 @@ Explanation explain(const Finding& finding) {
   add_details_of_failure(finding, words.details);
   return words;
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "The device or the host is full, or one request is too large for the device.",
+    .how_to_fix = "Release or shrink what was live at the time, starting with the largest.",
+    .is_free = nullptr,
+    .lead_rank = 1,
+};
 
 }  // namespace clleak::kinds::out_of_memory

@@ -1,14 +1,15 @@
 // over-release: released more often than owned, or freed twice.
 #include <fmt/format.h>
 
-#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/evidence/bad_calls.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::over_release {
+namespace {
 
-std::vector<Finding> find(const Audit& audit) {
-  return find_misuse(audit, ledger::Misuse::over_release, Kind::over_release);
+std::vector<Part> find(const Audit& audit) {
+  return bad_calls(audit, ledger::Misuse::over_release);
 }
 
 Explanation explain(const Finding& finding) {
@@ -22,5 +23,15 @@ Explanation explain(const Finding& finding) {
                       "the later release, or clear the handle at the first.",
                       functions_for(finding.object).retain)};
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters =
+        "The object may be destroyed under its rightful owner, or the driver may crash.",
+    .how_to_fix = "Release once for each create or retain. A handle from a query is only borrowed.",
+};
 
 }  // namespace clleak::kinds::over_release

@@ -88,8 +88,12 @@ std::vector<Detail> details_of_bad_call(const Finding& finding) {
 }
 
 std::vector<Detail> details_of_kernels(const Finding& finding) {
-  // An older report has one count for all the kernels on a path.
-  if (finding.kernels.size() < 2 || finding.stored_words) return {};
+  // A path with one count for several kernels does not tell their shares.
+  const auto is_shared = [](const Related& path) { return path.kernels.size() > 1; };
+  const auto has_shared_path = [&](const Part& part) {
+    return std::ranges::any_of(part.related, is_shared);
+  };
+  if (finding.kernels.size() < 2 || std::ranges::any_of(finding.parts, has_shared_path)) return {};
   std::map<std::string, std::uint64_t> counts = counts_by_kernel(finding.parts);
   std::vector<std::string> shares;
   shares.reserve(finding.kernels.size());

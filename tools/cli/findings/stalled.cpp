@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -36,14 +37,18 @@ class Stall {
   void add(const Audit& audit, std::size_t process, const Wait& wait, Fate fate) {
     std::uint64_t events = wait.aborted_events;
     if (wait.event != 0 && seen_events_.emplace(process, wait.event).second) events = 1;
-    Part& part = parts_.emplace_back(part_of(audit, process, wait.created, {events, 0}));
+    Part& part =
+        parts_.emplace_back(part_of(audit, process, wait.created, ObjectType::event, {events, 0}));
     add_related(part, path_of(audit, Role::enqueued, process, wait.enqueued, {wait.waiters, 0}));
     // A follower may have several events ahead of it, so those are counted for its queue.
     const std::uint64_t followers = std::min(wait.followers, wait.waiters);
     part.figures[Figure::commands] = wait.waiters - followers;
     if (wait.event == 0) part.figures[Figure::aborted] = wait.waiters;
-    if (fate != Fate::open)
+    if (fate == Fate::open) {
+      part.severity = Severity::note;
+    } else {
       part.figures[fate == Fate::exited ? Figure::exited : Figure::event_released] = 1;
+    }
 
     Blocked& queue = by_queue_[{process, wait.queue}];
     queue.waiters += wait.waiters - followers;
@@ -77,9 +82,7 @@ class Stall {
   std::map<std::pair<std::size_t, ledger::Index>, Blocked> by_queue_;
 };
 
-}  // namespace
-
-std::vector<Finding> find(const Audit& whole) {
+std::vector<Part> find(const Audit& whole) {
   std::set<StackOfProcess> faulty;
   for (std::size_t process = 0; process < whole.snapshots.size(); ++process) {
     for (const Wait& wait : whole.snapshots[process].user_event_waits)
@@ -93,14 +96,10 @@ std::vector<Finding> find(const Audit& whole) {
       by_site[{site_key(audit.stack(process, wait.created)), fate}].add(audit, process, wait, fate);
     }
   }
-  std::vector<Finding> findings;
-  findings.reserve(by_site.size());
-  for (auto& [key, stall] : by_site) {
-    const Severity severity = key.second == Fate::open ? Severity::note : Severity::error;
-    findings.push_back(
-        finding_of(audit, Kind::stalled, severity, ObjectType::event, stall.take_parts()));
-  }
-  return findings;
+  std::vector<Part> parts;
+  for (auto& [key, stall] : by_site)
+    std::ranges::move(stall.take_parts(), std::back_inserter(parts));
+  return parts;
 }
 
 Explanation explain(const Finding& finding) {
@@ -121,5 +120,17 @@ Explanation explain(const Finding& finding) {
                       counted(finding.count, "user event"), state),
           details, advice_for_unset_event};
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "They can never run, and nor can the commands that follow them.",
+    .how_to_fix =
+        "Call clSetUserEventStatus on every path, with an error code on those that give up.",
+    .is_free = nullptr,
+    .enqueued_label = "waiting",
+};
 
 }  // namespace clleak::kinds::stalled

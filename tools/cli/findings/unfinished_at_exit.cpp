@@ -7,8 +7,9 @@
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::unfinished_at_exit {
+namespace {
 
-std::vector<Finding> find(const Audit& audit) {
+std::vector<Part> find(const Audit& audit) {
   constexpr SiteFigure unwaited = &ledger::EnqueueSiteRecord::unwaited;
   std::vector<QueueSet> sets;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
@@ -18,17 +19,13 @@ std::vector<Finding> find(const Audit& audit) {
     }
   }
 
-  std::vector<Finding> findings;
+  std::vector<Part> parts;
   for (QueueGroup& group : group_queues(audit, sets, unwaited)) {
-    Part& part = group.part;
+    Part& part = parts.emplace_back(std::move(group.part));
     for (const Related* path : part.with_role(Role::enqueued)) part.count += path->count;
-    for (const std::size_t process : part.processes) {
-      if (audit.snapshots[process].process.status) part.figures[Figure::exited] = 1;
-    }
-    findings.push_back(finding_of(audit, Kind::unfinished_at_exit, Severity::warning,
-                                  ObjectType::queue, {std::move(part)}));
+    if (audit.snapshots[part.processes.front()].process.status) part.figures[Figure::exited] = 1;
   }
-  return findings;
+  return parts;
 }
 
 Explanation explain(const Finding& finding) {
@@ -40,5 +37,16 @@ Explanation explain(const Finding& finding) {
                 "does not wait."
               : "If the process hung or crashed, look at these commands first."};
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters =
+        "Their results may be lost, and some drivers crash when they run during exit.",
+    .how_to_fix = "Call clFinish on the queue before the program ends.",
+    .is_free = nullptr,
+};
 
 }  // namespace clleak::kinds::unfinished_at_exit

@@ -1,25 +1,19 @@
 // unflushed-wait: a wait depended on an event of another queue, which the program had not flushed.
-#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/evidence/parts.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::unflushed_wait {
 namespace {
 
-Part part_of_wait(const Audit& audit, std::size_t process,
-                  const ledger::UnflushedWaitRecord& wait) {
-  const ledger::Amount events{wait.times, 0};
-  Part part = part_of(audit, process, wait.stack, events, wait.kernel_name);
-  add_related(part, path_of(audit, Role::waited, process, wait.waited, events));
-  add_related(part, path_of(audit, Role::enqueued, process, wait.enqueued, events));
-  return part;
-}
-
-}  // namespace
-
-std::vector<Finding> find(const Audit& audit) {
-  return find_faults(audit, Kind::unflushed_wait, Severity::warning, &Snapshot::unflushed_waits,
-                     part_of_wait);
+std::vector<Part> find(const Audit& audit) {
+  return parts_from(audit, &Snapshot::unflushed_waits, [&](std::size_t process, const auto& wait) {
+    const ledger::Amount events{wait.times, 0};
+    Part part = part_of(audit, process, wait.stack, ObjectType::event, events, wait.kernel_name);
+    add_related(part, path_of(audit, Role::waited, process, wait.waited, events));
+    add_related(part, path_of(audit, Role::enqueued, process, wait.enqueued, events));
+    return part;
+  });
 }
 
 Explanation explain(const Finding& finding) {
@@ -33,5 +27,15 @@ Explanation explain(const Finding& finding) {
   if (finding.count > 1) words.details.push_back({"times", with_commas(finding.count)});
   return words;
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "On a driver that starts nothing before a flush, the wait never returns.",
+    .how_to_fix = "Call clFlush on the queue of each event that another queue waits for.",
+    .enqueued_label = "needs",
+};
 
 }  // namespace clleak::kinds::unflushed_wait

@@ -10,8 +10,9 @@
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::unsynchronised {
+namespace {
 
-std::vector<Finding> find(const Audit& audit) {
+std::vector<Part> find(const Audit& audit) {
   constexpr SiteFigure enqueued = &ledger::EnqueueSiteRecord::enqueued;
   std::vector<QueueSet> sets;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
@@ -20,9 +21,9 @@ std::vector<Finding> find(const Audit& audit) {
     }
   }
 
-  std::vector<Finding> findings;
+  std::vector<Part> parts;
   for (QueueGroup& group : group_queues(audit, sets, enqueued)) {
-    Part& part = group.part;
+    Part& part = parts.emplace_back(std::move(group.part));
     std::uint64_t& peak_depth = part.figures[Figure::peak_depth];
     for (const std::size_t set : group.sets) {
       const ledger::Load& load = sets[set].queues.front()->record.load;
@@ -30,10 +31,8 @@ std::vector<Finding> find(const Audit& audit) {
       part.bytes = std::max(part.bytes, load.unwaited_bytes.peak());
       peak_depth = std::max(peak_depth, load.depth.peak());
     }
-    findings.push_back(finding_of(audit, Kind::unsynchronised, Severity::note, ObjectType::queue,
-                                  {std::move(part)}));
   }
-  return findings;
+  return parts;
 }
 
 Explanation explain(const Finding& finding) {
@@ -50,5 +49,15 @@ Explanation explain(const Finding& finding) {
               finding.bytes == 0 ? "" : " on " + byte_size(finding.bytes) + " of released memory"),
           details, "Wait now and then, so that memory does not depend on the device's speed."};
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "On a slower device they would pile up.",
+    .how_to_fix = "Wait now and then, with clFinish or for an earlier event.",
+    .is_free = nullptr,
+};
 
 }  // namespace clleak::kinds::unsynchronised

@@ -6,23 +6,15 @@
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::use_after_fork {
+namespace {
 
-std::vector<Finding> find(const Audit& whole) {
-  const Audit audit = whole.past_wrappers([&](std::size_t process, ledger::Index stack) {
-    const Snapshot& snapshot = whole.snapshots[process];
-    if (stack != 0 && stack == snapshot.use_after_fork) return Standing::faulty;
-    // A Python worker is called by multiprocessing, which would become the site if the parent's own
-    // call of the same function counted.
-    return snapshot.stacks[stack].python_frames.empty() ? Standing::free : Standing::unknown;
-  });
-  PartsBySite by_site;
+std::vector<Part> find(const Audit& audit) {
+  std::vector<Part> parts;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
-    const ledger::Index stack = audit.snapshots[process].use_after_fork;
-    if (stack == 0) continue;
-    by_site[{site_key(audit.stack(process, stack)), ObjectType::context}].push_back(
-        part_of(audit, process, stack, {1, 0}));
+    if (const ledger::Index stack = audit.snapshots[process].use_after_fork)
+      parts.push_back(part_of(audit, process, stack, ObjectType::context, {1, 0}));
   }
-  return findings_of(audit, Kind::use_after_fork, Severity::warning, std::move(by_site));
+  return parts;
 }
 
 Explanation explain(const Finding& finding) {
@@ -33,5 +25,14 @@ Explanation explain(const Finding& finding) {
             "child may hang or fail"}},
           advice_for_fork};
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "A driver's threads do not survive a fork, so the child may hang or fail.",
+    .how_to_fix = "Start workers with spawn or exec, or fork before the first OpenCL call.",
+};
 
 }  // namespace clleak::kinds::use_after_fork

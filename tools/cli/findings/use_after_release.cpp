@@ -1,7 +1,7 @@
 // use-after-release: a dead handle in a call, a wait list, or a kernel argument at launch.
 #include <fmt/format.h>
 
-#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/evidence/bad_calls.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
@@ -19,10 +19,8 @@ std::string advice_for(const Finding& finding) {
                      functions_for(finding.object).retain);
 }
 
-}  // namespace
-
-std::vector<Finding> find(const Audit& audit) {
-  return find_misuse(audit, ledger::Misuse::use_after_release, Kind::use_after_release);
+std::vector<Part> find(const Audit& audit) {
+  return bad_calls(audit, ledger::Misuse::use_after_release);
 }
 
 Explanation explain(const Finding& finding) {
@@ -30,5 +28,15 @@ Explanation explain(const Finding& finding) {
                       is_pointer(finding.object) ? "being freed" : "the last release"),
           details_of_bad_call(finding), advice_for(finding)};
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "The driver may crash, or act on another object that now has the address.",
+    .how_to_fix =
+        "Release the object after its last use, or retain it for as long as it is needed.",
+};
 
 }  // namespace clleak::kinds::use_after_release

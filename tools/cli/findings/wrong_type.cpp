@@ -1,15 +1,14 @@
 // wrong-type: a live handle of another type.
 #include <fmt/format.h>
 
-#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/evidence/bad_calls.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::wrong_type {
+namespace {
 
-std::vector<Finding> find(const Audit& audit) {
-  return find_misuse(audit, ledger::Misuse::wrong_type, Kind::wrong_type);
-}
+std::vector<Part> find(const Audit& audit) { return bad_calls(audit, ledger::Misuse::wrong_type); }
 
 Explanation explain(const Finding& finding) {
   return {fmt::format("{} passed where the call takes {}", amount_of(finding),
@@ -18,5 +17,14 @@ Explanation explain(const Finding& finding) {
           "Check the cast and the order of the arguments; or a released handle's address now "
           "belongs to this object."};
 }
+
+}  // namespace
+
+const Definition definition = {
+    .find = find,
+    .explain = explain,
+    .why_it_matters = "The driver takes the handle for what it is not, and may crash.",
+    .how_to_fix = "Pass the right handle. A stale one may now belong to an object of another type.",
+};
 
 }  // namespace clleak::kinds::wrong_type

@@ -1,6 +1,7 @@
 // The named numbers of findings. docs/report-format.md says what each means.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -17,6 +18,7 @@
   FIGURE(burst_enqueued,          of_largest_part) \
   FIGURE(burst_finished,          of_largest_part) \
   FIGURE(burst_nanoseconds,       of_largest_part) \
+  FIGURE(bytes_are_unknown,       maximum) \
   FIGURE(calls,                   sum) \
   FIGURE(chain_is_cut,            maximum) \
   FIGURE(commands,                sum) \
@@ -67,6 +69,7 @@
   FIGURE(rise,                    sum) \
   FIGURE(rose_from,               of_largest_part) \
   FIGURE(rose_until,              of_largest_part) \
+  FIGURE(spread_is_unknown,       maximum) \
   FIGURE(too_many_paths,          maximum) \
   FIGURE(transfer_bytes,          sum) \
   FIGURE(unflushed_bytes,         maximum) \
@@ -88,6 +91,11 @@ inline constexpr auto enum_names<Figure> =
     std::to_array<std::string_view>({CLLEAK_FIGURES(CLLEAK_FIGURE_NAME)});
 
 enum class Combine { sum, maximum, of_largest_part };
+
+inline std::uint64_t combined(Combine rule, std::uint64_t so_far, std::uint64_t more) {
+  if (rule == Combine::of_largest_part) return so_far;
+  return rule == Combine::sum ? so_far + more : std::max(so_far, more);
+}
 
 #define CLLEAK_FIGURE_RULE(id, rule) Combine::rule,
 inline Combine how_to_combine(const OpenEnum<Figure>& figure) {

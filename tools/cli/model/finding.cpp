@@ -4,6 +4,13 @@
 #include <map>
 
 namespace clleak {
+namespace {
+
+std::string key_of_cause(const Evidence& evidence, const Stack& stack) {
+  return site_key(stack) + '\0' + evidence.kind.name() + '\0' + evidence.object.name();
+}
+
+}  // namespace
 
 std::vector<const Related*> Evidence::with_role(Role role) const {
   std::vector<const Related*> found;
@@ -15,13 +22,33 @@ std::vector<const Related*> Evidence::with_role(Role role) const {
 
 void Creations::add(const Creations& more) {
   count += more.count;
-  first_call = std::min(first_call, more.first_call);
-  last_call = std::max(last_call, more.last_call);
-  first_millisecond = std::min(first_millisecond, more.first_millisecond);
-  last_millisecond = std::max(last_millisecond, more.last_millisecond);
+  calls.add(more.calls);
+  commands.add(more.commands);
+  milliseconds.add(more.milliseconds);
   kernels.insert(kernels.end(), more.kernels.begin(), more.kernels.end());
   calls_in_run = more.calls_in_run;
   commands_in_run = more.commands_in_run;
+}
+
+const Stack& Part::stack() const { return causes().front()->stack; }
+
+std::vector<const Related*> Part::causes(bool all) const {
+  std::vector<const Related*> found = with_role(Role::path);
+  if (!found.empty()) return found;
+  // The few commands that set things up before a backlog are no cause of it.
+  for (const Related* path : with_role(Role::enqueued)) {
+    if (all || found.empty() || path->count >= found.front()->count / 10) found.push_back(path);
+  }
+
+  return found.empty() ? std::vector{&no_path} : found;
+}
+
+std::string Part::cause_key() const { return key_of_cause(*this, stack()); }
+
+void Part::renumber_processes(const std::function<std::size_t(std::size_t)>& new_index) {
+  for (std::size_t& process : processes) process = new_index(process);
+  for (Creations& made : creations) made.process = new_index(made.process);
+  for (KeptAlive& kept : kept_alive) kept.process = new_index(kept.process);
 }
 
 const Stack& Finding::whole_stack() const {
@@ -72,8 +99,6 @@ bool Finding::is_left_by_failure() const {
   });
 }
 
-std::string Finding::cause_key() const {
-  return site_key(stack) + '\0' + kind.name() + '\0' + object.name();
-}
+std::string Finding::cause_key() const { return key_of_cause(*this, stack); }
 
 }  // namespace clleak

@@ -1,12 +1,14 @@
 // A finding is data. It gets its words only when it is printed.
 //
-// It is the sum of its parts: most often there is one for each call path. Accepting takes parts
-// away and merging adds them, and then the sum is taken again. The JSON report keeps the parts, so
-// both work on a saved report just as they do during the run.
+// It is the sum of its parts, of which there is one for each process and call path. Accepting and
+// merging work on a flat list of parts, and only the last stage groups them. The JSON report keeps
+// the parts, so all of that works on a saved report just as it does during the run.
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,10 +20,6 @@
 #include "tools/cli/model/stack.hpp"
 
 namespace clleak {
-
-enum class Severity { error, warning, note };
-template <>
-inline constexpr auto enum_names<Severity> = name_list("error", "warning", "note");
 
 enum class Role {
   path,
@@ -85,8 +83,41 @@ struct Related {
   std::strong_ordering operator<=>(const Related&) const = default;
 };
 
+// Stands for the cause of a finding about a whole process.
+inline const Related no_path{};
+
+struct Detail {
+  std::string label;
+  std::string text;
+
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
+  std::strong_ordering operator<=>(const Detail&) const = default;
+};
+
+struct Explanation {
+  std::string summary;
+  std::vector<Detail> details;
+  std::string advice;
+
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
+  std::strong_ordering operator<=>(const Explanation&) const = default;
+};
+
+// The words of a saved finding that this release cannot make again from its figures.
+struct StoredWords : Explanation {
+  // What they were written for.
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
+  std::strong_ordering operator<=>(const StoredWords&) const = default;
+};
+
 // What a finding and each of its parts have alike.
 struct Evidence {
+  OpenEnum<Kind> kind;
+  Severity severity = Severity::error;
+  Object object;
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
   Figures figures;
@@ -100,6 +131,10 @@ struct Evidence {
   std::vector<std::string> kernels;
   std::vector<std::string> names;  // that the program gave its objects
   std::vector<Related> related;
+  std::optional<StoredWords> stored_words;
+  // How it differs from the baseline, and the count there if it has grown.
+  std::optional<OpenEnum<Change>> change;
+  std::uint64_t count_in_baseline = 0;
   // Indexes into Report::processes. They depend on the order of a merge, so they compare last.
   std::vector<std::size_t> processes;
 
@@ -112,18 +147,32 @@ struct Evidence {
   std::strong_ordering operator<=>(const Evidence&) const = default;
 };
 
+// From the lowest to the highest of some numbers.
+struct Interval {
+  std::uint64_t first = UINT64_MAX;
+  std::uint64_t last = 0;
+
+  void add(const Interval& more) {
+    *this = {std::min(first, more.first), std::max(last, more.last)};
+  }
+  [[nodiscard]] std::uint64_t length() const { return last - std::min(first, last); }
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
+  std::strong_ordering operator<=>(const Interval&) const = default;
+};
+
 // When one stack of one process created the objects of a part. Calls are numbered from 1, and only
 // those that create or enqueue count.
 struct Creations {
+  static constexpr std::uint64_t milliseconds_for_a_rate = 5000;
+
   std::size_t process = 0;
   std::uint64_t stack = 0;  // tells the stacks of one process apart
   std::uint64_t count = 0;
-  std::uint64_t first_call = UINT64_MAX;
-  std::uint64_t last_call = 0;
-  // Both are 0 if the site's objects were all made within a few seconds. That is too short for a
-  // rate, and equal runs would give different reports.
-  std::uint64_t first_millisecond = UINT64_MAX;
-  std::uint64_t last_millisecond = 0;
+  Interval calls{};
+  Interval commands{};  // how many the process had enqueued by then, at least; 0 during its set-up
+  // Both ends are 0 if the process made all its leaks in too short a time for a rate, since equal
+  // runs would give different reports.
+  Interval milliseconds{};
   std::uint64_t created = 0;  // by that stack in all, released ones too
   std::uint64_t calls_in_run = 0;
   std::uint64_t commands_in_run = 0;
@@ -149,11 +198,22 @@ struct KeptAlive {
   std::strong_ordering operator<=>(const KeptAlive&) const = default;
 };
 
-// Its stacks are whole, however few frames the report shows.
-struct Part : Evidence {
-  std::vector<Creations> creations;
-  std::vector<KeptAlive> kept_alive;
+// The list of the report that a part goes to.
+enum class Disposition { reported, absorbed, suppressed, known };
 
+// The first of its related stacks has its site. They are whole, however few frames a report shows.
+struct Part : Evidence {
+  std::vector<Creations> creations{};
+  std::vector<KeptAlive> kept_alive{};
+  Disposition disposition = Disposition::reported;
+
+  [[nodiscard]] const Stack& stack() const;
+  // The call paths that a rule or a baseline must accept for the part to be accepted. That is its
+  // own path, or for queues the enqueues: unless `all` is set, only those with a real share.
+  [[nodiscard]] std::vector<const Related*> causes(bool all = false) const;
+  // Parts with the same key have one cause, and so make one finding.
+  [[nodiscard]] std::string cause_key() const;
+  void renumber_processes(const std::function<std::size_t(std::size_t)>& new_index);
   // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Part&) const = default;
 };
@@ -165,50 +225,18 @@ struct KeptAliveNode {
   bool operator==(const KeptAliveNode&) const = default;
 };
 
-struct Detail {
-  std::string label;
-  std::string text;
-
-  bool operator==(const Detail&) const = default;
-};
-
-struct Explanation {
-  std::string summary;
-  std::vector<Detail> details;
-  std::string advice;
-
-  bool operator==(const Explanation&) const = default;
-};
-
-// The words of a saved finding that cannot be made again from its figures: it is of a kind that
-// this release does not know, or was saved before findings had parts.
-struct StoredWords : Explanation {
-  // What they were written for.
-  std::uint64_t count = 0;
-  std::uint64_t bytes = 0;
-
-  bool operator==(const StoredWords&) const = default;
-};
-
 struct Finding : Evidence {
-  OpenEnum<Kind> kind;
-  Severity severity = Severity::error;
-  Object object;
   Stack stack;  // of the commonest path to the site
   std::vector<ObjectTotal> kept_alive;
   std::vector<KeptAliveNode> kept_alive_tree;  // the same objects, in tree order
-  std::vector<Part> parts;                     // the largest first
+  std::vector<Part> parts;                     // the worst first, and then the largest
 
-  // What accepting has done: the counts that rules and the baseline took, and how the rest differs
-  // from the baseline.
+  // The counts on its other paths that rules and the baseline have accepted.
   std::uint64_t suppressed = 0;
   std::uint64_t known = 0;
-  std::optional<OpenEnum<Change>> change;
-  std::uint64_t count_in_baseline = 0;
 
   // Of a leak: the growth that it has absorbed, if that is far larger than the leak itself.
   std::optional<ObjectTotal> growth;
-  std::optional<StoredWords> stored_words;
 
   // `stack`, with the frames that the report leaves out.
   [[nodiscard]] const Stack& whole_stack() const;
@@ -223,7 +251,7 @@ struct Finding : Evidence {
   [[nodiscard]] std::string error() const;
   // Whether all its objects were left behind by calls that failed.
   [[nodiscard]] bool is_left_by_failure() const;
-  // Findings with the same key have one cause.
+  // That of each of its parts.
   [[nodiscard]] std::string cause_key() const;
 
   bool operator==(const Finding&) const = default;

@@ -1,42 +1,47 @@
-// The table of the kinds of finding. To add a kind, add a row here, a file in
-// tools/cli/findings and its help in tools/cli/output/kind_help.cpp.
+// The table of the kinds of finding. To add a kind, add a row here and a file in
+// tools/cli/findings.
 #pragma once
 
 #include <array>
 #include <string_view>
 
+#include "tools/cli/model/figures.hpp"
 #include "tools/cli/model/open_enum.hpp"
 
 // The columns are those of KindRow. Within a severity, the report keeps this order.
 // clang-format off
 #define CLLEAK_FINDING_KINDS(KIND) \
-  KIND(over_release,       "over-release",       exact,  invalid_free,    "An object was released more often than it was owned.") \
-  KIND(use_after_release,  "use-after-release",  exact,  invalid_read,    "A released handle was used.") \
-  KIND(wrong_type,         "wrong-type",         exact,  mismatched_free, "A handle of another type was passed.") \
-  KIND(freed_in_use,       "freed-in-use",       exact,  invalid_write,   "Memory was freed while a command still needed it.") \
-  KIND(leak,               "leak",               exact,  definitely_lost, "An object was never released.") \
-  KIND(open_mapping,       "open-mapping",       exact,  definitely_lost, "Memory was mapped and never unmapped.") \
-  KIND(blocked,            "blocked",            varies, possibly_lost,   "A thread sits in a call that waits for commands.") \
-  KIND(use_after_fork,     "use-after-fork",     varies, possibly_lost,   "A forked child used the OpenCL that its parent had started.") \
-  KIND(unflushed_wait,     "unflushed-wait",     exact,  possibly_lost,   "A wait depended on a queue that was never flushed.") \
-  KIND(host_memory,        "host-memory",        varies, invalid_write,   "Host memory was changed, reused or shared while OpenCL needed it.") \
-  KIND(backlog,            "backlog",            varies, possibly_lost,   "Unfinished work grew with no sign of a bound.") \
-  KIND(stalled,            "stalled",            exact,  possibly_lost,   "Commands wait for a user event that was never set.") \
-  KIND(out_of_memory,      "out-of-memory",      varies, possibly_lost,   "A call failed for lack of memory or resources.") \
-  KIND(growth,             "growth",             exact,  possibly_lost,   "Live objects rose steadily, with no sign of a bound.") \
-  KIND(live_at_death,      "live-at-death",      varies, possibly_lost,   "An object was still referenced when the process died.") \
-  KIND(unfinished_at_exit, "unfinished-at-exit", varies, possibly_lost,   "The program never waited for its last commands.") \
-  KIND(failed_call,        "failed-call",        exact,  possibly_lost,   "A create, build, argument, enqueue or wait failed.") \
-  KIND(idle_memory,        "idle-memory",        varies, possibly_lost,   "Most of the peak was memory that had had its last use.") \
-  KIND(driver_growth,      "driver-growth",      varies, possibly_lost,   "Memory rose while objects and commands were flat.") \
-  KIND(driver_held,        "driver-held",        exact,  possibly_lost,   "The driver never destroyed released memory.") \
-  KIND(churn,              "churn",              exact,  possibly_lost,   "A large allocation, a context, a queue or a build was made again and again.") \
-  KIND(unsynchronised,     "unsynchronised",     varies, possibly_lost,   "A long run of commands had no wait.") \
-  KIND(null_handle,        "null-handle",        exact,  possibly_lost,   "A null handle was passed where an object is needed.") \
-  KIND(late_call,          "late-call",          exact,  possibly_lost,   "OpenCL was called while the process was exiting.")
+  KIND(over_release,       "over-release",       error,   sum,     exact,  invalid_free,    "An object was released more often than it was owned.") \
+  KIND(use_after_release,  "use-after-release",  error,   sum,     exact,  invalid_read,    "A released handle was used.") \
+  KIND(wrong_type,         "wrong-type",         error,   sum,     exact,  mismatched_free, "A handle of another type was passed.") \
+  KIND(freed_in_use,       "freed-in-use",       error,   sum,     exact,  invalid_write,   "Memory was freed while a command still needed it.") \
+  KIND(leak,               "leak",               error,   sum,     exact,  definitely_lost, "An object was never released.") \
+  KIND(open_mapping,       "open-mapping",       error,   sum,     exact,  definitely_lost, "Memory was mapped and never unmapped.") \
+  KIND(blocked,            "blocked",            warning, sum,     varies, possibly_lost,   "A thread sits in a call that waits for commands.") \
+  KIND(use_after_fork,     "use-after-fork",     warning, sum,     varies, possibly_lost,   "A forked child used the OpenCL that its parent had started.") \
+  KIND(unflushed_wait,     "unflushed-wait",     warning, sum,     exact,  possibly_lost,   "A wait depended on a queue that was never flushed.") \
+  KIND(host_memory,        "host-memory",        warning, sum,     varies, invalid_write,   "Host memory was changed, reused or shared while OpenCL needed it.") \
+  KIND(backlog,            "backlog",            error,   sum,     varies, possibly_lost,   "Unfinished work grew with no sign of a bound.") \
+  KIND(stalled,            "stalled",            error,   sum,     exact,  possibly_lost,   "Commands wait for a user event that was never set.") \
+  KIND(out_of_memory,      "out-of-memory",      warning, sum,     varies, possibly_lost,   "A call failed for lack of memory or resources.") \
+  KIND(growth,             "growth",             warning, sum,     exact,  possibly_lost,   "Live objects rose steadily, with no sign of a bound.") \
+  KIND(live_at_death,      "live-at-death",      warning, sum,     varies, possibly_lost,   "An object was still referenced when the process died.") \
+  KIND(unfinished_at_exit, "unfinished-at-exit", warning, sum,     varies, possibly_lost,   "The program never waited for its last commands.") \
+  KIND(failed_call,        "failed-call",        note,    sum,     exact,  possibly_lost,   "A create, build, argument, enqueue or wait failed.") \
+  KIND(idle_memory,        "idle-memory",        note,    sum,     varies, possibly_lost,   "Most of the peak was memory that had had its last use.") \
+  KIND(driver_growth,      "driver-growth",      note,    sum,     varies, possibly_lost,   "Memory rose while objects and commands were flat.") \
+  KIND(driver_held,        "driver-held",        note,    sum,     exact,  possibly_lost,   "The driver never destroyed released memory.") \
+  KIND(churn,              "churn",              note,    sum,     exact,  possibly_lost,   "A large allocation, a context, a queue or a build was made again and again.") \
+  KIND(unsynchronised,     "unsynchronised",     note,    maximum, varies, possibly_lost,   "A long run of commands had no wait.") \
+  KIND(null_handle,        "null-handle",        note,    sum,     exact,  possibly_lost,   "A null handle was passed where an object is needed.") \
+  KIND(late_call,          "late-call",          note,    sum,     exact,  possibly_lost,   "OpenCL was called while the process was exiting.")
 // clang-format on
 
 namespace clleak {
+
+enum class Severity { error, warning, note };
+template <>
+inline constexpr auto enum_names<Severity> = name_list("error", "warning", "note");
 
 // Whether equal runs give the same count and bytes. A baseline allows for those that vary.
 enum class Repeatability { exact, varies };
@@ -62,15 +67,28 @@ inline constexpr auto enum_names<Kind> =
 struct KindRow {
   Kind kind;
   std::string_view name;
+  Severity severity;  // the worst that it can have
+  Combine totals;     // how the counts and bytes of its parts make the finding's
   Repeatability repeatability;
   MemcheckError memcheck_error;
   std::string_view meaning;  // for the man page and SARIF
 };
 
-#define CLLEAK_KIND_ROW(id, name, repeatability, error, meaning) \
-  KindRow{Kind::id, name, Repeatability::repeatability, MemcheckError::error, meaning},
+#define CLLEAK_KIND_ROW(id, name, severity, totals, repeatability, error, meaning) \
+  KindRow{Kind::id,                                                                \
+          name,                                                                    \
+          Severity::severity,                                                      \
+          Combine::totals,                                                         \
+          Repeatability::repeatability,                                            \
+          MemcheckError::error,                                                    \
+          meaning},
 inline constexpr std::array kind_table = {CLLEAK_FINDING_KINDS(CLLEAK_KIND_ROW)};
 
 constexpr const KindRow& row_of(Kind kind) { return kind_table.at(static_cast<std::size_t>(kind)); }
+
+// A kind that a later release has added is treated as a leak is: its totals add up, and are exact.
+inline const KindRow& row_of(const OpenEnum<Kind>& kind) {
+  return row_of(kind.known().value_or(Kind::leak));
+}
 
 }  // namespace clleak

@@ -82,11 +82,11 @@ struct History {
   Series calls;
   Series memory;
   Series depth;
-  Series proven_depth;  // empty in older reports, where it equals `depth`
+  Series proven_depth;
   Series held_bytes;
   std::vector<Objects> objects;
   std::vector<Queue> queues;
-  Series live_bytes;  // of all paths; empty in older reports
+  Series live_bytes;  // of all paths; empty if it was not recorded
   std::vector<Path> paths;
   std::uint64_t peak_microseconds = 0;
   std::vector<Failure> failures;
@@ -96,9 +96,10 @@ struct History {
 
 // What a running process has at the moment.
 struct State {
+  std::uint64_t time = 0;  // of that moment, in microseconds since 1970
   std::uint64_t memory = 0;
   std::uint64_t depth = 0;
-  std::optional<std::uint64_t> proven_depth;  // absent in older reports, where it equals `depth`
+  std::uint64_t proven_depth = UINT64_MAX;  // those of them that are known to be unfinished
   std::uint64_t held_bytes = 0;
   std::vector<ObjectTotal> objects;
   std::vector<ObjectsFrom> sites;            // the largest few
@@ -109,6 +110,7 @@ struct State {
 };
 
 struct Process {
+  std::string id;  // random, since containers repeat pids and host names
   int pid = 0;
   std::vector<std::string> command;
   std::string host;
@@ -120,7 +122,7 @@ struct Process {
   std::uint64_t commands = 0;
   std::uint64_t live_objects = 0;
   std::uint64_t ignored_objects = 0;
-  std::optional<std::uint64_t> launches;  // these two are absent in older reports
+  std::optional<std::uint64_t> launches;  // these two are absent if they were not recorded
   std::optional<Peak> peak;
   std::optional<State> state;
   std::optional<History> history;

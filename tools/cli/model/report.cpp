@@ -4,14 +4,17 @@
 
 namespace clleak {
 
-std::vector<std::vector<Finding>*> Report::own_findings() {
-  std::vector lists = {&findings, &absorbed, &suppressed_findings};
-  if (baseline) lists.push_back(&baseline->known);
-  return lists;
+std::string RunFacts::program_of(const Evidence& evidence) const {
+  return evidence.processes.empty() ? "" : processes[evidence.processes.front()].program();
 }
 
-std::string program_of(const Finding& finding, const Report& report) {
-  return finding.processes.empty() ? "" : report.processes[finding.processes.front()].program();
+std::map<Disposition, std::vector<Finding>*> Report::lists() {
+  std::map<Disposition, std::vector<Finding>*> all = {
+      {Disposition::reported, &findings},
+      {Disposition::absorbed, &absorbed},
+      {Disposition::suppressed, &suppressed_findings}};
+  if (baseline) all[Disposition::known] = &baseline->known;
+  return all;
 }
 
 bool fails_the_run(Severity severity, FailOn fail_on) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,28 +40,40 @@ struct BaselineUse {
   bool operator==(const BaselineUse&) const = default;
 };
 
-struct Report {
-  Verdict verdict = Verdict::unaudited;
+// All but the findings.
+struct RunFacts {
   std::vector<std::string> gaps;
   bool lost_records = false;
   std::vector<Process> processes;
-  std::vector<Finding> findings;  // worst first
-  std::vector<Finding> absorbed;  // growth that a leak at the same site accounts for
-  std::optional<Leaks> leaks;     // the option that gave leaks their severity, if that is known
+  std::optional<Leaks> leaks;  // the option that gave leaks their severity, if that is known
   int num_callers = usual_num_callers;
-  std::uint64_t suppressed = 0;              // whole findings
-  std::vector<Finding> suppressed_findings;  // those, and the suppressed paths of others
   std::vector<RuleUse> suppressions;
   std::optional<BaselineUse> baseline;
 
-  // Each list of findings that its processes had, whether they were accepted or not.
-  std::vector<std::vector<Finding>*> own_findings();
-
-  bool operator==(const Report&) const = default;
+  // The program of its first process. Empty if that is unknown.
+  [[nodiscard]] std::string program_of(const Evidence& evidence) const;
+  bool operator==(const RunFacts&) const = default;
 };
 
-// The program of the finding's first process. Empty if that is unknown.
-std::string program_of(const Finding& finding, const Report& report);
+// A report whose parts are not grouped yet. That goes for those that its baseline knows too.
+struct Draft : RunFacts {
+  bool audited = false;  // some process created a context
+  std::vector<Part> parts;
+  std::uint64_t suppressed_without_parts =
+      0;  // findings of which a saved report kept only the number
+};
+
+struct Report : RunFacts {
+  Verdict verdict = Verdict::unaudited;
+  std::vector<Finding> findings;             // worst first
+  std::vector<Finding> absorbed;             // growth that a leak at the same site accounts for
+  std::uint64_t suppressed = 0;              // whole findings
+  std::vector<Finding> suppressed_findings;  // those, and the suppressed paths of others
+
+  // Each list of findings that its processes had, whether they were accepted or not.
+  std::map<Disposition, std::vector<Finding>*> lists();
+  bool operator==(const Report&) const = default;
+};
 
 bool fails_the_run(Severity severity, FailOn fail_on);
 

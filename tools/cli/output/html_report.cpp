@@ -13,6 +13,9 @@ const char* page_template();  // made by cmake/EmbedPage.cmake
 
 namespace {
 
+constexpr std::string_view view_key = R"({"view":)";
+constexpr std::string_view report_key = R"(,"report":)";
+
 // What the page shows beyond the JSON report, so that it folds and words things as the text does.
 nlohmann::json view_of(const Report& report, const Options& options, const std::string& folder) {
   nlohmann::json view = {{"folder", folder},
@@ -41,10 +44,11 @@ nlohmann::json view_of(const Report& report, const Options& options, const std::
 }  // namespace
 
 std::string to_html(const Report& report, const Options& options, const std::string& folder) {
-  const std::string json = R"({"view":)" +
+  const std::string json = std::string(view_key) +
                            view_of(report, options, folder)
                                .dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) +
-                           R"(,"report":)" + to_json_text(report, JsonLayout::compact) + "}";
+                           std::string(report_key) + to_json_text(report, JsonLayout::compact) +
+                           "}";
   // With no '<' in it, no name can end the script element or start a comment there.
   std::string data;
   for (const char letter : json) letter == '<' ? data.append("\\u003c") : data.append(1, letter);
@@ -52,6 +56,14 @@ std::string to_html(const Report& report, const Options& options, const std::str
   std::string page = page_template();
   constexpr std::string_view placeholder = "REPORT_DATA";
   return page.replace(page.find(placeholder), placeholder.size(), data);
+}
+
+std::string_view json_in_html(std::string_view page) {
+  // A quote inside a string is escaped, and the data has no '<', so no name can pass for these.
+  const std::size_t key = page.find(report_key, page.find(view_key));
+  if (key == std::string_view::npos) return {};
+  page.remove_prefix(key + report_key.size());
+  return page.substr(0, page.find("}</script>"));
 }
 
 }  // namespace clleak

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "tools/cli/model/report.hpp"
 
@@ -8,5 +9,8 @@ namespace clleak {
 
 // One page that needs no other file. Paths under `folder` are shown relative to it.
 std::string to_html(const Report& report, const Options& options, const std::string& folder);
+
+// The JSON report that such a page carries. Empty if it is no such page.
+std::string_view json_in_html(std::string_view page);
 
 }  // namespace clleak

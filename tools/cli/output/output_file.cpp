@@ -4,6 +4,7 @@
 
 #include "common/platform/processes.hpp"
 #include "common/platform/standard_streams.hpp"
+#include "tools/cli/read/input_file.hpp"
 
 namespace clleak {
 
@@ -36,7 +37,8 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
 }
 
 OutputFile::~OutputFile() {
-  if (remove_if_unused_) remove_file(path_);
+  std::error_code ignored;
+  if (remove_if_unused_ && std::filesystem::is_empty(path_, ignored)) remove_file(path_);
 }
 
 void OutputFile::clear() {
@@ -48,7 +50,19 @@ void OutputFile::clear() {
   file_ = std::move(reopened);
 }
 
-void OutputFile::write(std::string_view content) {
+void OutputFile::write(std::optional<WallTime> shared_since,
+                       const std::function<std::string(std::string_view)>& render) {
+  UniqueFd turn;
+  std::string others;
+  if (shared_since && !is_stream_) {
+    turn = open_file(path_, OpenFor::writing);
+    if (!turn) fail();
+    take_turn_to_write(turn, std::chrono::minutes(1));
+    const std::optional<FileStatus> status = file_status(std::filesystem::canonical(path_));
+    if (status && status->size > 0 && status->modified > *shared_since)
+      others = InputFile(path_, report_limit).whole();
+  }
+  const std::string content = render(others);
   clear();
   if (!write_all(file_.get(), content)) fail();
 }

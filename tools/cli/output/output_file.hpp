@@ -1,5 +1,8 @@
 #pragma once
 
+#include <chrono>
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,6 +13,8 @@ namespace clleak {
 
 // Replaces %p with the pid, %h with the host's name and %% with %.
 std::string expand_file_pattern(std::string_view pattern, int pid);
+
+using WallTime = std::chrono::system_clock::time_point;
 
 // A file that a report will go to. Its methods throw std::system_error that names it.
 class OutputFile {
@@ -23,7 +28,11 @@ class OutputFile {
 
   // Empties it, so that an old report cannot pass for this run's.
   void clear();
-  void write(std::string_view content);
+  // `render` gets what other processes have written there since that time, and must keep it.
+  void write(std::optional<WallTime> shared_since,
+             const std::function<std::string(std::string_view others)>& render);
+  // For a file whose content must not be lost if the writing fails.
+  void replace(std::string_view content) const { replace_content(path_, content); }
 
   [[nodiscard]] bool is_terminal() const { return clleak::is_terminal(file_.get()); }
   // Whether writing one would destroy the other.

@@ -1,15 +1,20 @@
 #include "tools/cli/output/outputs.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "common/platform/processes.hpp"
 #include "common/text/numbers.hpp"
 #include "common/text/printable.hpp"
+#include "tools/cli/analysis/acceptance.hpp"
+#include "tools/cli/analysis/grouping.hpp"
+#include "tools/cli/analysis/merge.hpp"
 #include "tools/cli/output/html_report.hpp"
 #include "tools/cli/output/json_report.hpp"
 #include "tools/cli/output/sarif_report.hpp"
 #include "tools/cli/output/suppression_rules.hpp"
 #include "tools/cli/output/text_report.hpp"
+#include "tools/cli/read/saved_report.hpp"
 
 namespace clleak {
 namespace {
@@ -22,6 +27,18 @@ std::string rules_with_warning(const Report& report) {
              ", and writes no rule of bare wildcards");
   }
   return std::move(rules.text);
+}
+
+// Text that is no report, such as the program's own, is no result to keep.
+Report together_with(std::string_view others_json, const Report& report) {
+  std::vector<Draft> drafts;
+  try {
+    drafts.push_back(ungrouped(from_json_text(others_json)));
+  } catch (const std::runtime_error&) {
+    return report;
+  }
+  drafts.push_back(ungrouped(report));
+  return Acceptance().report_on(merged(std::move(drafts)));
 }
 
 }  // namespace
@@ -44,24 +61,36 @@ void Outputs::attempt(Output& output, Work work) {
   }
 }
 
-Outputs::Outputs(const Options& options, int pid)
+Outputs::Outputs(const Options& options, int pid, std::vector<Input> inputs)
     : options_(options),
+      inputs_(std::move(inputs)),
       outputs_{{
           {"--json", &Options::json,
-           [](const Report& report, auto&) { return to_json_text(report); }},
+           [](const Report& report, std::string_view others) {
+             return others.empty() ? to_json_text(report)
+                                   : to_json_text(together_with(others, report));
+           }},
           {"--html", &Options::html,
-           [this](const Report& report, auto&) {
-             return to_html(report, options_, working_folder());
+           [this](const Report& report, std::string_view others) {
+             return to_html(together_with(json_in_html(others), report), options_,
+                            working_folder());
            }},
           {"--sarif", &Options::sarif,
-           [](const Report& report, auto&) { return to_sarif(report, working_folder()); }},
+           [](const Report& report, std::string_view others) {
+             return to_sarif(report, working_folder(), others);
+           }},
           {"--gen-suppressions", &Options::gen_suppressions,
-           [](const Report& report, auto&) { return rules_with_warning(report); }},
+           [](const Report& report, std::string_view others) {
+             return std::string(others) + rules_with_warning(report);
+           }},
           {"--log-file", &Options::log_file,
-           [this](const Report& report, const OutputFile& file) {
-             return text(report, file.is_terminal());
+           [this](const Report& report, std::string_view others) {
+             return std::string(others) + text(report, outputs_.back().file->is_terminal());
            }},
       }} {
+  inputs_.push_back({"--baseline", options.baseline});
+  for (const std::string& rules : options.suppressions)
+    inputs_.push_back({"--suppressions", rules});
   for (Output& output : outputs_) {
     if (!(options.*output.pattern).empty()) attempt(output, [&] { open(output, pid); });
   }
@@ -69,20 +98,23 @@ Outputs::Outputs(const Options& options, int pid)
 
 void Outputs::open(Output& output, int pid) {
   const std::string path = expand_file_pattern(options_.*output.pattern, pid);
-  const auto refuse = [&](const char* other) {
-    throw std::runtime_error(
-        fmt::format("{} and {} name the same file, {}", other, output.option, path));
+  const auto same_file = [&](const std::string& other) {
+    return fmt::format("{} and {} name the same file, {}", other, output.option, path);
   };
-  const auto is_output = [&](const std::string& input) {
+  for (const Input& input : inputs_) {
     std::error_code missing;
-    return std::filesystem::equivalent(input, path, missing);
-  };
-  if (is_output(options_.baseline)) refuse("--baseline");
-  if (std::ranges::any_of(options_.suppressions, is_output)) refuse("--suppressions");
+    if (!std::filesystem::is_regular_file(path, missing) ||
+        !std::filesystem::equivalent(input.path, path, missing))
+      continue;
+    output.replaces_input = input.is_in_report && output.pattern == &Options::json;
+    if (output.replaces_input) continue;
+    if (refusal_.empty()) refusal_ = same_file(input.role);
+    throw std::runtime_error(same_file(input.role));
+  }
   output.file.emplace(path);
   for (const Output& other : outputs_) {
     if (&other != &output && other.file && other.file->collides_with(*output.file))
-      refuse(other.option);
+      throw std::runtime_error(same_file(other.option));
   }
 }
 
@@ -96,12 +128,16 @@ std::string Outputs::text(const Report& report, bool to_terminal) const {
   return to_text(report, options_, painter_for(options_.color, to_terminal));
 }
 
-int Outputs::deliver(const Report& report) {
+int Outputs::deliver(const Report& report, std::optional<WallTime> shared_since) {
   // A closed pipe or a size limit on one output must not cost the others, or the exit status.
   ignore_output_signals();
   for (Output& output : outputs_) {
-    if (output.file)
-      attempt(output, [&] { output.file->write(output.render(report, *output.file)); });
+    if (!output.file) continue;
+    const auto render = [&](std::string_view others) { return output.render(report, others); };
+    attempt(output, [&] {
+      output.replaces_input ? output.file->replace(render(""))
+                            : output.file->write(shared_since, render);
+    });
   }
   for (const std::string& problem : problems_) complain(problem);
   const bool is_printed =

@@ -1,19 +1,17 @@
 #include "tools/cli/output/sarif_report.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cctype>
 #include <tuple>
 
+#include "tools/cli/findings/explanation.hpp"
+#include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
-#include "tools/cli/output/explanation.hpp"
-#include "tools/cli/output/kind_help.hpp"
+#include "tools/cli/read/json_mapping.hpp"
 
 namespace clleak {
-
-using Json = nlohmann::ordered_json;
 
 namespace {
 
@@ -39,7 +37,7 @@ Json message(std::string_view text) {
 }
 
 Json rule(const KindRow& kind) {
-  const KindHelp help = help_for(kind.kind);
+  const kinds::Definition& help = definition_of(kind.kind);
   return {{"id", kind.name},
           {"shortDescription", message(kind.meaning)},
           {"fullDescription", message(fmt::format("{} {}", kind.meaning, help.why_it_matters))},
@@ -165,12 +163,26 @@ class SarifWriter {
   std::string folder_;
 };
 
+// They join this run, since code scanning refuses two runs of one tool.
+void add_results_of(const Json& log, Json& run) {
+  for (const char* list : {"/results", "/invocations"}) {
+    const Json::json_pointer theirs(std::string("/runs/0") + list);
+    if (!log.contains(theirs)) continue;
+    Json& ours = run[Json::json_pointer(list)];
+    for (const Json& entry : log.at(theirs)) {
+      if (std::find(ours.begin(), ours.end(), entry) == ours.end()) ours.push_back(entry);
+    }
+  }
+}
+
 }  // namespace
 
-std::string to_sarif(const Report& report, const std::string& folder) {
+std::string to_sarif(const Report& report, const std::string& folder, std::string_view others) {
+  Json run = SarifWriter(folder).run(report);
+  add_results_of(Json::parse(others, nullptr, false), run);
   const Json log = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                     {"version", "2.1.0"},
-                    {"runs", Json::array({SarifWriter(folder).run(report)})}};
+                    {"runs", Json::array({run})}};
   return log.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 

@@ -10,9 +10,8 @@
 
 #include "common/text/printable.hpp"
 #include "tools/cli/analysis/absorb.hpp"
-#include "tools/cli/analysis/causes.hpp"
 #include "tools/cli/analysis/suppressions.hpp"
-#include "tools/cli/output/explanation.hpp"
+#include "tools/cli/findings/explanation.hpp"
 
 namespace clleak {
 namespace {
@@ -49,11 +48,11 @@ std::string chain_for(const Related& path, std::size_t num_callers) {
 }
 
 // Empty if there is nothing to name. A rule of wildcards would hide the findings of every program.
-std::string rule_for(const Finding& finding, const Related& path, const Report& report) {
+std::string rule_for(const Part& part, const Related& path, const Report& report) {
   std::string patterns = chain_for(path, static_cast<std::size_t>(report.num_callers));
   if (patterns.empty() && path.kernels.size() == 1) patterns = pattern_for(path.kernels.front());
-  if (finding.kind == Kind::driver_growth) patterns = pattern_for(program_of(finding, report));
-  return patterns.empty() || patterns == "*" ? "" : finding.kind.name() + ":" + patterns;
+  if (&path == &no_path) patterns = pattern_for(report.program_of(part));
+  return patterns.empty() || patterns == "*" ? "" : part.kind.name() + ":" + patterns;
 }
 
 }  // namespace
@@ -65,10 +64,12 @@ GeneratedRules rules_for(const Report& report) {
   const auto add_rules = [&](const Finding& finding) {
     std::string rules;
     bool lacks_one = false;
-    for (const Related& path : whole_causes(finding)) {
-      const std::string rule = rule_for(finding, path, report);
-      lacks_one = lacks_one || rule.empty();
-      if (!rule.empty() && written.insert(rule).second) rules += rule + '\n';
+    for (const Part& part : finding.parts) {
+      for (const Related* path : part.causes()) {
+        const std::string rule = rule_for(part, *path, report);
+        lacks_one = lacks_one || rule.empty();
+        if (!rule.empty() && written.insert(rule).second) rules += rule + '\n';
+      }
     }
     if (lacks_one) {
       ++result.findings_without_rule;
@@ -78,7 +79,7 @@ GeneratedRules rules_for(const Report& report) {
     if (!rules.empty()) result.text += "\n# " + printable(explain(finding).summary) + '\n' + rules;
   };
   for (const Finding& finding : report.findings) add_rules(finding);
-  for (const Finding* growth : growth_beyond_its_leak(report)) add_rules(*growth);
+  for (const auto& [leak, growth] : growth_beyond_leaks(report)) add_rules(*growth);
   return result;
 }
 

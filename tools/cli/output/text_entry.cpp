@@ -71,17 +71,6 @@ std::string describe_member(const Finding& finding) {
   return text;
 }
 
-const char* label_of_creations(const Finding& finding) {
-  if (finding.kind == Kind::failed_call) return "context";
-  return finding.reason == Reason::overlap ? "other" : "created";
-}
-
-const char* label_of_enqueues(const Finding& finding) {
-  if (finding.kind == Kind::stalled) return "waiting";
-  if (finding.kind == Kind::unflushed_wait) return "needs";
-  return finding.kind == Kind::host_memory ? "earlier" : "used by";
-}
-
 }  // namespace
 
 std::string EntryWriter::rows_of(const Entry& entry) {
@@ -259,7 +248,7 @@ void EntryWriter::add_chain(const Finding& finding) {
 }
 
 void EntryWriter::add_related(const Finding& finding) {
-  if (finding.kind == Kind::blocked) return add_chain(finding);
+  if (!finding.chain().empty()) return add_chain(finding);
   const auto enqueued = finding.with_role(Role::enqueued);
   const auto created = finding.with_role(Role::created);
   if (finding.with_role(Role::path).empty()) {  // it is about queues
@@ -268,12 +257,13 @@ void EntryWriter::add_related(const Finding& finding) {
     if (!created.empty()) add(finding.object.name(), "created in " + site(created.front()->stack));
     return;
   }
+  const kinds::Definition& kind = definition_of(finding.kind);
   constexpr std::size_t callers_of_a_cause = 2;
-  add_calls(label_of_creations(finding), created, 1);
+  add_calls(finding.reason == Reason::overlap ? "other" : kind.created_label, created, 1);
   add_calls("mapped", finding.with_role(Role::mapped), 1);
   add_calls("objects", finding.with_role(Role::mismatched), 1);
   add_calls("held by", finding.with_role(Role::holder), callers_of_a_cause);
-  add_calls(label_of_enqueues(finding), enqueued, 1);
+  add_calls(kind.enqueued_label, enqueued, 1);
   add_calls("wait", finding.with_role(Role::waited), 1);
   const auto suspects = finding.suspect_retains();
   add_calls("suspect", suspects, callers_of_a_cause, true);
@@ -344,7 +334,12 @@ void EntryWriter::add_accepted(const Entry& entry) {
       sum += finding->*count;
     if (sum != 0) add(label, with_commas(sum) + text);
   };
-  add_sum("before", &Finding::count_in_baseline, " in the baseline");
+  // With no more than before, it has grown in some other way.
+  const Finding& first = entry.first();
+  add_sum("before", &Finding::count_in_baseline,
+          first.count > first.count_in_baseline || entry.is_list
+              ? " in the baseline"
+              : " in the baseline, but with fewer bytes or a milder severity");
   add_sum("known", &Finding::known, " more, on paths that the baseline has");
   add_sum("hidden", &Finding::suppressed, " more, on paths that are suppressed");
 }

@@ -105,7 +105,7 @@ class ProcessWriter : Painter {
 
   void write_state(const State& state) {
     if (state.memory != 0) row("memory", byte_size(state.memory) + " resident");
-    const std::uint64_t proven = state.proven_depth.value_or(state.depth);
+    const std::uint64_t proven = state.proven_depth;
     row("work", commands_in_flight(state.depth, proven) +
                     (proven == 0 || proven >= state.depth
                          ? ""

@@ -5,21 +5,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "tools/cli/findings/explanation.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/output/ctest_dialect.hpp"
-#include "tools/cli/output/explanation.hpp"
 #include "tools/cli/output/hints.hpp"
 #include "tools/cli/output/text_entry.hpp"
 #include "tools/cli/output/text_processes.hpp"
 
 namespace clleak {
 namespace {
-
-// One line cannot show what a thread waits for, or where two contexts were made.
-bool needs_rows(const Finding& note) {
-  return note.kind == Kind::blocked ||
-         (note.kind == Kind::failed_call && !note.with_role(Role::created).empty());
-}
 
 class TextWriter : Painter {
  public:
@@ -58,7 +52,7 @@ class TextWriter : Painter {
     for (const Entry& entry : folds ? folded_entries(report_) : single_entries(report_)) {
       const Finding& finding = entry.first();
       if (finding.severity != Severity::note || notes_in_full ||
-          (needs_rows(finding) && !options_.quiet)) {
+          (definition_of(finding.kind).needs_rows(finding) && !options_.quiet)) {
         in_notes = false;
         text_ += fmt::format("\n{}{}\n{}", defect_line(finding, report_, options_),
                              title(finding, entry.words), writer.rows_of(entry));
@@ -123,7 +117,7 @@ class TextWriter : Painter {
       row("fix", "If this run needs no OpenCL, pass --allow-unaudited.");
   }
 
-  // Older reports have neither figure.
+  // A saved report may have neither figure.
   [[nodiscard]] std::string peak_and_launches() const {
     const std::vector<Process>& processes = report_.processes;
     if (std::ranges::none_of(processes,

@@ -1,108 +1,116 @@
 #include "tools/cli/read/older_reports.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <zlib.h>
+
 #include <algorithm>
-#include <charconv>
-#include <map>
-#include <string_view>
+#include <set>
+#include <string>
+#include <vector>
 
 namespace clleak {
 namespace {
 
-std::string stored_detail(const Finding& finding, std::string_view label) {
-  const std::vector<Detail>& details = finding.stored_words->details;
-  const auto found = std::ranges::find(details, label, &Detail::label);
-  return found != details.end() ? found->text : "";
+// A finding used to have one severity, which was that of its worst part.
+Severity own_severity(const Part& part) {
+  if (part.kind == Kind::freed_in_use && !part.has(Figure::waits_for_user_event))
+    return Severity::warning;
+  const bool may_be_set = !part.has(Figure::event_released) && !part.has(Figure::exited);
+  const bool is_note =
+      (part.kind == Kind::stalled && may_be_set) || (part.kind == Kind::blocked && !part.reason);
+  return is_note ? Severity::note : part.severity;
 }
 
-Route route_from(std::string_view detail) {
-  if (detail.empty()) return Route::parameter;
-  if (detail.ends_with("of the kernel")) return Route::kernel_argument;
-  return detail.ends_with("of the wait list") ? Route::wait_list : Route::list;
+// The layer used to ask about every command, so all were proven.
+void prove_backlog(Evidence& backlog) {
+  if (backlog.kind != Kind::backlog) return;
+  backlog.figures.insert({{Figure::proven, backlog.count},
+                          {Figure::proven_bytes, backlog.bytes},
+                          {Figure::proven_depth, backlog.figure(Figure::depth)}});
 }
 
-// From "... passed where the call takes a queue".
-std::optional<Object> expected_from(const std::string& summary) {
-  const std::size_t phrase = summary.find(" the call takes a");
-  if (phrase == std::string::npos) return {};
-  const std::string noun = summary.substr(summary.find(' ', phrase + 16) + 1);
-  const std::map<std::string, ObjectType> other_nouns = {
-      {"memory object", ObjectType::buffer},
-      {"pointer", ObjectType::svm},
-      {"device", ObjectType::sub_device},
-      {"command buffer", ObjectType::command_buffer}};
-  return other_nouns.contains(noun) ? other_nouns.at(noun) : Object::named(noun);
+// Calls either create or enqueue. At worst, all that the run ever created came first.
+void estimate_commands(Creations& made) {
+  const std::uint64_t others =
+      made.calls_in_run - std::min(made.calls_in_run, made.commands_in_run);
+  made.commands = {made.calls.first - std::min(made.calls.first, others),
+                   made.calls.last - std::min(made.calls.last, others)};
 }
 
-void recover_facts(Finding& finding) {
-  const StoredWords& words = *finding.stored_words;
-  if (finding.has(Figure::index)) finding.route = route_from(stored_detail(finding, "as"));
-  if (finding.kind == Kind::wrong_type) finding.expected = expected_from(words.summary);
-  if (finding.kind == Kind::backlog) {
-    const bool by_bytes = words.summary.find("released memory") != std::string::npos;
-    finding.measure = by_bytes ? Measure::bytes : Measure::commands;
+void update_part(Part& part, const Report& report) {
+  part.severity = std::max(part.severity, own_severity(part));
+  prove_backlog(part);
+  std::ranges::for_each(part.creations, estimate_commands);
+  if (part.kind == Kind::leak && part.severity == Severity::note)
+    part.figures[Figure::spread_is_unknown] = 1;
+  // Events got the bytes of their transfers in the release that first gave the peak.
+  if (part.kind == Kind::growth && part.object == ObjectType::event &&
+      !report.processes.front().peak)
+    part.figures[Figure::bytes_are_unknown] = 1;
+}
+
+// What a rule took from a finding used to leave only its count, which a leak needs for its growth.
+void recover_suppressed_paths(Report& report) {
+  if (!report.suppressed_findings.empty()) return;
+  for (const Finding& finding : report.findings) {
+    if (finding.suppressed == 0) continue;
+    Finding& rest = report.suppressed_findings.emplace_back();
+    rest.kind = finding.kind;
+    rest.severity = finding.severity;
+    rest.object = finding.object;
+    rest.count = finding.suppressed;
+    rest.processes = finding.processes;
+    rest.stack = shortened(finding.stack, 1);
+    rest.related = {{Role::path, rest.count, "", rest.stack}};
+    rest.parts = {Part{rest}};
   }
-  if (finding.kind == Kind::stalled && words.summary.ends_with("released without setting"))
-    finding.figures[Figure::event_released] = 1;
-  if ((finding.kind == Kind::stalled && words.summary.ends_with("never set")) ||
-      (finding.kind == Kind::unfinished_at_exit && words.advice.starts_with("Call clFinish")))
-    finding.figures[Figure::exited] = 1;
 }
 
-std::vector<KeptAlive> recover_kept_alive(const Finding& finding) {
-  std::vector<KeptAliveNode> tree = finding.kept_alive_tree;
-  if (tree.empty()) {
-    for (const ObjectTotal& objects : finding.kept_alive) tree.push_back({objects, 0});
+// Containers repeat pids and host names, so a process is taken for another's copy only if its
+// record and its findings are equal too. One that was running may have gone on between two reports.
+std::string derived_id(const Process& process, const std::multiset<std::string>& findings) {
+  std::string record = fmt::format("{} {} {} {}", process.host, process.rank,
+                                   fmt::join(process.command, " "), fmt::join(findings, " "));
+  if (process.ended != Ending::running) {
+    record += fmt::format(" {} {} {} {}", process.objects, process.commands, process.live_objects,
+                          fmt::join(process.history.value_or(History()).microseconds, " "));
   }
-  constexpr std::size_t deepest = 8;
-  const std::size_t process = finding.processes.empty() ? 0 : finding.processes.front();
-  std::vector<KeptAlive> groups;
-  std::vector<Object> chain;
-  for (const KeptAliveNode& node : tree) {
-    chain.resize(std::min({chain.size(), node.depth, deepest}));
-    groups.push_back({process, groups.size(), chain, node.objects});
-    chain.push_back(node.objects.object);
-  }
-  return groups;
-}
-
-// From "2,500 buffers (9.8 MiB) alive at once ...". The bytes were rounded and the call path was
-// not stored, so the growth gets no bytes, and a stack that ends at its line.
-std::optional<Finding> absorbed_growth_of(Finding& leak) {
-  std::string summary = leak.stored_words ? stored_detail(leak, "growth") : "";
-  std::erase(summary, ',');
-  Finding growth;
-  std::from_chars(summary.data(), summary.data() + summary.size(), growth.count);
-  if (leak.kind != Kind::leak || growth.count == 0 || leak.related.empty()) return {};
-
-  growth.kind = Kind::growth;
-  growth.severity = Severity::warning;
-  growth.object = leak.object;
-  growth.stack = leak.stack;
-  growth.stack.resize(std::min(leak.stack.size(), path_start(leak.stack) + 1));
-  growth.calls = leak.calls;
-  growth.processes = leak.processes;
-  growth.related = {{Role::path, growth.count, leak.related.front().call, growth.stack}};
-  growth.parts = {Part{growth, {}, {}}};
-  leak.growth = {growth.object, growth.count, 0};
-  return growth;
+  const auto* bytes = reinterpret_cast<const Bytef*>(record.data());
+  return fmt::format("{:08x}{:08x}", process.pid, crc32_z(0, bytes, record.size()));
 }
 
 }  // namespace
 
-void migrate_finding(Finding& finding) {
-  recover_facts(finding);
-  finding.parts = {Part{finding, {}, recover_kept_alive(finding)}};
-}
+void bring_up_to_date(Report& report) {
+  for (Process& process : report.processes) {
+    if (process.state)
+      process.state->proven_depth = std::min(process.state->proven_depth, process.state->depth);
+  }
+  if (report.baseline) std::ranges::for_each(report.baseline->fixed, prove_backlog);
+  if (std::ranges::none_of(report.processes, &std::string::empty, &Process::id)) return;
 
-void recover_absorbed_growth(Report& report) {
-  const auto recover = [&](std::vector<Finding>& findings) {
-    for (Finding& finding : findings) {
-      if (std::optional<Finding> growth = absorbed_growth_of(finding))
-        report.absorbed.push_back(std::move(*growth));
+  recover_suppressed_paths(report);
+  std::vector<std::multiset<std::string>> by_process(report.processes.size());
+  for (const auto& [disposition, findings] : report.lists()) {
+    for (Finding& finding : *findings) {
+      prove_backlog(finding);
+      for (Part& part : finding.parts) {
+        update_part(part, report);
+        // One part used to sum up a path for all the processes that had it.
+        const std::size_t sharers = part.processes.size();
+        for (const std::size_t process : part.processes) {
+          by_process[process].insert(fmt::format("{} {} {} {} {}", part.kind.name(),
+                                                 part.object.name(), path_key(part.stack()),
+                                                 part.count / sharers, part.bytes / sharers));
+        }
+      }
     }
-  };
-  recover(report.findings);
-  if (report.baseline) recover(report.baseline->known);
+  }
+  for (std::size_t index = 0; index < report.processes.size(); ++index) {
+    Process& process = report.processes[index];
+    if (process.id.empty()) process.id = derived_id(process, by_process[index]);
+  }
 }
 
 }  // namespace clleak

@@ -1,15 +1,11 @@
-// Migrates reports that were saved before findings had parts. Those have a few facts only in their
-// words. This is the one place that reads words, and the phrases here must never change.
+// Gives a saved report what the release that wrote it did not, so that no later stage can tell.
 #pragma once
 
 #include "tools/cli/model/report.hpp"
 
 namespace clleak {
 
-// Gives a finding that has stored words its typed facts and its one part.
-void migrate_finding(Finding& finding);
-
-// A leak used to keep the growth that it absorbed as a line of its details.
-void recover_absorbed_growth(Report& report);
+// Its findings must have their parts, and name only its own processes.
+void bring_up_to_date(Report& report);
 
 }  // namespace clleak

@@ -4,7 +4,6 @@
 
 #include "common/ledger/run_protocol.hpp"
 #include "common/platform/terminal.hpp"
-#include "tools/cli/analysis/causes.hpp"
 #include "tools/cli/evidence/creation_sites.hpp"
 #include "tools/cli/findings/audit_report.hpp"
 #include "tools/cli/read/ledger_file.hpp"
@@ -17,10 +16,12 @@ namespace {
 // So this gives the stacks that a report would show now, by their paths.
 std::map<std::string, Stack> stacks_with_wrappers(const Audit& audit) {
   std::map<std::string, Stack> stacks;
-  for (const auto& findings : {analyse_briefly(audit, {}).findings, live_by_site(audit, 0)}) {
+  for (const auto& findings : {findings_in(audit, {}), live_by_site(audit, 0)}) {
     for (const Finding& finding : findings) {
-      for (const Related& path : whole_causes(finding))
-        stacks.try_emplace(path.call + path_key(path.stack), path.stack);
+      for (const Part& part : finding.parts) {
+        for (const Related* path : part.causes())
+          stacks.try_emplace(path->call + path_key(path->stack), path->stack);
+      }
     }
   }
   return stacks;

@@ -4,7 +4,8 @@
 #include "common/ledger/run_protocol.hpp"
 #include "common/platform/clock.hpp"
 #include "common/platform/processes.hpp"
-#include "tools/cli/analysis/merge.hpp"
+#include "tools/cli/analysis/acceptance.hpp"
+#include "tools/cli/analysis/grouping.hpp"
 #include "tools/cli/output/json_report.hpp"
 
 namespace clleak {
@@ -26,11 +27,9 @@ OuterRun::OuterRun() {
 
 void OuterRun::hand_over(const Report& report) const {
   if (!file_) return;
-  // What this run's baseline knows is accepted for good, whatever baseline the outer one has.
-  Report accepted = report;
-  if (accepted.baseline) accepted.baseline->known.clear();
-  write_without_signals(file_.get(),
-                        to_json_text(without_baseline(std::move(accepted)), JsonLayout::compact));
+  Draft draft = ungrouped(report);
+  accept_known_for_good(draft);
+  write_without_signals(file_.get(), to_json_text(grouped(std::move(draft)), JsonLayout::compact));
 }
 
 }  // namespace clleak

@@ -12,9 +12,9 @@
 #include "common/platform/files.hpp"
 #include "common/text/printable.hpp"
 #include "common/text/strings.hpp"
+#include "tools/cli/findings/explanation.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/output/entries.hpp"
-#include "tools/cli/output/explanation.hpp"
 #include "tools/cli/output/holders.hpp"
 #include "tools/cli/output/painter.hpp"
 

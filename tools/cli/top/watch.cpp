@@ -101,7 +101,7 @@ LiveProcess Watch::read_one(const std::string& ledger, std::deque<Reading>& read
                    {},
                    {},
                    {},
-                   analyse_briefly(audit, acceptance_).findings};
+                   findings_in(audit, acceptance_)};
   Rates rates(readings, live.age);
   live.process.peak =
       Peak{snapshot.peak.bytes, paths_at_peak(past_wrappers_of_memory(audit, 0), 0)};

@@ -1,13 +1,13 @@
-#include "tools/cli/evidence/misuse_sites.hpp"
+#include "tools/cli/evidence/bad_calls.hpp"
 
-#include <algorithm>
-#include <iterator>
+#include <optional>
 
 namespace clleak {
 namespace {
 
 Part part_of_misuse(const Audit& audit, std::size_t process, const ledger::MisuseRecord& misuse) {
-  Part part = part_of(audit, process, misuse.stack, misuse.objects, misuse.kernel_name);
+  Part part =
+      part_of(audit, process, misuse.stack, misuse.type, misuse.objects, misuse.kernel_name);
   part.expected = misuse.expected;
   part.route = misuse.route;
   part.figures = {{Figure::calls, misuse.times}, {Figure::index, misuse.position}};
@@ -28,15 +28,11 @@ Part part_of_misuse(const Audit& audit, std::size_t process, const ledger::Misus
 
 }  // namespace
 
-std::vector<Finding> find_misuse(const Audit& whole, ledger::Misuse misuse, Kind kind,
-                                 Severity severity) {
-  const auto of_that_kind = [&](const Snapshot& snapshot) {
-    std::vector<ledger::MisuseRecord> records;
-    std::ranges::copy_if(snapshot.misuses, std::back_inserter(records),
-                         [&](const ledger::MisuseRecord& record) { return record.kind == misuse; });
-    return records;
-  };
-  return find_faults(whole, kind, severity, of_that_kind, part_of_misuse);
+std::vector<Part> bad_calls(const Audit& audit, ledger::Misuse kind) {
+  return parts_from(audit, &Snapshot::misuses, [&](std::size_t process, const auto& misuse) {
+    return misuse.kind == kind ? std::optional(part_of_misuse(audit, process, misuse))
+                               : std::nullopt;
+  });
 }
 
 }  // namespace clleak

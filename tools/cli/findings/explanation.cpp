@@ -1,16 +1,15 @@
-#include "tools/cli/output/explanation.hpp"
+#include "tools/cli/findings/explanation.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak {
 namespace {
-
-Explanation explain_as(Kind kind, const Finding& finding) {
-  return kinds::functions.at(static_cast<std::size_t>(kind)).explain(finding);
-}
 
 Detail* find_detail(Explanation& words, std::string_view label) {
   const auto found = std::ranges::find(words.details, label, &Detail::label);
@@ -34,8 +33,8 @@ Explanation explain_itself(const Finding& finding) {
   if (stored && stored->count == finding.count && stored->bytes == finding.bytes) return *stored;
 
   Explanation words;
-  if (const std::optional<Kind> kind = finding.kind.known()) {
-    words = explain_as(*kind, finding);
+  if (finding.kind.known()) {
+    words = definition_of(finding.kind).explain(finding);
   } else if (stored) {
     words = {stored->summary,
              {{"in all", amount(finding.count, "case", finding.bytes) +
@@ -46,16 +45,31 @@ Explanation explain_itself(const Finding& finding) {
   return words;
 }
 
+// The title has the worst severity, and the count of all parts.
+void describe_milder_parts(const Finding& finding, Explanation& words) {
+  std::map<Severity, std::uint64_t> counts;
+  for (const Part& part : finding.parts) {
+    if (part.severity > finding.severity) counts[part.severity] += part.count;
+  }
+  for (const auto& [severity, count] : counts) {
+    if (count == 0) continue;
+    words.details.push_back(
+        {"milder", fmt::format("{} of the {} would be only a {} without the others",
+                               with_commas(count), with_commas(finding.count), name_of(severity))});
+  }
+}
+
 }  // namespace
 
 Explanation explain(const Finding& finding) {
   Explanation words = explain_itself(finding);
+  if (!finding.stored_words) describe_milder_parts(finding, words);
   if (finding.growth && find_detail(words, "growth") == nullptr) {
     Finding growth;
     growth.object = finding.growth->object;
     growth.count = finding.growth->count;
     growth.bytes = finding.growth->bytes;
-    words.details.push_back({"growth", explain_as(Kind::growth, growth).summary});
+    words.details.push_back({"growth", kinds::growth::definition.explain(growth).summary});
   }
   return words;
 }

@@ -1,0 +1,40 @@
+#include "tools/cli/evidence/failed_calls.hpp"
+
+#include <set>
+#include <utility>
+
+#include "common/ledger/failure_words.hpp"
+
+namespace clleak {
+
+Audit past_wrappers_of_failures(const Audit& audit) {
+  std::set<StackOfProcess> faulty;
+  for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
+    for (const ledger::FailureRecord& failure : audit.snapshots[process].failures)
+      faulty.emplace(process, failure.stack);
+  }
+  return audit.past_wrappers(faulty);
+}
+
+Related path_of(const Audit& by_failure, Role role, std::size_t process,
+                const ledger::FailureRecord& failure) {
+  Related path = path_of(by_failure, role, process, failure.stack, {failure.times, 0});
+  path.error = error_name(failure.error);
+  return path;
+}
+
+Part part_of(const Audit& by_failure, std::size_t process, const ledger::FailureRecord& failure) {
+  Part part = part_of(by_failure, process, failure.stack, failure.type,
+                      {failure.times, failure.requested_bytes}, failure.kernel_name);
+  part.related.front().error = error_name(failure.error);
+  part.device = by_failure.snapshots[process].names.at(failure.device_name);
+  for (const auto& [figure, value] :
+       {std::pair(Figure::requested_bytes, failure.requested_bytes),
+        std::pair(Figure::largest_allocation, failure.largest_allocation),
+        std::pair(Figure::device_memory, failure.device_memory)}) {
+    if (value != 0) part.figures[figure] = value;
+  }
+  return part;
+}
+
+}  // namespace clleak

@@ -1,0 +1,17 @@
+// Calls that the driver refused.
+#pragma once
+
+#include "tools/cli/evidence/parts.hpp"
+
+namespace clleak {
+
+// Both kinds of failure, and the leaks that a failure leaves, must agree on its site.
+Audit past_wrappers_of_failures(const Audit& audit);
+
+// The path of the call, with the error's name.
+Related path_of(const Audit& by_failure, Role role, std::size_t process,
+                const ledger::FailureRecord& failure);
+
+Part part_of(const Audit& by_failure, std::size_t process, const ledger::FailureRecord& failure);
+
+}  // namespace clleak
