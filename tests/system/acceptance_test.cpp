@@ -7,7 +7,8 @@ using namespace test;
 
 namespace {
 
-Words faked(const std::string& words) { return on_fake("", scenario(words)); }
+// The device keeps up, so only a gate can prove a command to be unfinished.
+Words faked(const std::string& words) { return on_fake("pace=100", scenario(words)); }
 
 // The second run, with the first as its baseline.
 Audited after(const std::string& first, const std::string& second, const Words& options = {}) {

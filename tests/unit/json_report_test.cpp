@@ -108,15 +108,14 @@ TEST_CASE("an older report's process is a copy only if its findings are equal to
 TEST_CASE("each part of an older finding gets its own severity") {
   nlohmann::json older = nlohmann::json::parse(with_parts);
   nlohmann::json& findings = older["findings"];
-  nlohmann::json& freed = *std::find_if(findings.begin(), findings.end(), [](const auto& finding) {
-    return finding["kind"] == "freed-in-use";
-  });
-  freed["parts"].push_back({{"figures", {{"calls", 1}}}});
+  nlohmann::json& stalled =
+      *std::find_if(findings.begin(), findings.end(),
+                    [](const auto& finding) { return finding["kind"] == "stalled"; });
+  stalled["parts"].push_back({{"figures", {{"commands", 1}}}});
   const Report report = from_json_text(older.dump());
-  const auto read =
-      std::ranges::find(report.findings, OpenEnum(Kind::freed_in_use), &Finding::kind);
+  const auto read = std::ranges::find(report.findings, OpenEnum(Kind::stalled), &Finding::kind);
   CHECK(read->parts.front().severity == Severity::error);
-  CHECK(read->parts.back().severity == Severity::warning);
+  CHECK(read->parts.back().severity == Severity::note);
 }
 
 TEST_CASE("an older finding that loses a path claims nothing of the old total") {

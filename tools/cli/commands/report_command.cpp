@@ -84,7 +84,7 @@ Delivered deliver(const Report& report, const CommandLine& line, std::vector<Inp
   if (!outputs.refusal().empty() && !line.running_since)
     throw std::runtime_error(outputs.refusal());
   std::optional<WallTime> shared_since;
-  if (line.running_since)
+  if (line.running_since && outputs.has_files())
     shared_since = start_of_run(WallTime(std::chrono::nanoseconds(*line.running_since)));
   const int status = outputs.deliver(report, shared_since);
   return {status, outputs.has_delivered()};

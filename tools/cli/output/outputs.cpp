@@ -118,6 +118,11 @@ void Outputs::open(Output& output, int pid) {
   }
 }
 
+bool Outputs::has_files() const {
+  return std::ranges::any_of(outputs_,
+                             [](const Output& output) { return output.file.has_value(); });
+}
+
 void Outputs::clear() {
   for (Output& output : outputs_) {
     if (output.file) attempt(output, [&] { output.file->clear(); });
@@ -142,8 +147,8 @@ int Outputs::deliver(const Report& report, std::optional<WallTime> shared_since)
   for (const std::string& problem : problems_) complain(problem);
   const bool is_printed =
       !outputs_.back().file && write_all(standard_error, text(report, is_terminal(standard_error)));
-  const auto has_file = [](const Output& output) { return output.file.has_value(); };
-  has_delivered_ = problems_.empty() && (is_printed || std::ranges::any_of(outputs_, has_file));
+
+  has_delivered_ = problems_.empty() && (is_printed || has_files());
 
   const int status = exit_status(report, options_);
   return status == 0 && !problems_.empty() ? status_clleak_failed : status;

@@ -36,6 +36,8 @@ class Outputs {
   // The first of those that is about an output which is also an input. Empty if there is none.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
 
+  [[nodiscard]] bool has_files() const;
+
   // Empties the files.
   void clear();
 
