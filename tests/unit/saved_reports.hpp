@@ -1,7 +1,6 @@
 // What clleak report does to saved reports.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "tools/cli/analysis/acceptance.hpp"
@@ -12,9 +11,8 @@ namespace test {
 
 inline clleak::Report merge_of(const std::vector<clleak::Report>& reports,
                                const clleak::Acceptance& acceptance = {}) {
-  std::vector<clleak::Draft> drafts(reports.size());
-  std::ranges::transform(reports, drafts.begin(), clleak::ungrouped);
-  return acceptance.report_on(clleak::merged(std::move(drafts)));
+  return acceptance.report_on(
+      clleak::merged(clleak::ungrouped(reports.front()), {reports.begin() + 1, reports.end()}));
 }
 
 // The same findings, from processes of their own.

@@ -1,7 +1,5 @@
 #include "tools/cli/analysis/absorb.hpp"
 
-#include <algorithm>
-
 namespace clleak {
 namespace {
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "tools/cli/analysis/copies.hpp"
+#include "tools/cli/analysis/grouping.hpp"
 #include "tools/cli/analysis/sites.hpp"
 #include "tools/cli/analysis/suppressions.hpp"
 
@@ -71,8 +72,12 @@ void add_facts(Draft& sum, const Draft& draft, bool is_outdated) {
 
 }  // namespace
 
-Draft merged(std::vector<Draft> drafts) {
-  if (drafts.size() == 1) return std::move(drafts.front());
+Draft merged(Draft first, std::vector<Report> others) {
+  if (others.empty()) return first;
+  std::vector<Draft> drafts;
+  drafts.push_back(std::move(first));
+  for (Report& report : others) drafts.push_back(ungrouped(std::move(report)));
+
   Draft sum;
   sum.num_callers = max_num_callers;
   sum.leaks = drafts.front().leaks;

@@ -6,8 +6,8 @@
 
 namespace clleak {
 
-// One draft that has each of their processes once. It needs at least one. Their order decides only
+// One draft that has each of their processes once.  Their order decides only
 // that of the processes, the gaps and the rules.
-Draft merged(std::vector<Draft> drafts);
+Draft merged(Draft first, std::vector<Report> others);
 
 }  // namespace clleak

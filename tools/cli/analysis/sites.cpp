@@ -1,7 +1,5 @@
 #include "tools/cli/analysis/sites.hpp"
 
-#include <algorithm>
-#include <iterator>
 #include <map>
 #include <utility>
 

@@ -9,6 +9,8 @@
 #include "common/ledger/folder.hpp"
 #include "common/ledger/run_protocol.hpp"
 #include "common/options/option_table.hpp"
+#include "common/options/options_variable.hpp"
+#include "common/platform/ancestors.hpp"
 #include "common/platform/processes.hpp"
 #include "common/text/strings.hpp"
 #include "tools/cli/analysis/grouping.hpp"
@@ -20,7 +22,6 @@
 #include "tools/cli/read/ledger_files.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
 #include "tools/cli/read/saved_report.hpp"
-#include "tools/cli/run/shared_outputs.hpp"
 
 namespace clleak {
 namespace {
@@ -77,6 +78,21 @@ Inputs inputs_named_by(const std::vector<std::string>& operands) {
   return inputs;
 }
 
+// With no wrapper, a run starts with the oldest ancestor that has the layer, or will get it at its
+// first OpenCL call. Otherwise a second child would replace what the first wrote while their parent
+// ran. A shell that only passes the variables on has no loader, so each of its commands is a new
+// run.
+WallTime start_of_run(WallTime layer_started) {
+  WallTime start = layer_started;
+  for (const Ancestor& process : ancestors_of_this_process()) {
+    if (process.has_loaded(last_part_of(CLLEAK_LAYER_FROM_EXECUTABLE)) ||
+        (process.has_loaded("libOpenCL") && process.has_variable(layers_variable) &&
+         process.has_variable(options_variable)))
+      start = std::min(start, process.started);
+  }
+  return start;
+}
+
 Delivered deliver(const Report& report, const CommandLine& line, std::vector<Input> inputs) {
   Outputs outputs(line.options, report.processes.empty() ? 0 : report.processes.front().pid,
                   std::move(inputs));
@@ -126,10 +142,9 @@ Delivered report_saved(std::vector<Report> reports, const CommandLine& line,
       !acceptance.leaks && options.wrappers.empty() && options.debug_dirs.empty())
     return deliver(reports.front(), line, std::move(inputs));
 
-  std::vector<Draft> drafts;
-  drafts.reserve(reports.size());
-  for (Report& report : reports) drafts.push_back(ungrouped(std::move(report)));
-  Draft draft = merged(std::move(drafts));
+  Draft first = ungrouped(std::move(reports.front()));
+  reports.erase(reports.begin());
+  Draft draft = merged(std::move(first), std::move(reports));
   if (!refine_stacks(draft, options) && line.given.contains("debug-dir") && !draft.parts.empty())
     complain(
         "warning: --debug-dir has no file for a frame that lacks its line; it goes by build id");

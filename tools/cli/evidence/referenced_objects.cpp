@@ -7,9 +7,11 @@
 #include <utility>
 
 #include "tools/cli/evidence/error_paths.hpp"
+#include "tools/cli/evidence/failed_calls.hpp"
 #include "tools/cli/evidence/kept_alive.hpp"
 #include "tools/cli/evidence/last_arguments.hpp"
 #include "tools/cli/evidence/samples.hpp"
+#include "tools/cli/evidence/suspects.hpp"
 #include "tools/cli/evidence/unwaited_users.hpp"
 
 namespace clleak {
@@ -88,10 +90,8 @@ Interval commands_before(const std::vector<const ledger::SampleRecord*>& samples
   return {before(calls.first), before(calls.last)};
 }
 
-}  // namespace
-
-std::map<ObjectOrigin, Part> referenced_objects(const Audit& audit, const Audit& by_failure,
-                                                std::size_t process) {
+void add_parts(const Audit& audit, const Audit& by_failure, std::size_t process,
+               std::vector<Part>& parts) {
   const Snapshot& snapshot = audit.snapshots[process];
   std::map<ObjectOrigin, Referenced> by_origin = referenced_in(snapshot);
   Interval milliseconds;
@@ -105,7 +105,8 @@ std::map<ObjectOrigin, Part> referenced_objects(const Audit& audit, const Audit&
   const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
   const ledger::Index end_of_set_up = first_launch(snapshot);
 
-  std::map<ObjectOrigin, Part> parts;
+  Suspects suspects(audit, process);
+  auto next_kept = kept.begin();
   for (auto& [origin, objects] : by_origin) {
     Creations& made = objects.creations;
     made.process = process;
@@ -123,13 +124,25 @@ std::map<ObjectOrigin, Part> referenced_objects(const Audit& audit, const Audit&
     part.figures = {{Figure::references, objects.references}, {Figure::created, made.created}};
     for (const ledger::Index name : objects.names) part.names.push_back(snapshot.names.at(name));
     part.creations = {made};
-    part.kept_alive = std::move(kept[parts.size()]);
+    part.kept_alive = std::move(*next_kept++);
     if (origin.type == ObjectType::kernel)
       add_kept_arguments(kept_arguments, objects.argument_sets, process, part.kept_alive);
     for (const auto& [queue, count] : objects.in_use)
       add_unwaited_users(audit, *queue, count, part);
     add_failed_call(by_failure, part);
-    parts.emplace(origin, std::move(part));
+    if (snapshot.process.ended == Ending::exit) suspects.add_to(part, origin);
+    parts.push_back(std::move(part));
+  }
+}
+
+}  // namespace
+
+std::vector<Part> referenced_objects(const Audit& audit, std::initializer_list<Ending> endings) {
+  const Audit by_failure = past_wrappers_of_failures(audit);
+  std::vector<Part> parts;
+  for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
+    if (std::ranges::count(endings, audit.snapshots[process].process.ended) > 0)
+      add_parts(audit, by_failure, process, parts);
   }
   return parts;
 }

@@ -1,28 +1,15 @@
 // The objects that a process still referenced when it ended.
 #pragma once
 
-#include <map>
+#include <initializer_list>
+#include <vector>
 
 #include "tools/cli/evidence/parts.hpp"
 
 namespace clleak {
 
-// The objects of one type that one stack created, for one kernel if any.
-struct ObjectOrigin {
-  ledger::Index stack = 0;
-  ledger::Index kernel_name = 0;
-  ObjectType type{};
-
-  static ObjectOrigin of(const ledger::ObjectRecord& object) {
-    return {object.stack, object.kernel_name, object.type};
-  }
-  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
-  std::strong_ordering operator<=>(const ObjectOrigin&) const = default;
-};
-
-// `by_failure` is the same audit past the wrappers of failed calls.
-std::map<ObjectOrigin, Part> referenced_objects(const Audit& audit, const Audit& by_failure,
-                                                std::size_t process);
+// For the processes that ended in one of those ways. After a normal exit, they have their suspects.
+std::vector<Part> referenced_objects(const Audit& audit, std::initializer_list<Ending> endings);
 
 // An enqueue that asks for no event does not show who should release one, so it is not enough to
 // have nothing left.

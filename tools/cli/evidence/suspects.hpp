@@ -5,9 +5,22 @@
 #include <vector>
 
 #include "tools/cli/evidence/pairing.hpp"
-#include "tools/cli/evidence/referenced_objects.hpp"
+#include "tools/cli/evidence/parts.hpp"
 
 namespace clleak {
+
+// The objects of one type that one stack created, for one kernel if any.
+struct ObjectOrigin {
+  ledger::Index stack = 0;
+  ledger::Index kernel_name = 0;
+  ObjectType type{};
+
+  static ObjectOrigin of(const ledger::ObjectRecord& object) {
+    return {object.stack, object.kernel_name, object.type};
+  }
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
+  std::strong_ordering operator<=>(const ObjectOrigin&) const = default;
+};
 
 // Shows who retained and released leaked objects, and which of those calls has no partner.
 class Suspects {

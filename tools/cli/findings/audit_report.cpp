@@ -6,7 +6,6 @@
 #include <iterator>
 
 #include "common/platform/processes.hpp"
-#include "tools/cli/analysis/grouping.hpp"
 #include "tools/cli/analysis/merge.hpp"
 #include "tools/cli/analysis/totals.hpp"
 #include "tools/cli/evidence/memory_holders.hpp"
@@ -31,9 +30,10 @@ Draft with_parts_of_each_kind(const Audit& audit) {
     draft.lost_records |= facts.lost_records;
   }
   for (const KindRow& row : kind_table) {
-    const kinds::Definition& kind = definition_of(row.kind);
+    const Definition& kind = definition_of(row.kind);
     std::vector<Part> parts = kind.find(audit);
-    if (kind.is_free != nullptr && !parts.empty()) audit.mark_wrappers(parts, kind.is_free);
+    if (kind.traits->is_free != nullptr && !parts.empty())
+      audit.mark_wrappers(parts, kind.traits->is_free);
     for (Part& part : parts) {
       part.kind = row.kind;
       part.severity = std::max(part.severity, row.severity);
@@ -70,10 +70,7 @@ Draft draft_of(std::span<const Snapshot> snapshots, const Options& options, RunE
   if (!own.audited && !own.lost_records)
     own.gaps.emplace_back("no process created an OpenCL context, so nothing was checked");
 
-  std::vector<Draft> drafts;
-  drafts.push_back(std::move(own));
-  for (Report& inner : extras.inner_reports) drafts.push_back(ungrouped(std::move(inner)));
-  return merged(std::move(drafts));
+  return merged(std::move(own), std::move(extras.inner_reports));
 }
 
 std::vector<Finding> findings_in(const Audit& audit, const Acceptance& acceptance) {

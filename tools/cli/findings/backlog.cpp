@@ -181,6 +181,8 @@ std::string advice_for(const Finding& finding) {
                      counted(interval, "command"));
 }
 
+}  // namespace
+
 std::vector<Part> find(const Audit& audit) {
   std::vector<Overload> backlogs;
   std::vector<QueueSet> sets;
@@ -224,16 +226,10 @@ Explanation explain(const Finding& finding) {
   return {summary_of(finding), details, advice_for(finding)};
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters =
+const Traits traits = {
+    .why =
         "Commands were enqueued faster than they finished, and each holds memory until it has run.",
-    .how_to_fix =
-        "Wait now and then, with clFinish or for an earlier event. clFlush does not wait.",
-    .is_free = nullptr,
-};
+    .fix = "Wait now and then, with clFinish or for an earlier event. clFlush does not wait.",
+    .is_free = nullptr};
 
 }  // namespace clleak::kinds::backlog

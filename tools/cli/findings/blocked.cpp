@@ -125,6 +125,8 @@ Explanation explain_cause(const Finding& finding) {
           "If it is idle, suspect the driver, or a callback that does not return."};
 }
 
+}  // namespace
+
 std::vector<Part> find(const Audit& audit) {
   return parts_from(audit, &Snapshot::blocking_calls, [&](std::size_t process, const Call& call) {
     return is_finding(audit.snapshots[process], call)
@@ -145,15 +147,10 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "The program hangs there, unless another thread provides what it waits for.",
-    .how_to_fix = "Set the user event or flush the queue at the end of the chain.",
+const Traits traits = {
+    .why = "The program hangs there, unless another thread provides what it waits for.",
+    .fix = "Set the user event or flush the queue at the end of the chain.",
     .lead_rank = 0,
-    .needs_rows = [](const Finding&) { return true; },
-};
+    .needs_rows = [](const Finding&) { return true; }};
 
 }  // namespace clleak::kinds::blocked

@@ -62,6 +62,8 @@ Part churning_part(const Audit& audit, const Creator& creator) {
   return part;
 }
 
+}  // namespace
+
 std::vector<Part> find(const Audit& audit) {
   if (!may_have_enough(audit)) return {};
   const auto select = [](const Creator& creator) { return repeats_of(*creator.counts).count > 0; };
@@ -105,15 +107,9 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "That is slow, and may fragment the driver's memory.",
-    .how_to_fix = "Create it once and reuse it.",
-    .is_free = nullptr,
-    .fold = fold_by_function,
-};
+const Traits traits = {.why = "That is slow, and may fragment the driver's memory.",
+                       .fix = "Create it once and reuse it.",
+                       .is_free = nullptr,
+                       .fold = fold_by_function};
 
 }  // namespace clleak::kinds::churn

@@ -68,6 +68,8 @@ std::optional<Part> unexplained_rise(const Snapshot& snapshot) {
   return part;
 }
 
+}  // namespace
+
 std::vector<Part> find(const Audit& audit) {
   std::vector<Part> parts;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
@@ -99,13 +101,7 @@ Explanation explain(const Finding& finding) {
           "Use a heap profiler such as heaptrack to see who allocates, or try another driver."};
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "The memory belongs to the driver or to the program's own heap.",
-    .how_to_fix = "Try another driver, and run a heap profiler to tell the two apart.",
-};
+const Traits traits = {.why = "The memory belongs to the driver or to the program's own heap.",
+                       .fix = "Try another driver, and run a heap profiler to tell the two apart."};
 
 }  // namespace clleak::kinds::driver_growth

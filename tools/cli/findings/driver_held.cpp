@@ -17,6 +17,8 @@ bool has_live_kernel(const Snapshot& snapshot) {
   });
 }
 
+}  // namespace
+
 std::vector<Part> find(const Audit& audit) {
   // What a kernel keeps is shown under that kernel's leak.
   std::map<StackOfProcess, ledger::Amount> kept_by_kernels;
@@ -55,15 +57,10 @@ Explanation explain(const Finding& finding) {
           "Reuse the memory to limit the harm, and try another version of the driver."};
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "The program has released it, but the driver or another object keeps it.",
-    .how_to_fix = "Release the events and kernels that used it, and finish their queues.",
+const Traits traits = {
+    .why = "The program has released it, but the driver or another object keeps it.",
+    .fix = "Release the events and kernels that used it, and finish their queues.",
     .is_free = [](const ledger::StackRecord& stack) { return stack.destroyed.count > 0; },
-    .fold = fold_by_function,
-};
+    .fold = fold_by_function};
 
 }  // namespace clleak::kinds::driver_held

@@ -34,7 +34,7 @@ Explanation explain_itself(const Finding& finding) {
 
   Explanation words;
   if (finding.kind.known()) {
-    words = definition_of(finding.kind).explain(finding);
+    words = definition_of(*finding.kind.known()).explain(finding);
   } else if (stored) {
     words = {stored->summary,
              {{"in all", amount(finding.count, "case", finding.bytes) +
@@ -69,7 +69,7 @@ Explanation explain(const Finding& finding) {
     growth.object = finding.growth->object;
     growth.count = finding.growth->count;
     growth.bytes = finding.growth->bytes;
-    words.details.push_back({"growth", kinds::growth::definition.explain(growth).summary});
+    words.details.push_back({"growth", kinds::growth::explain(growth).summary});
   }
   return words;
 }

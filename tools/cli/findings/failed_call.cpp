@@ -62,6 +62,8 @@ std::string advice_for(const Finding& finding) {
                                : "Check the call's arguments, and handle its error on every path.";
 }
 
+}  // namespace
+
 std::vector<Part> find(const Audit& whole) {
   const std::set<CallInProcess> bad = calls_with_bad_handles(whole);
   const Audit audit = past_wrappers_of_failures(whole);
@@ -87,16 +89,10 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "Its work was not done, and an early return may skip the clean-up.",
-    .how_to_fix = "Mend the call, and release on its error path too.",
-    .is_free = nullptr,
-    .needs_rows = names_two_contexts,
-    .created_label = "context",
-};
+const Traits traits = {.why = "Its work was not done, and an early return may skip the clean-up.",
+                       .fix = "Mend the call, and release on its error path too.",
+                       .is_free = nullptr,
+                       .needs_rows = names_two_contexts,
+                       .created_label = "context"};
 
 }  // namespace clleak::kinds::failed_call

@@ -6,7 +6,6 @@
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::freed_in_use {
-namespace {
 
 std::vector<Part> find(const Audit& audit) {
   return parts_from(audit, &Snapshot::frees_in_use, [&](std::size_t process, const auto& free) {
@@ -50,14 +49,8 @@ Explanation explain(const Finding& finding) {
           finding.object == ObjectType::svm ? "clEnqueueSVMFree" : "clMemBlockingFreeINTEL")};
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "To free SVM or USM does not wait for the commands that use it.",
-    .how_to_fix =
-        "Wait for those commands first, or use clEnqueueSVMFree or clMemBlockingFreeINTEL.",
-};
+const Traits traits = {
+    .why = "To free SVM or USM does not wait for the commands that use it.",
+    .fix = "Wait for those commands first, or use clEnqueueSVMFree or clMemBlockingFreeINTEL."};
 
 }  // namespace clleak::kinds::freed_in_use

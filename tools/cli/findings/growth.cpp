@@ -135,6 +135,8 @@ std::vector<Detail> describe_rise(const Finding& finding) {
   return details;
 }
 
+}  // namespace
+
 std::vector<Part> find(const Audit& audit) {
   std::vector<Part> parts = growing_counts(audit);
   std::ranges::move(growing_sizes(audit), std::back_inserter(parts));
@@ -166,14 +168,9 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "They use ever more memory, even if all are released at the end.",
-    .how_to_fix = "Release each object when its work is done, or put a bound on what keeps them.",
-    .is_free = nullptr,
-};
+const Traits traits = {
+    .why = "They use ever more memory, even if all are released at the end.",
+    .fix = "Release each object when its work is done, or put a bound on what keeps them.",
+    .is_free = nullptr};
 
 }  // namespace clleak::kinds::growth

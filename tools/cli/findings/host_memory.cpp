@@ -47,6 +47,8 @@ Remedy remedy_for(Reason reason) {
   }
 }
 
+}  // namespace
+
 std::vector<Part> find(const Audit& audit) {
   return parts_from(
       audit, &Snapshot::host_memory_faults, [&](std::size_t process, const auto& fault) {
@@ -75,16 +77,10 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters =
-        "The device or the program may get wrong data, depending on the driver and on timing.",
-    .how_to_fix =
+const Traits traits = {
+    .why = "The device or the program may get wrong data, depending on the driver and on timing.",
+    .fix =
         "Leave the memory alone until the transfer has been waited for, or the object is released.",
-    .enqueued_label = "earlier",
-};
+    .enqueued_label = "earlier"};
 
 }  // namespace clleak::kinds::host_memory

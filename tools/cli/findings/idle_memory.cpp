@@ -20,6 +20,8 @@ bool is_mostly_idle(const Snapshot& snapshot) {
   return idle >= least_bytes && idle > snapshot.peak.bytes / 2;
 }
 
+}  // namespace
+
 std::vector<Part> find(const Audit& audit) {
   std::vector<bool> has_idle;
   for (const Snapshot& snapshot : audit.snapshots) has_idle.push_back(is_mostly_idle(snapshot));
@@ -27,7 +29,7 @@ std::vector<Part> find(const Audit& audit) {
 
   // What is hoarded is idle too, and that has a finding already.
   std::set<std::string> hoarded;
-  for (const Part& part : growth::definition.find(audit)) hoarded.insert(path_key(part.stack()));
+  for (const Part& part : growth::find(audit)) hoarded.insert(path_key(part.stack()));
   return parts_from_stacks(audit, [&](const Creator& creator) -> std::optional<Part> {
     const ledger::MemoryPeak& peak = audit.snapshots[creator.process].peak;
     const ledger::Amount unused = creator.counts->memory.unused_at(peak);
@@ -49,14 +51,9 @@ Explanation explain(const Finding& finding) {
           "the end of a scope."};
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "The program needs far less memory than it takes, and may run out.",
-    .how_to_fix = "Release each object explicitly after its last use.",
-    .is_free = [](const ledger::StackRecord& stack) { return stack.created.count > 0; },
-};
+const Traits traits = {
+    .why = "The program needs far less memory than it takes, and may run out.",
+    .fix = "Release each object explicitly after its last use.",
+    .is_free = [](const ledger::StackRecord& stack) { return stack.created.count > 0; }};
 
 }  // namespace clleak::kinds::idle_memory

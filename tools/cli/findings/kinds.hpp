@@ -1,14 +1,17 @@
-// Each kind of finding is one file in this folder, which gives its Definition.
+// Each kind of finding is one file in this folder, with:
+//
+//   find     applies the kind's rule to the ledgers. The caller gives each part its kind, and the
+//            severity of the kind's row unless the part has a milder one.
+//   explain  puts a finding into words; only the outputs call it. Any figure may be missing.
+//   traits   whatever else varies by kind
 #pragma once
 
 #include <array>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "tools/cli/evidence/audit.hpp"
-#include "tools/cli/model/finding.hpp"
 
 namespace clleak {
 
@@ -21,23 +24,13 @@ struct Fold {
   std::optional<Explanation> (*explain)(const Members&) = nullptr;
 };
 
-}  // namespace clleak
-
-namespace clleak::kinds {
-
-struct Definition {
-  // Applies the kind's rule to the ledgers. The caller gives each part its kind, and the severity
-  // of the kind's row unless the part has a milder one.
-  std::vector<Part> (*find)(const Audit&) = nullptr;
-  // Puts a finding into words; only the outputs call it. Any figure may be missing.
-  Explanation (*explain)(const Finding&) = nullptr;
+struct Traits {
   // What can be said with no finding at hand, in whole sentences.
-  std::string_view why_it_matters{};
-  std::string_view how_to_fix{};
+  const char* why = "";
+  const char* fix = "";
   // Whether a stack that has no part is known to be free of the fault, and so can show wrappers.
   // Null if `find` needs the sites for its own rule, and therefore marks the wrappers itself.
   bool (*is_free)(const ledger::StackRecord&) = [](const ledger::StackRecord&) { return true; };
-
   Fold (*fold)(const Finding&, const Explanation&) = nullptr;
   // What has stopped the program leads the report, whatever its severity. Lower comes first.
   int lead_rank = 2;
@@ -48,22 +41,32 @@ struct Definition {
   const char* enqueued_label = "used by";
 };
 
-#define CLLEAK_DECLARE_KIND(id, ...)  \
-  namespace id {                      \
-  extern const Definition definition; \
+#define CLLEAK_DECLARE_KIND(id, ...)           \
+  namespace kinds::id {                        \
+  std::vector<Part> find(const Audit& audit);  \
+  Explanation explain(const Finding& finding); \
+  extern const Traits traits;                  \
   }
 CLLEAK_FINDING_KINDS(CLLEAK_DECLARE_KIND)
 
-}  // namespace clleak::kinds
+struct Definition {
+  std::vector<Part> (*find)(const Audit&);
+  Explanation (*explain)(const Finding&);
+  const Traits* traits;
+};
 
-namespace clleak {
+// In the order of Kind.
+#define CLLEAK_KIND_DEFINITION(id, ...) \
+  Definition{kinds::id::find, kinds::id::explain, &kinds::id::traits},
+inline constexpr std::array definitions = {CLLEAK_FINDING_KINDS(CLLEAK_KIND_DEFINITION)};
 
-// A kind that a later release has added has one with no `find` or `explain`.
-inline const kinds::Definition& definition_of(const OpenEnum<Kind>& kind) {
-#define CLLEAK_KIND_DEFINITION(id, ...) &kinds::id::definition,
-  constexpr std::array known = {CLLEAK_FINDING_KINDS(CLLEAK_KIND_DEFINITION)};
-  static const kinds::Definition unknown;
-  return kind.known() ? *known.at(static_cast<std::size_t>(*kind.known())) : unknown;
+inline const Definition& definition_of(Kind kind) {
+  return definitions.at(static_cast<std::size_t>(kind));
+}
+
+// A kind that a later release has added has the usual ones.
+inline Traits traits_of(const OpenEnum<Kind>& kind) {
+  return kind.known() ? *definition_of(*kind.known()).traits : Traits();
 }
 
 }  // namespace clleak

@@ -7,7 +7,6 @@
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::late_call {
-namespace {
 
 std::vector<Part> find(const Audit& audit) {
   return parts_from_stacks(audit, [&](const Creator& creator) -> std::optional<Part> {
@@ -28,18 +27,11 @@ Explanation explain(const Finding& finding) {
           "Release it before main returns, not in a static destructor or an exit handler."};
 }
 
-Fold fold(const Finding& finding, const Explanation& /*words*/) {
-  return {finding.stack[site_index(finding.stack)].module, explain_sum};
-}
-
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "The driver may have shut down by then.",
-    .how_to_fix = "Release the object before main returns, instead of in a static destructor.",
-    .fold = fold,
-};
+const Traits traits = {
+    .why = "The driver may have shut down by then.",
+    .fix = "Release the object before main returns, instead of in a static destructor.",
+    .fold = [](const Finding& note, const Explanation&) {
+      return Fold{note.stack[site_index(note.stack)].module, explain_sum};
+    }};
 
 }  // namespace clleak::kinds::late_call

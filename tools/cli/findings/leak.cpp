@@ -4,8 +4,7 @@
 #include <algorithm>
 
 #include "tools/cli/analysis/trend.hpp"
-#include "tools/cli/evidence/failed_calls.hpp"
-#include "tools/cli/evidence/suspects.hpp"
+#include "tools/cli/evidence/referenced_objects.hpp"
 #include "tools/cli/findings/failure_phrases.hpp"
 #include "tools/cli/findings/folds.hpp"
 #include "tools/cli/findings/kinds.hpp"
@@ -123,18 +122,10 @@ std::string advice_for(const Finding& finding) {
   return release + (is_event ? ", or pass NULL if the event is not needed." : ".");
 }
 
-std::vector<Part> find(const Audit& audit) {
-  const Audit by_failure = past_wrappers_of_failures(audit);
-  std::vector<Part> parts;
-  for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
-    if (audit.snapshots[process].process.ended != Ending::exit) continue;
-    Suspects suspects(audit, process);
-    for (auto& [origin, part] : referenced_objects(audit, by_failure, process))
-      suspects.add_to(parts.emplace_back(std::move(part)), origin);
-  }
-  // Their trend, and the severity that --leaks gives that, wait until it is known what is accepted.
-  return parts;
-}
+}  // namespace
+
+// Their trend, and the severity that --leaks gives that, wait until it is known what is accepted.
+std::vector<Part> find(const Audit& audit) { return referenced_objects(audit, {Ending::exit}); }
 
 Explanation explain(const Finding& finding) {
   Explanation words{
@@ -159,16 +150,11 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters =
+const Traits traits = {
+    .why =
         "It was still referenced after a normal exit, and keeps its memory and its parents alive.",
-    .how_to_fix = "Release it after its last use, once for its creation and once for each retain.",
+    .fix = "Release it after its last use, once for its creation and once for each retain.",
     .is_free = has_released_all,
-    .fold = fold_of_leak,
-};
+    .fold = fold_of_leak};
 
 }  // namespace clleak::kinds::leak

@@ -7,7 +7,6 @@
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::null_handle {
-namespace {
 
 std::vector<Part> find(const Audit& audit) { return bad_calls(audit, ledger::Misuse::null_handle); }
 
@@ -18,19 +17,13 @@ Explanation explain(const Finding& finding) {
           "Skip the call if the handle is NULL, and check whether its creation failed."};
 }
 
-// A NULL is best caught in the function that makes the call, whoever passed it.
-Fold fold(const Finding& finding, const Explanation& /*words*/) {
-  return {function_key(finding.stack[path_start(finding.stack)]), explain_sum};
-}
+const Traits traits = {
+    .why = "The call fails, perhaps because an earlier create failed unnoticed.",
+    .fix = "Check the handle first, and the error code of the call that made it.",
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "The call fails, perhaps because an earlier create failed unnoticed.",
-    .how_to_fix = "Check the handle first, and the error code of the call that made it.",
-    .fold = fold,
-};
+    // A NULL is best caught in the function that makes the call, whoever passed it.
+    .fold = [](const Finding& note, const Explanation&) {
+      return Fold{function_key(note.stack[path_start(note.stack)]), explain_sum};
+    }};
 
 }  // namespace clleak::kinds::null_handle

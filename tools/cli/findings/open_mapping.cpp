@@ -17,6 +17,8 @@ ledger::Amount at_fault(const Audit& audit, const Creator& creator) {
   return exited || piled_up ? stack.open_mappings : stack.abandoned_mappings;
 }
 
+}  // namespace
+
 std::vector<Part> find(const Audit& audit) {
   return parts_from_stacks(audit, [&](const Creator& creator) -> std::optional<Part> {
     const ledger::StackRecord& stack = *creator.counts;
@@ -46,15 +48,9 @@ Explanation explain(const Finding& finding) {
           : "Call clEnqueueUnmapMemObject once for each map, before releasing the object."};
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters =
-        "The driver keeps the memory, and writes to the mapping may never reach the device.",
-    .how_to_fix = "Unmap each mapped pointer before the object is released.",
-    .is_free = [](const ledger::StackRecord& stack) { return stack.open_mappings.count == 0; },
-};
+const Traits traits = {
+    .why = "The driver keeps the memory, and writes to the mapping may never reach the device.",
+    .fix = "Unmap each mapped pointer before the object is released.",
+    .is_free = [](const ledger::StackRecord& stack) { return stack.open_mappings.count == 0; }};
 
 }  // namespace clleak::kinds::open_mapping

@@ -66,6 +66,8 @@ Diagnosis diagnose(const Finding& finding) {
           use_less};
 }
 
+}  // namespace
+
 std::vector<Part> find(const Audit& audit) {
   const Audit by_failure = past_wrappers_of_failures(audit);
   const auto part_for = [&](std::size_t process, const auto& failure) -> std::optional<Part> {
@@ -98,15 +100,10 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "The device or the host is full, or one request is too large for the device.",
-    .how_to_fix = "Release or shrink what was live at the time, starting with the largest.",
+const Traits traits = {
+    .why = "The device or the host is full, or one request is too large for the device.",
+    .fix = "Release or shrink what was live at the time, starting with the largest.",
     .is_free = nullptr,
-    .lead_rank = 1,
-};
+    .lead_rank = 1};
 
 }  // namespace clleak::kinds::out_of_memory

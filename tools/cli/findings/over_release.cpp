@@ -6,7 +6,6 @@
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::over_release {
-namespace {
 
 std::vector<Part> find(const Audit& audit) {
   return bad_calls(audit, ledger::Misuse::over_release);
@@ -24,14 +23,8 @@ Explanation explain(const Finding& finding) {
                       functions_for(finding.object).retain)};
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters =
-        "The object may be destroyed under its rightful owner, or the driver may crash.",
-    .how_to_fix = "Release once for each create or retain. A handle from a query is only borrowed.",
-};
+const Traits traits = {
+    .why = "The object may be destroyed under its rightful owner, or the driver may crash.",
+    .fix = "Release once for each create or retain. A handle from a query is only borrowed."};
 
 }  // namespace clleak::kinds::over_release

@@ -82,6 +82,8 @@ class Stall {
   std::map<std::pair<std::size_t, ledger::Index>, Blocked> by_queue_;
 };
 
+}  // namespace
+
 std::vector<Part> find(const Audit& whole) {
   std::set<StackOfProcess> faulty;
   for (std::size_t process = 0; process < whole.snapshots.size(); ++process) {
@@ -121,16 +123,10 @@ Explanation explain(const Finding& finding) {
           details, advice_for_unset_event};
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "They can never run, and nor can the commands that follow them.",
-    .how_to_fix =
-        "Call clSetUserEventStatus on every path, with an error code on those that give up.",
+const Traits traits = {
+    .why = "They can never run, and nor can the commands that follow them.",
+    .fix = "Call clSetUserEventStatus on every path, with an error code on those that give up.",
     .is_free = nullptr,
-    .enqueued_label = "waiting",
-};
+    .enqueued_label = "waiting"};
 
 }  // namespace clleak::kinds::stalled

@@ -7,7 +7,6 @@
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::unfinished_at_exit {
-namespace {
 
 std::vector<Part> find(const Audit& audit) {
   constexpr SiteFigure unwaited = &ledger::EnqueueSiteRecord::unwaited;
@@ -38,15 +37,9 @@ Explanation explain(const Finding& finding) {
               : "If the process hung or crashed, look at these commands first."};
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters =
-        "Their results may be lost, and some drivers crash when they run during exit.",
-    .how_to_fix = "Call clFinish on the queue before the program ends.",
-    .is_free = nullptr,
-};
+const Traits traits = {
+    .why = "Their results may be lost, and some drivers crash when they run during exit.",
+    .fix = "Call clFinish on the queue before the program ends.",
+    .is_free = nullptr};
 
 }  // namespace clleak::kinds::unfinished_at_exit

@@ -4,7 +4,6 @@
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::unflushed_wait {
-namespace {
 
 std::vector<Part> find(const Audit& audit) {
   return parts_from(audit, &Snapshot::unflushed_waits, [&](std::size_t process, const auto& wait) {
@@ -28,14 +27,9 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "On a driver that starts nothing before a flush, the wait never returns.",
-    .how_to_fix = "Call clFlush on the queue of each event that another queue waits for.",
-    .enqueued_label = "needs",
-};
+const Traits traits = {
+    .why = "On a driver that starts nothing before a flush, the wait never returns.",
+    .fix = "Call clFlush on the queue of each event that another queue waits for.",
+    .enqueued_label = "needs"};
 
 }  // namespace clleak::kinds::unflushed_wait

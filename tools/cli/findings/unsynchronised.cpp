@@ -10,7 +10,6 @@
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::unsynchronised {
-namespace {
 
 std::vector<Part> find(const Audit& audit) {
   constexpr SiteFigure enqueued = &ledger::EnqueueSiteRecord::enqueued;
@@ -50,14 +49,8 @@ Explanation explain(const Finding& finding) {
           details, "Wait now and then, so that memory does not depend on the device's speed."};
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "On a slower device they would pile up.",
-    .how_to_fix = "Wait now and then, with clFinish or for an earlier event.",
-    .is_free = nullptr,
-};
+const Traits traits = {.why = "On a slower device they would pile up.",
+                       .fix = "Wait now and then, with clFinish or for an earlier event.",
+                       .is_free = nullptr};
 
 }  // namespace clleak::kinds::unsynchronised

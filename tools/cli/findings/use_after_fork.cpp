@@ -6,7 +6,6 @@
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::use_after_fork {
-namespace {
 
 std::vector<Part> find(const Audit& audit) {
   std::vector<Part> parts;
@@ -26,13 +25,8 @@ Explanation explain(const Finding& finding) {
           advice_for_fork};
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "A driver's threads do not survive a fork, so the child may hang or fail.",
-    .how_to_fix = "Start workers with spawn or exec, or fork before the first OpenCL call.",
-};
+const Traits traits = {
+    .why = "A driver's threads do not survive a fork, so the child may hang or fail.",
+    .fix = "Start workers with spawn or exec, or fork before the first OpenCL call."};
 
 }  // namespace clleak::kinds::use_after_fork

@@ -19,6 +19,8 @@ std::string advice_for(const Finding& finding) {
                      functions_for(finding.object).retain);
 }
 
+}  // namespace
+
 std::vector<Part> find(const Audit& audit) {
   return bad_calls(audit, ledger::Misuse::use_after_release);
 }
@@ -29,14 +31,8 @@ Explanation explain(const Finding& finding) {
           details_of_bad_call(finding), advice_for(finding)};
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "The driver may crash, or act on another object that now has the address.",
-    .how_to_fix =
-        "Release the object after its last use, or retain it for as long as it is needed.",
-};
+const Traits traits = {
+    .why = "The driver may crash, or act on another object that now has the address.",
+    .fix = "Release the object after its last use, or retain it for as long as it is needed."};
 
 }  // namespace clleak::kinds::use_after_release

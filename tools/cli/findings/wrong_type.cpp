@@ -6,7 +6,6 @@
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::wrong_type {
-namespace {
 
 std::vector<Part> find(const Audit& audit) { return bad_calls(audit, ledger::Misuse::wrong_type); }
 
@@ -18,13 +17,8 @@ Explanation explain(const Finding& finding) {
           "belongs to this object."};
 }
 
-}  // namespace
-
-const Definition definition = {
-    .find = find,
-    .explain = explain,
-    .why_it_matters = "The driver takes the handle for what it is not, and may crash.",
-    .how_to_fix = "Pass the right handle. A stale one may now belong to an object of another type.",
-};
+const Traits traits = {
+    .why = "The driver takes the handle for what it is not, and may crash.",
+    .fix = "Pass the right handle. A stale one may now belong to an object of another type."};
 
 }  // namespace clleak::kinds::wrong_type

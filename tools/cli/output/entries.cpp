@@ -13,7 +13,7 @@ namespace {
 
 Fold fold_of(const Entry& single) {
   const Finding& finding = single.first();
-  const auto fold = definition_of(finding.kind).fold;
+  const auto fold = traits_of(finding.kind).fold;
   const bool has_site = !finding.stack.empty() && !finding.stack_to_change().empty();
   return fold != nullptr && has_site ? fold(finding, single.words) : Fold();
 }

@@ -14,6 +14,6 @@ std::vector<Entry> folded_entries(const Report& report);
 // One for each finding, in the report's order within each rank.
 std::vector<Entry> single_entries(const Report& report);
 
-inline int lead_rank(const Finding& finding) { return definition_of(finding.kind).lead_rank; }
+inline int lead_rank(const Finding& finding) { return traits_of(finding.kind).lead_rank; }
 
 }  // namespace clleak

@@ -31,14 +31,12 @@ std::string rules_with_warning(const Report& report) {
 
 // Text that is no report, such as the program's own, is no result to keep.
 Report together_with(std::string_view others_json, const Report& report) {
-  std::vector<Draft> drafts;
   try {
-    drafts.push_back(ungrouped(from_json_text(others_json)));
+    const Report others = from_json_text(others_json);
+    return Acceptance().report_on(merged(ungrouped(report), {others}));
   } catch (const std::runtime_error&) {
     return report;
   }
-  drafts.push_back(ungrouped(report));
-  return Acceptance().report_on(merged(std::move(drafts)));
 }
 
 }  // namespace
@@ -67,8 +65,7 @@ Outputs::Outputs(const Options& options, int pid, std::vector<Input> inputs)
       outputs_{{
           {"--json", &Options::json,
            [](const Report& report, std::string_view others) {
-             return others.empty() ? to_json_text(report)
-                                   : to_json_text(together_with(others, report));
+             return to_json_text(together_with(others, report));
            }},
           {"--html", &Options::html,
            [this](const Report& report, std::string_view others) {

@@ -37,11 +37,11 @@ Json message(std::string_view text) {
 }
 
 Json rule(const KindRow& kind) {
-  const kinds::Definition& help = definition_of(kind.kind);
+  const Traits help = traits_of(kind.kind);
   return {{"id", kind.name},
           {"shortDescription", message(kind.meaning)},
-          {"fullDescription", message(fmt::format("{} {}", kind.meaning, help.why_it_matters))},
-          {"help", message(help.how_to_fix)}};
+          {"fullDescription", message(fmt::format("{} {}", kind.meaning, help.why))},
+          {"help", message(help.fix)}};
 }
 
 std::string title_of(const Related& path) {

@@ -257,7 +257,7 @@ void EntryWriter::add_related(const Finding& finding) {
     if (!created.empty()) add(finding.object.name(), "created in " + site(created.front()->stack));
     return;
   }
-  const kinds::Definition& kind = definition_of(finding.kind);
+  const Traits kind = traits_of(finding.kind);
   constexpr std::size_t callers_of_a_cause = 2;
   add_calls(finding.reason == Reason::overlap ? "other" : kind.created_label, created, 1);
   add_calls("mapped", finding.with_role(Role::mapped), 1);

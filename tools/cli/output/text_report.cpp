@@ -52,7 +52,7 @@ class TextWriter : Painter {
     for (const Entry& entry : folds ? folded_entries(report_) : single_entries(report_)) {
       const Finding& finding = entry.first();
       if (finding.severity != Severity::note || notes_in_full ||
-          (definition_of(finding.kind).needs_rows(finding) && !options_.quiet)) {
+          (traits_of(finding.kind).needs_rows(finding) && !options_.quiet)) {
         in_notes = false;
         text_ += fmt::format("\n{}{}\n{}", defect_line(finding, report_, options_),
                              title(finding, entry.words), writer.rows_of(entry));
