@@ -66,10 +66,7 @@ ledger::Amount size_of(const Causes& causes, Severity severity) {
 // Those of the run's causes that the baseline has room for. An error there makes room for a
 // warning, but not the other way round.
 Causes known_in(const Group& group) {
-  const bool varies = row_of(group.now.front()->part->kind).repeatability == Repeatability::varies;
-  const auto fits = [&](std::uint64_t now, std::uint64_t before) {
-    return now <= before + (varies ? before / 4 : 0);
-  };
+  const KindRow& kind = row_of(group.now.front()->part->kind);
   const bool has_any_bytes = std::ranges::any_of(
       group.before, [](const Cause* cause) { return cause->part->has(Figure::bytes_are_unknown); });
   const Severity worst_before = std::ranges::min(group.before, {}, [](const Cause* cause) {
@@ -83,8 +80,8 @@ Causes known_in(const Group& group) {
                          [&](const Cause* cause) { return cause->part->severity == severity; });
     const ledger::Amount now = size_of(more, severity);
     const ledger::Amount before = size_of(group.before, severity);
-    if (severity >= worst_before && fits(now.count, before.count) &&
-        (has_any_bytes || fits(now.bytes, before.bytes)))
+    if (severity >= worst_before && kind.is_within(now.count, before.count) &&
+        (has_any_bytes || kind.is_within(now.bytes, before.bytes)))
       known = std::move(more);
   }
   return known;

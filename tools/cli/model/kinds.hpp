@@ -72,6 +72,11 @@ struct KindRow {
   Repeatability repeatability;
   MemcheckError memcheck_error;
   std::string_view meaning;  // for the man page and SARIF
+
+  // Whether a count, or a number of bytes, is no more than a baseline allows.
+  [[nodiscard]] constexpr bool is_within(std::uint64_t now, std::uint64_t before) const {
+    return now <= before + (repeatability == Repeatability::varies ? before / 4 : 0);
+  }
 };
 
 #define CLLEAK_KIND_ROW(id, name, severity, totals, repeatability, error, meaning) \

@@ -334,12 +334,12 @@ void EntryWriter::add_accepted(const Entry& entry) {
       sum += finding->*count;
     if (sum != 0) add(label, with_commas(sum) + text);
   };
-  // With no more than before, it has grown in some other way.
   const Finding& first = entry.first();
+  const bool has_more =
+      entry.is_list || !row_of(first.kind).is_within(first.count, first.count_in_baseline);
   add_sum("before", &Finding::count_in_baseline,
-          first.count > first.count_in_baseline || entry.is_list
-              ? " in the baseline"
-              : " in the baseline, but with fewer bytes or a milder severity");
+          has_more ? " in the baseline"
+                   : " in the baseline, but with fewer bytes or a milder severity");
   add_sum("known", &Finding::known, " more, on paths that the baseline has");
   add_sum("hidden", &Finding::suppressed, " more, on paths that are suppressed");
 }
