@@ -10,6 +10,7 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/features.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/in_order.hpp"
 #include "tests/support/subprocess.hpp"
 #include "tools/cli/model/finding.hpp"
 

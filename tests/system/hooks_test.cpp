@@ -95,6 +95,5 @@ TEST_CASE("the layer exports its entry points and nothing else", "[plain-build]"
   const std::string needs = workspace.run({"readelf", "--dynamic", LAYER}).out;
   CHECK_THAT(needs, !Contains("libOpenCL") && !Contains("libspdlog") && !Contains("libfmt") &&
                         !Contains("libstdc++"));
-  REQUIRE_THAT(needs, Contains("libunwind"));
-  CHECK(needs.find("libgcc_s") < needs.find("libunwind"));
+  CHECK_THAT(needs, InOrder("libgcc_s", "libunwind"));
 }

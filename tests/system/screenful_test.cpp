@@ -16,7 +16,7 @@ TEST_CASE("a set-up that is never torn down is one entry") {
 TEST_CASE("leaks from different lines stay apart") {
   const Audited run = audit(Way::wrapper, scenario("wrapped_leak table"));
   CHECK(occurrences(run.err, "error: ") == 2);
-  CHECK(run.err.find("  fix  ") < run.err.find("  from  "));
+  CHECK_THAT(run.err, InOrder("  fix  ", "  from  "));
 }
 
 TEST_CASE("after a death, what grew comes first and the set-up is one entry") {
@@ -25,7 +25,7 @@ TEST_CASE("after a death, what grew comes first and the set-up is one entry") {
   INFO(run.err);
   CHECK(run.findings(Kind::live_at_death).size() == 5);
   CHECK(occurrences(run.err, "warning: ") == 2);
-  CHECK(run.err.find("where   draw_frame") < run.err.find("1 context, 1 queue and 2 buffers"));
+  CHECK_THAT(run.err, InOrder("where   draw_frame", "1 context, 1 queue and 2 buffers"));
   CHECK_THAT(run.err, Contains("each made once") && Contains("00 buffers"));
 }
 

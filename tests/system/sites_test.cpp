@@ -61,7 +61,7 @@ TEST_CASE("each cause behind two wrappers has its own count, bytes and trend") {
   CHECK(mark_of(leaks[1]["stack"][1]) == "outer wrapper");
   CHECK(leaks[1]["stack"][1]["wrapper"] == true);
   // What recurs is what to change first.
-  CHECK(run.err.find("where   draw_frame") < run.err.find("where   load_lookup_table"));
+  CHECK_THAT(run.err, InOrder("where   draw_frame", "where   load_lookup_table"));
   CHECK_THAT(run.err, Contains("via     device_buffer at "));
 }
 
