@@ -3,6 +3,7 @@
 # passed on this machine before, unless --all is given.
 set -euo pipefail
 cd -P "$(dirname "${BASH_SOURCE[0]}")/.."
+source ci/common.sh
 
 ci/packages.sh product demos tests lint
 folders=(common include layer tools tests -name node_modules -prune -o)
@@ -10,16 +11,16 @@ mapfile -t sources < <(find "${folders[@]}" \( -name '*.c' -o -name '*.cpp' \) -
 mapfile -t headers < <(find "${folders[@]}" \( -name '*.h' -o -name '*.hpp' \) -print)
 
 ci/check_includes.py
-clang-format-14 --dry-run --Werror "${sources[@]}" "${headers[@]}" kernels/*.cl
+clang-format-14 --dry-run --Werror "${sources[@]}" "${headers[@]}" ci/*.cpp kernels/*.cl
 shellcheck .ci/run ci/*.sh
 shfmt --diff --indent 2 --case-indent .ci/run ci/*.sh
 /usr/bin/flake8 ci tests tools
-/usr/bin/mypy --strict --ignore-missing-imports --cache-dir .cache/mypy ci tools/benchmark
+/usr/bin/mypy --strict --ignore-missing-imports --cache-dir "$caches/mypy" ci tools/benchmark
 # A node from elsewhere does not look among Debian's modules.
 NODE_PATH=/usr/share/nodejs /usr/bin/eslint --format unix --max-warnings 0 \
   tools/cli/output/page/*.js tests/page/*.js
 /usr/bin/tsc --project tools/cli/output/page
 # clang-tidy needs only the flags, so this folder is never built.
 cmake -S . -B .cache/tidy -G Ninja -DBUILD_TESTING=ON -DCLLEAK_WARNINGS_AS_ERRORS=ON >/dev/null
-ci/tidy.py "$@" .cache/tidy "${sources[@]}"
+with_huge_pages ci/tidy.py "$@" .cache/tidy "${sources[@]}"
 echo "Format and lint are clean."

@@ -1,8 +1,11 @@
 #!/usr/bin/env bash
-# Runs the system tests under loaders that have no layers, from conda-forge and with PoCL beneath:
-# nvidia (CUDA's), ocl-icd (2.2.13), or by default both. Run ci/test.sh first: this uses its build.
+# Runs the tests that a loader can affect under loaders that have no layers, from conda-forge and with
+# PoCL beneath: nvidia (CUDA's), ocl-icd (2.2.13), or by default both. Run ci/test.sh first: this
+# uses its build.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+source ci/common.sh
+source ci/affected_tests.sh
 
 if (($# == 0)); then
   set -- ocl-icd
@@ -10,11 +13,11 @@ if (($# == 0)); then
 fi
 
 # The tests of the stand-in choose their own loaders.
-tests='~[stand-in]~[needs-layers]~[packaging]'
+tests=$(affected_by_loader '~[stand-in]~[needs-layers]~[packaging]')
 
 declare -A loaders
 for name in "$@"; do
-  prefix=$PWD/.cache/loaders/$name
+  prefix=$caches/loaders/$name
   case "$name" in
     nvidia)
       ci/conda.sh "$prefix" --no-deps cuda-opencl=13.2

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian packages that are missing for the named jobs: product, demos, packages, tests,
-# npm, lint, rusticl, aarch64.
+# Installs the Debian packages that are missing for the named jobs: product, demos, packages, ci,
+# tests, npm, lint, rusticl, aarch64.
 set -euo pipefail
 
 wanted=()
@@ -12,22 +12,26 @@ for job in "$@"; do
       ;;
     demos) wanted+=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd) ;;
     aarch64) wanted+=(g++-aarch64-linux-gnu mmdebstrap qemu-user-static) ;;
+    ci) wanted+=(ccache git) ;;
     npm) wanted+=(npm) ;;
     packages) wanted+=(dpkg-dev file patchelf) ;;
     tests)
-      wanted+=(catch2 chromium clinfo clpeak dpkg-dev ffmpeg file git libclblast-dev
+      wanted+=(catch2 chromium clinfo clpeak dpkg-dev ffmpeg file libclblast-dev
         openmpi-bin patchelf python3-jsonschema python3-pyopencl python3-pyte python3-pytest)
       # Debian 13 has no Oclgrind, so its tests are skipped there.
       grep --quiet --no-messages '^13' /etc/debian_version || wanted+=(oclgrind)
       ;;
-    lint) wanted+=(clang-format-14 clang-tidy-14 eslint flake8 mypy node-typescript shellcheck shfmt) ;;
+    lint)
+      wanted+=(clang-format-14 clang-tidy-14 eslint flake8 libclang-14-dev llvm-14-dev mypy
+        node-typescript shellcheck shfmt)
+      ;;
     rusticl)
       # What mesa-opencl-icd depends on. ci/runtimes.sh unpacks that package itself.
       wanted+=(libclang-cpp15 libclc-15 libdrm-amdgpu1 libdrm-nouveau2 libdrm-radeon1 libdrm2 libelf1
         libexpat1 libllvm15 libllvmspirvlib15 libsensors5 libzstd1 zlib1g)
       ;;
     *)
-      echo "usage: $0 product|demos|packages|tests|npm|lint|rusticl|aarch64..." >&2
+      echo "usage: $0 product|demos|packages|ci|tests|npm|lint|rusticl|aarch64..." >&2
       exit 2
       ;;
   esac
@@ -53,6 +57,9 @@ if ((EUID != 0)); then
   fi
   as_root=(sudo)
 fi
+# Only one process at a time can install packages.
+exec 9<"$0"
+flock 9
 echo "Installing ${missing[*]}"
 "${as_root[@]}" apt-get update -qq
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Runs the system tests on other runtimes: pocl (7.1) and intel (its CPU runtime) from conda-forge,
+# Runs the tests that a runtime can affect on pocl (7.1) and intel (its CPU runtime) from conda-forge,
 # rusticl from Debian 12, or by default all three. Run ci/test.sh first: this uses its build.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+source ci/common.sh
+source ci/affected_tests.sh
 
-runtimes=$PWD/.cache/runtimes
+runtimes=$caches/runtimes
 
 # Takes a name and a package.
 install_from_conda() {
@@ -36,24 +38,20 @@ unpack_rusticl() {
   echo "$PWD/build/tests/rusticl/librusticl_finish.so" >"$prefix/etc/OpenCL/vendors/rusticl.icd"
 }
 
-# Takes a name, the features whose tests may not be skipped, and the tests to run.
+# Takes a name, the features whose tests may not be skipped, and further tests to leave out.
 test_on() {
   local prefix=$runtimes/$1
   CLLEAK_TEST_FEATURES=$2 CLLEAK_TEST_VENDORS=$prefix/etc/OpenCL/vendors \
     LD_LIBRARY_PATH=$prefix/overrides \
-    build/tests/system_tests --warn NoTests --filenames-as-tags "$3" 2>&1 | sed "s/^/$1: /"
+    build/tests/system_tests --warn NoTests --filenames-as-tags "$(affected_by_runtime)$3" 2>&1 |
+    sed "s/^/$1: /"
 }
 
 test_on_rusticl() {
   # The events that deshake_opencl leaks keep their buffers alive here, which adds findings.
-  local tests='~[packaging]~[pocl]' file
-  # Rusticl is slow to launch a kernel and slow to start a process. So leave out the longest loops,
-  # and the files that test what clleak does with its records, which no runtime affects.
+  local tests='~[pocl]'
+  # Rusticl is slow to launch a kernel, so leave out the longest loops.
   tests+='~[many-launches]'
-  for file in bad_input baseline ci merge no_room options stored_files suppressions suspects \
-    symbols wrapper; do
-    tests+="~[#${file}_test]"
-  done
   # The kernels are so small that handing them to llvmpipe's threads costs more than it saves.
   LP_CL=1 RUSTICL_ENABLE=llvmpipe LP_NUM_THREADS=0 test_on rusticl '' "$tests"
 }
@@ -79,9 +77,9 @@ done
 runs=()
 for name in "$@"; do
   case "$name" in
-    pocl) test_on pocl all '~[packaging]' & ;;
+    pocl) test_on pocl all '' & ;;
     # Intel's compiler refuses the kernels of ffmpeg's deshake_opencl.
-    intel) test_on intel all '~[packaging]~[pocl]' & ;;
+    intel) test_on intel all '~[pocl]' & ;;
     rusticl) test_on_rusticl & ;;
   esac
   runs+=($!)

@@ -2,8 +2,9 @@
 # Runs the tests under sanitizers: address (with undefined behaviour), thread, or by default both.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+source ci/common.sh
 
-ci/packages.sh product demos tests
+ci/packages.sh product demos ci tests
 (($# > 0)) || set -- address thread
 # The scenarios leak on purpose, and one of them preloads a library.
 export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:allocator_may_return_null=1
@@ -14,16 +15,22 @@ export UBSAN_OPTIONS=print_stacktrace=1
 
 for kind in "$@"; do
   case "$kind" in
-    address) flags='-fsanitize=address,undefined -fno-sanitize-recover=all' tests='~[plain-build]' ;;
-    thread) flags=-fsanitize=thread tests='[threads]' ;;
+    address)
+      flags='-fsanitize=address,undefined -fno-sanitize-recover=all' tests='~[plain-build]'
+      targets=(all)
+      ;;
+    thread)
+      flags=-fsanitize=thread tests='[threads]'
+      targets=(clleak fake_driver generated_program scenarios system_tests unit_tests)
+      ;;
     *)
       echo "usage: $0 [address|thread]..." >&2
       exit 2
       ;;
   esac
-  cmake -S . -B "build-$kind" -G Ninja -DCMAKE_BUILD_TYPE=None \
+  configure -S . -B "build-$kind" -G Ninja -DCMAKE_BUILD_TYPE=None \
     -DCLLEAK_TEST_SPEC="$tests" -DCMAKE_C_FLAGS="$flags" \
     -DCMAKE_CXX_FLAGS="-g1 -D_GLIBCXX_ASSERTIONS $flags"
-  cmake --build "build-$kind" --parallel "$(nproc)"
+  build "build-$kind" --target "${targets[@]}"
   ctest --test-dir "build-$kind" --parallel "$(nproc)" --output-on-failure --no-tests=error
 done

@@ -22,7 +22,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TIDY = "clang-tidy-14"
-REMEMBERED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "clleak-tidy"
+REMEMBERED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "clleak/tidy"
+PLUG_IN = Path(__file__).with_name("own_code_only.cpp")
 # In these folders the analyser's deep mode only runs into its limits. Each assertion of a test
 # forks its paths, and each of some 180 hooks leads it through the same few handlers again.
 SHALLOW_FOLDERS = ["tests", "layer/hooks"]
@@ -87,12 +88,24 @@ def fingerprint(root: Path, unit: Unit, file: Path, flags: list[str]) -> str:
     inputs = [Path(word) for word in shlex.split(rule.stdout.replace("\\\n", " "))[1:]]
     version = subprocess.check_output([TIDY, "--version"], text=True)
     digest = hashlib.sha256(repr((version, flags)).replace(str(root), "").encode())
-    for path in [Path(__file__), root / ".clang-tidy", file, *inputs]:
+    for path in [Path(__file__), PLUG_IN, root / ".clang-tidy", file, *inputs]:
         digest.update(path.read_bytes() if path.is_file() else b"missing")
     return digest.hexdigest()
 
 
-def check(root: Path, unit: Unit, everything: bool) -> tuple[bool, str]:
+def build_plug_in() -> Path:
+    version = subprocess.check_output([TIDY, "--version"])
+    built = REMEMBERED / f"{hashlib.sha256(version + PLUG_IN.read_bytes()).hexdigest()}.so"
+    if not built.exists():
+        headers = subprocess.check_output(["llvm-config-14", "--includedir"], text=True).strip()
+        partial = built.with_suffix(f".{os.getpid()}")
+        subprocess.run(["c++", "-shared", "-fPIC", "-isystem", headers, PLUG_IN, "-o", partial],
+                       check=True)
+        partial.replace(built)
+    return built
+
+
+def check(root: Path, unit: Unit, plug_in: Path, everything: bool) -> tuple[bool, str]:
     """Returns whether it ran clang-tidy, and the complaints."""
     folders = sorted({source.parent for source in unit.sources})
     flags = [*unit.flags, *(f"-iquote{folder}" for folder in folders)]
@@ -105,7 +118,7 @@ def check(root: Path, unit: Unit, everything: bool) -> tuple[bool, str]:
         shallow = any(unit.sources[0].is_relative_to(root / folder) for folder in SHALLOW_FOLDERS)
         flags += ["-Xclang", "-analyzer-config", "-Xclang", SHALLOW if shallow else DEEP]
         run = subprocess.run([TIDY, "--quiet", f"--config-file={root}/.clang-tidy", file,
-                              "--", *flags, "-Wno-unknown-warning-option"],
+                              f"--load={plug_in}", "--", *flags, "-Wno-unknown-warning-option"],
                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if run.returncode == 0:
         passed.touch()
@@ -126,8 +139,9 @@ def main() -> None:
     REMEMBERED.mkdir(parents=True, exist_ok=True)
     units = units_in(root, arguments.build, {source.resolve() for source in arguments.sources})
     units.sort(key=lambda unit: -len(unit.sources))  # the longest first, so that cores end together
+    plug_in = build_plug_in()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda unit: check(root, unit, arguments.all), units))
+        results = list(pool.map(lambda unit: check(root, unit, plug_in, arguments.all), units))
     print(f"{TIDY} checked {sum(ran for ran, _ in results)} of {len(units)} units.")
     sys.exit("".join(complaints for _, complaints in results) or None)
 

@@ -1,29 +1,38 @@
 #!/usr/bin/env bash
 # Checks clleak with other versions than Debian 12's, from conda-forge: oldest, newest, python, or by
-# default all three. Run ci/test.sh first: this uses its programs.
+# default all three. Run ci/test.sh first: python uses its build.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+source ci/common.sh
 
-versions=$PWD/.cache/versions
+versions=$caches/versions
 
-# Takes a name, the targets to build, and options for CMake. Not optimising halves the time.
-build_and_try() {
-  local folder=build-$1 targets=$2 status=0
-  shift 2
-  cmake -S . -B "$folder" -G Ninja -DCMAKE_BUILD_TYPE=None -DCLLEAK_WARNINGS_AS_ERRORS=ON "$@"
-  # shellcheck disable=SC2086 # each target is a word
-  cmake --build "$folder" --parallel "$(nproc)" --target $targets
-  OCL_ICD_VENDORS=$PWD/build/tests/vendors "$folder/bin/clleak" --preload \
-    build/demos/lost_across_functions 2>"$folder/report.txt" || status=$?
-  grep 'where   Fft::transform at ' "$folder/report.txt"
+# Takes a text that the report must have, a clleak, and a command that leaks.
+finds_leak() {
+  local report status=0
+  report=$("$2" --preload "${@:3}" 2>&1) || status=$?
+  grep "$1" <<<"$report"
   ((status == 23))
 }
 
-# This package of the loader has the OpenCL headers of June 2021.
+# This package of the loader has the OpenCL headers of June 2021. One build serves to try both them
+# and FetchContent.
 check_oldest() {
   ci/conda.sh "$versions/oldest" --no-deps ocl-icd=2.3.1
-  build_and_try oldest clleak -DBUILD_TESTING=OFF -DCMAKE_DISABLE_FIND_PACKAGE_Dygraphs=ON \
+  ci/try-fetch.sh -DCLLEAK_WARNINGS_AS_ERRORS=ON -DCMAKE_DISABLE_FIND_PACKAGE_Dygraphs=ON \
     -DOpenCLHeaders_INCLUDE_DIR="$versions/oldest/include"
+  finds_leak 'where   new_code at ' build-fetch/_deps/clleak-build/bin/clleak build-fetch/app new-leak
+}
+
+# Under the wrapper, Catch2's listener must fail the one case that leaks.
+check_listener() {
+  local output
+  if output=$("$1/bin/clleak" "$1/tests/programs/listened_tests" 2>&1); then
+    echo "The test case with a leak should have failed." >&2
+    return 1
+  fi
+  grep --line-regexp 'forgets a buffer' <<<"$output"
+  grep --fixed-strings 'test cases: 3 | 2 passed | 1 failed' <<<"$output"
 }
 
 # conda-forge's spdlog holds fmt back, so the newest fmt has a folder of its own. The C library is
@@ -34,14 +43,17 @@ check_newest() {
   ci/conda.sh "$prefix" gxx_linux-64 sysroot_linux-64=2.28 'spdlog>=1.17' 'catch2>=3' cli11 \
     elfutils libunwind ncurses nlohmann_json ocl-icd opencl-headers zlib
   local tools=$prefix/bin/x86_64-conda-linux-gnu
-  # The unit tests load the programs that frame_shapes.cpp is built into.
-  local frames='frames_O0 frames_O2 frames_O2_larger frames_pointers'
-  # conda-forge has no libiberty, so it is Debian's.
+  # conda-forge has no libiberty, so it is Debian's. Not optimising halves the time.
   CC=$tools-gcc CXX=$tools-g++ LDFLAGS=-Wl,-rpath,$prefix/lib \
-    build_and_try newest "clleak unit_tests listened_tests $frames" \
+    configure -S . -B build-newest -G Ninja -DCMAKE_BUILD_TYPE=None -DCLLEAK_WARNINGS_AS_ERRORS=ON \
     -DCMAKE_PREFIX_PATH="$versions/fmt;$prefix" -DCMAKE_LIBRARY_ARCHITECTURE=x86_64-linux-gnu \
     -DLibiberty_INCLUDE_DIR=/usr/include/libiberty \
     -DLibiberty_LIBRARY=/usr/lib/x86_64-linux-gnu/libiberty.a
+  build build-newest --target clleak demo_lost_across_functions listened_tests unit_tests
+  local -x OCL_ICD_VENDORS=$PWD/build-newest/tests/vendors
+  finds_leak 'where   Fft::transform at ' build-newest/bin/clleak \
+    build-newest/demos/lost_across_functions
+  check_listener build-newest
   build-newest/tests/unit_tests '~[fuzz]'
 }
 

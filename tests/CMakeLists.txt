@@ -26,14 +26,33 @@ target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   BUILD_DIR="${PROJECT_BINARY_DIR}")
 
-file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
+set(CLLEAK_TEST_SPEC "" CACHE STRING "Give CTest only the Catch2 tests that this chooses")
+
+# The sources in a folder. If CLLEAK_TEST_SPEC is one tag, tests in files without it would never run.
+function(find_test_sources folder result)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(CLLEAK_TEST_SPEC MATCHES "^\\[[a-z-]+\\]$")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
+    foreach(source IN LISTS sources)
+      file(READ "${source}" text)
+      string(FIND "${text}" "${CLLEAK_TEST_SPEC}" tag)
+      if(source MATCHES "_test\\.cpp$" AND tag EQUAL -1)
+        list(REMOVE_ITEM sources "${source}")
+      endif()
+    endforeach()
+  endif()
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+find_test_sources(unit sources)
 add_executable(unit_tests ${sources})
 clleak_unity_build(unit_tests)
 target_link_libraries(unit_tests PRIVATE test_support clleak_cli clleak_layer_core
   nlohmann_json::nlohmann_json)
 target_compile_definitions(unit_tests PRIVATE OPENCL_HEADERS="${OpenCLHeaders_INCLUDE_DIR}/CL")
+add_dependencies(unit_tests frames_O0 frames_O2 frames_O2_larger frames_pointers)
 
-file(GLOB sources CONFIGURE_DEPENDS system/*.cpp)
+find_test_sources(system sources)
 add_executable(system_tests support/audit.cpp support/features.cpp ${sources})
 clleak_unity_build(system_tests)
 target_link_libraries(system_tests PRIVATE test_support nlohmann_json::nlohmann_json)
@@ -52,7 +71,6 @@ foreach(target test_support unit_tests system_tests)
   target_compile_options(${target} PRIVATE -O0 -UNDEBUG)
 endforeach()
 
-set(CLLEAK_TEST_SPEC "" CACHE STRING "Give CTest only the Catch2 tests that this chooses")
 # To CTest a skip outranks a failure, so a test counts as skipped only if its other cases passed.
 foreach(target unit_tests system_tests)
   catch_discover_tests(${target} TEST_SPEC ${CLLEAK_TEST_SPEC} EXTRA_ARGS --warn NoAssertions

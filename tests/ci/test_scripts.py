@@ -1,6 +1,7 @@
 """The scripts that guard the code must fail when they should."""
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -69,3 +70,50 @@ def test_tidy_checks_what_a_change_can_affect(tmp_path):
         assert run.returncode == 1
         assert "checked 1 of 2" in run.stdout
         assert f"{tmp_path}/second.cpp:3:37: error: Division by zero" in run.stderr
+
+
+@pytest.mark.skipif(not shutil.which("clang-tidy-14"), reason="ci/packages.sh lint installs it")
+def test_tidy_passes_over_only_the_systems_headers(tmp_path):
+    write(tmp_path, {
+        ".clang-tidy":
+            "{Checks: '-*,modernize-use-nullptr', WarningsAsErrors: '*', HeaderFilterRegex: '.*'}",
+        "own.hpp": "template <class Type> struct Own { int* field = 0; };\n",
+        "main.cpp": '#include <utility>\n#include "own.hpp"\nint* global = 0;\n',
+        "build/compile_commands.json": "[]",
+    })
+    run = subprocess.run([CI / "tidy.py", "build", "main.cpp"], cwd=tmp_path, capture_output=True,
+                         text=True)
+    assert run.returncode == 1
+    assert "own.hpp:1:49: error: use nullptr" in run.stderr
+    assert f"{tmp_path}/main.cpp:3:15: error: use nullptr" in run.stderr
+
+
+STAGES = ["lint", "loaders", "no-unity", "packages", "runtimes", "sanitize", "test", "versions"]
+
+
+def run_ci(tmp_path, failing):
+    """Runs .ci/run in a clone whose stages only say where they are."""
+    clone = tmp_path / "clone"
+    shutil.copytree(CI, clone / "ci")
+    shutil.copytree(CI.parent / ".ci", clone / ".ci")
+    for stage in STAGES:
+        (clone / f"ci/{stage}.sh").write_text(
+            f'#!/bin/sh\necho "{stage} in $PWD"\nexit {int(stage == failing)}\n')
+    return subprocess.run(["bash", clone / ".ci/run"], capture_output=True, text=True,
+                          env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)})
+
+
+def test_ci_runs_each_stage_at_one_path_and_gives_its_time(tmp_path):
+    run = run_ci(tmp_path, None)
+    assert run.returncode == 0
+    for stage in STAGES:
+        assert f"{stage} in {tmp_path}/clleak/tree\n" in run.stdout
+        assert re.search(rf"^ +\d+ +\d+  ci/{stage}.sh", run.stdout, re.MULTILINE)
+
+
+@pytest.mark.parametrize("failing", STAGES)
+def test_ci_fails_if_any_stage_does(tmp_path, failing):
+    run = run_ci(tmp_path, failing)
+    assert run.returncode == 1
+    assert f"Failed: ci/{failing}.sh" in run.stderr
+    assert "All checks passed" not in run.stdout

@@ -5,6 +5,15 @@
 #include "common/text/strings.hpp"
 
 namespace test {
+namespace {
+
+// Compiling kernels is slow, so CI lets all its builds share one folder.
+std::string kernel_cache() {
+  const std::string chosen = clleak::environment_variable("CLLEAK_TEST_CACHE");
+  return chosen.empty() ? BUILD_DIR "/tests/cache" : chosen;
+}
+
+}  // namespace
 
 std::string program(const std::string& name) { return BUILD_DIR "/tests/programs/" + name; }
 std::string demo(const std::string& name) { return BUILD_DIR "/demos/" + name; }
@@ -88,8 +97,8 @@ Subprocess Workspace::start(const Words& command, Environment environment,
   }
   environment.insert({{"TMPDIR", path()},
                       {"OCL_ICD_VENDORS", vendors()},
-                      {"POCL_CACHE_DIR", BUILD_DIR "/tests/cache"},
-                      {"XDG_CACHE_HOME", BUILD_DIR "/tests/cache"},
+                      {"POCL_CACHE_DIR", kernel_cache()},
+                      {"XDG_CACHE_HOME", kernel_cache()},
                       {"OPENCL_LAYERS", ""},
                       {"CLLEAK_OPTIONS", ""}});
   return {command, environment, path(), terminal};
