@@ -6,6 +6,7 @@ find_package(PoCL REQUIRED)
 include(Catch)
 
 add_subdirectory(fake_driver)
+add_subdirectory(generator)
 add_subdirectory(loaders)
 add_subdirectory(programs)
 add_subdirectory(rusticl)
