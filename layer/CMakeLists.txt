@@ -2,7 +2,7 @@ list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/cmake")
 find_package(Libunwind REQUIRED)
 
 # Everything but the entry points, so that unit tests can link it.
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp */*/*.cpp)
 add_library(clleak_layer_core STATIC ${sources})
 # One translation unit also lets the compiler inline a hot path across all the layer's files.
 clleak_unity_build(clleak_layer_core)

@@ -1,5 +1,5 @@
 // The layer's own questions to the driver: event callbacks, and status queries of the few events
-// that it keeps a reference to. commands/questions.hpp decides when to ask.
+// that it keeps a reference to. commands/asking decides when to ask.
 #pragma once
 
 #include "layer/calls/driver.hpp"

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "common/platform/short_lock.hpp"
-#include "layer/commands/allocation_users.hpp"
-#include "layer/commands/proofs.hpp"
-#include "layer/commands/questions.hpp"
+#include "layer/commands/asking/allocation_users.hpp"
+#include "layer/commands/asking/questions.hpp"
+#include "layer/commands/load/proofs.hpp"
 
 namespace clleak::layer {
 

@@ -4,9 +4,9 @@
 #include <string>
 
 #include "common/options/options.hpp"
-#include "layer/commands/blocking_calls.hpp"
+#include "layer/commands/checkers/blocking_calls.hpp"
+#include "layer/commands/checkers/host_transfers.hpp"
 #include "layer/commands/commands.hpp"
-#include "layer/commands/host_transfers.hpp"
 #include "layer/commands/memory_users.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"

@@ -1,4 +1,4 @@
-#include "layer/commands/run_list.hpp"
+#include "layer/commands/log/run_list.hpp"
 
 #include <map>
 

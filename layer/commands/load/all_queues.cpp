@@ -1,4 +1,4 @@
-#include "layer/commands/all_queues.hpp"
+#include "layer/commands/load/all_queues.hpp"
 
 #include <algorithm>
 
@@ -15,7 +15,7 @@ bool moved(std::uint64_t before, std::uint64_t now, std::uint64_t step) {
 
 AllQueues::AllQueues(LedgerWriter& writer, MemoryMeter& meter, LiveWarnings& warnings,
                      const Options& options)
-    : ledger(writer),
+    : AllLogs{writer},
       memory(meter),
       rules{{ledger::Measure::commands, options.max_in_flight},
             {ledger::Measure::bytes, options.max_held_bytes}},

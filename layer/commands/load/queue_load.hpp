@@ -2,7 +2,8 @@
 
 #include <cstdint>
 
-#include "layer/commands/command_log.hpp"
+#include "layer/commands/load/all_queues.hpp"
+#include "layer/commands/log/command_log.hpp"
 
 namespace clleak::layer {
 

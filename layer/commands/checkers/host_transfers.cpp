@@ -1,11 +1,11 @@
-#include "layer/commands/host_transfers.hpp"
+#include "layer/commands/checkers/host_transfers.hpp"
 
 #include <algorithm>
 #include <mutex>
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/side_stack.hpp"
-#include "layer/commands/host_sample.hpp"
+#include "layer/commands/checkers/host_sample.hpp"
 #include "layer/objects/unseen.hpp"
 
 namespace clleak::layer {

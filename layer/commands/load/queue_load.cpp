@@ -1,4 +1,4 @@
-#include "layer/commands/queue_load.hpp"
+#include "layer/commands/load/queue_load.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <list>
 
-#include "layer/commands/command_log.hpp"
+#include "layer/commands/log/command_log.hpp"
 
 namespace clleak::layer {
 

@@ -1,4 +1,4 @@
-#include "layer/commands/blocking_calls.hpp"
+#include "layer/commands/checkers/blocking_calls.hpp"
 
 #include <mutex>
 #include <tuple>

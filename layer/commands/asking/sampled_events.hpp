@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/ledger/backlog_rule.hpp"
-#include "layer/commands/command.hpp"
+#include "layer/commands/log/command.hpp"
 
 namespace clleak::layer {
 

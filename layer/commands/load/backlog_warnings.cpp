@@ -1,4 +1,4 @@
-#include "layer/commands/backlog_warnings.hpp"
+#include "layer/commands/load/backlog_warnings.hpp"
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/side_stack.hpp"

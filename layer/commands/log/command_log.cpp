@@ -1,4 +1,4 @@
-#include "layer/commands/command_log.hpp"
+#include "layer/commands/log/command_log.hpp"
 
 #include <algorithm>
 #include <iterator>

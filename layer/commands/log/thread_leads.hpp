@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "layer/commands/command.hpp"
+#include "layer/commands/log/command.hpp"
 
 namespace clleak::layer {
 

@@ -1,4 +1,4 @@
-#include "layer/commands/questions.hpp"
+#include "layer/commands/asking/questions.hpp"
 
 #include <algorithm>
 

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "layer/commands/queue_load.hpp"
-#include "layer/commands/sampled_events.hpp"
+#include "layer/commands/asking/sampled_events.hpp"
+#include "layer/commands/load/queue_load.hpp"
 
 namespace clleak::layer {
 

@@ -6,12 +6,13 @@
 #include <unordered_set>
 #include <vector>
 
-#include "layer/commands/all_queues.hpp"
-#include "layer/commands/command_counts.hpp"
-#include "layer/commands/command_order.hpp"
-#include "layer/commands/outline.hpp"
-#include "layer/commands/released_memory.hpp"
-#include "layer/commands/run_list.hpp"
+#include "layer/commands/log/all_logs.hpp"
+#include "layer/commands/log/command_counts.hpp"
+#include "layer/commands/log/command_order.hpp"
+#include "layer/commands/log/enqueue_sites.hpp"
+#include "layer/commands/log/outline.hpp"
+#include "layer/commands/log/released_memory.hpp"
+#include "layer/commands/log/run_list.hpp"
 
 namespace clleak::layer {
 
@@ -23,7 +24,7 @@ namespace clleak::layer {
 // them to `also` for the caller.
 class CommandLog {
  public:
-  CommandLog(AllQueues& all, Index queue, ledger::QueueRecord& record)
+  CommandLog(AllLogs& all, Index queue, ledger::QueueRecord& record)
       : all_(all),
         queue_(queue),
         record_(record),
@@ -148,7 +149,7 @@ class CommandLog {
   std::uint64_t growing_thread_ = 0;
   std::uint64_t next_ = 1;
 
-  AllQueues& all_;
+  AllLogs& all_;
   const Index queue_;
   ledger::QueueRecord& record_;
   CommandCounts counts_;

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "layer/commands/origin.hpp"
+#include "layer/commands/log/origin.hpp"
 
 namespace clleak::layer {
 

@@ -1,4 +1,4 @@
-#include "layer/commands/load_tracker.hpp"
+#include "layer/commands/load/load_tracker.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "layer/commands/unflushed_waits.hpp"
+#include "layer/commands/checkers/unflushed_waits.hpp"
 
 #include <mutex>
 

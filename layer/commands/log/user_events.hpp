@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "common/platform/short_lock.hpp"
-#include "layer/commands/command.hpp"
+#include "layer/commands/log/command.hpp"
 #include "layer/ledger/record_pool.hpp"
 
 namespace clleak::layer {

@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "common/ledger/backlog_rule.hpp"
-#include "layer/commands/burst_tracker.hpp"
-#include "layer/commands/command.hpp"
+#include "layer/commands/load/burst_tracker.hpp"
+#include "layer/commands/log/command.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/memory_meter.hpp"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/platform/short_lock.hpp"
-#include "layer/commands/unflushed_waits.hpp"
+#include "layer/commands/checkers/unflushed_waits.hpp"
 #include "layer/ledger/record_pool.hpp"
 
 namespace clleak::layer {

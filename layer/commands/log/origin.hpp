@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/ledger/layout.hpp"
-#include "layer/commands/thread_leads.hpp"
+#include "layer/commands/log/thread_leads.hpp"
 
 namespace clleak::layer {
 

@@ -1,4 +1,4 @@
-#include "layer/commands/outline.hpp"
+#include "layer/commands/log/outline.hpp"
 
 #include "layer/stacks/growing_table.hpp"
 

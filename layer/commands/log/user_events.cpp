@@ -1,4 +1,4 @@
-#include "layer/commands/user_events.hpp"
+#include "layer/commands/log/user_events.hpp"
 
 #include <algorithm>
 

@@ -7,11 +7,11 @@
 
 #include "common/options/options.hpp"
 #include "common/platform/short_lock.hpp"
-#include "layer/commands/backlog_warnings.hpp"
-#include "layer/commands/enqueue_sites.hpp"
-#include "layer/commands/load_tracker.hpp"
-#include "layer/commands/thread_leads.hpp"
-#include "layer/commands/user_events.hpp"
+#include "layer/commands/load/backlog_warnings.hpp"
+#include "layer/commands/load/load_tracker.hpp"
+#include "layer/commands/log/all_logs.hpp"
+#include "layer/commands/log/enqueue_sites.hpp"
+#include "layer/commands/log/thread_leads.hpp"
 
 namespace clleak::layer {
 
@@ -25,7 +25,7 @@ struct QueueFigures : LoadFigures {
 
 // What the queues of a process share, and their load taken together: a backlog can be spread so
 // thinly, or over so many released queues, that no one of them shows it.
-class AllQueues {
+class AllQueues : public AllLogs {
  public:
   AllQueues(LedgerWriter& writer, MemoryMeter& meter, LiveWarnings& warnings,
             const Options& options);
@@ -52,17 +52,10 @@ class AllQueues {
 
   ledger::SampleRecord::Peaks take_peaks();
 
-  LedgerWriter& ledger;
   MemoryMeter& memory;
   const ledger::BacklogRules rules;
   BacklogWarnings backlog_warnings;
   RecordPool<ledger::QueueRecord> queue_records{ledger};
-  RecordPool<ledger::EnqueueSiteRecord> site_records{ledger};
-  UserEvents user_events{ledger};
-  std::atomic<std::uint64_t> held_bytes = 0;  // what two queues hold counts once
-  std::atomic<bool> are_linked = false;       // some command has waited for one on another queue
-  // Some queue has summed up old commands, and no longer knows which of them a wait reaches.
-  std::atomic<bool> has_outlined = false;
 
  private:
   struct Evidence {

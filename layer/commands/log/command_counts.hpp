@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "layer/commands/origin.hpp"
+#include "layer/commands/log/origin.hpp"
 
 namespace clleak::layer {
 

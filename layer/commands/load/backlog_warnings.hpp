@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "common/ledger/backlog_rule.hpp"
-#include "layer/commands/enqueue_sites.hpp"
+#include "layer/commands/log/enqueue_sites.hpp"
 #include "layer/ledger/live_warnings.hpp"
 
 namespace clleak::layer {

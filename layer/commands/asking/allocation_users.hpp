@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "layer/commands/command.hpp"
+#include "layer/commands/log/command.hpp"
 
 namespace clleak::layer {
 
