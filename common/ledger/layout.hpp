@@ -50,6 +50,10 @@ inline constexpr std::size_t table_count = 16;
 enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples, faults };
 inline constexpr std::size_t loss_count = 7;
 
+// The checks that the layer has to skip past its limits on unwaited commands.
+enum class Check : std::uint8_t { changed_source, repeated_read, freed_in_use };
+inline constexpr std::size_t check_count = 3;
+
 inline constexpr std::size_t longest_text = std::size_t{64} << 10;
 
 // A text is a 32-bit length and that many bytes.
@@ -650,6 +654,7 @@ struct Header {
   std::uint64_t max_in_flight;  // the process's own options, or no_limit
   std::uint64_t max_held_bytes;
   std::array<std::uint64_t, loss_count> lost;
+  std::array<std::uint64_t, check_count> skipped;
   std::array<Index, table_count> record_count;
   std::uint32_t warning_count;
   std::array<Table, max_chunks> chunk_owner;

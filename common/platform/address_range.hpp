@@ -12,10 +12,6 @@ struct AddressRange {
     const auto address = reinterpret_cast<std::uintptr_t>(pointer);
     return {address, address + bytes};
   }
-  // With 0 bytes the size is unknown, and may be anything.
-  static AddressRange at_most(const void* pointer, std::uint64_t bytes) {
-    return bytes != 0 ? at(pointer, bytes) : AddressRange{at(pointer, 0).start, UINTPTR_MAX};
-  }
 
   [[nodiscard]] std::uint64_t bytes() const { return end - start; }
   [[nodiscard]] bool empty() const { return end <= start; }

@@ -1,6 +1,7 @@
 // What a loaded module tells the dynamic linker. Only the files of this folder need it.
 #pragma once
 
+#include <dlfcn.h>
 #include <elf.h>
 #include <link.h>
 
@@ -12,15 +13,26 @@
 
 namespace clleak {
 
+using ModuleVisitor = int (*)(dl_phdr_info*, std::size_t, void*);
+
+template <class Visit>
+int visit_module(dl_phdr_info* module, std::size_t /*size*/, void* visit) {
+  (*static_cast<Visit*>(visit))(*module);
+  return 0;
+}
+
 // In the order of loading, under the dynamic linker's lock.
 template <class Visit>
 void for_each_module(Visit visit) {
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t, void* function) {
-        (*static_cast<Visit*>(function))(*module);
-        return 0;
-      },
-      &visit);
+  ::dl_iterate_phdr(visit_module<Visit>, &visit);
+}
+
+// Null if no module has that address.
+inline link_map* module_at(const void* address) {
+  Dl_info unused{};
+  void* module = nullptr;
+  ::dladdr1(address, &unused, &module, RTLD_DL_LINKMAP);
+  return static_cast<link_map*>(module);
 }
 
 inline std::span<const Elf64_Phdr> segments_of(const dl_phdr_info& module) {

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "common/platform/clock.hpp"
+#include "common/platform/processes.hpp"
 #include "common/platform/threads.hpp"
 
 namespace clleak {
@@ -44,7 +45,7 @@ class HoldOffFork : ScopeGuard {
     };
     const auto in_parent = [] { --forks; };
     const auto in_child = [] { forks = holders = 0; };
-    ::pthread_atfork(before, in_parent, in_child);
+    call_around_fork(before, in_parent, in_child);
   }
 
  private:

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <span>
 
+#include "common/platform/dynamic_section.hpp"
 #include "common/platform/files.hpp"
 #include "common/platform/modules.hpp"
 
@@ -21,13 +22,9 @@ namespace {
 
 // RPATH, LD_LIBRARY_PATH, RUNPATH and the system's folders, as they apply to that module.
 std::vector<std::string> search_folders(const void* requester) {
-  Dl_info unused{};
-  void* module = nullptr;
+  link_map* module = module_at(requester);
   Dl_serinfo size{};
-  if (::dladdr1(requester, &unused, &module, RTLD_DL_LINKMAP) == 0 ||
-      ::dlinfo(module, RTLD_DI_SERINFOSIZE, &size) != 0) {
-    return {};
-  }
+  if (module == nullptr || ::dlinfo(module, RTLD_DI_SERINFOSIZE, &size) != 0) return {};
   std::vector<Dl_serinfo> room(size.dls_size / sizeof size + 1, size);
   if (::dlinfo(module, RTLD_DI_SERINFO, room.data()) != 0) return {};
   std::vector<std::string> folders;

@@ -7,6 +7,7 @@
 #include <unwind.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <filesystem>
@@ -51,19 +52,36 @@ LoadedModule describe_module(const dl_phdr_info& module) {
   return loaded;
 }
 
-// Null if no module has that address.
-const link_map* module_at(const void* address) {
-  Dl_info unused{};
-  void* module = nullptr;
-  ::dladdr1(address, &unused, &module, RTLD_DL_LINKMAP);
-  return static_cast<const link_map*>(module);
+// dl_iterate_phdr lists only the modules in its caller's namespace. Behind dlmopen, the program's
+// own C library has to make that call, and bsearch will: it hands its first two arguments on.
+template <class Visit>
+void for_each_module_of_program(Visit visit) {
+  using Search =
+      void*(ModuleVisitor, void*, std::size_t, std::size_t, decltype(&::dl_iterate_phdr));
+  if (void* search = in_programs_c_library("bsearch"))
+    reinterpret_cast<Search*>(search)(visit_module<Visit>, &visit, 1, 1, ::dl_iterate_phdr);
+  for_each_module(visit);
+}
+
+// Null unless this module is behind dlmopen.
+void* open_programs_c_library() {
+  Lmid_t own = LM_ID_BASE;
+  if (link_map* module = module_at(reinterpret_cast<const void*>(&describe_module)))
+    ::dlinfo(module, RTLD_DI_LMID, &own);
+  return own != LM_ID_BASE ? ::dlmopen(LM_ID_BASE, LIBC_SO, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
 }
 
 }  // namespace
 
+void* in_programs_c_library(const char* name) {
+  static void* const library = open_programs_c_library();
+  return library != nullptr ? ::dlsym(library, name) : nullptr;
+}
+
 std::vector<LoadedModule> loaded_modules() {
   std::vector<LoadedModule> list;
-  for_each_module([&](const dl_phdr_info& module) { list.push_back(describe_module(module)); });
+  for_each_module_of_program(
+      [&](const dl_phdr_info& module) { list.push_back(describe_module(module)); });
   return list;
 }
 
@@ -82,7 +100,7 @@ std::size_t count_modules_from_start_up() {
   std::map<std::string, bool> found;  // by the name that a module needs
   std::size_t seen = 0;
   std::size_t count = 0;
-  for_each_module([&](const dl_phdr_info& module) {
+  for_each_module_of_program([&](const dl_phdr_info& module) {
     const std::string path = module.dlpi_name;
     const auto needed = found.find(last_part_of(path));
     if (++seen > 1 && (needed == found.end() || std::exchange(needed->second, true))) return;
@@ -102,22 +120,31 @@ const void* module_that_needs(std::string_view name) {
   return first;
 }
 
-const void* calling_module() {
-  const void* caller = nullptr;
-  const auto visit = [](_Unwind_Context* frame, void* result) {
-    const auto* address = std::bit_cast<const void*>(_Unwind_GetIP(frame) - 1);
-    const link_map* module = module_at(address);
-    if (module == nullptr) return _URC_END_OF_STACK;
-    const std::string_view name = module->l_name;
-    if (module == module_at(reinterpret_cast<const void*>(&calling_module)) ||
-        name.ends_with("/" LD_SO) || name.ends_with("/" LIBC_SO) || name.ends_with("/" LIBDL_SO)) {
-      return _URC_NO_REASON;
-    }
-    *static_cast<const void**>(result) = address;
-    return _URC_END_OF_STACK;
+std::size_t unwind_uncached(std::span<void*> addresses) {
+  std::span<void*> room = addresses;
+  const auto visit = [](_Unwind_Context* frame, void* argument) {
+    auto& left = *static_cast<std::span<void*>*>(argument);
+    if (left.empty() || _Unwind_GetIP(frame) == 0) return _URC_END_OF_STACK;
+    left.front() = std::bit_cast<void*>(_Unwind_GetIP(frame));
+    left = left.subspan(1);
+    return _URC_NO_REASON;
   };
-  _Unwind_Backtrace(visit, &caller);
-  return caller;
+  _Unwind_Backtrace(visit, &room);
+  return addresses.size() - room.size();
+}
+
+const void* calling_module() {
+  std::array<void*, 32> addresses{};
+  for (const void* address : std::span(addresses).first(unwind_uncached(addresses))) {
+    const void* call = static_cast<const char*>(address) - 1;
+    const link_map* module = module_at(call);
+    if (module == nullptr) break;
+    const std::string_view name = module->l_name;
+    if (module != module_at(reinterpret_cast<const void*>(&calling_module)) &&
+        !name.ends_with("/" LD_SO) && !name.ends_with("/" LIBC_SO) && !name.ends_with("/" LIBDL_SO))
+      return call;
+  }
+  return nullptr;
 }
 
 std::string module_name_at(const void* address) {
@@ -146,7 +173,8 @@ bool keep_module_loaded(const void* address) {
 
 AddressRange code_of_exit() {
   void* library = ::dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
-  void* function = library != nullptr ? ::dlsym(library, "exit") : nullptr;
+  void* function = in_programs_c_library("exit");
+  if (function == nullptr && library != nullptr) function = ::dlsym(library, "exit");
   Dl_info unused{};
   void* symbol = nullptr;
   if (::dladdr1(function, &unused, &symbol, RTLD_DL_SYMENT) == 0 || symbol == nullptr) return {};

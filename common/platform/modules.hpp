@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,9 @@ std::size_t count_modules_from_start_up();
 // An address in the first module that was linked with the library of that name, or null.
 const void* module_that_needs(std::string_view name);
 
+// Fills `addresses` with the calling thread's return addresses, innermost first, and returns how
+// many. It uses the compiler's unwinder, which is slow, since it remembers nothing.
+std::size_t unwind_uncached(std::span<void*> addresses);
 // The innermost code on the stack that is not in this module, the C library or the dynamic linker.
 // In a constructor function, that is what called dlopen; at start-up there is none, and it is null.
 const void* calling_module();
@@ -39,6 +43,14 @@ std::string dynamic_linker_path();
 std::string module_path_at(const void* address);
 // Keeps dlclose from unloading the module that has this address. Returns whether it could.
 bool keep_module_loaded(const void* address);
+// dlmopen gives what it loads a C library of its own, which never hears of the program's exit or
+// fork. Returns the function of that name in the program's one, or null if this module shares it.
+void* in_programs_c_library(const char* name);
+template <class Function>
+Function* programs_version_of(Function* own, const char* name) {
+  void* other = in_programs_c_library(name);
+  return other != nullptr ? reinterpret_cast<Function*>(other) : own;
+}
 // The code of the C library's own exit(), whoever else defines a function of that name.
 AddressRange code_of_exit();
 

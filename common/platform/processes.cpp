@@ -19,6 +19,7 @@
 
 #include "common/platform/clock.hpp"
 #include "common/platform/files.hpp"
+#include "common/platform/modules.hpp"
 #include "common/text/strings.hpp"
 
 namespace clleak {
@@ -123,11 +124,26 @@ std::vector<char*> exec_array(std::vector<std::string>& strings) {
   return array;
 }
 
-void call_in_forked_children(void (*handler)()) { ::pthread_atfork(nullptr, nullptr, handler); }
+void call_around_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
+  ::pthread_atfork(before, in_parent, in_child);
+  using Register = int(void (*)(), void (*)(), void (*)(), void* module);
+  if (void* other = in_programs_c_library("__register_atfork"))
+    reinterpret_cast<Register*>(other)(before, in_parent, in_child, nullptr);
+}
 
-void call_at_exit(void (*handler)(int, void*)) { ::on_exit(handler, nullptr); }
+// The destructor of a thread_local would do, but to register one takes the dynamic linker's lock.
+void call_at_end_of_thread(void (*handler)(void*)) {
+  static pthread_key_t key = 0;
+  static const bool has_key =
+      programs_version_of(::pthread_key_create, "pthread_key_create")(&key, handler) == 0;
+  if (has_key) programs_version_of(::pthread_setspecific, "pthread_setspecific")(key, &key);
+}
 
-void flush_stdio_for_exit() { ::fcloseall(); }
+void call_at_exit(void (*handler)(int, void*)) {
+  programs_version_of(::on_exit, "on_exit")(handler, nullptr);
+}
+
+void flush_stdio_for_exit() { programs_version_of(::fcloseall, "fcloseall")(); }
 
 void park_crashing_threads() {
   struct sigaction park {};

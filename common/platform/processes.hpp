@@ -36,7 +36,10 @@ std::vector<std::string> environment_without(std::initializer_list<std::string_v
 // The null-ended array that exec takes. It points into `strings`.
 std::vector<char*> exec_array(std::vector<std::string>& strings);
 
-void call_in_forked_children(void (*handler)());
+// As pthread_atfork.
+void call_around_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
+// The calling thread runs it before it can be joined. It must be the same handler each time.
+void call_at_end_of_thread(void (*handler)(void* unused));
 // The handler gets the exit status. glibc runs one that is registered during the libraries'
 // destructors after all of them.
 void call_at_exit(void (*handler)(int status, void* unused));

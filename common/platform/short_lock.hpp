@@ -108,4 +108,18 @@ class LongLockGuard : ScopeGuard {
   ShortLock& lock_;
 };
 
+// The way to something that a lock guards. It holds the lock as LongLockGuard does.
+template <class Guarded>
+class Locked : LongLockGuard {
+ public:
+  Locked(ShortLock& lock, Guarded& guarded) : LongLockGuard(lock), guarded_(guarded) {}
+
+  Guarded* operator->() const { return &guarded_; }
+  auto begin() const { return guarded_.begin(); }
+  auto end() const { return guarded_.end(); }
+
+ private:
+  Guarded& guarded_;
+};
+
 }  // namespace clleak

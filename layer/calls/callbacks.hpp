@@ -3,9 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
-#include "common/platform/threads.hpp"
 #include "layer/calls/driver.hpp"
+#include "layer/process/process.hpp"
 
 namespace clleak::layer {
 
@@ -29,22 +30,48 @@ class InCallback : ScopeGuard {
 // Who flushes, for UnflushedWaits. A driver may run a callback on a thread that is still waiting.
 inline std::uint64_t flushing_thread() { return InCallback::any() ? 0 : this_thread_id(); }
 
+// It is freed by the call that the driver makes once.
+template <class Function>
+struct ProgramsCallback {
+  Function function;
+  void* data;
+  CommandId id{};  // if the call means that this command has ended
+  bool is_for_running = false;
+
+  static ProgramsCallback take(void* wrapped) {
+    return *std::unique_ptr<ProgramsCallback>(static_cast<ProgramsCallback*>(wrapped));
+  }
+};
+
 using EventCallback = void(CL_CALLBACK*)(cl_event, cl_int, void*);
-template <class Object>
-using DestructorCallback = void(CL_CALLBACK*)(Object, void*);
 
-// Each forwards the call that it is named after.
+// It forwards the call that it is named after.
 cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback, void* data);
-cl_int set_memory_destructor_callback(cl_mem object, DestructorCallback<cl_mem> callback,
-                                      void* data);
-cl_int set_context_destructor_callback(cl_context object, DestructorCallback<cl_context> callback,
-                                       void* data);
 
-using SvmFreeCallback = void(CL_CALLBACK*)(cl_command_queue, cl_uint, void**, void*);
+// For a callback that runs once the commands that need some memory have finished. Programs free
+// host memory there. The layer does not know which commands those are.
+template <class... Arguments>
+struct AfterUnknownCommands {
+  using Function = void(CL_CALLBACK*)(Arguments..., void*);
 
-// Changes the callback and its data to the layer's, unless there is none. Call `unwrap` with the
-// changed ones if the driver refuses them.
-void wrap(SvmFreeCallback& callback, void*& data);
-void unwrap(SvmFreeCallback callback, void* data);
+  // Calls `forward` with the layer's callback and data in their place, and returns its status.
+  static cl_int pass(Function callback, void* data, auto forward) {
+    ProgramsCallback<Function>* wrapped = nullptr;
+    if (callback != nullptr)
+      record([&](Recorder&) { wrapped = new ProgramsCallback<Function>{callback, data}; });
+    if (wrapped == nullptr) return forward(callback, data);
+    const cl_int status = forward(call_back, static_cast<void*>(wrapped));
+    if (status != CL_SUCCESS) delete wrapped;
+    return status;
+  }
+
+ private:
+  static void CL_CALLBACK call_back(Arguments... arguments, void* data) {
+    const auto callback = ProgramsCallback<Function>::take(data);
+    record([](Recorder& recorder) { recorder.host_transfers.stop_watching(all_addresses); });
+    const InCallback in_callback;
+    callback.function(arguments..., callback.data);
+  }
+};
 
 }  // namespace clleak::layer

@@ -1,8 +1,7 @@
 #include "layer/calls/checks.hpp"
 
-#include <algorithm>
 #include <cstdlib>
-#include <iterator>
+#include <vector>
 
 #include "common/ledger/object_words.hpp"
 #include "common/ledger/run_protocol.hpp"
@@ -115,74 +114,73 @@ CLLEAK_HOT_PATH bool has_cached_arguments(Recorder& recorder, cl_kernel kernel) 
 
 bool Checks::is_dead(const KernelArgument& argument) {
   // A pointer is a plain address, so any allocation there will do.
-  if (argument.pointer != nullptr)
-    return !recorder_.allocations.containing(argument.pointer) && !unseen.objects;
-  const ObjectRecord* object = recorder_.objects.usable_record_of(argument.object.handle);
-  return object == nullptr || object->call_number != argument.object.call_number;
+  if (argument.pointer == nullptr)
+    return recorder_.objects.still_usable(argument.object) == nullptr;
+  return argument.object.handle.address != nullptr &&
+         recorder_.allocations.at(argument.pointer) == nullptr && !unseen.objects;
 }
 
 void Checks::launch(cl_kernel kernel) {
   const ObjectRecord* launched = recorder_.objects.record_of(handle(kernel));
   if (launched == nullptr) return;
   std::vector<KernelArgument> dead;
-  recorder_.kernel_arguments.at(launched->companion)
-      .with_arguments([&](const std::vector<KernelArgument>& arguments) {
-        std::ranges::copy_if(arguments, std::back_inserter(dead),
-                             [&](const KernelArgument& argument) { return is_dead(argument); });
-      });
+  for (const KernelArgument& argument : recorder_.kernel_arguments.at(launched->companion).lock()) {
+    if (is_dead(argument)) dead.push_back(argument);
+  }
 
   for (const KernelArgument& argument : dead) {
-    const auto object = recorder_.objects.find(argument.object.handle);
-    MisuseRecord misuse{};
-    misuse.kind = Misuse::use_after_release;
-    misuse.route = Route::kernel_argument;
-    misuse.position = argument.index;
-    misuse.type = misuse.expected = argument.object.handle.type;
-    misuse.created = argument.created;
-    const bool has_record = object && object->call_number == argument.object.call_number;
-    misuse.released = has_record
-                          ? object->last_release
-                          : recorder_.last_releases.last_release(argument.object.call_number);
-    misuse.earlier_release = has_record ? object->earlier_release : 0;
-    misuse.kernel_name = launched->kernel_name;
+    const auto object = recorder_.objects.find_same(argument.object);
+    const MisuseRecord misuse{
+        .kind = Misuse::use_after_release,
+        .route = Route::kernel_argument,
+        .type = argument.object.handle.type,
+        .expected = argument.object.handle.type,
+        .created = argument.created,
+        .released = object ? object->last_release
+                           : recorder_.last_releases.last_release(argument.object.call_number),
+        .earlier_release = object ? object->earlier_release : 0,
+        .kernel_name = launched->kernel_name,
+        .position = argument.index};
     report(name_of(misuse.kind), misuse, misuse.type, {argument.object.call_number, argument.bytes},
            CL_INVALID_KERNEL_ARGS);
   }
 }
 
 void Checks::not_in_use(const void* allocation) {
+  recorder_.memory_users.catch_up();
   const auto object = recorder_.objects.find(svm_handle(allocation));
-  if (!object) return;
-  ledger::FreeInUseRecord free{
-      .type = object->type, .created = object->stack, .name = object->name};
-  const auto report_free = [&](cl_int error) {
-    report("freed-in-use", free, object->type, {object->call_number, object->bytes}, error);
+  if (!object || object->references == 0) return;
+  const auto report_free = [&](Proof proof, ledger::BlockingCallRecord::Command user) {
+    const ledger::FreeInUseRecord free{.type = object->type,
+                                       .proof = proof,
+                                       .created = object->stack,
+                                       .enqueued = user.stack,
+                                       .kernel_name = user.kernel_name,
+                                       .name = object->name};
+    report("freed-in-use", free, object->type, {object->call_number, object->bytes},
+           proof != Proof::none ? CL_INVALID_OPERATION : CL_SUCCESS);
+  };
+  Commands& commands = recorder_.commands;
+  const auto enqueue_of = [&](CommandId id) {
+    return commands.log_of(id)->enqueue_of(id.number());
   };
   for (const CommandId user : recorder_.memory_users.in_flight(*object)) {
-    Queue& queue = *recorder_.commands.queue(user.queue());
-    if (recorder_.commands.waits_for_user_event(user)) {
-      free.proof = Proof::user_event;
-      std::tie(free.enqueued, free.kernel_name) = queue.origin_of(user.number());
-    } else {
-      const AllocationUsers::User unfinished = find_unfinished_user(queue, user);
-      if (unfinished.kept.event == nullptr) continue;
-      free.proof = Proof::status;
-      free.enqueued = unfinished.stack;
-      free.kernel_name = unfinished.kernel_name;
-    }
-    return report_free(CL_INVALID_OPERATION);
+    if (commands.waits_for_user_event(user))
+      return report_free(Proof::user_event, enqueue_of(user));
+    if (const KeptEvent kept = find_unfinished_user(*commands.queue(user.queue()), user);
+        kept.event != nullptr)
+      return report_free(Proof::status, {kept.stack, kept.kernel_name});
   }
 
   // The device may have been quick enough, but the program cannot know that.
-  Commands& commands = recorder_.commands;
-  if (InCallback::follows_unknown_commands() || unseen.events || commands.may_have_missed_waits())
-    return;
+  if (InCallback::follows_unknown_commands() || unseen.events) return;
+  bool is_unsure = false;
   for (const CommandId user : recorder_.memory_users.users_of(*object)) {
-    if (!commands.is_unwaited(user)) continue;
-    std::tie(free.enqueued, free.kernel_name) =
-        commands.queue(user.queue())->origin_of(user.number());
-    return report_free(CL_SUCCESS);
+    const Waited waited = commands.waited(user);
+    if (waited == Waited::no) return report_free(Proof::none, enqueue_of(user));
+    is_unsure = is_unsure || waited == Waited::perhaps;
   }
+  if (is_unsure) recorder_.ledger.count_skip(ledger::Check::freed_in_use);
 }
 
 }  // namespace clleak::layer

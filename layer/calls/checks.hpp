@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <type_traits>
 
 #include "common/platform/inlining.hpp"
-#include "layer/calls/driver.hpp"
+#include "layer/calls/arguments.hpp"
 #include "layer/objects/unseen.hpp"
 #include "layer/process/process.hpp"
 
@@ -25,48 +24,19 @@ class Checks {
   // Call it before the allocation's release has been counted.
   void not_in_use(const void* allocation);
 
-  // Each handle among the arguments, alone or in a list that follows its count.
-  template <class... Arguments>
-  void use_all(bool device_is_optional, Arguments... arguments) {
-    cl_uint count = 0;
-    std::uint32_t position = 0;
-    const auto check = [&]<class Argument>(Argument argument) {
-      if constexpr (std::is_same_v<Argument, cl_uint>) {
-        count = argument;
-      } else if constexpr (IsHandle<Argument>) {
-        const bool optional = device_is_optional && std::is_same_v<Argument, cl_device_id>;
-        if (argument != nullptr || !optional)
-          use(handle(argument), ledger::Route::parameter, position);
-      } else if constexpr (std::is_same_v<Argument, const cl_image_desc*>) {
-        if (argument != nullptr && is_view(*argument))
-          use(handle(argument->buffer), ledger::Route::parameter, position);
-      } else if constexpr (std::is_const_v<std::remove_pointer_t<Argument>>) {
-        use_list(argument, count);
-      }
-      ++position;
+  // Each handle among the arguments.
+  void use_all(bool device_is_optional, auto... arguments) {
+    const auto check = [&]<IsHandle Object>(Object object, Place place) {
+      const bool is_optional = device_is_optional && std::is_same_v<Object, cl_device_id>;
+      if (object != nullptr || !is_optional) use(handle(object), place.route, place.position);
     };
-    (check(arguments), ...);
-  }
-
-  template <class Element>
-  void use_list(const Element* list, cl_uint count) {
-    if constexpr (IsHandle<Element>) {
-      const auto route =
-          std::is_same_v<Element, cl_event> ? ledger::Route::wait_list : ledger::Route::list;
-      for (cl_uint i = 0; list != nullptr && i < count; ++i) use(handle(list[i]), route, i);
-    }
+    for_each_argument(check, arguments...);
   }
 
   // The error to return instead of forwarding the call, or CL_SUCCESS.
   [[nodiscard]] cl_int refusal() const { return refusal_; }
 
  private:
-  // In other images, a driver may ignore a field that the program left unset.
-  static bool is_view(const cl_image_desc& image) {
-    return image.buffer != nullptr && (image.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER ||
-                                       image.image_type == CL_MEM_OBJECT_IMAGE2D);
-  }
-
   bool is_dead(const KernelArgument& argument);
   void check(Handle handle, bool to_release, ledger::Route route, std::uint32_t position);
   // `error` is what the call returns if it is blocked. With CL_SUCCESS, it is never blocked.
@@ -84,18 +54,12 @@ class Checks {
 // answer proves nothing.
 template <class... Arguments>
 CLLEAK_ALWAYS_INLINE bool are_cached(const HandleCache& cache, Arguments... arguments) {
-  const auto is_cached = [&]<class Argument>(Argument argument) {
-    if constexpr (IsHandle<Argument>) {
-      return cache.has(handle(argument));
-    } else if constexpr (std::is_same_v<Argument, const cl_image_desc*> ||
-                         IsHandle<std::remove_cv_t<std::remove_pointer_t<Argument>>>) {
-      // The only list that is not const is one that the call fills.
-      return argument == nullptr || !std::is_const_v<std::remove_pointer_t<Argument>>;
-    } else {
-      return true;
-    }
+  bool all = true;
+  const auto look_up = [&](IsHandle auto object, Place place) {
+    all = all && place.route == ledger::Route::parameter && cache.has(handle(object));
   };
-  return (is_cached(arguments) && ...);
+  for_each_argument(look_up, arguments...);
+  return all;
 }
 
 // Likewise for the arguments of a kernel that is about to be launched.
@@ -117,12 +81,10 @@ cl_int check_call(const char* call, Work work) {
 template <class Result, class... Arguments>
 Result refuse(cl_int error, Arguments... arguments) {
   if constexpr (std::is_pointer_v<Result>) {
-    const auto set_error = [&]<class Argument>(Argument argument) {
-      if constexpr (std::is_same_v<Argument, cl_int*>) {
-        if (argument != nullptr) *argument = error;
-      }
+    const auto set_error = [&](cl_int* code, Place) {
+      if (code != nullptr) *code = error;
     };
-    (set_error(arguments), ...);
+    for_each_argument(set_error, arguments...);
     return nullptr;
   } else {
     return static_cast<Result>(error);

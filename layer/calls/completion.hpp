@@ -17,14 +17,15 @@ Plan ask_if_due(Recorder& recorder, Queue& queue);
 // Does what the plan wants with the event of a new command.
 void follow(Recorder& recorder, const Plan& plan, CommandId command, cl_event event);
 
-// Call it after the driver has flushed the queue for the program.
-void ask_after_flush(Recorder& recorder, Queue& queue);
+// Asks about the samples, oldest first, and returns what is proven unfinished. A question that may
+// flush stops at the first answer.
+Work ask(Recorder& recorder, Queue& queue, Occasion occasion);
 
 // Keeps the event of a command that names SVM or USM. If the program frees that memory, the event's
 // status tells whether it did so too soon.
-void keep_allocation_user(Queue& queue, const AllocationUsers::User& user);
+void keep_allocation_user(Queue& queue, const KeptEvent& user);
 // It has no event unless the driver says that the command is unfinished.
-AllocationUsers::User find_unfinished_user(Queue& queue, CommandId command);
+KeptEvent find_unfinished_user(Queue& queue, CommandId command);
 
 // The references must not outlast the program's own on the queue, or they would keep the context
 // alive. Call it before the driver sees the last release.

@@ -12,15 +12,27 @@ namespace clleak::layer {
 // Where calls go on to: the driver, or a layer nearer to it. Set once, before any hook runs.
 inline cl_icd_dispatch driver;
 
-// The value is zero if the driver does not say.
+// Asks one of the driver's clGet...Info functions. The value stays as it is if that does not say.
+template <class Value>
+Value info(auto function, auto object, cl_uint name, Value value = {}) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the value may be a handle
+  if (function != nullptr) function(object, name, sizeof value, &value, nullptr);
+  return value;
+}
+
+// Likewise for an answer of any length, which is then empty.
+template <class List>
+List list_info(auto function, auto object, cl_uint name) {
+  size_t size = 0;
+  if (function == nullptr || function(object, name, 0, nullptr, &size) != CL_SUCCESS) return {};
+  List list;
+  list.resize(size / sizeof list[0]);  // NOLINT(bugprone-sizeof-expression)
+  return function(object, name, size, list.data(), nullptr) == CL_SUCCESS ? list : List();
+}
+
 template <class Value>
 Value device_info(cl_device_id device, cl_device_info name) {
-  Value value{};
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): the value may be a handle
-  const std::size_t size = sizeof value;
-  if (driver.clGetDeviceInfo != nullptr)
-    driver.clGetDeviceInfo(device, name, size, &value, nullptr);
-  return value;
+  return info<Value>(driver.clGetDeviceInfo, device, name);
 }
 
 inline bool is_cpu(cl_device_id device) {

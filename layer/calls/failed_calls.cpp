@@ -21,14 +21,9 @@ bool says_out_of_memory(cl_int error) {
 
 // A request is too large only if it is so for all the devices, so this is the one that takes most.
 cl_device_id roomiest_device(cl_context context) {
-  size_t size = 0;
-  if (driver.clGetContextInfo == nullptr ||
-      driver.clGetContextInfo(context, CL_CONTEXT_DEVICES, 0, nullptr, &size) != CL_SUCCESS)
-    return nullptr;
-  std::vector<cl_device_id> devices(size / sizeof(void*));
-  if (devices.empty() || driver.clGetContextInfo(context, CL_CONTEXT_DEVICES, size, devices.data(),
-                                                 nullptr) != CL_SUCCESS)
-    return nullptr;
+  const auto devices =
+      list_info<std::vector<cl_device_id>>(driver.clGetContextInfo, context, CL_CONTEXT_DEVICES);
+  if (devices.empty()) return nullptr;
   return std::ranges::max(devices, {}, [](cl_device_id device) {
     return device_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   });
@@ -42,10 +37,9 @@ cl_device_id device_of(Recorder& recorder, Handle named, cl_int error) {
   const ObjectRecord* object = recorder.objects.usable_record_of(named);
   if (object == nullptr) return nullptr;
   cl_device_id device = nullptr;
-  if (named.type == ObjectType::queue) {
-    driver.clGetCommandQueueInfo(std::bit_cast<cl_command_queue>(named.address), CL_QUEUE_DEVICE,
-                                 sizeof(void*), &device, nullptr);
-  }
+  if (named.type == ObjectType::queue)
+    device = info(driver.clGetCommandQueueInfo, std::bit_cast<cl_command_queue>(named.address),
+                  CL_QUEUE_DEVICE, device);
   const ObjectRecord* context = context_of(recorder.objects, *object);
   return device != nullptr || context == nullptr
              ? device
@@ -67,7 +61,7 @@ std::vector<Handle> with_kernel_arguments(Recorder& recorder, std::span<const Ha
   if (named.size() < 2 || named[0].type != ObjectType::queue || named[1].type != ObjectType::kernel)
     return handles;
   if (ArgumentSet* arguments = arguments_of(recorder, std::bit_cast<cl_kernel>(named[1].address))) {
-    for (const KernelArgument& argument : arguments->copy())
+    for (const KernelArgument& argument : arguments->lock())
       handles.push_back(argument.object.handle);
   }
   return handles;
@@ -81,8 +75,7 @@ void add_mismatch(Recorder& recorder, std::span<const Handle> named, FailureReco
     const ObjectRecord* context =
         object != nullptr ? context_of(recorder.objects, *object) : nullptr;
     if (context == nullptr || context == first_context) continue;
-    const auto now =
-        recorder.objects.find({std::bit_cast<const void*>(context->handle), ObjectType::context});
+    const auto now = recorder.objects.find(identity_of(*context).handle);
     const FailureRecord::InContext found{
         object->stack, context->stack, object->type,
         static_cast<std::uint8_t>(now && now->references == 0 ? 1 : 0)};
@@ -173,7 +166,7 @@ CLLEAK_RARE_PATH void note_failure(const char* call, Index stack, cl_int error,
 }
 
 CLLEAK_RARE_PATH bool is_valid_svm_request(cl_context context, cl_svm_mem_flags flags,
-                                           cl_uint alignment) {
+                                           size_t /*bytes*/, cl_uint alignment) {
   cl_device_svm_capabilities needed = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
   if ((flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0) needed |= CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
   if ((flags & CL_MEM_SVM_ATOMICS) != 0) needed |= CL_DEVICE_SVM_ATOMICS;

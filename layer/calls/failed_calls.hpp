@@ -4,51 +4,41 @@
 #include <array>
 #include <cstdint>
 #include <span>
-#include <type_traits>
 
 #include "common/platform/inlining.hpp"
-#include "layer/calls/driver.hpp"
+#include "layer/calls/arguments.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 
 namespace clleak::layer {
 
-// What the call was to create.
+// What a call is to create.
 struct Request {
   ObjectType type = ObjectType::link;
-  std::uint64_t bytes = 0;
-  // For a call that has no error code: whether only a lack of memory can have made it fail.
+  std::uint64_t bytes = 0;  // 0 if that is unknown
+  // Of a buffer or an image:
+  cl_mem_flags flags = 0;
+  const void* host = nullptr;
+  cl_mem viewed = nullptr;   // what it is a view of
+  bool is_sizeless = false;  // its memory is not its own, as with an OpenGL texture
+  // For a call that has failed with no error code: whether only a lack of memory can be the cause.
   bool is_valid = false;
 };
 
-// The handles among a call's arguments, alone or in a list that follows its count.
+// The handles among a call's arguments.
 class NamedHandles {
  public:
   // It is inlined so that the other arguments need not outlive the driver's call.
   template <class... Arguments>
   CLLEAK_ALWAYS_INLINE explicit NamedHandles(Arguments... arguments) {
-    cl_uint count = 0;
-    (note(arguments, count), ...);
+    const auto add = [&](IsHandle auto object, Place) {
+      if (size_ < handles_.size()) handles_[size_++] = handle(object);
+    };
+    for_each_argument(add, arguments...);
   }
 
   [[nodiscard]] std::span<const Handle> all() const { return std::span(handles_).first(size_); }
 
  private:
-  template <class Argument>
-  CLLEAK_ALWAYS_INLINE void note(Argument argument, cl_uint& count) {
-    using Element = std::remove_pointer_t<Argument>;
-    if constexpr (std::is_same_v<Argument, cl_uint>) {
-      count = argument;
-    } else if constexpr (IsHandle<Argument>) {
-      add(handle(argument));
-    } else if constexpr (std::is_const_v<Element> && IsHandle<std::remove_const_t<Element>>) {
-      for (cl_uint i = 0; argument != nullptr && i < count && size_ < handles_.size(); ++i)
-        add(handle(argument[i]));
-    }
-  }
-  void add(Handle named) {
-    if (size_ < handles_.size()) handles_[size_++] = named;
-  }
-
   std::array<Handle, 8> handles_;
   std::size_t size_ = 0;
 };
@@ -65,8 +55,10 @@ CLLEAK_ALWAYS_INLINE cl_int checked(const char* call, cl_int status, Arguments..
   return status;
 }
 
-// Whether the context's devices offer that kind of SVM, at that alignment.
-bool is_valid_svm_request(cl_context context, cl_svm_mem_flags flags, cl_uint alignment);
+// For the arguments of clSVMAlloc: whether the context's devices offer that kind of SVM, at that
+// alignment.
+bool is_valid_svm_request(cl_context context, cl_svm_mem_flags flags, size_t bytes,
+                          cl_uint alignment);
 
 // 0 if that cannot be told.
 std::uint64_t size_of_image(const cl_image_format* format, const cl_image_desc* description);

@@ -40,7 +40,7 @@ inline void expect_user_event(Recorder& recorder, CommandId id, cl_event event) 
   if (!command_of(recorder, event)) user_events.status_set(id);  // another thread has just set it
 }
 
-// `status` is an event's final one.
+// `status` is an event's final one, or what a wait has returned.
 inline Outcome outcome_of(cl_int status) {
   return status == CL_COMPLETE ? Outcome::finished : Outcome::covered;
 }

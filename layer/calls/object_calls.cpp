@@ -17,25 +17,13 @@ namespace {
 
 thread_local EarlyCounts* early_counts = nullptr;
 
-// For objects that a driver may hand out again, with one more reference.
-bool count_again(Recorder& recorder, Handle object, Index stack) {
-  const auto known = recorder.objects.find(object);
-  return known && known->references > 0 && recorder.references.retain(object, stack);
-}
-
 CLLEAK_SIDE_PATH void note_event_release(Recorder& recorder, cl_event event) {
   if (const CommandId id = command_of(recorder, event); id.is_user_event())
     recorder.commands.user_event_changed(recorder.commands.all().user_events.released(id), false);
 }
 
-std::string kernel_name(cl_kernel kernel) {
-  size_t size = 0;
-  if (driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, nullptr, &size) != CL_SUCCESS) {
-    return {};
-  }
-  std::string name(size, '\0');
-  driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name.data(), nullptr);
-  return name.substr(0, name.find('\0'));
+CLLEAK_SIDE_PATH void retain_uncounted(Recorder& recorder, Handle object, Index stack) {
+  if (!recorder.references.retain(object, stack)) EarlyCounts::note(object, +1);
 }
 
 }  // namespace
@@ -48,132 +36,91 @@ CLLEAK_HOT_PATH Creation::Creation(const char* call, std::uintptr_t frame)
   });
 }
 
-void Creation::add(Recorder& recorder, NewObject object) const {
+void Creation::add(NewObject object) const {
   object.stack = stack_;
   object.call_number = call_number_;
   object.ignored = ignore_scope::is_open();
-  recorder.lifetimes.add(object);
-  recorder.creations.add(object.handle, call_number_);
+  recorder().lifetimes.add(object);
+  recorder().creations.add(object.handle, call_number_);
 }
 
-CLLEAK_HOT_PATH void Creation::object(Handle made, Handle parent, std::uint64_t bytes) const {
-  record_([&](Recorder& recorder) {
-    add(recorder, {.handle = made, .bytes = bytes, .parent = parent});
-  });
+CLLEAK_HOT_PATH void Creation::object(const void* made, Handle parent,
+                                      const Request& request) const {
+  const NewObject object{.handle = {made, request.type}, .bytes = request.bytes, .parent = parent};
+  if (request.type == ObjectType::image || request.host != nullptr)
+    return add_with_storage(object, request);
+  add(object);
+  if (ledger::is_allocation(request.type))
+    recorder().allocations.add(object.handle, address_of(object.handle));
 }
 
-CLLEAK_SIDE_PATH void Creation::over_host_memory(cl_mem made, const void* pointer) const {
-  record_([&](Recorder& recorder) {
-    if (const auto object = recorder.objects.find(handle(made))) {
-      recorder.host_buffers.add({{made, object->type}, call_number_}, stack_,
-                                AddressRange::at(pointer, object->bytes));
-    }
-  });
+// A view has another object's memory, and so has an object over SVM or USM. It then adds nothing to
+// the peak, and its commands count as that one's.
+CLLEAK_SIDE_PATH void Creation::add_with_storage(NewObject object, const Request& request) const {
+  const void* host = (request.flags & CL_MEM_USE_HOST_PTR) != 0 ? request.host : nullptr;
+  const ObjectRecord* allocation = recorder().allocations.at(host);
+  const Handle storage =
+      allocation != nullptr ? identity_of(*allocation).handle : handle(request.viewed);
+  object.also_keeps = {&storage, 1};
+  if (storage.address != nullptr) {
+    object.bytes = 0;
+  } else if (request.type == ObjectType::image && !request.is_sizeless) {
+    object.bytes = info<size_t>(driver.clGetMemObjectInfo,
+                                std::bit_cast<cl_mem>(object.handle.address), CL_MEM_SIZE);
+  }
+  add(object);
+  if (host != nullptr)
+    recorder().host_buffers.add({object.handle, call_number_}, stack_,
+                                AddressRange::at(host, object.bytes));
 }
 
-void Creation::context(cl_context made, std::span<const cl_device_id> devices) const {
-  record_([&](Recorder& recorder) {
-    counters::add(recorder.ledger.header().contexts);
-    std::vector<Handle> kept;
-    for (cl_device_id device : devices) kept.push_back(handle(device));
-    add(recorder, {.handle = handle(made), .also_keeps = kept});
-  });
+// For objects that a driver may hand out again, with one more reference.
+bool Creation::count_again(Handle object) const {
+  const auto known = recorder().objects.find(object);
+  return known && known->references > 0 && recorder().references.retain(object, stack_);
 }
 
 void Creation::queue(cl_command_queue made, cl_context context, cl_device_id device,
                      cl_command_queue_properties properties) const {
-  record_([&](Recorder& recorder) {
-    if ((properties & CL_QUEUE_ON_DEVICE_DEFAULT) != 0 &&
-        count_again(recorder, handle(made), stack_))
-      return;
-    const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
-    note_device(recorder, device);
-    const Handle kept = handle(device);
-    recorder.objects.note_device(kept);
-    add(recorder, {.handle = handle(made),
-                   .companion = recorder.commands.open_queue(stack_, in_order, asking_on(device)),
-                   .parent = handle(context),
-                   .also_keeps = {&kept, 1}});
-  });
-}
-
-void Creation::image(cl_mem made, cl_context context, cl_mem storage) const {
-  record_([&](Recorder& recorder) {
-    size_t bytes = 0;
-    if (storage == nullptr)
-      driver.clGetMemObjectInfo(made, CL_MEM_SIZE, sizeof bytes, &bytes, nullptr);
-    const Handle kept = handle(storage);
-    add(recorder, {.handle = {made, ObjectType::image},
-                   .bytes = bytes,
-                   .parent = handle(context),
-                   .also_keeps = {&kept, 1}});
-  });
+  if ((properties & CL_QUEUE_ON_DEVICE_DEFAULT) != 0 && count_again(handle(made))) return;
+  const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+  note_device(recorder(), device);
+  const Handle kept = handle(device);
+  recorder().objects.note_device(kept);
+  add({.handle = handle(made),
+       .companion = recorder().commands.open_queue(stack_, in_order, asking_on(device)),
+       .parent = handle(context),
+       .also_keeps = {&kept, 1}});
 }
 
 void Creation::program(cl_program made, cl_context context, std::size_t source) const {
-  record_([&](Recorder& recorder) {
-    add(recorder, {.handle = handle(made),
-                   .companion = static_cast<Index>(source) | 1U,
-                   .parent = handle(context)});
-  });
+  const Index hash = static_cast<Index>(source) | 1U;
+  add({.handle = handle(made), .companion = hash, .parent = handle(context)});
 }
 
 void Creation::kernel(cl_kernel made, cl_program program) const {
-  record_([&](Recorder& recorder) {
-    add(recorder, {.handle = handle(made),
-                   .kernel_name = recorder.names.intern(kernel_name(made)),
-                   .companion = recorder.kernel_arguments.take(),
-                   .parent = handle(program)});
-  });
+  const auto name = list_info<std::string>(driver.clGetKernelInfo, made, CL_KERNEL_FUNCTION_NAME);
+  add({.handle = handle(made),
+       .kernel_name = recorder().names.intern(name.substr(0, name.find('\0'))),
+       .companion = recorder().kernel_arguments.take(),
+       .parent = handle(program)});
 }
 
 void Creation::clone(cl_kernel made, cl_kernel source) const {
-  cl_program program = nullptr;
-  record_([&](Recorder&) {
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): the handle is the value asked for
-    driver.clGetKernelInfo(source, CL_KERNEL_PROGRAM, sizeof program, &program, nullptr);
-  });
-  kernel(made, program);
-  record_([&](Recorder& recorder) {
-    ArgumentSet* from = arguments_of(recorder, source);
-    ArgumentSet* to = arguments_of(recorder, made);
-    if (from == nullptr || to == nullptr) return;
-    for (const KernelArgument& argument : from->copy()) to->set(argument);
-  });
+  kernel(made, info<cl_program>(driver.clGetKernelInfo, source, CL_KERNEL_PROGRAM));
+  ArgumentSet* from = arguments_of(recorder(), source);
+  ArgumentSet* to = arguments_of(recorder(), made);
+  if (from == nullptr || to == nullptr) return;
+  for (const KernelArgument& argument : from->lock()) to->set(argument);
 }
 
 void Creation::user_event(cl_event made, cl_context context) const {
-  record_([&](Recorder& recorder) {
-    add(recorder, {.handle = handle(made),
-                   .command = CommandId::for_user_event(call_number_),
-                   .parent = handle(context)});
-  });
+  const CommandId id = CommandId::for_user_event(call_number_);
+  add({.handle = handle(made), .command = id, .parent = handle(context)});
 }
 
 void Creation::sub_device(cl_device_id made, cl_device_id parent) const {
-  record_([&](Recorder& recorder) {
-    if (count_again(recorder, handle(made), stack_)) return;
-    add(recorder, {.handle = handle(made), .parent = handle(parent)});
-  });
-}
-
-void Creation::allocation(Handle made, cl_context context, std::uint64_t bytes) const {
-  record_([&](Recorder& recorder) {
-    recorder.allocations.add({made, call_number_}, bytes);
-    add(recorder, {.handle = made, .bytes = bytes, .parent = handle(context)});
-  });
-}
-
-void Creation::command_buffer(cl_command_buffer_khr made,
-                              std::span<const cl_command_queue> queues) const {
-  record_([&](Recorder& recorder) {
-    std::vector<Handle> kept;
-    for (cl_command_queue queue : queues) kept.push_back(handle(queue));
-    if (!queues.empty())
-      recorder.command_buffer_queues.update(call_number_,
-                                            [&](const void*& first) { first = queues[0]; });
-    add(recorder, {.handle = handle(made), .also_keeps = kept});
-  });
+  if (!count_again(handle(made))) add({.handle = handle(made), .parent = handle(parent)});
 }
 
 void count_build(cl_program program, std::size_t settings) {
@@ -188,11 +135,11 @@ void count_build(cl_program program, std::size_t settings) {
 cl_command_queue recorded_queue(cl_command_buffer_khr buffer) {
   cl_command_queue queue = nullptr;
   record([&](Recorder& recorder) {
-    const ObjectRecord* known = recorder.objects.record_of(handle(buffer));
-    if (known == nullptr) return;
-    recorder.command_buffer_queues.visit(known->call_number, [&](const void* first) {
-      queue = std::bit_cast<cl_command_queue>(first);
-    });
+    // It keeps its queues alive through a chain of links, which ends at the first.
+    const ObjectRecord* kept = recorder.objects.record_of(handle(buffer));
+    while (kept != nullptr && kept->type != ObjectType::queue)
+      kept = kept->keeps_alive[1] != 0 ? &recorder.objects.at(kept->keeps_alive[1]) : nullptr;
+    if (kept != nullptr) queue = std::bit_cast<cl_command_queue>(kept->handle);
   });
   return queue;
 }
@@ -209,8 +156,16 @@ CLLEAK_HOT_PATH Count::Count(const char* call, std::uintptr_t frame, Handle obje
     const KnownStack known = recorder.stacks.capture_known(frame, call, object.type);
     stack_ = known.stack;
     counted_ = recorder.references.count(object, change, frame, known);
-    if (counted_.last_release.record != nullptr) prepare_last_release(recorder);
+    if (counted_.last_release.record != nullptr) return prepare_last_release(recorder);
+    if (!counted_.stays_alive) check_uncounted(recorder, call);
   });
+}
+
+CLLEAK_SIDE_PATH void Count::check_uncounted(Recorder& recorder, const char* call) {
+  if (change_ < 0) EarlyCounts::note(object_, -1);
+  Checks checks(recorder, call, stack_);
+  change_ < 0 ? checks.release(object_) : checks.use(object_);
+  refusal_ = checks.refusal();
 }
 
 // What has to be done while the handle is still valid.
@@ -235,6 +190,10 @@ CLLEAK_HOT_PATH cl_int Count::finish(cl_int status) const {
     return status == CL_SUCCESS ? status : undo_count(object_, change_, stack_, status);
   record([&](Recorder& recorder) {
     if (&recorder != recorder_) return;
+    if (counted_.last_release.record == nullptr) {
+      if (change_ > 0 && status == CL_SUCCESS) retain_uncounted(recorder, object_, stack_);
+      return;
+    }
     ObjectRecord dropped;
     if (!recorder.references.end_release(counted_.last_release, status == CL_SUCCESS, stack_,
                                          dropped))
@@ -243,37 +202,6 @@ CLLEAK_HOT_PATH cl_int Count::finish(cl_int status) const {
     recorder.lifetimes.release_parents(dropped);
   });
   return status;
-}
-
-PendingRetain::PendingRetain(const char* call, Handle object, Index stack)
-    : object_(object), stack_(stack) {
-  record_([&](Recorder& recorder) {
-    Checks checks(recorder, call, stack);
-    checks.use(object);
-    refusal_ = checks.refusal();
-  });
-}
-
-void PendingRetain::accepted() const {
-  record_([&](Recorder& recorder) {
-    if (!recorder.references.retain(object_, stack_)) EarlyCounts::note(object_, +1);
-  });
-}
-
-PendingRelease::PendingRelease(const char* call, Handle object, std::optional<Index> stack) {
-  record_([&](Recorder& recorder) {
-    stack_ = stack ? *stack : recorder.stacks.capture(call, object.type);
-    index_ = recorder.references.begin_release(object, stack_);
-    if (index_ != 0) return;
-    EarlyCounts::note(object, -1);
-    Checks checks(recorder, call, stack_);
-    checks.release(object);
-    refusal_ = checks.refusal();
-  });
-}
-
-void PendingRelease::finish(bool succeeded) const {
-  record_([&](Recorder& recorder) { recorder.references.end_release(index_, succeeded, stack_); });
 }
 
 EarlyCounts::EarlyCounts() : outer_(std::exchange(early_counts, this)) { ++unseen.programs; }
@@ -294,7 +222,7 @@ void EarlyCounts::apply_to(Handle object) const {
       if (change > 0) {
         recorder.references.retain(object);
       } else {
-        recorder.references.end_release(recorder.references.begin_release(object), true);
+        recorder.references.release(object);
       }
     }
   });

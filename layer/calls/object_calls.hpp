@@ -2,12 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <span>
 #include <utility>
 #include <vector>
 
-#include "layer/calls/driver.hpp"
+#include "layer/calls/failed_calls.hpp"
 #include "layer/process/process.hpp"
 
 namespace clleak::layer {
@@ -18,95 +16,80 @@ class Creation {
   // `frame` is the caller's CLLEAK_THIS_FRAME.
   Creation(const char* call, std::uintptr_t frame);
 
-  void object(Handle made, Handle parent, std::uint64_t bytes = 0) const;
-  // Call it after `object` or `image`, if that was made with CL_MEM_USE_HOST_PTR.
-  void over_host_memory(cl_mem made, const void* pointer) const;
-  void context(cl_context made, std::span<const cl_device_id> devices) const;
+  // Runs `work` as `record` does. Only that may call the methods below.
+  void note(auto work) const {
+    record_([&](Recorder&) { work(); });
+  }
+
+  void object(const void* made, Handle parent, const Request& request) const;
+  // A context on those devices, or a command buffer for those queues.
+  template <class Kept>
+  void keeping(Handle made, const Kept* list, cl_uint count) const {
+    std::vector<Handle> kept;
+    for (cl_uint i = 0; list != nullptr && i < count; ++i) kept.push_back(handle(list[i]));
+    if (made.type == ObjectType::context) counters::add(recorder().ledger.header().contexts);
+    add({.handle = made, .also_keeps = kept});
+  }
   void queue(cl_command_queue made, cl_context context, cl_device_id device,
              cl_command_queue_properties properties) const;
-  // `storage` is the buffer or image that it is a view of, if any.
-  void image(cl_mem made, cl_context context, cl_mem storage) const;
   // `source` is a hash of what it is made from.
   void program(cl_program made, cl_context context, std::size_t source) const;
   void kernel(cl_kernel made, cl_program program) const;
   void clone(cl_kernel made, cl_kernel source) const;
   void user_event(cl_event made, cl_context context) const;
   void sub_device(cl_device_id made, cl_device_id parent) const;
-  void allocation(Handle made, cl_context context, std::uint64_t bytes) const;
-  void command_buffer(cl_command_buffer_khr made, std::span<const cl_command_queue> queues) const;
 
   [[nodiscard]] Index stack() const { return stack_; }
 
  private:
-  void add(Recorder& recorder, NewObject object) const;
+  [[nodiscard]] Recorder& recorder() const { return record_.recorder(); }
+  void add(NewObject object) const;
+  void add_with_storage(NewObject object, const Request& request) const;
+  bool count_again(Handle object) const;
 
   CallRecorder record_;
   Index stack_ = 0;
   std::uint64_t call_number_ = 0;
 };
 
+// The callback of a build or a link may get the program after its last release.
+inline void lend_to_callback(cl_program program) {
+  record([&](Recorder& recorder) {
+    recorder.objects.mark_borrowed(handle(program), ledger::Borrowed::in_callback);
+  });
+}
+
 // Call it before the program is built or compiled. `settings` is a hash of the options and devices.
 void count_build(cl_program program, std::size_t settings);
 
-// Null if the command buffer is unknown.
+// The first queue that it was recorded for. Null if that is unknown.
 cl_command_queue recorded_queue(cl_command_buffer_khr buffer);
 
 // Takes back the count of a retain (+1) or a release (-1) that the driver has refused, and that had
 // left the object alive. Returns `status`.
 cl_int undo_count(Handle object, int change, Index stack, cl_int status);
 
-// Takes the stack of a retain or release, and counts the call if the object is live. Make it
-// before forwarding.
+// One retain, release or free. It takes the stack, and counts the call if the object is live. Any
+// other handle is unknown, borrowed or bad, so it checks that. Make it before forwarding.
 class Count {
  public:
   Count(const char* call, std::uintptr_t frame, Handle object, int change);
 
-  [[nodiscard]] Index stack() const { return stack_; }
-  [[nodiscard]] bool is_counted() const {
-    return counted_.stays_alive || counted_.last_release.record != nullptr;
-  }
-  // Call it if the call is counted.
-  [[nodiscard]] cl_int finish(cl_int status) const;
+  // The error to return instead of forwarding the call, or CL_SUCCESS.
+  [[nodiscard]] cl_int refusal() const { return refusal_; }
+  // Returns the driver's `status`.
+  cl_int finish(cl_int status) const;
 
  private:
   void prepare_last_release(Recorder& recorder) const;
+  void check_uncounted(Recorder& recorder, const char* call);
 
   const Recorder* recorder_ = nullptr;
   Handle object_;
   int change_;
   Index stack_ = 0;
+  cl_int refusal_ = CL_SUCCESS;
   ReferenceCounts::Counted counted_;
-};
-
-// A retain that Count did not count, because the handle is unknown, borrowed or bad. It checks the
-// handle. Make it before forwarding.
-class PendingRetain {
- public:
-  PendingRetain(const char* call, Handle object, Index stack);
-  [[nodiscard]] cl_int refusal() const { return refusal_; }
-  void accepted() const;
-
- private:
-  CallRecorder record_;
-  Handle object_;
-  Index stack_;
-  cl_int refusal_ = CL_SUCCESS;
-};
-
-// Likewise for a release, and for every free of SVM or USM. Make it before forwarding.
-class PendingRelease {
- public:
-  // It takes the stack if it gets none.
-  PendingRelease(const char* call, Handle object, std::optional<Index> stack = {});
-  // The error to return instead of forwarding the call, or CL_SUCCESS.
-  [[nodiscard]] cl_int refusal() const { return refusal_; }
-  void finish(bool succeeded) const;
-
- private:
-  CallRecorder record_;
-  Index index_ = 0;
-  Index stack_ = 0;
-  cl_int refusal_ = CL_SUCCESS;
 };
 
 // clLinkProgram may hand its program to a callback before it returns, and so before the program

@@ -9,18 +9,10 @@
 namespace clleak::layer {
 namespace {
 
-std::optional<Identity> mapped_object(Recorder& recorder, cl_mem object, const void* pointer) {
-  if (object == nullptr) return recorder.allocations.containing(pointer);
-  const ObjectRecord* known = recorder.objects.record_of(handle(object));
-  if (known == nullptr) return {};
-  return Identity{{object, known->type}, known->call_number};
-}
-
-CLLEAK_SIDE_PATH bool has_pointer(ArgumentSet& set) {
-  return set.with_arguments([](const std::vector<KernelArgument>& arguments) {
-    return std::ranges::any_of(arguments,
-                               [](const auto& argument) { return argument.pointer != nullptr; });
-  });
+// Null if it is unknown.
+const ObjectRecord* mapped_object(Recorder& recorder, cl_mem object, std::uintptr_t address) {
+  return object != nullptr ? recorder.objects.record_of(handle(object))
+                           : recorder.allocations.at(address);
 }
 
 }  // namespace
@@ -46,7 +38,7 @@ CLLEAK_HOT_PATH Submission::Submission(const char* call, std::uintptr_t frame,
     if (const ObjectRecord* known = recorder.objects.record_of(handle(kernel))) {
       command_.kernel_name = known->kernel_name;
       arguments_ = &recorder.kernel_arguments.at(known->companion);
-      names_allocation_ = recorder.allocations.any() && has_pointer(*arguments_);
+      if (arguments_->shares_memory()) note_shared_arguments(recorder);
     }
   });
 }
@@ -56,7 +48,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::note_wait_list(Recorder& recor
   for (cl_event event : events) {
     const CommandId wait = command_of(recorder, event);
     if (!wait) continue;
-    add_wait(recorder, wait, Wait::Why::wait_list);
+    add_wait(recorder, wait, WaitEntry::Why::wait_list);
     if (wait.is_user_event()) expect_user_event(recorder, wait, event);
   }
   if (recorder.commands.all().user_events.any_pending()) inherit_gates(recorder);
@@ -67,21 +59,21 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::note_wait_list(Recorder& recor
 CLLEAK_SIDE_PATH void Submission::inherit_gates(Recorder& recorder) {
   std::vector<CommandId> events;
   std::set<std::uint64_t> known;
-  for (const Wait& wait : command_.waits) {
+  for (const WaitEntry& wait : command_.waits) {
     known.insert(wait.id.bits());
     if (Queue* owner = recorder.commands.queue(wait.id.queue()))
-      owner->list_gates(wait.id.number(), events);
+      owner->log()->list_gates(wait.id.number(), events);
   }
   constexpr std::size_t most = 16;
   const std::size_t limit = command_.waits.size() + most;
   for (const CommandId event : events) {
     if (command_.waits.size() < limit && known.insert(event.bits()).second &&
         recorder.commands.all().user_events.is_news_to(queue_index(), event))
-      command_.waits.push_back({event, command_.stack, Wait::Why::inherited});
+      command_.waits.push_back({event, command_.stack, WaitEntry::Why::inherited});
   }
 }
 
-void Submission::add_wait(Recorder& recorder, CommandId wait, Wait::Why why) {
+void Submission::add_wait(Recorder& recorder, CommandId wait, WaitEntry::Why why) {
   Queue* owner = recorder.commands.queue(wait.queue());
   if (owner != nullptr && owner == queue_) {
     if (owner->is_in_order() && wait.number() < command_.position) return;
@@ -95,7 +87,7 @@ void Submission::add_wait(Recorder& recorder, CommandId wait, Wait::Why why) {
 // its status does not count as proof of a fault.
 CLLEAK_SIDE_PATH void Submission::look_up_pointer(const void* pointer) {
   record_([&](Recorder& recorder) {
-    if (command_.role == CommandRole::work && recorder.allocations.containing(pointer))
+    if (command_.role == CommandRole::work && recorder.allocations.at(pointer) != nullptr)
       names_allocation_ = true;
   });
 }
@@ -103,7 +95,7 @@ CLLEAK_SIDE_PATH void Submission::look_up_pointer(const void* pointer) {
 void Submission::will_use(cl_semaphore_khr semaphore) {
   record_([&](Recorder& recorder) {
     if (const CommandId last = recorder.objects.last_command_of(handle(semaphore)))
-      add_wait(recorder, last, Wait::Why::order);
+      add_wait(recorder, last, WaitEntry::Why::order);
   });
 }
 
@@ -114,21 +106,20 @@ CLLEAK_SIDE_PATH void Submission::start_blocking() {
   record_([&](Recorder& recorder) {
     const Awaited earlier{{queue_index(), command_.position}, Awaited::Scope::next_command};
     BlockingCalls::Call call{.stack = command_.stack, .awaited = {&earlier, 1}};
-    for (const Wait& wait : command_.waits) {
+    for (const WaitEntry& wait : command_.waits) {
       if (wait.id.is_user_event())
         recorder.commands.all().user_events.add_waiter(wait, {queue_index()});
       if (!wait.is_inherited()) call.own_waits.push_back({wait, queue_index()});
     }
-    blocking_call_.enter(recorder, call);
+    wait_.block(recorder, call);
   });
 }
 
 CLLEAK_SIDE_PATH void Submission::stop_blocking() {
   is_blocking_ = false;
-  blocking_call_.leave();
   if (command_.waits.empty()) return;
   record_([&](Recorder& recorder) {
-    for (const Wait& wait : command_.waits) {
+    for (const WaitEntry& wait : command_.waits) {
       if (wait.id.is_user_event())
         recorder.commands.all().user_events.remove_waiter(wait, queue_index());
     }
@@ -146,10 +137,10 @@ CLLEAK_SIDE_PATH bool Submission::own_event_was_refused(cl_int status) {
 // A queue from an extension function, or from before a fork. Its commands can still be followed.
 CLLEAK_RARE_PATH void Submission::add_unseen_queue(Recorder& recorder) {
   if (recorder.objects.record_of(handle(queue_handle_)) != nullptr) return;  // there was no room
-  cl_command_queue_properties properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-  driver.clGetCommandQueueInfo(queue_handle_, CL_QUEUE_PROPERTIES, sizeof properties, &properties,
-                               nullptr);
-  const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+  constexpr cl_command_queue_properties out_of_order = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+  const bool in_order =
+      (info(driver.clGetCommandQueueInfo, queue_handle_, CL_QUEUE_PROPERTIES, out_of_order) &
+       out_of_order) == 0;
   recorder.lifetimes.add({.handle = handle(queue_handle_),
                           .companion = recorder.commands.open_queue(0, in_order),
                           .creation_unseen = true});
@@ -170,7 +161,8 @@ CLLEAK_HOT_PATH void Submission::command_accepted() {
     }
     if (arguments_ != nullptr)
       recorder.memory_users.add_launch(*arguments_, id_, queue_->is_in_order());
-    if (blocking_ != Blocking::no || plan_.wants_event() || names_allocation_) follow_up(recorder);
+    if (blocking_ != Blocking::no || plan_.wants_event() || names_allocation_ || has_host_pointer_)
+      follow_up(recorder);
   });
   // The driver keeps an event for as long as its command and callbacks need it.
   if (wants_own_event_ && event_ != nullptr) {
@@ -193,48 +185,48 @@ void Submission::add_event(Recorder& recorder, std::uint64_t call_number) const 
 CLLEAK_SIDE_PATH void Submission::follow_up(Recorder& recorder) {
   if (blocking_ != Blocking::no) {
     const bool finished = blocking_ == Blocking::until_finished;
-    recorder.program_waited_for(id_, finished ? Outcome::finished : Outcome::covered);
-    return release_spent_events(*queue_);
+    return wait_.reach(recorder, {id_}, finished ? Outcome::finished : Outcome::covered);
   }
   if (names_allocation_ && arguments_ != nullptr) {
-    arguments_->with_arguments([&](const std::vector<KernelArgument>& arguments) {
-      for (const KernelArgument& argument : arguments) uses_pointer(argument.pointer);
-    });
+    for (const KernelArgument& argument : arguments_->lock()) uses_pointer(argument.pointer);
   }
+  if (has_host_pointer_) recorder.host_transfers.add_fill(id_, all_addresses);
   if (plan_.wants_event()) follow(recorder, plan_, id_, event_);
   if (names_allocation_ && event_ != nullptr)
-    keep_allocation_user(*queue_, {{event_, id_}, command_.stack, command_.kernel_name});
+    keep_allocation_user(*queue_, {event_, id_, command_.stack, command_.kernel_name});
 }
 
 CLLEAK_SIDE_PATH void Submission::uses_pointer(const void* pointer) const {
-  std::optional<Identity> allocation;
-  record_([&](Recorder& recorder) { allocation = recorder.allocations.containing(pointer); });
-  if (allocation) uses(allocation->handle);
+  record_([&](Recorder& recorder) {
+    if (const ObjectRecord* allocation = recorder.allocations.at(pointer))
+      uses(identity_of(*allocation).handle);
+  });
 }
 
-void Submission::maps(cl_mem object, const void* pointer, std::uint64_t bytes) const {
+void Submission::maps(cl_mem object, AddressRange range, std::uint64_t bytes) const {
   uses(handle(object), 1);
   record_([&](Recorder& recorder) {
-    if (const auto mapped = mapped_object(recorder, object, pointer))
-      recorder.mappings.open(*mapped, pointer, command_.stack, bytes);
+    if (const ObjectRecord* mapped = mapped_object(recorder, object, range.start))
+      recorder.mappings.open(identity_of(*mapped), range, command_.stack, bytes);
     if (object != nullptr && blocking_ == Blocking::no && id_)
-      recorder.host_transfers.add_fill(id_, AddressRange::at_most(pointer, bytes));
+      recorder.host_transfers.add_fill(id_, range);
   });
 }
 
 void before_unmap(cl_mem object, const void* pointer) {
   record([&](Recorder& recorder) {
-    if (!recorder.host_transfers.any() || object == nullptr) return;
-    if (const auto mapped = mapped_object(recorder, object, pointer))
-      recorder.host_transfers.stop_watching(recorder.mappings.range_of(*mapped, pointer));
+    if (!recorder.host_transfers.any()) return;
+    if (const ObjectRecord* mapped = recorder.objects.record_of(handle(object)))
+      recorder.host_transfers.stop_watching(
+          recorder.mappings.range_of(identity_of(*mapped), pointer));
   });
 }
 
 void Submission::unmaps(cl_mem object, const void* pointer) const {
   uses(handle(object), -1);
   record_([&](Recorder& recorder) {
-    if (const auto mapped = mapped_object(recorder, object, pointer))
-      recorder.mappings.close(*mapped, pointer);
+    if (const ObjectRecord* mapped = mapped_object(recorder, object, address_of({pointer})))
+      recorder.mappings.close(identity_of(*mapped), pointer);
   });
 }
 

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "layer/calls/blocking_call.hpp"
 #include "layer/calls/driver.hpp"
 #include "layer/calls/lookups.hpp"
+#include "layer/calls/wait.hpp"
 #include "layer/process/process.hpp"
 
 namespace clleak::layer {
@@ -22,7 +22,7 @@ enum class Blocking : std::uint8_t {
 struct HostAccess {
   AddressRange source{};       // with no gaps, so only the first row of a rectangle
   AddressRange destination{};  // gaps included
-  std::uint64_t bytes = 0;     // that it transfers
+  std::uint64_t bytes = 0;     // that it transfers; 0 if it only fills the destination
   ObjectType type = ObjectType::buffer;
 };
 
@@ -49,8 +49,6 @@ class Submission : ScopeGuard {
     if (recorder != nullptr && (!access.destination.empty() || recorder->mappings.any_dangling()))
       check_transfer(access);
   }
-  // For a command through which the program or another API may reach any host memory.
-  void will_share_host_memory() const;
 
   // What to forward as `event`. If the program asked for none, the layer may ask for its own.
   cl_event* event_argument(cl_event* programs_event, Blocking blocking) {
@@ -85,20 +83,19 @@ class Submission : ScopeGuard {
   void legacy_barrier_accepted();
 
   [[nodiscard]] Index stack() const { return command_.stack; }
+  // Empty if there was no room for the command.
+  [[nodiscard]] CommandId id() const { return id_; }
 
   // Call these after command_accepted, for what the call names.
   CLLEAK_ALWAYS_INLINE void transfers(const HostAccess& access) const {
     if (programs_event_ != nullptr) count_transfer(access.bytes);
-    if (blocking_ != Blocking::no || !id_) return;
-    if (!access.source.empty()) watch_source(access);
-    if (!access.destination.empty()) watch_destination(access);
+    if (blocking_ == Blocking::no && id_) watch(access);
   }
-  void shares_host_memory() const;
   void uses(Handle memory, int mappings = 0) const;
   void uses_pointer(const void* pointer) const;
   void uses(cl_semaphore_khr semaphore) const;
   // With no object, the pointer is into an allocation.
-  void maps(cl_mem object, const void* pointer, std::uint64_t bytes) const;
+  void maps(cl_mem object, AddressRange range, std::uint64_t bytes) const;
   void unmaps(cl_mem object, const void* pointer) const;
 
  private:
@@ -107,15 +104,13 @@ class Submission : ScopeGuard {
   cl_event untouched() { return reinterpret_cast<cl_event>(this); }
   bool own_event_was_refused(cl_int status);
   void note_wait_list(Recorder& recorder, std::span<const cl_event> events);
-  void add_wait(Recorder& recorder, CommandId wait, Wait::Why why);
+  void add_wait(Recorder& recorder, CommandId wait, WaitEntry::Why why);
   void inherit_gates(Recorder& recorder);
   void look_up_pointer(const void* pointer);
+  void note_shared_arguments(Recorder& recorder);
   void check_transfer(const HostAccess& access) const;
   void count_transfer(std::uint64_t bytes) const;
-  void watch_source(const HostAccess& access) const;
-  void watch_destination(const HostAccess& access) const;
-  HostTransfers::Transfer transfer_of(Recorder& recorder, const HostAccess& access,
-                                      AddressRange range) const;
+  void watch(const HostAccess& access) const;
   void check_mapped_pointer(Recorder& recorder, const HostAccess& access, AddressRange range) const;
   bool is_in_allocation(Recorder& recorder, AddressRange range) const;
   void add_unseen_queue(Recorder& recorder);
@@ -134,10 +129,11 @@ class Submission : ScopeGuard {
   Plan plan_;
   Blocking blocking_ = Blocking::no;
   bool names_allocation_ = false;
+  bool has_host_pointer_ = false;  // the kernel has an argument that points to ordinary memory
   bool wants_own_event_ = false;
   bool is_blocking_ = false;
   NewCommand command_;
-  BlockingCall blocking_call_;
+  Wait wait_;
 };
 
 // Call it before the driver sees the unmap, after which the memory may go.

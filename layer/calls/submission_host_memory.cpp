@@ -1,5 +1,4 @@
 // The part of Submission that concerns the host memory of a command.
-#include <bit>
 #include <optional>
 
 #include "common/platform/inlining.hpp"
@@ -9,8 +8,7 @@ namespace clleak::layer {
 
 // SVM and USM are not watched, since kernels reach them in ways that the layer cannot follow.
 bool Submission::is_in_allocation(Recorder& recorder, AddressRange range) const {
-  return names_allocation_ &&
-         recorder.allocations.containing(std::bit_cast<const void*>(range.start));
+  return names_allocation_ && recorder.allocations.at(range.start) != nullptr;
 }
 
 CLLEAK_SIDE_PATH void Submission::check_mapped_pointer(Recorder& recorder, const HostAccess& access,
@@ -29,7 +27,8 @@ CLLEAK_SIDE_PATH void Submission::check_mapped_pointer(Recorder& recorder, const
 
 CLLEAK_SIDE_PATH void Submission::check_transfer(const HostAccess& access) const {
   record_([&](Recorder& recorder) {
-    if (!access.destination.empty()) recorder.host_transfers.before_read(access.destination);
+    if (!access.destination.empty())
+      recorder.host_transfers.stop_watching(access.destination, access.bytes == 0);
     if (!recorder.mappings.any_dangling()) return;
     check_mapped_pointer(recorder, access, access.source);
     check_mapped_pointer(recorder, access, access.destination);
@@ -43,34 +42,24 @@ CLLEAK_SIDE_PATH void Submission::count_transfer(std::uint64_t bytes) const {
   });
 }
 
-HostTransfers::Transfer Submission::transfer_of(Recorder& recorder, const HostAccess& access,
-                                                AddressRange range) const {
-  const bool may_be_gated =
-      queue_->may_wait_outside() && recorder.commands.all().user_events.any_pending();
-  return {id_, range, access.bytes, command_.stack, access.type, may_be_gated};
-}
-
-CLLEAK_HOT_PATH void Submission::watch_source(const HostAccess& access) const {
+CLLEAK_HOT_PATH void Submission::watch(const HostAccess& access) const {
   record_([&](Recorder& recorder) {
-    if (!is_in_allocation(recorder, access.source))
-      recorder.host_transfers.add_write(transfer_of(recorder, access, access.source));
+    const auto& [source, destination, bytes, type] = access;
+    if (!source.empty() && !is_in_allocation(recorder, source))
+      recorder.host_transfers.add_write({id_, source, bytes, command_.stack, type});
+    if (destination.empty() || is_in_allocation(recorder, destination)) return;
+    if (bytes == 0) return recorder.host_transfers.add_fill(id_, destination);
+    recorder.host_transfers.add_read({id_, destination, bytes, command_.stack, type});
   });
 }
 
-void Submission::watch_destination(const HostAccess& access) const {
-  record_([&](Recorder& recorder) {
-    if (!is_in_allocation(recorder, access.destination))
-      recorder.host_transfers.add_read(transfer_of(recorder, access, access.destination));
-  });
-}
-
-void Submission::will_share_host_memory() const {
-  record_([](Recorder& recorder) { recorder.host_transfers.stop_watching(all_addresses); });
-}
-
-void Submission::shares_host_memory() const {
-  if (!id_) return;
-  record_([&](Recorder& recorder) { recorder.host_transfers.add_fill(id_, all_addresses); });
+// A kernel that is given a pointer to ordinary memory may write to any, until it has finished.
+CLLEAK_SIDE_PATH void Submission::note_shared_arguments(Recorder& recorder) {
+  for (const KernelArgument& argument : arguments_->lock()) {
+    names_allocation_ = names_allocation_ || argument.storage.is_allocation;
+    has_host_pointer_ = has_host_pointer_ || argument.object.handle.address == nullptr;
+  }
+  if (has_host_pointer_) recorder.host_transfers.stop_watching(all_addresses);
 }
 
 }  // namespace clleak::layer

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "layer/calls/callbacks.hpp"
 #include "layer/calls/completion.hpp"
 #include "layer/calls/lookups.hpp"
 #include "layer/process/process.hpp"
@@ -11,10 +12,9 @@
 namespace clleak::layer {
 namespace {
 
-// Looks up what the events stand for, and notes that this thread waits for them.
-std::vector<Awaited> start_waiting(Recorder& recorder, Index stack,
-                                   std::span<const cl_event> events, BlockingCall& blocking) {
-  BlockingCalls::Call call{.stack = stack, .type = ObjectType::event};
+// Looks up what the events stand for. The call's `awaited` is left to the caller.
+std::vector<Awaited> look_up_events(Recorder& recorder, std::span<const cl_event> events,
+                                    BlockingCalls::Call& call) {
   std::vector<Awaited> commands;
   commands.reserve(events.size());
   for (cl_event event : events) {
@@ -28,13 +28,10 @@ std::vector<Awaited> start_waiting(Recorder& recorder, Index stack,
       call.own_waits.push_back({{id}});
     } else if (id) {
       commands.push_back({id});
-      if (recorder.commands.is_unwaited(id) || call.command.stack == 0) call.command = enqueue;
+      if (call.command.stack == 0 || recorder.commands.waited(id) == Waited::no)
+        call.command = enqueue;
     }
   }
-  Queue* queue = commands.empty() ? nullptr : recorder.commands.queue(commands.back().id.queue());
-  if (queue != nullptr && queue->may_be_far_ahead()) ask_if_due(recorder, *queue);
-  call.awaited = commands;
-  blocking.enter(recorder, call);
   return commands;
 }
 
@@ -50,66 +47,53 @@ void note_running(Recorder& recorder) { recorder.host_transfers.stop_watching(al
 
 cl_int finish(cl_command_queue queue) {
   const CallRecorder record_step;
-  Queue* known = nullptr;
-  std::uint64_t position = 0;
-  BlockingCall blocking;
+  Awaited commands{{}, Awaited::Scope::whole_queue};
+  Wait wait;
   record_step([&](Recorder& recorder) {
     const Index stack = recorder.stacks.capture("clFinish", ObjectType::queue);
-    known = queue_of(recorder, queue);
-    if (known == nullptr) return blocking.enter(recorder, {.stack = stack});
-    if (known->may_be_far_ahead()) ask_if_due(recorder, *known);
-    position = known->position();
-    const Awaited commands{{known->index(), position}, Awaited::Scope::whole_queue};
-    blocking.enter(recorder, {.stack = stack, .awaited = {&commands, 1}});
+    if (Queue* known = queue_of(recorder, queue)) {
+      if (known->may_be_far_ahead()) ask_if_due(recorder, *known);
+      commands.id = {known->index(), known->position()};
+    }
+    wait.block(recorder, {.stack = stack, .awaited = {&commands, 1}});
   });
   const cl_int result = driver.clFinish(queue);
-  blocking.leave();
-  record_step([&](Recorder& recorder) {
-    if (known == nullptr) return;
-    const Outcome outcome = result == CL_SUCCESS ? Outcome::finished : Outcome::covered;
-    recorder.commands.program_waited_for_queue(*known, position, outcome);
-    recorder.host_transfers.settle();
-    release_spent_events(*known);
-    recorder.history.sample_if_due();
-  });
+  if (commands.id)
+    record_step([&](Recorder& recorder) { wait.reach(recorder, commands, outcome_of(result)); });
   return result;
 }
 
 // The layer's questions follow the flush, so that they find nothing left to flush.
 cl_int flush(cl_command_queue queue) {
   const CallRecorder record_step;
-  Queue* to_ask = nullptr;
-  record_step([&](Recorder& recorder) {
-    Queue* known = queue_of(recorder, queue);
-    if (known == nullptr) return;
-    recorder.blocking_calls.note_flush(*known, flushing_thread());
-    if (known->count_flush(known->position())) to_ask = known;
-  });
+  Queue* known = note_flush(queue);
+  bool asks = false;
+  if (known != nullptr)
+    record_step([&](Recorder&) {
+      asks = known->questions()->offer_free_question(known->flushed_before());
+    });
   const cl_int result = driver.clFlush(queue);
-  if (to_ask != nullptr && result == CL_SUCCESS)
-    record_step([&](Recorder& recorder) { ask_after_flush(recorder, *to_ask); });
+  if (asks && result == CL_SUCCESS)
+    record_step([&](Recorder& recorder) { ask(recorder, *known, Occasion::flush); });
   return result;
 }
 
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
   const CallRecorder record_step;
   std::vector<Awaited> commands;  // looked up first, since a callback may release the events
-  BlockingCall blocking;
+  Wait wait;
   record_step([&](Recorder& recorder) {
-    const Index stack = recorder.stacks.capture("clWaitForEvents", ObjectType::event);
-    commands = start_waiting(recorder, stack, event_list(count, events), blocking);
+    BlockingCalls::Call call{recorder.stacks.capture("clWaitForEvents", ObjectType::event),
+                             ObjectType::event};
+    call.awaited = commands = look_up_events(recorder, event_list(count, events), call);
+    Queue* queue = commands.empty() ? nullptr : recorder.commands.queue(commands.back().id.queue());
+    if (queue != nullptr && queue->may_be_far_ahead()) ask_if_due(recorder, *queue);
+    wait.block(recorder, call);
   });
   const cl_int result = driver.clWaitForEvents(count, events);
-  blocking.leave();
   if (result != CL_SUCCESS && result != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return result;
   record_step([&](Recorder& recorder) {
-    const Outcome outcome = result == CL_SUCCESS ? Outcome::finished : Outcome::covered;
-    for (const Awaited& command : commands) {
-      recorder.commands.program_waited_for(command.id, outcome);
-      release_spent_events(*recorder.commands.queue(command.id.queue()));
-    }
-    recorder.host_transfers.settle();
-    recorder.history.sample_if_due();
+    for (const Awaited& command : commands) wait.reach(recorder, command, outcome_of(result));
   });
   return result;
 }
@@ -122,7 +106,7 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* val
   std::memcpy(&number, value, sizeof number);
   record([&](Recorder& recorder) {
     if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && number <= CL_COMPLETE) {
-      recorder.program_waited_for(command_of(recorder, event), outcome_of(number));
+      Wait().reach(recorder, {command_of(recorder, event)}, outcome_of(number));
     } else if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
       note_watched(recorder, event);
       if (number == CL_RUNNING) note_running(recorder);
@@ -141,9 +125,7 @@ cl_int get_event_profiling_info(cl_event event, cl_profiling_info name, size_t s
   const cl_int result = driver.clGetEventProfilingInfo(event, name, size, value, size_out);
   if (result != CL_SUCCESS || value == nullptr || name < CL_PROFILING_COMMAND_END) return result;
   record([&](Recorder& recorder) {
-    const CommandId id = command_of(recorder, event);
-    recorder.commands.learn_indirectly(id, {Outcome::covered, Source::program});
-    recorder.host_transfers.settle();
+    Wait().reach(recorder, {command_of(recorder, event)}, Outcome::covered, false);
   });
   return result;
 }
@@ -152,18 +134,14 @@ cl_int get_event_profiling_info(cl_event event, cl_profiling_info name, size_t s
 cl_int set_user_event_status(cl_event event, cl_int status) {
   record([&](Recorder& recorder) {
     if (status > CL_COMPLETE) return;
-    UserEvents& user_events = recorder.commands.all().user_events;
     CommandId id;
     const bool has_record =
         recorder.objects.with_record(handle(event), [&](ObjectRecord& known, Index) {
           if (known.last_command.is_user_event()) id = std::exchange(known.last_command, {});
           return true;
         });
-    if (!has_record) id = user_events.released_event_at(event);
-    recorder.commands.user_event_changed(user_events.status_set(id), status < CL_COMPLETE);
-    recorder.blocking_calls.drop_removed_causes();
-    recorder.host_transfers.settle();  // a failure aborts the writes behind it
-    if (!user_events.any_pending()) recorder.host_transfers.sample_gated_writes();
+    if (!has_record) id = recorder.commands.all().user_events.released_event_at(event);
+    Wait().set_user_event(recorder, id, status < CL_COMPLETE);
   });
   return driver.clSetUserEventStatus(event, status);
 }
@@ -179,27 +157,31 @@ cl_int set_command_queue_property(cl_command_queue queue, cl_command_queue_prope
   return result;
 }
 
-void note_blocking_free(const char* call, const void* pointer, BlockingCall& blocking) {
+void note_blocking_free(const char* call, const void* pointer, Wait& wait) {
   record([&](Recorder& recorder) {
+    recorder.memory_users.catch_up();
     const auto allocation = recorder.objects.find(svm_handle(pointer));
     if (!allocation) return;
     std::vector<Awaited> users;
     for (const CommandId user : recorder.memory_users.users_of(*allocation)) {
-      if (recorder.commands.may_be_unfinished(user) || recorder.commands.is_unwaited(user))
+      if (recorder.commands.waited(user) != Waited::yes ||
+          recorder.commands.log_of(user)->may_be_unfinished(user.number()))
         users.push_back({user});
     }
     if (users.empty()) return;
-    blocking.enter(recorder,
-                   {recorder.stacks.capture(call, allocation->type), allocation->type, users});
-    for (const Awaited& user : users) recorder.program_waited_for(user.id, Outcome::covered);
+    wait.block(recorder,
+               {recorder.stacks.capture(call, allocation->type), allocation->type, users});
+    for (const Awaited& user : users) wait.reach(recorder, user, Outcome::covered);
   });
 }
 
-void note_implied_flush(cl_command_queue queue) {
+Queue* note_flush(cl_command_queue queue) {
+  Queue* known = nullptr;
   record([&](Recorder& recorder) {
-    if (Queue* known = queue_of(recorder, queue))
-      recorder.blocking_calls.note_flush(*known, flushing_thread());
+    known = queue_of(recorder, queue);
+    if (known != nullptr) recorder.blocking_calls.note_flush(*known, flushing_thread());
   });
+  return known;
 }
 
 }  // namespace clleak::layer

@@ -1,8 +1,8 @@
 // The calls through which the program waits for commands or learns that they have finished.
 #pragma once
 
-#include "layer/calls/blocking_call.hpp"
 #include "layer/calls/driver.hpp"
+#include "layer/calls/wait.hpp"
 
 namespace clleak::layer {
 
@@ -19,9 +19,10 @@ cl_int set_command_queue_property(cl_command_queue queue, cl_command_queue_prope
                                   cl_bool enable, cl_command_queue_properties* old_properties);
 
 // The program is about to free the allocation with a call that waits for its commands.
-void note_blocking_free(const char* call, const void* pointer, BlockingCall& blocking);
-// It is about to make a call that flushes the queue without waiting.
-void note_implied_flush(cl_command_queue queue);
+void note_blocking_free(const char* call, const void* pointer, Wait& wait);
+// It is about to make a call that flushes the queue without waiting. Returns null for an unknown
+// one.
+Queue* note_flush(cl_command_queue queue);
 
 // A program that watches a command may keep memory for it until it sees that command end.
 void note_watched(Recorder& recorder, cl_event event);

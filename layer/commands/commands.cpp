@@ -11,6 +11,9 @@ Commands::Commands(LedgerWriter& ledger, MemoryMeter& memory, LiveWarnings& warn
                    const Options& options)
     : all_(ledger, memory, warnings, options) {
   queues_[0] = nullptr;
+  all_.lose_track = [this] {
+    for (Index index = 1; index < queue_count_; ++index) queue(index)->doubt_waits();
+  };
 }
 
 Index Commands::open_queue(Index stack, bool in_order, Asking asking) {
@@ -28,7 +31,7 @@ Index Commands::open_queue(Index stack, bool in_order, Asking asking) {
 // A program may release queues without end and never wait for them, so only the newest stay.
 CLLEAK_SIDE_PATH void Commands::close_queue(Index index) {
   constexpr std::size_t most_closed = 256;
-  const std::optional<std::uint64_t> identity = index != 0 ? queue(index)->close() : std::nullopt;
+  const std::optional<std::uint64_t> identity = queue(index)->close();
   if (!identity) return;
   const std::lock_guard lock(mutex_);
   closed_queues_.push_back({index, *identity});
@@ -40,78 +43,58 @@ CLLEAK_SIDE_PATH void Commands::close_queue(Index index) {
   }
 }
 
-bool Commands::is_open(CommandId id) {
-  Queue* owner = queue(id.queue());
-  return owner != nullptr && owner->is_open(id.number());
-}
-
-bool Commands::may_be_unfinished(CommandId id) {
-  Queue* owner = queue(id.queue());
-  return owner != nullptr && owner->may_be_unfinished(id.number());
-}
-
-Dependencies Commands::dependencies_of(std::span<const Awaited> awaited, Dependencies list) {
-  std::unordered_set<std::uint64_t> seen;
-  std::map<Index, std::uint64_t> listed_before;
+Dependencies Commands::dependencies_of(std::span<const Awaited> awaited, Dependencies list,
+                                       Searched& searched) {
   const auto expand = [&](Awaited commands, std::size_t step) {
     Queue* owner = queue(commands.id.queue());
     if (owner == nullptr || !owner->may_wait_outside()) return;
     const std::size_t first_new = list.size();
-    owner->list_dependencies(commands, listed_before[owner->index()], list);
+    owner->log()->list_dependencies(commands, searched.before[owner->index()], list);
     for (Dependency& added : std::span(list).subspan(first_new)) added.previous = step;
   };
   for (const Awaited& commands : awaited) expand(commands, Dependency::first_step);
   for (std::size_t step = 0; step < list.size(); ++step) {
-    if (const CommandId next = list[step].wait.id; seen.insert(next.bits()).second)
+    if (const CommandId next = list[step].wait.id; searched.commands.insert(next.bits()).second)
       expand({next}, step);
   }
   return list;
 }
 
-bool Commands::waits_for_user_event(CommandId id) {
-  if (!all_.user_events.any_pending()) return false;
+// It runs for each write of a batch, so a search goes on from where the last one found nothing.
+CLLEAK_SIDE_PATH bool Commands::waits_for_user_event(CommandId id) {
+  if (!may_wait_for_user_event(id)) return false;
+  const auto is_gate = [&](CommandId other) {
+    return other.is_user_event() && all_.user_events.is_pending(other);
+  };
+  std::vector<CommandId> nearest;
+  log_of(id)->list_gates(id.number(), nearest);
+  if (std::ranges::any_of(nearest, is_gate)) return true;
+
+  const std::lock_guard lock(searching_);
+  const bool starts_afresh = ungated_.commands.empty();
   const Awaited command{id};
-  return std::ranges::any_of(dependencies_of({&command, 1}), [&](const Dependency& step) {
-    return step.wait.id.is_user_event() && all_.user_events.is_pending(step.wait.id);
-  });
+  const bool waits = std::ranges::any_of(dependencies_of({&command, 1}, {}, ungated_), is_gate,
+                                         [](const Dependency& step) { return step.wait.id; });
+  if (starts_afresh) most_ungated_ = 2 * ungated_.commands.size() + 1024;
+  if (waits || ungated_.commands.size() > most_ungated_) ungated_ = {};
+  return waits;
 }
 
-// A thread that finds its command waited for already must not return to the program while another
-// is still carrying that news to other queues. The program may then reuse what they needed.
-std::unique_lock<Mutex> Commands::lock_to_spread(Source source) {
-  if (source != Source::program || !all_.are_linked) return {};
-  return std::unique_lock(spreading_);
-}
-
-void Commands::learn(Prerequisite command, News news) {
+void Commands::learn(Awaited commands, News news, bool are_named) {
   // A callback that was set before a fork may name a queue that this process does not have.
-  if (command.id.queue() == 0 || command.id.queue() >= queue_count_) return;
-  const auto lock = lock_to_spread(news.source);
+  if (commands.id.queue() == 0 || commands.id.queue() >= queue_count_) return;
+  // A thread that finds its command waited for already must not return to the program while another
+  // is still carrying that news to other queues. The program may then reuse what they needed.
+  std::unique_lock lock(spreading_, std::defer_lock);
+  if (news.source == Source::program && all_.are_linked) lock.lock();
   Prerequisites also;
-  queue(command.id.queue())->learn(command, news, true, also);
-  spread(also, news);
-}
-
-void Commands::learn_indirectly(CommandId id, News news) {
-  const auto lock = lock_to_spread(news.source);
-  Prerequisites commands = {{id}};
-  spread(commands, news);
-}
-
-void Commands::program_waited_for_queue(Queue& queue, std::uint64_t position, Outcome outcome) {
-  const auto lock = lock_to_spread(Source::program);
-  Prerequisites also;
-  queue.learn_of_whole_queue(position, outcome, also);
-  spread(also, {outcome, Source::program});
-}
-
-// One queue is locked at a time, so wait lists in both directions cannot deadlock. The newest goes
-// first, since on an in-order queue that settles the others.
-void Commands::spread(Prerequisites& commands, News news) {
-  while (!commands.empty()) {
-    const Prerequisite command = commands.back();
-    commands.pop_back();
-    if (Queue* owner = queue(command.id.queue())) owner->learn(command, news, false, commands);
+  queue(commands.id.queue())->learn(commands, news, are_named, also);
+  // One queue is locked at a time, so wait lists in both directions cannot deadlock. The newest
+  // goes first, since on an in-order queue that settles the others.
+  while (!also.empty()) {
+    const Awaited next = also.back();
+    also.pop_back();
+    if (Queue* owner = queue(next.id.queue())) owner->learn(next, news, false, also);
   }
 }
 
@@ -130,17 +113,18 @@ CLLEAK_SIDE_PATH void Commands::memory_released(std::span<CommandId> users, std:
   }
 }
 
-CLLEAK_SIDE_PATH void Commands::user_event_changed(const UserEvents::Change& change,
-                                                   bool has_failed) {
+CLLEAK_SIDE_PATH std::unordered_set<std::uint64_t> Commands::user_event_changed(
+    const UserEvents::Change& change, bool has_failed) {
   for (const Index index : change.queues) {
-    if (Queue* gated = queue(index)) gated->drop_opened_gates();
+    if (Queue* gated = queue(index)) gated->refresh();
   }
-  if (!change.event || !has_failed) return;
+  if (!change.event || !has_failed) return {};
   std::unordered_set<std::uint64_t> failed = {change.event.bits()};
   for (std::size_t known = 0; known != failed.size();) {
     known = failed.size();
     for (Index index = 1; index < queue_count_; ++index) queue(index)->drop_dependents(failed);
   }
+  return failed;
 }
 
 }  // namespace clleak::layer

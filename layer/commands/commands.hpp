@@ -4,9 +4,11 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 #include "common/platform/short_lock.hpp"
@@ -30,32 +32,36 @@ class Commands {
   Queue* queue(Index index) { return queues_[index]; }
   // Every index below it has a Queue, apart from 0.
   [[nodiscard]] Index queue_count() const { return queue_count_; }
-  bool is_open(CommandId id);
-  bool may_be_unfinished(CommandId id);
-  bool is_unwaited(CommandId id) {
-    Queue* owner = queue(id.queue());
-    return owner != nullptr && owner->is_unwaited(id.number());
+  // These need a command that has been added.
+  Locked<CommandLog> log_of(CommandId id) { return queue(id.queue())->log(); }
+  // Once a log has lost track, that is Waited::perhaps for each command that was unwaited then,
+  // until the program waits on its own queue for it and for all before it.
+  Waited waited(CommandId id) { return queue(id.queue())->waited(id.number()); }
+  // Whether it waits for a pending user event, directly or not. The first is quick, and may say yes
+  // when the second would not.
+  bool may_wait_for_user_event(CommandId id) {
+    return queue(id.queue())->may_wait_outside() && all_.user_events.any_pending();
   }
-  // If so, `is_unwaited` may be wrong either way.
-  [[nodiscard]] bool may_have_missed_waits() const { return all_.has_outlined; }
-  // Follows wait lists from the awaited commands, and from the steps that `list` starts with, on
-  // through all queues. It stops at commands that the program has waited for.
-  Dependencies dependencies_of(std::span<const Awaited> awaited, Dependencies list = {});
-  // Whether it waits for a pending user event, directly or not.
   bool waits_for_user_event(CommandId id);
 
-  // The news also holds for what the command waited for, on any queue.
-  void learn(Prerequisite command, News news);
-  // Likewise, but it counts as a wait only if it is news.
-  void learn_indirectly(CommandId id, News news);
-  void program_waited_for(CommandId id, Outcome outcome) {
-    learn({id}, {outcome, Source::program});
-  }
-  void program_waited_for_queue(Queue& queue, std::uint64_t position, Outcome outcome);
+  // Where a search has been, and need not go again.
+  struct Searched {
+    std::unordered_set<std::uint64_t> commands;
+    std::map<Index, std::uint64_t> before;  // by queue: all its commands before that number
+  };
+  // Follows wait lists from the awaited commands, and from the steps that `list` starts with, on
+  // through all queues. It stops at commands that the program has waited for.
+  Dependencies dependencies_of(std::span<const Awaited> awaited, Dependencies list,
+                               Searched& searched);
+
+  // The news also holds for what the commands waited for, on any queue. Unless the program has
+  // named them, it counts as a wait only if it is news.
+  void learn(Awaited commands, News news, bool are_named = true);
 
   // A user event has been set or released. Some drivers never call back for the commands that a
-  // failed one aborts.
-  void user_event_changed(const UserEvents::Change& change, bool has_failed);
+  // failed one aborts, so those end here. Returns them, as the bits of their ids.
+  std::unordered_set<std::uint64_t> user_event_changed(const UserEvents::Change& change,
+                                                       bool has_failed);
 
   // The program has released memory that `users` have named. It is added to `idle`, if that is not
   // null, once none of them needs it. It sorts `users`.
@@ -67,12 +73,12 @@ class Commands {
     std::uint64_t identity;
   };
 
-  std::unique_lock<Mutex> lock_to_spread(Source source);
-  void spread(Prerequisites& commands, News news);
-
   AllQueues all_;
   Mutex mutex_;
   Mutex spreading_;
+  Mutex searching_;
+  Searched ungated_;  // no user event holds these up, and none ever will
+  std::size_t most_ungated_ = 0;
   std::vector<std::unique_ptr<Queue>> owned_queues_;
   std::deque<ClosedQueue> closed_queues_;  // that had unwaited commands, oldest first
   std::atomic<Index> queue_count_ = 1;

@@ -25,8 +25,9 @@ void MemoryUsers::add(const Storage& storage, CommandId command, bool in_order, 
   if (host_buffers_.any()) host_buffers_.note_first_use(storage.call_number);
 }
 
-void MemoryUsers::add_to_each(const std::vector<KernelArgument>& arguments, CommandId launch,
+void MemoryUsers::add_to_each(const ArgumentSet::Arguments& arguments, CommandId launch,
                               bool in_order) {
+  if (launch.queue() == 0) return;
   for (const KernelArgument& argument : arguments) {
     if (argument.pointer == nullptr && argument.storage.record != nullptr)
       add(argument.storage, launch, in_order);
@@ -36,16 +37,14 @@ void MemoryUsers::add_to_each(const std::vector<KernelArgument>& arguments, Comm
 CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void MemoryUsers::add_launch_slowly(ArgumentSet& arguments,
                                                                      CommandId launch,
                                                                      bool in_order) {
-  const bool is_kept_in_set =
-      arguments.with_arguments([&](const std::vector<KernelArgument>& each) {
-        const CommandId last = arguments.last_launch.exchange({});
-        const bool repeats = last == launched_before && in_order;
-        if (last.queue() != 0) add_to_each(each, last, true);
-        if (!repeats) add_to_each(each, launch, in_order);
-        arguments.last_launch.store(repeats ? launch : launched_before, std::memory_order_relaxed);
-        return repeats;
-      });
-  if (!is_kept_in_set) return;
+  {
+    const ArgumentSet::Arguments each = arguments.lock();
+    const CommandId last = arguments.last_launch.exchange({});
+    const bool repeats = last == launched_before && in_order;
+    add_to_each(each, last, true);
+    arguments.last_launch.store(repeats ? launch : launched_before, std::memory_order_relaxed);
+    if (!repeats) return add_to_each(each, launch, in_order);
+  }
   const std::lock_guard lock(listing_);
   if (!std::exchange(arguments.is_listed, true)) listed_.push_back(&arguments);
   any_listed_ = true;
@@ -53,10 +52,8 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void MemoryUsers::add_launch_slowly(ArgumentSet
 
 void MemoryUsers::catch_up(ArgumentSet& arguments) {
   if (!arguments.last_launch.load(std::memory_order_relaxed)) return;
-  arguments.with_arguments([&](const std::vector<KernelArgument>& each) {
-    if (const CommandId last = arguments.last_launch.exchange({}); last.queue() != 0)
-      add_to_each(each, last, true);
-  });
+  const ArgumentSet::Arguments each = arguments.lock();
+  add_to_each(each, arguments.last_launch.exchange({}), true);
 }
 
 CLLEAK_SIDE_PATH void MemoryUsers::catch_up_with_all() {
@@ -70,7 +67,12 @@ CLLEAK_SIDE_PATH void MemoryUsers::catch_up_with_all() {
 }
 
 CLLEAK_SIDE_PATH void MemoryUsers::add_earlier(const Storage& storage, CommandId user) {
-  if (!commands_.is_open(user)) return;
+  // Whether a free comes too soon depends on the program's waits, and not on the device's speed.
+  const auto matters = [&](CommandId other) {
+    return commands_.log_of(other)->is_open(other.number()) ||
+           (storage.is_allocation && commands_.waited(other) != Waited::yes);
+  };
+  if (!matters(user)) return;
   const bool in_order = commands_.queue(user.queue())->is_in_order();
   if (!any_earlier_) any_earlier_ = true;
   earlier_.update(storage.call_number, [&](std::vector<CommandId>& users) {
@@ -83,9 +85,10 @@ CLLEAK_SIDE_PATH void MemoryUsers::add_earlier(const Storage& storage, CommandId
       return;
     }
     if (users.size() == users.capacity()) {
-      std::erase_if(users, [&](CommandId other) { return !commands_.is_open(other); });
+      std::erase_if(users, [&](CommandId other) { return !matters(other); });
       // If nothing ever tells that they have ended, the oldest are the likeliest to have.
-      constexpr std::ptrdiff_t most = 2048;
+      const std::ptrdiff_t most = storage.is_allocation ? 65536 : 2048;
+      if (storage.is_allocation && std::ssize(users) > most) commands_.all().lose_track();
       users.erase(users.begin(), users.end() - std::min(std::ssize(users), most));
       users.reserve(users.size() * 2);  // so that the next sweep is as far off again
     }
@@ -104,7 +107,9 @@ std::vector<CommandId> MemoryUsers::users_of(const ledger::ObjectRecord& object)
 
 std::vector<CommandId> MemoryUsers::in_flight(const ledger::ObjectRecord& object) {
   std::vector<CommandId> users = users_of(object);
-  std::erase_if(users, [&](CommandId user) { return !commands_.may_be_unfinished(user); });
+  std::erase_if(users, [&](CommandId user) {
+    return !commands_.log_of(user)->may_be_unfinished(user.number());
+  });
   return users;
 }
 

@@ -32,7 +32,7 @@ class MemoryUsers {
       add_launch_slowly(arguments, launch, in_order);
   }
   // These pass such launches on to the objects. Call the first before a set changes, and the second
-  // before the last release of an object that was bound.
+  // before the last release of an object that was bound, or of an allocation under one.
   void catch_up(ArgumentSet& arguments);
   void catch_up() {
     if (any_listed_.load(std::memory_order_acquire)) catch_up_with_all();
@@ -51,7 +51,7 @@ class MemoryUsers {
   static constexpr CommandId launched_before{0, 1};
 
   void add_earlier(const Storage& storage, CommandId user);
-  void add_to_each(const std::vector<KernelArgument>& arguments, CommandId launch, bool in_order);
+  void add_to_each(const ArgumentSet::Arguments& arguments, CommandId launch, bool in_order);
   void add_launch_slowly(ArgumentSet& arguments, CommandId launch, bool in_order);
   void catch_up_with_all();
 

@@ -1,5 +1,6 @@
 #include "layer/commands/queue.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <utility>
 
@@ -11,10 +12,7 @@ Queue::Queue(AllQueues& all, Index index)
     : index_(index),
       record_(all.ledger.at<ledger::QueueRecord>(index)),
       log_(all, index, record_),
-      all_(all) {
-  load_.emplace(all_, record_, log_);
-  questions_.emplace(Asking::may_flush, all_.rules, record_, log_, *load_);
-}
+      all_(all) {}
 
 void Queue::open(Index stack, bool in_order, Asking asking) {
   const LongLockGuard lock(mutex_);
@@ -29,9 +27,8 @@ void Queue::open(Index stack, bool in_order, Asking asking) {
   may_be_waited_indirectly_ = false;
   log_.leads() = {};
   proofs_ = {};
-  allocation_users_ = {};
   load_.emplace(all_, record_, log_);
-  questions_.emplace(asking, all_.rules, record_, log_, *load_);
+  questions_.open(asking);
   update();
 }
 
@@ -65,7 +62,7 @@ void Queue::update() {
   waited_before_.store(log_.waited_before(), std::memory_order_relaxed);
   unwaited_from_.store(log_.unwaited_from(), std::memory_order_relaxed);
   if (log_.is_drained()) may_wait_outside_.store(false, std::memory_order_relaxed);
-  load_->update(proofs_.proven(log_, record_.in_order != 0), questions_->provable());
+  load_->update(proofs_.proven(log_, record_.in_order != 0), questions_.provable());
   far_ahead_.store(load_->is_far_ahead(), std::memory_order_relaxed);
   next_update_ = log_.next() + load_->slack();
 }
@@ -99,9 +96,12 @@ bool Queue::give_up(std::uint64_t identity) {
     is_gone = record_.load.proven.commands == 0 && !log_.waits_for_pending_user_event();
     if (!is_gone) return false;
     // A wait may still come, and would then go unseen. A false warning is worse than a lower count.
-    Prerequisites unused;
-    if (may_be_waited_indirectly_)
-      log_.learn_before(log_.next(), {Outcome::covered, Source::program}, unused);
+    if (may_be_waited_indirectly_) {
+      all_.lose_track();
+      Prerequisites unused;
+      log_.learn({{index_, log_.next()}, Awaited::Scope::whole_queue},
+                 {Outcome::covered, Source::program}, unused);
+    }
     load_->leave_lead_behind();
     log_.forget();
     return true;
@@ -115,40 +115,22 @@ void Queue::set_in_order(bool in_order) {
   counters::set(record_.in_order, in_order ? 1U : 0U);
 }
 
-std::uint64_t Queue::own_bytes() {
-  const std::lock_guard lock(mutex_);
-  return log_.own_bytes();
+Waited Queue::waited(std::uint64_t number) {
+  if (number < doubted_before_ && number >= sure_before_) return Waited::perhaps;
+  if (number < waited_before_.load(std::memory_order_relaxed)) return Waited::yes;
+  const bool is_unwaited =
+      number >= unwaited_from_.load(std::memory_order_relaxed) || log()->is_unwaited(number);
+  return is_unwaited ? Waited::no : Waited::yes;
 }
 
-bool Queue::is_open(std::uint64_t number) {
-  const std::lock_guard lock(mutex_);
-  return log_.is_open(number);
+std::pair<std::uint64_t, std::uint64_t> Queue::reach_of_waits() const {
+  if (sure_before_ >= doubted_before_) return {waited_before_, unwaited_from_};
+  return {sure_before_, std::max<std::uint64_t>(unwaited_from_, doubted_before_)};
 }
 
-bool Queue::may_be_unfinished(std::uint64_t number) {
-  const std::lock_guard lock(mutex_);
-  return log_.may_be_unfinished(number);
-}
-
-std::pair<Index, Index> Queue::origin_of(std::uint64_t number) {
-  const std::lock_guard lock(mutex_);
-  const EnqueueSites::Record* site = log_.site_of(number);
-  return site != nullptr ? std::pair(site->stack, site->kernel_name) : std::pair<Index, Index>();
-}
-
-CLLEAK_SIDE_PATH bool Queue::look_up_unwaited(std::uint64_t number) {
-  const std::lock_guard lock(mutex_);
-  return log_.is_unwaited(number);
-}
-
-void Queue::list_dependencies(Awaited awaited, std::uint64_t& listed_before, Dependencies& list) {
-  const LongLockGuard lock(mutex_);
-  log_.list_dependencies(awaited, listed_before, list);
-}
-
-void Queue::list_gates(std::uint64_t number, std::vector<CommandId>& events) {
-  const LongLockGuard lock(mutex_);
-  log_.list_gates(number, events);
+void Queue::doubt_waits() {
+  sure_before_ = reach_of_waits().first;
+  doubted_before_ = position();
 }
 
 void Queue::note_flush() {
@@ -156,13 +138,8 @@ void Queue::note_flush() {
   flushed_before_ = log_.next();
 }
 
-std::uint64_t Queue::sole_thread() {
-  const std::lock_guard lock(mutex_);
-  return log_.leads().sum_up().sole_thread;
-}
-
 CLLEAK_SIDE_PATH void Queue::note_waits(const NewCommand& command) {
-  for (const Wait& wait : command.waits) {
+  for (const WaitEntry& wait : command.waits) {
     if (wait.id.queue() == index_) continue;
     may_wait_outside_.store(true, std::memory_order_relaxed);
     if (!wait.id.is_user_event() && !all_.are_linked) all_.are_linked = true;
@@ -187,7 +164,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH CommandId Queue::add_run(NewCommand& command) {
 
   const bool blocks_the_rest = record_.in_order != 0 || command.role == CommandRole::barrier;
   if (!command.waits.empty()) note_waits(command);
-  for (const Wait& wait : command.waits) {
+  for (const WaitEntry& wait : command.waits) {
     if (!wait.id.is_user_event()) continue;
     all_.user_events.add_waiter(wait, {index_, number, record_.load.enqueued - 1, blocks_the_rest});
     if (blocks_the_rest && all_.user_events.holds_up(wait.id)) proofs_.add_gate(number, wait.id);
@@ -213,29 +190,23 @@ CLLEAK_SIDE_PATH void Queue::hold(std::span<const CommandId> users,
   const LongLockGuard lock(mutex_);
   const std::uint64_t bytes = memory->bytes();
   if (!log_.hold(users, std::move(memory), load_->starts_round())) return;
-  load_->count_release(bytes, questions_->asking() == Asking::may_flush);
+  load_->count_release(bytes, questions_.asking() == Asking::may_flush);
   after_enqueues();
 }
 
-CLLEAK_SIDE_PATH void Queue::learn(Prerequisite command, News news, bool is_named,
+CLLEAK_SIDE_PATH void Queue::learn(Awaited commands, News news, bool is_named,
                                    Prerequisites& also) {
-  const std::uint64_t number = command.id.number();
+  const bool is_whole = commands.scope == Awaited::Scope::whole_queue;
+  const std::uint64_t end = commands.id.number() + (is_whole ? 0 : 1);
+  const bool is_by_program = news.source == Source::program;
   let_fall([&] {
-    if (number < first_) return false;
-    const bool changed = command.with_earlier ? log_.learn_before(number + 1, news, also)
-                                              : log_.learn(number, news, also);
-    const bool is_wait = news.source == Source::program && (changed || is_named);
-    if (is_wait) load_->count_wait(this_thread_id());
-    return changed || is_wait;
-  });
-}
-
-void Queue::learn_of_whole_queue(std::uint64_t position, Outcome outcome, Prerequisites& also) {
-  let_fall([&] {
-    log_.learn_of_whole_queue(position, {outcome, Source::program}, also);
-    if (position <= first_) return false;
-    load_->count_wait(this_thread_id());
-    return true;
+    if (commands.id.number() < first_) return false;
+    const bool changed = log_.learn(commands, news, also);
+    const bool is_direct = is_by_program && is_named && end > first_;
+    // Such a wait reaches all earlier commands, whatever the layer has lost track of.
+    if (is_direct && (is_whole || is_in_order()) && end > sure_before_) sure_before_ = end;
+    if (is_direct || (is_by_program && changed)) load_->count_wait(this_thread_id());
+    return changed || is_direct;
   });
 }
 
@@ -246,28 +217,8 @@ void Queue::drop_dependents(std::unordered_set<std::uint64_t>& failed) {
   });
 }
 
-void Queue::drop_opened_gates() {
-  let_fall([&] { return proofs_.has_gate(); });
-}
-
-Plan Queue::plan() {
-  const LongLockGuard lock(mutex_);
-  if (!load_->is_still_far_ahead()) return {};
-  Plan plan = questions_->plan();
-  if (plan.question == Occasion::none && all_.claim_spread_question())
-    plan.question = Occasion::spread_backlog;
-  return plan;
-}
-
-Plan Queue::plan_without_question() {
-  const LongLockGuard lock(mutex_);
-  return load_->is_still_far_ahead() ? questions_->plan() : Plan{};
-}
-
-bool Queue::count_flush(std::uint64_t position) {
-  const LongLockGuard lock(mutex_);
-  load_->count_flush();
-  return questions_->count_flush(position) && load_->is_still_far_ahead();
+void Queue::refresh() {
+  let_fall([] { return true; });
 }
 
 void Queue::add_callback(CommandId id) {
@@ -275,86 +226,6 @@ void Queue::add_callback(CommandId id) {
   if (state_ == State::unused) return;
   proofs_.add_callback(id.number(), log_);
   after_enqueues();
-}
-
-std::vector<KeptEvent> Queue::add_sample(const KeptEvent& kept) {
-  const LongLockGuard lock(mutex_);
-  std::vector<KeptEvent> spent;
-  questions_->add_sample(kept, spent);
-  keeps_ = true;
-  return spent;
-}
-
-KeptEvent Queue::take_sample(Occasion occasion) {
-  const LongLockGuard lock(mutex_);
-  if (occasion == Occasion::spread_backlog && questions_->provable().commands == 0) return {};
-  return questions_->take_sample(occasion);
-}
-
-KeptEvent Queue::take_sample_for_callback() {
-  const LongLockGuard lock(mutex_);
-  const bool is_of_use = questions_->asking() == Asking::may_flush && record_.in_order != 0 &&
-                         record_.is_settled == 0 && load_->is_still_far_ahead();
-  return is_of_use ? questions_->samples().take_from(log_.closed_before()) : KeptEvent{};
-}
-
-void Queue::note_ended(Occasion occasion, CommandId id) {
-  const std::lock_guard lock(mutex_);
-  if (state_ == State::open && id.number() >= first_)
-    questions_->note_ended(occasion, log_.is_open(id.number()));
-}
-
-KeptEvent Queue::note_unfinished(Occasion occasion, const KeptEvent& kept, Work& proven) {
-  const LongLockGuard lock(mutex_);
-  if (state_ != State::open || kept.id.number() < first_) return kept;
-  proven += questions_->note_unfinished(occasion, kept);
-  questions_->samples().put_back(kept);
-  keeps_ = true;
-  return {};
-}
-
-std::vector<KeptEvent> Queue::take_samples() {
-  std::vector<KeptEvent> taken;
-  let_fall([&] {
-    questions_->samples().take_all(taken);
-    return true;
-  });
-  return taken;
-}
-
-KeptEvent Queue::add_allocation_user(const AllocationUsers::User& user) {
-  const LongLockGuard lock(mutex_);
-  keeps_ = true;
-  return allocation_users_.add(user);
-}
-
-AllocationUsers::User Queue::take_allocation_user(CommandId id) {
-  const std::lock_guard lock(mutex_);
-  return allocation_users_.take(id);
-}
-
-std::vector<KeptEvent> Queue::take_spent_events() {
-  const LongLockGuard lock(mutex_);
-  std::vector<KeptEvent> taken;
-  questions_->take_spent_samples(taken);
-  allocation_users_.take_if([&](std::uint64_t number) { return !log_.may_be_unfinished(number); },
-                            taken);
-  keeps_ = !questions_->samples().empty() || !allocation_users_.empty();
-  return taken;
-}
-
-std::vector<KeptEvent> Queue::take_all_events() {
-  const LongLockGuard lock(mutex_);
-  std::vector<KeptEvent> taken;
-  questions_->samples().take_all(taken);
-  allocation_users_.take_if([](std::uint64_t) { return true; }, taken);
-  keeps_ = false;
-  return taken;
-}
-
-int Queue::references_to(const void* event) {
-  const std::lock_guard lock(mutex_);
-  return questions_->samples().references_to(event) + allocation_users_.references_to(event);
 }
 
 Queue::Reading Queue::take_reading() {

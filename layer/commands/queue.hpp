@@ -6,21 +6,25 @@
 #include <optional>
 #include <span>
 #include <unordered_set>
-#include <vector>
+#include <utility>
 
 #include "common/platform/short_lock.hpp"
-#include "layer/commands/asking/allocation_users.hpp"
 #include "layer/commands/asking/questions.hpp"
 #include "layer/commands/load/proofs.hpp"
 
 namespace clleak::layer {
 
 // One command queue: its lock, and the life of its ledger record. The object outlives the queue,
-// and serves the next one that gets the record. CommandLog, Proofs and Questions describe the
-// methods that have their names.
+// and serves the next one that gets the record. CommandLog and Proofs describe the methods that
+// have their names.
 class Queue {
  public:
   Queue(AllQueues& all, Index index);
+
+  // Each holds the lock. Only ask the log: to change it, use the methods below, which keep the
+  // queue's other parts in step.
+  Locked<CommandLog> log() { return {mutex_, log_}; }
+  Locked<Questions> questions() { return {mutex_, questions_}; }
 
   [[nodiscard]] Index index() const { return index_; }
   void open(Index stack, bool in_order, Asking asking);
@@ -34,37 +38,26 @@ class Queue {
   bool is_in_order() { return counters::get(record_.in_order) != 0; }
   // One of its commands is in another queue's wait list, or has a callback of the program's.
   void expect_indirect_wait() { may_be_waited_indirectly_.store(true, std::memory_order_relaxed); }
+  [[nodiscard]] bool may_be_waited_indirectly() const { return may_be_waited_indirectly_; }
 
   // The number that the next command will get.
   [[nodiscard]] std::uint64_t position() const { return position_.load(std::memory_order_relaxed); }
-  std::uint64_t own_bytes();
-  bool is_open(std::uint64_t number);
-  bool may_be_unfinished(std::uint64_t number);
   // Whether it was known to have ended when the process's memory had its peak.
   bool had_ended_at_peak(std::uint64_t number);
   // It seldom needs the lock.
-  bool is_unwaited(std::uint64_t number) {
-    if (is_waited_up_to(number)) return false;
-    return number >= unwaited_from_.load(std::memory_order_relaxed) || look_up_unwaited(number);
-  }
-  // Whether the program has waited for that command and for all before it.
-  [[nodiscard]] bool is_waited_up_to(std::uint64_t number) const {
-    return number < waited_before_.load(std::memory_order_relaxed);
-  }
+  Waited waited(std::uint64_t number);
+  // That is Waited::yes for all commands before the first of these, and Waited::no from the second.
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> reach_of_waits() const;
+  // The commands that are unwaited now become Waited::perhaps. It takes no lock.
+  void doubt_waits();
   // If it is false, no unwaited command waits for a user event or for another queue.
   [[nodiscard]] bool may_wait_outside() const {
     return may_wait_outside_.load(std::memory_order_relaxed);
   }
-  void list_dependencies(Awaited awaited, std::uint64_t& listed_before, Dependencies& list);
-  void list_gates(std::uint64_t number, std::vector<CommandId>& events);
-  // Its stack and kernel name, if it is unwaited.
-  std::pair<Index, Index> origin_of(std::uint64_t number);
 
   // The program flushes the commands so far, with clFlush or a call that implies it.
   void note_flush();
-  [[nodiscard]] bool is_flushed(std::uint64_t number) const { return number < flushed_before_; }
-  // 0 if several threads have enqueued.
-  std::uint64_t sole_thread();
+  [[nodiscard]] std::uint64_t flushed_before() const { return flushed_before_; }
 
   // An empty id if there is no room.
   CommandId add(NewCommand& command);
@@ -72,35 +65,15 @@ class Queue {
   void hold(std::span<const CommandId> users, std::shared_ptr<ReleasedMemory> memory);
 
   // A wait that names the command itself counts even if it brings no news.
-  void learn(Prerequisite command, News news, bool is_named, Prerequisites& also);
-  void learn_of_whole_queue(std::uint64_t position, Outcome outcome, Prerequisites& also);
+  void learn(Awaited commands, News news, bool is_named, Prerequisites& also);
   void drop_dependents(std::unordered_set<std::uint64_t>& failed);
-  void drop_opened_gates();
-
-  // If it is false, the layer leaves the driver alone. It takes no lock.
-  [[nodiscard]] bool may_be_far_ahead() const { return far_ahead_.load(std::memory_order_relaxed); }
-  Plan plan();
-  Plan plan_without_question();
-  // Returns whether to ask about the samples now.
-  bool count_flush(std::uint64_t position);
   void add_callback(CommandId id);
+  // Brings its figures up to date, after a change to its samples or to a user event.
+  void refresh();
 
-  // The methods that take an event return those that the caller must release.
-  std::vector<KeptEvent> add_sample(const KeptEvent& kept);
-  KeptEvent take_sample(Occasion occasion);
-  // The oldest one of an open command, if the queue is so far ahead that it needs a callback.
-  KeptEvent take_sample_for_callback();
-  void note_ended(Occasion occasion, CommandId id);
-  // Adds what the answer proves to `proven`.
-  KeptEvent note_unfinished(Occasion occasion, const KeptEvent& kept, Work& proven);
-  std::vector<KeptEvent> take_samples();
-
-  KeptEvent add_allocation_user(const AllocationUsers::User& user);
-  AllocationUsers::User take_allocation_user(CommandId id);
-  [[nodiscard]] bool may_keep_events() const { return keeps_.load(std::memory_order_relaxed); }
-  std::vector<KeptEvent> take_spent_events();
-  std::vector<KeptEvent> take_all_events();
-  int references_to(const void* event);
+  // If these are false, the layer leaves the driver alone. They take no lock.
+  [[nodiscard]] bool may_be_far_ahead() const { return far_ahead_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool may_keep_events() const { return questions_.may_keep_events(); }
 
   struct Reading {
     std::uint64_t identity;  // differs for each queue that has had the record
@@ -115,7 +88,6 @@ class Queue {
  private:
   CommandId add_run(NewCommand& command);
   void note_waits(const NewCommand& command);
-  bool look_up_unwaited(std::uint64_t number);
   void after_enqueues();
   void update();
   void save_peak();
@@ -126,7 +98,6 @@ class Queue {
 
   ShortLock mutex_;
   std::atomic<bool> far_ahead_ = false;
-  std::atomic<bool> keeps_ = false;
   std::atomic<bool> may_be_waited_indirectly_ = false;
   std::atomic<bool> may_wait_outside_ = false;
   enum class State : std::uint8_t { unused, open, closed } state_ = State::unused;
@@ -139,6 +110,8 @@ class Queue {
   AllQueues& all_;
   std::atomic<std::uint64_t> waited_before_ = 1;  // these two are copies from `log_`
   std::atomic<std::uint64_t> unwaited_from_ = 1;
+  std::atomic<std::uint64_t> sure_before_ = 0;  // the commands between these two are in doubt
+  std::atomic<std::uint64_t> doubted_before_ = 0;
   std::atomic<std::uint64_t> flushed_before_ = 1;
   ledger::Nanoseconds opened_ = 0;
   std::uint64_t first_ = 1;  // the first command of the queue that now has the record
@@ -146,9 +119,8 @@ class Queue {
   std::uint64_t peak_number_ = 0;
   std::uint64_t open_from_at_peak_ = 0;
   Proofs proofs_;
-  std::optional<QueueLoad> load_;
-  std::optional<Questions> questions_;
-  AllocationUsers allocation_users_;
+  std::optional<QueueLoad> load_{std::in_place, all_, record_, log_};
+  Questions questions_{all_, record_, log_, *load_};
 };
 
 }  // namespace clleak::layer

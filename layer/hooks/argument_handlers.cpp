@@ -1,7 +1,5 @@
 #include "layer/hooks/argument_handlers.hpp"
 
-#include <bit>
-
 #include "common/platform/inlining.hpp"
 #include "layer/calls/lookups.hpp"
 
@@ -17,23 +15,21 @@ bool is_known_to_take_memory(cl_kernel kernel, cl_uint index) {
          (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT);
 }
 
-// With no object, it is a plain value.
+// With no object and no pointer, it is a plain value.
 CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void bind(Recorder& recorder, ArgumentSet& arguments,
                                            cl_uint index, ObjectRecord* object,
                                            const void* pointer) {
-  KernelArgument argument{.index = index, .object{}, .storage{}};
+  KernelArgument argument{.index = index, .object{}, .storage{}, .pointer = pointer};
   if (object != nullptr) {
     recorder.objects.mark_bound(*object);
     argument.created = object->stack;
-    argument.object = {{std::bit_cast<const void*>(object->handle), object->type},
-                       object->call_number};
+    argument.object = identity_of(*object);
     if (object->type != ObjectType::sampler)
       argument.storage = recorder.objects.storage_of(*object);
     if (const ObjectRecord* storage = argument.storage.record) {
       argument.storage_created = storage->stack;
       argument.storage_bytes = storage->bytes;
     }
-    argument.pointer = pointer;
     argument.bytes = object->bytes;
   }
   recorder.memory_users.catch_up(arguments);
@@ -72,33 +68,18 @@ void SetArgument::note(cl_kernel kernel, cl_uint index, const void* address) {
   });
 }
 
-cl_int SetPointerArgument::call(const char* /*name*/,
-                                decltype(driver.clSetKernelArgSVMPointer) forward, cl_kernel kernel,
-                                cl_uint index, const void* pointer) {
-  const cl_int result = forward(kernel, index, pointer);
-  if (result != CL_SUCCESS) return result;
-  record([&](Recorder& recorder) {
-    ArgumentSet* arguments = arguments_of(recorder, kernel);
-    if (arguments == nullptr) return;
-    const auto allocation = recorder.allocations.containing(pointer);
-    if (!allocation && pointer != nullptr) unseen.host_pointers = true;
-    ObjectRecord* object =
-        allocation ? recorder.objects.usable_record_of(allocation->handle) : nullptr;
-    bind(recorder, *arguments, index, object, pointer);
-  });
-  return result;
-}
-
-cl_int SetDeviceAddressArgument::call(const char* /*name*/,
-                                      cl_int (*forward)(cl_kernel, cl_uint, cl_ulong),
-                                      cl_kernel kernel, cl_uint index, cl_ulong address) {
-  const cl_int result = forward(kernel, index, address);
-  if (result != CL_SUCCESS) return result;
+void SetAddressArgument::note(cl_kernel kernel, cl_uint index, const void* pointer) {
   record([&](Recorder& recorder) {
     if (ArgumentSet* arguments = arguments_of(recorder, kernel))
-      bind(recorder, *arguments, index, recorder.device_addresses.buffer_at(address), nullptr);
+      bind(recorder, *arguments, index, recorder.allocations.at(pointer), pointer);
   });
-  return result;
+}
+
+void SetAddressArgument::note(cl_kernel kernel, cl_uint index, cl_ulong address) {
+  record([&](Recorder& recorder) {
+    if (ArgumentSet* arguments = arguments_of(recorder, kernel))
+      bind(recorder, *arguments, index, recorder.device_addresses.at(address), nullptr);
+  });
 }
 
 }  // namespace clleak::layer::handlers

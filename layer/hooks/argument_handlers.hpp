@@ -36,14 +36,18 @@ struct SetArgument {
   static void note(cl_kernel kernel, cl_uint index, const void* address);
 };
 
-struct SetPointerArgument {
-  static cl_int call(const char* name, decltype(driver.clSetKernelArgSVMPointer) forward,
-                     cl_kernel kernel, cl_uint index, const void* pointer);
-};
+// The argument is a pointer, or an address on the device.
+struct SetAddressArgument {
+  static cl_int call(const char* /*name*/, auto forward, cl_kernel kernel, cl_uint index,
+                     auto address) {
+    const cl_int result = forward(kernel, index, address);
+    if (result == CL_SUCCESS) note(kernel, index, address);
+    return result;
+  }
 
-struct SetDeviceAddressArgument {
-  static cl_int call(const char* name, cl_int (*forward)(cl_kernel, cl_uint, cl_ulong),
-                     cl_kernel kernel, cl_uint index, cl_ulong address);
+ private:
+  static void note(cl_kernel kernel, cl_uint index, const void* pointer);
+  static void note(cl_kernel kernel, cl_uint index, cl_ulong address);
 };
 
 }  // namespace clleak::layer::handlers

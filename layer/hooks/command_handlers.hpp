@@ -23,39 +23,15 @@ inline constexpr std::size_t index_of = [] {
   return std::find(matches.begin(), matches.end(), true) - matches.begin();
 }();
 
-// Visits the first few pointers among the arguments, alone or in a counted list. A later one, such
-// as a fill's pattern, is read before the call returns.
-template <int pointers, class... Arguments>
-void for_each_pointer(auto visit, Arguments... arguments) {
+// Visits the first few addresses among the arguments, or their list. A later one, such as a fill's
+// pattern, is read before the call returns.
+template <int pointers>
+void for_each_pointer(auto visit, auto... arguments) {
   int left = pointers;
-  cl_uint count = 0;
-  const auto note = [&]<class Argument>(Argument argument) {
-    if constexpr (std::is_same_v<Argument, cl_uint>) {
-      count = argument;
-    } else if constexpr (std::is_same_v<Argument, void*> || std::is_same_v<Argument, const void*>) {
-      if (left-- > 0) visit(argument);
-    } else if constexpr (std::is_same_v<Argument, const void**>) {
-      std::ranges::for_each(std::span(argument, argument != nullptr && left > 0 ? count : 0),
-                            visit);
-    }
+  const auto note = [&](IsAddress auto pointer, Place place) {
+    if (place.route != ledger::Route::parameter || left-- > 0) visit(pointer);
   };
-  (note(arguments), ...);
-}
-
-// Visits each handle of that type among the arguments, alone or in a counted list.
-template <class Wanted, class... Arguments>
-void for_each_handle(auto visit, Arguments... arguments) {
-  cl_uint count = 0;
-  const auto note = [&]<class Argument>(Argument argument) {
-    if constexpr (std::is_same_v<Argument, cl_uint>) {
-      count = argument;
-    } else if constexpr (std::is_same_v<Argument, Wanted>) {
-      visit(argument);
-    } else if constexpr (std::is_same_v<Argument, const Wanted*>) {
-      std::ranges::for_each(std::span(argument, argument != nullptr ? count : 0), visit);
-    }
-  };
-  (note(arguments), ...);
+  if constexpr (pointers != 0) for_each_argument(note, arguments...);
 }
 
 // Finds the wait list, the event, the kernel, the blocking flag and the error code by their types.
@@ -64,16 +40,16 @@ template <int pointers = 0, CommandRole role = CommandRole::work,
           Blocking if_flagged = Blocking::no, class Host = NoHostAccess>
 struct Enqueue {
   static auto call(const char* name, auto forward, cl_command_queue queue, auto... rest) {
-    const auto accepted = [&](Submission& submission, void*) {
-      for_each_handle<cl_mem>([&](cl_mem object) { submission.uses(handle(object)); }, rest...);
-      for_each_handle<cl_semaphore_khr>([&](auto object) { submission.uses(object); }, rest...);
+    const auto accepted = [&](Submission& submission, auto) {
+      for_each_argument([&](cl_mem object, Place) { submission.uses(handle(object)); }, rest...);
+      for_each_argument([&](cl_semaphore_khr object, Place) { submission.uses(object); }, rest...);
       if (pointers == 0 || !submission.names_allocation()) return;
       for_each_pointer<pointers>([&](auto* pointer) { submission.uses_pointer(pointer); }, rest...);
     };
     return submit(name, queue, forward, accepted, queue, rest...);
   }
 
-  // If the driver takes the command, calls `accepted` with the submission and what a map returned.
+  // If the driver takes the command, calls `accepted` with the submission and the result.
   template <class... Arguments>
   static auto submit(const char* name, cl_command_queue queue, auto forward, auto accepted,
                      Arguments... given) {
@@ -87,15 +63,15 @@ struct Enqueue {
         name, CLLEAK_THIS_FRAME, queue, role,
         event_list(std::get<list_index - 1>(arguments), std::get<list_index>(arguments)), kernel);
 
-    for_each_handle<cl_semaphore_khr>([&](auto object) { submission.will_use(object); }, given...);
+    for_each_argument([&](cl_semaphore_khr object, Place) { submission.will_use(object); },
+                      given...);
     for_each_pointer<pointers>([&](auto* pointer) { submission.will_use_pointer(pointer); },
                                given...);
     [[maybe_unused]] HostAccess access;
-    if constexpr (std::is_same_v<Host, HostTransfer>) {
-      access = [](cl_command_queue, auto... rest) { return Host::of(rest...); }(given...);
+    if constexpr (!std::is_same_v<Host, NoHostAccess>) {
+      access = [](auto, auto... rest) { return Host::of(rest...); }(given...);
       submission.will_transfer(access);
     }
-    if constexpr (std::is_same_v<Host, AnyHostAccess>) submission.will_share_host_memory();
 
     Blocking blocking = Blocking::no;
     if constexpr (if_flagged != Blocking::no) {
@@ -106,47 +82,41 @@ struct Enqueue {
     auto& event = std::get<cl_event*>(arguments);
     event = submission.event_argument(event, blocking);
 
-    if constexpr (std::is_same_v<decltype(forward(given...)), cl_int>) {
-      cl_int status = std::apply(forward, arguments);
-      if (submission.driver_returned(status)) status = forward(given...);
-      if (status != CL_SUCCESS) [[unlikely]] {
-        note_failure(name, submission.stack(), status, NamedHandles(given...));
-        return status;
-      }
-      submission.command_accepted();
-      accepted(submission, nullptr);
-      if constexpr (std::is_same_v<Host, HostTransfer>) submission.transfers(access);
-      if constexpr (std::is_same_v<Host, AnyHostAccess>) submission.shares_host_memory();
-      return status;
-    } else {  // a map
-      cl_int own_status = CL_SUCCESS;
-      auto& status = std::get<cl_int*>(arguments);
-      if (status == nullptr) status = &own_status;
-      void* mapped = std::apply(forward, arguments);
-      if (submission.driver_returned(*status)) {
-        event = nullptr;
-        mapped = std::apply(forward, arguments);
-      }
-      if (*status != CL_SUCCESS) {
-        note_failure(name, submission.stack(), *status, NamedHandles(given...));
-        return mapped;
-      }
-      submission.command_accepted();
-      accepted(submission, mapped);
-      return mapped;
+    // A map returns its pointer, and has a parameter for its status.
+    using Result = decltype(forward(given...));
+    Result result{};
+    cl_int own_status = CL_SUCCESS;
+    const cl_int* status = &own_status;
+    if constexpr (std::is_pointer_v<Result>) {
+      auto& given_status = std::get<cl_int*>(arguments);
+      status = given_status = given_status != nullptr ? given_status : &own_status;
+    } else {
+      status = &result;
     }
+    result = std::apply(forward, arguments);
+    if (submission.driver_returned(*status)) {
+      event = nullptr;
+      result = std::apply(forward, arguments);
+    }
+    if (*status != CL_SUCCESS) [[unlikely]] {
+      note_failure(name, submission.stack(), *status, NamedHandles(given...));
+      return result;
+    }
+    submission.command_accepted();
+    accepted(submission, result);
+    if constexpr (!std::is_same_v<Host, NoHostAccess>) submission.transfers(access);
+    return result;
   }
 };
 
 using Read = Enqueue<1, CommandRole::work, Blocking::until_finished, HostTransfer>;
 using Write = Enqueue<1, CommandRole::work, Blocking::as_a_write, HostTransfer>;
 using CopyPointers = Enqueue<2, CommandRole::work, Blocking::until_finished, HostTransfer>;
-using CopyRectangle = Enqueue<2, CommandRole::work, Blocking::until_finished, AnyHostAccess>;
+using Fill = Enqueue<1, CommandRole::work, Blocking::no, HostFill>;
 using AnyMap = Enqueue<1, CommandRole::work, Blocking::until_finished>;
 using Cleanup = Enqueue<0, CommandRole::cleanup>;
-template <int pointers = 0, CommandRole role = CommandRole::work>
-using Sharing = Enqueue<pointers, role, Blocking::no, AnyHostAccess>;
-using HandBack = Sharing<0, CommandRole::cleanup>;
+using Sharing = Enqueue<0, CommandRole::work, Blocking::no, AnyHostAccess>;
+using HandBack = Enqueue<0, CommandRole::cleanup, Blocking::no, AnyHostAccess>;
 
 struct Launch : Enqueue<> {
   static void check(Checks& checks, cl_command_queue, cl_kernel kernel, auto...) {
@@ -161,9 +131,15 @@ struct Map {
   static void* call(const char* name, auto forward, cl_command_queue queue, cl_mem object,
                     cl_bool blocking, cl_map_flags flags, auto start, auto extent, auto... rest) {
     const auto accepted = [&](Submission& submission, void* mapped) {
-      std::uint64_t bytes = 0;  // unknown for an image
-      if constexpr (std::is_same_v<decltype(extent), size_t>) bytes = extent;
-      submission.maps(object, mapped, bytes);
+      if constexpr (std::is_same_v<decltype(extent), size_t>) {
+        submission.maps(object, AddressRange::at(mapped, extent), extent);
+      } else {
+        const auto area = [&](const size_t* row_pitch, const size_t* slice_pitch, auto...) {
+          return Rectangle::in_image(object, extent, row_pitch != nullptr ? *row_pitch : 0,
+                                     slice_pitch != nullptr ? *slice_pitch : 0);
+        };
+        submission.maps(object, area(rest...).extent(mapped), 0);
+      }
     };
     return AnyMap::submit(name, queue, forward, accepted, queue, object, blocking, flags, start,
                           extent, rest...);
@@ -173,9 +149,9 @@ struct Map {
 struct MapSvm {
   static cl_int call(const char* name, auto forward, cl_command_queue queue, cl_bool blocking,
                      cl_map_flags flags, void* pointer, size_t bytes, auto... rest) {
-    const auto accepted = [&](Submission& submission, void*) {
+    const auto accepted = [&](Submission& submission, auto) {
       submission.uses_pointer(pointer);
-      submission.maps(nullptr, pointer, bytes);
+      submission.maps(nullptr, AddressRange::at(pointer, bytes), bytes);
     };
     return AnyMap::submit(name, queue, forward, accepted, queue, blocking, flags, pointer, bytes,
                           rest...);
@@ -185,9 +161,7 @@ struct MapSvm {
 struct Unmap {
   static cl_int call(const char* name, auto forward, cl_command_queue queue, cl_mem object,
                      void* pointer, auto... rest) {
-    const auto accepted = [&](Submission& submission, void*) {
-      submission.unmaps(object, pointer);
-    };
+    const auto accepted = [&](Submission& submission, auto) { submission.unmaps(object, pointer); };
     before_unmap(object, pointer);
     return Cleanup::submit(name, queue, forward, accepted, queue, object, pointer, rest...);
   }
@@ -196,7 +170,7 @@ struct Unmap {
 struct UnmapSvm {
   static cl_int call(const char* name, auto forward, cl_command_queue queue, void* pointer,
                      auto... rest) {
-    const auto accepted = [&](Submission& submission, void*) {
+    const auto accepted = [&](Submission& submission, auto) {
       submission.uses_pointer(pointer);
       submission.unmaps(nullptr, pointer);
     };
@@ -230,28 +204,35 @@ struct LegacyBarrier {
 
 // With no callback the runtime frees the pointers unseen. A callback frees them through the layer.
 struct EnqueueSvmFree {
+  using Callback = AfterUnknownCommands<cl_command_queue, cl_uint, void**>;
+
   static cl_int call(const char* name, auto forward, cl_command_queue queue, cl_uint count,
-                     void** pointers, SvmFreeCallback callback, void* data, auto... rest) {
-    std::vector<PendingRelease> releases;
+                     void** pointers, Callback::Function callback, void* data, auto... rest) {
+    const auto frame = CLLEAK_THIS_FRAME;
+    std::vector<Count> releases;
+    std::vector<EnqueuedFrees::Free> frees;
     cl_int status = CL_SUCCESS;
-    if (callback == nullptr && pointers != nullptr) {
-      record([&](Recorder&) {
-        releases.reserve(count);
-        for (void* pointer : std::span(pointers, count)) {
-          status = std::min(status, releases.emplace_back(name, svm_handle(pointer)).refusal());
-        }
-      });
-    }
-    const auto accepted = [&](Submission& submission, void*) {
-      for (void* pointer : std::span(pointers, releases.size()))
-        submission.uses(svm_handle(pointer));
+    record([&](Recorder& recorder) {
+      if (callback != nullptr || pointers == nullptr) return;
+      releases.reserve(count);
+      for (void* pointer : std::span(pointers, count)) {
+        if (const auto known = recorder.objects.find(svm_handle(pointer)))
+          frees.push_back({*known, identity_of(recorder.objects.at(known->keeps_alive[0])).handle});
+        status =
+            std::min(status, releases.emplace_back(name, frame, svm_handle(pointer), -1).refusal());
+      }
+    });
+    const auto accepted = [&](Submission& submission, auto) {
+      for (const EnqueuedFrees::Free& free : frees)
+        submission.uses(identity_of(free.allocation).handle);
+      record([&](Recorder& recorder) { recorder.enqueued_frees.add(submission.id(), frees); });
     };
-    wrap(callback, data);
-    if (status == CL_SUCCESS)
-      status = HandBack::submit(name, queue, forward, accepted, queue, count, pointers, callback,
-                                data, rest...);
-    if (status != CL_SUCCESS) unwrap(callback, data);
-    for (const PendingRelease& release : releases) release.finish(status == CL_SUCCESS);
+    const auto submit = [&](Callback::Function own_callback, void* own_data) {
+      return Cleanup::submit(name, queue, forward, accepted, queue, count, pointers, own_callback,
+                             own_data, rest...);
+    };
+    if (status == CL_SUCCESS) status = Callback::pass(callback, data, submit);
+    for (const Count& release : releases) release.finish(status);
     return status;
   }
 };
@@ -259,15 +240,15 @@ struct EnqueueSvmFree {
 // It counts as one command, on its first queue.
 struct EnqueueCommandBuffer {
   static void check(Checks& checks, cl_uint count, cl_command_queue* queues, auto...) {
-    checks.use_list(queues, count);
+    checks.use_all(false, count, static_cast<const cl_command_queue*>(queues));
   }
   static bool is_cached(Recorder&, cl_uint count, auto...) { return count == 0; }
 
   static cl_int call(const char* name, auto forward, cl_uint count, cl_command_queue* queues,
                      cl_command_buffer_khr buffer, auto... rest) {
     cl_command_queue queue = count > 0 && queues != nullptr ? queues[0] : recorded_queue(buffer);
-    return Sharing<>::submit(
-        name, queue, forward, [](Submission&, void*) {}, count, queues, buffer, rest...);
+    return Sharing::submit(
+        name, queue, forward, [](Submission&, auto) {}, count, queues, buffer, rest...);
   }
 };
 

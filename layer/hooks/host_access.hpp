@@ -1,8 +1,7 @@
-// Works out from a transfer's arguments which host memory it reads or writes. Each `of` takes those
+// Works out from a command's arguments which host memory it reads or writes. Each `of` takes those
 // that follow the queue. A pointer to const is a source, and any other a destination.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -11,12 +10,81 @@
 
 namespace clleak::layer::handlers {
 
+// Rows of bytes in host memory, in slices. A pitch of 0 means that there are no gaps.
+class Rectangle {
+ public:
+  // With no region, it is empty.
+  Rectangle(const size_t* region, size_t row_pitch, size_t slice_pitch, size_t element = 1)
+      : width_(region != nullptr ? region[0] * element : 0),
+        rows_(region != nullptr ? region[1] : 0),
+        slices_(region != nullptr ? region[2] : 0),
+        row_pitch_(row_pitch != 0 ? row_pitch : width_),
+        slice_pitch_(slice_pitch != 0 ? slice_pitch : row_pitch_ * rows_) {}
+
+  static Rectangle in_image(cl_mem image, const size_t* region, size_t row_pitch,
+                            size_t slice_pitch) {
+    if (image == nullptr || region == nullptr) return {nullptr, 0, 0};
+    const KeepErrno keep_errno;
+    // In an array of 1D images, the rows of the region are the images, and lie a slice apart.
+    if (slice_pitch != 0 &&
+        info<cl_uint>(driver.clGetMemObjectInfo, image, CL_MEM_TYPE) == CL_MEM_OBJECT_IMAGE1D_ARRAY)
+      row_pitch = slice_pitch;
+    return {region, row_pitch, slice_pitch,
+            info<size_t>(driver.clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE, 1)};
+  }
+
+  [[nodiscard]] std::uint64_t bytes() const { return width_ * rows_ * slices_; }
+
+  // With its gaps.
+  [[nodiscard]] AddressRange extent(const void* host, const size_t* origin = nullptr) const {
+    if (bytes() == 0) return {};
+    std::uintptr_t start = address_of({host});
+    if (origin != nullptr) start += origin[2] * slice_pitch_ + origin[1] * row_pitch_ + origin[0];
+    return {start, start + (slices_ - 1) * slice_pitch_ + (rows_ - 1) * row_pitch_ + width_};
+  }
+
+  template <class Host>
+  [[nodiscard]] HostAccess access(Host* host, const size_t* origin, ObjectType type) const {
+    const AddressRange all = extent(host, origin);
+    if (!std::is_const_v<Host>) return {{}, all, bytes(), type};
+    return {all.bytes() > bytes() ? AddressRange{all.start, all.start + width_} : all,
+            {},
+            bytes(),
+            type};
+  }
+
+ private:
+  size_t width_;
+  size_t rows_;
+  size_t slices_;
+  size_t row_pitch_;
+  size_t slice_pitch_;
+};
+
 // The command does not concern host memory.
 struct NoHostAccess {};
 
-// It runs the program's code, or lets another API go on, or has a layout that is not worked out
-// here. So it may use any host memory, and tell the program that earlier commands have finished.
-struct AnyHostAccess {};
+// It runs the program's code, or lets another API go on. So it may use any host memory, and tell
+// the program that earlier commands have finished.
+struct AnyHostAccess {
+  static HostAccess of(auto...) { return {.destination = all_addresses}; }
+};
+
+struct HostFill {
+  // With a pattern.
+  static HostAccess of(void* to, const void*, size_t, size_t bytes, auto...) {
+    return {.destination = AddressRange::at(to, bytes)};
+  }
+  // With one value.
+  static HostAccess of(void* to, cl_int, size_t bytes, auto...) {
+    return {.destination = AddressRange::at(to, bytes)};
+  }
+  // A rectangle.
+  static HostAccess of(void* to, const size_t* origin, const size_t* region, size_t row_pitch,
+                       size_t slice_pitch, auto...) {
+    return {.destination = Rectangle(region, row_pitch, slice_pitch).extent(to, origin)};
+  }
+};
 
 struct HostTransfer {
   // A buffer.
@@ -27,29 +95,16 @@ struct HostTransfer {
 
   // A rectangle of a buffer. The arguments after the region are the buffer's pitches and the
   // host's.
-  template <class Host>
   static HostAccess of(cl_mem, cl_bool, const size_t*, const size_t* origin, const size_t* region,
-                       size_t, size_t, size_t row_pitch, size_t slice_pitch, Host* host, auto...) {
-    if (origin == nullptr || region == nullptr) return {};
-    const Rectangle rectangle(region[0], region, row_pitch, slice_pitch);
-    const std::size_t offset = origin[2] * rectangle.slice + origin[1] * rectangle.row + origin[0];
-    return rectangle.access(host, offset, ObjectType::buffer);
+                       size_t, size_t, size_t row_pitch, size_t slice_pitch, auto* host, auto...) {
+    return Rectangle(region, row_pitch, slice_pitch).access(host, origin, ObjectType::buffer);
   }
 
   // An image.
-  template <class Host>
   static HostAccess of(cl_mem image, cl_bool, const size_t*, const size_t* region, size_t row_pitch,
-                       size_t slice_pitch, Host* host, auto...) {
-    if (image == nullptr || region == nullptr) return {};
-    size_t element = 1;
-    if (driver.clGetImageInfo != nullptr) {
-      const KeepErrno keep_errno;
-      driver.clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof element, &element, nullptr);
-    }
-    // In an array of 1D images, the rows of the region are the images, and lie a slice apart.
-    if (region[2] == 1 && slice_pitch != 0) row_pitch = std::max(row_pitch, slice_pitch);
-    return Rectangle(element * region[0], region, row_pitch, slice_pitch)
-        .access(host, 0, ObjectType::image);
+                       size_t slice_pitch, auto* host, auto...) {
+    return Rectangle::in_image(image, region, row_pitch, slice_pitch)
+        .access(host, nullptr, ObjectType::image);
   }
 
   // A host pipe.
@@ -63,6 +118,16 @@ struct HostTransfer {
     return {AddressRange::at(from, bytes), AddressRange::at(to, bytes), bytes, ObjectType::svm};
   }
 
+  // A copy of a rectangle between pointers.
+  static HostAccess of(cl_bool, void* to, const void* from, const size_t* to_origin,
+                       const size_t* from_origin, const size_t* region, size_t to_row,
+                       size_t to_slice, size_t from_row, size_t from_slice, auto...) {
+    HostAccess access =
+        Rectangle(region, from_row, from_slice).access(from, from_origin, ObjectType::svm);
+    access.destination = Rectangle(region, to_row, to_slice).extent(to, to_origin);
+    return access;
+  }
+
  private:
   template <class Host>
   static HostAccess whole(Host* host, std::uint64_t bytes, ObjectType type) {
@@ -70,31 +135,6 @@ struct HostTransfer {
     return std::is_const_v<Host> ? HostAccess{range, {}, bytes, type}
                                  : HostAccess{{}, range, bytes, type};
   }
-
-  struct Rectangle {
-    Rectangle(std::size_t row_bytes, const size_t* region, size_t row_pitch, size_t slice_pitch)
-        : width(row_bytes),
-          rows(region[1]),
-          slices(region[2]),
-          row(row_pitch != 0 ? row_pitch : width),
-          slice(slice_pitch != 0 ? slice_pitch : row * rows) {}
-
-    template <class Host>
-    [[nodiscard]] HostAccess access(Host* host, std::size_t offset, ObjectType type) const {
-      const std::uint64_t bytes = width * rows * slices;
-      if (bytes == 0) return {};
-      const std::uint64_t extent = (slices - 1) * slice + (rows - 1) * row + width;
-      const std::uintptr_t start = AddressRange::at(host, offset).end;
-      if (!std::is_const_v<Host>) return {{}, {start, start + extent}, bytes, type};
-      return {{start, start + (extent == bytes ? bytes : width)}, {}, bytes, type};
-    }
-
-    std::size_t width;
-    std::size_t rows;
-    std::size_t slices;
-    std::size_t row;  // these two are the pitches
-    std::size_t slice;
-  };
 };
 
 }  // namespace clleak::layer::handlers

@@ -7,14 +7,16 @@
 #include <span>
 #include <tuple>
 
+#include "layer/calls/callbacks.hpp"
 #include "layer/calls/object_calls.hpp"
 #include "layer/calls/wait_calls.hpp"
 #include "layer/hooks/intercept.hpp"
 
 namespace clleak::layer::handlers {
 
-// `What::note` gets the new object and the arguments. If the call fails, `What::request` may say
-// from the same arguments what it was to create.
+// `What::request` says what the call is to create, from the arguments after the first, which is the
+// new object's parent. If that is not enough, there is
+// `What::note` instead, which also gets the new object.
 template <class What>
 struct Create {
   template <class... Arguments>
@@ -31,45 +33,50 @@ struct Create {
   }
 
  private:
-  static auto create(const char* name, auto forward, const cl_int& error, auto... arguments) {
+  static auto create(const char* name, auto forward, const cl_int& error, auto first,
+                     auto... rest) {
+    constexpr bool has_request = requires { What::request(rest...); };
     const Creation creation(name, CLLEAK_THIS_FRAME);
-    const auto made = forward(arguments...);
+    const auto made = forward(first, rest...);
     // Go by the result, not by the error code: a failed link can still yield a program.
     if (made != nullptr) [[likely]] {
-      What::note(creation, made, arguments...);
+      creation.note([&] {
+        if constexpr (has_request) {
+          creation.object(made, handle(first), What::request(rest...));
+        } else {
+          What::note(creation, made, first, rest...);
+        }
+      });
       if (!std::is_same_v<decltype(made), const cl_program> || error != CL_LINK_PROGRAM_FAILURE)
         return made;
     }
     Request request;
-    if constexpr (requires { What::request(arguments...); }) {
-      request = What::request(arguments...);
+    if constexpr (has_request) {
+      request = What::request(rest...);
     } else {
       request.type = handle(made).type;
     }
-    note_failure(name, creation.stack(), error, NamedHandles(arguments...), request);
+    if constexpr (requires { is_valid_svm_request(first, rest...); })
+      request.is_valid = is_valid_svm_request(first, rest...);
+    note_failure(name, creation.stack(), error, NamedHandles(first, rest...), request);
     return made;
   }
 };
 
 // For an object whose size is not known.
 template <ObjectType type>
-struct InContext {
-  static void note(const Creation& creation, const void* made, cl_context context, auto...) {
-    creation.object({made, type}, handle(context));
-  }
-  static Request request(auto...) { return {type}; }
+struct Sizeless {
+  static Request request(auto...) { return {.type = type, .is_sizeless = true}; }
 };
 
-struct ContextOnDevices {
+struct Context {
   static void note(const Creation& creation, cl_context made, const cl_context_properties*,
-                   cl_uint count, const cl_device_id* devices, auto...) {
-    creation.context(made, {devices, devices != nullptr ? count : 0});
+                   cl_uint count, const cl_device_id* devices, auto*, void*, cl_int*) {
+    creation.keeping(handle(made), devices, count);
   }
-};
-
-struct ContextFromType {
-  static void note(const Creation& creation, cl_context made, auto...) {
-    creation.context(made, {});
+  static void note(const Creation& creation, cl_context made, const cl_context_properties*,
+                   cl_device_type, auto*, void*, cl_int*) {
+    creation.keeping<cl_device_id>(handle(made), nullptr, 0);
   }
 };
 
@@ -88,131 +95,69 @@ struct CommandQueue {
   }
 };
 
-inline void note_host_pointer(const Creation& creation, cl_mem made, cl_mem_flags flags,
-                              const void* host) {
-  if (host != nullptr && (flags & CL_MEM_USE_HOST_PTR) != 0) creation.over_host_memory(made, host);
-}
-
 struct Buffer {
-  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags flags,
-                   size_t bytes, void* host, cl_int*) {
-    creation.object(handle(made), handle(context), bytes);
-    note_host_pointer(creation, made, flags, host);
+  static Request request(cl_mem_flags flags, size_t bytes, void* host, cl_int*) {
+    return {ObjectType::buffer, bytes, flags, host};
   }
-  static void note(const Creation& creation, cl_mem made, cl_context context,
-                   const cl_mem_properties*, auto... rest) {
-    note(creation, made, context, rest...);
-  }
-  static Request request(cl_context, cl_mem_flags, size_t bytes, void*, cl_int*) {
-    return {ObjectType::buffer, bytes};
-  }
-  static Request request(cl_context context, const cl_mem_properties*, auto... rest) {
-    return request(context, rest...);
-  }
+  static Request request(const cl_mem_properties*, auto... rest) { return request(rest...); }
 };
 
 struct ImportedBuffer {
-  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags,
-                   const intptr_t*, void*, size_t bytes, cl_int*) {
+  static Request request(cl_mem_flags, const intptr_t*, void*, size_t bytes, cl_int*) {
     constexpr size_t whole_allocation = SIZE_MAX;
-    creation.object(handle(made), handle(context), bytes != whole_allocation ? bytes : 0);
+    return {ObjectType::buffer, bytes != whole_allocation ? bytes : 0};
   }
-};
-
-struct SubBuffer {
-  static void note(const Creation& creation, cl_mem made, cl_mem parent, auto...) {
-    creation.object({made, ObjectType::sub_buffer}, handle(parent));
-  }
-  static Request request(auto...) { return {ObjectType::sub_buffer}; }
 };
 
 struct Image {
-  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags flags,
-                   const cl_image_format*, const cl_image_desc* description, void* host, cl_int*) {
-    creation.image(made, context, description != nullptr ? description->buffer : nullptr);
-    note_host_pointer(creation, made, flags, host);
+  static Request request(cl_mem_flags flags, const cl_image_format* format,
+                         const cl_image_desc* description, void* host, cl_int*) {
+    return {ObjectType::image, size_of_image(format, description), flags, host,
+            description != nullptr ? description->buffer : nullptr};
   }
-  static void note(const Creation& creation, cl_mem made, cl_context context,
-                   const cl_mem_properties*, auto... rest) {
-    note(creation, made, context, rest...);
-  }
-  static Request request(cl_context, cl_mem_flags, const cl_image_format* format,
-                         const cl_image_desc* description, void*, cl_int*) {
-    return {ObjectType::image, size_of_image(format, description)};
-  }
-  static Request request(cl_context context, const cl_mem_properties*, auto... rest) {
-    return request(context, rest...);
-  }
+  static Request request(const cl_mem_properties*, auto... rest) { return request(rest...); }
 };
 
 struct LegacyImage {
-  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags flags,
-                   auto... rest) {
-    creation.image(made, context, nullptr);
-    note_host_pointer(creation, made, flags, std::get<void*>(std::tuple(rest...)));
-  }
   // A 3D image has a depth and two pitches after its height, and a 2D image only one pitch.
-  static Request request(cl_context, cl_mem_flags, const cl_image_format* format, size_t width,
+  static Request request(cl_mem_flags flags, const cl_image_format* format, size_t width,
                          size_t height, size_t depth, auto... rest) {
     cl_image_desc description{};
     description.image_type = sizeof...(rest) > 2 ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D;
     description.image_width = width;
     description.image_height = height;
     description.image_depth = depth;
-    return {ObjectType::image, size_of_image(format, &description)};
+    return Image::request(flags, format, &description, std::get<void*>(std::tuple(rest...)),
+                          nullptr);
   }
 };
 
 struct Pipe {
-  static void note(const Creation& creation, cl_mem made, cl_context context, cl_mem_flags,
-                   cl_uint packet_bytes, cl_uint packets, auto...) {
-    creation.object({made, ObjectType::pipe}, handle(context),
-                    std::uint64_t{packet_bytes} * packets);
-  }
-  static Request request(cl_context, cl_mem_flags, cl_uint packet_bytes, cl_uint packets, auto...) {
+  static Request request(cl_mem_flags, cl_uint packet_bytes, cl_uint packets, auto...) {
     return {ObjectType::pipe, std::uint64_t{packet_bytes} * packets};
   }
 };
 
 struct Svm {
-  static void note(const Creation& creation, void* made, cl_context context, cl_svm_mem_flags,
-                   size_t bytes, cl_uint) {
-    creation.allocation(svm_handle(made), context, bytes);
+  static Request request(cl_svm_mem_flags, size_t bytes, cl_uint) {
+    return {ObjectType::svm, bytes};
   }
-  static void note(const Creation& creation, void* made, cl_context context, const cl_properties*,
-                   cl_uint, size_t bytes, cl_int*) {
-    creation.allocation(svm_handle(made), context, bytes);
-  }
-  static Request request(cl_context context, cl_svm_mem_flags flags, size_t bytes,
-                         cl_uint alignment) {
-    return {ObjectType::svm, bytes, is_valid_svm_request(context, flags, alignment)};
-  }
-  static Request request(cl_context, const cl_properties*, cl_uint, size_t bytes, cl_int*) {
+  static Request request(const cl_properties*, cl_uint, size_t bytes, cl_int*) {
     return {ObjectType::svm, bytes};
   }
 };
 
 struct Usm {
-  static void note(const Creation& creation, void* made, cl_context context, const cl_properties*,
-                   size_t bytes, cl_uint, cl_int*) {
-    creation.allocation({made, ObjectType::usm}, context, bytes);
-  }
-  static void note(const Creation& creation, void* made, cl_context context, cl_device_id,
-                   auto... rest) {
-    note(creation, made, context, rest...);
-  }
-  static Request request(cl_context, const cl_properties*, size_t bytes, cl_uint, cl_int*) {
+  static Request request(const cl_properties*, size_t bytes, cl_uint, cl_int*) {
     return {ObjectType::usm, bytes};
   }
-  static Request request(cl_context context, cl_device_id, auto... rest) {
-    return request(context, rest...);
-  }
+  static Request request(cl_device_id, auto... rest) { return request(rest...); }
 };
 
 struct CommandBuffer {
   static void note(const Creation& creation, cl_command_buffer_khr made, cl_uint count,
                    const cl_command_queue* queues, auto...) {
-    creation.command_buffer(made, {queues, queues != nullptr ? count : 0});
+    creation.keeping(handle(made), queues, count);
   }
   static void note(const Creation& creation, cl_command_buffer_khr made, cl_command_buffer_khr,
                    cl_bool, auto... rest) {
@@ -238,13 +183,9 @@ struct UserEvent {
 struct LinkProgram {
   static cl_program call(const char* name, auto forward, cl_context context, auto... rest) {
     const EarlyCounts early;
-    cl_program made = Create<InContext<ObjectType::program>>::call(name, forward, context, rest...);
+    cl_program made = Create<Sizeless<ObjectType::program>>::call(name, forward, context, rest...);
     early.apply_to(handle(made));
-    if (std::get<sizeof...(rest) - 3>(std::tuple(rest...)) != nullptr) {
-      record([&](Recorder& recorder) {
-        recorder.objects.mark_borrowed(handle(made), ledger::Borrowed::in_callback);
-      });
-    }
+    if (std::get<sizeof...(rest) - 3>(std::tuple(rest...)) != nullptr) lend_to_callback(made);
     return made;
   }
 };
@@ -280,13 +221,15 @@ struct CreateMany {
       note_failure(name, creation.stack(), status, NamedHandles(parent), {handle(Made{}).type});
       return status;
     }
-    for (const auto made : std::span(array, std::min(*count, room))) note(creation, made);
+    for (const auto made : std::span(array, std::min(*count, room)))
+      creation.note([&] { note(creation, made); });
     return status;
   }
 };
 
-// A retain (+1) or a release (-1). `Afresh::call` handles one that is no mere repeat of the last.
-template <int change, class Afresh>
+// A retain (+1) or a release (-1). With `is_hot`, even a call that is no mere repeat of the last is
+// one piece of code. That is for the types that programs release by the million.
+template <int change, bool is_hot = false>
 struct Counting {
   // It checks the handle as it counts, so that two racing releases cannot both pass.
   static constexpr bool checks_itself = true;
@@ -304,66 +247,44 @@ struct Counting {
         return status;
       return undo_count(handle(object), change, stack, status);
     }
-    const cl_int status = Afresh::call(object, frame, forward, name);
+    cl_int status = CL_SUCCESS;
+    if constexpr (is_hot) {
+      status = afresh_in_one_piece(object, frame, forward, name);
+    } else {
+      status = afresh(object, frame, forward, name);
+    }
     std::atomic_signal_fence(std::memory_order_seq_cst);  // a tail call would give up the frame
     return status;
   }
-};
-
-struct RetainAfresh {
-  CLLEAK_SIDE_PATH static cl_int call(auto object, std::uintptr_t frame, auto forward,
-                                      const char* name) {
-    const Count count(name, frame, handle(object), +1);
-    if (count.is_counted()) return count.finish(forward(object));
-    const PendingRetain retain(name, handle(object), count.stack());
-    if (retain.refusal() != CL_SUCCESS) return retain.refusal();
-    const cl_int status = forward(object);
-    if (status == CL_SUCCESS) retain.accepted();
-    return status;
-  }
-};
-
-struct ReleaseAfresh {
-  CLLEAK_SIDE_PATH static cl_int call(auto object, std::uintptr_t frame, auto forward,
-                                      const char* name) {
-    return release(object, frame, forward, name);
-  }
-
- protected:
-  static cl_int release(auto object, std::uintptr_t frame, auto forward, const char* name) {
-    const Count count(name, frame, handle(object), -1);
-    return count.is_counted() ? count.finish(forward(object))
-                              : release_uncounted(object, count.stack(), forward, name);
-  }
 
  private:
-  CLLEAK_SIDE_PATH static cl_int release_uncounted(auto object, Index stack, auto forward,
-                                                   const char* name) {
-    const PendingRelease release(name, handle(object), stack);
-    if (release.refusal() != CL_SUCCESS) return release.refusal();
-    const cl_int status = forward(object);
-    release.finish(status == CL_SUCCESS);
-    return status;
+  CLLEAK_SIDE_PATH static cl_int afresh(auto... arguments) { return count(arguments...); }
+  CLLEAK_HOT_PATH CLLEAK_SIDE_PATH static cl_int afresh_in_one_piece(auto... arguments) {
+    return count(arguments...);
+  }
+  static cl_int count(auto object, std::uintptr_t frame, auto forward, const char* name) {
+    const Count counted(name, frame, handle(object), change);
+    return counted.refusal() != CL_SUCCESS ? counted.refusal() : counted.finish(forward(object));
   }
 };
 
-// The same in one piece of code, for the types that programs release by the million.
-struct FrequentReleaseAfresh : ReleaseAfresh {
-  CLLEAK_HOT_PATH CLLEAK_SIDE_PATH static cl_int call(auto object, std::uintptr_t frame,
-                                                      auto forward, const char* name) {
-    return release(object, frame, forward, name);
-  }
-};
-
-using Retain = Counting<+1, RetainAfresh>;
-using Release = Counting<-1, ReleaseAfresh>;
-using FrequentRelease = Counting<-1, FrequentReleaseAfresh>;
+using Retain = Counting<+1>;
+using Release = Counting<-1>;
+using FrequentRelease = Counting<-1, true>;
 
 // Every release of a queue flushes it, and not only the last.
 struct ReleaseQueue : Release {
   static cl_int call(const char* name, auto forward, cl_command_queue queue) {
-    note_implied_flush(queue);
+    note_flush(queue);
     return Release::call(name, forward, queue);
+  }
+};
+
+struct SetDestructorCallback {
+  template <class Object>
+  static cl_int call(const char* /*name*/, auto forward, Object object, auto callback, void* data) {
+    return AfterUnknownCommands<Object>::pass(callback, data,
+                                              [&](auto... own) { return forward(object, own...); });
   }
 };
 
@@ -380,17 +301,18 @@ struct Free {
       if (pointer != nullptr) checks.use(handle(context));
       if (!waits) checks.not_in_use(pointer);
     });
-    BlockingCall blocking;
-    if (waits && refusal == CL_SUCCESS) note_blocking_free(name, pointer, blocking);
+    Wait wait;
+    if (waits && refusal == CL_SUCCESS) note_blocking_free(name, pointer, wait);
     // A free that is blocked still counts, or the one fault would be a leak as well.
-    const PendingRelease release(name, {pointer, type});
+    const Count release(name, CLLEAK_THIS_FRAME, {pointer, type}, -1);
     const cl_int error = std::min(refusal, release.refusal());
     if constexpr (std::is_void_v<Result>) {
-      release.finish(context != nullptr);  // with none the loader drops the call, and cannot say so
+      // With no context the loader drops the call, and cannot say so.
+      release.finish(context != nullptr ? CL_SUCCESS : CL_INVALID_CONTEXT);
       if (error == CL_SUCCESS) forward(context, rest...);
     } else {
       const cl_int status = error != CL_SUCCESS ? error : forward(context, rest...);
-      release.finish(error != CL_SUCCESS || status == CL_SUCCESS);
+      release.finish(error != CL_SUCCESS ? CL_SUCCESS : status);
       return status;
     }
   }

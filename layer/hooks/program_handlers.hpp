@@ -50,12 +50,7 @@ struct Build {
   template <class... Rest>
   static cl_int call(const char* /*name*/, auto forward, cl_program program, cl_uint count,
                      const cl_device_id* devices, const char* options, Rest... rest) {
-    // The callback of a build may get the program after its last release.
-    if (std::get<sizeof...(Rest) - 2>(std::tuple(rest...)) != nullptr) {
-      record([&](Recorder& recorder) {
-        recorder.objects.mark_borrowed(handle(program), ledger::Borrowed::in_callback);
-      });
-    }
+    if (std::get<sizeof...(Rest) - 2>(std::tuple(rest...)) != nullptr) lend_to_callback(program);
     const std::size_t settings = std::hash<std::string_view>()(options != nullptr ? options : "");
     count_build(program,
                 with_bytes(settings, devices, devices != nullptr ? count * sizeof(void*) : 0));

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
-#include <tuple>
 
 #include "layer/hooks/intercept.hpp"
 
@@ -36,49 +35,28 @@ constexpr std::optional<ObjectType> type_of_answer(cl_uint question) {
   }
 }
 
-// The program's room for an answer need not be aligned.
-template <class Value>
-void for_each_in(const void* answer, size_t bytes, auto visit) {
-  for (size_t i = 0; i < bytes / sizeof(Value); ++i) {
-    Value value{};
-    std::memcpy(&value, static_cast<const char*>(answer) + i * sizeof value, sizeof value);
-    visit(value);
-  }
-}
-
 template <class Handler = Use>
 struct Query {
   static cl_int call(const char* name, auto forward, auto object, cl_uint question, size_t room,
                      void* answer, size_t* size) {
     const std::optional<ObjectType> type =
         answer != nullptr ? type_of_answer(question) : std::nullopt;
-    size_t own_size = 0;
-    if (type && size == nullptr) size = &own_size;
-    const cl_int status = Handler::call(name, forward, object, question, room, answer, size);
-    if (!type || status != CL_SUCCESS) return status;
-    record([&](Recorder& recorder) {
-      for_each_in<const void*>(answer, std::min(room, *size), [&](const void* borrowed) {
-        recorder.objects.mark_borrowed({borrowed, *type}, ledger::Borrowed::from_query);
-      });
-    });
-    return status;
-  }
-};
-
-// A program can name a buffer to a kernel by its address on the device, once it has asked for that.
-struct MemoryQuery {
-  static cl_int call(const char* /*name*/, auto forward, cl_mem object, cl_uint question,
-                     size_t room, void* answer, size_t* size) {
-    if (question != extension::memory_device_address || answer == nullptr)
-      return forward(object, question, room, answer, size);
+    // A program can name a buffer to a kernel by its address on the device, once it has asked.
+    const bool is_address = answer != nullptr && question == extension::memory_device_address;
+    if (!type && !is_address)
+      return Handler::call(name, forward, object, question, room, answer, size);
     size_t own_size = 0;
     if (size == nullptr) size = &own_size;
-    const cl_int status = forward(object, question, room, answer, size);
+    const cl_int status = Handler::call(name, forward, object, question, room, answer, size);
     if (status != CL_SUCCESS) return status;
     record([&](Recorder& recorder) {
-      for_each_in<std::uint64_t>(answer, std::min(room, *size), [&](std::uint64_t on_one_device) {
-        recorder.device_addresses.add(handle(object), on_one_device);
-      });
+      for (size_t at = 0; at + sizeof(void*) <= std::min(room, *size); at += sizeof(void*)) {
+        Handle value;  // the program's room for an answer need not be aligned
+        std::memcpy(&value.address, static_cast<const char*>(answer) + at, sizeof(void*));
+        if (is_address) recorder.device_addresses.add(handle(object), address_of(value));
+        if (type)
+          recorder.objects.mark_borrowed({value.address, *type}, ledger::Borrowed::from_query);
+      }
     });
     return status;
   }

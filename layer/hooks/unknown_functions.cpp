@@ -25,6 +25,8 @@ bool enqueues(std::string_view name) { return name.starts_with("clEnqueue"); }
 
 void note_gap(std::string_view name) {
   (enqueues(name) ? unseen.events : unseen.objects) = true;
+  if (!unseen.has_function.exchange(true))
+    name.copy(unseen.function.data(), unseen.function.size() - 1);
   record([&](Recorder& recorder) {
     const Index text = recorder.names.intern(name);
     for (Index& index : recorder.ledger.header().unknown_extensions) {

@@ -85,6 +85,10 @@ class LedgerWriter {
   void count_loss(ledger::Loss loss) {
     counters::add(header_->lost[static_cast<std::size_t>(loss)]);
   }
+  // Call it each time that a check is needed and a limit is in the way. The report then has a gap.
+  void count_skip(ledger::Check check) {
+    counters::add(header_->skipped[static_cast<std::size_t>(check)]);
+  }
 
   // Fills a reusable record, then marks it as in use. No reader sees half of it, even after
   // SIGKILL.

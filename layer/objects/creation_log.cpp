@@ -15,16 +15,11 @@ std::uint64_t CreationLog::mark() {
   return calls;
 }
 
-std::optional<ObjectRecord> CreationLog::record_of(const Entry& entry) {
-  const std::optional<ObjectRecord> record = objects_.find(entry.object.handle);
-  return record && record->call_number == entry.object.call_number ? record : std::nullopt;
-}
-
 CLLEAK_SIDE_PATH void CreationLog::append(Identity object) {
   const std::lock_guard lock(mutex_);
   const std::uint64_t highest = entries_.empty() ? 0 : entries_.back().highest_call;
   if (entries_.size() == entries_.capacity()) {
-    std::erase_if(entries_, [&](const Entry& entry) { return !record_of(entry); });
+    std::erase_if(entries_, [&](const Entry& entry) { return !objects_.find_same(entry.object); });
     entries_.reserve(entries_.size() * 2 + 64);  // so that the next sweep is as far off again
   }
   entries_.push_back({object, std::max(highest, object.call_number)});
@@ -41,7 +36,7 @@ std::vector<ObjectRecord> CreationLog::alive_since(std::uint64_t mark) {
   } else {
     const auto first = std::ranges::upper_bound(entries_, mark, {}, &Entry::highest_call);
     std::for_each(first, entries_.end(), [&](const Entry& entry) {
-      if (const std::optional<ObjectRecord> record = record_of(entry)) note(*record);
+      if (const auto record = objects_.find_same(entry.object)) note(*record);
     });
   }
   std::ranges::sort(alive, {}, &ObjectRecord::call_number);

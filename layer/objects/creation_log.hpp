@@ -33,7 +33,6 @@ class CreationLog {
   };
 
   void append(Identity object);
-  std::optional<ObjectRecord> record_of(const Entry& entry);
 
   ObjectTable& objects_;
   std::atomic<bool> is_on_ = false;

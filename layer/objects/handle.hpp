@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "common/ledger/layout.hpp"
@@ -20,12 +21,17 @@ struct Identity {
   std::uint64_t call_number = 0;
 };
 
+inline Identity identity_of(const ledger::ObjectRecord& object) {
+  return {{std::bit_cast<const void*>(object.handle), object.type}, object.call_number};
+}
+
 // The object that owns some memory: a buffer, an image or an allocation. The record may go to
 // another object later, so check the call number under the lock of the address's shard.
 struct Storage {
   ledger::ObjectRecord* record = nullptr;
   std::uint64_t address = 0;
   std::uint64_t call_number = 0;
+  bool is_allocation = false;
 };
 
 // One type for all those that a call does not tell apart.

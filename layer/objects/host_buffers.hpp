@@ -2,20 +2,19 @@
 
 #include <atomic>
 #include <cstdint>
-#include <map>
 #include <optional>
-#include <tuple>
 #include <unordered_map>
 
 #include "common/platform/address_range.hpp"
 #include "common/platform/short_lock.hpp"
 #include "layer/objects/faults.hpp"
 #include "layer/objects/object_table.hpp"
+#include "layer/objects/range_map.hpp"
 
 namespace clleak::layer {
 
-// The live buffers and images that were made with CL_MEM_USE_HOST_PTR, each known by its call
-// number. If two share memory and commands use both, the result is undefined.
+// The live buffers and images that were made with CL_MEM_USE_HOST_PTR over ordinary memory, each
+// known by its call number. If two share memory and commands use both, the result is undefined.
 class HostBuffers {
  public:
   HostBuffers(ObjectTable& objects, Faults& faults) : objects_(objects), faults_(faults) {}
@@ -23,12 +22,10 @@ class HostBuffers {
   [[nodiscard]] bool any() const { return any_.load(std::memory_order_relaxed); }
 
   void add(Identity object, Index stack, AddressRange range);
-  void remove(std::uint64_t call_number);
+  // Returns its range, if it was one of these and a command has used it.
+  std::optional<AddressRange> remove(std::uint64_t call_number);
   // A command names the object for the first time. It need not be one of these.
   void note_first_use(std::uint64_t call_number);
-
-  // Nothing unless it is one of these, and a command has used it.
-  std::optional<AddressRange> used_range_of(std::uint64_t call_number);
   // Whether a command may write to some of that memory through one of these.
   bool is_used(AddressRange range);
 
@@ -39,20 +36,13 @@ class HostBuffers {
     AddressRange range;
     bool is_used = false;
   };
-  // The size's bit width, the start and the call number. Among ranges of like size, those that
-  // reach an address start shortly before it, so a search need not visit the others.
-  using Key = std::tuple<int, std::uintptr_t, std::uint64_t>;
-
-  static Key key_of(const Buffer& buffer);
-  template <class Accept>
-  const Buffer* find_used(AddressRange range, Accept accept) const;
 
   ObjectTable& objects_;
   Faults& faults_;
   std::atomic<bool> any_ = false;
   Mutex mutex_;
   std::unordered_map<std::uint64_t, Buffer> buffers_;
-  std::map<Key, const Buffer*> used_;
+  RangeMap<const Buffer*> used_;
 };
 
 }  // namespace clleak::layer

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <utility>
 #include <vector>
 
 #include "common/platform/short_lock.hpp"
@@ -17,9 +16,9 @@ namespace clleak::layer {
 struct KernelArgument {
   std::uint32_t index = 0;
   ledger::Index created = 0;  // stack
-  Identity object;            // with no address, the argument is a plain value
+  Identity object;            // with no address and no pointer, the argument is a plain value
   Storage storage;
-  const void* pointer = nullptr;  // into an allocation
+  const void* pointer = nullptr;  // into an allocation or, with no object, to ordinary memory
   std::uint64_t bytes = 0;
   // Of `storage`, whose record may be gone by the time that they are needed.
   ledger::Index storage_created = 0;
@@ -43,17 +42,19 @@ class ArgumentSet {
   void set(const KernelArgument& argument) {
     const std::lock_guard lock(mutex_);
     alive_in_.store(0, std::memory_order_relaxed);
-    const auto known = std::ranges::find(arguments_, argument.index, &KernelArgument::index);
-    const bool names_object = argument.object.handle.address != nullptr;
-    if (known == arguments_.end()) {
-      if (!names_object) return;
-      if (arguments_.size() == arguments_.capacity()) mutex_.stop_spinning();
+    std::erase_if(arguments_, [&](const auto& old) { return old.index == argument.index; });
+    if (arguments_.size() == arguments_.capacity()) mutex_.stop_spinning();
+    if (argument.object.handle.address != nullptr || argument.pointer != nullptr)
       arguments_.push_back(argument);
-    } else if (names_object) {
-      *known = argument;
-    } else {
-      arguments_.erase(known);
-    }
+    const auto is_shared = [](const KernelArgument& each) {
+      return each.pointer != nullptr || each.storage.is_allocation;
+    };
+    shares_memory_.store(std::ranges::any_of(arguments_, is_shared), std::memory_order_relaxed);
+  }
+
+  // Whether some argument is a pointer, or a buffer over an allocation.
+  [[nodiscard]] bool shares_memory() const {
+    return shares_memory_.load(std::memory_order_relaxed);
   }
 
   // Whether `is_alive` holds for each argument. A yes is remembered for that
@@ -64,21 +65,13 @@ class ArgumentSet {
     return alive_in_.load(std::memory_order_relaxed) == epoch || check_each(epoch, is_alive);
   }
 
-  // Calls `work` under the lock.
-  template <class Work>
-  auto with_arguments(Work work) {
-    const LongLockGuard lock(mutex_);
-    return work(std::as_const(arguments_));
-  }
-
-  std::vector<KernelArgument> copy() {
-    const LongLockGuard lock(mutex_);
-    return arguments_;
-  }
+  using Arguments = Locked<const std::vector<KernelArgument>>;
+  Arguments lock() { return {mutex_, arguments_}; }
 
   void clear() {
     const std::lock_guard lock(mutex_);
     arguments_.clear();
+    shares_memory_ = false;
   }
 
   // These belong to MemoryUsers, which says what they mean.
@@ -97,6 +90,7 @@ class ArgumentSet {
 
   ShortLock mutex_;
   std::atomic<std::uint64_t> alive_in_ = 0;
+  std::atomic<bool> shares_memory_ = false;
   std::vector<KernelArgument> arguments_;
 };
 

@@ -83,6 +83,24 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Lifetimes::add_record(const NewObject& obj
   finish_drop(lost);
 }
 
+Handle Lifetimes::revive(const ObjectRecord& allocation, Handle context) {
+  if (allocation.ignored == 0) {  // it must count as one object, which was never released
+    auto& stack = table_.ledger.at<ledger::StackRecord>(allocation.stack);
+    live_counts::undo_last_release(stack, allocation.bytes);
+    counters::remove_object(stack.created, allocation.bytes);
+  }
+  const Handle handle = identity_of(allocation).handle;
+  add({.handle = handle,
+       .stack = allocation.stack,
+       .call_number = allocation.call_number,
+       .bytes = allocation.bytes,
+       .command = allocation.last_command,
+       .parent = context,
+       .ignored = allocation.ignored != 0});
+  table_.with_record(handle, [&](ObjectRecord& record, Index) { record.name = allocation.name; });
+  return handle;
+}
+
 Index Lifetimes::retain_implicitly(Handle handle) {
   ObjectTable::Shard& shard = table_.shard_of(address_of(handle));
   const BriefLockGuard lock(shard.mutex);

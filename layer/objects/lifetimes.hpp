@@ -38,6 +38,8 @@ class Lifetimes {
 
   // Replaces any record at the same address, since drivers reuse addresses at once.
   void add(const NewObject& object);
+  // Takes back the last release of an allocation, whose record was this. Returns its handle.
+  Handle revive(const ObjectRecord& allocation, Handle context);
 
   // Gives back one implicit reference. Does nothing for 0.
   void release_implicitly(Index index);

@@ -8,14 +8,12 @@ namespace clleak::layer {
 
 using ledger::StackRecord;
 
-void Mappings::open(Identity object, const void* pointer, Index stack, std::uint64_t bytes) {
+void Mappings::open(Identity object, AddressRange range, Index stack, std::uint64_t bytes) {
   const std::lock_guard lock(mutex_);
   any_ = true;
   // The driver has used that memory again, so the pointer is good.
-  std::erase_if(dangling_, [&](const Dangling& old) {
-    return old.range.overlaps(AddressRange::at_most(pointer, bytes));
-  });
-  std::vector<Alike>& here = open_[{object.call_number, reinterpret_cast<std::uintptr_t>(pointer)}];
+  std::erase_if(dangling_, [&](const Dangling& old) { return old.range.overlaps(range); });
+  std::vector<Alike>& here = open_[{object.call_number, range.start}];
   // SVM has no map count: one unmap ends any number of maps.
   if (ledger::is_allocation(object.handle.type) && !here.empty()) return;
   const auto known = std::ranges::find_if(
@@ -23,8 +21,9 @@ void Mappings::open(Identity object, const void* pointer, Index stack, std::uint
   if (known != here.end()) {
     std::rotate(known, known + 1, here.end());
   } else {
-    here.push_back({stack, bytes, 0});
+    here.push_back({stack, bytes, 0, 0});
   }
+  here.back().end = std::max(here.back().end, range.end);
   auto& record = ledger_.at<StackRecord>(stack);
   record.mapped_type = object.handle.type;
   record.most_stacked = std::max(record.most_stacked, ++here.back().count);
@@ -45,15 +44,8 @@ void Mappings::close(Identity object, const void* pointer) {
 AddressRange Mappings::range_of(Identity object, const void* pointer) {
   const std::lock_guard lock(mutex_);
   const auto found = open_.find({object.call_number, reinterpret_cast<std::uintptr_t>(pointer)});
-  if (found == open_.end()) return AddressRange::at_most(pointer, 0);
-  return AddressRange::at_most(pointer, std::ranges::max(found->second, {}, &Alike::bytes).bytes);
-}
-
-void Mappings::add_dangling(const Dangling& pointer) {
-  constexpr std::size_t most = 64;
-  if (dangling_.size() == most) dangling_.pop_back();
-  dangling_.push_front(pointer);
-  any_dangling_ = true;
+  if (found == open_.end()) return {};
+  return {found->first.second, std::ranges::max(found->second, {}, &Alike::end).end};
 }
 
 void Mappings::abandon(const ledger::ObjectRecord& object, bool owns_memory) {
@@ -66,9 +58,11 @@ void Mappings::abandon(const ledger::ObjectRecord& object, bool owns_memory) {
       stack.abandoned_mappings += {alike.count, alike.count * alike.bytes};
       stack.abandoned_by = object.last_release;
       if (!owns_memory) continue;
-      // Of an image, only the first byte is known to be mapped.
-      const AddressRange range{address, address + std::max<std::uint64_t>(alike.bytes, 1)};
-      add_dangling({range, object.type, object.stack, alike.stack, object.last_release});
+      constexpr std::size_t most_dangling = 64;
+      if (dangling_.size() == most_dangling) dangling_.pop_back();
+      dangling_.push_front(
+          {{address, alike.end}, object.type, object.stack, alike.stack, object.last_release});
+      any_dangling_ = true;
     }
   }
 }

@@ -21,7 +21,8 @@ class Mappings {
  public:
   explicit Mappings(LedgerWriter& ledger) : ledger_(ledger) {}
 
-  void open(Identity object, const void* pointer, Index stack, std::uint64_t bytes);
+  // `bytes` is for the report, which gives the mapping of an image no size.
+  void open(Identity object, AddressRange range, Index stack, std::uint64_t bytes);
   void close(Identity object, const void* pointer);
   // The most that the pointer may cover.
   AddressRange range_of(Identity object, const void* pointer);
@@ -43,12 +44,11 @@ class Mappings {
   std::optional<Dangling> dangling_at(std::uintptr_t address);
 
  private:
-  void add_dangling(const Dangling& pointer);
-
   // Mappings of one size from one stack.
   struct Alike {
     Index stack;
     std::uint64_t bytes;
+    std::uintptr_t end;
     std::uint64_t count;
   };
 

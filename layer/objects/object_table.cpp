@@ -17,12 +17,13 @@ std::optional<ObjectRecord> ObjectTable::find(Handle handle) {
 Storage ObjectTable::storage_of(ObjectRecord& memory) const {
   ObjectRecord* storage = &memory;
   for (const ObjectRecord* child = nullptr;
-       storage->type != ObjectType::buffer && std::exchange(child, storage) != storage;) {
+       storage->bytes == 0 && std::exchange(child, storage) != storage;) {
     for (const Index kept : child->keeps_alive) {
-      if (ledger::is_memory_object(at(kept).type)) storage = &at(kept);
+      const ObjectType type = at(kept).type;
+      if (ledger::is_memory_object(type) || ledger::is_allocation(type)) storage = &at(kept);
     }
   }
-  return {storage, storage->handle, storage->call_number};
+  return {storage, storage->handle, storage->call_number, ledger::is_allocation(storage->type)};
 }
 
 CLLEAK_HOT_PATH CLLEAK_SIDE_PATH ObjectRecord* ObjectTable::look_up(Handle handle,

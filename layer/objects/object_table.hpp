@@ -69,6 +69,11 @@ class ObjectTable {  // NOLINT(clang-analyzer-optin.performance.Padding): it par
 
   // A copy of its record.
   std::optional<ObjectRecord> find(Handle handle);
+  // Likewise, unless a later object has its address.
+  std::optional<ObjectRecord> find_same(const Identity& object) {
+    const std::optional<ObjectRecord> record = find(object.handle);
+    return record && record->call_number == object.call_number ? record : std::nullopt;
+  }
 
   // Its record, if that is in use, and else null. There is no lock, so read only the fields that
   // never change: the handle, type, call number, size, stack, kernel name, companion and parents.
@@ -81,7 +86,12 @@ class ObjectTable {  // NOLINT(clang-analyzer-optin.performance.Padding): it par
     ObjectRecord* record = cache_.find(handle);
     return record != nullptr ? record : look_up(handle, true);
   }
-  // The object itself, or what it is a sub-buffer or a view of.
+  // Likewise, and only if it is still that very object.
+  ObjectRecord* still_usable(const Identity& object) {
+    ObjectRecord* record = usable_record_of(object.handle);
+    return record != nullptr && record->call_number == object.call_number ? record : nullptr;
+  }
+  // The object itself, what it is a sub-buffer or a view of, or the allocation that it lies in.
   [[nodiscard]] Storage storage_of(ObjectRecord& memory) const;
   CommandId last_command_of(Handle handle) {
     return with_record(handle,

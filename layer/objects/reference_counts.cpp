@@ -12,7 +12,9 @@ ReferenceCounts::Counted ReferenceCounts::count(Handle handle, int change, std::
       count_and_keep(shard, {&record, index}, change, frame, stack);
       return {true, {}};
     }
-    start_release(record, stack.stack);
+    table_.set_references(record, 0);
+    record.last_release = stack.stack;
+    ++record.implicit_references;
     return {false, {&record, index}};
   };
   return table_.with_any_record(handle.address, work);
@@ -60,28 +62,15 @@ bool ReferenceCounts::retain(Handle handle, Index stack) {
   return known;
 }
 
-void ReferenceCounts::start_release(ObjectRecord& record, Index stack) {
-  table_.set_references(record, record.references - 1);
-  record.last_release = stack;
-  ++record.implicit_references;
-}
-
-Index ReferenceCounts::begin_release(Handle handle, Index stack) {
-  return table_.with_record(handle, [&](ObjectRecord& record, Index index) -> Index {
-    if (record.references == 0) return 0;
-    start_release(record, stack);
-    return index;
-  });
+void ReferenceCounts::release(Handle handle) {
+  const HandleIndex::Entry last = count(handle, -1, 0, {}).last_release;
+  ObjectRecord dropped;
+  if (last.record != nullptr && end_release(last, true, 0, dropped))
+    lifetimes_.finish_drop(dropped);
 }
 
 CLLEAK_RARE_PATH void ReferenceCounts::restore_reference(ObjectRecord& record) {
   table_.set_references(record, record.references + 1);
-}
-
-void ReferenceCounts::end_release(Index index, bool succeeded, Index stack) {
-  ObjectRecord dropped;
-  if (index != 0 && end_release({&table_.at(index), index}, succeeded, stack, dropped))
-    lifetimes_.finish_drop(dropped);
 }
 
 bool ReferenceCounts::end_release(HandleIndex::Entry entry, bool succeeded, Index stack,

@@ -43,16 +43,14 @@ class ReferenceCounts {
   // handle is known.
   bool retain(Handle handle, Index stack = 0);
 
-  // The two halves of a release, before and after the driver. In between, the record stays. The
-  // first gives 0 if the program has no reference.
-  Index begin_release(Handle handle, Index stack = 0);
-  void end_release(Index index, bool succeeded, Index stack = 0);
-  // The same, but it leaves the caller what Lifetimes::drop_reference does. That spares the usual
-  // release an indirect call.
+  // Likewise for a release. It does nothing if the program has no reference.
+  void release(Handle handle);
+
+  // The second half of a last release, once the driver has answered. Until then the record stays.
+  // It leaves the caller what Lifetimes::drop_reference does, which spares an indirect call.
   bool end_release(HandleIndex::Entry entry, bool succeeded, Index stack, ObjectRecord& dropped);
 
  private:
-  void start_release(ObjectRecord& record, Index stack);
   void count_and_keep(ObjectTable::Shard& shard, HandleIndex::Entry entry, int change,
                       std::uintptr_t frame, KnownStack stack);
   void restore_reference(ObjectRecord& record);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 
 namespace clleak::layer {
@@ -11,8 +12,9 @@ struct Unseen {
   std::atomic<bool> objects = false;  // the program has called an unknown function that creates
   std::atomic<bool> events = false;   // or one that enqueues
   std::atomic<int> programs = 0;      // links under way, whose callbacks get the program early
-  // A kernel has been given a pointer to ordinary memory, so it may write to any.
-  std::atomic<bool> host_pointers = false;
+  // The first such function. A forked child inherits these flags, and so owes that gap too.
+  std::atomic<bool> has_function = false;
+  std::array<char, 128> function{};
 };
 inline Unseen unseen;
 

@@ -13,6 +13,7 @@
 #include "common/platform/inlining.hpp"
 #include "common/platform/processes.hpp"
 #include "common/platform/side_stack.hpp"
+#include "layer/objects/unseen.hpp"
 #include "layer/process/log.hpp"
 #include "layer/process/reporter.hpp"
 #include "layer/recorder/undestroyed_memory.hpp"
@@ -73,6 +74,7 @@ CLLEAK_RARE_PATH void open_ledger(bool forked) {
     header.forked = forked ? 1 : 0;
     header.host = recorder.names.intern(host_name());
     header.rank = recorder.names.intern(mpi_rank());
+    header.unknown_extensions.front() = recorder.names.intern(unseen.function.data());
     process->reporter.prepare(options, &recorder.ledger, 0);
     detail::recorder = &recorder;
   } catch (const std::system_error& problem) {
@@ -201,7 +203,7 @@ void start_process() {
     Deadlock::handler = stop_for_deadlock;
     open_ledger(false);
   });
-  call_in_forked_children(detach_forked_child);
+  call_around_fork(nullptr, nullptr, detach_forked_child);
   call_at_exit(note_start_of_exit);
 }
 

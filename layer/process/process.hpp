@@ -72,6 +72,9 @@ class CallRecorder {
     });
   }
 
+  // Only for work that it runs.
+  [[nodiscard]] Recorder& recorder() const { return *recorder_; }
+
   // The first step needs no check, if nothing has run since this was made. It must keep errno
   // itself.
   template <class Work>

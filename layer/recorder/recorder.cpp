@@ -18,11 +18,11 @@ CLLEAK_HOT_PATH void Recorder::forget(const ObjectRecord& object) {
 
 CLLEAK_SIDE_PATH void Recorder::forget_other(const ObjectRecord& object) {
   if (object.type == ObjectType::queue) {
-    host_transfers.forget_queue(object.companion);
-    unflushed_waits.forget_queue(object.companion);
+    const Queue* queue = commands.queue(object.companion);
+    if (queue == nullptr) return;
+    if (!queue->may_be_waited_indirectly()) host_transfers.forget_queue(object.companion);
+    unflushed_waits.make_final(object.companion, 0);
     commands.close_queue(object.companion);
-  } else if (object.type == ObjectType::command_buffer) {
-    command_buffer_queues.take(object.call_number);
   } else if (object.type == ObjectType::kernel) {
     memory_users.catch_up(kernel_arguments.at(object.companion));
     kernel_arguments.give_back(object.companion);
@@ -32,7 +32,6 @@ CLLEAK_SIDE_PATH void Recorder::forget_other(const ObjectRecord& object) {
   } else if (object.type == ObjectType::sampler) {
     last_releases.write(object.call_number, object.last_release);
   } else if (ledger::is_allocation(object.type)) {
-    allocations.remove(object.handle, object.call_number);
     forget_memory(object);
   }
 }
@@ -53,12 +52,10 @@ CLLEAK_SIDE_PATH void Recorder::forget_host_pointers(const ObjectRecord& object)
   // A mapping of a sub-buffer or a view points into its parent, and one of SVM is the allocation
   // itself, whose use after a free is another matter.
   bool owns_memory = ledger::is_memory_object(object.type) && object.bytes != 0;
-  if (host_buffers.any()) {
-    if (const std::optional<AddressRange> range = host_buffers.used_range_of(object.call_number)) {
-      host_transfers.excuse(*range, memory_users.in_flight(object));
-      owns_memory = false;
-    }
-    host_buffers.remove(object.call_number);
+  if (const auto range =
+          host_buffers.any() ? host_buffers.remove(object.call_number) : std::nullopt) {
+    host_transfers.excuse(*range, memory_users.in_flight(object));
+    owns_memory = false;
   }
   if (mappings.any()) mappings.abandon(object, owns_memory);
 }

@@ -5,15 +5,15 @@
 
 #include "common/options/options.hpp"
 #include "layer/commands/checkers/blocking_calls.hpp"
+#include "layer/commands/checkers/enqueued_frees.hpp"
 #include "layer/commands/checkers/host_transfers.hpp"
 #include "layer/commands/commands.hpp"
 #include "layer/commands/memory_users.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
-#include "layer/objects/allocations.hpp"
+#include "layer/objects/address_owners.hpp"
 #include "layer/objects/builds.hpp"
 #include "layer/objects/creation_log.hpp"
-#include "layer/objects/device_addresses.hpp"
 #include "layer/objects/failures.hpp"
 #include "layer/objects/faults.hpp"
 #include "layer/objects/kernel_arguments.hpp"
@@ -42,10 +42,8 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   ReferenceCounts references{objects, lifetimes};
   CreationLog creations{objects};
   KernelArguments kernel_arguments;
-  // The first queue that each was recorded for, by its call number.
-  ShardedMap<const void*> command_buffer_queues;
-  Allocations allocations;
-  DeviceAddresses device_addresses{objects};
+  AddressOwners allocations{objects};
+  AddressOwners device_addresses{objects};
   LastReleases last_releases;
   Mappings mappings{ledger};
   Faults faults{ledger, warnings};
@@ -55,17 +53,12 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   HostBuffers host_buffers{objects, faults};
   MemoryUsers memory_users{objects, commands, host_buffers};
   HostTransfers host_transfers{commands, host_buffers, faults};
+  EnqueuedFrees enqueued_frees{commands, lifetimes, allocations};
   UnflushedWaits unflushed_waits{ledger, commands};
   BlockingCalls blocking_calls{ledger, commands, unflushed_waits};
   History history{ledger, memory, live_memory, commands, warnings};
   // See calls/destruction.hpp.
   std::atomic<bool> destructor_callbacks_may_wait = false;
-
-  // Call it before the program regains control.
-  void program_waited_for(CommandId id, Outcome outcome) {
-    commands.program_waited_for(id, outcome);
-    host_transfers.settle();
-  }
 
   // Neither the program nor another object has a way to it any more.
   void forget(const ObjectRecord& object);

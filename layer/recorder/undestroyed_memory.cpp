@@ -28,14 +28,12 @@ bool let_destructors_catch_up(Recorder& recorder) {
 void record_last_arguments(Recorder& recorder) {
   std::span<ledger::LastArgument> room = recorder.ledger.header().last_arguments;
   for (Index set = 1; set < recorder.kernel_arguments.size(); ++set) {
-    recorder.kernel_arguments.at(set).with_arguments([&](const auto& arguments) {
-      for (const KernelArgument& argument : arguments) {
-        const Index created = argument.storage_created;
-        if (room.empty() || created == 0 || !has_undestroyed(recorder.ledger, created)) continue;
-        room.front() = {set, created, argument.storage.call_number, argument.storage_bytes};
-        room = room.subspan(1);
-      }
-    });
+    for (const KernelArgument& argument : recorder.kernel_arguments.at(set).lock()) {
+      const Index created = argument.storage_created;
+      if (room.empty() || created == 0 || !has_undestroyed(recorder.ledger, created)) continue;
+      room.front() = {set, created, argument.storage.call_number, argument.storage_bytes};
+      room = room.subspan(1);
+    }
   }
 }
 

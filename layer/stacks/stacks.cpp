@@ -77,7 +77,7 @@ const Stacks::Entry* Stacks::walk(std::uintptr_t frame, const char* call,
   if (!walked) {
     modules_.catch_up();
     const bool cache_is_good = !modules_.any_replaced() && unwinder_was_unused_;
-    const std::size_t count = cache_is_good ? walk_stack(room) : walk_stack_uncached(room);
+    const std::size_t count = cache_is_good ? walk_stack(room) : unwind_uncached(room);
     return intern({call, nullptr, {}}, room.first(count));
   }
 

@@ -2,7 +2,6 @@
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
-#include <unwind.h>
 
 #include <algorithm>
 #include <atomic>
@@ -57,20 +56,6 @@ std::size_t walk_stack(std::span<void*> addresses) {
   if (!frames_are_cached) frames_are_cached = true;  // a store each time would slow other threads
   return static_cast<std::size_t>(
       std::max(unw_backtrace(addresses.data(), static_cast<int>(addresses.size())), 0));
-}
-
-std::size_t walk_stack_uncached(std::span<void*> addresses) {
-  std::span<void*> room = addresses;
-  const auto visit = [](_Unwind_Context* frame, void* argument) {
-    auto& left = *static_cast<std::span<void*>*>(argument);
-    const std::uintptr_t address = _Unwind_GetIP(frame);
-    if (left.empty() || address == 0) return _URC_END_OF_STACK;
-    left.front() = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
-    left = left.subspan(1);
-    return _URC_NO_REASON;
-  };
-  _Unwind_Backtrace(visit, &room);
-  return addresses.size() - room.size();
 }
 
 }  // namespace clleak::layer

@@ -12,13 +12,10 @@ void prepare_unwinder();
 // Whether a frame with this return address was called by the C library's exit().
 bool returns_into_exit(const void* address);
 
-// Each fills `addresses` with return addresses, innermost first, and returns how many. They trust
-// the unwind tables, so they can crash on a stack that the program has switched to by hand.
+// As unwind_uncached, and much faster. Both trust the unwind tables, so they can crash on a stack
+// that the program has switched to by hand. This one remembers frame layouts by address and cannot
+// be made to forget them, so it will not do once new code has taken the addresses of old.
 std::size_t walk_stack(std::span<void*> addresses);
-
-// Much slower. walk_stack remembers frame layouts by address and cannot be made to forget them, so
-// this one is for a process in which new code has taken the addresses of old.
-std::size_t walk_stack_uncached(std::span<void*> addresses);
 
 // Whether walk_stack has been called, in this process or before it was forked.
 bool unwinder_has_cached_frames();

@@ -1,4 +1,5 @@
 // Shared memory, and the functions that a program looks up by name.
+#include <algorithm>
 #include <cstdlib>
 
 #include "device.hpp"
@@ -27,6 +28,24 @@ cl_int free_memory(cl_context /*context*/, void* pointer) {
   return CL_SUCCESS;
 }
 
+// The memory goes when the command runs, and stays if it is aborted.
+cl_int enqueue_free(cl_command_queue queue, cl_uint count, void** pointers,
+                    void(CL_CALLBACK* callback)(cl_command_queue, cl_uint, void**, void*),
+                    void* /*data*/, cl_uint wait_count, const cl_event* waits, cl_event* event) {
+  if (callback != nullptr) give_up("clEnqueueSVMFree takes no callback here");
+  const auto lock = lock_driver();
+  cl_event own = nullptr;
+  const cl_int status = enqueue_marker(queue, wait_count, waits, &own);
+  const auto free_all = [command = ref(own), all = std::vector(pointers, pointers + count)] {
+    if (command->status == CL_COMPLETE) std::ranges::for_each(all, std::free);
+  };
+  object(own).status <= CL_COMPLETE ? free_all()
+                                    : void(object(own).callbacks.emplace_back(free_all));
+  if (event == nullptr) return dispatch().clReleaseEvent(own);
+  *event = own;
+  return status;
+}
+
 // It succeeds only if it gets the numbers from 1 upwards.
 template <class... Numbers>
 cl_int count_up(Numbers... numbers) {
@@ -49,6 +68,13 @@ void add_newer_extensions(std::map<std::string, void*>& functions) {
   OFFER_NEWER(clReleaseAcceleratorINTEL, release);
   OFFER_NEWER(clSVMAllocARM, dispatch().clSVMAlloc);
   OFFER_NEWER(clSVMFreeARM, dispatch().clSVMFree);
+  OFFER_NEWER(clSVMFreeWithPropertiesKHR, [](cl_context context, auto, auto, void* pointer) {
+    return free_memory(context, pointer);
+  });
+  OFFER_NEWER(
+      clEnqueueSVMMemcpyRectPOCL,
+      [](cl_command_queue queue, cl_bool, void*, const void*, auto*, auto*, auto*, size_t, size_t,
+         size_t, size_t, auto... events) { return enqueue_marker(queue, events...); });
   OFFER_NEWER(clEnqueueSVMMemFillARM, dispatch().clEnqueueSVMMemFill);
   OFFER_NEWER(clSetKernelArgDevicePointerEXT, [](auto...) { return CL_SUCCESS; });
   OFFER_NEWER(clEnqueueReadHostPipeINTEL, [](cl_command_queue queue, cl_program, const char*,
@@ -136,6 +162,7 @@ void add_extension_calls(cl_icd_dispatch& table) {
     return allocate(size);
   };
   table.clSVMFree = [](cl_context context, void* pointer) { free_memory(context, pointer); };
+  table.clEnqueueSVMFree = enqueue_free;
   table.clSetKernelArgSVMPointer = [](auto...) { return CL_SUCCESS; };
   table.clEnqueueSVMMap = [](cl_command_queue queue, auto...) {
     return dispatch().clFinish(queue);

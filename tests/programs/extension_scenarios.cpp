@@ -3,8 +3,11 @@
 #include "session.hpp"
 
 #include <CL/cl_ext.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <array>
+#include <cstdlib>
 
 #include "layer/hooks/extension_signatures.hpp"
 
@@ -156,6 +159,18 @@ SCENARIO(looked_up_only) {
   cl_mem buffer = session.buffer(64);
   ok(clReleaseMemObject(buffer));
   if (!fixed()) clReleaseMemObject(buffer);  // at: still checked
+}
+
+// A forked child has no ledger until it creates or enqueues, and looks up that many names first.
+SCENARIO(look_up_in_child) {
+  const Session session;
+  const int names = number("names", 1);
+  const pid_t child = ::fork();
+  if (child != 0) return expect(::waitpid(child, nullptr, 0) == child, "the child");
+  for (int i = 0; i < names; ++i)
+    look_up<void*>(session, ("clCreateNumberedFAKE" + std::to_string(i)).c_str());
+  ok(clReleaseMemObject(session.buffer(64)));
+  std::exit(0);
 }
 
 SCENARIO(vendor_extensions) {

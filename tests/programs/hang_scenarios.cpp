@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cstdlib>
+#include <future>
+#include <latch>
 #include <thread>
 #include <utility>
 
@@ -150,6 +152,58 @@ SCENARIO(depend_on_other_queue) {
     if (event != nullptr) ok(clReleaseEvent(event));
   }
   ok(clReleaseCommandQueue(other));
+}
+
+// A worker waits for a command of the main thread's queue, which that thread flushes after the
+// join. It may also flush `meanwhile`, before the worker ends. A `successor` gets the worker's
+// thread id.
+SCENARIO(depend_in_worker) {
+  const Session session;
+  cl_command_queue other = session.new_queue();
+  std::promise<void> has_waited;
+  std::promise<void> may_end;
+  std::thread worker([&] {
+    cl_event needed = nullptr;
+    session.fill(nullptr, &needed);
+    ok(clReleaseEvent(pass_on(other, needed)));
+    ok(clFinish(other));
+    has_waited.set_value();
+    may_end.get_future().wait();
+  });
+  has_waited.get_future().wait();
+  if (has_argument("meanwhile")) ok(clFlush(session.queue));
+  may_end.set_value();
+  worker.join();
+  if (has_argument("successor")) std::thread([&] { ok(clFlush(session.queue)); }).join();
+  ok(clReleaseCommandQueue(other));
+}
+
+// Threads wait behind a user event each, and depend on one more queue. The main thread flushes that
+// and sets the events while they do.
+SCENARIO(unblock_many_threads) {
+  const Session session;
+  const std::array queues = {session.new_queue(), session.new_queue(), session.new_queue()};
+  for (int round = 0; round < 50; ++round) {
+    const std::array<Gate, 3> gates = {Gate(session), Gate(session), Gate(session)};
+    std::latch enqueued(gates.size());
+    std::latch flushed(1);
+    std::vector<std::jthread> waiters;
+    for (std::size_t i = 0; i < gates.size(); ++i) {
+      waiters.emplace_back([&, own = queues.at(i), &gate = gates.at(i)] {
+        cl_event needed = nullptr;
+        session.fill(gate.event, &needed);
+        ok(clReleaseEvent(pass_on(own, needed)));
+        enqueued.count_down();
+        ok(clFinish(own));
+        flushed.wait();
+      });
+    }
+    enqueued.wait();
+    ok(clFlush(session.queue));
+    flushed.count_down();
+    for (const Gate& gate : gates) gate.open();
+  }
+  for (cl_command_queue queue : queues) ok(clReleaseCommandQueue(queue));
 }
 
 // The child of a process that has started OpenCL uses it too. For the fake driver, which survives.

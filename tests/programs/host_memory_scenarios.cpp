@@ -149,15 +149,147 @@ SCENARIO(write_from_freed) {
   session.finish();
 }
 
-// More writes than the layer watches at once, of which only the first has its source changed.
+// After all the writes, one source changes. With `repeats`, they all have that source.
 SCENARIO(many_writes) {
   const Transfers session;
-  std::vector<int> words(1000);
-  for (const int& word : words) {
-    session.write(&word, sizeof word);
-    if (!fixed()) words.front() = 1;
-  }
+  std::vector<int> words(number("writes", 1000));
+  const bool repeats = has_argument("repeats");
+  for (const int& word : words) session.write(repeats ? words.data() : &word, sizeof word);
+  if (fixed()) session.finish();
+  ++words.at(number("at", 0));
   session.finish();
+}
+
+// The argument names a command that comes before the write, and has nothing to do with its source.
+SCENARIO(write_after_unrelated) {
+  const Transfers session;
+  cl_command_queue queue = session.queue;
+  struct {
+    std::array<int, 100> below;
+    Block source;
+    std::array<int, 100> above;
+  } host{};
+  const bool fills = has_argument("svm-fill");
+  const bool frees = has_argument("svm-free");
+  void* svm = fills || frees ? clSVMAlloc(session.context, CL_MEM_READ_WRITE, 64, 0) : nullptr;
+  if (fills) ok(clEnqueueSVMMemFill(queue, svm, "", 1, 64, 0, {}, {}));
+  if (frees) ok(clEnqueueSVMFree(queue, 1, &svm, nullptr, nullptr, 0, {}, {}));
+  const bool reads = has_argument("reads");
+  for (std::size_t i = 0; reads && i < host.below.size(); ++i) {
+    session.read(&host.below.at(i), sizeof(int));
+    session.read(&host.above.at(i), sizeof(int));
+  }
+  const Gate gate(session);
+  cl_command_queue other = session.new_queue();
+  if (has_argument("gate-elsewhere")) {
+    const Gate opened(session);
+    opened.block(queue);
+    opened.open();
+    gate.block(other);
+  }
+
+  session.write(&host.source, sizeof host.source);
+  if (fixed()) session.finish();
+  host.source.fill(1);
+  session.finish();
+  gate.open();
+  ok(clFinish(other));
+  ok(clReleaseCommandQueue(other));
+  if (fills) clSVMFree(session.context, svm);
+}
+
+// The source is on the stack, and so above the image's mapping. With `mapped` it is that mapping.
+SCENARIO(write_beside_image_map) {
+  const Transfers session;
+  cl_command_queue queue = session.queue;
+  const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
+  cl_mem image = clCreateImage2D(session.context, 0, &format, 16, 16, 0, nullptr, nullptr);
+  const std::array<size_t, 3> origin{};
+  const std::array<size_t, 3> region = {16, 16, 1};
+  size_t pitch = 0;
+  auto* mapped = static_cast<char*>(
+      clEnqueueMapImage(queue, image, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, origin.data(),
+                        region.data(), &pitch, nullptr, 0, {}, {}, nullptr));
+  Block local{};
+  char* source = has_argument("mapped") ? mapped + 15 * pitch : local.data();
+  session.write(source, 64);
+  ++*source;
+  session.finish();
+  ok(clEnqueueUnmapMemObject(queue, image, mapped, 0, {}, {}));
+  session.finish();
+  ok(clReleaseMemObject(image));
+}
+
+// A kernel gets a pointer to ordinary memory, and so may fill the source, unless it is `waited`
+// for.
+SCENARIO(write_after_kernel_with_pointer) {
+  const Transfers session;
+  static Block source{};
+  cl_program program = session.program();
+  cl_kernel kernel = clCreateKernel(program, "vector_add", nullptr);
+  ok(clSetKernelArgSVMPointer(kernel, 0, &source));
+  const size_t one = 1;
+  ok(clEnqueueNDRangeKernel(session.queue, kernel, 1, nullptr, &one, &one, 0, {}, {}));
+  if (has_argument("waited")) session.finish();
+  session.write(&source, sizeof source);
+  source.fill(1);
+  session.finish();
+  ok(clReleaseKernel(kernel));
+  ok(clReleaseProgram(program));
+}
+
+// Long batches come `before` the write, and `after` it. The source changes after a wait for another
+// command, which proves nothing, or if fixed after the proof.
+SCENARIO(write_among_long_batches) {
+  const Transfers session;
+  static Block source{};
+  session.long_batch(number("before", 0));
+  session.finish();
+  cl_event earlier = nullptr;
+  cl_event done = nullptr;
+  session.fill(nullptr, &earlier);
+  session.write(&source, sizeof source, &done);
+  session.long_batch(number("after", 0));
+  if (!has_argument("no-other-wait")) ok(clWaitForEvents(1, &earlier));
+  ok(clReleaseEvent(earlier));
+  if (!fixed()) source.fill(1);
+  prove(session, done);
+  source.fill(2);
+  session.finish();
+}
+
+// The program lets go of the write's queue and event, and waits for the write on another queue.
+SCENARIO(write_on_released_queue) {
+  const Transfers session;
+  static Block source{};
+  cl_command_queue upload = session.new_queue();
+  cl_event sent = nullptr;
+  ok(clEnqueueWriteBuffer(upload, session.scratch, 0, 0, 64, &source, 0, {}, &sent));  // at: upload
+  session.fill(sent);
+  ok(clReleaseEvent(sent));
+  ok(clReleaseCommandQueue(upload));
+  if (fixed()) session.finish();
+  source.fill(1);
+  session.finish();
+}
+
+// Four rows of 8 bytes, which have no gaps in a slice of a 3D image, and do in an array of 1D ones.
+SCENARIO(write_one_slice) {
+  const Transfers session;
+  static Block host{};
+  const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
+  cl_image_desc shape{};
+  shape.image_type = has_argument("array") ? CL_MEM_OBJECT_IMAGE1D_ARRAY : CL_MEM_OBJECT_IMAGE3D;
+  shape.image_width = 2;
+  shape.image_height = shape.image_depth = shape.image_array_size = 4;
+  cl_mem image = clCreateImage(session.context, 0, &format, &shape, nullptr, nullptr);
+  const std::array<size_t, 3> origin{};
+  const std::array<size_t, 3> region = {2, 4, 1};
+  ok(clEnqueueWriteImage(session.queue, image, 0, origin.data(), region.data(), 8, 32, &host, 0, {},
+                         {}));
+  ++host.at(number("at", 0));
+  session.finish();
+  ok(clReleaseMemObject(image));
 }
 
 // The result goes back into the source.

@@ -62,6 +62,14 @@ struct Session {
     ok(clEnqueueFillBuffer(queue, target, "", 1, 0, 4, 0, nullptr, nullptr));  // at: fill buffer
   }
 
+  // Commands from two lines in turn, so that the layer cannot keep them as one run.
+  void long_batch(int commands) const {
+    for (int i = 0; i < commands / 2; ++i) {
+      fill();
+      fill(scratch);
+    }
+  }
+
   cl_platform_id platform = nullptr;
   cl_device_id device = nullptr;
   cl_context context = nullptr;

@@ -86,6 +86,14 @@ TEST_CASE("once the stubs have run out, a look-up is a gap") {
   CHECK(verdict("names=65") == "incomplete");
 }
 
+TEST_CASE("that is so in a forked child too, before it has a ledger") {
+  const auto gaps = [](const std::string& names) {
+    return audit(Way::wrapper, on_fake("", scenario("look_up_in_child " + names))).report["gaps"];
+  };
+  CHECK(gaps("names=64").empty());
+  CHECK_THAT(gaps("names=65").at(0), Contains("clCreateNumberedFAKE64"));
+}
+
 TEST_CASE("imported memory, ARM's SVM, accelerators and host pipes are followed") {
   const Words command = on_fake("", scenario("vendor_extensions"));
   const Audited run = audit(Way::wrapper, command);

@@ -42,7 +42,8 @@ Subprocess start_wrapped(const Workspace& workspace, const std::string& words) {
 
 }  // namespace
 
-TEST_CASE("a thread behind a user event is blocked, with the chain to the event's creation") {
+TEST_CASE("a thread behind a user event is blocked, with the chain to the event's creation",
+          "[threads]") {
   const auto [call, object, queues, chain] = GENERATE(table<std::string, std::string, int, Words>({
       {"finish", "queue", 1, {"fill", "first gate"}},
       {"events", "event", 1, {"fill", "first gate"}},
@@ -72,7 +73,7 @@ TEST_CASE("a thread behind a user event is blocked, with the chain to the event'
   check_no_findings(workspace.with_report(wrapper.finish()));
 }
 
-TEST_CASE("a long chain keeps the steps nearest its cause") {
+TEST_CASE("a long chain keeps the steps nearest its cause", "[threads]") {
   const Workspace workspace;
   Subprocess wrapper = start_wrapped(workspace, "hang_behind_gates queues=12");
   const Audited now =
@@ -175,7 +176,20 @@ TEST_CASE("each flush that the specification implies counts") {
   if (on_own_pocl()) check_no_findings(audit(Way::wrapper, command));
 }
 
-TEST_CASE("a flush by another thread counts, even if the wait has returned by then") {
+TEST_CASE("another thread's flush counts only while the waiting thread lives", "[threads]") {
+  const Words command = on_fake("", scenario("depend_in_worker"));
+  const Audited run =
+      audit(Way::wrapper, GENERATE(false, true) ? command + Words{"successor"} : command);
+  CHECK(run.kinds() == Kinds{Kind::unflushed_wait});
+  CHECK(site_mark(run.finding(Kind::unflushed_wait, "event")) == "link");
+  check_no_findings(audit(Way::wrapper, command + Words{"meanwhile"}));
+}
+
+TEST_CASE("threads that another one flushes for and unblocks leave nothing behind", "[threads]") {
+  check_no_findings(audit(Way::wrapper, scenario("unblock_many_threads")));
+}
+
+TEST_CASE("a flush by another thread counts, even if the wait has returned by then", "[threads]") {
   check_no_findings(audit(EITHER_WAY, on_fake("", scenario("depend_on_other_queue by-thread"))));
 }
 

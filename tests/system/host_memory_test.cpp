@@ -68,11 +68,80 @@ TEST_CASE("a temporary on the heap is found by what free() writes to it", "[plai
   only_fault(run_faulty("write_from_freed heap"), "changed", "write");
 }
 
-TEST_CASE("a write is checked before the layer stops watching it") {
-  CHECK(only_fault(run_faulty("many_writes"), "changed", "write")["count"] == 1);
+TEST_CASE("a write is checked before a read may change its source") {
   only_fault(run_faulty("round_trip"), "changed", "write");
-  check_legal("many_writes fixed");
   check_legal("round_trip fixed");
+}
+
+TEST_CASE("a source that changes among many unwaited writes is found") {
+  const std::string words =
+      std::string("many_writes ") +
+      GENERATE("at=0", "at=999", "writes=20000 at=1", "writes=20000 out-of-order at=19999");
+  CAPTURE(words);
+  CHECK(only_fault(run_faulty(words), "changed", "write")["count"] == 1);
+  check_no_findings(run_faulty(words + " fixed"));
+}
+
+TEST_CASE("past the limit on watched writes the run has a gap, unless they repeat one source") {
+  const Audited run = run_faulty("many_writes writes=65540 fixed");
+  CHECK(run.verdict() == "incomplete");
+  CHECK(run.status == 0);
+  CHECK_THAT(run.report["gaps"].at(0), Contains("4 non-blocking writes went unchecked"));
+  check_no_findings(run_faulty("many_writes writes=70000 repeats fixed"));
+  only_fault(run_faulty("many_writes writes=70000 repeats"), "changed", "write");
+}
+
+TEST_CASE("an unrelated command does not hide a changed source") {
+  const std::string words = std::string("write_after_unrelated ") +
+                            GENERATE("svm-fill", "svm-free", "reads", "gate-elsewhere");
+  CAPTURE(words);
+  const Audited run = run_faulty(words);
+  CHECK(run.kinds() == Kinds{Kind::host_memory});
+  CHECK(site_mark(run.finding(Kind::host_memory, "buffer")) == "write");
+  check_no_findings(run_faulty(words + " fixed"));
+}
+
+TEST_CASE("the map of an image excuses only its own memory", "[plain-build]") {
+  only_fault(audit(Way::wrapper, scenario("write_beside_image_map")), "changed-on-stack", "write");
+  check_legal("write_beside_image_map mapped");
+}
+
+TEST_CASE(
+    "a kernel with a pointer to ordinary memory excuses a source only until it is waited for") {
+  only_fault(run_faulty("write_after_kernel_with_pointer waited"), "changed", "write");
+  check_no_findings(run_faulty("write_after_kernel_with_pointer"));
+}
+
+TEST_CASE("a long batch does not hide a changed source, and is no gap") {
+  const std::string words =
+      std::string("write_among_long_batches ") +
+      GENERATE("before=20000 events", "after=20000 events", "after=100000 events",
+               "after=20000 elsewhere", "after=20000 events out-of-order",
+               "before=70000 events out-of-order", "after=70000 finish no-other-wait out-of-order");
+  CAPTURE(words);
+  only_fault(run_faulty(words), "changed", "write");
+  check_no_findings(run_faulty(words + " fixed"));
+}
+
+TEST_CASE("where the layer has lost track of a wait, only a change after that one is a gap") {
+  const std::string words = "write_among_long_batches after=70000 out-of-order finish";
+  const Audited run = run_faulty(words);
+  CHECK(run.kinds().empty());
+  CHECK(run.verdict() == "incomplete");
+  CHECK_THAT(run.report["gaps"].at(0), Contains("1 non-blocking write went unchecked"));
+  check_no_findings(run_faulty(words + " fixed"));
+}
+
+TEST_CASE("a write stays watched after its queue is released, if another queue waits for it") {
+  only_fault(run_faulty("write_on_released_queue"), "changed", "upload");
+  check_legal("write_on_released_queue fixed");
+}
+
+TEST_CASE("all the rows of one slice of an image are its source", "[plain-build]") {
+  CHECK(audit(Way::wrapper, scenario("write_one_slice at=31"))
+            .finding(Kind::host_memory, "image")["bytes"] == 32);
+  check_legal("write_one_slice at=32");
+  check_legal("write_one_slice array at=31");
 }
 
 TEST_CASE("double buffering is legal only behind events") {

@@ -121,3 +121,14 @@ TEST_CASE("outputs stay where they were asked for when the program changes folde
   check_clean(workspace.audit(EITHER_WAY, scenario("change_folder")));
   CHECK(workspace.ledgers().empty());
 }
+
+TEST_CASE("a program that opens its loader with dlmopen is audited to its end", "[plain-build]") {
+  const Way way = EITHER_WAY;
+  const Words command = on_fake("", {program("own_namespace")});
+  const Audited run = audit(way, command);
+  CHECK(run.status == 23);
+  CHECK(run.out == "done\n");
+  CHECK(run.kinds() == Kinds{Kind::leak});
+  CHECK(site_mark(run.finding(Kind::leak, "buffer")) == "own namespace");
+  check_no_findings(audit(way, command + Words{"fixed"}));
+}

@@ -31,7 +31,7 @@ class Simulation : Recording {
     }
   }
 
-  void wait_for(CommandId id) { commands_.program_waited_for(id, Outcome::finished); }
+  using Recording::wait_for;
 
   void finish() {
     wait_for(enqueue());

@@ -102,8 +102,8 @@ struct Queues : Recording {
   }
 
   void finish(Index index, Outcome outcome = Outcome::finished) const {
-    Queue& queue = *commands.queue(index);
-    commands.program_waited_for_queue(queue, queue.position(), outcome);
+    const Awaited all{{index, commands.queue(index)->position()}, Awaited::Scope::whole_queue};
+    commands.learn(all, {outcome, Source::program});
   }
 
   void release(std::uint64_t bytes, CommandId user, ledger::Amount* idle = nullptr) const {
@@ -211,7 +211,7 @@ TEST_CASE("a random command is held up by a user event just when the specificati
     const bool is_held_up = model.needs_any(other, gated);
     REQUIRE(test.commands.waits_for_user_event(ids[other]) == is_held_up);
     if (is_held_up || dice.below(4) != 0) continue;
-    test.commands.program_waited_for(ids[other], Outcome::finished);
+    test.wait_for(ids[other]);
     model.learn(other, Source::program);
   }
 }
@@ -259,12 +259,12 @@ TEST_CASE(
   CHECK(test.read().queues.size() == 1);
   test.device_finishes(old);
   CHECK(test.read().queues.size() == 1);
-  test.commands.program_waited_for(old, Outcome::finished);
+  test.wait_for(old);
   CHECK(test.read().queues.empty());
 
   REQUIRE(test.commands.open_queue(0, true) == index);
   REQUIRE(test.enqueue(index));
-  test.commands.program_waited_for(old, Outcome::finished);
+  test.wait_for(old);
   CHECK(test.record(index).load.depth.now == 1);
   CHECK(test.record(index).load.waits == 0);
 }
@@ -278,8 +278,7 @@ TEST_CASE("threads that enqueue and wait across two queues leave nothing behind"
       threads.emplace_back([&, thread] {
         for (int i = 0; i < 5000; ++i) {
           const CommandId first = test.enqueue(queues[thread % 2]);
-          test.commands.program_waited_for(test.enqueue(queues[1 - thread % 2], {first}),
-                                           Outcome::finished);
+          test.wait_for(test.enqueue(queues[1 - thread % 2], {first}));
         }
       });
     }
@@ -315,7 +314,7 @@ TEST_CASE("released memory is held until the last command that names it ends, in
       for (auto& [its_size, users] : users_by_size) users.erase(pending.back().bits());
       pending.pop_back();
     }
-    test.recorder->references.end_release(test.recorder->references.begin_release(buffer), true);
+    test.recorder->references.release(buffer);
 
     std::uint64_t held = 0;
     for (const auto& [its_size, users] : users_by_size) held += users.empty() ? 0 : its_size;
@@ -340,14 +339,14 @@ TEST_CASE("a long backlog keeps exact totals in little memory, wherever the wait
     if (dice.below(5000) != 0) continue;
     waited += 1 + dice.below(std::min<std::uint64_t>(number - waited, 1000));
     closed = std::max(closed, waited);
-    test.commands.program_waited_for({index, waited}, Outcome::finished);
+    test.wait_for({index, waited});
     REQUIRE(test.counts(index) == std::pair(number - closed, number - waited));
     REQUIRE(test.commands.all().held_bytes == (number - closed) * bytes);
   }
   const auto& first_site = test.recorder->ledger.at<ledger::EnqueueSiteRecord>(1);
   const double share = static_cast<double>(first_site.depth) / static_cast<double>(count - closed);
   CHECK(share == Approx(first_site.stack == 1 ? 0.1 : 0.9).margin(0.01));
-  CHECK(test.commands.queue(index)->own_bytes() < 2 << 20);
+  CHECK(test.commands.queue(index)->log()->own_bytes() < 2 << 20);
 
   test.finish(index);
   CHECK(test.counts(index) == std::pair<std::uint64_t, std::uint64_t>());
@@ -362,7 +361,7 @@ TEST_CASE("memory goes with the command that last named it, even in the middle o
   const CommandId later = test.enqueue(index);
   test.release(1, later);
   test.release(100, user);
-  test.commands.program_waited_for(user, Outcome::finished);
+  test.wait_for(user);
   CHECK(test.record(index).load.held_bytes.now == 1);
   CHECK(test.record(index).load.unwaited_bytes.now == 1);
 }
@@ -374,7 +373,7 @@ TEST_CASE("memory behind a blocking write is not held, and is not idle either") 
   const CommandId user = test.enqueue(index);
   ledger::Amount idle{};
   test.release(1, user, &idle);
-  test.commands.program_waited_for(test.enqueue(index), outcome);
+  test.wait_for(test.enqueue(index), outcome);
   test.release(1, user, &idle);
   CHECK(test.commands.all().held_bytes == 0);
   CHECK(idle.count == (outcome == Outcome::finished ? 2 : 0));
@@ -424,10 +423,10 @@ TEST_CASE("a buffer is held by the last launches that it was bound to, however t
       if (roll == 3 || is_bound.at(kernel)) users.push_back(command);
     }
     recorder.memory_users.catch_up();
-    recorder.references.end_release(recorder.references.begin_release(buffer), true);
+    recorder.references.release(buffer);
     for (const CommandId user : users) {
       REQUIRE(test.commands.all().held_bytes == 1);
-      test.commands.program_waited_for(user, Outcome::finished);
+      test.wait_for(user);
     }
     REQUIRE(test.commands.all().held_bytes == 0);
   }

@@ -32,8 +32,7 @@ std::vector<std::uint64_t> minima_after(unsigned calls_seed, unsigned clock_seed
   for (int step = 0; step < 3000; ++step) {
     if (clock.below(10) == 0) recorder.history.sample_by_time();
     if (live > 0 && calls.below(5) < 2) {
-      recorder.references.end_release(
-          recorder.references.begin_release({fake_address(--live), ObjectType::buffer}), true);
+      recorder.references.release({fake_address(--live), ObjectType::buffer});
     } else {
       recorder.lifetimes.add({.handle = {fake_address(live++), ObjectType::buffer},
                               .stack = stack,

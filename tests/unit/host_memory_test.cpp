@@ -59,7 +59,7 @@ TEST_CASE("a random program is blamed for just the sources that it changes befor
       slots.at(slot) = step << dice.below(50);
     } else {
       const CommandId waited = unproven[dice.below(unproven.size())].id;
-      test.recorder->program_waited_for(waited, Outcome::finished);
+      test.wait_for(waited);
       std::erase_if(unproven, [&](const Write& write) {
         const bool is_earlier = write.id.queue() == queues[0] && waited.queue() == queues[0] &&
                                 write.id.number() < waited.number();
@@ -81,7 +81,7 @@ TEST_CASE("two threads may learn through another queue that a write has finished
   std::uint64_t source = 0;
   for (int round = 0; round < 2000; ++round) {
     const CommandId kernel = test.enqueue(kernels, test.write(uploads, source));
-    const auto wait = [&] { test.recorder->program_waited_for(kernel, Outcome::finished); };
+    const auto wait = [&] { test.wait_for(kernel); };
     const std::jthread callback(wait);
     wait();
     ++source;

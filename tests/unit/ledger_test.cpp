@@ -42,8 +42,8 @@ std::string write_sample(Recording& recording) {
   }
   const Handle retained{fake_address(2), ObjectType::kernel};
   recorder.references.retain(retained, stack);
-  recorder.references.end_release(recorder.references.begin_release(retained, stack), true, stack);
-  recorder.mappings.open({retained, 1}, nullptr, stack, 8);
+  recorder.references.count(retained, -1, 0, {.stack = stack});
+  recorder.mappings.open({retained, 1}, {}, stack, 8);
   recorder.faults.add(create, ledger::MisuseRecord{.stack = stack, .created = stack}, {1, 0});
   recorder.faults.add(create, ledger::FreeInUseRecord{.stack = stack, .enqueued = stack}, {1, 0});
   recorder.faults.add({.reason = ledger::Reason::changed, .stack = stack}, 8);

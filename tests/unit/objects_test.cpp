@@ -78,7 +78,12 @@ std::map<std::uint64_t, std::uint32_t> references_by_call(const Snapshot& snapsh
 }
 
 void release(ReferenceCounts& references, Handle handle, bool succeeds = true) {
-  references.end_release(references.begin_release(handle), succeeds);
+  if (succeeds) return references.release(handle);
+  const ReferenceCounts::Counted counted = references.count(handle, -1, 0, {});
+  ObjectRecord dropped;
+  if (counted.stays_alive) references.undo_count(handle, -1, 0);
+  if (counted.last_release.record != nullptr)
+    references.end_release(counted.last_release, false, 0, dropped);
 }
 
 }  // namespace
@@ -126,9 +131,10 @@ TEST_CASE("an address that is reused during a release belongs to the new object"
   Recorder& recorder = *recording.recorder;
   const Handle handle{fake_address(1), ObjectType::event};
   recorder.lifetimes.add({.handle = handle, .call_number = 1});
-  const Index releasing = recorder.references.begin_release(handle);
+  const auto releasing = recorder.references.count(handle, -1, 0, {}).last_release;
   recorder.lifetimes.add({.handle = handle, .call_number = 2});
-  recorder.references.end_release(releasing, true);
+  ObjectRecord dropped;
+  CHECK(recorder.references.end_release(releasing, true, 0, dropped));
   CHECK(references_by_call(recording.read()) == std::map<std::uint64_t, std::uint32_t>{{2, 1}});
   release(recorder.references, handle);
   CHECK(references_by_call(recording.read()).empty());
@@ -186,11 +192,22 @@ TEST_CASE("a thread reads an object's own record while others drive it out of th
 }
 
 TEST_CASE("an allocation is found whole, though a freed one in its range is still listed") {
-  Allocations allocations;
-  allocations.add({{fake_address(4), ObjectType::usm}, 1}, 16);
-  allocations.add({{fake_address(0), ObjectType::usm}, 2}, 256);
+  const Recording recording;
+  Recorder& recorder = *recording.recorder;
+  const auto allocate = [&](std::size_t place, std::uint64_t number, std::uint64_t bytes) {
+    const Handle made{fake_address(place), ObjectType::usm};
+    recorder.lifetimes.add({.handle = made, .call_number = number, .bytes = bytes});
+    recorder.allocations.add(made, address_of(made));
+    return made;
+  };
+  const Handle freed = allocate(4, 1, 16);
+  recorder.references.count(freed, -1, 0, {});  // the driver has yet to return from this free
+  CHECK(recorder.allocations.at(fake_address(4)) == nullptr);
+  const ObjectRecord* whole = recorder.objects.record_of(allocate(0, 2, 256));
+  REQUIRE(whole != nullptr);
   for (const std::size_t inside : {0, 4, 9})
-    CHECK(allocations.containing(fake_address(inside)).value_or(Identity()).call_number == 2);
+    CHECK(recorder.allocations.at(fake_address(inside)) == whole);
+  CHECK(recorder.allocations.at(fake_address(16)) == nullptr);
 }
 
 TEST_CASE("the objects alive since a mark are those that a look at all of them gives") {
@@ -205,7 +222,7 @@ TEST_CASE("the objects alive since a mark are those that a look at all of them g
     calls_under_way.push_back(recorder.ledger.next_call_number());
     if (step > 300 && dice.below(50) == 0) marks.push_back(recorder.creations.mark());
     if (dice.below(2) == 0) {
-      recorder.references.end_release(recorder.references.begin_release(handle), true);
+      recorder.references.release(handle);
       live.erase(address_of(handle));
     } else {
       const std::uint64_t call = calls_under_way.at(dice.below(calls_under_way.size()));

@@ -41,7 +41,7 @@ TEST_CASE("at any moment, the peak and each stack's share are those of a full re
       peak = std::max(peak, total);
     } else {
       std::swap(live[dice.below(live.size())], live.back());
-      recorder.references.end_release(recorder.references.begin_release(live.back().handle), true);
+      recorder.references.release(live.back().handle);
       now[live.back().stack] -= live.back().bytes;
       total -= live.back().bytes;
       live.pop_back();

@@ -16,6 +16,13 @@ struct Recording {
   std::unique_ptr<clleak::layer::Recorder> recorder =
       std::make_unique<clleak::layer::Recorder>(folder.path(), clleak::Options{});
 
+  // What a Wait does, for a recorder that is not the process's own.
+  void wait_for(clleak::layer::CommandId id,
+                clleak::layer::Outcome outcome = clleak::layer::Outcome::finished) const {
+    recorder->commands.learn({id}, {outcome, clleak::layer::Source::program});
+    recorder->host_transfers.settle();
+  }
+
   [[nodiscard]] clleak::Snapshot read() const {
     return clleak::read_ledger(recorder->ledger.path());
   }

@@ -44,7 +44,7 @@ class Comparison {
     Recorder& recorder = *current->recording_.recorder;
     const Index captured = recorder.stacks.capture("captured");
     std::vector<void*> whole(256);
-    whole.resize(walk_stack_uncached(whole));
+    whole.resize(unwind_uncached(whole));
     whole.erase(whole.begin(), std::ranges::find(whole, __builtin_return_address(0)));
 
     const auto expected = frames_of(recorder, recorder.stacks.intern("unwound", whole));

@@ -3,10 +3,11 @@
 // gives the rules.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <vector>
 
-#include "layer/commands/asking/sampled_events.hpp"
+#include "layer/commands/asking/kept_events.hpp"
 #include "layer/commands/load/queue_load.hpp"
 
 namespace clleak::layer {
@@ -21,6 +22,7 @@ enum class Occasion : std::uint8_t {
   flush,           // the program has just flushed the queue itself
   backlog,         // it may flush, but the one answer can prove a backlog
   spread_backlog,  // likewise, with one answer from each queue
+  release,         // the last one flushes the queue, and a callback is then the only way to ask
 };
 
 // What to do for the next command of a queue that the program is far ahead of.
@@ -32,48 +34,75 @@ struct Plan {
   [[nodiscard]] bool wants_event() const { return wants_callback || wants_sample; }
 };
 
-// The questions about one queue. The caller provides the lock.
+// The questions about one queue, and the events to ask about. Those are *samples*, from an
+// occasional command, and *allocation users*, from the last few commands that name SVM or USM. The
+// caller provides the lock, and must release any event that it gets back.
 class Questions {
  public:
-  Questions(Asking asking, const ledger::BacklogRules& rules, ledger::QueueRecord& record,
-            CommandLog& log, QueueLoad& load)
-      : asking_(asking), rules_(rules), record_(record), log_(log), load_(load) {}
+  Questions(AllQueues& all, ledger::QueueRecord& record, CommandLog& log, QueueLoad& load)
+      : all_(all), record_(record), log_(log), load_(load) {}
 
-  [[nodiscard]] Asking asking() const { return asking_; }
-  SampledEvents& samples() { return samples_; }
+  // Starts afresh, for a new queue.
+  void open(Asking asking) { state_ = {asking, log_.next()}; }
+  [[nodiscard]] Asking asking() const { return state_.asking; }
+  // It needs no lock.
+  [[nodiscard]] bool may_keep_events() const { return keeps_.load(std::memory_order_relaxed); }
 
-  // Call it only while the program is far ahead.
-  Plan plan();
+  // Empty unless the program is far ahead. If it says to ask every queue, the caller must.
+  Plan plan(bool may_ask_every_queue);
   // What the oldest sample would prove if it were unfinished, for the sum of all queues.
   Work provable();
+  // The program's clFlush has reached that position. Returns whether to ask about the samples now.
+  bool offer_free_question(std::uint64_t position);
 
-  void add_sample(const KeptEvent& kept, std::vector<KeptEvent>& spent);
-  // Takes out those that will never be asked about.
-  void take_spent_samples(std::vector<KeptEvent>& spent);
-  // The program has flushed the commands before `position`. Returns whether there is anything new
-  // to ask about.
-  bool count_flush(std::uint64_t position);
-
-  // Takes out the sample to ask about. It has no event if there is none.
+  std::vector<KeptEvent> add_sample(const KeptEvent& kept);
+  // The sample to ask about. It has no event if there is none.
   KeptEvent take_sample(Occasion occasion);
-  void note_ended(Occasion occasion, bool was_open);
-  // Returns what the answer proves.
-  Work note_unfinished(Occasion occasion, const KeptEvent& kept);
+  void note_ended(Occasion occasion, CommandId id);
+  // It keeps the sample again if it can. `proven` is raised to what the answer proves.
+  KeptEvent note_unfinished(Occasion occasion, const KeptEvent& kept, Work& proven);
+
+  KeptEvent add_allocation_user(const KeptEvent& kept);
+  // It has no event if none was kept.
+  KeptEvent take_allocation_user(std::uint64_t number);
+
+  // Each includes those before it. An event is spent if it will never be asked about.
+  enum class Events : std::uint8_t { spent, samples, all };
+  std::vector<KeptEvent> take(Events which);
+  [[nodiscard]] int references_to(const void* event) const {
+    return samples_.references_to(event) + allocation_users_.references_to(event);
+  }
 
  private:
+  struct State {
+    Asking asking = Asking::may_flush;
+    std::uint64_t first = 0;  // the queue's first command
+    // The layer has asked about the commands before this one, or has had a free chance to.
+    std::uint64_t asked_before = 0;
+    Work progress_at_sample{};
+    std::uint64_t spacing = 1;  // it doubles each time that there are too many samples
+    bool wants_sample = true;
+    bool has_new_sample = false;
+    bool waits_for_flush = false;  // it is settled, so only a flush makes samples useful again
+  };
+
+  [[nodiscard]] bool is_of_open_queue(CommandId id) const {
+    return record_.released == 0 && id.number() >= state_.first;
+  }
   [[nodiscard]] std::uint64_t first_to_ask_about(Occasion occasion) const;
+  [[nodiscard]] bool sample_is_due() const;
   bool one_answer_can_prove_backlog();
   [[nodiscard]] bool looks_deep() const;
 
-  const Asking asking_;
-  const ledger::BacklogRules& rules_;
+  AllQueues& all_;
+  const ledger::BacklogRules& rules_ = all_.rules;
   ledger::QueueRecord& record_;
   CommandLog& log_;
   QueueLoad& load_;
-  SampledEvents samples_;
-  std::uint64_t flushed_before_ = 0;  // by the program, or perhaps by a question
-  bool has_new_sample_ = false;
-  bool waits_for_flush_ = false;  // it is settled, so only a flush makes samples useful again
+  State state_;
+  KeptEvents samples_;
+  KeptEvents allocation_users_;
+  std::atomic<bool> keeps_ = false;
 };
 
 }  // namespace clleak::layer

@@ -1,7 +1,6 @@
 #include "layer/commands/checkers/blocking_calls.hpp"
 
 #include <mutex>
-#include <tuple>
 #include <utility>
 
 #include "common/platform/clock.hpp"
@@ -65,7 +64,8 @@ bool BlockingCalls::is_cause(const Dependency& step) {
 
 // User events are shown first, since they hold up every driver. Within each sort, the nearest is.
 CLLEAK_SIDE_PATH void BlockingCalls::look_for_causes(Index index, const Call& call) {
-  Causes causes{commands_.dependencies_of(call.awaited, call.own_waits), {}};
+  Commands::Searched searched;
+  Causes causes{commands_.dependencies_of(call.awaited, call.own_waits, searched), {}};
   unflushed_.check(causes.steps, call.stack);
   for (const bool user_events : {false, true}) {
     for (std::size_t step = causes.steps.size(); step-- > 0;) {
@@ -108,8 +108,7 @@ void BlockingCalls::show(Index index, const Causes& causes) {
       content.cause = {commands_.all().user_events.creation_of(needed).value_or(0), 0};
     } else {
       content.reason = ledger::Reason::unflushed;
-      std::tie(content.cause.stack, content.cause.kernel_name) =
-          commands_.queue(needed.queue())->origin_of(needed.number());
+      content.cause = commands_.log_of(needed)->enqueue_of(needed.number());
     }
   }
   for (std::size_t used = 0; step != Dependency::first_step && used < content.chain.size();) {

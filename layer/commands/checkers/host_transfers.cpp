@@ -2,61 +2,47 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
+#include <utility>
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/side_stack.hpp"
-#include "layer/commands/checkers/host_sample.hpp"
 #include "layer/objects/unseen.hpp"
 
 namespace clleak::layer {
-namespace {
 
-constexpr std::size_t most_writes = 256;
-constexpr std::size_t most_fills = 64;
+using ledger::Check;
 
-}  // namespace
-
-// Memory that cannot be read now, such as a device's, is not watched.
-bool HostTransfers::take_sample(Write& write) {
-  const HostSample sample = HostSample::of(pid_, write.range);
-  write.hash = sample.hash;
-  if (sample.error == 0) [[likely]]
-    return true;
-  if (sample.error != EFAULT)
+HostSample HostTransfers::sample_of(AddressRange range) {
+  const HostSample sample = HostSample::of(pid_, range);
+  if (sample.error != 0 && sample.error != EFAULT) [[unlikely]]
     counters::set(commands_.all().ledger.header().sample_error, sample.error);
+  return sample;
+}
+
+// Memory that cannot be read now, such as a device's, gets no hash.
+void HostTransfers::take_sample(Transfer& write) {
+  if (const HostSample sample = sample_of(write.range); sample.error == 0) write.hash = sample.hash;
+}
+
+bool HostTransfers::compare(const Transfer& write) {
+  if (!write.hash) return true;
+  const HostSample sample = sample_of(write.range);
+  if (sample.error == 0 && sample.hash == write.hash) [[likely]]
+    return true;
+  report_change(write, sample.error);
   return false;
 }
 
-void HostTransfers::compare(const Write& write) {
-  if (write.may_be_gated) return;
-  const HostSample sample = HostSample::of(pid_, write.range);
-  if (sample.error != 0 || sample.hash != write.hash) [[unlikely]]
-    report_change(write, sample.error);
-}
-
-template <class Select>
-void HostTransfers::compare_and_drop(Select select) {
-  auto kept = writes_.begin();
-  for (const Write& write : writes_) {
-    if (select(write)) {
-      compare(write);
-    } else {
-      *kept++ = write;
-    }
-  }
-  writes_.erase(kept, writes_.end());
-  update_any();
-}
-
 // Whether a command may have used the range, or the program may have waited, with no sign of it
-// here.
+// here. An unknown function is a gap of its own.
 bool HostTransfers::may_have_unseen_cause(AddressRange range) const {
-  return unseen.events || unseen.objects || unseen.host_pointers ||
-         commands_.may_have_missed_waits() || host_buffers_.is_used(range);
+  return unseen.events || unseen.objects || host_buffers_.is_used(range);
 }
 
-CLLEAK_RARE_PATH void HostTransfers::report_change(const Write& write, int error) {
+CLLEAK_RARE_PATH void HostTransfers::report_change(const Transfer& write, int error) {
   if ((error != 0 && error != EFAULT) || may_have_unseen_cause(write.range)) return;
+  if (write.is_in_doubt) return commands_.all().ledger.count_skip(Check::changed_source);
   AddressRange stack{};
   on_side_stack([&] { stack = stack_of_this_thread(); });
   ledger::Reason reason = ledger::Reason::changed;
@@ -65,125 +51,156 @@ CLLEAK_RARE_PATH void HostTransfers::report_change(const Write& write, int error
   faults_.add({.reason = reason, .type = write.type, .stack = write.stack}, write.bytes);
 }
 
-// Returns whether a command writes to the range.
-CLLEAK_SIDE_PATH bool HostTransfers::note_use_of_fills(AddressRange range) {
-  bool is_filled = false;
-  for (Fill& fill : fills_) {
-    if (!fill.range.overlaps(range)) continue;
-    fill.read = 0;
-    is_filled = true;
+// Returns false if there is no room. A loop may repeat a transfer without end. In order, the newest
+// is the last to be waited for, so in a large set it takes the place of those with the same memory.
+bool HostTransfers::keep(TransferSet& set, const Transfer& transfer) {
+  constexpr std::size_t many = 1024;
+  constexpr std::size_t most = 65536;
+  if (set.size() >= many && commands_.queue(transfer.id.queue())->is_in_order()) [[unlikely]] {
+    set.erase_overlapping(transfer.range, [&](const Transfer& old) {
+      const bool is_replaced =
+          old.range == transfer.range && old.id.queue() == transfer.id.queue() &&
+          old.id.number() < transfer.id.number() && (transfer.hash || !old.hash);
+      if (is_replaced) compare(old);
+      return is_replaced;
+    });
   }
-  return is_filled;
+  if (set.size() == most) return false;
+  set.add(transfer);
+  any_.store(true, std::memory_order_release);
+  return true;
 }
 
-CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void HostTransfers::make_room_for_write() {
-  mutex_.stop_spinning();
-  if (writes_.size() < most_writes)
-    return writes_.reserve(writes_.empty() ? 8 : 2 * writes_.size());
-  const auto newer_half = writes_.begin() + most_writes / 2;
-  std::for_each(writes_.begin(), newer_half, [&](const Write& old) { compare(old); });
-  writes_.erase(writes_.begin(), newer_half);
+void HostTransfers::keep_fill(CommandId id, AddressRange range) {
+  if (range.empty() || keep(fills_, {id, range})) return;
+  std::uint64_t& last = last_unkept_fill_[id.queue()];
+  last = std::max(last, id.number());
 }
 
-void HostTransfers::add_write(const Transfer& write) {
-  Write watched{write};
-  const bool can_watch = write.may_be_gated || take_sample(watched);
+// Whether a command may yet write to a new source. That also uses what a read has put there.
+CLLEAK_SIDE_PATH bool HostTransfers::is_filled(AddressRange range) {
+  reads_.erase_overlapping(range, [](const Transfer&) { return true; });
+  const Transfer* fill = fills_.find(range);
+  const bool is_unsure =
+      fill != nullptr ? commands_.waited(fill->id) == Waited::perhaps : !last_unkept_fill_.empty();
+  if (is_unsure) commands_.all().ledger.count_skip(Check::changed_source);
+  return is_unsure || fill != nullptr;
+}
+
+void HostTransfers::add_write(Transfer write) {
+  const bool may_be_gated = commands_.may_wait_for_user_event(write.id);
+  if (!may_be_gated) take_sample(write);
   const std::lock_guard lock(mutex_);
-  if ((!fills_.empty() && note_use_of_fills(write.range)) || !can_watch) return;
-  if (writes_.size() == writes_.capacity()) make_room_for_write();
-  writes_.push_back(watched);
-  any_.store(true, std::memory_order_release);
-}
-
-// Past the limit, one entry for each queue stands for all its further commands.
-void HostTransfers::keep(const Fill& fill) {
-  any_.store(true, std::memory_order_release);
-  if (fills_.size() < most_fills) return fills_.push_back(fill);
-  const auto sum = std::ranges::find_if(fills_, [&](const Fill& other) {
-    return other.with_earlier && other.id.queue() == fill.id.queue();
-  });
-  if (sum == fills_.end()) return fills_.push_back({fill.id, fill.range, 0, true, true});
-  if (fill.id.number() > sum->id.number()) sum->id = fill.id;
-  sum->range = {std::min(sum->range.start, fill.range.start),
-                std::max(sum->range.end, fill.range.end)};
+  if ((fills_.size() != 0 || !last_unkept_fill_.empty()) && is_filled(write.range)) return;
+  // Under the lock, so that a thread which sets the user event now will find the write.
+  if (may_be_gated && commands_.waits_for_user_event(write.id)) {
+    any_gated_ = true;
+  } else if (may_be_gated) {
+    take_sample(write);
+  }
+  if (!keep(writes_, write)) commands_.all().ledger.count_skip(Check::changed_source);
 }
 
 CLLEAK_SIDE_PATH void HostTransfers::add_read(const Transfer& read) {
-  const Fill fill{read.id, read.range, read.stack, read.range.bytes() != read.bytes};
   // Tiles of one image, or pieces with a shared edge, are not the same memory.
-  const auto is_repeated = [&](const Fill& earlier) {
-    if (earlier.read == 0) return false;
-    return earlier.range.start == fill.range.start ||
-           (!earlier.has_gaps && earlier.range.covers(fill.range)) ||
-           (!fill.has_gaps && fill.range.covers(earlier.range));
+  const auto covers = [](const Transfer& one, const Transfer& other) {
+    return one.range.bytes() == one.bytes && one.range.covers(other.range);
   };
-  const LongLockGuard lock(mutex_);
-  const auto earlier = std::ranges::find_if(fills_, is_repeated);
-  if (earlier == fills_.end()) return keep(fill);
-  const Index earlier_read = std::exchange(earlier->read, 0);
-  const bool is_fault = !read.may_be_gated && commands_.is_unwaited(earlier->id);
-  if (earlier->id.queue() == fill.id.queue() && fill.range.covers(earlier->range) &&
-      commands_.queue(fill.id.queue())->is_in_order()) {
-    *earlier = fill;
-  } else {
-    keep(fill);
-  }
-  if (!is_fault || may_have_unseen_cause(read.range)) return;
+  const std::lock_guard lock(mutex_);
+  std::optional<Transfer> earlier;
+  reads_.erase_overlapping(read.range, [&](const Transfer& other) {
+    if (earlier ||
+        (other.range.start != read.range.start && !covers(other, read) && !covers(read, other)))
+      return false;
+    earlier = other;
+    return true;
+  });
+  keep_fill(read.id, read.range);
+  if (!keep(reads_, read)) commands_.all().ledger.count_skip(Check::repeated_read);
+  if (!earlier || commands_.waits_for_user_event(read.id) || may_have_unseen_cause(read.range))
+    return;
+  const Waited waited = commands_.waited(earlier->id);
+  if (waited == Waited::perhaps) commands_.all().ledger.count_skip(Check::repeated_read);
+  if (waited != Waited::no) return;
   faults_.add({.reason = ledger::Reason::read_again,
                .type = read.type,
                .stack = read.stack,
-               .earlier_read = earlier_read},
+               .earlier_read = earlier->stack},
               read.bytes);
 }
 
 CLLEAK_SIDE_PATH void HostTransfers::add_fill(CommandId id, AddressRange range) {
-  const LongLockGuard lock(mutex_);
-  keep({id, range});
+  const std::lock_guard lock(mutex_);
+  keep_fill(id, range);
 }
 
-CLLEAK_SIDE_PATH void HostTransfers::before_read(AddressRange range) {
+CLLEAK_SIDE_PATH void HostTransfers::stop_watching(AddressRange range, bool is_used) {
   if (!any()) return;
-  const LongLockGuard lock(mutex_);
-  compare_and_drop([&](const Write& write) { return write.range.overlaps(range); });
-}
-
-CLLEAK_SIDE_PATH void HostTransfers::stop_watching(AddressRange range) {
-  if (!any()) return;
-  const LongLockGuard lock(mutex_);
-  note_use_of_fills(range);
-  compare_and_drop([&](const Write& write) { return write.range.overlaps(range); });
+  const std::lock_guard lock(mutex_);
+  if (is_used) reads_.erase_overlapping(range, [](const Transfer&) { return true; });
+  writes_.erase_overlapping(range, [&](const Transfer& write) {
+    compare(write);
+    return true;
+  });
 }
 
 void HostTransfers::excuse(AddressRange range, std::span<const CommandId> fills) {
-  const LongLockGuard lock(mutex_);
-  note_use_of_fills(range);
-  std::erase_if(writes_, [&](const Write& write) { return write.range.overlaps(range); });
-  for (const CommandId id : fills) keep({id, range});
+  const std::lock_guard lock(mutex_);
+  for (TransferSet* set : {&reads_, &writes_})
+    set->erase_overlapping(range, [](const Transfer&) { return true; });
+  for (const CommandId id : fills) keep_fill(id, range);
 }
 
-CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void HostTransfers::settle_waited() {
-  const LongLockGuard lock(mutex_);
-  std::erase_if(fills_, [&](const Fill& fill) {
-    return fill.with_earlier ? commands_.queue(fill.id.queue())->is_waited_up_to(fill.id.number())
-                             : !commands_.is_unwaited(fill.id);
+// Returns whether the check is over. If this wait may have been for the write, a change that has
+// come before it is still a fault. Only a later one cannot be judged.
+bool HostTransfers::settle_write(Transfer& write) {
+  const Waited waited = commands_.waited(write.id);
+  if (waited == Waited::no || (waited == Waited::perhaps && write.is_in_doubt)) return false;
+  const bool is_unchanged = compare(write);
+  write.is_in_doubt = true;
+  return waited == Waited::yes || !is_unchanged;
+}
+
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void HostTransfers::settle() {
+  const std::lock_guard lock(mutex_);
+  const auto reached = [&](Index queue) { return commands_.queue(queue)->reach_of_waits().second; };
+  for (TransferSet* set : {&reads_, &fills_})
+    set->erase_oldest(reached,
+                      [&](const Transfer& old) { return commands_.waited(old.id) == Waited::yes; });
+  writes_.erase_oldest(reached, [&](Transfer& write) { return settle_write(write); });
+  std::erase_if(last_unkept_fill_, [&](const auto& last) {
+    return last.second < commands_.queue(last.first)->reach_of_waits().first;
   });
-  compare_and_drop([&](const Write& write) { return !commands_.is_unwaited(write.id); });
+  any_.store(writes_.size() + fills_.size() + last_unkept_fill_.size() != 0,
+             std::memory_order_release);
 }
 
 void HostTransfers::sample_gated_writes() {
-  if (!any()) return;
-  const LongLockGuard lock(mutex_);
-  // A write may have come behind a new user event since the caller looked.
-  if (commands_.all().user_events.any_pending()) return;
-  for (Write& write : writes_) {
-    if (write.may_be_gated) write.may_be_gated = !take_sample(write);
-  }
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(any_gated_, false)) return;
+  Index held_up = 0;  // an in-order queue, whose later writes are behind the same user event
+  writes_.erase_oldest([](Index) { return UINT64_MAX; },
+                       [&](Transfer& write) {
+                         if (write.hash || write.id.queue() == held_up) return false;
+                         if (!commands_.waits_for_user_event(write.id)) {
+                           take_sample(write);
+                           return !write.hash;
+                         }
+                         any_gated_ = true;
+                         if (commands_.queue(write.id.queue())->is_in_order())
+                           held_up = write.id.queue();
+                         return false;
+                       });
 }
 
 void HostTransfers::forget_queue(Index queue) {
   if (!any()) return;
-  const LongLockGuard lock(mutex_);
-  compare_and_drop([&](const Write& write) { return write.id.queue() == queue; });
+  const std::lock_guard lock(mutex_);
+  writes_.erase_oldest([&](Index other) { return other == queue ? UINT64_MAX : 0; },
+                       [&](const Transfer& write) {
+                         compare(write);
+                         return true;
+                       });
 }
 
 }  // namespace clleak::layer

@@ -8,11 +8,11 @@ namespace clleak::layer {
 
 bool UnflushedWaits::is_unflushed(const Dependency& step) {
   const CommandId needed = step.wait.id;
-  if (step.wait.why != Wait::Why::wait_list || step.queue == 0 || needed.queue() == step.queue)
+  if (step.wait.why != WaitEntry::Why::wait_list || step.queue == 0 || needed.queue() == step.queue)
     return false;
   Queue* owner = commands_.queue(needed.queue());
-  return owner != nullptr && !owner->is_flushed(needed.number()) &&
-         owner->is_unwaited(needed.number());
+  return owner != nullptr && needed.number() >= owner->flushed_before() &&
+         owner->waited(needed.number()) == Waited::no;
 }
 
 void UnflushedWaits::check(const Dependencies& steps, Index wait) {
@@ -26,7 +26,7 @@ void UnflushedWaits::check(const Dependencies& steps, Index wait) {
     ledger::UnflushedWaitRecord* record = records_.find_or_add(
         {.stack = step.wait.stack,
          .kernel_name = step.kernel_name,
-         .enqueued = commands_.queue(needed.queue())->origin_of(needed.number()).first,
+         .enqueued = commands_.log_of(needed)->enqueue_of(needed.number()).stack,
          .waited = wait});
     if (record == nullptr) continue;
     ++record->times;
@@ -36,7 +36,7 @@ void UnflushedWaits::check(const Dependencies& steps, Index wait) {
 
 CLLEAK_SIDE_PATH void UnflushedWaits::settle(Queue& queue, std::uint64_t thread) {
   // If other threads enqueue there too, one of them may be just about to flush.
-  const bool is_final = queue.sole_thread() == thread;
+  const bool is_final = queue.log()->leads().sum_up().sole_thread == thread;
   const std::lock_guard lock(mutex_);
   const auto end = open_.lower_bound({queue.index() + 1, 0, nullptr});
   for (auto entry = open_.lower_bound({queue.index(), 0, nullptr}); entry != end;) {
@@ -47,10 +47,13 @@ CLLEAK_SIDE_PATH void UnflushedWaits::settle(Queue& queue, std::uint64_t thread)
   any_ = !open_.empty();
 }
 
-void UnflushedWaits::forget_queue(Index queue) {
+void UnflushedWaits::make_final(Index queue, std::uint64_t thread) {
   if (!any_) return;
   const std::lock_guard lock(mutex_);
-  open_.erase(open_.lower_bound({queue, 0, nullptr}), open_.lower_bound({queue + 1, 0, nullptr}));
+  std::erase_if(open_, [&](const auto& entry) {
+    return std::get<0>(entry.first) == queue || std::get<1>(entry.first) == thread;
+  });
+  any_ = !open_.empty();
 }
 
 }  // namespace clleak::layer

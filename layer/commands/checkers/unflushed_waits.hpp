@@ -16,6 +16,7 @@ namespace clleak::layer {
 //
 // That is no fault if another thread flushes the queue later, since a lazy driver would merely wait
 // until then. An eager driver may return sooner, so a finding can be taken back after its wait.
+// That ends with the waiting thread: whoever flushes afterwards may have been waiting to join it.
 class UnflushedWaits {
  public:
   UnflushedWaits(LedgerWriter& ledger, Commands& commands)
@@ -31,7 +32,10 @@ class UnflushedWaits {
   void note_flush(Queue& queue, std::uint64_t thread) {
     if (any_) settle(queue, thread);
   }
-  void forget_queue(Index queue);
+  // Whether a flush could still take some finding back.
+  [[nodiscard]] bool any_open() const { return any_; }
+  // That queue is gone, or that thread is ending. The other is 0.
+  void make_final(Index queue, std::uint64_t thread);
 
  private:
   void settle(Queue& queue, std::uint64_t thread);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 
 #include "layer/commands/log/user_events.hpp"
 #include "layer/ledger/record_pool.hpp"
@@ -15,8 +16,9 @@ struct AllLogs {
   UserEvents user_events{ledger};
   std::atomic<std::uint64_t> held_bytes = 0;  // what two queues hold counts once
   std::atomic<bool> are_linked = false;       // some command has waited for one on another queue
-  // Some queue has summed up old commands, and no longer knows which of them a wait reaches.
-  std::atomic<bool> has_outlined = false;
+  // A log calls it when it drops something that a wait could have reached other commands through.
+  // Commands::waited says what follows. It takes no lock.
+  std::function<void()> lose_track{};
 };
 
 }  // namespace clleak::layer

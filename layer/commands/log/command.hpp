@@ -19,7 +19,7 @@ enum class CommandRole : std::uint8_t {
 };
 
 // A command or a user event that a command cannot start without.
-struct Wait {
+struct WaitEntry {
   enum class Why : std::uint8_t {
     wait_list,
     order,      // a barrier or a semaphore puts it first
@@ -34,10 +34,11 @@ struct Wait {
   [[nodiscard]] bool names_user_event() const { return id.is_user_event() && !is_inherited(); }
 };
 
-// What a blocking call waits for.
+// The commands that a call or another command waits for, and so those that some news is about.
 struct Awaited {
   enum class Scope : std::uint8_t {
     command,
+    with_earlier,  // and all before it on its queue
     // For these two, the number in `id` is the queue's position at the call.
     whole_queue,
     next_command,  // whatever the queue's order puts before a command that is being enqueued
@@ -46,12 +47,13 @@ struct Awaited {
   CommandId id;
   Scope scope = Scope::command;
 };
+using Prerequisites = std::vector<Awaited>;
 
 // A step on the way from a blocking call to something that it cannot return without.
 struct Dependency {
   static constexpr std::size_t first_step = SIZE_MAX;
 
-  Wait wait;
+  WaitEntry wait;
   // Of the command that has the wait:
   ledger::Index queue = 0;
   ledger::Index kernel_name = 0;
@@ -67,7 +69,7 @@ struct NewCommand {
   bool has_wait_list = false;
   bool is_launch = false;
   // The entries of that list that the layer knows, unless the queue's order implies them.
-  std::vector<Wait> waits{};
+  std::vector<WaitEntry> waits{};
   // The queue's position before the driver saw the call. Commands that other threads enqueued
   // after that may be ahead of this one or behind it.
   std::uint64_t position = 0;
@@ -90,18 +92,7 @@ struct News {
   Source source;
 };
 
-// A command that some news applies to, because another one waited for it.
-struct Prerequisite {
-  CommandId id;
-  bool with_earlier = false;  // so do all before it on its queue
-};
-using Prerequisites = std::vector<Prerequisite>;
-
-// An event that the layer has a reference to, in order to ask for its status. Whoever takes one out
-// of a container owns that reference.
-struct KeptEvent {
-  void* event = nullptr;
-  CommandId id;
-};
+// Whether the program has waited for a command. Past one of its limits, the layer cannot tell.
+enum class Waited : std::uint8_t { no, perhaps, yes };
 
 }  // namespace clleak::layer

@@ -3,9 +3,17 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "layer/commands/log/origin.hpp"
+#include "common/ledger/layout.hpp"
+#include "layer/commands/log/thread_leads.hpp"
 
 namespace clleak::layer {
+
+// Where some commands came from, and so which counts they are part of.
+struct Origin {
+  ledger::EnqueueSiteRecord* site = nullptr;
+  ThreadLeads::Lead* lead = nullptr;
+  bool counts_at_exit = false;
+};
 
 // Counts one queue's commands in the ledger, for the queue and for each origin. Every change is
 // written at once, so the counts are exact wherever SIGKILL finds them. The caller provides the

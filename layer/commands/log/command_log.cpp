@@ -6,12 +6,6 @@
 #include "common/platform/inlining.hpp"
 
 namespace clleak::layer {
-namespace {
-
-// Past this many runs, the older half goes into the outline.
-constexpr std::size_t most_runs = 8192;
-
-}  // namespace
 
 CommandLog::Extras& CommandLog::extras_of(Run& run) {
   if (!run.extras) run.extras = std::make_unique<Extras>();
@@ -23,12 +17,15 @@ bool CommandLog::add(NewCommand& command) {
   if (runs_.size() >= most_in_flight) return false;
   EnqueueSites::Record* site = sites_.find_or_add(command.stack, command.kernel_name);
   if (site == nullptr) return false;
+  // Past so many runs, the older half goes into the outline. That has no wait lists, so where they
+  // matter it is put off until the driver itself needs some 50 MB for the commands.
+  const bool in_order = record_.in_order != 0;
+  const std::size_t most_runs = in_order && !all_.are_linked ? 8192 : 65536;
   if (runs_.size() >= std::max(most_runs, 2 * runs_left_by_outlining_)) outline_oldest_runs();
 
-  const bool in_order = record_.in_order != 0;
   const std::uint64_t follows = order_.add({queue_, next_}, command, in_order);
   const bool counts_at_exit = command.role == CommandRole::work ||
-                              std::ranges::any_of(command.waits, &Wait::names_user_event);
+                              std::ranges::any_of(command.waits, &WaitEntry::names_user_event);
   const Origin origin{site, &leads_.for_enqueue(command.thread), counts_at_exit};
   Run& run = runs_.add({next_, next_ + 1, follows, next_, next_, origin, nullptr, in_order});
   ++next_;
@@ -53,7 +50,7 @@ bool CommandLog::advance(Run& run, std::uint64_t position, News news, Prerequisi
   const bool is_wait = news.source == Source::program && position > run.unwaited_from;
   if (!closes && !is_wait) return false;
   if (run.extras) {
-    for (const Wait& wait : run.extras->waits) also.push_back({wait.id});
+    for (const WaitEntry& wait : run.extras->waits) also.push_back({wait.id});
   }
   const bool is_whole = position == run.end;
   if (closes) {
@@ -77,7 +74,7 @@ bool CommandLog::advance(Run& run, std::uint64_t position, News news, Prerequisi
 
 void CommandLog::close_extras(Run& run, Outcome outcome) {
   // A command that is merely covered may still be waiting for its user event.
-  for (const Wait& wait : run.extras->waits) {
+  for (const WaitEntry& wait : run.extras->waits) {
     if (wait.id.is_user_event() && outcome == Outcome::finished)
       all_.user_events.remove_waiter(wait, queue_);
   }
@@ -105,15 +102,18 @@ bool CommandLog::learn_before(std::uint64_t position, News news, Prerequisites& 
   return changed;
 }
 
-bool CommandLog::learn_of_whole_queue(std::uint64_t position, News news, Prerequisites& also) {
+bool CommandLog::learn(Awaited commands, News news, Prerequisites& also) {
+  const std::uint64_t number = commands.id.number();
+  if (commands.scope == Awaited::Scope::command) return learn_of_one(number, news, also);
+  if (commands.scope == Awaited::Scope::with_earlier) return learn_before(number + 1, news, also);
   // Unless another thread has enqueued since, a legacy barrier at the end was waited for too.
-  if (position == next_) {
-    for (const Wait& wait : order_.take_trailing_waits()) also.push_back({wait.id});
+  if (number == next_) {
+    for (const WaitEntry& wait : order_.take_trailing_waits()) also.push_back({wait.id});
   }
-  return learn_before(position, news, also);
+  return learn_before(number, news, also);
 }
 
-bool CommandLog::learn(std::uint64_t number, News news, Prerequisites& also) {
+bool CommandLog::learn_of_one(std::uint64_t number, News news, Prerequisites& also) {
   Run* run = runs_.find(number);
   if (run == nullptr) {
     if (record_.in_order != 0) {
@@ -132,7 +132,7 @@ bool CommandLog::learn(std::uint64_t number, News news, Prerequisites& also) {
 }
 
 void CommandLog::drop_dependents(std::unordered_set<std::uint64_t>& failed) {
-  const auto has_failed = [&](const Wait& wait) { return failed.contains(wait.id.bits()); };
+  const auto has_failed = [&](const WaitEntry& wait) { return failed.contains(wait.id.bits()); };
   std::uint64_t first_dropped = UINT64_MAX;
   Prerequisites unused;
   runs_.for_each(0, next_, [&](Run& run) {
@@ -188,9 +188,16 @@ bool CommandLog::is_open(std::uint64_t number) {
   return number < outlined_before_ && open_outline_.total().commands != 0;
 }
 
-const EnqueueSites::Record* CommandLog::site_of(std::uint64_t number) {
+bool CommandLog::is_unwaited(std::uint64_t number) {
+  const Run* run = runs_.find(number);
+  if (run != nullptr) return number >= run->unwaited_from;
+  return outlined_from_ <= number && number < outlined_before_;
+}
+
+ledger::BlockingCallRecord::Command CommandLog::enqueue_of(std::uint64_t number) {
   const Run* run = find_unwaited(number);
-  return run != nullptr ? run->origin.site : nullptr;
+  if (run == nullptr) return {};
+  return {run->origin.site->stack, run->origin.site->kernel_name};
 }
 
 bool CommandLog::may_be_unfinished(std::uint64_t number) {
@@ -277,7 +284,7 @@ void CommandLog::note_callback(std::uint64_t number) {
 void CommandLog::list_waits(const Run& run, Dependencies& list) const {
   if (!run.extras) return;
   const EnqueueSites::Record& site = *run.origin.site;
-  for (const Wait& wait : run.extras->waits) {
+  for (const WaitEntry& wait : run.extras->waits) {
     // A driver may end a command whose user event was released and never set.
     if (wait.is_inherited() || (wait.id.is_user_event() && run.open_from == run.end)) continue;
     list.push_back({wait, queue_, wait.stack == site.stack ? site.kernel_name : 0});
@@ -297,13 +304,13 @@ void CommandLog::list_dependencies(Awaited awaited, std::uint64_t& listed_before
   } else if (awaited.scope == Awaited::Scope::next_command && !in_order) {
     end = order_.legacy_position();
     if (const CommandId barrier = order_.last_barrier())
-      list.push_back({{barrier, 0, Wait::Why::order}, queue_});
+      list.push_back({{barrier, 0, WaitEntry::Why::order}, queue_});
   }
   runs_.for_each(listed_before, end, [&](const Run& run) { list_waits(run, list); });
   listed_before = std::max(listed_before, end);
   if (own != nullptr && number >= listed_before) list_waits(*own, list);
   if (awaited.scope == Awaited::Scope::command || number != next_) return;
-  for (const Wait& wait : order_.trailing_waits()) {
+  for (const WaitEntry& wait : order_.trailing_waits()) {
     if (!wait.is_inherited()) list.push_back({wait, queue_});
   }
 }
@@ -313,13 +320,13 @@ void CommandLog::list_gates(std::uint64_t number, std::vector<CommandId>& events
   const Run* run = find_open(number);
   all_.user_events.list_gates(queue_, number, run != nullptr ? run->follows : 0, events);
   if (run == nullptr || run->in_order || !run->extras) return;
-  for (const Wait& wait : run->extras->waits) {
+  for (const WaitEntry& wait : run->extras->waits) {
     if (wait.id.is_user_event()) events.push_back(wait.id);
   }
 }
 
 bool CommandLog::names_pending_user_event(const Run& run) const {
-  return run.extras && std::ranges::any_of(run.extras->waits, [&](const Wait& wait) {
+  return run.extras && std::ranges::any_of(run.extras->waits, [&](const WaitEntry& wait) {
            return wait.names_user_event() && all_.user_events.is_pending(wait.id);
          });
 }
@@ -345,6 +352,8 @@ CLLEAK_SIDE_PATH bool CommandLog::advance_outlines(std::uint64_t position, Sourc
   taken = unwaited_outline_.take_all_but(kept);
   for (const Outline::Share& share : taken) counts_.remove_unwaited(share.origin, share.work);
   unwaited_outline_.take_dependencies_before(position, also);
+  outlined_from_ = std::max(outlined_from_, position);
+  unwaited_from_ = std::max(unwaited_from_, std::min(position, outlined_before_));
   if (kept == 0) outlined_before_ = 0;
   return closed_any || !taken.empty();
 }
@@ -352,21 +361,25 @@ CLLEAK_SIDE_PATH bool CommandLog::advance_outlines(std::uint64_t position, Sourc
 // Two sorts of command keep their runs, since news of each alone may still come: those with a
 // callback of their own, and those that a user event may abort.
 CLLEAK_RARE_PATH void CommandLog::outline_oldest_runs() {
-  all_.has_outlined = true;
+  outlined_from_ = waited_before();
+  bool has_lost_waits = false;
   std::size_t left = runs_.size() / 2;
   runs_.for_each(0, next_, [&](Run& run) {
     if (left == 0) return;
     --left;
     if ((run.has_callback && run.open_from < run.end) || names_pending_user_event(run)) return;
     outlined_before_ = std::max(outlined_before_, run.end);
-    outline(run);
+    has_lost_waits = outline(run) || has_lost_waits;
     runs_.remove(run);
   });
   runs_left_by_outlining_ = runs_.size();
   summed_before_ = 0;
+  if (has_lost_waits) all_.lose_track();
 }
 
-void CommandLog::outline(Run& run) {
+// Returns whether the queue's order is not enough to tell what a wait for the run reaches.
+bool CommandLog::outline(Run& run) {
+  bool has_other_queue = false;
   Outline::Share open{run.origin, {run.end - run.open_from, 0}};
   Outline::Share unwaited{run.origin, {run.end - run.unwaited_from, 0}};
   if (const std::unique_ptr<Extras> extras = std::move(run.extras)) {
@@ -378,14 +391,16 @@ void CommandLog::outline(Run& run) {
       if (held.memory.use_count() == 1) open.unshared_bytes += held.memory->bytes();
     }
     all_.held_bytes += open.unshared_bytes;  // it loses them again as `extras` goes
-    for (const Wait& wait : extras->waits) {
+    for (const WaitEntry& wait : extras->waits) {
       if (wait.id.is_user_event() || wait.id.queue() == queue_) continue;
+      has_other_queue = true;
       if (open.work.commands != 0) open_outline_.add_dependency(run.first, wait.id);
       unwaited_outline_.add_dependency(run.first, wait.id);
     }
   }
   open_outline_.add(open);
   unwaited_outline_.add(unwaited);
+  return has_other_queue || !run.in_order;
 }
 
 }  // namespace clleak::layer

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -61,11 +62,8 @@ class CommandLog {
   // The next command must not be taken for one more of the same.
   void end_run() { growing_ = nullptr; }
 
-  // These return whether any command was open, or unwaited, and no longer is.
-  bool learn(std::uint64_t number, News news, Prerequisites& also);
-  bool learn_before(std::uint64_t position, News news, Prerequisites& also);
-  // As learn_before, for clFinish.
-  bool learn_of_whole_queue(std::uint64_t position, News news, Prerequisites& also);
+  // Returns whether any command was open, or unwaited, and no longer is.
+  bool learn(Awaited commands, News news, Prerequisites& also);
   // Drops the commands that wait for any of `failed`, and adds them to it.
   void drop_dependents(std::unordered_set<std::uint64_t>& failed);
   // Leaves the ledger's counts as they are, and makes the log ready for another queue.
@@ -80,15 +78,15 @@ class CommandLog {
   bool is_open(std::uint64_t number);
   // Whether it is open, or was closed with no proof.
   bool may_be_unfinished(std::uint64_t number);
-  // It is false for a command in the outline.
-  bool is_unwaited(std::uint64_t number) { return find_unwaited(number) != nullptr; }
+  bool is_unwaited(std::uint64_t number);
   // That is false for all commands before the first of these, and true for all from the second on.
   [[nodiscard]] std::uint64_t waited_before() const {
-    return runs_.size() != 0 ? runs_.oldest().unwaited_from : next_;
+    const std::uint64_t in_runs = runs_.size() != 0 ? runs_.oldest().unwaited_from : next_;
+    return outlined_before_ != 0 ? std::min(in_runs, outlined_from_) : in_runs;
   }
   [[nodiscard]] std::uint64_t unwaited_from() const { return unwaited_from_; }
-  // Null unless it is unwaited.
-  const EnqueueSites::Record* site_of(std::uint64_t number);
+  // Its stack and kernel name. They are 0 if it has been waited for, or is in the outline.
+  ledger::BlockingCallRecord::Command enqueue_of(std::uint64_t number);
   // No command before this one is open.
   [[nodiscard]] std::uint64_t closed_before() const { return closed_before_; }
   // The open commands from that one on, if none of them has overtaken another.
@@ -113,7 +111,7 @@ class CommandLog {
     bool starts_round;
   };
   struct Extras {
-    std::vector<Wait> waits;
+    std::vector<WaitEntry> waits;
     std::vector<Held> held;
     std::uint64_t unwaited_bytes = 0;
   };
@@ -138,12 +136,14 @@ class CommandLog {
   Run* find_unwaited(std::uint64_t number);
   void list_waits(const Run& run, Dependencies& list) const;
   Run& end_run_at(Run& run, std::uint64_t number);
+  bool learn_of_one(std::uint64_t number, News news, Prerequisites& also);
+  bool learn_before(std::uint64_t position, News news, Prerequisites& also);
   bool advance(Run& run, std::uint64_t position, News news, Prerequisites& also);
   void close_extras(Run& run, Outcome outcome);
   void attach(Run& run, Held held);
   bool advance_outlines(std::uint64_t position, Source source, Prerequisites& also);
   void outline_oldest_runs();
-  void outline(Run& run);
+  bool outline(Run& run);
 
   Run* growing_ = nullptr;  // the last run, if it may take more commands
   std::uint64_t growing_thread_ = 0;
@@ -165,6 +165,8 @@ class CommandLog {
 
   Outline open_outline_;
   Outline unwaited_outline_;
+  // The unwaited commands of the outline lie between these two. It is empty if the second is 0.
+  std::uint64_t outlined_from_ = 0;
   std::uint64_t outlined_before_ = 0;
   std::size_t runs_left_by_outlining_ = 0;
 

@@ -20,8 +20,8 @@ class CommandOrder {
   }
 
   // What the legacy barriers since the last command wait for.
-  [[nodiscard]] const std::vector<Wait>& trailing_waits() const { return legacy_waits_; }
-  std::vector<Wait> take_trailing_waits() { return std::exchange(legacy_waits_, {}); }
+  [[nodiscard]] const std::vector<WaitEntry>& trailing_waits() const { return legacy_waits_; }
+  std::vector<WaitEntry> take_trailing_waits() { return std::exchange(legacy_waits_, {}); }
 
   // Out of order, a new command follows this barrier, and all commands before that position.
   [[nodiscard]] CommandId last_barrier() const { return last_barrier_; }
@@ -35,7 +35,7 @@ class CommandOrder {
       legacy_waits_.clear();
     }
     if (!in_order && last_barrier_)
-      command.waits.push_back({last_barrier_, command.stack, Wait::Why::order});
+      command.waits.push_back({last_barrier_, command.stack, WaitEntry::Why::order});
     if (command.role == CommandRole::barrier) last_barrier_ = id;
     const bool orders = command.role == CommandRole::marker || command.role == CommandRole::barrier;
     return in_order || (orders && !command.has_wait_list) ? command.position : legacy_position_;
@@ -43,7 +43,7 @@ class CommandOrder {
 
  private:
   std::uint64_t legacy_position_ = 0;
-  std::vector<Wait> legacy_waits_;
+  std::vector<WaitEntry> legacy_waits_;
   CommandId last_barrier_;
 };
 

@@ -80,7 +80,8 @@ std::vector<Outline::Share> Outline::take_all_but(std::uint64_t kept) {
 
 void Outline::take_dependencies_before(std::uint64_t position, Prerequisites& also) {
   while (!dependencies_.empty() && dependencies_.begin()->first < position)
-    also.push_back({dependencies_.extract(dependencies_.begin()).mapped(), true});
+    also.push_back(
+        {dependencies_.extract(dependencies_.begin()).mapped(), Awaited::Scope::with_earlier});
 }
 
 }  // namespace clleak::layer

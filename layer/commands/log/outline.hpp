@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "layer/commands/log/origin.hpp"
+#include "layer/commands/log/command_counts.hpp"
 
 namespace clleak::layer {
 

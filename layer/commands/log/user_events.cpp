@@ -86,7 +86,7 @@ CommandId UserEvents::released_event_at(const void* handle) {
   return named != by_handle_.end() ? named->second : CommandId();
 }
 
-CLLEAK_SIDE_PATH void UserEvents::add_waiter(const Wait& wait, const Waiter& waiter) {
+CLLEAK_SIDE_PATH void UserEvents::add_waiter(const WaitEntry& wait, const Waiter& waiter) {
   const std::lock_guard lock(mutex_);
   const auto found = pending_.find(wait.id.bits());
   if (found == pending_.end()) return;
@@ -115,7 +115,7 @@ CLLEAK_SIDE_PATH void UserEvents::add_waiter(const Wait& wait, const Waiter& wai
     gates_[{waiter.queue, waiter.number, wait.id.bits()}] = waiter.blocks_the_rest;
 }
 
-CLLEAK_SIDE_PATH void UserEvents::remove_waiter(const Wait& wait, Index queue) {
+CLLEAK_SIDE_PATH void UserEvents::remove_waiter(const WaitEntry& wait, Index queue) {
   const std::lock_guard lock(mutex_);
   const auto found = pending_.find(wait.id.bits());
   if (found == pending_.end()) return;

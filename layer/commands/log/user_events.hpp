@@ -46,8 +46,8 @@ class UserEvents {
     std::uint64_t enqueued_before = 0;
     bool blocks_the_rest = false;
   };
-  void add_waiter(const Wait& wait, const Waiter& waiter);
-  void remove_waiter(const Wait& wait, Index queue);
+  void add_waiter(const WaitEntry& wait, const Waiter& waiter);
+  void remove_waiter(const WaitEntry& wait, Index queue);
 
   // Adds the nearest few events that hold up a command through the queue's order. The command
   // follows all before the position `follows`.

@@ -35,6 +35,18 @@ std::string describe_loss(ledger::Loss loss, std::uint64_t count, const std::str
   return {};
 }
 
+std::string describe_skips(ledger::Check check, std::uint64_t count) {
+  switch (check) {
+    case ledger::Check::changed_source:
+      return counted(count, "non-blocking write") + " went unchecked for a changed source";
+    case ledger::Check::repeated_read:
+      return counted(count, "non-blocking read") + " went unchecked for a repeat";
+    case ledger::Check::freed_in_use:
+      return counted(count, "free") + " went unchecked for commands that still use the memory";
+  }
+  return {};
+}
+
 }  // namespace
 
 void add_gaps(const Snapshot& snapshot, Report& report) {
@@ -58,6 +70,12 @@ void add_gaps(const Snapshot& snapshot, Report& report) {
                                       describe_loss(static_cast<ledger::Loss>(loss),
                                                     snapshot.lost[loss], why_no_room(snapshot))));
     report.lost_records = true;
+  }
+  for (std::size_t check = 0; check < snapshot.skipped.size(); ++check) {
+    if (snapshot.skipped[check] == 0) continue;
+    report.gaps.push_back(fmt::format(
+        "in process {}, {}: the program was further ahead of its waits than clleak can follow",
+        process.pid, describe_skips(static_cast<ledger::Check>(check), snapshot.skipped[check])));
   }
   if (!snapshot.unknown_extensions.empty()) {
     report.gaps.push_back(

@@ -353,6 +353,7 @@ class SnapshotBuilder {
     snapshot_.started = header_.started;
     snapshot_.calls = file_.header().calls;
     snapshot_.lost = file_.header().lost;
+    snapshot_.skipped = file_.header().skipped;
     snapshot_.growth_error = file_.header().growth_error;
     snapshot_.interrupted = file_.header().interrupted != 0;
     process.commands += header_.other_commands;

@@ -54,6 +54,7 @@ struct Snapshot {
   std::uint64_t calls = 0;
   bool audited = false;  // it created a context, or objects in the one that it inherited
   std::array<std::uint64_t, ledger::loss_count> lost{};
+  std::array<std::uint64_t, ledger::check_count> skipped{};
   int growth_error = 0;  // see ledger::Header for these four
   bool interrupted = false;
   int sample_error = 0;

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "layer/process/process.hpp"
+
+namespace clleak::layer {
+
+// One call or callback through which the program waits for commands, or learns that they have
+// ended. It tells each checker, so it must end before the program regains control.
+class Wait : ScopeGuard {
+ public:
+  Wait() = default;
+  ~Wait() {
+    if (recorder_ != nullptr) end();
+  }
+
+  // The thread is about to block. The ledger shows that until the end of the scope.
+  void block(Recorder& recorder, const BlockingCalls::Call& call);
+  // These commands have ended. Commands::learn says what `are_named` is.
+  void reach(Recorder& recorder, Awaited commands, Outcome outcome, bool are_named = true);
+  // The program sets a user event. If that has failed, the commands behind it end unfinished.
+  void set_user_event(Recorder& recorder, CommandId event, bool has_failed);
+
+ private:
+  void end() const;
+
+  const Recorder* recorder_ = nullptr;  // null until there is something to tell
+  Index blocking_call_ = 0;
+  bool has_blocked_ = false;
+};
+
+}  // namespace clleak::layer

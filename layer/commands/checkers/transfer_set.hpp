@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "layer/commands/log/command.hpp"
+#include "layer/objects/handle.hpp"
+#include "layer/objects/range_map.hpp"
+
+namespace clleak::layer {
+
+// A command, and some host memory that it reads or writes.
+struct Transfer {
+  CommandId id;
+  AddressRange range;
+  std::uint64_t bytes = 0;  // fewer than the range has, if that has gaps
+  ledger::Index stack = 0;
+  ObjectType type = ObjectType::buffer;
+  // For a source:
+  bool is_in_doubt = false;             // the program may have waited, and so may change it
+  std::optional<std::uint32_t> hash{};  // none while a user event holds the command up
+};
+
+// Transfers by their command and by their memory. The caller provides the lock.
+class TransferSet {
+ public:
+  [[nodiscard]] std::size_t size() const { return by_command_.size(); }
+
+  void add(const Transfer& transfer) {
+    const auto added = by_command_.emplace_hint(by_command_.end(), transfer.id.bits(), transfer);
+    if (by_address_.size() != 0) by_address_.add(transfer.range, id_of(added), added);
+  }
+
+  // Null if none overlaps the range.
+  const Transfer* find(AddressRange range) {
+    const Entry* found = by_address().find(range, [](Entry) { return true; });
+    return found != nullptr ? &(*found)->second : nullptr;
+  }
+
+  void erase_overlapping(AddressRange range, auto select) {
+    by_address().erase_if(range, [&](Entry entry) {
+      if (!select(entry->second)) return false;
+      by_command_.erase(entry);
+      return true;
+    });
+  }
+
+  // `select` gets each queue's transfers, oldest first, up to the number that `end_on` gives for
+  // it.
+  void erase_oldest(auto end_on, auto select) {
+    for (auto entry = by_command_.begin(); entry != by_command_.end();) {
+      const ledger::Index queue = entry->second.id.queue();
+      const auto next_queue = by_command_.upper_bound(CommandId(queue + 1, 0).bits() - 1);
+      for (const std::uint64_t end = end_on(queue);
+           entry != next_queue && entry->second.id.number() < end;) {
+        const auto here = entry++;
+        if (!select(here->second)) continue;
+        if (by_address_.size() != 0) by_address_.erase(here->second.range, id_of(here));
+        by_command_.erase(here);
+      }
+      entry = next_queue;
+    }
+  }
+
+ private:
+  using Entry = std::multimap<std::uint64_t, Transfer>::iterator;
+
+  static std::uint64_t id_of(Entry entry) { return reinterpret_cast<std::uintptr_t>(&*entry); }
+
+  // It is filled at the first search, since a program that only writes makes none.
+  RangeMap<Entry>& by_address() {
+    if (by_address_.size() != 0) return by_address_;
+    for (auto entry = by_command_.begin(); entry != by_command_.end(); ++entry)
+      by_address_.add(entry->second.range, id_of(entry), entry);
+    return by_address_;
+  }
+
+  std::multimap<std::uint64_t, Transfer> by_command_;
+  RangeMap<Entry> by_address_;
+};
+
+}  // namespace clleak::layer

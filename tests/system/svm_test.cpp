@@ -1,0 +1,97 @@
+// The life of SVM: what still uses it when it is freed, and frees that never happen.
+#include "tests/support/audit.hpp"
+
+using namespace test;
+
+namespace {
+
+// The fake driver never touches the memory, so an early free cannot crash it.
+Audited run_svm(const std::string& words, const std::string& script = "pace=100") {
+  return audit(Way::wrapper, on_fake(script, scenario(words)));
+}
+
+Json only_early_free(const Audited& run, const std::string& severity,
+                     const std::string& mark = "free") {
+  INFO(run.err);
+  CHECK(run.kinds() == Kinds{Kind::freed_in_use});
+  Json finding = run.finding(Kind::freed_in_use, "svm");
+  CHECK(finding["severity"] == severity);
+  CHECK(site_mark(finding) == mark);
+  return finding;
+}
+
+}  // namespace
+
+TEST_CASE("a long batch does not hide a free with no wait, and is no gap") {
+  const std::string words = std::string("free_among_long_batches ") +
+                            GENERATE("before=20000", "after=20000", "after=20000 out-of-order",
+                                     "before=70000 out-of-order");
+  CAPTURE(words);
+  only_early_free(run_svm(words), "warning");
+  check_no_findings(run_svm(words + " events"));
+  check_no_findings(run_svm(words + " finish"));
+}
+
+TEST_CASE("a free is a gap if the layer has lost track of the waits before it") {
+  const std::string words = "free_among_long_batches after=70000 out-of-order";
+  const Audited run = run_svm(words);
+  CHECK(run.verdict() == "incomplete");
+  CHECK_THAT(run.report["gaps"].at(0), Contains("1 free went unchecked"));
+  check_no_findings(run_svm(words + " finish"));
+}
+
+TEST_CASE("one unwaited command among many that use an allocation is found, however quick") {
+  const std::string words = "free_after_many_users out-of-order";
+  const Json finding = only_early_free(run_svm(words, "pace=100" + as_pocl), "warning");
+  CHECK(related(finding, Role::enqueued) == Counts{{"use", 1}});
+  check_no_findings(run_svm(words + " fixed", "pace=100" + as_pocl));
+}
+
+TEST_CASE("SVM is in use while a command uses a buffer that lies over it") {
+  const auto [words, script, severity, user] =
+      GENERATE(table<std::string, std::string, std::string, std::string>({
+          {"gate", "", "error", "kernel"},
+          {"", "", "error", "kernel"},
+          {"", "pace=100", "warning", "kernel"},
+          {"gate released", "", "error", "kernel"},
+          {"gate sub-buffer", "", "error", "fill buffer"},
+      }));
+  CAPTURE(words, script);
+  const Json finding = only_early_free(run_svm("free_under_buffer " + words, script), severity);
+  CHECK(related(finding, Role::created) == Counts{{"allocation", 1}});
+  CHECK(related(finding, Role::enqueued) == Counts{{user, 1}});
+  check_no_findings(run_svm("free_under_buffer fixed " + words, script));
+}
+
+TEST_CASE("a buffer over SVM adds nothing to the peak") {
+  const Audited run = run_svm("free_under_buffer fixed");
+  CHECK(run.report["processes"].at(0).at("peak").at("bytes") == (1 << 20) + 1024);
+}
+
+TEST_CASE("clSVMFreeWithPropertiesKHR does not wait") {
+  only_early_free(run_svm("free_with_properties", ""), "error", "free with properties");
+  check_no_findings(run_svm("free_with_properties fixed", ""));
+}
+
+TEST_CASE("an enqueued free that a user event aborts has freed nothing") {
+  const std::string words = std::string("enqueue_free_behind_gate ") + GENERATE("", "indirectly");
+  CAPTURE(words);
+  const Audited run = run_svm(words + " cancelled", "");
+  const Json leak = run.finding(Kind::leak, "svm");
+  CHECK(site_mark(leak) == "allocation");
+  CHECK(leak["count"] == 1);
+  CHECK(leak["bytes"] == 1 << 20);
+  check_no_findings(run_svm(words + " cancelled then-free", ""));
+
+  check_no_findings(run_svm(words, ""));
+  const Audited twice =
+      audit(Way::wrapper, on_fake("", scenario(words + " then-free")), {"on-misuse=block"});
+  CHECK(site_mark(twice.finding(Kind::over_release, "svm")) == "free");
+}
+
+TEST_CASE("a rectangular SVM copy has the size and the source that its arguments give") {
+  const Json growth = run_svm("copy_svm_rectangle copies=20000").finding(Kind::growth, "event");
+  CHECK(growth["figures"].at("transfer_bytes") == 20000 * 16);
+  CHECK(run_svm("copy_svm_rectangle at=43").finding(Kind::host_memory, "svm")["bytes"] == 16);
+  check_no_findings(run_svm("copy_svm_rectangle at=44"));
+}
