@@ -22,7 +22,7 @@ struct Device {
   Peak peak;
 
   // The fake driver runs only inside a call, so a program cannot poll it or wait for a callback.
-  // It also lacks samplers, the commands on images, and the copy and enqueued free of SVM.
+  // It also lacks samplers, the commands on images, and the copy of SVM.
   bool is_real = false;
   bool is_lazy = false;  // it starts nothing before a flush
   bool has_svm = true;

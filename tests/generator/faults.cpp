@@ -13,6 +13,11 @@ namespace {
 using Type = Memory::Type;
 constexpr std::size_t victim_size = 4096;
 
+// The mix would wait for any queue that it knew of.
+cl_command_queue unknown_queue(const Mix& mix) {
+  return made(clCreateCommandQueue(mix.device.context, mix.device.id, 0, nullptr));
+}
+
 void leak_context(Mix& mix) {
   made(clCreateContext(nullptr, 1, &mix.device.id, nullptr, nullptr, nullptr));  // at: leak-context
 }
@@ -85,6 +90,24 @@ void leak_event(Mix& mix) {
   };
   const Request request{.may_follow_all = true, .wants_event = true};
   ok(clRetainEvent(mix.commands.enqueue(mix.commands.any_queue(), request, mark).event));
+}
+
+// A free that never runs frees nothing.
+void abort_free(Mix& mix) {
+  const auto create = [&] {
+    return clSVMAlloc(mix.device.context, CL_MEM_READ_WRITE, victim_size, 0);  // at: aborted-free
+  };
+  Memory& memory = mix.memories.adopt(Type::svm, victim_size, create);
+  memory.is_kept = true;
+  cl_command_queue queue = unknown_queue(mix);
+  cl_event gate = made(clCreateUserEvent(mix.device.context, nullptr));
+  // No other thread may reach its peak while the free still seems to count.
+  const auto lock = mix.device.peak.add(0);
+  ok(clEnqueueSVMFree(queue, 1, &memory.svm, nullptr, nullptr, 1, &gate, nullptr));
+  ok(clSetUserEventStatus(gate, -1));
+  ok(clFinish(queue));
+  ok(clReleaseEvent(gate));
+  ok(clReleaseCommandQueue(queue));
 }
 
 // Its sub-buffer keeps any other object from getting its address, while the mix goes on.
@@ -266,11 +289,6 @@ void write_past_the_end(Mix& mix) {
   clEnqueueWriteBuffer(queue, to, 0, victim_size, 1, "", 0, nullptr, nullptr);  // at: failed-write
 }
 
-// The mix would wait for any queue that it knew of.
-cl_command_queue unknown_queue(const Mix& mix) {
-  return made(clCreateCommandQueue(mix.device.context, mix.device.id, 0, nullptr));
-}
-
 void never_set_event(Mix& mix) {
   cl_command_queue queue = unknown_queue(mix);
   cl_event gate = made(clCreateUserEvent(mix.device.context, nullptr));  // at: stalled
@@ -304,6 +322,7 @@ std::span<const Fault> all_faults() {
       {"leak-sub-buffer", {"leak sub-buffer"}, leak_sub_buffer},
       {"leak-image", {"leak image"}, leak_image},
       {"leak-svm", {"leak svm"}, leak_svm, svm},
+      {"aborted-free", {"leak svm"}, abort_free, fake_driver},
       {"leak-sampler", {"leak sampler"}, leak_sampler, real_driver},
       {"leak-program", {"leak program"}, leak_program},
       {"leak-kernel", {"leak kernel"}, leak_kernel},
@@ -324,7 +343,7 @@ std::span<const Fault> all_faults() {
       {"unflushed-wait", {"unflushed-wait event"}, wait_with_no_flush, eager_driver},
       {"open-mapping", {"open-mapping buffer"}, leave_mapped},
       {"failed-wait", {"failed-call event"}, wait_for_failed_event},
-      {"failed-write", {"failed-call buffer"}, write_past_the_end, real_driver},
+      {"failed-write", {"failed-call queue"}, write_past_the_end, real_driver},
       {"stalled", {"stalled event", "unfinished-at-exit queue"}, never_set_event, fake_driver},
       {"unwaited", {"unfinished-at-exit queue"}, never_wait, fake_driver},
   };

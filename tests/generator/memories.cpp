@@ -127,7 +127,7 @@ void Memories::release_any() {
 }
 
 void Memories::free_svm(Memory& memory) {
-  if (dice_.one_in(2) && device_.is_real) {
+  if (dice_.one_in(2)) {
     return release(memory, [&] {
       commands_.enqueue(commands_.any_queue(), {.uses = {memory.storage}, .may_follow_all = true},
                         [&](cl_command_queue queue, Events events) {
