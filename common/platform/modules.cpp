@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstring>
 #include <filesystem>
@@ -74,7 +75,11 @@ void* open_programs_c_library() {
 }  // namespace
 
 void* in_programs_c_library(const char* name) {
-  static void* const library = open_programs_c_library();
+  // No guarded static: its lock would be held while this waits for the dynamic linker's.
+  static std::atomic<void*> library = nullptr;
+  static std::atomic<bool> is_known = false;
+  if (!is_known) library = open_programs_c_library();
+  is_known = true;
   return library != nullptr ? ::dlsym(library, name) : nullptr;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "layer/calls/driver.hpp"
 #include "layer/recorder/recorder.hpp"

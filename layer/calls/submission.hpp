@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "layer/calls/driver.hpp"
 #include "layer/calls/lookups.hpp"
@@ -87,10 +86,7 @@ class Submission : ScopeGuard {
   [[nodiscard]] CommandId id() const { return id_; }
 
   // Call these after command_accepted, for what the call names.
-  CLLEAK_ALWAYS_INLINE void transfers(const HostAccess& access) const {
-    if (programs_event_ != nullptr) count_transfer(access.bytes);
-    if (blocking_ == Blocking::no && id_) watch(access);
-  }
+  void transfers(const HostAccess& access) const;
   void uses(Handle memory, int mappings = 0) const;
   void uses_pointer(const void* pointer) const;
   void uses(cl_semaphore_khr semaphore) const;
@@ -109,8 +105,6 @@ class Submission : ScopeGuard {
   void look_up_pointer(const void* pointer);
   void note_shared_arguments(Recorder& recorder);
   void check_transfer(const HostAccess& access) const;
-  void count_transfer(std::uint64_t bytes) const;
-  void watch(const HostAccess& access) const;
   void check_mapped_pointer(Recorder& recorder, const HostAccess& access, AddressRange range) const;
   bool is_in_allocation(Recorder& recorder, AddressRange range) const;
   void add_unseen_queue(Recorder& recorder);

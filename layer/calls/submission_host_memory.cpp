@@ -35,16 +35,13 @@ CLLEAK_SIDE_PATH void Submission::check_transfer(const HostAccess& access) const
   });
 }
 
-// A kept event may keep the memory that its transfer has read or written.
-CLLEAK_SIDE_PATH void Submission::count_transfer(std::uint64_t bytes) const {
-  record_([&](Recorder& recorder) {
-    counters::add(recorder.ledger.at<ledger::StackRecord>(command_.stack).transfer_bytes, bytes);
-  });
-}
-
-CLLEAK_HOT_PATH void Submission::watch(const HostAccess& access) const {
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::transfers(const HostAccess& access) const {
   record_([&](Recorder& recorder) {
     const auto& [source, destination, bytes, type] = access;
+    // A kept event may keep the memory that its transfer has read or written.
+    if (programs_event_ != nullptr)
+      counters::add(recorder.ledger.at<ledger::StackRecord>(command_.stack).transfer_bytes, bytes);
+    if (blocking_ != Blocking::no || !id_) return;
     if (!source.empty() && !is_in_allocation(recorder, source))
       recorder.host_transfers.add_write({id_, source, bytes, command_.stack, type});
     if (destination.empty() || is_in_allocation(recorder, destination)) return;

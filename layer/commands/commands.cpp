@@ -1,6 +1,7 @@
 #include "layer/commands/commands.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/side_stack.hpp"

@@ -1,6 +1,7 @@
 #include "layer/commands/memory_users.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "common/platform/inlining.hpp"
@@ -69,38 +70,39 @@ CLLEAK_SIDE_PATH void MemoryUsers::catch_up_with_all() {
 CLLEAK_SIDE_PATH void MemoryUsers::add_earlier(const Storage& storage, CommandId user) {
   // Whether a free comes too soon depends on the program's waits, and not on the device's speed.
   const auto matters = [&](CommandId other) {
-    return commands_.log_of(other)->is_open(other.number()) ||
-           (storage.is_allocation && commands_.waited(other) != Waited::yes);
+    return (storage.is_allocation && commands_.waited(other) != Waited::yes) ||
+           commands_.log_of(other)->is_open(other.number());
   };
   if (!matters(user)) return;
   const bool in_order = commands_.queue(user.queue())->is_in_order();
   if (!any_earlier_) any_earlier_ = true;
-  earlier_.update(storage.call_number, [&](std::vector<CommandId>& users) {
-    // Queues that take turns need one entry each.
-    constexpr std::ptrdiff_t near = 8;
-    const auto recent = users.end() - std::min(std::ssize(users), near);
-    const auto same = std::ranges::find(recent, users.end(), user.queue(), &CommandId::queue);
-    if (in_order && same != users.end()) {
-      if (same->bits() < user.bits()) *same = user;
-      return;
-    }
-    if (users.size() == users.capacity()) {
-      std::erase_if(users, [&](CommandId other) { return !matters(other); });
-      // If nothing ever tells that they have ended, the oldest are the likeliest to have.
-      const std::ptrdiff_t most = storage.is_allocation ? 65536 : 2048;
-      if (storage.is_allocation && std::ssize(users) > most) commands_.all().lose_track();
-      users.erase(users.begin(), users.end() - std::min(std::ssize(users), most));
-      users.reserve(users.size() * 2);  // so that the next sweep is as far off again
-    }
-    users.push_back(user);
-  });
+  const auto shard = earlier_.shard_of(storage.call_number);
+  std::vector<CommandId>& users = shard->try_emplace(storage.call_number).first->second;
+  // Queues that take turns need one entry each.
+  constexpr std::ptrdiff_t near = 8;
+  const auto recent = users.end() - std::min(std::ssize(users), near);
+  const auto same = std::ranges::find(recent, users.end(), user.queue(), &CommandId::queue);
+  if (in_order && same != users.end()) {
+    if (same->bits() < user.bits()) *same = user;
+    return;
+  }
+  if (users.size() == users.capacity()) {
+    std::erase_if(users, [&](CommandId other) { return !matters(other); });
+    // If nothing ever tells that they have ended, the oldest are the likeliest to have.
+    const std::ptrdiff_t most = storage.is_allocation ? 65536 : 2048;
+    if (storage.is_allocation && std::ssize(users) > most) commands_.all().lose_track();
+    users.erase(users.begin(), users.end() - std::min(std::ssize(users), most));
+    users.reserve(users.size() * 2);  // so that the next sweep is as far off again
+  }
+  users.push_back(user);
 }
 
 std::vector<CommandId> MemoryUsers::users_of(const ledger::ObjectRecord& object) {
   if (!object.last_command) return {};
   std::vector<CommandId> users;
-  earlier_.visit(object.call_number,
-                 [&](const std::vector<CommandId>& earlier) { users = earlier; });
+  const auto shard = earlier_.shard_of(object.call_number);
+  if (const auto found = shard->find(object.call_number); found != shard->end())
+    users = found->second;
   users.push_back(object.last_command);
   return users;
 }
@@ -117,7 +119,10 @@ CLLEAK_SIDE_PATH void MemoryUsers::release(const ledger::ObjectRecord& object,
                                            ledger::Amount* idle) {
   CommandId last = object.last_command;
   std::vector<CommandId> users;
-  if (any_earlier_) users = earlier_.take(object.call_number);
+  if (any_earlier_) {
+    if (auto node = earlier_.shard_of(object.call_number)->extract(object.call_number))
+      users = std::move(node.mapped());
+  }
   if (!users.empty()) users.push_back(last);
   commands_.memory_released(users.empty() ? std::span(&last, 1) : std::span(users), object.bytes,
                             idle);

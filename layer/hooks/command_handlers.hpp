@@ -159,22 +159,18 @@ struct MapSvm {
 };
 
 struct Unmap {
-  static cl_int call(const char* name, auto forward, cl_command_queue queue, cl_mem object,
-                     void* pointer, auto... rest) {
-    const auto accepted = [&](Submission& submission, auto) { submission.unmaps(object, pointer); };
-    before_unmap(object, pointer);
-    return Cleanup::submit(name, queue, forward, accepted, queue, object, pointer, rest...);
-  }
-};
-
-struct UnmapSvm {
-  static cl_int call(const char* name, auto forward, cl_command_queue queue, void* pointer,
+  // For SVM, the first argument is the pointer, and there is no object.
+  static cl_int call(const char* name, auto forward, cl_command_queue queue, auto first,
                      auto... rest) {
+    void* pointer = std::get<void*>(std::tuple(first, rest...));
+    cl_mem object = nullptr;
+    if constexpr (IsHandle<decltype(first)>) object = first;
+    before_unmap(object, pointer);
     const auto accepted = [&](Submission& submission, auto) {
-      submission.uses_pointer(pointer);
-      submission.unmaps(nullptr, pointer);
+      if (object == nullptr) submission.uses_pointer(pointer);
+      submission.unmaps(object, pointer);
     };
-    return Cleanup::submit(name, queue, forward, accepted, queue, pointer, rest...);
+    return Cleanup::submit(name, queue, forward, accepted, queue, first, rest...);
   }
 };
 
@@ -182,11 +178,10 @@ struct UnmapSvm {
 struct LegacyMarker {
   static cl_int call(const char* name, auto forward, cl_command_queue queue, cl_event* event) {
     if (event == nullptr) return forward(queue, event);
-    Submission submission(name, CLLEAK_THIS_FRAME, queue, CommandRole::marker, {});
-    const cl_int status = forward(queue, submission.event_argument(event, Blocking::no));
-    static_cast<void>(submission.driver_returned(status));
-    if (status == CL_SUCCESS) submission.command_accepted();
-    return checked(name, status, queue);
+    const auto without_list = [&](auto, auto, auto, cl_event* own) { return forward(queue, own); };
+    const cl_event* none = nullptr;
+    return Enqueue<0, CommandRole::marker>::call(name, without_list, queue, cl_uint{0}, none,
+                                                 event);
   }
 };
 

@@ -104,7 +104,7 @@ constexpr ExtensionRule rules_by_name[] = {
     EXTENSION(clEnqueueSVMMemcpyARM, CopyPointers),
     EXTENSION(clEnqueueSVMMemFillARM, Fill),
     EXTENSION(clEnqueueSVMMapARM, MapSvm),
-    EXTENSION(clEnqueueSVMUnmapARM, UnmapSvm),
+    EXTENSION(clEnqueueSVMUnmapARM, Unmap),
     EXTENSION(clHostMemAllocINTEL, Create<Usm>),
     EXTENSION(clDeviceMemAllocINTEL, Create<Usm>),
     EXTENSION(clSharedMemAllocINTEL, WithOptionalDevice<Create<Usm>>),

@@ -159,7 +159,7 @@ constexpr SlotRule rules[] = {
     HOOK(clEnqueueReleaseGLObjects, HandBack),
     HOOK(clEnqueueReleaseEGLObjectsKHR, HandBack),
     HOOK(clEnqueueUnmapMemObject, Unmap),
-    HOOK(clEnqueueSVMUnmap, UnmapSvm),
+    HOOK(clEnqueueSVMUnmap, Unmap),
     HOOK(clEnqueueSVMFree, EnqueueSvmFree),
     HOOK(clEnqueueMarker, LegacyMarker),
     HOOK(clEnqueueMarkerWithWaitList, Enqueue<0, CommandRole::marker>),

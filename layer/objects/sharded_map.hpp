@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <mutex>
 #include <unordered_map>
 
 #include "common/platform/short_lock.hpp"
@@ -13,37 +12,19 @@ namespace clleak::layer {
 template <class Value>
 class ShardedMap {
  public:
-  // Calls `work` under the lock, on a default value if the key is new.
-  template <class Work>
-  void update(std::uint64_t key, Work work) {
-    Shard& shard = shard_of(key);
-    const std::lock_guard lock(shard.mutex);
-    work(shard.values[key]);
-  }
+  using Values = std::unordered_map<std::uint64_t, Value>;
 
-  // Calls `work` under the lock, if the key is there.
-  template <class Work>
-  void visit(std::uint64_t key, Work work) {
-    Shard& shard = shard_of(key);
-    const std::lock_guard lock(shard.mutex);
-    if (const auto found = shard.values.find(key); found != shard.values.end()) work(found->second);
-  }
-
-  // A default value if the key is not there.
-  Value take(std::uint64_t key) {
-    Shard& shard = shard_of(key);
-    const std::lock_guard lock(shard.mutex);
-    auto node = shard.values.extract(key);
-    return node ? std::move(node.mapped()) : Value{};
+  // The part of the map that the key belongs in.
+  Locked<Values> shard_of(std::uint64_t key) {
+    Shard& shard = shards_[key * 0x9e3779b97f4a7c15 >> 59U];
+    return {shard.mutex, shard.values};
   }
 
  private:
   struct alignas(64) Shard {
-    Mutex mutex;
-    std::unordered_map<std::uint64_t, Value> values;
+    ShortLock mutex;
+    Values values;
   };
-
-  Shard& shard_of(std::uint64_t key) { return shards_[key * 0x9e3779b97f4a7c15 >> 59U]; }
 
   std::array<Shard, 32> shards_;
 };

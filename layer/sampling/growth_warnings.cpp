@@ -1,7 +1,6 @@
 #include "layer/sampling/growth_warnings.hpp"
 
 #include <algorithm>
-#include <vector>
 
 #include "common/ledger/growth_rule.hpp"
 #include "common/ledger/object_words.hpp"

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <string>
 #include <utility>
 #include <vector>
 

@@ -365,6 +365,19 @@ SCENARIO(source_filled_behind_gate) {
   ok(clReleaseCommandQueue(other));
 }
 
+SCENARIO(source_filled_behind_legacy_gate) {
+  const Transfers session;
+  static Block source{};
+  const Gate gate(session);
+  ok(clEnqueueWaitForEvents(session.queue, 1, &gate.event));
+  session.fill();
+  session.write(&source, sizeof source);
+  source.fill(1);
+  gate.open();
+  if (!fixed()) source.fill(2);
+  session.finish();
+}
+
 // Only a destructor callback tells the program that it may let go of the source.
 SCENARIO(source_freed_by_destructor) {
   const Transfers session;

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t svm_bytes = size_t{1} << 20;
 
 struct WithSvm : Session {
-  void* memory = clSVMAlloc(context, CL_MEM_READ_WRITE, svm_bytes, 0);  // at: allocation
+  WithSvm() : memory(clSVMAlloc(context, CL_MEM_READ_WRITE, svm_bytes, 0)) {}  // at: allocation
 
   void use(cl_event* done = nullptr) const {
     ok(clEnqueueSVMMemFill(queue, memory, "", 1, 4, 0, {}, done));  // at: use
@@ -26,6 +26,8 @@ struct WithSvm : Session {
   Function look_up(const char* name) const {
     return reinterpret_cast<Function>(clGetExtensionFunctionAddressForPlatform(platform, name));
   }
+
+  void* memory;
 };
 
 }  // namespace

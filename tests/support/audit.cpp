@@ -143,11 +143,14 @@ void check_no_findings(const Audited& run) {
 
 namespace {
 
-Audited without_kind_for_lack_of(Feature feature, Kind kind, Audited run) {
-  if (runtime_has(feature)) return run;
+Audited without_kind(Kind kind, Audited run) {
   std::erase_if(run.report.at("findings").get_ref<Json::array_t&>(),
                 [&](const Json& finding) { return finding.at("kind") == name_of(kind); });
   return run;
+}
+
+Audited without_kind_for_lack_of(Feature feature, Kind kind, Audited run) {
+  return runtime_has(feature) ? run : without_kind(kind, std::move(run));
 }
 
 }  // namespace
@@ -158,6 +161,10 @@ Audited without_memory_kept_by_events(Audited run) {
 
 Audited without_refused_unmaps(Audited run) {
   return without_kind_for_lack_of(Feature::early_unmap, Kind::failed_call, std::move(run));
+}
+
+Audited without_long_batch(Audited run) {
+  return without_kind(Kind::unsynchronised, std::move(run));
 }
 
 Json site_of(const Json& finding) {

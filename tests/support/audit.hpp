@@ -99,6 +99,9 @@ Audited without_memory_kept_by_events(Audited run);
 // such a runtime, this removes the failed-call note that rightly follows.
 Audited without_refused_unmaps(Audited run);
 
+// For a scenario with a long batch. This removes the unsynchronised note that rightly follows.
+Audited without_long_batch(Audited run);
+
 // The first frame that is neither a binding nor a wrapper.
 Json site_of(const Json& finding);
 

@@ -7,7 +7,7 @@ namespace {
 
 // The fake driver never touches host memory, so a fault cannot crash it or race with it.
 Audited run_faulty(const std::string& words) {
-  return audit(Way::wrapper, on_fake("pace=100", scenario(words)));
+  return without_long_batch(audit(Way::wrapper, on_fake("pace=100", scenario(words))));
 }
 
 Json only_fault(const Audited& run, const std::string& reason, const std::string& mark) {
@@ -161,6 +161,12 @@ TEST_CASE("the program may fill a source while a user event gates the write, and
   CAPTURE(words);
   only_fault(run_faulty(words), "changed", "write");
   check_legal(words + " fixed");
+}
+
+TEST_CASE("out of order, clEnqueueWaitForEvents gates every later write") {
+  const std::string words = "source_filled_behind_legacy_gate out-of-order";
+  only_fault(run_faulty(words), "changed", "write");
+  check_no_findings(run_faulty(words + " fixed"));
 }
 
 TEST_CASE("a destructor callback may reuse the source of its buffer's write") {

@@ -7,7 +7,7 @@ namespace {
 
 // The fake driver never touches the memory, so an early free cannot crash it.
 Audited run_svm(const std::string& words, const std::string& script = "pace=100") {
-  return audit(Way::wrapper, on_fake(script, scenario(words)));
+  return without_long_batch(audit(Way::wrapper, on_fake(script, scenario(words))));
 }
 
 Json only_early_free(const Audited& run, const std::string& severity,
@@ -41,10 +41,14 @@ TEST_CASE("a free is a gap if the layer has lost track of the waits before it") 
 }
 
 TEST_CASE("one unwaited command among many that use an allocation is found, however quick") {
+  // Its many events are a growth as well.
   const std::string words = "free_after_many_users out-of-order";
-  const Json finding = only_early_free(run_svm(words, "pace=100" + as_pocl), "warning");
+  const Json finding = run_svm(words, "pace=100" + as_pocl).finding(Kind::freed_in_use, "svm");
+  CHECK(site_mark(finding) == "free");
   CHECK(related(finding, Role::enqueued) == Counts{{"use", 1}});
-  check_no_findings(run_svm(words + " fixed", "pace=100" + as_pocl));
+  const Audited fixed = run_svm(words + " fixed", "pace=100" + as_pocl);
+  CHECK(fixed.lacks(Kind::freed_in_use));
+  CHECK(fixed.report["gaps"].empty());
 }
 
 TEST_CASE("SVM is in use while a command uses a buffer that lies over it") {

@@ -12,7 +12,7 @@ using ledger::BlockingCallRecord;
 
 void BlockingCalls::note_flush(Queue& queue, std::uint64_t thread) {
   queue.note_flush();
-  unflushed_.note_flush(queue, thread);
+  if (unflushed_.any_open()) unflushed_.note_flush(queue, thread);
   drop_removed_causes();
 }
 
@@ -47,14 +47,12 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH Index BlockingCalls::enter(const Call& call,
 
 void BlockingCalls::leave(Index index) {
   if (index == 0) return;
-  if (any_with_causes_) forget_causes(index);
+  if (any_with_causes_) {
+    const std::lock_guard lock(mutex_);
+    causes_.erase(index);
+    any_with_causes_ = !causes_.empty();
+  }
   records_.give_back(index);
-}
-
-CLLEAK_SIDE_PATH void BlockingCalls::forget_causes(Index index) {
-  const std::lock_guard lock(mutex_);
-  causes_.erase(index);
-  any_with_causes_ = !causes_.empty();
 }
 
 bool BlockingCalls::is_cause(const Dependency& step) {

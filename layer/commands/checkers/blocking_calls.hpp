@@ -47,7 +47,6 @@ class BlockingCalls {
   };
 
   void look_for_causes(Index index, const Call& call);
-  void forget_causes(Index index);
   bool is_cause(const Dependency& step);
   void show_present_causes();
   void show(Index index, const Causes& causes);

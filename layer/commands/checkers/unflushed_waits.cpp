@@ -34,7 +34,7 @@ void UnflushedWaits::check(const Dependencies& steps, Index wait) {
   }
 }
 
-CLLEAK_SIDE_PATH void UnflushedWaits::settle(Queue& queue, std::uint64_t thread) {
+CLLEAK_SIDE_PATH void UnflushedWaits::note_flush(Queue& queue, std::uint64_t thread) {
   // If other threads enqueue there too, one of them may be just about to flush.
   const bool is_final = queue.log()->leads().sum_up().sole_thread == thread;
   const std::lock_guard lock(mutex_);

@@ -29,17 +29,13 @@ class UnflushedWaits {
   void check(const Dependencies& steps, Index wait);
   // Call it after Queue::note_flush. `thread` is 0 for a flush that cannot have waited for any
   // thread to return from its wait.
-  void note_flush(Queue& queue, std::uint64_t thread) {
-    if (any_) settle(queue, thread);
-  }
+  void note_flush(Queue& queue, std::uint64_t thread);
   // Whether a flush could still take some finding back.
   [[nodiscard]] bool any_open() const { return any_; }
   // That queue is gone, or that thread is ending. The other is 0.
   void make_final(Index queue, std::uint64_t thread);
 
  private:
-  void settle(Queue& queue, std::uint64_t thread);
-
   Commands& commands_;
   std::atomic<bool> any_ = false;
   Mutex mutex_;

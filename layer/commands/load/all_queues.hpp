@@ -9,9 +9,7 @@
 #include "common/platform/short_lock.hpp"
 #include "layer/commands/load/backlog_warnings.hpp"
 #include "layer/commands/load/load_tracker.hpp"
-#include "layer/commands/log/all_logs.hpp"
-#include "layer/commands/log/enqueue_sites.hpp"
-#include "layer/commands/log/thread_leads.hpp"
+#include "layer/commands/log/command_log.hpp"
 
 namespace clleak::layer {
 

@@ -1,7 +1,6 @@
 #include "layer/commands/load/queue_load.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace clleak::layer {
 

@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "layer/commands/load/all_queues.hpp"
-#include "layer/commands/log/command_log.hpp"
 
 namespace clleak::layer {
 

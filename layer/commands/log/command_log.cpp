@@ -1,7 +1,7 @@
 #include "layer/commands/log/command_log.hpp"
 
 #include <algorithm>
-#include <iterator>
+#include <utility>
 
 #include "common/platform/inlining.hpp"
 
@@ -23,7 +23,7 @@ bool CommandLog::add(NewCommand& command) {
   const std::size_t most_runs = in_order && !all_.are_linked ? 8192 : 65536;
   if (runs_.size() >= std::max(most_runs, 2 * runs_left_by_outlining_)) outline_oldest_runs();
 
-  const std::uint64_t follows = order_.add({queue_, next_}, command, in_order);
+  const std::uint64_t follows = order_.add({queue_, next_}, command, in_order, all_.user_events);
   const bool counts_at_exit = command.role == CommandRole::work ||
                               std::ranges::any_of(command.waits, &WaitEntry::names_user_event);
   const Origin origin{site, &leads_.for_enqueue(command.thread), counts_at_exit};

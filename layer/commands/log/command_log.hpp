@@ -1,21 +1,35 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <unordered_set>
 #include <vector>
 
-#include "layer/commands/log/all_logs.hpp"
 #include "layer/commands/log/command_counts.hpp"
 #include "layer/commands/log/command_order.hpp"
 #include "layer/commands/log/enqueue_sites.hpp"
 #include "layer/commands/log/outline.hpp"
 #include "layer/commands/log/released_memory.hpp"
 #include "layer/commands/log/run_list.hpp"
+#include "layer/commands/log/user_events.hpp"
 
 namespace clleak::layer {
+
+// What the logs of all queues share.
+struct AllLogs {
+  LedgerWriter& ledger;
+  RecordPool<ledger::EnqueueSiteRecord> site_records{ledger};
+  UserEvents user_events{ledger};
+  std::atomic<std::uint64_t> held_bytes = 0;  // what two queues hold counts once
+  std::atomic<bool> are_linked = false;       // some command has waited for one on another queue
+  // A log calls it when it drops something that a wait could have reached other commands through.
+  // Commands::waited says what follows. It takes no lock.
+  std::function<void()> lose_track{};
+};
 
 // One queue's unwaited commands: what each waits for, whether it is still open, and the released
 // memory that it holds. The caller provides the lock.

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "layer/commands/log/command.hpp"
+#include "layer/commands/log/user_events.hpp"
 
 namespace clleak::layer {
 
@@ -19,7 +19,7 @@ class CommandOrder {
     legacy_waits_.insert(legacy_waits_.end(), barrier.waits.begin(), barrier.waits.end());
   }
 
-  // What the legacy barriers since the last command wait for.
+  // What the legacy barriers before the next command wait for.
   [[nodiscard]] const std::vector<WaitEntry>& trailing_waits() const { return legacy_waits_; }
   std::vector<WaitEntry> take_trailing_waits() { return std::exchange(legacy_waits_, {}); }
 
@@ -29,10 +29,13 @@ class CommandOrder {
 
   // Adds to the command's `waits`. Returns the position before which all the queue's commands must
   // finish first.
-  std::uint64_t add(CommandId id, NewCommand& command, bool in_order) {
+  std::uint64_t add(CommandId id, NewCommand& command, bool in_order, UserEvents& user_events) {
     if (!legacy_waits_.empty()) {
       command.waits.insert(command.waits.end(), legacy_waits_.begin(), legacy_waits_.end());
-      legacy_waits_.clear();
+      // Out of order, later commands need not follow this one, but a user event holds them up too.
+      std::erase_if(legacy_waits_, [&](const WaitEntry& wait) {
+        return in_order || !user_events.is_pending(wait.id);
+      });
     }
     if (!in_order && last_barrier_)
       command.waits.push_back({last_barrier_, command.stack, WaitEntry::Why::order});

@@ -15,12 +15,6 @@ CLLEAK_SIDE_PATH void UserEvents::expect(CommandId event, const void* handle, In
   any_ = true;
 }
 
-UserEvents::Change UserEvents::change_of(PendingEvents::iterator event) {
-  Change change{CommandId::for_user_event(event->first), {}};
-  for (const auto& [queue, wait] : event->second.waits) change.queues.push_back(queue);
-  return change;
-}
-
 void UserEvents::give_back(std::uint64_t event, Index queue, const Waiters& waiters) {
   gates_.erase({queue, waiters.first, event});
   wait_records_.give_back(waiters.record);
@@ -60,23 +54,17 @@ void UserEvents::count_abort(const UserEventWaitRecord& wait, bool was_last) {
   if (was_last) ++ledger_.at<UserEventWaitRecord>(sum).aborted_events;
 }
 
-CLLEAK_SIDE_PATH UserEvents::Change UserEvents::released(CommandId event) {
+CLLEAK_SIDE_PATH UserEvents::Change UserEvents::change(CommandId event, bool is_set) {
   const std::lock_guard lock(mutex_);
   const auto found = pending_.find(event.bits());
   if (found == pending_.end()) return {};
-  Change change = change_of(found);
-  found->second.released = true;
-  for (const auto& [queue, waiters] : found->second.waits) record_of(waiters).released = 1;
-  if (found->second.waits.empty()) forget(found);
-  return change;
-}
-
-CLLEAK_SIDE_PATH UserEvents::Change UserEvents::status_set(CommandId event) {
-  const std::lock_guard lock(mutex_);
-  const auto found = pending_.find(event.bits());
-  if (found == pending_.end()) return {};
-  Change change = change_of(found);
-  forget(found);
+  Change change{event, {}};
+  found->second.released = !is_set;
+  for (const auto& [queue, waiters] : found->second.waits) {
+    change.queues.push_back(queue);
+    if (!is_set) record_of(waiters).released = 1;
+  }
+  if (is_set || change.queues.empty()) forget(found);
   return change;
 }
 

@@ -28,14 +28,14 @@ class UserEvents {
   // memory.
   void expect(CommandId event, const void* handle, Index stack);
   // Call it before the driver sees the last release: Intel's CPU runtime then aborts the waiters.
-  Change released(CommandId event);
+  Change released(CommandId event) { return change(event, false); }
   [[nodiscard]] bool any_pending() const { return any_.load(std::memory_order_acquire); }
   bool is_pending(CommandId event) { return creation_of(event).has_value(); }
   // Its stack, if it is pending.
   std::optional<Index> creation_of(CommandId event);
   // Whether it is pending and not released, so that its waiters cannot have ended.
   bool holds_up(CommandId event);
-  Change status_set(CommandId event);
+  Change status_set(CommandId event) { return change(event, true); }
   // Some drivers let a program set the status of an event that it has released. Ask only for a
   // handle that has no record, since a newer event may have the address.
   CommandId released_event_at(const void* handle);
@@ -70,7 +70,7 @@ class UserEvents {
   };
   using PendingEvents = std::map<std::uint64_t, Pending>;
 
-  static Change change_of(PendingEvents::iterator event);
+  Change change(CommandId event, bool is_set);
   [[nodiscard]] ledger::UserEventWaitRecord& record_of(const Waiters& waiters) const {
     return ledger_.at<ledger::UserEventWaitRecord>(waiters.record);
   }
