@@ -10,13 +10,17 @@ ci/packages.sh product demos ci tests
 export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:allocator_may_return_null=1
 # A large quarantine of freed memory is, rightly, a driver-growth.
 ASAN_OPTIONS+=:quarantine_size_mb=4
+# To note the stack of each allocation takes a quarter of the time. To see them in a report, run the
+# test again without that option.
+ASAN_OPTIONS+=:handle_sigill=1:malloc_context_size=0
 export TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1
-export UBSAN_OPTIONS=print_stacktrace=1
 
 for kind in "$@"; do
   case "$kind" in
     address)
-      flags='-fsanitize=address,undefined -fno-sanitize-recover=all' tests='~[plain-build]'
+      # Undefined behaviour is an illegal instruction, which ASan reports with its stack. The data
+      # for UBSan's own messages would take a million relocations at each start of clleak.
+      flags='-fsanitize=address,undefined -fsanitize-undefined-trap-on-error' tests='~[plain-build]'
       targets=(all)
       ;;
     thread)

@@ -72,6 +72,13 @@ foreach(target test_support unit_tests system_tests)
   target_compile_options(${target} PRIVATE -O0 -UNDEBUG)
 endforeach()
 
+# The system tests only start the product and read its reports, so a sanitizer would only slow them.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_compile_options(system_tests PRIVATE -fno-sanitize=all)
+  target_compile_options(test_support PRIVATE -fno-sanitize=all)
+  target_compile_definitions(system_tests PRIVATE PRODUCT_IS_SANITIZED)
+endif()
+
 # To CTest a skip outranks a failure, so a test counts as skipped only if its other cases passed.
 foreach(target unit_tests system_tests)
   catch_discover_tests(${target} TEST_SPEC ${CLLEAK_TEST_SPEC} EXTRA_ARGS --warn NoAssertions

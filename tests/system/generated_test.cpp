@@ -19,7 +19,7 @@ constexpr int seeds_in_a_run = 50;
 int generated_seeds() {
   const std::string chosen = clleak::environment_variable("CLLEAK_TEST_ROUNDS");
   if (!chosen.empty()) return std::stoi(chosen);
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef PRODUCT_IS_SANITIZED
   return 90;
 #else
   return 300;
