@@ -1,6 +1,7 @@
 #include "layer/commands/memory_users.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "common/platform/inlining.hpp"
@@ -25,8 +26,9 @@ void MemoryUsers::add(const Storage& storage, CommandId command, bool in_order, 
   if (host_buffers_.any()) host_buffers_.note_first_use(storage.call_number);
 }
 
-void MemoryUsers::add_to_each(const std::vector<KernelArgument>& arguments, CommandId launch,
+void MemoryUsers::add_to_each(const ArgumentSet::Arguments& arguments, CommandId launch,
                               bool in_order) {
+  if (launch.queue() == 0) return;
   for (const KernelArgument& argument : arguments) {
     if (argument.pointer == nullptr && argument.storage.record != nullptr)
       add(argument.storage, launch, in_order);
@@ -36,16 +38,14 @@ void MemoryUsers::add_to_each(const std::vector<KernelArgument>& arguments, Comm
 CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void MemoryUsers::add_launch_slowly(ArgumentSet& arguments,
                                                                      CommandId launch,
                                                                      bool in_order) {
-  const bool is_kept_in_set =
-      arguments.with_arguments([&](const std::vector<KernelArgument>& each) {
-        const CommandId last = arguments.last_launch.exchange({});
-        const bool repeats = last == launched_before && in_order;
-        if (last.queue() != 0) add_to_each(each, last, true);
-        if (!repeats) add_to_each(each, launch, in_order);
-        arguments.last_launch.store(repeats ? launch : launched_before, std::memory_order_relaxed);
-        return repeats;
-      });
-  if (!is_kept_in_set) return;
+  {
+    const ArgumentSet::Arguments each = arguments.lock();
+    const CommandId last = arguments.last_launch.exchange({});
+    const bool repeats = last == launched_before && in_order;
+    add_to_each(each, last, true);
+    arguments.last_launch.store(repeats ? launch : launched_before, std::memory_order_relaxed);
+    if (!repeats) return add_to_each(each, launch, in_order);
+  }
   const std::lock_guard lock(listing_);
   if (!std::exchange(arguments.is_listed, true)) listed_.push_back(&arguments);
   any_listed_ = true;
@@ -53,10 +53,8 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void MemoryUsers::add_launch_slowly(ArgumentSet
 
 void MemoryUsers::catch_up(ArgumentSet& arguments) {
   if (!arguments.last_launch.load(std::memory_order_relaxed)) return;
-  arguments.with_arguments([&](const std::vector<KernelArgument>& each) {
-    if (const CommandId last = arguments.last_launch.exchange({}); last.queue() != 0)
-      add_to_each(each, last, true);
-  });
+  const ArgumentSet::Arguments each = arguments.lock();
+  add_to_each(each, arguments.last_launch.exchange({}), true);
 }
 
 CLLEAK_SIDE_PATH void MemoryUsers::catch_up_with_all() {
@@ -70,41 +68,50 @@ CLLEAK_SIDE_PATH void MemoryUsers::catch_up_with_all() {
 }
 
 CLLEAK_SIDE_PATH void MemoryUsers::add_earlier(const Storage& storage, CommandId user) {
-  if (!commands_.is_open(user)) return;
+  // Whether a free comes too soon depends on the program's waits, and not on the device's speed.
+  const auto matters = [&](CommandId other) {
+    return (storage.is_allocation && commands_.waited(other) != Waited::yes) ||
+           commands_.log_of(other)->is_open(other.number());
+  };
+  if (!matters(user)) return;
   const bool in_order = commands_.queue(user.queue())->is_in_order();
   if (!any_earlier_) any_earlier_ = true;
-  earlier_.update(storage.call_number, [&](std::vector<CommandId>& users) {
-    // Queues that take turns need one entry each.
-    constexpr std::ptrdiff_t near = 8;
-    const auto recent = users.end() - std::min(std::ssize(users), near);
-    const auto same = std::ranges::find(recent, users.end(), user.queue(), &CommandId::queue);
-    if (in_order && same != users.end()) {
-      if (same->bits() < user.bits()) *same = user;
-      return;
-    }
-    if (users.size() == users.capacity()) {
-      std::erase_if(users, [&](CommandId other) { return !commands_.is_open(other); });
-      // If nothing ever tells that they have ended, the oldest are the likeliest to have.
-      constexpr std::ptrdiff_t most = 2048;
-      users.erase(users.begin(), users.end() - std::min(std::ssize(users), most));
-      users.reserve(users.size() * 2);  // so that the next sweep is as far off again
-    }
-    users.push_back(user);
-  });
+  const auto shard = earlier_.shard_of(storage.call_number);
+  std::vector<CommandId>& users = shard->try_emplace(storage.call_number).first->second;
+  // Queues that take turns need one entry each.
+  constexpr std::ptrdiff_t near = 8;
+  const auto recent = users.end() - std::min(std::ssize(users), near);
+  const auto same = std::ranges::find(recent, users.end(), user.queue(), &CommandId::queue);
+  if (in_order && same != users.end()) {
+    if (same->bits() < user.bits()) *same = user;
+    return;
+  }
+  if (users.size() == users.capacity()) {
+    std::erase_if(users, [&](CommandId other) { return !matters(other); });
+    // If nothing ever tells that they have ended, the oldest are the likeliest to have.
+    const std::ptrdiff_t most = storage.is_allocation ? 65536 : 2048;
+    if (storage.is_allocation && std::ssize(users) > most) commands_.all().lose_track();
+    users.erase(users.begin(), users.end() - std::min(std::ssize(users), most));
+    users.reserve(users.size() * 2);  // so that the next sweep is as far off again
+  }
+  users.push_back(user);
 }
 
 std::vector<CommandId> MemoryUsers::users_of(const ledger::ObjectRecord& object) {
   if (!object.last_command) return {};
   std::vector<CommandId> users;
-  earlier_.visit(object.call_number,
-                 [&](const std::vector<CommandId>& earlier) { users = earlier; });
+  const auto shard = earlier_.shard_of(object.call_number);
+  if (const auto found = shard->find(object.call_number); found != shard->end())
+    users = found->second;
   users.push_back(object.last_command);
   return users;
 }
 
 std::vector<CommandId> MemoryUsers::in_flight(const ledger::ObjectRecord& object) {
   std::vector<CommandId> users = users_of(object);
-  std::erase_if(users, [&](CommandId user) { return !commands_.may_be_unfinished(user); });
+  std::erase_if(users, [&](CommandId user) {
+    return !commands_.log_of(user)->may_be_unfinished(user.number());
+  });
   return users;
 }
 
@@ -112,7 +119,10 @@ CLLEAK_SIDE_PATH void MemoryUsers::release(const ledger::ObjectRecord& object,
                                            ledger::Amount* idle) {
   CommandId last = object.last_command;
   std::vector<CommandId> users;
-  if (any_earlier_) users = earlier_.take(object.call_number);
+  if (any_earlier_) {
+    if (auto node = earlier_.shard_of(object.call_number)->extract(object.call_number))
+      users = std::move(node.mapped());
+  }
   if (!users.empty()) users.push_back(last);
   commands_.memory_released(users.empty() ? std::span(&last, 1) : std::span(users), object.bytes,
                             idle);

@@ -5,6 +5,15 @@
 #include "common/text/strings.hpp"
 
 namespace test {
+namespace {
+
+// Compiling kernels is slow, so CI lets all its builds share one folder.
+std::string kernel_cache() {
+  const std::string chosen = clleak::environment_variable("CLLEAK_TEST_CACHE");
+  return chosen.empty() ? BUILD_DIR "/tests/cache" : chosen;
+}
+
+}  // namespace
 
 std::string program(const std::string& name) { return BUILD_DIR "/tests/programs/" + name; }
 std::string demo(const std::string& name) { return BUILD_DIR "/demos/" + name; }
@@ -88,8 +97,8 @@ Subprocess Workspace::start(const Words& command, Environment environment,
   }
   environment.insert({{"TMPDIR", path()},
                       {"OCL_ICD_VENDORS", vendors()},
-                      {"POCL_CACHE_DIR", BUILD_DIR "/tests/cache"},
-                      {"XDG_CACHE_HOME", BUILD_DIR "/tests/cache"},
+                      {"POCL_CACHE_DIR", kernel_cache()},
+                      {"XDG_CACHE_HOME", kernel_cache()},
                       {"OPENCL_LAYERS", ""},
                       {"CLLEAK_OPTIONS", ""}});
   return {command, environment, path(), terminal};
@@ -143,11 +152,14 @@ void check_no_findings(const Audited& run) {
 
 namespace {
 
-Audited without_kind_for_lack_of(Feature feature, Kind kind, Audited run) {
-  if (runtime_has(feature)) return run;
+Audited without_kind(Kind kind, Audited run) {
   std::erase_if(run.report.at("findings").get_ref<Json::array_t&>(),
                 [&](const Json& finding) { return finding.at("kind") == name_of(kind); });
   return run;
+}
+
+Audited without_kind_for_lack_of(Feature feature, Kind kind, Audited run) {
+  return runtime_has(feature) ? run : without_kind(kind, std::move(run));
 }
 
 }  // namespace
@@ -158,6 +170,10 @@ Audited without_memory_kept_by_events(Audited run) {
 
 Audited without_refused_unmaps(Audited run) {
   return without_kind_for_lack_of(Feature::early_unmap, Kind::failed_call, std::move(run));
+}
+
+Audited without_long_batch(Audited run) {
+  return without_kind(Kind::unsynchronised, std::move(run));
 }
 
 Json site_of(const Json& finding) {

@@ -10,6 +10,7 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/features.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/in_order.hpp"
 #include "tests/support/subprocess.hpp"
 #include "tools/cli/model/finding.hpp"
 
@@ -98,6 +99,9 @@ Audited without_memory_kept_by_events(Audited run);
 // For a scenario that tries an unmap again if the runtime refuses it before its map has run. On
 // such a runtime, this removes the failed-call note that rightly follows.
 Audited without_refused_unmaps(Audited run);
+
+// For a scenario with a long batch. This removes the unsynchronised note that rightly follows.
+Audited without_long_batch(Audited run);
 
 // The first frame that is neither a binding nor a wrapper.
 Json site_of(const Json& finding);
