@@ -22,6 +22,14 @@ CLLEAK_SIDE_PATH void note_event_release(Recorder& recorder, cl_event event) {
     recorder.commands.user_event_changed(recorder.commands.all().user_events.released(id), false);
 }
 
+CLLEAK_SIDE_PATH cl_int check_uncounted(Recorder& recorder, const char* call, Handle object,
+                                        int change, Index stack) {
+  if (change < 0) EarlyCounts::note(object, -1);
+  Checks checks(recorder, call, stack);
+  change < 0 ? checks.release(object) : checks.use(object);
+  return checks.refusal();
+}
+
 CLLEAK_SIDE_PATH void retain_uncounted(Recorder& recorder, Handle object, Index stack) {
   if (!recorder.references.retain(object, stack)) EarlyCounts::note(object, +1);
 }
@@ -46,32 +54,33 @@ void Creation::add(NewObject object) const {
 
 CLLEAK_HOT_PATH void Creation::object(const void* made, Handle parent,
                                       const Request& request) const {
-  const NewObject object{.handle = {made, request.type}, .bytes = request.bytes, .parent = parent};
+  const Handle own{made, request.type};
+  // With copies, the usual path can keep both in registers.
   if (request.type == ObjectType::image || request.host != nullptr)
-    return add_with_storage(object, request);
-  add(object);
-  if (ledger::is_allocation(request.type))
-    recorder().allocations.add(object.handle, address_of(object.handle));
+    return Creation(*this).add_with_storage(own, parent, Request(request));
+  add({.handle = own, .bytes = request.bytes, .parent = parent});
+  if (ledger::is_allocation(request.type)) recorder().allocations.add(own, address_of(own));
 }
 
 // A view has another object's memory, and so has an object over SVM or USM. It then adds nothing to
 // the peak, and its commands count as that one's.
-CLLEAK_SIDE_PATH void Creation::add_with_storage(NewObject object, const Request& request) const {
+CLLEAK_SIDE_PATH void Creation::add_with_storage(Handle made, Handle parent,
+                                                 const Request& request) const {
   const void* host = (request.flags & CL_MEM_USE_HOST_PTR) != 0 ? request.host : nullptr;
   const ObjectRecord* allocation = recorder().allocations.at(host);
   const Handle storage =
       allocation != nullptr ? identity_of(*allocation).handle : handle(request.viewed);
-  object.also_keeps = {&storage, 1};
+  NewObject object{
+      .handle = made, .bytes = request.bytes, .parent = parent, .also_keeps = {&storage, 1}};
   if (storage.address != nullptr) {
     object.bytes = 0;
   } else if (request.type == ObjectType::image && !request.is_sizeless) {
-    object.bytes = info<size_t>(driver.clGetMemObjectInfo,
-                                std::bit_cast<cl_mem>(object.handle.address), CL_MEM_SIZE);
+    object.bytes =
+        info<size_t>(driver.clGetMemObjectInfo, std::bit_cast<cl_mem>(made.address), CL_MEM_SIZE);
   }
   add(object);
   if (host != nullptr)
-    recorder().host_buffers.add({object.handle, call_number_}, stack_,
-                                AddressRange::at(host, object.bytes));
+    recorder().host_buffers.add({made, call_number_}, stack_, AddressRange::at(host, object.bytes));
 }
 
 // For objects that a driver may hand out again, with one more reference.
@@ -157,15 +166,8 @@ CLLEAK_HOT_PATH Count::Count(const char* call, std::uintptr_t frame, Handle obje
     stack_ = known.stack;
     counted_ = recorder.references.count(object, change, frame, known);
     if (counted_.last_release.record != nullptr) return prepare_last_release(recorder);
-    if (!counted_.stays_alive) check_uncounted(recorder, call);
+    if (!counted_.stays_alive) refusal_ = check_uncounted(recorder, call, object, change, stack_);
   });
-}
-
-CLLEAK_SIDE_PATH void Count::check_uncounted(Recorder& recorder, const char* call) {
-  if (change_ < 0) EarlyCounts::note(object_, -1);
-  Checks checks(recorder, call, stack_);
-  change_ < 0 ? checks.release(object_) : checks.use(object_);
-  refusal_ = checks.refusal();
 }
 
 // What has to be done while the handle is still valid.

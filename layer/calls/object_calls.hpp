@@ -44,7 +44,7 @@ class Creation {
  private:
   [[nodiscard]] Recorder& recorder() const { return record_.recorder(); }
   void add(NewObject object) const;
-  void add_with_storage(NewObject object, const Request& request) const;
+  void add_with_storage(Handle made, Handle parent, const Request& request) const;
   bool count_again(Handle object) const;
 
   CallRecorder record_;
@@ -82,7 +82,6 @@ class Count {
 
  private:
   void prepare_last_release(Recorder& recorder) const;
-  void check_uncounted(Recorder& recorder, const char* call);
 
   const Recorder* recorder_ = nullptr;
   Handle object_;
