@@ -29,8 +29,7 @@ struct BacklogRule {
     return users_limit.value_or(default_threshold());
   }
 
-  // While the program is less than this far ahead of its own waits, the layer asks the driver
-  // nothing.
+  // While the program is less far ahead of its waits than this, the layer asks the driver nothing.
   [[nodiscard]] constexpr std::uint64_t quiet_lead() const {
     const std::uint64_t usual = measure == Measure::bytes ? std::uint64_t{32} << 20 : 1024;
     return users_limit ? std::min(usual, *users_limit / 2) : usual;

@@ -62,9 +62,8 @@ inline std::uint64_t steady_rise(std::span<const std::uint64_t> minima) {
 
   // What it never fell below again, from the end of each quarter on.
   std::array<std::uint64_t, 4> kept{};
-  for (std::ptrdiff_t quarter = 1; quarter <= 4; ++quarter) {
+  for (std::ptrdiff_t quarter = 1; quarter <= 4; ++quarter)
     kept.at(quarter - 1) = *std::min_element(first + (end - first - 1) * quarter / 4, end);
-  }
   const std::array rises = {kept[1] - kept[0], kept[2] - kept[1], kept[3] - kept[2]};
   const std::uint64_t rise = kept[3] - kept[0];
   const bool slowing = rises[2] < rises[0] / 2;  // as a cache does while it warms up

@@ -519,8 +519,7 @@ struct UserEventWaitRecord {
   std::uint64_t enqueued_before;  // the queue's count at that time
   std::uint32_t blocks_the_rest;  // of the queue
   std::uint32_t released;
-  // With no `event`, the record sums up this many that were released, and whose waiters the driver
-  // then aborted.
+  // With no `event`, the record sums up this many released ones whose waiters the driver aborted.
   std::uint64_t aborted_events;
   std::uint64_t followers;  // of the `waiters`: they name only a command that the event holds up
 };
@@ -608,18 +607,15 @@ struct SampleRecord {
   std::array<std::uint32_t, site_columns> site_minima;
   std::array<Memory, memory_columns> site_memory;
 
-  // Extends its minima and peaks over the time of the sample before it. Only so many columns are
-  // in use.
+  // Extends its minima and peaks over the sample before it, in the columns that are in use.
   constexpr void extend_over(const SampleRecord& earlier, std::size_t used_sites,
                              std::size_t used_queues) {
     all_queues.raise_to(earlier.all_queues);
     for (std::size_t i = 0; i < used_queues; ++i) queues[i].raise_to(earlier.queues[i]);
-    for (std::size_t i = 0; i < types.size(); ++i) {
+    for (std::size_t i = 0; i < types.size(); ++i)
       types[i].minimum = std::min(types[i].minimum, earlier.types[i].minimum);
-    }
-    for (std::size_t i = 0; i < used_sites; ++i) {
+    for (std::size_t i = 0; i < used_sites; ++i)
       site_minima[i] = std::min(site_minima[i], earlier.site_minima[i]);
-    }
   }
 };
 

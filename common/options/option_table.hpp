@@ -20,7 +20,7 @@ struct OptionSpec {
   std::string_view short_name;
   std::string_view value_name;  // empty for a switch
   std::string_view help;
-  void (*parse)(Options&, std::string_view);
+  void (*parse)(const OptionSpec&, Options&, std::string_view);
   Applies applies = Applies::to_reports;
 
   [[nodiscard]] bool is_switch() const { return value_name.empty(); }

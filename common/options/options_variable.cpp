@@ -48,9 +48,8 @@ std::string_view unquoted(std::string_view value) {
     }
     return value;
   }
-  if (value.size() < 2 || value.back() != value.front()) {
+  if (value.size() < 2 || value.back() != value.front())
     throw std::invalid_argument("the quote in " + std::string(value) + " does not end the value");
-  }
   return value.substr(1, value.size() - 2);
 }
 

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <ctime>
 
+#include "common/platform/clock.hpp"
 #include "common/platform/files.hpp"
 #include "common/text/strings.hpp"
 
@@ -12,9 +12,7 @@ namespace clleak {
 
 std::vector<Ancestor> ancestors_of_this_process() {
   using namespace std::chrono;
-  timespec uptime{};
-  ::clock_gettime(CLOCK_BOOTTIME, &uptime);
-  const auto boot = system_clock::now() - seconds(uptime.tv_sec) - nanoseconds(uptime.tv_nsec);
+  const auto boot = system_clock::now() - nanoseconds(nanoseconds_on(CLOCK_BOOTTIME));
   const nanoseconds tick = nanoseconds(seconds(1)) / ::sysconf(_SC_CLK_TCK);
 
   std::vector<Ancestor> ancestors;

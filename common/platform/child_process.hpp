@@ -23,8 +23,6 @@ class Child {
  public:
   // Forks and holds the child back, so that its pid is known before the program starts.
   Child(std::vector<std::string> command, std::vector<std::string> environment);
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
   ~Child();
 
   [[nodiscard]] int pid() const { return pid_; }

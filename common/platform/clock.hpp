@@ -15,19 +15,19 @@ enum class Clock : clockid_t {
   coarse = CLOCK_MONOTONIC_COARSE,  // much cheaper, and up to some milliseconds behind
 };
 
-// Since the machine started, so the same in every process.
-inline std::int64_t monotonic_nanoseconds(Clock clock = Clock::precise) {
+inline std::int64_t nanoseconds_on(clockid_t clock) {
   timespec now{};
-  ::clock_gettime(static_cast<clockid_t>(clock), &now);
+  ::clock_gettime(clock, &now);
   return now.tv_sec * nanoseconds_per_second + now.tv_nsec;
 }
 
-// Since 1970, and up to some milliseconds behind.
-inline std::int64_t wall_clock_nanoseconds() {
-  timespec now{};
-  ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
-  return now.tv_sec * nanoseconds_per_second + now.tv_nsec;
+// Since the machine started, so the same in every process.
+inline std::int64_t monotonic_nanoseconds(Clock clock = Clock::precise) {
+  return nanoseconds_on(static_cast<clockid_t>(clock));
 }
+
+// Since 1970, and up to some milliseconds behind.
+inline std::int64_t wall_clock_nanoseconds() { return nanoseconds_on(CLOCK_REALTIME_COARSE); }
 
 // It is a raw system call, because nanosleep() is a cancellation point.
 inline void sleep_nanoseconds(std::int64_t length) {

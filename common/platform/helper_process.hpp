@@ -20,8 +20,7 @@ namespace clleak {
 // run.
 void run_in_helper_process(Callback work);
 
-// Runs `work` in such a helper if that is hidden and does share the memory, and else in this
-// thread.
+// Runs `work` in such a helper if that is hidden and shares the memory, and else in this thread.
 void run_with_own_descriptors(Callback work);
 
 // A command that runs in `folder`, from such a helper.

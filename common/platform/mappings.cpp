@@ -21,9 +21,8 @@ std::vector<Mapping> mappings_of(const std::string& process) {
     std::from_chars(line.data() + line.find('-') + 1, line.data() + line.size(), end, 16);
     file = line.substr(std::min(line.find('/'), line.size()));
     constexpr std::string_view newline = "\\012";  // the one character that the kernel escapes here
-    for (auto at = file.find(newline); at != std::string::npos; at = file.find(newline)) {
+    for (auto at = file.find(newline); at != std::string::npos; at = file.find(newline))
       file.replace(at, newline.size(), "\n");
-    }
   }
   return mappings;
 }
@@ -44,8 +43,7 @@ ResidentMemory resident_memory(const std::string& process) {
   return {resident, resident - std::min(resident, shared)};
 }
 
-// The kernel reads the signal set before it rejects the operation, so the error tells whether it
-// could.
+// The kernel reads the signal set before it rejects the operation, so the error shows if it could.
 bool is_readable_word(std::uintptr_t address) {
   constexpr int no_such_operation = ~0;
   constexpr std::size_t kernel_set_bytes = 8;

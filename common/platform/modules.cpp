@@ -29,9 +29,8 @@ std::string_view find_build_id(std::string_view notes, std::size_t alignment) {
     std::memcpy(&note, notes.data(), sizeof note);
     const std::size_t content = aligned(sizeof note + note.n_namesz);
     if (content + note.n_descsz > notes.size()) break;
-    if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note).starts_with("GNU")) {
+    if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note).starts_with("GNU"))
       return notes.substr(content, note.n_descsz);
-    }
     notes.remove_prefix(std::min(aligned(content + note.n_descsz), notes.size()));
   }
   return {};
@@ -45,8 +44,7 @@ LoadedModule describe_module(const dl_phdr_info& module) {
       loaded.range.start = std::min(loaded.range.start, start);
       loaded.range.end = std::max(loaded.range.end, start + segment.p_memsz);
     } else if (segment.p_type == PT_NOTE && loaded.build_id.empty()) {
-      const auto* notes =
-          reinterpret_cast<const char*>(start);  // NOLINT(performance-no-int-to-ptr)
+      const auto* notes = std::bit_cast<const char*>(start);
       loaded.build_id = find_build_id({notes, segment.p_memsz}, segment.p_align == 8 ? 8 : 4);
     }
   }

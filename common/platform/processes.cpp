@@ -27,8 +27,7 @@ namespace clleak {
 int this_process() { return ::getpid(); }
 
 // A sandbox may forbid getrandom, so this starts from the 16 random bytes that the kernel gives
-// each program. Their halves are glibc's stack canary and pointer guard, and their XOR betrays
-// neither.
+// each program. Their halves are glibc's stack canary and pointer guard; XOR betrays neither.
 std::uint64_t new_random_id() {
   std::array<std::uint64_t, 2> secret{};
   if (const auto* bytes = std::bit_cast<const void*>(::getauxval(AT_RANDOM)))
@@ -109,9 +108,8 @@ std::vector<std::string> environment_without(std::initializer_list<std::string_v
   std::vector<std::string> entries;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
-    if (std::find(names.begin(), names.end(), text.substr(0, text.find('='))) == names.end()) {
+    if (std::find(names.begin(), names.end(), text.substr(0, text.find('='))) == names.end())
       entries.emplace_back(text);
-    }
   }
   return entries;
 }
@@ -150,9 +148,8 @@ void park_crashing_threads() {
   park.sa_handler = [](int) {
     for (;;) ::pause();
   };
-  for (const int crash : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) {
+  for (const int crash : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP})
     ::sigaction(crash, &park, nullptr);
-  }
 }
 
 void ignore_output_signals() {

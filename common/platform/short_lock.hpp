@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <mutex>  // for the guards that these locks are used with
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/threads.hpp"

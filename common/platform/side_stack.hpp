@@ -10,8 +10,7 @@
 
 namespace clleak {
 
-// Memory from a pool, for as long as this lives. It takes no lock and does not use malloc. Throws
-// std::bad_alloc.
+// Memory from a pool, while this lives. It uses no lock and no malloc. Throws std::bad_alloc.
 class BorrowedMemory : ScopeGuard {
  public:
   static constexpr std::size_t size = std::size_t{256} << 10;

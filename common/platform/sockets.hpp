@@ -1,5 +1,4 @@
-// Datagrams between processes, over abstract Unix sockets. They need no file system, and never
-// block.
+// Datagrams between processes, by abstract Unix sockets, which need no file and never block.
 #pragma once
 
 #include <cstddef>

@@ -30,8 +30,7 @@ KeptEvent find_unfinished_user(Queue& queue, CommandId command);
 // The references must not outlast the program's own on the queue, or they would keep the context
 // alive. Call it before the driver sees the last release.
 void prepare_queue_release(Recorder& recorder, Queue& queue);
-// Call it after a wait. On some drivers an event keeps its command's buffers, even once that has
-// finished.
+// Call it after a wait. On some drivers an event keeps even a finished command's buffers.
 void release_spent_events(Queue& queue);
 
 // How many of the event's references are the layer's. The program must not see those.

@@ -9,8 +9,7 @@
 namespace clleak::layer {
 namespace {
 
-// The callback's data is the stack and the size, so nothing is allocated that it would have to
-// free.
+// The callback's data is the stack and the size, so the callback has nothing to free.
 constexpr unsigned size_bits = 46;
 constexpr std::uint64_t largest_size = (std::uint64_t{1} << size_bits) - 1;
 static_assert(ledger::StackRecord::capacity <= std::uint64_t{1} << (64 - size_bits));
@@ -35,12 +34,10 @@ CLLEAK_SIDE_PATH bool is_in_use(Recorder& recorder, cl_mem memory) {
 void note_device(Recorder& recorder, cl_device_id device) {
   constexpr cl_uint intel = 0x8086;
   const bool on_cpu = is_cpu(device);
-  if (on_cpu || device_info<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE) {
+  if (on_cpu || device_info<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE)
     counters::set(recorder.ledger.header().buffers_in_host_memory, 1U);
-  }
-  if (!on_cpu && device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) == intel) {
+  if (!on_cpu && device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) == intel)
     recorder.destructor_callbacks_may_wait = true;
-  }
 }
 
 void watch_destruction(Recorder& recorder, ledger::ObjectRecord& object) {

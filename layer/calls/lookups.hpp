@@ -30,8 +30,7 @@ inline CommandId command_of(Recorder& recorder, cl_event event) {
   return recorder.objects.last_command_of(handle(event));
 }
 
-// Something is about to wait for the event, which `command_of` has found to be a pending user
-// event.
+// Something is about to wait for the event, which `command_of` says is a pending user event.
 inline void expect_user_event(Recorder& recorder, CommandId id, cl_event event) {
   UserEvents& user_events = recorder.commands.all().user_events;
   const ObjectRecord* known = recorder.objects.record_of(handle(event));

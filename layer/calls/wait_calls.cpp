@@ -118,8 +118,7 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* val
   return result;
 }
 
-// A command has its end time only once it is complete. Not every driver keeps to that, so it is no
-// proof.
+// A command has its end time only once it is complete. Some drivers differ, so it is no proof.
 cl_int get_event_profiling_info(cl_event event, cl_profiling_info name, size_t size, void* value,
                                 size_t* size_out) {
   const cl_int result = driver.clGetEventProfilingInfo(event, name, size, value, size_out);

@@ -20,8 +20,7 @@ cl_int set_command_queue_property(cl_command_queue queue, cl_command_queue_prope
 
 // The program is about to free the allocation with a call that waits for its commands.
 void note_blocking_free(const char* call, const void* pointer, Wait& wait);
-// It is about to make a call that flushes the queue without waiting. Returns null for an unknown
-// one.
+// A call is about to flush the queue without waiting. Returns null for an unknown queue.
 Queue* note_flush(cl_command_queue queue);
 
 // A program that watches a command may keep memory for it until it sees that command end.

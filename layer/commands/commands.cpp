@@ -1,7 +1,6 @@
 #include "layer/commands/commands.hpp"
 
 #include <algorithm>
-#include <mutex>
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/side_stack.hpp"
@@ -107,9 +106,8 @@ CLLEAK_SIDE_PATH void Commands::memory_released(std::span<CommandId> users, std:
     const auto end = std::find_if(first, users.end(),
                                   [&](CommandId user) { return user.queue() != first->queue(); });
     // The last queue gets this reference, so that memory which none of them needs is never held.
-    if (Queue* owner = queue(first->queue())) {
+    if (Queue* owner = queue(first->queue()))
       owner->hold({first, end}, end == users.end() ? std::exchange(memory, nullptr) : memory);
-    }
     first = end;
   }
 }

@@ -81,8 +81,7 @@ class Commands {
   std::vector<std::unique_ptr<Queue>> owned_queues_;
   std::deque<ClosedQueue> closed_queues_;  // that had unwaited commands, oldest first
   std::atomic<Index> queue_count_ = 1;
-  // By record index. Fixed, so that `queue` needs no lock. It is not zeroed, so the unused part
-  // takes no memory.
+  // By record index. Fixed, so `queue` needs no lock, and not zeroed, so unused pages cost nothing.
   std::array<Queue*, ledger::QueueRecord::capacity> queues_;
 };
 

@@ -1,7 +1,6 @@
 #include "layer/commands/memory_users.hpp"
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 
 #include "common/platform/inlining.hpp"

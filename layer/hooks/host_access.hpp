@@ -93,8 +93,7 @@ struct HostTransfer {
     return whole(host, bytes, ObjectType::buffer);
   }
 
-  // A rectangle of a buffer. The arguments after the region are the buffer's pitches and the
-  // host's.
+  // A rectangle of a buffer. After the region come the buffer's pitches and the host's.
   static HostAccess of(cl_mem, cl_bool, const size_t*, const size_t* origin, const size_t* region,
                        size_t, size_t, size_t row_pitch, size_t slice_pitch, auto* host, auto...) {
     return Rectangle(region, row_pitch, slice_pitch).access(host, origin, ObjectType::buffer);

@@ -63,8 +63,7 @@ struct Via {
   }
 };
 
-// For a build, an argument or a wait, whose failure is a finding. Creates and enqueues note their
-// own.
+// Notes the failure of a build, an argument or a wait. Creates and enqueues note their own.
 template <class Handler>
 struct Fallible : Handler {
   static cl_int call(const char* name, auto forward, auto... arguments) {

@@ -1,5 +1,4 @@
-// The handlers of the calls that create, retain and release. See intercept.hpp for what a handler
-// is.
+// The handlers of the calls that create, retain and release. intercept.hpp defines a handler.
 #pragma once
 
 #include <algorithm>

@@ -4,7 +4,6 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <string>
 
 #include "common/ledger/layout.hpp"
@@ -23,8 +22,6 @@ class LedgerWriter {
  public:
   // Creates this process's ledger in `folder`. Throws std::system_error.
   explicit LedgerWriter(const std::string& folder);
-  LedgerWriter(const LedgerWriter&) = delete;
-  LedgerWriter& operator=(const LedgerWriter&) = delete;
   ~LedgerWriter();
 
   [[nodiscard]] const std::string& path() const { return file_.path(); }
@@ -90,8 +87,7 @@ class LedgerWriter {
     counters::add(header_->skipped[static_cast<std::size_t>(check)]);
   }
 
-  // Fills a reusable record, then marks it as in use. No reader sees half of it, even after
-  // SIGKILL.
+  // Fills a reusable record, then marks it as in use. No reader sees half, even after SIGKILL.
   template <class Record>
   static void publish(Record& record, Record content) {
     content.sequence = record.sequence;

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -20,8 +19,7 @@ class Names {
   Index intern(std::string_view text);
   // It stays valid. Empty for 0.
   const char* text(Index index);
-  // As intern, for a name that the program chose. It may make up new ones without end, so they have
-  // a cap.
+  // As intern, for a name that the program chose. Those may be endless, so they have a cap.
   Index intern_label(std::string_view text);
 
  private:

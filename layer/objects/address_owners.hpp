@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <utility>
 
 #include "common/platform/short_lock.hpp"
@@ -12,8 +11,7 @@
 namespace clleak::layer {
 
 // Finds the object that an address lies in: the SVM or USM allocation of a pointer, or the buffer
-// of an address on a device. A release leaves its range here, so that it costs other programs
-// nothing.
+// of an address on a device. A release leaves its range here, which keeps releases cheap.
 class AddressOwners {
  public:
   explicit AddressOwners(ObjectTable& objects) : objects_(objects) {}

@@ -1,7 +1,6 @@
 #include "layer/objects/creation_log.hpp"
 
 #include <algorithm>
-#include <mutex>
 
 #include "common/platform/inlining.hpp"
 

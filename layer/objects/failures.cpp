@@ -1,6 +1,5 @@
 #include "layer/objects/failures.hpp"
 
-#include <mutex>
 #include <utility>
 
 #include "common/ledger/failure_words.hpp"

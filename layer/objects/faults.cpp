@@ -1,7 +1,5 @@
 #include "layer/objects/faults.hpp"
 
-#include <mutex>
-
 #include "common/ledger/object_words.hpp"
 #include "common/platform/inlining.hpp"
 #include "common/platform/side_stack.hpp"

@@ -64,8 +64,7 @@ class HandleCache {
     std::atomic<std::uint64_t> key = 0;
     std::atomic<ledger::ObjectRecord*> record = nullptr;
   };
-  // The cache is two-way. With one entry for each index, two busy objects could keep evicting each
-  // other.
+  // The cache is two-way. Otherwise two busy objects could keep evicting each other.
   using Pair = std::array<Entry, 2>;
 
   static std::size_t index_of(std::uint64_t address) {

@@ -1,6 +1,5 @@
 #include "layer/objects/host_buffers.hpp"
 
-#include <mutex>
 #include <utility>
 
 #include "common/platform/inlining.hpp"

@@ -9,8 +9,7 @@
 namespace clleak::layer {
 
 // The stack of the last release of recent objects, by the calls that created them. A kernel
-// argument can outlast its object and the object's record, and the report still has to show that
-// release.
+// argument can outlast its object and the object's record, but the report must show that release.
 class LastReleases {
  public:
   void write(std::uint64_t call_number, ledger::Index last_release) {

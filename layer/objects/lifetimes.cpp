@@ -5,8 +5,7 @@
 
 namespace clleak::layer {
 
-// It sets every field but `earlier_release`, and the two that belong to the table: `sequence` and
-// `next`.
+// It sets every field but `earlier_release`, and the table's own `sequence` and `next`.
 void Lifetimes::fill(ObjectRecord& record, const NewObject& object,
                      std::array<Index, 2> parents) const {
   record.type = object.handle.type;

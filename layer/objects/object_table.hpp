@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <type_traits>
 
@@ -128,8 +127,7 @@ class ObjectTable {  // NOLINT(clang-analyzer-optin.performance.Padding): it par
   // The driver has given the program this handle without a reference.
   void mark_borrowed(Handle handle, ledger::Borrowed how);
 
-  // Changes the program's count, and keeps the cache and its stack's live count in step. The caller
-  // holds the lock.
+  // Changes the program's count, the cache and the live count. The caller holds the lock.
   void set_references(ObjectRecord& record, std::uint32_t count);
 
   LedgerWriter& ledger;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
 
 #include "layer/objects/lifetimes.hpp"
 
@@ -39,8 +38,7 @@ class ReferenceCounts {
   Counted count(Handle handle, int change, std::uintptr_t frame, const KnownStack& stack);
   void undo_count(Handle handle, int change, Index stack);
 
-  // For a retain that the driver has accepted, even of a borrowed handle. Returns whether the
-  // handle is known.
+  // For a retain that the driver has accepted, even of a borrowed handle. False if that is unknown.
   bool retain(Handle handle, Index stack = 0);
 
   // Likewise for a release. It does nothing if the program has no reference.

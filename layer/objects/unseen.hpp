@@ -5,8 +5,7 @@
 
 namespace clleak::layer {
 
-// What the program has done that the layer cannot follow. Some of the layer's checks then prove
-// nothing.
+// What the program has done that the layer cannot follow. Some checks then prove nothing.
 struct Unseen {
   // An object that the layer has not seen may have the address of a dead one.
   std::atomic<bool> objects = false;  // the program has called an unknown function that creates

@@ -173,9 +173,8 @@ void last_exit_hook(int program_status, void* /*unused*/) noexcept {
 
   const bool may_change_status =
       !process->wrapper.exists() && process->settings.options.error_exitcode.has_value();
-  if (may_change_status && program_status == 0 && status != 0) {
+  if (may_change_status && program_status == 0 && status != 0)
     std::_Exit(status.value_or(status_clleak_failed));
-  }
 }
 
 }  // namespace

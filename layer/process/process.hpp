@@ -75,8 +75,7 @@ class CallRecorder {
   // Only for work that it runs.
   [[nodiscard]] Recorder& recorder() const { return *recorder_; }
 
-  // The first step needs no check, if nothing has run since this was made. It must keep errno
-  // itself.
+  // The first step needs no check, if nothing has run since this was made. It must save errno.
   template <class Work>
   void first_step(Work&& work) const noexcept {
     if (recorder_ != nullptr) record_on(*recorder_, work);

@@ -16,8 +16,7 @@ namespace clleak::layer {
 // done beforehand.
 class Reporter {
  public:
-  // Notes the time, where the executable is and the working folder, before the program can change
-  // those two.
+  // Notes the time, and the executable and working folder before the program can change those.
   Reporter();
 
   [[nodiscard]] const std::string& executable() const { return executable_; }

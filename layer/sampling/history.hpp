@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <vector>
 
 #include "common/platform/short_lock.hpp"
@@ -57,8 +56,6 @@ class History {
 
  private:
   void sample_by_calls(std::uint64_t call_number);
-  void add_to_series_by_calls(std::uint64_t call_number);
-  void add_to_series_by_time();
   void take_sample(bool by_calls, std::uint64_t call_number);
   void sample_stacks(ledger::SampleRecord& sample);
   void sample_memory(ledger::SampleRecord& sample, Index index, ledger::StackRecord& stack);

@@ -123,8 +123,7 @@ class CfiInterpreter {
     ReturnIs return_is = ReturnIs::elsewhere;
   };
 
-  // Returns the size of an address, or 0 for a signal frame or any other that is out of the
-  // ordinary.
+  // Returns the size of an address, or 0 for a signal frame or any other unusual one.
   std::size_t read_cie(Reader& cie) {
     cie.fixed<std::uint32_t>();
     const std::uint8_t version = cie.byte();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <mutex>
 #include <vector>
 
 #include "common/platform/fork_gate.hpp"
@@ -82,8 +81,7 @@ void Modules::read_list(std::uint64_t loads) {
 Plugin* Modules::revive(const LoadedModule& module) {
   Plugin* same = nullptr;
   for (Plugin& plugin : plugins_) {
-    const AddressRange& range = plugin.module.range;
-    if (range.end <= module.range.start || module.range.end <= range.start) continue;
+    if (!plugin.module.range.overlaps(module.range)) continue;
     if (plugin.module == module) {
       same = &plugin;
       same->is_loaded = true;

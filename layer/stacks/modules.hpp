@@ -63,8 +63,7 @@ class Modules {
     return c_library_.contains(address);
   }
 
-  // Catches up with dlopen and dlclose. It takes the dynamic linker's lock, so the caller must have
-  // a HoldOffFork.
+  // Catches up with dlopen and dlclose. It takes the dynamic linker's lock, so needs a HoldOffFork.
   void catch_up();
 
   // Whether a module has ever taken addresses that `locate` had answered for with another.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bitset>
-#include <mutex>
 
 namespace clleak::layer {
 namespace {

@@ -10,8 +10,7 @@
 
 namespace clleak::layer {
 
-// Recognises a stack without walking it: if every word that a walk read is the same, so is the
-// stack.
+// Recognises a stack with no walk: if every word that a walk read is the same, so is the stack.
 //
 // Walks that share their first words form a tree. At the first word that differs, its value picks
 // the walk to go on with, so the check never starts over. Each word is read only once those before

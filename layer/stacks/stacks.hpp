@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -26,8 +25,7 @@ class Stacks {
   Stacks(LedgerWriter& ledger, Names& names, int num_callers);
 
   // The stack of whatever called the calling function. `call` names the OpenCL function; it is
-  // compared by address. `subject` is the type of object that the call is about, if it creates
-  // none.
+  // compared by address. `subject` is the type that the call is about, if it creates no object.
   __attribute__((always_inline)) Index capture(
       const char* call, ledger::ObjectType subject = ledger::ObjectType::link) noexcept {
     return capture_known(CLLEAK_THIS_FRAME, call, subject).stack;

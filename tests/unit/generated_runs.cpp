@@ -19,7 +19,7 @@ class ProcessGenerator {
  public:
   ProcessGenerator(Dice& dice, int pid) : dice_(dice) {
     snapshot_.audited = true;
-    snapshot_.id = std::to_string(pid);
+    snapshot_.process.id = std::to_string(pid);
     snapshot_.process.pid = pid;
     snapshot_.process.ended = dice.below(5) == 0 ? clleak::Ending::signal : clleak::Ending::exit;
     snapshot_.process.commands = 100 + dice.below(1000);

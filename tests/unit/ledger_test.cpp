@@ -86,9 +86,9 @@ TEST_CASE("a ledger is running for exactly as long as it is mapped") {
 }
 
 TEST_CASE("each ledger has an id of its own") {
-  const std::string id = Recording().read().id;
+  const std::string id = Recording().read().process.id;
   CHECK(id.size() == 16);
-  CHECK(id != Recording().read().id);
+  CHECK(id != Recording().read().process.id);
 }
 
 TEST_CASE("a stack is recorded once for each call, with recursion folded") {

@@ -1,5 +1,4 @@
-// Finds the loader that the program would have got without the stand-in. Any other could have other
-// platforms.
+// Finds the loader that the program would get with no stand-in. Another could have other platforms.
 #pragma once
 
 #include <string>

@@ -1,6 +1,5 @@
 #include "layer/commands/checkers/blocking_calls.hpp"
 
-#include <mutex>
 #include <utility>
 
 #include "common/platform/clock.hpp"

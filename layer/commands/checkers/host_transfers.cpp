@@ -1,7 +1,6 @@
 #include "layer/commands/checkers/host_transfers.hpp"
 
 #include <algorithm>
-#include <mutex>
 #include <optional>
 #include <utility>
 

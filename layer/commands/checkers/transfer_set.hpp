@@ -46,8 +46,7 @@ class TransferSet {
     });
   }
 
-  // `select` gets each queue's transfers, oldest first, up to the number that `end_on` gives for
-  // it.
+  // `select` gets each queue's transfers, oldest first, up to the number from `end_on`.
   void erase_oldest(auto end_on, auto select) {
     for (auto entry = by_command_.begin(); entry != by_command_.end();) {
       const ledger::Index queue = entry->second.id.queue();

@@ -1,7 +1,5 @@
 #include "layer/commands/checkers/unflushed_waits.hpp"
 
-#include <mutex>
-
 #include "common/platform/inlining.hpp"
 
 namespace clleak::layer {

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstdint>
 #include <map>
-#include <mutex>
 
 #include "common/options/options.hpp"
 #include "common/platform/short_lock.hpp"

@@ -29,9 +29,8 @@ void LoadTracker::update(const LoadFigures& now) {
     awaits_drain_ = !waited && commands == 0;
   }
   // The first sign of the fall is the last chance to see the peak.
-  if (awaits_drain_ && !rose && share_at_last_reading_ < worst_share_) {
+  if (awaits_drain_ && !rose && share_at_last_reading_ < worst_share_)
     load_.worst.memory_at_peak = std::max(load_.worst.memory_at_peak, memory_.recent_total());
-  }
 
   load_.enqueued = now.enqueued;
   load_.waits = now.waits;

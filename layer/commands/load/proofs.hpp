@@ -12,8 +12,7 @@ namespace clleak::layer {
 // The caller provides the lock.
 //
 // There are two proofs. A *gate* is a command that waits for a pending user event, and that all
-// later ones must follow. And a command is unfinished while the layer's callback on it has not
-// come.
+// later ones must follow. And a command is unfinished until the layer's callback on it comes.
 class Proofs {
  public:
   [[nodiscard]] bool has_gate() const { return !gates_.empty(); }

@@ -9,8 +9,7 @@
 
 namespace clleak::layer {
 
-// Counts one queue's commands by the stack that enqueued them and their kernel. The caller provides
-// the lock.
+// Counts one queue's commands by their stack and their kernel. The caller provides the lock.
 class EnqueueSites {
  public:
   using Record = ledger::EnqueueSiteRecord;

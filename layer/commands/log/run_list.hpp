@@ -53,8 +53,7 @@ class RunList {
     while (oldest_ < runs_.size() && runs_[oldest_].removed) ++oldest_;
   }
 
-  // Visits the runs that have any number from `first` up to, but without, `end`. It may remove
-  // them.
+  // Visits the runs that have any number from `first` up to, but without, `end`. It may remove any.
   template <class Visit>
   void for_each(std::uint64_t first, std::uint64_t end, Visit visit) {
     if (first >= end) return;
@@ -75,8 +74,7 @@ class RunList {
   }
 
  private:
-  // The index of the first run that ends after the number. That is most often the oldest or the
-  // newest.
+  // The index of the first run that ends after the number. It is usually the oldest or newest.
   [[nodiscard]] std::size_t first_past(std::uint64_t number) const {
     if (size_ == 0 || number >= runs_.back().end) return runs_.size();
     if (number < runs_[oldest_].end) return oldest_;

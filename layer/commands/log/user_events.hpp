@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstdint>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <tuple>
 #include <vector>
@@ -24,8 +23,7 @@ class UserEvents {
     std::vector<Index> queues;  // that had commands waiting for it
   };
 
-  // Call it when a command is about to wait for the event. Those that nothing waits for cost no
-  // memory.
+  // Call it when a command is about to wait for the event. Other events cost no memory.
   void expect(CommandId event, const void* handle, Index stack);
   // Call it before the driver sees the last release: Intel's CPU runtime then aborts the waiters.
   Change released(CommandId event) { return change(event, false); }

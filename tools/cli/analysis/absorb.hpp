@@ -11,8 +11,7 @@ namespace clleak {
 // Decides anew which growth is absorbed. That depends on which leaks have been accepted.
 void absorb_growth(std::vector<Part>& parts);
 
-// The absorbed growth that would be a finding again if its leak were accepted, by that leak's
-// index.
+// The absorbed growth that would be a finding if its leak were accepted, by that leak's index.
 std::map<std::size_t, const Finding*> growth_beyond_leaks(const Report& report);
 
 }  // namespace clleak

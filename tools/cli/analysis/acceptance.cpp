@@ -20,6 +20,8 @@ namespace {
 
 using Select = std::function<bool(const Part&)>;
 
+bool is_suppressed(const Part& part) { return part.disposition == Disposition::suppressed; }
+
 std::vector<Part*> parts_where(Draft& draft, const Select& select) {
   std::vector<Part*> parts;
   for (Part& part : draft.parts) {
@@ -51,8 +53,7 @@ std::vector<Part> comparable_parts(Draft baseline, const Draft& run) {
   std::vector<Rule> rules = recorded_rules(run.suppressions);
   std::erase_if(rules, [](const Rule& rule) { return rule.use.hits == 0; });
   suppress(parts_where(baseline, [](const Part&) { return true; }), rules, baseline);
-  std::erase_if(baseline.parts,
-                [](const Part& part) { return part.disposition == Disposition::suppressed; });
+  std::erase_if(baseline.parts, is_suppressed);
 
   // A leak is no worse for being judged by a stricter --leaks, or on more evidence.
   for (Part& part : baseline.parts) {
@@ -97,6 +98,7 @@ Report Acceptance::report_on(Draft draft) const {
     draft.baseline = {baseline_file, {}, {}};
     add_changes(draft, *baseline);
   }
+  const int frames = std::min(baseline ? baseline->num_callers : 0, draft.num_callers);
   const auto accept = [&](bool growth) {
     const Select is_open = [&](const Part& part) {
       return part.disposition == Disposition::reported && (part.kind == Kind::growth) == growth;
@@ -104,8 +106,7 @@ Report Acceptance::report_on(Draft draft) const {
     add_rule_uses(draft.suppressions, suppress(parts_where(draft, is_open), rules, draft));
     judge_leaks(draft);
     if (const std::vector<Part*> open = parts_where(draft, is_open); baseline && !open.empty())
-      mark_known(open, comparable_parts(*baseline, draft),
-                 std::min(baseline->num_callers, draft.num_callers));
+      mark_known(open, comparable_parts(*baseline, draft), frames);
   };
   // Growth is accepted last, because it is a finding only if no leak absorbs it, and that depends
   // on which leaks are accepted.
@@ -114,12 +115,9 @@ Report Acceptance::report_on(Draft draft) const {
   accept(true);
 
   if (baseline) {
-    const auto seen = parts_where(
-        draft, [](const Part& part) { return part.disposition != Disposition::suppressed; });
-    draft.baseline->fixed =
-        findings_from(fixed_parts(seen, comparable_parts(*baseline, draft),
-                                  std::min(baseline->num_callers, draft.num_callers)),
-                      baseline->num_callers);
+    const auto seen = parts_where(draft, std::not_fn(is_suppressed));
+    draft.baseline->fixed = findings_from(
+        fixed_parts(seen, comparable_parts(*baseline, draft), frames), baseline->num_callers);
   }
   return grouped(std::move(draft));
 }

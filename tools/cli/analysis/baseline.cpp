@@ -178,8 +178,7 @@ void mark_known(const std::vector<Part*>& parts, std::vector<Part> baseline, int
   }
   for (const Group& group : comparison.grown) {
     for (const Cause* cause : group.now) cause->part->change = Change::grown;
-    // The old count cannot be divided among several findings, so it goes to one, whatever their
-    // order.
+    // The old count cannot be divided among several findings, so it goes to one, in any order.
     std::ranges::min(group.now, {}, [](const Cause* cause) {
       return cause->part->cause_key();
     })->part->count_in_baseline += size_of(group.before, Severity::note).count;

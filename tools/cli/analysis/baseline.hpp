@@ -9,8 +9,7 @@ namespace clleak {
 
 // Both compare the first `most_frames` of each path.
 
-// Marks the parts that the baseline has, and that are no worse, as known. The others get their
-// change.
+// Marks as known the parts that are no worse than in the baseline. The others get their change.
 void mark_known(const std::vector<Part*>& parts, std::vector<Part> baseline, int most_frames);
 
 // The findings of the baseline that are not among the parts in any size.

@@ -64,8 +64,7 @@ std::vector<Gain> gains_by_path(const State& before, const State& now) {
 bool is_loss(const Gain& gain) { return gain.bytes != 0 ? gain.bytes < 0 : gain.count < 0; }
 
 // A function is a wrapper if some of its callers gained and another did not, and likewise for a
-// loss. A state does not say which function made a path's objects, so their type stands in for
-// that.
+// loss. A state does not say which function made a path's objects, so their type stands for that.
 Wrappers wrappers_of(const std::vector<Gain>& paths, bool of_losses) {
   const auto has_changed = [&](const Gain& path) {
     return !is_unchanged(path) && is_loss(path) == of_losses;

@@ -6,8 +6,8 @@
 
 namespace clleak {
 
-// One draft that has each of their processes once.  Their order decides only
-// that of the processes, the gaps and the rules.
+// One draft that has each of their processes once. Their order decides only that of the processes,
+// the gaps and the rules.
 Draft merged(Draft first, std::vector<Report> others);
 
 }  // namespace clleak

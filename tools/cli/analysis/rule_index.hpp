@@ -11,8 +11,7 @@
 
 namespace clleak {
 
-// Finds the rule that accepts a call path, in a time that does not depend on how many others there
-// are.
+// Finds the rule that accepts a call path, in a time that does not grow with the number of rules.
 class RuleIndex {
  public:
   // The rules must outlive it.

@@ -80,8 +80,7 @@ std::vector<Rule> parse_rules(std::string_view text, const std::string& file) {
     const std::string_view whole = text.substr(0, text.find(line_end));
     text.remove_prefix(std::min(whole.size() + 1, text.size()));
     ++number;
-    constexpr std::string_view byte_order_mark =
-        "\xEF\xBB\xBF";  // on any line, if files were joined
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";  // on any line of joined files
     const std::string_view line = without_comment(
         whole.substr(whole.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
     if (line.empty()) continue;

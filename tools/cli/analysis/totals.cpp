@@ -75,8 +75,7 @@ void add_path(Related& sum, const Related& more) {
   sum.count += more.count;
   sum.bytes += more.bytes;
   add_missing(sum.kernels, more.kernels);
-  // The two have the same frames outside the bindings. A function is recursive if it was so in
-  // either.
+  // The two have the same frames outside the bindings. A function is recursive if it is in either.
   const std::size_t frames = std::min(sum.stack.size() - path_start(sum.stack),
                                       more.stack.size() - path_start(more.stack));
   for (std::size_t i = 1; i <= frames; ++i)
@@ -212,9 +211,8 @@ Finding sum_of(std::vector<Part> all, int num_callers) {
                   [](const auto& figure) { return how_to_combine(figure.first) == Combine::sum; });
   }
   std::map<std::string, std::uint64_t> by_kernel = counts_by_kernel(parts);
-  std::stable_sort(sum.kernels.begin(), sum.kernels.end(), [&](const auto& one, const auto& other) {
-    return by_kernel[one] > by_kernel[other];
-  });
+  std::ranges::stable_sort(sum.kernels, std::greater(),
+                           [&](const auto& name) { return by_kernel[name]; });
 
   for (Related& path : sum.related)
     path.stack = shortened(path.stack, static_cast<std::size_t>(num_callers));

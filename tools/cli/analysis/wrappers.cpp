@@ -10,8 +10,7 @@ namespace clleak {
 namespace {
 
 // A chain of wrappers may have one caller each until the outermost. But two paths that part only
-// further out than this, say in main, are two phases of a program, and tell nothing of its
-// wrappers.
+// further out than this, say in main, are two phases of a program, and show no wrapper.
 constexpr std::size_t deepest_wrapper = 4;
 
 bool is_python(const Frame& frame) { return frame.module_path.empty() && frame.line > 0; }
@@ -41,8 +40,7 @@ bool calls_back(const Frame& caller, const Frame& callee) {
 
 }  // namespace
 
-// Stripped code has no functions to fold. But two lines that each lead to the other are a
-// recursion.
+// Stripped code has no functions to fold. But two lines that call each other are a recursion.
 bool Wrappers::Node::has_callers_that_call_each_other() const {
   for (const auto& [one, node] : callers) {
     for (const auto& [other, unused] : node.callers) {

@@ -23,6 +23,9 @@ class Wrappers {
   // Give it every path that has the finding, and then those that are free of it.
   void add_faulty(const std::string& call, const Stack& stack);
   void add_free(const std::string& call, const Stack& stack);
+  [[nodiscard]] bool has_faulty(const std::string& call) const {
+    return root_.callers.contains(call);
+  }
   // Takes over what another run has found. The stack has its marks from there.
   void add_marked(const std::string& call, const Stack& stack);
 

@@ -80,8 +80,7 @@ Inputs inputs_named_by(const std::vector<std::string>& operands) {
 
 // With no wrapper, a run starts with the oldest ancestor that has the layer, or will get it at its
 // first OpenCL call. Otherwise a second child would replace what the first wrote while their parent
-// ran. A shell that only passes the variables on has no loader, so each of its commands is a new
-// run.
+// ran. A shell that only passes the variables on has no loader, so each command is a new run.
 WallTime start_of_run(WallTime layer_started) {
   WallTime start = layer_started;
   for (const Ancestor& process : ancestors_of_this_process()) {
@@ -113,8 +112,9 @@ void keep_latest_of_each_process(std::vector<Snapshot>& snapshots) {
   };
   std::vector<Snapshot> latest;
   for (Snapshot& snapshot : snapshots) {
-    const auto same = std::ranges::find(latest, snapshot.id, &Snapshot::id);
-    if (snapshot.id.empty() || same == latest.end()) {
+    const auto same = std::ranges::find(latest, snapshot.process.id,
+                                        [](const Snapshot& other) { return other.process.id; });
+    if (same == latest.end()) {
       latest.push_back(std::move(snapshot));
     } else if (progress(*same) < progress(snapshot)) {
       *same = std::move(snapshot);

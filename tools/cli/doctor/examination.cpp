@@ -122,9 +122,8 @@ Examination examine(std::vector<std::string> environment, const Subject& subject
   const TrialResult trial = try_in_child(std::move(environment), seconds_allowed,
                                          [&](int facts) { Examiner(facts).run(subject); });
   Examination found;
-  for (const std::string& fact : split(trial.output, '\0')) {
+  for (const std::string& fact : split(trial.output, '\0'))
     learn(found, static_cast<Fact>(fact.front()), fact.substr(1));
-  }
   found.death = trial.timed_out ? "hung for a minute" : trial.failure;
   return found;
 }

@@ -17,27 +17,32 @@ const Stack& Audit::stack(std::size_t process, ledger::Index index) const {
   return entry->second;
 }
 
+void Audit::for_each_stack(const std::function<void(std::size_t, ledger::Index)>& visit) const {
+  for (std::size_t process = 0; process < snapshots.size(); ++process) {
+    // Stack 0 stands for all that could not be recorded.
+    for (ledger::Index index = 1; index < snapshots[process].stacks.size(); ++index)
+      visit(process, index);
+  }
+}
+
 Audit Audit::past_wrappers(const Judge& judge) const {
   Audit result(snapshots, options, paths_);
-  std::set<std::string> faulty_calls;
   std::vector<StackOfProcess> free_paths;
-  for (std::size_t process = 0; process < snapshots.size(); ++process) {
-    const Snapshot& snapshot = snapshots[process];
-    // Stack 0 stands for all that could not be recorded.
-    for (ledger::Index index = 1; index < snapshot.stacks.size(); ++index) {
-      const Standing standing = judge(process, index);
-      if (standing == Standing::free) free_paths.emplace_back(process, index);
-      if (standing != Standing::faulty) continue;
-      faulty_calls.insert(snapshot.stacks[index].call);
-      result.wrappers_.add_faulty(snapshot.stacks[index].call, paths_.of(snapshot, index));
-    }
-  }
-  for (const auto& [process, index] : free_paths) {
-    const std::string& call = snapshots[process].stacks[index].call;
-    if (faulty_calls.contains(call))
-      result.wrappers_.add_free(call, paths_.of(snapshots[process], index));
-  }
+  for_each_stack([&](std::size_t process, ledger::Index index) {
+    const Standing standing = judge(process, index);
+    if (standing == Standing::free) free_paths.emplace_back(process, index);
+    if (standing == Standing::faulty)
+      result.wrappers_.add_faulty(snapshots[process].stacks[index].call,
+                                  paths_.of(snapshots[process], index));
+  });
+  for (const auto& [process, index] : free_paths) add_free(process, index, result.wrappers_);
   return result;
+}
+
+// A stack can show only the wrappers of its own function, and to look it up costs symbols.
+void Audit::add_free(std::size_t process, ledger::Index index, Wrappers& wrappers) const {
+  const std::string& call = snapshots[process].stacks[index].call;
+  if (wrappers.has_faulty(call)) wrappers.add_free(call, paths_.of(snapshots[process], index));
 }
 
 Audit Audit::past_wrappers(const std::set<StackOfProcess>& faulty) const {
@@ -49,21 +54,14 @@ Audit Audit::past_wrappers(const std::set<StackOfProcess>& faulty) const {
 void Audit::mark_wrappers(std::vector<Part>& parts,
                           bool (*is_free)(const ledger::StackRecord&)) const {
   Wrappers wrappers = wrappers_;
-  std::set<std::string> faulty_calls;
   for (const Part& part : parts) {
-    for (const Related* path : part.with_role(Role::path)) {
-      faulty_calls.insert(path->call);
+    for (const Related* path : part.with_role(Role::path))
       wrappers.add_faulty(path->call, path->stack);
-    }
   }
   // A faulty path never parts from itself, so it shows nothing if it is among these.
-  for (const Snapshot& snapshot : snapshots) {
-    for (ledger::Index index = 1; index < snapshot.stacks.size(); ++index) {
-      const RawStack& stack = snapshot.stacks[index];
-      if (faulty_calls.contains(stack.call) && is_free(stack.counts))
-        wrappers.add_free(stack.call, paths_.of(snapshot, index));
-    }
-  }
+  for_each_stack([&](std::size_t process, ledger::Index index) {
+    if (is_free(snapshots[process].stacks[index].counts)) add_free(process, index, wrappers);
+  });
   for (Part& part : parts) {
     for (Related& path : part.related) {
       // A failed call keeps the site of its own finding.

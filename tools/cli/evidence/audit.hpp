@@ -34,6 +34,8 @@ class Audit {
   // The wrappers in it are those of --wrapper, and those that `past_wrappers` has found.
   [[nodiscard]] const Stack& stack(std::size_t process, ledger::Index index) const;
 
+  void for_each_stack(const std::function<void(std::size_t process, ledger::Index)>& visit) const;
+
   // The same audit for one kind of finding, with the wrappers that its evidence shows. If no path
   // is faulty, it reads no symbols.
   [[nodiscard]] Audit past_wrappers(const Judge& judge) const;
@@ -47,6 +49,8 @@ class Audit {
   const Options& options;
 
  private:
+  void add_free(std::size_t process, ledger::Index index, Wrappers& wrappers) const;
+
   CallPaths& paths_;
   Wrappers wrappers_;
   mutable std::map<StackOfProcess, Stack> marked_;

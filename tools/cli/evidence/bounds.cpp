@@ -20,8 +20,7 @@ std::vector<Burst> drained_bursts(const ledger::Gauge& gauge) {
   return drained;
 }
 
-// Bursts of 11,000, 13,000, 15,000 and 17,000 are each within a quarter of the next, yet nothing
-// bounds them.
+// Bursts of 11,000, 13,000, 15,000 and 17,000 are each within a quarter of the next, yet unbounded.
 bool is_staircase(const std::vector<Burst>& drained) {
   constexpr std::size_t least_steps = 4;
   return drained.size() >= least_steps &&

@@ -9,17 +9,9 @@
 namespace clleak {
 namespace {
 
-std::vector<Creator> all_stacks(const Audit& audit) {
-  std::vector<Creator> stacks;
-  for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
-    const Snapshot& snapshot = audit.snapshots[process];
-    // Stack 0 stands for all that could not be recorded.
-    for (ledger::Index stack = 1; stack < snapshot.stacks.size(); ++stack) {
-      const ledger::StackRecord& counts = snapshot.stacks[stack].counts;
-      stacks.push_back({process, stack, &counts, counts.type});
-    }
-  }
-  return stacks;
+Creator creator_at(const Audit& audit, std::size_t process, ledger::Index stack) {
+  const ledger::StackRecord& counts = audit.snapshots[process].stacks[stack].counts;
+  return {process, stack, &counts, counts.type};
 }
 
 }  // namespace
@@ -27,9 +19,8 @@ std::vector<Creator> all_stacks(const Audit& audit) {
 Audit past_wrappers_of_creators(const Audit& audit,
                                 const std::function<Standing(const Creator&)>& judge) {
   return audit.past_wrappers([&](std::size_t process, ledger::Index stack) {
-    const ledger::StackRecord& counts = audit.snapshots[process].stacks[stack].counts;
-    return counts.created.count > 0 ? judge({process, stack, &counts, counts.type})
-                                    : Standing::unknown;
+    const Creator creator = creator_at(audit, process, stack);
+    return creator.counts->created.count > 0 ? judge(creator) : Standing::unknown;
   });
 }
 
@@ -49,11 +40,11 @@ void take_callers(const Audit& audit, CreationSite& site,
 std::vector<CreationSite> creation_sites(const Audit& audit,
                                          const std::function<bool(const Creator&)>& select) {
   std::map<std::pair<std::string, ledger::ObjectType>, CreationSite> by_site;
-  for (const Creator& creator : all_stacks(audit)) {
+  audit.for_each_stack([&](std::size_t process, ledger::Index stack) {
+    const Creator creator = creator_at(audit, process, stack);
     if (creator.counts->created.count > 0 && select(creator))
-      by_site[{site_key(audit.stack(creator.process, creator.stack)), creator.type}].push_back(
-          creator);
-  }
+      by_site[{site_key(audit.stack(process, stack)), creator.type}].push_back(creator);
+  });
   std::vector<CreationSite> sites;
   sites.reserve(by_site.size());
   for (auto& [key, site] : by_site) sites.push_back(std::move(site));
@@ -71,9 +62,8 @@ Part part_of(const Audit& audit, const Creator& creator, ledger::Amount amount) 
   }
   Part part = part_of(audit, creator.process, creator.stack, creator.type, amount);
   for (const auto& kernel : launches) part.kernels.push_back(kernel.first);
-  std::stable_sort(
-      part.kernels.begin(), part.kernels.end(),
-      [&](const auto& one, const auto& other) { return launches[one] > launches[other]; });
+  std::ranges::stable_sort(part.kernels, std::greater(),
+                           [&](auto& name) { return launches[name]; });
   part.related.front().kernels = part.kernels;
   return part;
 }
@@ -81,9 +71,9 @@ Part part_of(const Audit& audit, const Creator& creator, ledger::Amount amount) 
 std::vector<Part> parts_from_stacks(
     const Audit& audit, const std::function<std::optional<Part>(const Creator&)>& part_for) {
   std::vector<Part> parts;
-  for (const Creator& creator : all_stacks(audit)) {
-    if (std::optional<Part> part = part_for(creator)) parts.push_back(std::move(*part));
-  }
+  audit.for_each_stack([&](std::size_t process, ledger::Index stack) {
+    if (auto part = part_for(creator_at(audit, process, stack))) parts.push_back(std::move(*part));
+  });
   return parts;
 }
 

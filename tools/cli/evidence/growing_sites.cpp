@@ -47,8 +47,7 @@ Series live_over_time(const Snapshot& snapshot, const CreationSite& stacks) {
 }
 
 // A program that spreads its work over many queues or events, and then waits for them all, needs
-// each of them until then. So for those, and for contexts, only commands that were waited for
-// count.
+// each of them until then. So for those, and for contexts, only waited commands count.
 std::optional<Rise> rise_in(const Snapshot& snapshot, const Series& figure, ObjectType type) {
   const bool needs_waits = ledger::is_heavy(type) || type == ObjectType::event;
   Series commands;

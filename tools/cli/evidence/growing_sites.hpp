@@ -18,8 +18,7 @@ std::array<bool, ledger::object_type_count> types_worth_a_look(const Snapshot& s
 // object or two.
 bool rises(const Snapshot& snapshot, const Creator& creator);
 
-// A part for each stack. Empty if the site grew by that much in no process. Its stacks must have
-// histories.
+// A part for each stack, which must have a history. Empty if the site grew so much in no process.
 std::vector<Part> growing_parts(const Audit& audit, const CreationSite& site,
                                 const ledger::GrowthThreshold& threshold);
 

@@ -14,8 +14,7 @@ Calls unpaired(ReferenceHistory history, const Similarity& similarity) {
   for (auto& [retainer, acquired] : history.acquired) {
     const bool is_creation = &acquired == &history.acquired.front().second;
     for (auto& [releaser, released] : history.released) {
-      // Equal counts come before the creation, which would otherwise take one release from a
-      // balanced loop.
+      // Equal counts come before the creation, or it would take a release from a balanced loop.
       matches.push_back(
           {{similarity(retainer, releaser), acquired == released, is_creation, acquired},
            &acquired,

@@ -68,8 +68,7 @@ bool grew_without_bound(const Snapshot& snapshot, const BacklogRule& rule, const
          failed_while_filling(snapshot, load);
 }
 
-// A program may make a new queue for each of its bursts. The sum of all queues then shows the
-// bound.
+// A program may make a new queue for each of its bursts. Their sum then shows the bound.
 bool is_one_of_many(const Snapshot& snapshot, const ledger::QueueRecord& queue) {
   return snapshot.stacks[queue.stack].counts.created.count >= 2 && queue.released != 0 &&
          queue.load.depth.now == 0;
@@ -160,9 +159,8 @@ std::vector<Overload> backlogs_in(const Snapshot& snapshot, const Options& optio
   }
   for (const BacklogRule& rule : rules) {
     if (!backlogs.empty()) break;
-    if (Queues queues = spread_backlog(snapshot, rule); !queues.empty()) {
+    if (Queues queues = spread_backlog(snapshot, rule); !queues.empty())
       backlogs.push_back({rule, std::move(queues), &snapshot.all_queues});
-    }
   }
   const BacklogRule& by_bytes = rules.front();
   for (const QueueSnapshot& queue : snapshot.queues) {

@@ -1,5 +1,4 @@
-// Which queues are a backlog, and which would be on a slower device. docs/findings.md gives the
-// rules.
+// Which queues are a backlog, or would be on a slower device. docs/findings.md has the rules.
 #pragma once
 
 #include <vector>

@@ -23,9 +23,8 @@ struct Referenced {
   std::uint64_t references = 0;
   std::set<ledger::Index> names;
   std::vector<ledger::Index> keeps_alive;
-  std::set<ledger::Index> argument_sets;  // of kernels
-  std::map<const QueueSnapshot*, std::uint64_t>
-      in_use;  // by the queue of their last command, if that is open
+  std::set<ledger::Index> argument_sets;                 // of kernels
+  std::map<const QueueSnapshot*, std::uint64_t> in_use;  // by the queue of their open last command
 
   // `kernel` is the name of the kernel that it is, or that was made from it.
   void add(const Snapshot& snapshot, const ledger::ObjectRecord& object, ledger::Index kernel) {

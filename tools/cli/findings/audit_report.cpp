@@ -21,13 +21,10 @@ Draft with_parts_of_each_kind(const Audit& audit) {
   draft.num_callers = audit.options.num_callers;
   draft.leaks = audit.options.leaks.value_or(Leaks::all);
   for (const Snapshot& snapshot : audit.snapshots) {
-    draft.processes.emplace_back(snapshot.process).id =
-        snapshot.id.empty() ? fmt::format("{:016x}", new_random_id()) : snapshot.id;
+    Process& process = draft.processes.emplace_back(snapshot.process);
+    if (process.id.empty()) process.id = fmt::format("{:016x}", new_random_id());
     draft.audited = draft.audited || snapshot.audited;
-    Report facts;
-    add_gaps(snapshot, facts);
-    std::ranges::move(facts.gaps, std::back_inserter(draft.gaps));
-    draft.lost_records |= facts.lost_records;
+    add_gaps(snapshot, draft);
   }
   for (const KindRow& row : kind_table) {
     const Definition& kind = definition_of(row.kind);

@@ -1,5 +1,4 @@
-// backlog: unfinished commands, or the released memory that they hold, grew with no sign of a
-// bound.
+// backlog: unfinished commands, or the released memory behind them, grew with no sign of a bound.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -26,42 +26,34 @@ bool is_finding(const Snapshot& snapshot, const Call& call) {
   return cause_of(snapshot, call) != Reason::none || nanoseconds_in(snapshot, call) >= long_wait;
 }
 
-class Chain {
- public:
-  Chain(const Audit& audit, std::size_t process, Part& part)
-      : audit_(audit), process_(process), part_(part) {}
-
-  // Several may stand side by side at one step.
-  void add(Role role, Call::Command command, std::uint64_t count = 1) {
-    Related path = path_of(audit_, role, process_, command.stack, {count, 0}, command.kernel_name);
-    path.step = step_;
-    add_related(part_, std::move(path));
-  }
-  void next_step() { ++step_; }
-
- private:
-  const Audit& audit_;
-  std::size_t process_;
-  Part& part_;
-  std::uint32_t step_ = 1;
-};
-
-void add_chain_to_cause(const Call& call, Chain chain) {
-  for (auto link = call.chain.rbegin(); link != call.chain.rend(); ++link) {
-    // A blocking enqueue's own wait list is no step of its own.
-    if (link->stack == 0 || link->stack == call.stack) continue;
-    chain.add(Role::enqueued, *link);
-    chain.next_step();
-  }
-  chain.add(call.reason == Reason::user_event ? Role::created : Role::enqueued, call.cause);
+// Several may stand side by side at one step of the chain.
+void add_step(const Audit& audit, std::uint32_t step, Role role, Call::Command command, Part& part,
+              std::uint64_t count = 1) {
+  Related path =
+      path_of(audit, role, part.processes.front(), command.stack, {count, 0}, command.kernel_name);
+  path.step = step;
+  add_related(part, std::move(path));
 }
 
-void add_awaited_commands(const Snapshot& snapshot, const Call& call, Chain chain) {
-  chain.add(Role::enqueued, call.awaited);
-  const auto queue = std::ranges::find(snapshot.queues, call.queue, &QueueSnapshot::index);
-  if (call.queue == 0 || queue == snapshot.queues.end()) return;
+void add_chain_to_cause(const Audit& audit, const Call& call, Part& part) {
+  std::uint32_t step = 1;
+  for (auto link = call.chain.rbegin(); link != call.chain.rend(); ++link) {
+    // A blocking enqueue's own wait list is no step of its own.
+    if (link->stack != 0 && link->stack != call.stack)
+      add_step(audit, step++, Role::enqueued, *link, part);
+  }
+  const Role role = call.reason == Reason::user_event ? Role::created : Role::enqueued;
+  add_step(audit, step, role, call.cause, part);
+}
+
+void add_awaited_commands(const Audit& audit, const Call& call, Part& part) {
+  add_step(audit, 1, Role::enqueued, call.awaited, part);
+  const std::vector<QueueSnapshot>& queues = audit.snapshots[part.processes.front()].queues;
+  const auto queue = std::ranges::find(queues, call.queue, &QueueSnapshot::index);
+  if (call.queue == 0 || queue == queues.end()) return;
   for (const ledger::EnqueueSiteRecord& site : queue->sites) {
-    if (site.depth != 0) chain.add(Role::enqueued, {site.stack, site.kernel_name}, site.depth);
+    if (site.depth != 0)
+      add_step(audit, 1, Role::enqueued, {site.stack, site.kernel_name}, part, site.depth);
   }
 }
 
@@ -77,10 +69,10 @@ Part part_of_call(const Audit& audit, std::size_t process, const Call& call) {
   if (const Reason cause = cause_of(snapshot, call); cause != Reason::none) part.reason = cause;
   if (!part.reason) part.severity = Severity::note;
   if (call.reason == Reason::none) {
-    add_awaited_commands(snapshot, call, {audit, process, part});
+    add_awaited_commands(audit, call, part);
     return part;
   }
-  add_chain_to_cause(call, {audit, process, part});
+  add_chain_to_cause(audit, call, part);
   flag(Figure::chain_is_cut, call.chain_is_cut != 0);
   flag(Figure::event_released,
        call.reason == Reason::user_event &&
@@ -102,9 +94,8 @@ std::string who_waits(const Finding& finding) {
 }
 
 Explanation explain_cause(const Finding& finding) {
-  if (finding.reason == Reason::user_event && finding.has(Figure::event_released)) {
+  if (finding.reason == Reason::user_event && finding.has(Figure::event_released))
     return {", for a user event that was released and never set", {}, advice_for_unset_event};
-  }
   if (finding.reason == Reason::user_event) {
     return {", for a user event that nothing has set",
             {},

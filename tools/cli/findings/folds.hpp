@@ -1,5 +1,4 @@
-// Which findings of one kind have one cause, and the words for them together. docs/views.md says
-// what is folded.
+// Which findings of one kind have one cause, and the words for them together; see docs/views.md.
 #pragma once
 
 #include <optional>

@@ -49,42 +49,35 @@ std::string describe_skips(ledger::Check check, std::uint64_t count) {
 
 }  // namespace
 
-void add_gaps(const Snapshot& snapshot, Report& report) {
+void add_gaps(const Snapshot& snapshot, Gaps& run) {
   const Process& process = snapshot.process;
-  if (!snapshot.missing_ledger.empty()) {
-    report.gaps.push_back(snapshot.missing_ledger);
-    report.lost_records = true;
-    return;
-  }
+  if (!snapshot.missing_ledger.empty()) return run.add_loss(snapshot.missing_ledger);
   if (snapshot.interrupted) {
-    report.gaps.push_back(fmt::format(
+    return run.add_loss(fmt::format(
         "process {} was not audited to its end: an OpenCL call stopped halfway, as when a signal "
         "handler calls exit(), and clleak stopped recording so as not to hang the program",
         process.pid));
-    report.lost_records = true;
-    return;
   }
   for (std::size_t loss = 0; loss < snapshot.lost.size(); ++loss) {
     if (snapshot.lost[loss] == 0) continue;
-    report.gaps.push_back(fmt::format("in process {}, {}", process.pid,
-                                      describe_loss(static_cast<ledger::Loss>(loss),
-                                                    snapshot.lost[loss], why_no_room(snapshot))));
-    report.lost_records = true;
+    run.add_loss(fmt::format("in process {}, {}", process.pid,
+                             describe_loss(static_cast<ledger::Loss>(loss), snapshot.lost[loss],
+                                           why_no_room(snapshot))));
   }
   for (std::size_t check = 0; check < snapshot.skipped.size(); ++check) {
     if (snapshot.skipped[check] == 0) continue;
-    report.gaps.push_back(fmt::format(
+    run.gaps.push_back(fmt::format(
         "in process {}, {}: the program was further ahead of its waits than clleak can follow",
         process.pid, describe_skips(static_cast<ledger::Check>(check), snapshot.skipped[check])));
   }
   if (!snapshot.unknown_extensions.empty()) {
-    report.gaps.push_back(
+    run.gaps.push_back(
         fmt::format("process {} called {}, which clleak does not know, so it saw no object or "
                     "command from there",
                     process.pid, listed(snapshot.unknown_extensions)));
   }
   if (snapshot.sample_error != 0) {
-    report.gaps.push_back(fmt::format(
+    run.gaps.push_back(fmt::format(
         "in process {}, the sources of non-blocking writes went unchecked: the system refused "
         "process_vm_readv: {}",
         process.pid, error_text(snapshot.sample_error)));
@@ -92,8 +85,8 @@ void add_gaps(const Snapshot& snapshot, Report& report) {
   // A worker that only listed the platforms and then called _exit has left nothing unchecked.
   const bool harmless = process.ended == Ending::no_exit_hook && process.objects == 0;
   if (process.ended != Ending::exit && !harmless) {
-    report.gaps.push_back(fmt::format("process {} {}, so it was not audited to its end",
-                                      process.pid, how_it_ended(process)));
+    run.gaps.push_back(fmt::format("process {} {}, so it was not audited to its end", process.pid,
+                                   how_it_ended(process)));
   }
 }
 

@@ -1,4 +1,4 @@
-// What an audit has missed. A gap keeps a run from being clean.
+// Puts into words what the audit of one process has missed.
 #pragma once
 
 #include "tools/cli/model/report.hpp"
@@ -6,6 +6,6 @@
 
 namespace clleak {
 
-void add_gaps(const Snapshot& snapshot, Report& report);
+void add_gaps(const Snapshot& snapshot, Gaps& run);
 
 }  // namespace clleak

@@ -63,8 +63,7 @@ std::vector<Part> growing_counts(const Audit& audit) {
   });
   const Audit by_hoard = past_wrappers_of_creators(audit, [&](const Creator& creator) {
     if (hoards(creator)) return Standing::faulty;
-    // Until the process ends, a path that has released nothing may have the same fault, but be
-    // rare.
+    // Until the process ends, a path that has released nothing may be a rare one with the fault.
     return leaks(creator) || creator.counts->released.count > 0 ? Standing::free
                                                                 : Standing::unknown;
   });
@@ -72,8 +71,7 @@ std::vector<Part> growing_counts(const Audit& audit) {
   std::vector<Part> parts;
   std::vector<CreationSite> small_sites;
   for (CreationSite& site : sites) {
-    // If the leaks of several callers reach the threshold together, each leak absorbs its own
-    // share.
+    // If the leaks of several callers reach the threshold together, each absorbs its own share.
     const bool grows = !growing_parts(audit, site, growth_to_report).empty();
     const ledger::GrowthThreshold share =
         grows ? ledger::GrowthThreshold{1, 1, 0} : growth_to_report;
@@ -161,8 +159,7 @@ Explanation explain(const Finding& finding) {
         noun_for(holders.front()->object.value_or(Object::named("object")).name()));
     words.advice =
         "Use one context for all the work. Or have the holder's cache cleared when a context is "
-        "released, as "
-        "clblast::ClearCache does for CLBlast.";
+        "released, as clblast::ClearCache does for CLBlast.";
   }
   explain_unwaited_users(finding, words);
   return words;

@@ -12,12 +12,8 @@ Reason reason_of(const Evidence& evidence) {
   return evidence.reason ? evidence.reason->known().value_or(Reason::none) : Reason::none;
 }
 
-struct Remedy {
-  const char* harm;
-  const char* advice;
-};
-
-Remedy remedy_for(Reason reason) {
+// The harm, and the advice.
+std::pair<const char*, const char*> remedy_for(Reason reason) {
   const char* const wrong_data =
       "the driver may read the source at any time until the write has finished, so the device may "
       "get other data";

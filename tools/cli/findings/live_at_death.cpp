@@ -1,5 +1,4 @@
-// live-at-death: still referenced when the process ended without its destructors, so not provably a
-// leak.
+// live-at-death: still referenced at an end that ran no destructors, so not provably a leak.
 #include "tools/cli/evidence/referenced_objects.hpp"
 #include "tools/cli/findings/failure_phrases.hpp"
 #include "tools/cli/findings/folds.hpp"

@@ -25,12 +25,8 @@ void add_live_objects(const Audit& whole, std::size_t process, Part& part) {
   }
 }
 
-struct Diagnosis {
-  std::string cause;
-  std::string advice;
-};
-
-Diagnosis diagnose(const Finding& finding) {
+// The cause, and the advice.
+std::pair<std::string, std::string> diagnose(const Finding& finding) {
   if (is_above_largest_allocation(finding))
     return {"the request alone is " + above_largest_allocation(finding), advice_for_too_large};
   const std::uint64_t live = finding.figure(Figure::live_bytes);

@@ -70,10 +70,9 @@ std::vector<Detail> details_of_bad_call(const Finding& finding) {
   const std::uint64_t index = finding.figure(Figure::index);
   if (finding.route == Route::kernel_argument) {
     details.push_back({"as", fmt::format("argument {} of the kernel", index)});
-  } else if (finding.route == Route::wait_list) {
-    details.push_back({"as", fmt::format("entry {} of the wait list", index)});
-  } else if (finding.route == Route::list) {
-    details.push_back({"as", fmt::format("entry {} of the list of handles", index)});
+  } else if (finding.route == Route::wait_list || finding.route == Route::list) {
+    const char* list = finding.route == Route::list ? "list of handles" : "wait list";
+    details.push_back({"as", fmt::format("entry {} of the {}", index, list)});
   }
   if (const std::uint64_t calls = finding.figure(Figure::calls); calls > finding.count)
     details.push_back({"times", with_commas(calls)});

@@ -15,9 +15,8 @@ std::vector<Part> find(const Audit& audit) {
   constexpr SiteFigure enqueued = &ledger::EnqueueSiteRecord::enqueued;
   std::vector<QueueSet> sets;
   for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
-    for (const Overload& unwaited : unwaited_in(audit.snapshots[process], audit.options)) {
+    for (const Overload& unwaited : unwaited_in(audit.snapshots[process], audit.options))
       sets.push_back({process, unwaited.queues, enqueued});
-    }
   }
 
   std::vector<Part> parts;

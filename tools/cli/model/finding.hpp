@@ -67,6 +67,8 @@ using ledger::Measure;
 template <>
 inline constexpr auto enum_names<Measure> = name_list("commands", "bytes");
 
+// NOLINTBEGIN(modernize-use-nullptr): Clang 14 misreads <=>
+
 // A call path that has to do with a finding.
 struct Related {
   OpenEnum<Role> role;
@@ -79,7 +81,6 @@ struct Related {
   std::string error{};             // the name of the code with which the call failed
   std::uint32_t step = 0;          // its place, from 1, in the chain from a wait to the cause
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Related&) const = default;
 };
 
@@ -90,7 +91,6 @@ struct Detail {
   std::string label;
   std::string text;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Detail&) const = default;
 };
 
@@ -99,7 +99,6 @@ struct Explanation {
   std::vector<Detail> details;
   std::string advice;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Explanation&) const = default;
 };
 
@@ -109,7 +108,6 @@ struct StoredWords : Explanation {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const StoredWords&) const = default;
 };
 
@@ -143,7 +141,6 @@ struct Evidence {
   [[nodiscard]] std::uint64_t figure(Figure name) const { return has(name) ? figures.at(name) : 0; }
   [[nodiscard]] std::vector<const Related*> with_role(Role role) const;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Evidence&) const = default;
 };
 
@@ -156,7 +153,6 @@ struct Interval {
     *this = {std::min(first, more.first), std::max(last, more.last)};
   }
   [[nodiscard]] std::uint64_t length() const { return last - std::min(first, last); }
-  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Interval&) const = default;
 };
 
@@ -181,7 +177,6 @@ struct Creations {
 
   // Extends it over more objects of the same process.
   void add(const Creations& more);
-  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Creations&) const = default;
 };
 
@@ -194,7 +189,6 @@ struct KeptAlive {
   std::vector<Object> through;  // the released objects in between, such as a kernel's program
   ObjectTotal objects;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const KeptAlive&) const = default;
 };
 
@@ -214,9 +208,10 @@ struct Part : Evidence {
   // Parts with the same key have one cause, and so make one finding.
   [[nodiscard]] std::string cause_key() const;
   void renumber_processes(const std::function<std::size_t(std::size_t)>& new_index);
-  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const Part&) const = default;
 };
+
+// NOLINTEND(modernize-use-nullptr)
 
 struct KeptAliveNode {
   ObjectTotal objects;

@@ -40,10 +40,20 @@ struct BaselineUse {
   bool operator==(const BaselineUse&) const = default;
 };
 
-// All but the findings.
-struct RunFacts {
+// What an audit has missed. Any gap keeps a run from being clean.
+struct Gaps {
   std::vector<std::string> gaps;
   bool lost_records = false;
+
+  void add_loss(std::string gap) {
+    gaps.push_back(std::move(gap));
+    lost_records = true;
+  }
+  bool operator==(const Gaps&) const = default;
+};
+
+// All but the findings.
+struct RunFacts : Gaps {
   std::vector<Process> processes;
   std::optional<Leaks> leaks;  // the option that gave leaks their severity, if that is known
   int num_callers = usual_num_callers;
@@ -59,8 +69,7 @@ struct RunFacts {
 struct Draft : RunFacts {
   bool audited = false;  // some process created a context
   std::vector<Part> parts;
-  std::uint64_t suppressed_without_parts =
-      0;  // findings of which a saved report kept only the number
+  std::uint64_t suppressed_without_parts = 0;  // findings that a saved report only counted
 };
 
 struct Report : RunFacts {

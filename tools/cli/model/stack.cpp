@@ -22,8 +22,7 @@ bool has_wrapper(const Stack& stack) { return site_index(stack) != path_start(st
 
 std::string location_key(const Frame& frame) {
   if (frame.line > 0) return fmt::format("{}:{:09}", frame.file, frame.line);
-  // A JIT compiler puts a function at another address in each process, and each time it compiles
-  // it.
+  // A JIT compiler puts a function at another address each time that it compiles it.
   if (frame.is_generated() && !frame.function.empty()) return frame.function;
   return fmt::format("{}+{:016x}", frame.module_path, frame.offset);
 }

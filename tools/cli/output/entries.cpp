@@ -18,8 +18,7 @@ Fold fold_of(const Entry& single) {
   return fold != nullptr && has_site ? fold(finding, single.words) : Fold();
 }
 
-// For each finding that is folded with others: the first has their entry, and the rest an empty
-// one.
+// Of findings that are folded together, the first has their entry, and the rest an empty one.
 std::map<const Finding*, Entry> folds_among(const std::vector<Entry>& singles) {
   using Key = std::tuple<std::string, OpenEnum<Kind>, Severity, std::optional<OpenEnum<Change>>,
                          std::vector<std::size_t>>;

@@ -7,8 +7,7 @@
 
 namespace clleak {
 
-// The options and build flags that would give these findings the lines that they lack. Each is said
-// once.
+// The options and build flags that would give these findings their missing lines, each once.
 std::vector<std::string> hints_for_missing_lines(const std::vector<const Finding*>& findings);
 
 }  // namespace clleak

@@ -22,8 +22,6 @@ class OutputFile {
   // Opens it at once, to fail early. What it holds stays until `clear`, and a file that was made
   // here and never cleared is removed again.
   explicit OutputFile(std::string path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
   // Empties it, so that an old report cannot pass for this run's.

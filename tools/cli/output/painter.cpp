@@ -47,6 +47,10 @@ std::string Painter::where(const Stack& stack) const {
   return row("where", site(stack)) + (source.empty() ? "" : row("", source));
 }
 
+void TextBuilder::add_rest(std::size_t count, const std::string& noun) {
+  if (count > 0) add("", paint("and " + counted(count, "more " + noun), faint));
+}
+
 Painter painter_for(Color color, bool to_terminal) {
   const bool wanted = to_terminal && environment_variable("NO_COLOR").empty() &&
                       environment_variable("TERM") != "dumb";

@@ -30,6 +30,22 @@ struct Painter {
   [[nodiscard]] std::string where(const Stack& stack) const;
 };
 
+// Builds some part of a report's text.
+class TextBuilder : protected Painter {
+ public:
+  TextBuilder(const Report& report, const Options& options, const Painter& painter)
+      : Painter(painter), report_(report), options_(options) {}
+
+ protected:
+  void add(std::string_view label, const std::string& painted) { text_ += row(label, painted); }
+  // The row for what has been left out, if anything.
+  void add_rest(std::size_t count, const std::string& noun);
+
+  const Report& report_;
+  const Options& options_;
+  std::string text_;
+};
+
 Painter painter_for(Color color, bool to_terminal);
 
 }  // namespace clleak

@@ -25,8 +25,7 @@ bool is_users_own(const Frame& frame) {
 }
 
 // The indexes of the callers that tell most: the nearest, which tells one path from another, and
-// then those with names. A library's finding also gets the user's own line, however far out that
-// is.
+// then those with names. A library's finding also gets the user's own line, however far out.
 std::vector<std::size_t> telling_callers(const Stack& stack, std::size_t most) {
   const std::size_t site = site_index(stack);
   bool has_own_line = stack.empty() || is_users_own(stack[site]);
@@ -96,10 +95,6 @@ std::string EntryWriter::rows_of(const Entry& entry) {
   return std::exchange(text_, {});
 }
 
-void EntryWriter::add(std::string_view label, const std::string& painted) {
-  text_ += row(label, painted);
-}
-
 // Where the evidence fits two fixes, each is a sentence, and gets a row.
 void EntryWriter::add_fix(const Entry& entry) {
   std::string_view advice = entry.words.advice;
@@ -115,10 +110,6 @@ std::size_t EntryWriter::room_for(std::size_t count, std::size_t most) {
   if (options_.verbose || count <= most + 1) return count;
   has_left_out_ = true;
   return most;
-}
-
-void EntryWriter::add_rest(std::size_t count, std::string_view noun) {
-  if (count > 0) add("", paint("and " + counted(count, "more " + std::string(noun)), faint));
 }
 
 void EntryWriter::add_members(const Entry& entry) {
@@ -236,8 +227,7 @@ void EntryWriter::add_calls(std::string_view label, Paths paths, std::size_t cal
   });
 }
 
-// What a blocked thread waits for. Each step needs the next, and the last is the cause if there is
-// one.
+// What a blocked thread waits for. Each step needs the next, and the last is the cause, if any.
 void EntryWriter::add_chain(const Finding& finding) {
   const auto steps = finding.chain();
   const bool ends_in_cause = finding.reason && finding.reason != Reason::fork;

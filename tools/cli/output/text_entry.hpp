@@ -12,10 +12,9 @@
 
 namespace clleak {
 
-class EntryWriter : Painter {
+class EntryWriter : public TextBuilder {
  public:
-  EntryWriter(const Report& report, const Options& options, const Painter& painter)
-      : Painter(painter), report_(report), options_(options) {}
+  using TextBuilder::TextBuilder;
 
   // The line to change and the fix come first, and then the evidence.
   std::string rows_of(const Entry& entry);
@@ -27,7 +26,6 @@ class EntryWriter : Painter {
   using Paths = std::span<const Related* const>;
   using Rows = std::vector<std::string>;  // painted
 
-  void add(std::string_view label, const std::string& painted);
   void add_fix(const Entry& entry);
   void add_members(const Entry& entry);
   void add_inner_frames(const Finding& finding);
@@ -46,11 +44,7 @@ class EntryWriter : Painter {
                    const std::function<Rows(const Related&)>& rows_for);
   Rows callers_of(const Stack& whole, std::size_t most);
   std::size_t room_for(std::size_t count, std::size_t most);
-  void add_rest(std::size_t count, std::string_view noun);
 
-  const Report& report_;
-  const Options& options_;
-  std::string text_;
   bool has_left_out_ = false;
 };
 

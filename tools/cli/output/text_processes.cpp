@@ -37,29 +37,18 @@ std::string describe(const Gain& gain) {
                      gain.bytes < 0 ? "-" : "+", byte_size(size(gain.bytes)));
 }
 
-class ProcessWriter : Painter {
+class ProcessWriter : public TextBuilder {
  public:
-  ProcessWriter(const Report& report, const Options& options, const Painter& painter)
-      : Painter(painter), report_(report), options_(options) {}
+  using TextBuilder::TextBuilder;
 
   std::string write() {
-    write_processes();
-    return std::move(text_);
-  }
-
- private:
-  void row(std::string_view label, const std::string& painted) {
-    text_ += Painter::row(label, painted);
-  }
-
-  void write_processes() {
     std::size_t shown = 0;
     const auto largest = std::ranges::max_element(report_.processes, {}, &Process::peak_bytes);
     for (const Process& process : report_.processes) {
       if (shown++ == most_processes && !options_.verbose) {
         text_ += fmt::format("clleak: and {} more\n",
                              with_commas(report_.processes.size() - most_processes));
-        return;
+        break;
       }
       const bool running = process.ended == Ending::running;
       text_ +=
@@ -69,8 +58,10 @@ class ProcessWriter : Painter {
       if (process.state) write_state(*process.state);
       if (process.peak_bytes() != 0) write_peak(*process.peak, &process == &*largest);
     }
+    return std::move(text_);
   }
 
+ private:
   // Without --verbose, only the process with the highest peak gets lines, and only its largest.
   void write_peak(const Peak& peak, bool is_highest) {
     const std::vector<Holder> holders = holders_by_line(peak.paths);
@@ -82,48 +73,43 @@ class ProcessWriter : Painter {
     const std::string total = byte_size(peak.bytes);
     if (shown == 1) {
       const bool is_nearly_all = byte_size(holders.front().objects.bytes) == total;
-      return row("peak",
+      return add("peak",
                  (is_nearly_all ? "" : total + ", of which ") + describe(holders.front(), *this));
     }
-    row("peak", total + (shown == 0 ? "" : ", of which"));
+    add("peak", total + (shown == 0 ? "" : ", of which"));
     for (const Holder& holder : std::span(holders).first(static_cast<std::size_t>(shown)))
-      row("", describe(holder, *this));
+      add("", describe(holder, *this));
   }
 
   void write_changes(const std::vector<Gain>& changes) {
     constexpr std::size_t most = 20;
     const std::size_t shown = options_.verbose ? changes.size() : std::min(changes.size(), most);
-    if (changes.empty()) row("changed", "no line has more or less than in the earlier snapshot");
+    if (changes.empty()) add("changed", "no line has more or less than in the earlier snapshot");
     for (const Gain& gain : std::span(changes).first(shown)) {
-      row(&gain == changes.data() ? "changed" : "",
+      add(&gain == changes.data() ? "changed" : "",
           paint(describe(gain), strong) + " from " +
               (gain.stack.empty() ? "other lines" : site(gain.stack)));
     }
-    if (shown < changes.size())
-      row("", paint("and " + counted(changes.size() - shown, "more line"), faint));
+    add_rest(changes.size() - shown, "line");
   }
 
   void write_state(const State& state) {
-    if (state.memory != 0) row("memory", byte_size(state.memory) + " resident");
+    if (state.memory != 0) add("memory", byte_size(state.memory) + " resident");
     const std::uint64_t proven = state.proven_depth;
-    row("work", commands_in_flight(state.depth, proven) +
+    add("work", commands_in_flight(state.depth, proven) +
                     (proven == 0 || proven >= state.depth
                          ? ""
                          : " (" + with_commas(proven) + " known to be unfinished)") +
                     (state.held_bytes == 0
                          ? ""
                          : ", holding " + byte_size(state.held_bytes) + " of released memory"));
-    if (!state.objects.empty()) row("objects", paint(amounts_of(state.objects)));
+    if (!state.objects.empty()) add("objects", paint(amounts_of(state.objects)));
     if (state.changes) return write_changes(*state.changes);
     for (const ObjectsFrom& from : state.sites) {
-      row(&from == state.sites.data() ? "most" : "",
+      add(&from == state.sites.data() ? "most" : "",
           paint(amount_of(from.objects)) + " from " + site(from.stack));
     }
   }
-
-  const Report& report_;
-  const Options& options_;
-  std::string text_;
 };
 
 }  // namespace

@@ -15,10 +15,9 @@
 namespace clleak {
 namespace {
 
-class TextWriter : Painter {
+class TextWriter : public TextBuilder {
  public:
-  TextWriter(const Report& report, const Options& options, const Painter& painter)
-      : Painter(painter), report_(report), options_(options) {}
+  using TextBuilder::TextBuilder;
 
   std::string write() {
     text_ = describe_processes(report_, options_, *this);
@@ -35,10 +34,6 @@ class TextWriter : Painter {
            paint(fmt::format("{}: {}:", name_of(finding.severity), finding.kind.name()),
                  style_of(finding.severity)) +
            " " + paint(words.summary, strong);
-  }
-
-  void row(std::string_view label, const std::string& painted) {
-    text_ += Painter::row(label, painted);
   }
 
   // Returns the findings that it has shown in full.
@@ -107,14 +102,13 @@ class TextWriter : Painter {
   void write_gaps() {
     if (report_.gaps.empty() && report_.verdict != Verdict::unaudited) return;
     text_ += '\n';
-    for (const std::string& gap : report_.gaps) {
+    for (const std::string& gap : report_.gaps)
       text_ += fmt::format("{} {}\n", paint("gap:", style_of(Severity::warning)), paint(gap));
-    }
     if (report_.verdict != Verdict::unaudited) return;
-    row("why", "The program may have fallen back to other code, or found no device (try clinfo).");
-    row("", "If it has a loader of its own, try --preload; clleak doctor PROGRAM says more.");
+    add("why", "The program may have fallen back to other code, or found no device (try clinfo).");
+    add("", "If it has a loader of its own, try --preload; clleak doctor PROGRAM says more.");
     if (!options_.allow_unaudited)
-      row("fix", "If this run needs no OpenCL, pass --allow-unaudited.");
+      add("fix", "If this run needs no OpenCL, pass --allow-unaudited.");
   }
 
   // A saved report may have neither figure.
@@ -155,11 +149,6 @@ class TextWriter : Painter {
                          counted(objects, "object"), counted(commands, "command"),
                          counted(report_.processes.size(), "process"), peak_and_launches());
   }
-
-  const Report& report_;
-  const Options& options_;
-
-  std::string text_;
 };
 
 }  // namespace

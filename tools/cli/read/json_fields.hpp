@@ -1,5 +1,4 @@
-// The fields of the JSON report, for its writer and its reader. docs/report-format.md describes
-// them.
+// The fields of the JSON report, for its writer and its reader; see docs/report-format.md.
 #pragma once
 
 #include <fmt/format.h>
@@ -86,7 +85,7 @@ CLLEAK_FIELDS(History::Queue, REQUIRED(created), REQUIRED(first), REQUIRED(depth
 CLLEAK_FIELDS(History::Path, REQUIRED(object), REQUIRED(stack), REQUIRED(first), REQUIRED(bytes));
 CLLEAK_FIELDS(History::Failure, REQUIRED(microseconds), REQUIRED(call), REQUIRED(error));
 CLLEAK_FIELDS(History, REQUIRED(microseconds), REQUIRED(calls), REQUIRED(memory), REQUIRED(depth),
-              REQUIRED(held_bytes), REQUIRED(objects), REQUIRED(queues), IF_SET(proven_depth),
+              REQUIRED(held_bytes), REQUIRED(objects), REQUIRED(queues), ALWAYS(proven_depth),
               IF_SET(live_bytes), IF_SET(paths), IF_SET(peak_microseconds), IF_SET(failures));
 CLLEAK_FIELDS(ObjectsFrom, FLAT(objects), REQUIRED(stack));
 CLLEAK_FIELDS(Peak, REQUIRED(bytes), REQUIRED(paths));

@@ -26,8 +26,7 @@ bool has_mapped(int pid, const std::string& ledger);
 // The pid in a ledger's name, or 0.
 int pid_of_ledger(const std::string& path);
 
-// Removes a reported ledger or inner report, unless someone has moved it out of clleak's own folder
-// to keep it.
+// Removes a reported ledger or inner report, unless someone has moved it out of clleak's folder.
 void discard_ledger(const std::string& path);
 
 }  // namespace clleak

@@ -16,26 +16,8 @@
 namespace clleak {
 namespace {
 
-using ledger::BlockingCallRecord;
-using ledger::Column;
-using ledger::EnqueueSiteRecord;
-using ledger::FailureRecord;
-using ledger::FrameRecord;
-using ledger::FreeInUseRecord;
-using ledger::Header;
-using ledger::HostMemoryRecord;
 using ledger::in_use;
 using ledger::Index;
-using ledger::MisuseRecord;
-using ledger::ModuleRecord;
-using ledger::ObjectRecord;
-using ledger::QueueRecord;
-using ledger::RetainReleaseRecord;
-using ledger::SampleRecord;
-using ledger::StackRecord;
-using ledger::TextByte;
-using ledger::UnflushedWaitRecord;
-using ledger::UserEventWaitRecord;
 
 class SnapshotBuilder {
  public:
@@ -43,39 +25,43 @@ class SnapshotBuilder {
       : path_(path), file_(path), header_(file_.header()) {}
 
   Snapshot build(bool with_objects) {
-    const auto retain_history =
-        with_objects ? file_.read_table<RetainReleaseRecord>() : std::vector<RetainReleaseRecord>();
-    if (with_objects) snapshot_.objects = file_.read_table<ObjectRecord>();
-    const auto blocking_calls = file_.read_table<BlockingCallRecord>();
-    const auto misuses = file_.read_table<MisuseRecord>();
-    const auto frees = file_.read_table<FreeInUseRecord>();
-    const auto unflushed_waits = file_.read_table<UnflushedWaitRecord>();
-    const auto host_memory_faults = file_.read_table<HostMemoryRecord>();
-    const auto failures = file_.read_table<FailureRecord>();
-    const auto samples = file_.read_table<SampleRecord>();
-    const auto user_event_waits = file_.read_table<UserEventWaitRecord>();
-    const auto sites = file_.read_table<EnqueueSiteRecord>();
-    const auto queues = file_.read_table<QueueRecord>();
+    if (with_objects) read_tables(snapshot_.retain_history, snapshot_.objects);
+    std::vector<ledger::EnqueueSiteRecord> sites;
+    std::vector<ledger::QueueRecord> queues;
+    read_tables(snapshot_.blocking_calls, snapshot_.misuses, snapshot_.frees_in_use,
+                snapshot_.unflushed_waits, snapshot_.host_memory_faults, snapshot_.failures,
+                snapshot_.samples, snapshot_.user_event_waits, sites, queues);
     read_stacks();
 
     check_objects();
-    add_retain_history(retain_history);
-    add_blocking_calls(blocking_calls);
-    add_misuses(misuses);
-    add_frees_in_use(frees);
-    add_unflushed_waits(unflushed_waits);
-    add_host_memory_faults(host_memory_faults);
-    add_failures(failures);
-    add_last_arguments();
+    keep_sound(snapshot_.retain_history, snapshot_.blocking_calls, snapshot_.misuses,
+               snapshot_.frees_in_use, snapshot_.unflushed_waits, snapshot_.host_memory_faults,
+               snapshot_.failures, snapshot_.samples, snapshot_.user_event_waits, sites);
+    std::erase_if(snapshot_.unflushed_waits, [](const auto& wait) { return wait.times == 0; });
+    std::erase_if(snapshot_.retain_history, [&](const auto& entry) {
+      return !snapshot_.objects[entry.object].is_referenced();
+    });
+    std::ranges::sort(snapshot_.retain_history, {},
+                      [](const auto& entry) { return std::pair(entry.object, entry.stack); });
+    std::ranges::sort(snapshot_.samples, {}, &ledger::SampleRecord::serial);
     add_queues(queues, sites);
-    add_user_event_waits(user_event_waits);
-    add_samples(samples);
-    add_warnings();
+    add_lists_of_header();
     describe_process();
     return std::move(snapshot_);
   }
 
  private:
+  template <class... Records>
+  void read_tables(std::vector<Records>&... tables) {
+    ((tables = file_.read_table<Records>()), ...);
+  }
+
+  // Drops the records that are not in use, and checks the others.
+  void keep_sound(auto&... tables) {
+    (std::erase_if(tables, [](const auto& record) { return !in_use(record.sequence); }), ...);
+    (std::ranges::for_each(tables, [&](const auto& record) { check(record); }), ...);
+  }
+
   [[nodiscard]] std::string text(Index index) const {
     if (index == 0) return {};
     std::uint32_t length = 0;
@@ -90,16 +76,19 @@ class SnapshotBuilder {
     return {reinterpret_cast<const char*>(text_.data()) + start, length};
   }
 
-  void check_origin(Index stack, Index name) {
-    file_.require(stack < snapshot_.stacks.size(), "a record names no stack");
-    if (name != 0 && !snapshot_.names.contains(name)) snapshot_.names[name] = text(name);
+  void check_origin(std::initializer_list<Index> stacks, std::initializer_list<Index> names = {}) {
+    for (const Index stack : stacks)
+      file_.require(stack < snapshot_.stacks.size(), "a record names no stack");
+    for (const Index name : names) {
+      if (!snapshot_.names.contains(name)) snapshot_.names[name] = text(name);
+    }
   }
 
-  void check_type(ObjectType type) const {
-    file_.require(type < ObjectType::link, "an object has no known type");
+  void check_types(auto... types) const {
+    file_.require(((types < ObjectType::link) && ...), "an object has no known type");
   }
 
-  void add_frame(const FrameRecord& frame, RawStack& stack) const {
+  void add_frame(const ledger::FrameRecord& frame, RawStack& stack) const {
     if (frame.python_function != 0) {
       stack.python_frames.push_back(
           {text(frame.python_function), text(frame.module), static_cast<int>(frame.offset)});
@@ -110,26 +99,25 @@ class SnapshotBuilder {
   }
 
   void read_stacks() {
-    const auto stacks = file_.read_table<StackRecord>();
-    const auto frames = file_.read_table<FrameRecord>();
-    const auto modules = file_.read_table<ModuleRecord>();
-    text_ = file_.read_table<TextByte>();
+    const auto stacks = file_.read_table<ledger::StackRecord>();
+    const auto frames = file_.read_table<ledger::FrameRecord>();
+    const auto modules = file_.read_table<ledger::ModuleRecord>();
+    text_ = file_.read_table<ledger::TextByte>();
     for (const auto& module : modules) {
       const std::string id = text(module.build_id);
       snapshot_.modules.push_back({text(module.path), build_id_text(id.data(), id.size())});
     }
     std::uint64_t frames_used = 0;
-    for (StackRecord stack : stacks) {
+    for (ledger::StackRecord stack : stacks) {
       stack.add_owners_share();
       frames_used += stack.frame_count;
       file_.require(std::uint64_t{stack.first_frame} + stack.frame_count <= frames.size() &&
                         frames_used <= frames.size(),
                     "a stack is out of range");
-      check_type(stack.type);
-      check_type(stack.mapped_type);
-      if (stack.late_type != ObjectType::link) check_type(stack.late_type);
+      check_types(stack.type, stack.mapped_type);
+      if (stack.late_type != ObjectType::link) check_types(stack.late_type);
       RawStack& raw = snapshot_.stacks.emplace_back(RawStack{text(stack.call), {}, {}, stack});
-      for (const FrameRecord& frame :
+      for (const ledger::FrameRecord& frame :
            std::span(frames).subspan(stack.first_frame, stack.frame_count))
         add_frame(frame, raw);
       snapshot_.process.objects += stack.created.count;
@@ -143,144 +131,111 @@ class SnapshotBuilder {
   }
 
   void check_objects() {
-    for (ObjectRecord& object : snapshot_.objects) {
-      if (object.type != ObjectType::link || object.references != 0) check_type(object.type);
-      check_origin(object.stack, object.kernel_name);
+    for (ledger::ObjectRecord& object : snapshot_.objects) {
+      if (object.type != ObjectType::link || object.references != 0) check_types(object.type);
+      check_origin({object.stack}, {object.kernel_name, object.name});
       for (Index& kept : object.keeps_alive) {
         if (kept < snapshot_.objects.size()) continue;
         file_.require(file_.live(), "an object keeps alive one that does not exist");
         kept = 0;  // made while the table was being read
       }
-      check_origin(0, object.name);
       if (object.is_referenced()) ++snapshot_.process.live_objects;
       if (object.references > 0 && object.ignored != 0) ++snapshot_.process.ignored_objects;
     }
   }
 
-  void add_retain_history(const std::vector<RetainReleaseRecord>& retain_history) {
-    for (const RetainReleaseRecord& entry : retain_history) {
-      file_.require(entry.object < snapshot_.objects.size(), "a retain names no object");
-      check_origin(entry.stack, 0);
-      if (snapshot_.objects[entry.object].is_referenced())
-        snapshot_.retain_history.push_back(entry);
-    }
-    std::ranges::sort(snapshot_.retain_history, {}, [](const RetainReleaseRecord& entry) {
-      return std::pair(entry.object, entry.stack);
-    });
+  void check(const ledger::RetainReleaseRecord& entry) {
+    file_.require(entry.object < snapshot_.objects.size(), "a retain names no object");
+    check_origin({entry.stack});
   }
 
-  void add_blocking_calls(const std::vector<BlockingCallRecord>& calls) {
-    for (const BlockingCallRecord& call : calls) {
-      if (!in_use(call.sequence)) continue;
-      file_.require(call.reason <= ledger::Reason::fork, "a wait has no known cause");
-      check_type(call.type);
-      check_origin(call.stack, 0);
-      for (const auto& command : {call.awaited, call.cause})
-        check_origin(command.stack, command.kernel_name);
-      for (const auto& command : call.chain) check_origin(command.stack, command.kernel_name);
-      snapshot_.blocking_calls.push_back(call);
-    }
+  void check(const ledger::BlockingCallRecord& call) {
+    file_.require(call.reason <= ledger::Reason::fork, "a wait has no known cause");
+    check_types(call.type);
+    check_origin({call.stack, call.awaited.stack, call.cause.stack},
+                 {call.awaited.kernel_name, call.cause.kernel_name});
+    for (const auto& command : call.chain) check_origin({command.stack}, {command.kernel_name});
   }
 
-  void add_misuses(const std::vector<MisuseRecord>& misuses) {
-    for (const MisuseRecord& misuse : misuses) {
-      if (!in_use(misuse.sequence)) continue;
-      file_.require(misuse.kind <= ledger::Misuse::null_handle &&
-                        misuse.route <= ledger::Route::kernel_argument,
-                    "a misuse has no known kind");
-      check_type(misuse.type);
-      check_type(misuse.expected);
-      for (const Index stack :
-           {misuse.stack, misuse.created, misuse.released, misuse.earlier_release})
-        check_origin(stack, misuse.kernel_name);
-      check_origin(0, misuse.name);
-      snapshot_.misuses.push_back(misuse);
-    }
+  void check(const ledger::MisuseRecord& misuse) {
+    file_.require(misuse.kind <= ledger::Misuse::null_handle &&
+                      misuse.route <= ledger::Route::kernel_argument,
+                  "a misuse has no known kind");
+    check_types(misuse.type, misuse.expected);
+    check_origin({misuse.stack, misuse.created, misuse.released, misuse.earlier_release},
+                 {misuse.kernel_name, misuse.name});
   }
 
-  void add_frees_in_use(const std::vector<FreeInUseRecord>& frees) {
-    for (const FreeInUseRecord& free : frees) {
-      if (!in_use(free.sequence)) continue;
-      check_type(free.type);
-      for (const Index stack : {free.stack, free.created, free.enqueued})
-        check_origin(stack, free.kernel_name);
-      check_origin(0, free.name);
-      snapshot_.frees_in_use.push_back(free);
-    }
+  void check(const ledger::FreeInUseRecord& free) {
+    check_types(free.type);
+    check_origin({free.stack, free.created, free.enqueued}, {free.kernel_name, free.name});
   }
 
-  void add_unflushed_waits(const std::vector<UnflushedWaitRecord>& waits) {
-    for (const UnflushedWaitRecord& wait : waits) {
-      if (wait.times == 0) continue;
-      for (const Index stack : {wait.stack, wait.enqueued, wait.waited})
-        check_origin(stack, wait.kernel_name);
-      snapshot_.unflushed_waits.push_back(wait);
-    }
+  void check(const ledger::UnflushedWaitRecord& wait) {
+    check_origin({wait.stack, wait.enqueued, wait.waited}, {wait.kernel_name});
   }
 
-  void add_host_memory_faults(const std::vector<HostMemoryRecord>& faults) {
-    for (const HostMemoryRecord& fault : faults) {
-      if (!in_use(fault.sequence)) continue;
-      file_.require(fault.reason <= ledger::Reason::released_mapping,
-                    "a fault with host memory has no known reason");
-      check_type(fault.type);
-      for (const Index stack :
-           {fault.stack, fault.earlier_read, fault.created, fault.mapped, fault.released})
-        check_origin(stack, 0);
-      snapshot_.host_memory_faults.push_back(fault);
-    }
+  void check(const ledger::HostMemoryRecord& fault) {
+    file_.require(fault.reason <= ledger::Reason::released_mapping,
+                  "a fault with host memory has no known reason");
+    check_types(fault.type);
+    check_origin({fault.stack, fault.earlier_read, fault.created, fault.mapped, fault.released});
   }
 
-  void add_failures(const std::vector<FailureRecord>& failures) {
-    for (const FailureRecord& failure : failures) {
-      if (!in_use(failure.sequence)) continue;
-      check_type(failure.type);
-      check_origin(failure.stack, failure.kernel_name);
-      check_origin(0, failure.device_name);
-      for (const FailureRecord::InContext& object : failure.mismatch) {
-        check_type(object.type);
-        check_origin(object.created, 0);
-        check_origin(object.context_created, 0);
-      }
-      snapshot_.failures.push_back(failure);
-    }
+  void check(const ledger::FailureRecord& failure) {
+    const auto& [one, other] = failure.mismatch;
+    check_types(failure.type, one.type, other.type);
+    check_origin(
+        {failure.stack, one.created, one.context_created, other.created, other.context_created},
+        {failure.kernel_name, failure.device_name});
   }
 
-  void add_last_arguments() {
+  void check(const ledger::UserEventWaitRecord& wait) {
+    check_origin({wait.created, wait.enqueued});
+  }
+  void check(const ledger::EnqueueSiteRecord& site) {
+    check_origin({site.stack}, {site.kernel_name});
+  }
+  void check(const ledger::SampleRecord& /*it has only figures*/) {}
+
+  void add_lists_of_header() {
     for (const ledger::LastArgument& argument : header_.last_arguments) {
-      if (argument.created == 0) return;
-      check_origin(argument.created, 0);
-      snapshot_.last_arguments.push_back(argument);
+      if (argument.created == 0) break;
+      check_origin({snapshot_.last_arguments.emplace_back(argument).created});
     }
-  }
-
-  void add_warnings() {
     file_.require(header_.warning_count <= header_.warnings.size(), "it has too many warnings");
-    for (const ledger::LiveWarning& warning :
-         std::span(header_.warnings).first(header_.warning_count)) {
-      check_origin(warning.stack, 0);
-      snapshot_.warnings.push_back({text(warning.message), warning.stack});
+    for (const auto& [message, stack] : std::span(header_.warnings).first(header_.warning_count)) {
+      check_origin({stack});
+      snapshot_.warnings.push_back({text(message), stack});
     }
+    for (const Index name : header_.unknown_extensions) {
+      if (name != 0) snapshot_.unknown_extensions.push_back(text(name));
+    }
+    const auto checked = [&](const auto& columns) {
+      for (const ledger::Column& column : columns) check_origin({column.stack});
+      return columns;
+    };
+    snapshot_.site_columns = checked(header_.site_column);
+    snapshot_.memory_columns = checked(header_.memory_column);
+    snapshot_.queue_columns = checked(header_.queue_column);
   }
 
-  void add_queues(const std::vector<QueueRecord>& queues,
-                  const std::vector<EnqueueSiteRecord>& sites) {
-    std::map<Index, std::vector<EnqueueSiteRecord>> sites_by_queue;
-    for (EnqueueSiteRecord site : sites) {
-      if (!in_use(site.sequence)) continue;
+  void add_queues(const std::vector<ledger::QueueRecord>& queues,
+                  const std::vector<ledger::EnqueueSiteRecord>& sites) {
+    std::map<Index, std::vector<ledger::EnqueueSiteRecord>> sites_by_queue;
+    for (ledger::EnqueueSiteRecord site : sites) {
       file_.require(site.queue < queues.size(), "a command names no queue");
-      check_origin(site.stack, site.kernel_name);
       site.peak_depth = std::max(site.peak_depth, site.depth);
       sites_by_queue[site.queue].push_back(site);
     }
     for (auto& [index, its_sites] : sites_by_queue) {
-      const QueueRecord& queue = index == 0 ? header_.released_queues : queues[index];
-      check_origin(queue.stack, 0);
+      const ledger::QueueRecord& queue = index == 0 ? header_.released_queues : queues[index];
+      check_origin({queue.stack});
       if (index != 0 && !in_use(queue.sequence)) continue;
       snapshot_.queues.push_back({index, queue, std::move(its_sites)});
     }
     snapshot_.process.launches = header_.other_launches;
-    for (const QueueRecord& queue : queues) {
+    for (const ledger::QueueRecord& queue : queues) {
       if (!in_use(queue.sequence)) continue;
       *snapshot_.process.launches += queue.launches;
       snapshot_.process.commands += queue.load.enqueued;
@@ -289,38 +244,17 @@ class SnapshotBuilder {
     }
   }
 
-  void add_user_event_waits(const std::vector<UserEventWaitRecord>& user_event_waits) {
-    for (const UserEventWaitRecord& wait : user_event_waits) {
-      if (!in_use(wait.sequence)) continue;
-      check_origin(wait.created, 0);
-      check_origin(wait.enqueued, 0);
-      snapshot_.user_event_waits.push_back(wait);
-    }
-  }
-
-  void add_samples(const std::vector<SampleRecord>& samples) {
-    std::ranges::copy_if(samples, std::back_inserter(snapshot_.samples), in_use,
-                         &SampleRecord::sequence);
-    std::ranges::sort(snapshot_.samples, {}, &SampleRecord::serial);
-    snapshot_.site_columns = header_.site_column;
-    snapshot_.memory_columns = header_.memory_column;
-    snapshot_.queue_columns = header_.queue_column;
-    for (const Column& column : header_.site_column) check_origin(column.stack, 0);
-    for (const Column& column : header_.memory_column) check_origin(column.stack, 0);
-    for (const Column& column : header_.queue_column) check_origin(column.stack, 0);
-  }
-
   // A process that makes no OpenCL call takes no sample, so a running one is measured from here.
   [[nodiscard]] std::uint64_t last_known_memory() const {
     // Its pid may be that of another namespace.
-    if (file_.live() && has_mapped(header_.pid, path_)) {
+    if (file_.live() && has_mapped(header_.pid, path_))
       return resident_memory(std::to_string(header_.pid)).total;
-    }
     return snapshot_.samples.empty() ? 0 : snapshot_.samples.back().memory.total;
   }
 
   void describe_process() {
     Process& process = snapshot_.process;
+    process.id = fmt::format("{:016x}", header_.id);
     process.pid = header_.pid;
     process.command = split(text(header_.command), '\0');
     process.host = text(header_.host);
@@ -332,9 +266,8 @@ class SnapshotBuilder {
     }
     snapshot_.alive_until = header_.exited != 0 ? header_.exit_time : read_at_;
     snapshot_.end_is_unknown = process.ended == Ending::no_exit_hook;
-    snapshot_.id = fmt::format("{:016x}", header_.id);
     snapshot_.forked = header_.forked != 0;
-    check_origin(header_.use_after_fork, 0);
+    check_origin({header_.use_after_fork});
     snapshot_.use_after_fork = header_.use_after_fork;
     snapshot_.sample_error = header_.sample_error;
     const auto limit = [](std::uint64_t value) {
@@ -342,9 +275,6 @@ class SnapshotBuilder {
     };
     snapshot_.max_in_flight = limit(header_.max_in_flight);
     snapshot_.max_held_bytes = limit(header_.max_held_bytes);
-    for (const Index name : header_.unknown_extensions) {
-      if (name != 0) snapshot_.unknown_extensions.push_back(text(name));
-    }
     snapshot_.peak = header_.peak;
     process.peak = Peak{header_.peak.bytes, {}};
     snapshot_.all_queues = header_.all_queues;
@@ -363,12 +293,11 @@ class SnapshotBuilder {
   std::string path_;
   BlameFileForMemory blame_{path_};
   LedgerFile file_;
-  // Copied first, so the tables have all that it names, and a process that exits meanwhile counts
-  // as running.
-  const Header header_;
+  // Copied first, so the tables have all that it names. An exit meanwhile counts as running.
+  const ledger::Header header_;
   // Likewise, so that a call which ends while the tables are read does not seem to last longer.
   const std::int64_t read_at_ = wall_clock_nanoseconds();
-  std::vector<TextByte> text_;
+  std::vector<ledger::TextByte> text_;
   mutable std::uint64_t text_copied_ = 0;
   Snapshot snapshot_;
 };

@@ -86,6 +86,8 @@ void bring_up_to_date(Report& report) {
   for (Process& process : report.processes) {
     if (process.state)
       process.state->proven_depth = std::min(process.state->proven_depth, process.state->depth);
+    if (process.history && process.history->proven_depth.empty())
+      process.history->proven_depth = process.history->depth;
   }
   if (report.baseline) std::ranges::for_each(report.baseline->fixed, prove_backlog);
   if (std::ranges::none_of(report.processes, &std::string::empty, &Process::id)) return;

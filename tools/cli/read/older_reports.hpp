@@ -5,6 +5,12 @@
 
 namespace clleak {
 
+// These two are for a report from before findings had parts. The first gives a finding that has
+// stored words its typed facts, and a part for each path.
+void recover_parts(Finding& finding);
+// A leak used to keep the growth that it absorbed as a line of its details.
+void recover_absorbed_growth(Report& report);
+
 // Its findings must have their parts, and name only its own processes.
 void bring_up_to_date(Report& report);
 

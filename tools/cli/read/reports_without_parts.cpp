@@ -1,9 +1,11 @@
-#include "tools/cli/read/reports_without_parts.hpp"
-
+// Migrates reports that were saved before findings had parts. Those have a few facts only in their
+// words. This is the one place that reads words, and the phrases here must never change.
 #include <algorithm>
 #include <charconv>
 #include <map>
 #include <string_view>
+
+#include "tools/cli/read/older_reports.hpp"
 
 namespace clleak {
 namespace {

@@ -9,7 +9,6 @@
 #include "tools/cli/read/input_file.hpp"
 #include "tools/cli/read/json_fields.hpp"
 #include "tools/cli/read/older_reports.hpp"
-#include "tools/cli/read/reports_without_parts.hpp"
 
 namespace clleak {
 

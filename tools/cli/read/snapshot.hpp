@@ -49,7 +49,6 @@ struct Snapshot {
   Process process;
   std::string missing_ledger;  // why nothing could be read, as a sentence
 
-  std::string id;  // random, in 16 hexadecimal digits; empty with no ledger
   std::uint64_t started = 0;
   std::uint64_t calls = 0;
   bool audited = false;  // it created a context, or objects in the one that it inherited
@@ -72,7 +71,7 @@ struct Snapshot {
   std::map<ledger::Index, std::string> names = {{0, ""}};  // of kernels and objects
   std::vector<ledger::UserEventWaitRecord> user_event_waits;
   std::vector<ledger::RetainReleaseRecord>
-      retain_history;  // of referenced objects, by object and stack
+      retain_history;  // of the referenced, by object and stack
   std::vector<ledger::BlockingCallRecord> blocking_calls;
   std::vector<ledger::MisuseRecord> misuses;
   std::vector<ledger::FreeInUseRecord> frees_in_use;

@@ -39,9 +39,8 @@ std::vector<std::string> program_environment(const std::string& layer, const Sta
   // The options that the layer needs; the wrapper acts on the rest.
   std::string for_layer =
       fmt::format("num-callers={}:live-warnings={}", options.num_callers, options.live_warnings);
-  if (options.on_misuse != OnMisuse::forward) {
+  if (options.on_misuse != OnMisuse::forward)
     for_layer += options.on_misuse == OnMisuse::block ? ":on-misuse=block" : ":on-misuse=abort";
-  }
   if (options.python_lines == PythonLines::all) for_layer += ":python-lines=all";
   if (options.max_in_flight) for_layer += fmt::format(":max-in-flight={}", *options.max_in_flight);
   if (options.max_held_bytes)

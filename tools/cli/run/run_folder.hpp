@@ -19,8 +19,6 @@ namespace clleak {
 class RunFolder {
  public:
   explicit RunFolder(const std::string& layer);
-  RunFolder(const RunFolder&) = delete;
-  RunFolder& operator=(const RunFolder&) = delete;
   ~RunFolder();
 
   [[nodiscard]] const std::string& path() const { return path_; }

@@ -28,9 +28,8 @@ Dwarf_Word number_attribute(Dwarf_Die& die, unsigned name) {
 std::vector<Dwarf_Die> children_of(Dwarf_Die& parent) {
   std::vector<Dwarf_Die> children;
   Dwarf_Die child;
-  for (int end = dwarf_child(&parent, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
+  for (int end = dwarf_child(&parent, &child); end == 0; end = dwarf_siblingof(&child, &child))
     children.push_back(child);
-  }
   return children;
 }
 

@@ -56,9 +56,8 @@ std::string readable_name(const std::string& symbol) {
   erase_all(name, "(anonymous namespace)::");
   erase_all(name, "[abi:", "]");
   erase_all(name, " [clone ", "]");
-  if (const std::size_t close = name.rfind(')'); close != none) {
+  if (const std::size_t close = name.rfind(')'); close != none)
     name.resize(std::min(opening_parenthesis(name, close), name.size()));
-  }
   return std::string(without_return_type(name));
 }
 

@@ -72,8 +72,7 @@ void ModuleSymbols::open_debug_information() {
 
 std::vector<SourceFrame> ModuleSymbols::look_up(std::uint64_t offset) {
   if (module_ == nullptr) return {SourceFrame{}};
-  // The C library's lines help no one, and unpacking them takes longer than all the rest of a
-  // report.
+  // The C library's lines help no one, and take longer to unpack than the rest of a report.
   if (!dwarf_ && !is_c_library(last_part_of(path_))) open_debug_information();
   std::vector<SourceFrame> frames;
   if (dwarf_) frames = dwarf_->frames_at(offset - dwarf_bias_);

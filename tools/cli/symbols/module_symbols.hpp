@@ -25,8 +25,6 @@ class DwarfIndex;
 class ModuleSymbols {
  public:
   ModuleSymbols(const Module& module, DebugFiles& debug_files);
-  ModuleSymbols(const ModuleSymbols&) = delete;
-  ModuleSymbols& operator=(const ModuleSymbols&) = delete;
   ~ModuleSymbols();
 
   [[nodiscard]] bool is_loader_or_layer() const { return is_loader_or_layer_; }

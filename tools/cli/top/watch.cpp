@@ -10,6 +10,7 @@
 #include "tools/cli/read/ledger_files.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
 
+#include "common/platform/clock.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak {
@@ -17,8 +18,7 @@ namespace {
 
 std::uint64_t age_of(const Snapshot& snapshot) {
   const std::uint64_t last_sample = snapshot.samples.empty() ? 0 : snapshot.samples.back().time;
-  const auto now = static_cast<std::uint64_t>(
-      std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
+  const auto now = static_cast<std::uint64_t>(monotonic_nanoseconds());
   const bool running = snapshot.process.ended == Ending::running && now > snapshot.started;
   return std::max<std::uint64_t>({running ? now - snapshot.started : 0, last_sample, 1});
 }
@@ -94,13 +94,7 @@ LiveProcess Watch::read_one(const std::string& ledger, std::deque<Reading>& read
   Snapshot snapshot = read_totals(ledger);
   if (snapshot.process.ended != Ending::running) snapshot = read_ledger(ledger);  // for its leaks
   const Audit audit{{&snapshot, 1}, options_, paths_};
-  LiveProcess live{snapshot.process,
-                   snapshot.memory,
-                   age_of(snapshot),
-                   {},
-                   {},
-                   {},
-                   {},
+  LiveProcess live{snapshot.process, snapshot.memory, age_of(snapshot),
                    findings_in(audit, acceptance_)};
   Rates rates(readings, live.age);
   live.process.peak =

@@ -34,11 +34,11 @@ struct LiveProcess {
   Process process;
   std::uint64_t memory = 0;
   std::uint64_t age = 0;  // nanoseconds
-  std::string problem;    // why it cannot be read
-  std::vector<LiveObjects> types;
-  std::vector<LiveQueue> queues;
-  std::vector<LiveObjects> sites;
   std::vector<Finding> findings;
+  std::string problem{};  // why it cannot be read
+  std::vector<LiveObjects> types{};
+  std::vector<LiveQueue> queues{};
+  std::vector<LiveObjects> sites{};
 };
 
 class Watch {

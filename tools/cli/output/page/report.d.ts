@@ -58,7 +58,7 @@ interface ProcessHistory {
   microseconds: number[];
   memory: number[];
   depth: number[];
-  proven_depth?: number[];
+  proven_depth: number[];
   held_bytes: number[];
   objects: { object: string; count: number[]; bytes?: number[] }[];
   queues: { created: Frame[]; first: number; depth: number[] }[];

@@ -17,10 +17,10 @@ function clock(seconds, step) {
 }
 
 /**
- * Whether nearly all commands at the peak are known to have been unfinished. Older reports do not say.
+ * Whether nearly all commands at the peak are known to have been unfinished. 
  * @param {ProcessHistory} history
  */
-function isProven({ depth, proven_depth: proven = depth }) {
+function isProven({ depth, proven_depth: proven }) {
   return Math.max(0, ...proven) >= Math.max(0, ...depth) * 15 / 16;
 }
 
@@ -28,7 +28,7 @@ function isProven({ depth, proven_depth: proven = depth }) {
 function planCharts(history) {
   const proven = isProven(history);
   const held = proven ? "released, but in use" : "released, not waited for";
-  const known = proven ? [] : [{ name: "known to be unfinished", values: history.proven_depth || [] }];
+  const known = proven ? [] : [{ name: "known to be unfinished", values: history.proven_depth }];
   const queues = history.queues.length < 2 ? [] : history.queues.map((queue, i) => ({
     name: queue.created.length > 0 ? locationOf(queue.created[0]).replace(/.*\//, "") : `queue ${i + 1}`,
     values: queue.depth,
