@@ -17,7 +17,7 @@ install(FILES cmake/clleakConfig.cmake cmake/clleakAddTest.cmake
   "${PROJECT_BINARY_DIR}/clleakConfigVersion.cmake" DESTINATION "${clleak_package_dir}")
 install(FILES include/clleak/clleak.h include/clleak/scope.hpp include/clleak/catch2.hpp
   DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/clleak")
-install(FILES LICENSE README.md DESTINATION "${clleak_doc_dir}")
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION "${clleak_doc_dir}")
 install(DIRECTORY docs DESTINATION "${clleak_doc_dir}")
 install(FILES ci/example-workflow.yml DESTINATION "${clleak_doc_dir}/ci")
 set(clleak_charts_licence /usr/share/doc/libjs-dygraphs/copyright)  # the executable embeds them

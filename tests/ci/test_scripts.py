@@ -10,6 +10,10 @@ import pytest
 
 CI = Path(__file__).resolve().parents[2] / "ci"
 
+needs_tidy = pytest.mark.skipif(
+    not (shutil.which("clang-tidy-14") and Path("/usr/lib/llvm-14/include/clang").is_dir()),
+    reason="ci/packages.sh lint installs clang-tidy, and the headers for its plug-in")
+
 
 def write(root, files):
     for name, text in files.items():
@@ -41,7 +45,7 @@ def test_includes_are_checked(tmp_path, files, complaint):
     assert complaint in run.stderr
 
 
-@pytest.mark.skipif(not shutil.which("clang-tidy-14"), reason="ci/packages.sh lint installs it")
+@needs_tidy
 def test_tidy_checks_what_a_change_can_affect(tmp_path):
     unity = tmp_path / "build/Unity/unity.cxx"
     write(tmp_path, {
@@ -72,7 +76,7 @@ def test_tidy_checks_what_a_change_can_affect(tmp_path):
         assert f"{tmp_path}/second.cpp:3:37: error: Division by zero" in run.stderr
 
 
-@pytest.mark.skipif(not shutil.which("clang-tidy-14"), reason="ci/packages.sh lint installs it")
+@needs_tidy
 def test_tidy_passes_over_only_the_systems_headers(tmp_path):
     write(tmp_path, {
         ".clang-tidy":

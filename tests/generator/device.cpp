@@ -13,6 +13,7 @@ namespace {
 std::string roll_script(Dice& dice, bool is_lazy) {
   constexpr std::array paces = {0, 30, 90, 100};
   std::string script = "pace=" + std::to_string(paces.at(dice.below(paces.size())));
+  script += " memory=" + std::to_string(fake_device_bytes);
   if (is_lazy) script += " lazy=1";
   // Under this name the layer asks freely, which it must not do where a question flushes.
   if (dice.one_in(2) && !is_lazy) script += " platform=Portable_Computing_Language";

@@ -7,6 +7,9 @@
 
 namespace generator {
 
+// More than any correct mix needs.
+inline constexpr std::size_t fake_device_bytes = std::size_t{1} << 32U;
+
 // What all the threads of a program share, and what its driver can do.
 struct Device {
   // It rolls a script for the fake driver, which any other driver ignores.

@@ -305,6 +305,24 @@ void never_wait(Mix& mix) {
   ok(clReleaseCommandQueue(queue));
 }
 
+// The gate is the proof that none of them has finished.
+void pile_up_commands(Mix& mix) {
+  cl_command_queue queue = unknown_queue(mix);
+  cl_event gate = made(clCreateUserEvent(mix.device.context, nullptr));
+  ok(clEnqueueMarkerWithWaitList(queue, 1, &gate, nullptr));
+  for (int count = 0; count < 12'000; ++count)
+    ok(clEnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr));  // at: backlog
+  ok(clSetUserEventStatus(gate, CL_COMPLETE));
+  ok(clFinish(queue));
+  ok(clReleaseEvent(gate));
+  ok(clReleaseCommandQueue(queue));
+}
+
+void overfill_device(Mix& mix) {
+  cl_context context = mix.device.context;
+  clCreateBuffer(context, 0, 2 * fake_device_bytes, nullptr, nullptr);  // at: out-of-memory
+}
+
 }  // namespace
 
 bool Fault::works_on(const Device& device) const {
@@ -346,6 +364,8 @@ std::span<const Fault> all_faults() {
       {"failed-write", {"failed-call queue"}, write_past_the_end, real_driver},
       {"stalled", {"stalled event", "unfinished-at-exit queue"}, never_set_event, fake_driver},
       {"unwaited", {"unfinished-at-exit queue"}, never_wait, fake_driver},
+      {"backlog", {"backlog queue"}, pile_up_commands, fake_driver},
+      {"out-of-memory", {"out-of-memory buffer"}, overfill_device, fake_driver},
   };
   return faults;
 }
