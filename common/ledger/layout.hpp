@@ -259,8 +259,7 @@ struct ObjectRecord {
   std::uint64_t call_number;  // of creation; objects from one call share it
   std::uint64_t handle;
   std::uint64_t bytes;  // of its own memory
-  // An event's command, or the last command that named this memory. A user event has one only while
-  // it is pending.
+  // An event's command, or the last to name this memory. A user event has one only while pending.
   CommandId last_command;
   union {
     // Of a queue: its QueueRecord. Of a kernel: the layer's set of arguments. Of a program: a hash

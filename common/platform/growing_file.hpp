@@ -7,8 +7,7 @@
 
 namespace clleak {
 
-// A new file that is mapped part by part. Writing to a part can raise no signal, and a forked child
-// inherits none.
+// A new file, mapped part by part. Writing to a part raises no signal, and forks inherit none.
 //
 // The program's table of descriptors never has the file. So no stray write can reach it, and it
 // grows even if that table is full. The file has an exclusive flock for as long as it is mapped.

@@ -16,8 +16,7 @@ namespace clleak {
 // free even if the program has none. `work` must not throw.
 //
 // Where the system refuses such a process, the helper is an ordinary child, which the program can
-// notice. Under qemu-user and Valgrind it has memory of its own. If that fails too, `work` is not
-// run.
+// notice. Under qemu-user and Valgrind it has memory of its own. Failing that, `work` is not run.
 void run_in_helper_process(Callback work);
 
 // Runs `work` in such a helper if that is hidden and shares the memory, and else in this thread.

@@ -44,12 +44,12 @@ CLLEAK_HOT_PATH Creation::Creation(const char* call, std::uintptr_t frame)
   });
 }
 
-void Creation::add(NewObject object) const {
+void Creation::add(NewObject object, Recorder& to) const {
   object.stack = stack_;
   object.call_number = call_number_;
   object.ignored = ignore_scope::is_open();
-  recorder().lifetimes.add(object);
-  recorder().creations.add(object.handle, call_number_);
+  to.lifetimes.add(object);
+  to.creations.add(object.handle, call_number_);
 }
 
 CLLEAK_HOT_PATH void Creation::object(const void* made, Handle parent,
@@ -57,9 +57,11 @@ CLLEAK_HOT_PATH void Creation::object(const void* made, Handle parent,
   const Handle own{made, request.type};
   // With copies, the usual path can keep both in registers.
   if (request.type == ObjectType::image || request.host != nullptr)
-    return Creation(*this).add_with_storage(own, parent, Request(request));
-  add({.handle = own, .bytes = request.bytes, .parent = parent});
-  if (ledger::is_allocation(request.type)) recorder().allocations.add(own, address_of(own));
+    return note([&] { Creation(*this).add_with_storage(own, parent, Request(request)); });
+  record_([&](Recorder& to) {
+    add({.handle = own, .bytes = request.bytes, .parent = parent}, to);
+    if (ledger::is_allocation(request.type)) to.allocations.add(own, address_of(own));
+  });
 }
 
 // A view has another object's memory, and so has an object over SVM or USM. It then adds nothing to

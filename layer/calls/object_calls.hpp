@@ -16,12 +16,13 @@ class Creation {
   // `frame` is the caller's CLLEAK_THIS_FRAME.
   Creation(const char* call, std::uintptr_t frame);
 
+  void object(const void* made, Handle parent, const Request& request) const;
+
   // Runs `work` as `record` does. Only that may call the methods below.
   void note(auto work) const {
     record_([&](Recorder&) { work(); });
   }
 
-  void object(const void* made, Handle parent, const Request& request) const;
   // A context on those devices, or a command buffer for those queues.
   template <class Kept>
   void keeping(Handle made, const Kept* list, cl_uint count) const {
@@ -43,7 +44,8 @@ class Creation {
 
  private:
   [[nodiscard]] Recorder& recorder() const { return record_.recorder(); }
-  void add(NewObject object) const;
+  void add(NewObject object, Recorder& to) const;
+  void add(const NewObject& object) const { add(object, recorder()); }
   void add_with_storage(Handle made, Handle parent, const Request& request) const;
   bool count_again(Handle object) const;
 

@@ -39,13 +39,11 @@ struct Create {
     const auto made = forward(first, rest...);
     // Go by the result, not by the error code: a failed link can still yield a program.
     if (made != nullptr) [[likely]] {
-      creation.note([&] {
-        if constexpr (has_request) {
-          creation.object(made, handle(first), What::request(rest...));
-        } else {
-          What::note(creation, made, first, rest...);
-        }
-      });
+      if constexpr (has_request) {
+        creation.object(made, handle(first), What::request(rest...));
+      } else {
+        creation.note([&] { What::note(creation, made, first, rest...); });
+      }
       if (!std::is_same_v<decltype(made), const cl_program> || error != CL_LINK_PROGRAM_FAILURE)
         return made;
     }

@@ -74,8 +74,7 @@ class LedgerWriter {
     const std::int64_t now = monotonic_nanoseconds(Clock::coarse);
     return now < next_tick_.load(std::memory_order_acquire) ? recent_time() : tick(now);
   }
-  // What `time` gave last. It is read for each call that is counted, so this is fresh enough for a
-  // new object.
+  // What `time` gave last. Each counted call reads that, so this is fresh enough for a new object.
   [[nodiscard]] std::uint32_t recent_time() const {
     return recent_time_.load(std::memory_order_relaxed);
   }

@@ -12,8 +12,7 @@ namespace clleak::layer {
 
 // Runs `clleak report` for a process that has no wrapper to do it.
 //
-// exit() may be called by a signal handler that has interrupted malloc. So all that needs memory is
-// done beforehand.
+// A signal handler may call exit() inside malloc, so all that needs memory is done beforehand.
 class Reporter {
  public:
   // Notes the time, and the executable and working folder before the program can change those.

@@ -31,36 +31,43 @@ void History::thin(Drops drops) {
 
 CLLEAK_RARE_PATH void History::sample_by_calls(std::uint64_t call_number) {
   const KeepErrno keep_errno;
-  on_side_stack([&] {
-    const std::lock_guard lock(mutex_);
-    if (call_number % calls_apart_ != 0) return;  // the spacing grew while this thread waited
-    take_sample(true, call_number);
-    if (count(true) >= series_length) {
-      calls_apart_ = calls_apart_ * 2;
-      thin([&](const auto& old) { return old.by_calls != 0 && old.calls % calls_apart_ != 0; });
-    }
-    growth_warnings_.check(ledger_, samples_);
-  });
+  on_side_stack([&] { add_to_series_by_calls(call_number); });
 }
 
 CLLEAK_RARE_PATH void History::sample_by_time() {
   const KeepErrno keep_errno;
-  on_side_stack([&] {
-    const std::lock_guard lock(mutex_);
-    const std::uint32_t now = ledger_.time();
-    next_time_ = now + time_apart_;
-    take_sample(false, counters::get(ledger_.header().calls));
-    if (count(false) >= series_length) {
-      time_apart_ *= 2;
-      bool drop = false;
-      thin([&](const SampleRecord& old) { return old.by_calls == 0 && (drop = !drop); });
-    }
-    // Stale ledgers go by their age, and writing through a mapping need not change that.
-    constexpr std::uint32_t minute = 60 * ledger::time_units_per_second;
-    if (now - last_touch_ < minute) return;
-    last_touch_ = now;
-    touch_file(ledger_.path());
-  });
+  on_side_stack([&] { add_to_series_by_time(); });
+}
+
+void History::add_to_series_by_calls(std::uint64_t call_number) {
+  const std::lock_guard lock(mutex_);
+  if (call_number % calls_apart_ != 0) return;  // the spacing grew while this thread waited
+  take_sample(true, call_number);
+  if (count(true) >= series_length) {
+    calls_apart_ = calls_apart_ * 2;
+    thin([&](const SampleRecord& old) {
+      return old.by_calls != 0 && old.calls % calls_apart_ != 0;
+    });
+  }
+  growth_warnings_.check(ledger_, samples_);
+}
+
+void History::add_to_series_by_time() {
+  const std::lock_guard lock(mutex_);
+  const std::uint32_t now = ledger_.time();
+  next_time_ = now + time_apart_;
+  take_sample(false, counters::get(ledger_.header().calls));
+  if (count(false) >= series_length) {
+    time_apart_ *= 2;
+    bool drop = false;
+    thin([&](const SampleRecord& old) { return old.by_calls == 0 && (drop = !drop); });
+  }
+
+  // Stale ledgers go by their age, and writing through a mapping need not change that.
+  constexpr std::uint32_t minute = 60 * ledger::time_units_per_second;
+  if (now - last_touch_ < minute) return;
+  last_touch_ = now;
+  touch_file(ledger_.path());
 }
 
 void History::take_sample(bool by_calls, std::uint64_t call_number) {

@@ -15,8 +15,7 @@
 
 namespace clleak::layer {
 
-// Samples the counts as the program runs, from its calls and the driver's callbacks: the layer has
-// no thread.
+// Samples the counts from the program's calls and the driver's callbacks: the layer has no thread.
 //
 // Two series share the table. One is evenly spaced in calls, so that a fast loop and a slow one get
 // the same verdict; the other in time, for people to look at. Each drops every second sample when
@@ -56,6 +55,8 @@ class History {
 
  private:
   void sample_by_calls(std::uint64_t call_number);
+  void add_to_series_by_calls(std::uint64_t call_number);
+  void add_to_series_by_time();
   void take_sample(bool by_calls, std::uint64_t call_number);
   void sample_stacks(ledger::SampleRecord& sample);
   void sample_memory(ledger::SampleRecord& sample, Index index, ledger::StackRecord& stack);

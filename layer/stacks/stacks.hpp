@@ -31,8 +31,7 @@ class Stacks {
     return capture_known(CLLEAK_THIS_FRAME, call, subject).stack;
   }
 
-  // As capture, from a live frame that has a frame pointer. It has no words if each call needs more
-  // work.
+  // As capture, from a live frame with a frame pointer. It has no words if each call needs more.
   KnownStack capture_known(std::uintptr_t frame, const char* call,
                            ledger::ObjectType subject) noexcept;
 

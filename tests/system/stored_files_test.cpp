@@ -40,7 +40,7 @@ TEST_CASE("every stored report opens whole, as text, JSON, HTML and SARIF") {
     CHECK_THAT(read_file(workspace / "page.html"), Contains(summary));
     CHECK_THAT(read_file(workspace / "findings.sarif"), Contains(summary));
   }
-  CHECK(reports >= 9);
+  CHECK(reports >= 10);
 }
 
 TEST_CASE("a stored suppression file still accepts what it did") {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "layer/commands/log/command.hpp"
 #include "layer/objects/handle.hpp"
@@ -28,7 +29,11 @@ class TransferSet {
   [[nodiscard]] std::size_t size() const { return by_command_.size(); }
 
   void add(const Transfer& transfer) {
-    const auto added = by_command_.emplace_hint(by_command_.end(), transfer.id.bits(), transfer);
+    if (spare_.empty()) drop(by_command_.emplace(0, transfer));
+    spare_.back().key() = transfer.id.bits();
+    spare_.back().mapped() = transfer;
+    const auto added = by_command_.insert(by_command_.end(), std::move(spare_.back()));
+    spare_.pop_back();
     if (by_address_.size() != 0) by_address_.add(transfer.range, id_of(added), added);
   }
 
@@ -41,7 +46,7 @@ class TransferSet {
   void erase_overlapping(AddressRange range, auto select) {
     by_address().erase_if(range, [&](Entry entry) {
       if (!select(entry->second)) return false;
-      by_command_.erase(entry);
+      drop(entry);
       return true;
     });
   }
@@ -56,14 +61,21 @@ class TransferSet {
         const auto here = entry++;
         if (!select(here->second)) continue;
         if (by_address_.size() != 0) by_address_.erase(here->second.range, id_of(here));
-        by_command_.erase(here);
+        drop(here);
       }
       entry = next_queue;
     }
   }
 
  private:
-  using Entry = std::multimap<std::uint64_t, Transfer>::iterator;
+  using ByCommand = std::multimap<std::uint64_t, Transfer>;
+  using Entry = ByCommand::iterator;
+
+  // Some nodes are kept, since malloc and free would be a quarter of a write's instructions.
+  void drop(Entry entry) {
+    if (auto node = by_command_.extract(entry); spare_.size() < 1024)
+      spare_.push_back(std::move(node));
+  }
 
   static std::uint64_t id_of(Entry entry) { return reinterpret_cast<std::uintptr_t>(&*entry); }
 
@@ -75,7 +87,8 @@ class TransferSet {
     return by_address_;
   }
 
-  std::multimap<std::uint64_t, Transfer> by_command_;
+  ByCommand by_command_;
+  std::vector<ByCommand::node_type> spare_;
   RangeMap<Entry> by_address_;
 };
 

@@ -22,8 +22,7 @@ class QueueLoad {
   // Whether commands have come since the last update.
   [[nodiscard]] bool is_behind() const { return figures_.enqueued != record_.load.enqueued; }
 
-  // Whether the program was far enough ahead of its waits, at the last update, that the layer may
-  // ask the driver.
+  // Whether, at the last update, the program was so far ahead that the layer may ask the driver.
   [[nodiscard]] bool is_far_ahead() const { return is_far_ahead_here_ || is_part_of_spread_; }
   // The same, after a fresh look at the other queues.
   bool is_still_far_ahead();

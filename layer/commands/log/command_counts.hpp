@@ -16,8 +16,7 @@ struct Origin {
 };
 
 // Counts one queue's commands in the ledger, for the queue and for each origin. Every change is
-// written at once, so the counts are exact wherever SIGKILL finds them. The caller provides the
-// lock.
+// written at once, so the counts are exact wherever SIGKILL finds them. The caller has the lock.
 //
 // A command is *open* until anyone learns that it has ended, and *unwaited* until the program does.
 class CommandCounts {

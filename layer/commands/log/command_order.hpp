@@ -27,8 +27,7 @@ class CommandOrder {
   [[nodiscard]] CommandId last_barrier() const { return last_barrier_; }
   [[nodiscard]] std::uint64_t legacy_position() const { return legacy_position_; }
 
-  // Adds to the command's `waits`. Returns the position before which all the queue's commands must
-  // finish first.
+  // Adds to the command's `waits`. All commands before the returned position must finish first.
   std::uint64_t add(CommandId id, NewCommand& command, bool in_order, UserEvents& user_events) {
     if (!legacy_waits_.empty()) {
       command.waits.insert(command.waits.end(), legacy_waits_.begin(), legacy_waits_.end());

@@ -24,8 +24,7 @@ class ReleasedMemory : ScopeGuard {
 
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
 
-  // A queue lets go with no proof that its command has finished, so the driver may be right to keep
-  // the memory.
+  // A queue lets go with no proof that its command has finished, so the driver may rightly keep it.
   void may_stay_in_use() { idle_ = nullptr; }
 
  private:

@@ -30,8 +30,7 @@ void keep_fixed_in(const Draft& draft, std::map<std::string, Finding>& fixed) {
   });
 }
 
-// A finding is fixed only if no report has it. Where each report has lost another share of it, the
-// least is shown.
+// A finding is fixed only if no report has it. If they lost different shares, the least is shown.
 std::vector<Finding> fixed_in_all(const std::vector<const Draft*>& drafts) {
   std::map<std::string, Finding> fixed;
   for (const Draft* draft : drafts) {

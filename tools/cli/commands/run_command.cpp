@@ -49,8 +49,7 @@ void note_ending(Process& process, const ChildExit& ending) {
   }
 }
 
-// A child that was just killed, or a helper such as Python's resource tracker, outlives its parent
-// by a moment.
+// A killed child, or a helper such as Python's resource tracker, briefly outlives its parent.
 constexpr std::chrono::seconds time_for_descendants(2);
 
 // One that has a ledger is a gap already.

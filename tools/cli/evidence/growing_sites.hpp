@@ -14,8 +14,7 @@ namespace clleak {
 bool has_history(const Snapshot& snapshot, ledger::Index stack);
 std::array<bool, ledger::object_type_count> types_worth_a_look(const Snapshot& snapshot);
 
-// Whether it has a share in any growth: in the second half of the run, it gained more than a stray
-// object or two.
+// Whether it shares in any growth: in the run's second half, it gained more than two objects.
 bool rises(const Snapshot& snapshot, const Creator& creator);
 
 // A part for each stack, which must have a history. Empty if the site grew so much in no process.
