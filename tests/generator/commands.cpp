@@ -199,7 +199,9 @@ void Commands::wait_for_event(Command& command) {
   clear_the_way(command);
   const bool can_flush = command.queue->handle != nullptr;
   const std::size_t way = dice_.below(4);
-  if (way >= 2 || !device_.is_real) {
+  // Rusticl 22.3 completes no command by itself until all that were flushed with it have run, and a
+  // later one may be behind a user event.
+  if (way >= 2 || !device_.is_real || device_.is_lazy) {
     ok(clWaitForEvents(1, &command.event));
     note_flush(*command.queue);
   } else if (way == 1) {

@@ -45,12 +45,12 @@ Memory& Memories::new_buffer(std::size_t bytes) {
 }
 
 void Memories::new_buffer_on_host() {
-  std::vector<char> bytes(any_size());
-  Memory& buffer = adopt(Type::buffer, bytes.size(), [&] {
-    return clCreateBuffer(device_.context, CL_MEM_USE_HOST_PTR, bytes.size(), bytes.data(),
-                          nullptr);
+  const std::size_t bytes = any_size();
+  std::vector<AlignedBlock> blocks(bytes / sizeof(AlignedBlock) + 1);
+  Memory& buffer = adopt(Type::buffer, bytes, [&] {
+    return clCreateBuffer(device_.context, CL_MEM_USE_HOST_PTR, bytes, blocks.data(), nullptr);
   });
-  buffer.storage->on_host = std::move(bytes);
+  buffer.storage->on_host = std::move(blocks);
 }
 
 void Memories::new_image() {
@@ -68,8 +68,7 @@ Memory& Memories::new_svm() {
 }
 
 Memory& Memories::new_sub_buffer(const Memory& buffer) {
-  // No driver asks for a coarser alignment than 1 KiB.
-  const cl_buffer_region region{1024 * dice_.below(2), piece};
+  const cl_buffer_region region{alignof(AlignedBlock) * dice_.below(2), piece};
   return adopt_view(
       Type::sub_buffer, buffer,
       clCreateSubBuffer(buffer.handle, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr));

@@ -18,11 +18,16 @@ inline constexpr cl_image_format four_bytes = {CL_RGBA, CL_UNSIGNED_INT8};
 
 cl_image_desc image_shape(std::size_t bytes);
 
+// A sub-buffer must be aligned, in host memory too. No driver asks for more than this.
+struct alignas(1024) AlignedBlock {
+  std::array<char, 1024> bytes;
+};
+
 // Bytes that count once, for as long as any object has them.
 struct Storage : Resource {
   std::size_t bytes = 0;
   int holders = 0;
-  std::vector<char> on_host{};
+  std::vector<AlignedBlock> on_host{};
   bool is_mapped = false;
 };
 
