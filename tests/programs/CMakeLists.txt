@@ -48,6 +48,10 @@ target_compile_definitions(counting_layer PRIVATE CL_TARGET_OPENCL_VERSION=300)
 
 add_executable(c_host c_host.c)
 target_link_libraries(c_host PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+# ASan looks for __cxa_throw only as the program starts, and the plug-in throws.
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=address")
+  target_link_libraries(c_host PRIVATE -Wl,--no-as-needed stdc++)
+endif()
 
 foreach(name own_namespace reopen_loader)
   add_executable(${name} ${name}.c)

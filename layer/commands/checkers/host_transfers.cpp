@@ -102,8 +102,8 @@ void HostTransfers::add_write(Transfer write) {
 
 CLLEAK_SIDE_PATH void HostTransfers::add_read(const Transfer& read) {
   // Tiles of one image, or pieces with a shared edge, are not the same memory.
-  const auto covers = [](const Transfer& one, const Transfer& other) {
-    return one.range.bytes() == one.bytes && one.range.covers(other.range);
+  const auto covers = [](const Transfer& whole, const Transfer& piece) {
+    return whole.range.bytes() == whole.bytes && whole.range.covers(piece.range);
   };
   const std::lock_guard lock(mutex_);
   std::optional<Transfer> earlier;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/options/options.hpp"
 #include "common/platform/inlining.hpp"
 
 namespace clleak::layer {

@@ -38,7 +38,8 @@ void from_json(const Json& json, Finding& finding);
     using Owner = Type;                          \
     return std::tuple(__VA_ARGS__);              \
   }()
-#define NAMED(presence, key, member) Field(Presence::presence, key, &Owner::member)
+#define NAMED(presence, key, member) \
+  Field { Presence::presence, key, &Owner::member }
 #define REQUIRED(member) NAMED(required, #member, member)
 #define ALWAYS(member) NAMED(always, #member, member)
 #define IF_SET(member) NAMED(if_set, #member, member)
