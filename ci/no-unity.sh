@@ -4,9 +4,10 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source ci/common.sh
 
-ci/packages.sh product ci
-configure -S . -B build-no-unity -G Ninja -DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF \
-  -DCLLEAK_UNITY_BUILD=OFF -DCLLEAK_WARNINGS_AS_ERRORS=ON
+ci/packages.sh product ci lint
+# Clang reads the same headers as GCC, in three quarters of the time.
+CC=clang-14 CXX=clang++-14 configure -S . -B build-no-unity -G Ninja -DCMAKE_BUILD_TYPE=None \
+  -DBUILD_TESTING=OFF -DCLLEAK_UNITY_BUILD=OFF -DCLLEAK_WARNINGS_AS_ERRORS=ON
 cd build-no-unity
 # To make no code, and to leave out the bodies of fmt's functions, halves the time.
 ninja -t commands | sed -n '/ -c /s/$/ -fsyntax-only -UFMT_HEADER_ONLY/p' >compiles.txt

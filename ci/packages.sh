@@ -22,8 +22,8 @@ for job in "$@"; do
       grep --quiet --no-messages '^13' /etc/debian_version || wanted+=(oclgrind)
       ;;
     lint)
-      wanted+=(clang-format-14 clang-tidy-14 eslint flake8 libclang-14-dev llvm-14-dev mypy
-        node-typescript shellcheck shfmt)
+      wanted+=(clang-14 clang-format-14 clang-tidy-14 eslint flake8 libclang-14-dev llvm-14-dev
+        mypy node-typescript shellcheck shfmt)
       ;;
     rusticl)
       # What mesa-opencl-icd depends on. ci/runtimes.sh unpacks that package itself.

@@ -49,10 +49,9 @@ check_newest() {
     -DCMAKE_PREFIX_PATH="$versions/fmt;$prefix" -DCMAKE_LIBRARY_ARCHITECTURE=x86_64-linux-gnu \
     -DLibiberty_INCLUDE_DIR=/usr/include/libiberty \
     -DLibiberty_LIBRARY=/usr/lib/x86_64-linux-gnu/libiberty.a
-  build build-newest --target clleak demo_lost_across_functions listened_tests unit_tests
+  build build-newest --target clleak first_build listened_tests unit_tests
   local -x OCL_ICD_VENDORS=$PWD/build-newest/tests/vendors
-  finds_leak 'where   Fft::transform at ' build-newest/bin/clleak \
-    build-newest/demos/lost_across_functions
+  finds_leak 'where   own at ' build-newest/bin/clleak build-newest/tests/programs/first_build own
   check_listener build-newest
   build-newest/tests/unit_tests '~[fuzz]'
 }

@@ -20,7 +20,7 @@ int generated_seeds() {
   const std::string chosen = clleak::environment_variable("CLLEAK_TEST_ROUNDS");
   if (!chosen.empty()) return std::stoi(chosen);
 #ifdef PRODUCT_IS_SANITIZED
-  return 90;
+  return 60;
 #else
   return 300;
 #endif

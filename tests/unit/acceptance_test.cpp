@@ -195,7 +195,10 @@ TEST_CASE("a baseline accepts nothing that is larger or more severe than what it
     }
     for (const Finding& finding : report.findings) {
       REQUIRE(finding.severity == std::ranges::min(finding.parts, {}, &Part::severity).severity);
-      ++refused_for_severity;
+      for (const auto& [path, amount] : amounts_by_path(finding.parts)) {
+        if (stored[path].count == 0 && stored[{path.first, Severity::note}].count > 0)
+          ++refused_for_severity;
+      }
     }
   }
   CHECK(accepted > 0);

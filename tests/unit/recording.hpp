@@ -36,7 +36,12 @@ inline void* fake_address(std::size_t number) {
 // CLLEAK_TEST_ROUNDS makes a longer run of the same seeded test.
 inline int fuzz_rounds(int usual) {
   const std::string chosen = clleak::environment_variable("CLLEAK_TEST_ROUNDS");
-  return chosen.empty() ? usual : std::stoi(chosen);
+  if (!chosen.empty()) return std::stoi(chosen);
+#ifdef __SANITIZE_ADDRESS__
+  return usual / 3;  // each takes ten times as long
+#else
+  return usual;
+#endif
 }
 
 class Dice {
