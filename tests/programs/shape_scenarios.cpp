@@ -127,6 +127,24 @@ SCENARIO(queue_for_each_request) {
   }
 }
 
+// Once it has "kept" queues, another call path through the same line replaces two of them.
+SCENARIO(replace_some_queues) {
+  const Session session;
+  const auto used_queue = [&] {
+    cl_command_queue queue = clCreateCommandQueue(session.context, session.device, 0, nullptr);
+    ok(clEnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr));
+    ok(clFinish(queue));
+    return queue;
+  };
+  std::vector<cl_command_queue> queues(number("kept", 8));
+  for (cl_command_queue& queue : queues) queue = used_queue();
+  for (const std::size_t index : {0, 1}) {
+    ok(clReleaseCommandQueue(queues[index]));
+    queues[index] = used_queue();
+  }
+  for (cl_command_queue queue : queues) ok(clReleaseCommandQueue(queue));
+}
+
 // It goes through "sources" different sources in turn, and likewise through "options".
 SCENARIO(build_for_each_request) {
   const Session session;

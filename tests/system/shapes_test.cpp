@@ -102,6 +102,11 @@ TEST_CASE("a few contexts, a set that is made once, a fan-out and a test suite a
   check_no_findings(on_fake_driver(words));
 }
 
+TEST_CASE("queues from two paths are growth only if nine were alive at once") {
+  check_no_findings(on_fake_driver("replace_some_queues kept=8"));
+  CHECK(on_fake_driver("replace_some_queues kept=9").kinds() == Kinds{Kind::growth});
+}
+
 TEST_CASE("a context and a queue for each of thirty requests are churn, and the run stays clean") {
   const Audited run = on_fake_driver("context_for_each_request requests=30");
   check_clean(run);

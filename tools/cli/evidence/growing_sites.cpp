@@ -70,12 +70,14 @@ ledger::Amount sum_of_peaks(const CreationSite& stacks, bool with_transfers) {
   return sum;
 }
 
-bool is_enough(const Rise& rise, const CreationSite& stacks,
+bool is_enough(const Rise& rise, const Series& live, const CreationSite& stacks,
                const ledger::GrowthThreshold& threshold) {
-  const ledger::Amount peak = sum_of_peaks(stacks, true);
+  // The paths need not have had their peaks at the same time.
+  std::uint64_t at_once = live.empty() ? 0 : std::ranges::max(live);
+  for (const Creator& creator : stacks) at_once = std::max(at_once, creator.counts->peak.count);
   // The samples can miss the first object and the last.
-  return threshold.is_reached_by(rise.amount, peak.bytes_each()) ||
-         (ledger::is_heavy(stacks.front().type) && peak.count >= fewest_heavy_objects &&
+  return threshold.is_reached_by(rise.amount, sum_of_peaks(stacks, true).bytes_each()) ||
+         (ledger::is_heavy(stacks.front().type) && at_once >= fewest_heavy_objects &&
           rise.amount + 2 >= fewest_heavy_objects);
 }
 
@@ -95,7 +97,7 @@ std::optional<Growth> growth_of(const Snapshot& snapshot, const CreationSite& st
     growth.rise.last = static_cast<std::size_t>(std::ranges::max_element(live) - live.begin());
   } else {
     growth.rise = rise_in(snapshot, live, stacks.front().type).value_or(Rise());
-    if (!is_enough(growth.rise, stacks, threshold)) return {};
+    if (!is_enough(growth.rise, live, stacks, threshold)) return {};
   }
   const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
   const std::size_t last = growth.rise.last;
@@ -198,9 +200,9 @@ std::vector<Part> growing_parts(const Audit& audit, const CreationSite& site,
 bool grow_while_working(const Audit& audit, const CreationSite& stacks) {
   return std::ranges::any_of(by_process(stacks), [&](const auto& own) {
     const Snapshot& snapshot = audit.snapshots[own.first];
-    const Rise rise = rise_in(snapshot, live_over_time(snapshot, own.second), stacks.front().type)
-                          .value_or(Rise());
-    return is_enough(rise, own.second, growth_to_report);
+    const Series live = live_over_time(snapshot, own.second);
+    const Rise rise = rise_in(snapshot, live, stacks.front().type).value_or(Rise());
+    return is_enough(rise, live, own.second, growth_to_report);
   });
 }
 
