@@ -16,7 +16,7 @@ add_subdirectory(stand_in)
 file(GLOB core_sources CONFIGURE_DEPENDS cli/analysis/*.cpp cli/evidence/*.cpp cli/findings/*.cpp
   cli/model/*.cpp cli/read/input_file.cpp cli/read/ledger_*.cpp cli/symbols/*.cpp)
 # This one reads the baseline, so it goes with the JSON reader.
-list(FILTER core_sources EXCLUDE REGEX "/acceptance\\.cpp$")
+list(FILTER core_sources EXCLUDE REGEX "/acceptance_files\\.cpp$")
 add_library(clleak_cli_core STATIC ${core_sources})
 # libiberty defines macros that could break other code.
 set_source_files_properties(cli/model/rust_names.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
