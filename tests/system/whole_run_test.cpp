@@ -74,7 +74,7 @@ TEST_CASE("ended processes take little room, and lose nothing by that") {
   // Two ledgers may stay as they are. Without packing, the script would never end.
   const Audited run =
       audit(Way::wrapper, script(R"("$@"; for i in 1 2 3 4 5 6 7 8; do "$@" fixed; done
-      until [ $(du -sk clleak-* 2>&- | cut -f 1) -lt 5000 ]; do sleep .05; done)"));
+      until [ $(find clleak-* -type f -size +8k 2>&- | wc -l) -le 2 ]; do sleep .05; done)"));
   CHECK(run.report["complete"] == true);
   CHECK(run.report["processes"].size() == 10);
   CHECK(site_mark(run.finding(Kind::leak, "buffer")) == "buffer");
