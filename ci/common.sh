@@ -7,6 +7,9 @@ caches=${XDG_CACHE_HOME:-$HOME/.cache}/clleak
 export CLLEAK_TEST_CACHE=$caches/kernels
 mkdir -p "$CLLEAK_TEST_CACHE"
 
+# On a miss, ccache would otherwise run the preprocessor as well as the compiler.
+export CCACHE_DEPEND=1
+
 # Huge pages save a compiler a tenth of its time. The tests go without, since they measure memory.
 with_huge_pages() { GLIBC_TUNABLES=glibc.malloc.hugetlb=1 "$@"; }
 

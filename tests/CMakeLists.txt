@@ -76,7 +76,15 @@ endforeach()
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_compile_options(system_tests PRIVATE -fno-sanitize=all)
   target_compile_options(test_support PRIVATE -fno-sanitize=all)
-  target_compile_definitions(system_tests PRIVATE PRODUCT_IS_SANITIZED)
+    target_compile_definitions(system_tests PRIVATE PRODUCT_IS_SANITIZED)
+endif()
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+  # The longest tests loop in the layer, and gain more from this than its build loses.
+  target_compile_options(clleak_layer_core PRIVATE -Og)
+elseif(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  # The CLI has one thread.
+  target_compile_options(clleak_cli PRIVATE -fno-sanitize=thread -g0)
+  target_compile_options(clleak_cli_core PRIVATE -fno-sanitize=thread -g0)
 endif()
 
 # To CTest a skip outranks a failure, so a test counts as skipped only if its other cases passed.

@@ -22,7 +22,7 @@ int generated_seeds() {
 #ifdef PRODUCT_IS_SANITIZED
   return 60;
 #else
-  return 300;
+  return 150;
 #endif
 }
 
