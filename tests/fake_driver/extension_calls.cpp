@@ -158,6 +158,7 @@ void add_extension_calls(cl_icd_dispatch& table) {
     return functions.contains(name) ? functions.at(name) : nullptr;
   };
   table.clSVMAlloc = [](cl_context, cl_svm_mem_flags, size_t size, cl_uint) -> void* {
+    const auto lock = lock_driver();
     if (script().memory != 0 && size + bytes_in_buffers() > script().memory) return nullptr;
     return allocate(size);
   };

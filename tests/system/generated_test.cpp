@@ -93,6 +93,9 @@ std::set<std::string> check_seeds(const Generated& generated, int count) {
     CHECK(run.report.at("gaps") == Json::array());
     CHECK(run.report.at("complete") == true);
     if (injected.empty()) CHECK(run.verdict() == "clean");
+    for (const Json& process : run.report.at("processes"))
+      CHECK(
+          std::ranges::is_sorted(process.value("/history/calls"_json_pointer, std::vector<int>())));
   }
   return injected;
 }

@@ -19,7 +19,19 @@ TEST_CASE("a hoard is growth if it starts late, follows a spike or ends in a rea
   CHECK(run.kinds() == Kinds{Kind::growth});
   const Json growth = run.finding(Kind::growth, "buffer");
   CHECK(growth["count"].get<int>() == Approx(600).margin(25));
+  CHECK(growth["bytes"] == 64 * growth["count"].get<int>());
   CHECK(site_mark(growth) == "phase");
+}
+
+TEST_CASE("a hoard from two paths counts only what was alive at once") {
+  const auto counted = [](const std::string& words) {
+    int count = 0;
+    for (const Json& growth : on_fake_driver(words).findings(Kind::growth))
+      count += growth["count"].get<int>();
+    return count;
+  };
+  CHECK(counted("hoard_changes_hands") == Approx(600).margin(20));
+  CHECK(counted("hoard_changes_hands keep") == 900);
 }
 
 TEST_CASE("such a rise is none with no commands in it, if it then stays level, or if it repeats") {

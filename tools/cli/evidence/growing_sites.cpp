@@ -61,6 +61,7 @@ struct Growth {
   Rise rise;
   bool is_steady_rise = false;  // ledger::steady_rise has found it
   double per_second = 0;        // over the latter half of the rise
+  std::uint64_t top = 0;        // the objects at its end
 };
 
 ledger::Amount sum_of_peaks(const CreationSite& stacks, bool with_transfers) {
@@ -102,6 +103,7 @@ std::optional<Growth> growth_of(const Snapshot& snapshot, const CreationSite& st
   const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
   const std::size_t last = growth.rise.last;
   const std::size_t middle = (growth.rise.first + last) / 2;
+  growth.top = live[last];
   growth.per_second = per_second(live[last] - std::min(live[last], live[middle]),
                                  samples[last]->time - samples[middle]->time);
   return growth;
@@ -111,19 +113,20 @@ std::optional<Growth> growth_of(const Snapshot& snapshot, const CreationSite& st
 std::optional<Part> part_in(const Audit& audit, const Creator& creator, const Growth& growth) {
   const Snapshot& snapshot = audit.snapshots[creator.process];
   const ledger::StackRecord& counts = *creator.counts;
+  const Series live = live_over_time(snapshot, {creator});
+  const auto [first, last, amount] = growth.rise;
+  // Minima lag, so a path that is released after another shows its peak two samples later.
+  const std::uint64_t at_top =
+      std::ranges::max(std::span(live).first(std::min(live.size(), last + 3)).subspan(last));
   ledger::Amount peak = peak_with_transfers(counts);
+  // Its own peak may be that of a spike, or of objects that another path has since replaced.
+  if (std::ranges::max(live) - at_top > growth.top / 16)
+    peak = {at_top, at_top * peak.bytes_each()};
+  if (peak.count == 0 || (!growth.is_steady_rise && live[last] <= live[first])) return {};
   Figures figures = {{Figure::live, counts.live().count}};
-  if (!growth.is_steady_rise) {
-    const Series live = live_over_time(snapshot, {creator});
-    const auto [first, last, amount] = growth.rise;
-    if (live[last] <= live[first]) return {};
-    // Its own peak may be that of a spike.
-    const std::uint64_t in_rise = std::ranges::max(std::span(live).subspan(first));
-    if (std::ranges::max(std::span(live).first(first + 1)) > in_rise) peak.count = in_rise;
-    if (last - first < live.size() - live.size() / 8) {
-      figures[Figure::rose_from] = 100 * first / live.size();
-      figures[Figure::rose_until] = 100 * (last + 1) / live.size();
-    }
+  if (!growth.is_steady_rise && last - first < live.size() - live.size() / 8) {
+    figures[Figure::rose_from] = 100 * first / live.size();
+    figures[Figure::rose_until] = 100 * (last + 1) / live.size();
   }
   if (counts.transfer_bytes != 0) figures[Figure::transfer_bytes] = peak.bytes;
   if (ledger::is_heavy(creator.type)) {

@@ -71,9 +71,10 @@ std::vector<History::Failure> first_failures(const Snapshot& snapshot) {
 History history_of(const Audit& audit, std::size_t process) {
   const Snapshot& snapshot = audit.snapshots[process];
   History history;
+  std::uint64_t calls = 0;  // a thread can be overtaken between its call and its sample
   for (const SampleRecord& sample : snapshot.samples) {
     history.microseconds.push_back(sample.time / 1000);
-    history.calls.push_back(sample.calls);
+    history.calls.push_back(calls = std::max(calls, sample.calls));
     history.memory.push_back(sample.memory.total);
     history.depth.push_back(sample.all_queues.depth);
     history.proven_depth.push_back(sample.all_queues.proven_depth);
