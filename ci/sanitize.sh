@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs the tests under sanitizers: address (with undefined behaviour), thread, or by default both.
+# Run ci/test.sh first: thread uses its clleak.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source ci/common.sh
@@ -25,7 +26,10 @@ for kind in "$@"; do
       ;;
     thread)
       flags=-fsanitize=thread tests='[threads]'
-      targets=(clleak fake_driver generated_program scenarios system_tests unit_tests)
+      targets=(clleak_layer clleak_stand_in fake_driver generated_program scenarios system_tests
+        unit_tests)
+      # The CLI has one thread, and takes the layer that it finds beside it.
+      install -D build/bin/clleak build-thread/bin/clleak
       ;;
     *)
       echo "usage: $0 [address|thread]..." >&2

@@ -48,8 +48,9 @@ endfunction()
 find_test_sources(unit sources)
 add_executable(unit_tests ${sources})
 clleak_unity_build(unit_tests)
-target_link_libraries(unit_tests PRIVATE test_support clleak_cli clleak_layer_core
-  nlohmann_json::nlohmann_json)
+# The tests of threads only read ledgers.
+target_link_libraries(unit_tests PRIVATE test_support clleak_layer_core nlohmann_json::nlohmann_json
+  $<IF:$<STREQUAL:${CLLEAK_TEST_SPEC},[threads]>,clleak_cli_core,clleak_cli>)
 target_compile_definitions(unit_tests PRIVATE OPENCL_HEADERS="${OpenCLHeaders_INCLUDE_DIR}/CL")
 add_dependencies(unit_tests frames_O0 frames_O2 frames_O2_larger frames_pointers)
 
@@ -76,14 +77,18 @@ endforeach()
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_compile_options(system_tests PRIVATE -fno-sanitize=all)
   target_compile_options(test_support PRIVATE -fno-sanitize=all)
-    target_compile_definitions(system_tests PRIVATE PRODUCT_IS_SANITIZED)
+  target_compile_definitions(system_tests PRIVATE PRODUCT_IS_SANITIZED)
+  # A sanitized CLI would spend a third of each run on the types in this program's debug information.
+  # It is a library so that it comes after the -g of the others.
+  add_library(lines_only INTERFACE)
+  target_compile_options(lines_only INTERFACE "SHELL:-g0 -g1")
+  target_link_libraries(scenarios PRIVATE lines_only)
 endif()
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
   # The longest tests loop in the layer, and gain more from this than its build loses.
   target_compile_options(clleak_layer_core PRIVATE -Og)
 elseif(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
   # The CLI has one thread.
-  target_compile_options(clleak_cli PRIVATE -fno-sanitize=thread -g0)
   target_compile_options(clleak_cli_core PRIVATE -fno-sanitize=thread -g0)
 endif()
 

@@ -49,20 +49,20 @@ SCENARIO(hoard_in_phases) {
   drop(kept);
 }
 
-// One path keeps 300 buffers. Another, through the same line, then adds two for each of them, and
-// releases the old one unless told to "keep" it.
+// One path keeps 100 buffers, and then another through the same line keeps 144. Neither is growth
+// by itself. Each third new buffer replaces an old one, unless it is told to "keep" them.
 SCENARIO(hoard_changes_hands) {
   const Session session;
   const auto used_buffer = [&] {
     work(session, 2);
     return clCreateBuffer(session.context, 0, 64, nullptr, nullptr);
   };
-  std::vector<cl_mem> old(300);
+  std::vector<cl_mem> old(100);
   std::vector<cl_mem> kept;
   for (cl_mem& buffer : old) buffer = used_buffer();
-  for (int i = 0; i < 600; ++i) {
+  for (int i = 0; i < 144; ++i) {
     kept.push_back(used_buffer());
-    if (i % 2 == 0 || has_argument("keep")) continue;
+    if (i % 3 != 0 || has_argument("keep")) continue;
     ok(clReleaseMemObject(old.back()));
     old.pop_back();
   }

@@ -45,7 +45,7 @@ TEST_CASE("for a hand-over, the first advice is the owner's release") {
                   .lacks(Kind::use_after_release));
 }
 
-TEST_CASE("a table of different kernels is a one-off, with its programs") {
+TEST_CASE("a table of different kernels is a one-off, with its programs", "[own-driver]") {
   const std::string words = GENERATE("kernel_table", "kernel_table numbered kernels=10");
   const Audited run = audit(EITHER_WAY, on_fake("", scenario(words)), {"leaks=recurring"});
   check_clean(run);
@@ -53,7 +53,7 @@ TEST_CASE("a table of different kernels is a one-off, with its programs") {
     CHECK(run.finding(Kind::leak, object)["trend"] == "one-off");
 }
 
-TEST_CASE("kernels that are made again, or numbered without end, keep leaking") {
+TEST_CASE("kernels that are made again, or numbered without end, keep leaking", "[own-driver]") {
   const std::string words =
       GENERATE("kernel_table passes=2", "kernel_table kernels=1 passes=5", "kernel_table numbered");
   const Audited run = audit(Way::wrapper, on_fake("", scenario(words)), {"leaks=recurring"});
@@ -92,7 +92,8 @@ TEST_CASE("a leak inside a library says so, and a retain that the user asked for
              !Contains("inside  ") && !Contains("not in your code"));
 }
 
-TEST_CASE("a second release on a reused address shows the release of the earlier object") {
+TEST_CASE("a second release on a reused address shows the release of the earlier object",
+          "[own-driver]") {
   const auto over_release = [](const std::string& words) {
     return audit(Way::layer, stub_scenario(words)).finding(Kind::over_release, "buffer");
   };
@@ -102,7 +103,7 @@ TEST_CASE("a second release on a reused address shows the release of the earlier
   CHECK(related(over_release("finalizer_releases_again fresh"), Role::released_earlier).empty());
 }
 
-TEST_CASE("an argument that a live kernel keeps is not the driver's fault") {
+TEST_CASE("an argument that a live kernel keeps is not the driver's fault", "[own-driver]") {
   const std::string words = GENERATE("kernel_keeps_argument", "kernel_keeps_argument sub-buffer");
   const Audited run = audit(EITHER_WAY, on_fake("keeps=arguments", scenario(words)));
   CHECK(run.kinds() == Kinds{Kind::leak});

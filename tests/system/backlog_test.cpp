@@ -51,7 +51,7 @@ TEST_CASE("a climb above the bound is a backlog again") {
   CHECK(run.finding(Kind::backlog, "queue")["count"] == 20'000);
 }
 
-TEST_CASE("a device that falls behind is a backlog, in any order of completion") {
+TEST_CASE("a device that falls behind is a backlog, in any order of completion", "[own-driver]") {
   const std::string order = GENERATE("", "out-of-order");
   const Audited run =
       audit(Way::wrapper, on_fake("pace=50" + as_pocl, scenario("flush_loop " + order)));
@@ -66,14 +66,14 @@ TEST_CASE("a device that falls behind is a backlog, in any order of completion")
   CHECK(share == Approx(0.5).margin(order.empty() ? 0.01 : 0.04));
 }
 
-TEST_CASE("later commands that overtake prove nothing about earlier ones") {
+TEST_CASE("later commands that overtake prove nothing about earlier ones", "[own-driver]") {
   const Words command = scenario("flush_loop out-of-order commands=1200");
   const Audited run = audit(Way::wrapper, on_fake("pace=50 order=newest" + as_pocl, command),
                             {"max-in-flight=400"});
   CHECK(run.finding(Kind::backlog, "queue")["figures"]["proven"] == 500);
 }
 
-TEST_CASE("a device that keeps up is only unsynchronised, however it calls back") {
+TEST_CASE("a device that keeps up is only unsynchronised, however it calls back", "[own-driver]") {
   const std::string script =
       GENERATE("", "callbacks=never", "late=20000", "late=300", "fail_every=3");
   const std::string order = GENERATE("", "out-of-order");
@@ -95,31 +95,31 @@ TEST_CASE("a real device that keeps up is only unsynchronised") {
   CHECK(run.kinds() == Kinds{Kind::unsynchronised});
 }
 
-TEST_CASE("a short run with no wait is not unsynchronised") {
+TEST_CASE("a short run with no wait is not unsynchronised", "[own-driver]") {
   check_no_findings(
       audit(Way::wrapper, on_fake("pace=100", scenario("flush_loop commands=10000"))));
 }
 
-TEST_CASE("missing callbacks hide no backlog") {
+TEST_CASE("missing callbacks hide no backlog", "[own-driver]") {
   const std::string order = GENERATE("", "out-of-order");
   CHECK(audit(Way::wrapper, on_fake("callbacks=never" + as_pocl, scenario("flush_loop " + order)))
             .finding(Kind::backlog, "queue")["count"] == 30'000);
 }
 
-TEST_CASE("waits bound a queue whose callbacks never come") {
+TEST_CASE("waits bound a queue whose callbacks never come", "[own-driver]") {
   const std::string wait = GENERATE("", "read", "marker", "marker out-of-order");
   CAPTURE(wait);
   check_no_findings(audit(Way::wrapper, on_fake("callbacks=never" + as_pocl,
                                                 scenario("flush_loop wait-every=2000 " + wait))));
 }
 
-TEST_CASE("aborted commands are no backlog") {
+TEST_CASE("aborted commands are no backlog", "[own-driver]") {
   const Audited run = audit(Way::wrapper, on_fake("callbacks=never", scenario("aborted_batches")));
   check_clean(run);
   CHECK(run.report["processes"][0]["commands"] == 16'000);
 }
 
-TEST_CASE("markers and barriers pile up like any command") {
+TEST_CASE("markers and barriers pile up like any command", "[own-driver]") {
   const std::string order = GENERATE("", "out-of-order");
   const Json backlog = audit(Way::wrapper, on_fake("", scenario("markers_and_barriers " + order)))
                            .finding(Kind::backlog, "queue");
@@ -160,7 +160,7 @@ TEST_CASE("a backlog survives the signal that ends it") {
   CHECK(run.finding(Kind::backlog, "queue")["figures"]["depth"] == 12'000);
 }
 
-TEST_CASE("the layer's reference to an event of a deep queue does not show") {
+TEST_CASE("the layer's reference to an event of a deep queue does not show", "[own-driver]") {
   const std::string driver = GENERATE_COPY(as<std::string>(), "", as_pocl);
   check_no_findings(
       audit(Way::wrapper, on_fake("pace=10" + driver, scenario("reference_counts_in_a_backlog"))));

@@ -7,7 +7,7 @@ const Words held_loop = {demo("flush_only"), "--hold-device", "--kernels", "1200
 }
 
 TEST_CASE("demo: the extra retain is one leak that holds the rest") {
-  const Audited run = audit(EITHER_WAY, {demo("extra_retain")});
+  const Audited run = audit(EITHER_WAY_ON_OWN_POCL, {demo("extra_retain")});
   CHECK(run.report["findings"].size() == 1);
   const Json leak = run.finding(Kind::leak, "kernel");
   CHECK_THAT(site_of(leak)["source"], Contains("clCreateKernel"));
@@ -18,7 +18,7 @@ TEST_CASE("demo: the extra retain is one leak that holds the rest") {
 }
 
 TEST_CASE("demo: the recursive FFT is one leak on one path") {
-  const Audited run = audit(EITHER_WAY, {demo("lost_across_functions")});
+  const Audited run = audit(EITHER_WAY_ON_OWN_POCL, {demo("lost_across_functions")});
   CHECK(run.out == "the loudest frequency is 5\n");
   CHECK(run.report["findings"].size() == 1);
   const Json leak = run.finding(Kind::leak, "buffer");
@@ -32,7 +32,7 @@ TEST_CASE("demo: the recursive FFT is one leak on one path") {
 }
 
 TEST_CASE("demo: the flush-only loop is a backlog and no leak") {
-  const Audited run = audit(EITHER_WAY, held_loop);
+  const Audited run = audit(EITHER_WAY_ON_OWN_POCL, held_loop);
   CHECK(run.status == 23);
   CHECK(run.report["findings"].size() == 1);
   const Json backlog = run.finding(Kind::backlog, "queue");
@@ -43,24 +43,24 @@ TEST_CASE("demo: the flush-only loop is a backlog and no leak") {
 
 TEST_CASE("demo: the flush-only loop is clean with a finish every 1,000, or with callbacks") {
   const Words fix = GENERATE(Words{"--finish-every", "1000"}, Words{"--callbacks"});
-  const Audited run = audit(EITHER_WAY, held_loop + fix);
+  const Audited run = audit(EITHER_WAY_ON_OWN_POCL, held_loop + fix);
   check_clean(run);
   CHECK(run.report["processes"][0]["commands"] > 12'000);
 }
 
 TEST_CASE("demo: the vector add is clean") {
-  const Audited run = audit(EITHER_WAY, {demo("vector_add")});
+  const Audited run = audit(EITHER_WAY_ON_OWN_POCL, {demo("vector_add")});
   CHECK(run.out == "1023 + 1023 = 2046\n");
   check_clean(run);
 }
 
 TEST_CASE("demo: allocating in the loop is clean", "[many-launches]") {
-  const Audited run = audit(EITHER_WAY, {demo("allocate_in_loop")});
+  const Audited run = audit(EITHER_WAY_ON_OWN_POCL, {demo("allocate_in_loop")});
   CHECK(run.out == "the seventh Fibonacci number is 13\n");
   check_clean(run);
 }
 
-TEST_CASE("demo: allocating in the loop is churn") {
+TEST_CASE("demo: allocating in the loop is churn", "[many-launches]") {
   const Audited run = audit(Way::wrapper, {demo("allocate_in_loop")});
   const Json churn = run.finding(Kind::churn, "buffer");
   CHECK(churn["count"] == 70'000);

@@ -4,7 +4,7 @@
 using namespace test;
 
 TEST_CASE("allocating in the loop on a driver that leaks is churn and driver-growth",
-          "[plain-build]") {
+          "[own-driver][plain-build]") {
   const Audited run =
       audit(EITHER_WAY, on_fake("device=cpu leak=65536", scenario("allocate_each_frame")));
   check_clean(run);
@@ -31,7 +31,7 @@ TEST_CASE("memory that levels off, or that has another cause, is no driver-growt
   CHECK(audit(Way::wrapper, command).lacks(Kind::driver_growth));
 }
 
-TEST_CASE("a buffer that a fill command keeps for good is driver-held") {
+TEST_CASE("a buffer that a fill command keeps for good is driver-held", "[own-driver]") {
   const std::string device = GENERATE("device=gpu", "device=intel-gpu");
   const Audited run = audit(
       EITHER_WAY, on_fake(device + " keeps=filled", scenario("allocate_each_frame frames=20")));
@@ -52,14 +52,15 @@ TEST_CASE("memory that is destroyed, or still needed, is not driver-held") {
   CHECK(audit(Way::wrapper, command).lacks(Kind::driver_held));
 }
 
-TEST_CASE("on Intel's GPU driver, memory in use gets no destructor callback") {
+TEST_CASE("on Intel's GPU driver, memory in use gets no destructor callback", "[own-driver]") {
   const std::string use = GENERATE("copy", "sub-buffer");
   CHECK(
       audit(Way::wrapper, on_fake("device=intel-gpu", scenario("use_and_release " + use))).status ==
       23);
 }
 
-TEST_CASE("a driver that gives no events, or refuses them, changes nothing for the program") {
+TEST_CASE("a driver that gives no events, or refuses them, changes nothing for the program",
+          "[own-driver]") {
   const auto [events, output] = GENERATE(table<std::string, std::string>(
       {{"null", "0 null\n"}, {"untouched", "0 untouched\n"}, {"refused", "-5 untouched\n"}}));
   const Words command = on_fake("events=" + events + GENERATE(std::string(), as_pocl),

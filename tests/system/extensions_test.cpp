@@ -31,7 +31,7 @@ TEST_CASE("command buffers and their commands are followed") {
   check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
 }
 
-TEST_CASE("USM is followed on the fake driver") {
+TEST_CASE("USM is followed on the fake driver", "[own-driver]") {
   check_usm(on_fake("", scenario("unified_memory")));
 }
 
@@ -40,7 +40,7 @@ TEST_CASE("USM is followed on the real runtime") {
   check_usm(scenario("unified_memory"));
 }
 
-TEST_CASE("semaphores and the KHR and INTEL creators are followed") {
+TEST_CASE("semaphores and the KHR and INTEL creators are followed", "[own-driver]") {
   CHECK(audit(Way::wrapper, on_fake("", scenario("extension_creators"))).totals(Kind::leak) ==
         Counts{{"buffer", 1}, {"program", 1}, {"queue", 1}, {"semaphore", 1}});
   check_no_findings(audit(Way::wrapper, on_fake("", scenario("extension_creators fixed"))));
@@ -60,7 +60,8 @@ TEST_CASE("each of two platforms gets its own functions") {
   check_no_findings(workspace.audit(Way::wrapper, scenario("two_platforms fixed"), {}, both));
 }
 
-TEST_CASE("a call of an unknown function that creates or enqueues is a gap, and no false alarm") {
+TEST_CASE("a call of an unknown function that creates or enqueues is a gap, and no false alarm",
+          "[own-driver]") {
   const std::string name =
       GENERATE("clCreateBufferFAKE", "clEnqueueMarkerFAKE", "clEnqueueManyArgumentsFAKE");
   const Audited run = audit(Way::wrapper, on_fake("", scenario("unknown_extension " + name)));
@@ -70,7 +71,8 @@ TEST_CASE("a call of an unknown function that creates or enqueues is a gap, and 
   CHECK_THAT(run.report["gaps"][0], Contains("called " + name));
 }
 
-TEST_CASE("to look up an unknown function, however often, is no gap and costs no check") {
+TEST_CASE("to look up an unknown function, however often, is no gap and costs no check",
+          "[own-driver]") {
   const Words command = on_fake("", scenario("looked_up_only"));
   const Audited run = audit(Way::wrapper, command, {"on-misuse=block"});
   CHECK(run.report["gaps"].empty());
@@ -78,7 +80,7 @@ TEST_CASE("to look up an unknown function, however often, is no gap and costs no
   check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
 }
 
-TEST_CASE("once the stubs have run out, a look-up is a gap") {
+TEST_CASE("once the stubs have run out, a look-up is a gap", "[own-driver]") {
   const auto verdict = [](const std::string& names) {
     return audit(Way::wrapper, on_fake("", scenario("looked_up_only fixed " + names))).verdict();
   };
@@ -86,7 +88,7 @@ TEST_CASE("once the stubs have run out, a look-up is a gap") {
   CHECK(verdict("names=65") == "incomplete");
 }
 
-TEST_CASE("that is so in a forked child too, before it has a ledger") {
+TEST_CASE("that is so in a forked child too, before it has a ledger", "[own-driver]") {
   const auto gaps = [](const std::string& names) {
     return audit(Way::wrapper, on_fake("", scenario("look_up_in_child " + names))).report["gaps"];
   };
@@ -94,7 +96,7 @@ TEST_CASE("that is so in a forked child too, before it has a ledger") {
   CHECK_THAT(gaps("names=65").at(0), Contains("clCreateNumberedFAKE64"));
 }
 
-TEST_CASE("imported memory, ARM's SVM, accelerators and host pipes are followed") {
+TEST_CASE("imported memory, ARM's SVM, accelerators and host pipes are followed", "[own-driver]") {
   const Words command = on_fake("", scenario("vendor_extensions"));
   const Audited run = audit(Way::wrapper, command);
   CHECK(run.report["gaps"].empty());
@@ -107,7 +109,7 @@ TEST_CASE("imported memory, ARM's SVM, accelerators and host pipes are followed"
   check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
 }
 
-TEST_CASE("an argument that is set by its device address names its buffer") {
+TEST_CASE("an argument that is set by its device address names its buffer", "[own-driver]") {
   const Words command = on_fake("", scenario("device_address"));
   const Json fault = audit(Way::wrapper, command).finding(Kind::use_after_release, "buffer");
   CHECK(site_mark(fault) == "address");
@@ -116,7 +118,7 @@ TEST_CASE("an argument that is set by its device address names its buffer") {
   check_no_findings(audit(Way::wrapper, command + Words{excuse}));
 }
 
-TEST_CASE("an unknown query, or a function that the driver lacks, is no gap") {
+TEST_CASE("an unknown query, or a function that the driver lacks, is no gap", "[own-driver]") {
   const std::string name = GENERATE("clGetEventInfoFAKE", "clCreateNothingFAKE");
   check_no_findings(audit(Way::wrapper, on_fake("", scenario("unknown_extension " + name))));
 }

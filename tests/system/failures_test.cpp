@@ -20,7 +20,8 @@ std::string first_entry_of(const Audited& run) {
 
 }  // namespace
 
-TEST_CASE("a working set that does not fit is out-of-memory, with what was live by line") {
+TEST_CASE("a working set that does not fit is out-of-memory, with what was live by line",
+          "[own-driver]") {
   const Audited run = audit(EITHER_WAY, on_small_device("working_set"));
   const Json failure = run.finding(Kind::out_of_memory, "buffer");
   CHECK(failure["severity"] == "warning");
@@ -50,11 +51,12 @@ TEST_CASE("a working set that does not fit is out-of-memory, with what was live 
   CHECK_THAT(run.err, !Contains("error: leak"));
 }
 
-TEST_CASE("with the set-up released first, the working set fits") {
+TEST_CASE("with the set-up released first, the working set fits", "[own-driver]") {
   check_no_findings(audit(Way::wrapper, on_small_device("working_set fixed")));
 }
 
-TEST_CASE("running out is said at once, and is kept if the program recovers or dies") {
+TEST_CASE("running out is said at once, and is kept if the program recovers or dies",
+          "[own-driver]") {
   const Workspace workspace;
   Subprocess process =
       workspace.start(on_small_device("working_set meet"), {{"OPENCL_LAYERS", LAYER}});
@@ -71,7 +73,7 @@ TEST_CASE("running out is said at once, and is kept if the program recovers or d
   CHECK(related(recovered.finding(Kind::out_of_memory, "buffer"), Role::live).at("setup") == 1);
 }
 
-TEST_CASE("only the first failure has what was live, and it leads") {
+TEST_CASE("only the first failure has what was live, and it leads", "[own-driver]") {
   const Audited run = audit(Way::wrapper, on_small_device("working_set again abort"));
   CHECK(run.status == 128 + SIGABRT);
   const std::vector<Json> failures = run.findings(Kind::out_of_memory);
@@ -82,7 +84,7 @@ TEST_CASE("only the first failure has what was live, and it leads") {
              Contains("of 81.1 MiB") && Contains("later   clCreateBuffer failed"));
 }
 
-TEST_CASE("a request above the largest allocation is told from a full device") {
+TEST_CASE("a request above the largest allocation is told from a full device", "[own-driver]") {
   const Audited run = audit(
       Way::wrapper, on_fake("memory=900000000 largest=80000000", scenario("working_set recover")));
   CHECK_THAT(
@@ -99,12 +101,13 @@ TEST_CASE("a real driver's refusal of such a request names the limit") {
   CHECK_THAT(run.err, Contains("above the device's largest allocation"));
 }
 
-TEST_CASE("the size of an image that does not fit comes from its shape") {
+TEST_CASE("the size of an image that does not fit comes from its shape", "[own-driver]") {
   CHECK(audit(Way::wrapper, on_small_device("image_too_large"))
             .finding(Kind::out_of_memory, "image")["bytes"] == 8192 * 8192 * 4);
 }
 
-TEST_CASE("SVM that is refused is out-of-memory only if the device supports the request") {
+TEST_CASE("SVM that is refused is out-of-memory only if the device supports the request",
+          "[own-driver]") {
   const auto [words, kind] =
       GENERATE(table<std::string, Kind>({{"", Kind::out_of_memory},
                                          {"fine-grain", Kind::failed_call},
@@ -116,7 +119,7 @@ TEST_CASE("SVM that is refused is out-of-memory only if the device supports the 
   CHECK_THAT(run.err, Contains("MiB returned NULL"));
 }
 
-TEST_CASE("running out of contexts counts them, by line") {
+TEST_CASE("running out of contexts counts them, by line", "[own-driver]") {
   const Audited run = audit(Way::wrapper, on_fake("contexts=9", scenario("contexts_until_full")));
   const Json failure = run.finding(Kind::out_of_memory, "context");
   CHECK(failure["error"] == "CL_OUT_OF_HOST_MEMORY");
@@ -125,14 +128,14 @@ TEST_CASE("running out of contexts counts them, by line") {
                                       Contains("probably the contexts"));
 }
 
-TEST_CASE("a leak that filled the device is no consequence of running out") {
+TEST_CASE("a leak that filled the device is no consequence of running out", "[own-driver]") {
   const Audited run = audit(Way::wrapper, on_small_device("leak_until_full"));
   CHECK(related(run.finding(Kind::leak, "buffer"), Role::failed).empty());
   CHECK_THAT(first_entry_of(run), StartsWith("warning: out-of-memory: "));
   CHECK_THAT(run.err, Contains("error: leak: 49 buffers"));
 }
 
-TEST_CASE("a rule or a baseline can accept running out") {
+TEST_CASE("a rule or a baseline can accept running out", "[own-driver]") {
   const Workspace workspace;
   const Words command = on_small_device("working_set recover");
   REQUIRE(workspace.audit(Way::wrapper, command, {"gen-suppressions=known.supp"}).verdict() ==

@@ -106,19 +106,18 @@ std::size_t number_of_faults() {
 
 }  // namespace
 
-TEST_CASE("generated programs are clean on the fake driver, with the exact peak", "[fake-driver]") {
+TEST_CASE("generated programs are clean on the fake driver, with the exact peak", "[own-driver]") {
   check_seeds({fake_vendors, {}}, generated_seeds());
 }
 
-TEST_CASE("exactly the fault of a generated program is found, on the fake driver",
-          "[fake-driver]") {
+TEST_CASE("exactly the fault of a generated program is found, on the fake driver", "[own-driver]") {
   // Two faults need a real driver.
   CHECK(check_seeds({fake_vendors, {"fault=any"}}, generated_seeds()).size() + 2 >=
         number_of_faults());
 }
 
 TEST_CASE("generated programs with threads are clean, or have exactly their fault",
-          "[fake-driver][threads]") {
+          "[own-driver][threads]") {
   const Words choices = GENERATE(Words{"threads"}, Words{"threads", "fault=any"});
   check_seeds({fake_vendors, choices}, generated_seeds() / 3);
 }

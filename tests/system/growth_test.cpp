@@ -69,13 +69,13 @@ TEST_CASE("the same large allocation in every frame is churn") {
   CHECK(site_mark(churn) == "buffer");
 }
 
-TEST_CASE("small, few or ever different allocations are no churn") {
+TEST_CASE("small, few or ever different allocations are no churn", "[own-driver]") {
   const std::string how = GENERATE("bytes=2048 frames=20000", "bytes=1000000 frames=99", "varied");
   CAPTURE(how);
   check_no_findings(audit(Way::wrapper, on_fake("", scenario("allocate_each_frame " + how))));
 }
 
-TEST_CASE("the history follows objects, queues and memory, and stays small") {
+TEST_CASE("the history follows objects, queues and memory, and stays small", "[own-driver]") {
   const Audited run = audit(Way::wrapper, on_fake("", scenario("hoard_events frames=100000")));
   const Json history = run.report["processes"][0]["history"];
   const std::size_t size = history["microseconds"].size();

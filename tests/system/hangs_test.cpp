@@ -108,14 +108,14 @@ TEST_CASE("the report after a kill leads with the blocked thread, and so does to
   CHECK_THAT(run.err, Contains("(unfinished-at-exit)") && !Contains("warning: unfinished-at-exit"));
 }
 
-TEST_CASE("a blocked thread says that its user event was released") {
+TEST_CASE("a blocked thread says that its user event was released", "[own-driver]") {
   const Audited run = audit(Way::wrapper, on_fake("", scenario("hang_behind_released_gate")));
   CHECK_THAT(first_title(run.err), Contains("blocked") && Contains("released and never set"));
   CHECK(chain_of(run.finding(Kind::blocked, "queue")) == Words{"block", "gate"});
   CHECK(run.finding(Kind::stalled, "event")["severity"] == "error");
 }
 
-TEST_CASE("a free that waits for its commands can be blocked too") {
+TEST_CASE("a free that waits for its commands can be blocked too", "[own-driver]") {
   const Json hang =
       audit(Way::wrapper, on_fake("", scenario("blocking_free"))).finding(Kind::blocked, "usm");
   CHECK(site_mark(hang) == "blocking free");
@@ -159,7 +159,7 @@ TEST_CASE("a wait that depends on a queue which was never flushed is an unflushe
   CHECK(related(finding, Role::waited) == Counts{{wait, 1}});
 }
 
-TEST_CASE("on a lazy driver, the missing flush is the blocked thread's cause") {
+TEST_CASE("on a lazy driver, the missing flush is the blocked thread's cause", "[own-driver]") {
   const Audited run = audit(Way::wrapper, on_fake("lazy=1", scenario("depend_on_other_queue")));
   const Json hang = run.finding(Kind::blocked, "queue");
   CHECK(hang["reason"] == "unflushed");
@@ -176,7 +176,8 @@ TEST_CASE("each flush that the specification implies counts") {
   if (on_own_pocl()) check_no_findings(audit(Way::wrapper, command));
 }
 
-TEST_CASE("another thread's flush counts only while the waiting thread lives", "[threads]") {
+TEST_CASE("another thread's flush counts only while the waiting thread lives",
+          "[own-driver][threads]") {
   const Words command = on_fake("", scenario("depend_in_worker"));
   const Audited run =
       audit(Way::wrapper, GENERATE(false, true) ? command + Words{"successor"} : command);
@@ -189,11 +190,12 @@ TEST_CASE("threads that another one flushes for and unblocks leave nothing behin
   check_no_findings(audit(Way::wrapper, scenario("unblock_many_threads")));
 }
 
-TEST_CASE("a flush by another thread counts, even if the wait has returned by then", "[threads]") {
+TEST_CASE("a flush by another thread counts, even if the wait has returned by then",
+          "[own-driver][threads]") {
   check_no_findings(audit(EITHER_WAY, on_fake("", scenario("depend_on_other_queue by-thread"))));
 }
 
-TEST_CASE("a forked child's first create or enqueue is a use-after-fork") {
+TEST_CASE("a forked child's first create or enqueue is a use-after-fork", "[own-driver]") {
   const auto [words, mark] =
       GENERATE(table<std::string, std::string>({{"", "buffer"}, {"enqueue", "fill"}}));
   const Audited run =
@@ -206,7 +208,7 @@ TEST_CASE("a forked child's first create or enqueue is a use-after-fork") {
   CHECK_THAT(finding["advice"], Contains("spawn"));
 }
 
-TEST_CASE("a use-after-fork is said before the call, with no wrapper too") {
+TEST_CASE("a use-after-fork is said before the call, with no wrapper too", "[own-driver]") {
   const Workspace workspace;
   Subprocess process = workspace.start(
       Words{"sh", "-c", "exec \"$@\" 2>&1", "sh"} + on_fake("", scenario("fork_a_worker meet")),
@@ -217,7 +219,7 @@ TEST_CASE("a use-after-fork is said before the call, with no wrapper too") {
   CHECK(process.finish().status == 0);
 }
 
-TEST_CASE("a forked child that hangs is blocked because of the fork") {
+TEST_CASE("a forked child that hangs is blocked because of the fork", "[own-driver]") {
   const Audited run = audit(Way::wrapper, on_fake("", scenario("hang_in_forked_child")));
   const Json hang = run.finding(Kind::blocked, "queue");
   CHECK(hang["reason"] == "fork");
@@ -234,7 +236,7 @@ TEST_CASE("a fork before the first OpenCL call, or one that is followed by exec,
 }
 
 TEST_CASE("Python's workers are a use-after-fork, unless they are spawned",
-          "[plain-build][python]") {
+          "[own-driver][plain-build][python]") {
   const auto run_with = [](const char* method) {
     return audit(Way::wrapper,
                  on_fake("", {python(), SOURCE_DIR "/tests/programs/workers.py", method}));

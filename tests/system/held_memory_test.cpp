@@ -62,7 +62,8 @@ TEST_CASE("from 64 MiB, released memory behind unfinished commands is a warning"
   CHECK(site_mark(backlog) == "unmap");
 }
 
-TEST_CASE("a small backlog needs proof, or a driver that cannot be asked and was never flushed") {
+TEST_CASE("a small backlog needs proof, or a driver that cannot be asked and was never flushed",
+          "[own-driver]") {
   const auto [script, words, is_backlog] = GENERATE(table<std::string, std::string, bool>({
       {"pace=0" + as_pocl, "", true},
       {"pace=100" + as_pocl, "", false},
@@ -82,7 +83,8 @@ TEST_CASE("a small backlog needs proof, or a driver that cannot be asked and was
   CHECK(backlog["figures"].contains("unflushed_bytes") == (script == "lazy=1 pace=100"));
 }
 
-TEST_CASE("a pool that keeps buffers for unwaited commands points to those commands") {
+TEST_CASE("a pool that keeps buffers for unwaited commands points to those commands",
+          "[own-driver]") {
   const auto [words, kind] = GENERATE(table<std::string, Kind>(
       {{"", Kind::leak}, {"poll", Kind::leak}, {"wait-at-end", Kind::growth}}));
   CAPTURE(words);
@@ -93,7 +95,7 @@ TEST_CASE("a pool that keeps buffers for unwaited commands points to those comma
   CHECK_THAT(run.err, Contains("likely the 37 commands not waited for"));
 }
 
-TEST_CASE("with no sign of a pool, a leak keeps its own advice") {
+TEST_CASE("with no sign of a pool, a leak keeps its own advice", "[own-driver]") {
   const Json leak = audit(Way::wrapper, on_fake("", scenario("pool_behind_commands no-pool")))
                         .finding(Kind::leak, "buffer");
   CHECK_THAT(leak["advice"].get<std::string>(), StartsWith("Call clReleaseMemObject"));
@@ -121,7 +123,7 @@ TEST_CASE("a backlog that runs into a memory cap is still found") {
   CHECK(run.finding(Kind::backlog, "queue")["bytes"] > 90 * mib);
 }
 
-TEST_CASE("a death with little held is no backlog") {
+TEST_CASE("a death with little held is no backlog", "[own-driver]") {
   const Audited run = audit(Way::wrapper, on_fake("cap=20000000", scenario("map_and_release")));
   CHECK(run.status == 128 + SIGKILL);
   CHECK(run.lacks(Kind::backlog));

@@ -51,12 +51,12 @@ TEST_CASE("a staging buffer may be reused after each sort of proof, and not befo
   check_legal("reuse_staging fixed " + proof);
 }
 
-TEST_CASE("the sample covers the start, the middle and the end of a source") {
+TEST_CASE("the sample covers the start, the middle and the end of a source", "[own-driver]") {
   only_fault(run_faulty(std::string("reuse_staging finish at=") + GENERATE("31", "128", "255")),
              "changed", "write");
 }
 
-TEST_CASE("a source that is freed is found, and the layer never faults on it") {
+TEST_CASE("a source that is freed is found, and the layer never faults on it", "[own-driver]") {
   const auto [how, reason] = GENERATE(table<std::string, std::string>(
       {{"unmapped", "freed"}, {"protected", "freed"}, {"never-there", ""}, {"", ""}}));
   CAPTURE(how);
@@ -64,7 +64,8 @@ TEST_CASE("a source that is freed is found, and the layer never faults on it") {
   reason.empty() ? check_no_findings(run) : void(only_fault(run, reason, "write"));
 }
 
-TEST_CASE("a temporary on the heap is found by what free() writes to it", "[plain-build]") {
+TEST_CASE("a temporary on the heap is found by what free() writes to it",
+          "[own-driver][plain-build]") {
   only_fault(run_faulty("write_from_freed heap"), "changed", "write");
 }
 
@@ -73,7 +74,7 @@ TEST_CASE("a write is checked before a read may change its source") {
   check_legal("round_trip fixed");
 }
 
-TEST_CASE("a source that changes among many unwaited writes is found") {
+TEST_CASE("a source that changes among many unwaited writes is found", "[own-driver]") {
   const std::string words =
       std::string("many_writes ") +
       GENERATE("at=0", "at=999", "writes=20000 at=1", "writes=20000 out-of-order at=19999");
@@ -82,7 +83,8 @@ TEST_CASE("a source that changes among many unwaited writes is found") {
   check_no_findings(run_faulty(words + " fixed"));
 }
 
-TEST_CASE("past the limit on watched writes the run has a gap, unless they repeat one source") {
+TEST_CASE("past the limit on watched writes the run has a gap, unless they repeat one source",
+          "[own-driver]") {
   const Audited run = run_faulty("many_writes writes=65540 fixed");
   CHECK(run.verdict() == "incomplete");
   CHECK(run.status == 0);
@@ -91,7 +93,7 @@ TEST_CASE("past the limit on watched writes the run has a gap, unless they repea
   only_fault(run_faulty("many_writes writes=70000 repeats"), "changed", "write");
 }
 
-TEST_CASE("an unrelated command does not hide a changed source") {
+TEST_CASE("an unrelated command does not hide a changed source", "[own-driver]") {
   const std::string words = std::string("write_after_unrelated ") +
                             GENERATE("svm-fill", "svm-free", "reads", "gate-elsewhere");
   CAPTURE(words);
@@ -106,13 +108,13 @@ TEST_CASE("the map of an image excuses only its own memory", "[plain-build]") {
   check_legal("write_beside_image_map mapped");
 }
 
-TEST_CASE(
-    "a kernel with a pointer to ordinary memory excuses a source only until it is waited for") {
+TEST_CASE("a kernel with a pointer to ordinary memory excuses a source only until it is waited for",
+          "[own-driver]") {
   only_fault(run_faulty("write_after_kernel_with_pointer waited"), "changed", "write");
   check_no_findings(run_faulty("write_after_kernel_with_pointer"));
 }
 
-TEST_CASE("a long batch does not hide a changed source, and is no gap") {
+TEST_CASE("a long batch does not hide a changed source, and is no gap", "[own-driver]") {
   const std::string words =
       std::string("write_among_long_batches ") +
       GENERATE("before=20000 events", "after=20000 events", "after=100000 events",
@@ -123,7 +125,8 @@ TEST_CASE("a long batch does not hide a changed source, and is no gap") {
   check_no_findings(run_faulty(words + " fixed"));
 }
 
-TEST_CASE("where the layer has lost track of a wait, only a change after that one is a gap") {
+TEST_CASE("where the layer has lost track of a wait, only a change after that one is a gap",
+          "[own-driver]") {
   const std::string words = "write_among_long_batches after=70000 out-of-order finish";
   const Audited run = run_faulty(words);
   CHECK(run.kinds().empty());
@@ -163,7 +166,7 @@ TEST_CASE("the program may fill a source while a user event gates the write, and
   check_legal(words + " fixed");
 }
 
-TEST_CASE("out of order, clEnqueueWaitForEvents gates every later write") {
+TEST_CASE("out of order, clEnqueueWaitForEvents gates every later write", "[own-driver]") {
   const std::string words = "source_filled_behind_legacy_gate out-of-order";
   only_fault(run_faulty(words), "changed", "write");
   check_no_findings(run_faulty(words + " fixed"));
@@ -186,7 +189,7 @@ TEST_CASE("only the bytes of a rectangle or an image are its source", "[plain-bu
   for (const char* beside : {" at=67", " at=76", " at=0"}) check_legal(words + beside);
 }
 
-TEST_CASE("a non-blocking read that is issued again with no wait is host-memory") {
+TEST_CASE("a non-blocking read that is issued again with no wait is host-memory", "[own-driver]") {
   const Json finding = only_fault(run_faulty("read_each_step"), "read-again", "read");
   CHECK(finding["count"] == 9);
   CHECK(related(finding, Role::enqueued) == Counts{{"read", 9}});
@@ -205,7 +208,8 @@ TEST_CASE("a read may be repeated after a wait, behind a gate, or once a command
               GENERATE("finish", "events", "poll", "elsewhere", "gated", "sent-on", "onward"));
 }
 
-TEST_CASE("live buffers over the same host memory are host-memory if commands use both") {
+TEST_CASE("live buffers over the same host memory are host-memory if commands use both",
+          "[own-driver]") {
   const std::string words = std::string("share_host_memory offset=") + GENERATE("0", "3584");
   const Json finding = only_fault(run_faulty(words), "overlap", "newer");
   CHECK(finding["count"] == 1);
@@ -234,7 +238,7 @@ TEST_CASE("a transfer through the mapping of a released buffer is host-memory") 
   check_legal(words + " fixed");
 }
 
-TEST_CASE("a system that forbids the sample leaves a gap", "[plain-build][native]") {
+TEST_CASE("a system that forbids the sample leaves a gap", "[own-driver][plain-build][native]") {
   const Audited run = audit(Way::wrapper, Words{program("forbid_sampling")} +
                                               on_fake("", scenario("reuse_staging finish")));
   CHECK(run.verdict() == "incomplete");

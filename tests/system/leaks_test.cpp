@@ -108,7 +108,7 @@ TEST_CASE("count is objects, not references") {
   CHECK_THAT(leak["advice"], Contains("clRetainMemObject"));
 }
 
-TEST_CASE("a handle borrowed from a query can be leaked again") {
+TEST_CASE("a handle borrowed from a query can be leaked again", "[own-driver]") {
   CHECK(audit(Way::wrapper, on_fake("", scenario("revived_parent")))
             .finding(Kind::leak, "buffer")["bytes"] == 4096);
 }

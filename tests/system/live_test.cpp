@@ -113,7 +113,7 @@ TEST_CASE("report finds a running backlog, by the process's own limit") {
   CHECK(run.report["processes"][0]["state"]["depth"] == 500);
 }
 
-TEST_CASE("the ledgers of killed processes do not pile up") {
+TEST_CASE("the ledgers of killed processes do not pile up", "[own-driver]") {
   const Workspace workspace;
   for (int i = 0; i < 20; ++i) {
     REQUIRE(workspace.run(on_fake("", scenario("die kill")), {{"OPENCL_LAYERS", LAYER}}).status ==

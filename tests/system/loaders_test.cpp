@@ -18,12 +18,12 @@ bool skipped_for_lack_of_oclgrind() {
 
 }  // namespace
 
-TEST_CASE("the layer answers a loader's questions") {
+TEST_CASE("the layer answers a loader's questions", "[own-driver]") {
   CHECK(Workspace().run(stub_scenario("layer_info"), {{"OPENCL_LAYERS", LAYER}}).out ==
         "0 100 0 -30 -30 0 clleak " CLLEAK_VERSION);
 }
 
-TEST_CASE("a loader's table may be shorter or longer than the layer's") {
+TEST_CASE("a loader's table may be shorter or longer than the layer's", "[own-driver]") {
   const auto [entries, answer] = GENERATE(
       table<std::string, std::string>({{"88", "0 88"}, {"150", "0 149"}, {"400", "0 149"}}));
   const Audited run = audit(EITHER_WAY, stub_scenario("table_size") + Words{"entries=" + entries});
@@ -31,13 +31,14 @@ TEST_CASE("a loader's table may be shorter or longer than the layer's") {
   CHECK(run.totals(Kind::leak) == Counts{{"context", 1}});
 }
 
-TEST_CASE("a table that lacks what the layer needs is refused, and the run is unaudited") {
+TEST_CASE("a table that lacks what the layer needs is refused, and the run is unaudited",
+          "[own-driver]") {
   const Audited run = audit(Way::wrapper, stub_scenario("table_size") + Words{"entries=5"});
   CHECK(run.out == "-30 0");
   CHECK(run.verdict() == "unaudited");
 }
 
-TEST_CASE("a layer that is started twice keeps one audit") {
+TEST_CASE("a layer that is started twice keeps one audit", "[own-driver]") {
   const std::string between = GENERATE("", "no-shutdown");
   const Audited run = audit(EITHER_WAY, stub_scenario("restarted_layer " + between));
   CHECK(run.totals(Kind::leak) == Counts{{"context", 1}});
@@ -64,7 +65,8 @@ TEST_CASE("with layers above and below, the line is still the program's", "[need
   CHECK(mark_of(run.finding(Kind::leak, "buffer")["stack"][0]) == "buffer");
 }
 
-TEST_CASE("a program that is built with AddressSanitizer can be audited", "[plain-build]") {
+TEST_CASE("a program that is built with AddressSanitizer can be audited",
+          "[own-driver][plain-build]") {
   const Audited run = Workspace().audit(EITHER_WAY, on_fake("", {program("inlined_asan")}), {},
                                         {{"ASAN_OPTIONS", "detect_leaks=0"}});
   CHECK(run.status == 23);
@@ -78,7 +80,7 @@ TEST_CASE("the program's own spdlog and the layer's do not meet") {
   CHECK_THAT(run.err, StartsWith("clleak: over-release: 1 context") && !Contains("[own]"));
 }
 
-TEST_CASE("on Oclgrind, a queue that is never flushed is a backlog", "[plain-build]") {
+TEST_CASE("on Oclgrind, a queue that is never flushed is a backlog", "[own-driver][plain-build]") {
   if (skipped_for_lack_of_oclgrind()) return;
   const Words on_oclgrind = {"env", std::string("OCL_ICD_VENDORS=") + oclgrind_vendors};
   const Audited run = audit(EITHER_WAY, on_oclgrind + scenario("never_flushed"));
@@ -91,7 +93,7 @@ TEST_CASE("on Oclgrind, a queue that is never flushed is a backlog", "[plain-bui
 }
 
 TEST_CASE("the oclgrind command is named as an obstacle, and --loader takes its place",
-          "[plain-build][stand-in]") {
+          "[own-driver][plain-build][stand-in]") {
   if (skipped_for_lack_of_oclgrind()) return;
   const Workspace workspace;
   const Result bypassed = workspace.run(Words{CLLEAK, "oclgrind"} + scenario("three_buffers"));

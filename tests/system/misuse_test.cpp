@@ -112,7 +112,8 @@ TEST_CASE("memory that is freed behind a pending user event is freed-in-use") {
   CHECK_THAT(run.err, Contains("a user event that is still pending"));
 }
 
-TEST_CASE("with no user event, only the driver's word proves that memory is in use") {
+TEST_CASE("with no user event, only the driver's word proves that memory is in use",
+          "[own-driver]") {
   const Words command = scenario("free_in_use no-gate");
   CHECK_THAT(blocked(on_fake("", command)).err,
              Contains("error: freed-in-use") && Contains("the driver said"));
@@ -165,13 +166,14 @@ TEST_CASE("what only looks like misuse is none") {
   CHECK(run.kinds() == (command.back() == "reused_addresses" ? Kinds{Kind::churn} : Kinds{}));
 }
 
-TEST_CASE("a kernel at an address that is just being freed has its own arguments") {
+TEST_CASE("a kernel at an address that is just being freed has its own arguments", "[own-driver]") {
   CHECK(audit(Way::wrapper, stub_scenario("kernel_at_old_address")).lacks(Kind::use_after_release));
   CHECK(audit(Way::wrapper, stub_scenario("kernel_at_old_address dead-argument"))
             .totals(Kind::use_after_release) == Counts{{"buffer", 1}});
 }
 
-TEST_CASE("a user event at a released one's address does not free that one's waiters") {
+TEST_CASE("a user event at a released one's address does not free that one's waiters",
+          "[own-driver]") {
   const Audited run = audit(Way::wrapper, stub_scenario("user_event_at_old_address"));
   REQUIRE(run.findings(Kind::stalled).size() == 1);
   CHECK_THAT(run.err, Contains("lost user event"));

@@ -62,7 +62,7 @@ TEST_CASE("SVM counts towards the peak") {
   CHECK(site_mark(peak["paths"][0]) == "svm");
 }
 
-TEST_CASE("the peak is exact with threads", "[threads]") {
+TEST_CASE("the peak is exact with threads", "[own-driver][threads]") {
   const Json peak = peak_of(audit(Way::wrapper, on_fake("", scenario("peak_of_threads"))));
   CHECK(peak["bytes"] == 4 * one_mib + 1024);
   CHECK(peak["paths"][0]["bytes"] == 4 * one_mib);
@@ -75,7 +75,7 @@ TEST_CASE("the summary counts the kernels launched, on released queues too") {
   CHECK_THAT(run.err, Contains("8 commands") && EndsWith("; 7 kernels launched\n"));
 }
 
-TEST_CASE("the history has the live bytes of each large path") {
+TEST_CASE("the history has the live bytes of each large path", "[own-driver]") {
   const Json history = audit(Way::wrapper, on_fake("", scenario("late_collector")))
                            .report["processes"]
                            .back()["history"];
@@ -98,7 +98,8 @@ TEST_CASE("results that wait for a collector are idle memory") {
   CHECK(site_mark(idle) == "result");
 }
 
-TEST_CASE("memory that is small, used later, still in use or just replaced is not idle") {
+TEST_CASE("memory that is small, used later, still in use or just replaced is not idle",
+          "[own-driver]") {
   const std::string words =
       GENERATE("late_collector mebibytes=2", "late_collector used-again", "late_collector unwaited",
                "late_collector batch=1 mebibytes=100", "replace_a_buffer");
@@ -108,7 +109,7 @@ TEST_CASE("memory that is small, used later, still in use or just replaced is no
   CHECK(run.lacks(Kind::idle_memory));
 }
 
-TEST_CASE("a hoard is growth, and not idle memory as well") {
+TEST_CASE("a hoard is growth, and not idle memory as well", "[own-driver]") {
   CHECK(audit(Way::wrapper, on_fake("", scenario("late_collector batch=200"))).kinds() ==
         Kinds{Kind::growth});
 }

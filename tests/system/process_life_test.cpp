@@ -46,7 +46,7 @@ TEST_CASE("a program that creates no context is unaudited") {
   CHECK(allowed.status == 0);
 }
 
-TEST_CASE("a program that never loads the layer is unaudited") {
+TEST_CASE("a program that never loads the layer is unaudited", "[own-driver]") {
   const Audited run = audit(Way::wrapper, {"true"});
   CHECK(run.verdict() == "unaudited");
   CHECK(run.status == 125);
@@ -122,7 +122,8 @@ TEST_CASE("outputs stay where they were asked for when the program changes folde
   CHECK(workspace.ledgers().empty());
 }
 
-TEST_CASE("a program that opens its loader with dlmopen is audited to its end", "[plain-build]") {
+TEST_CASE("a program that opens its loader with dlmopen is audited to its end",
+          "[own-driver][plain-build]") {
   const Way way = EITHER_WAY;
   const Words command = on_fake("", {program("own_namespace")});
   const Audited run = audit(way, command);

@@ -31,7 +31,8 @@ Tallied tally(const std::string& script, const std::string& words, const Words& 
 
 }  // namespace
 
-TEST_CASE("an ordinary loop gets no event, callback or query of the layer's, on any driver") {
+TEST_CASE("an ordinary loop gets no event, callback or query of the layer's, on any driver",
+          "[own-driver]") {
   const std::string driver = GENERATE_COPY(as<std::string>(), "lazy=1", "lazy=1" + as_pocl);
   const std::string loop = GENERATE(
       "rounds rounds=400 passes=5", "rounds rounds=3 passes=1024", "rounds rounds=20 read",
@@ -48,7 +49,8 @@ TEST_CASE("an ordinary loop gets no event, callback or query of the layer's, on 
   CHECK(run.tally == run.bare);
 }
 
-TEST_CASE("the layer starts to ask at 1,024 commands, 32 MiB, or half a limit of the user's") {
+TEST_CASE("the layer starts to ask at 1,024 commands, 32 MiB, or half a limit of the user's",
+          "[own-driver]") {
   const auto [quiet, more, option] = GENERATE(table<std::string, std::string, std::string>({
       {"passes=1024", "passes=1025", "quiet"},
       {"kib=1024 passes=32", "kib=1024 passes=33", "quiet"},
@@ -64,7 +66,7 @@ TEST_CASE("the layer starts to ask at 1,024 commands, 32 MiB, or half a limit of
   CHECK(unknown.questions() == 0);
 }
 
-TEST_CASE("only the drivers on which it is known to be harmless get callbacks") {
+TEST_CASE("only the drivers on which it is known to be harmless get callbacks", "[own-driver]") {
   const auto [driver, is_harmless] = GENERATE(table<std::string, bool>({
       {"platform=rusticl", true},
       {"platform=clvk", true},
@@ -79,7 +81,8 @@ TEST_CASE("only the drivers on which it is known to be harmless get callbacks") 
   CHECK(tally(driver, "rounds passes=2000").questions() == (is_harmless ? 2000 - 1024 : 0));
 }
 
-TEST_CASE("a loop that never flushes is a backlog on a lazy driver, for one question") {
+TEST_CASE("a loop that never flushes is a backlog on a lazy driver, for one question",
+          "[own-driver]") {
   const auto [loop, count, measure] = GENERATE(table<std::string, int, std::string>({
       {"passes=215 kib=8192", 215, "bytes"},
       {"passes=37 kib=8192", 37, "bytes"},
@@ -103,7 +106,7 @@ TEST_CASE("a loop that never flushes is a backlog on a lazy driver, for one ques
   CHECK_THAT(run.err, Contains("possible backlog"));
 }
 
-TEST_CASE("the memory of a loop that never flushes still grows under clleak") {
+TEST_CASE("the memory of a loop that never flushes still grows under clleak", "[own-driver]") {
   const Tallied run = tally("lazy=1 pace=100 keeps=used", "rounds passes=215 kib=8192");
   // The one question lets the first 37 passes go.
   CHECK(run.by_layer("peak_bytes") == -37 * (8 << 20));
@@ -112,7 +115,8 @@ TEST_CASE("the memory of a loop that never flushes still grows under clleak") {
                           Contains("at least 33 were unfinished at once, and held 264.0 MiB"));
 }
 
-TEST_CASE("the events that the layer keeps add nothing to the program's peak memory") {
+TEST_CASE("the events that the layer keeps add nothing to the program's peak memory",
+          "[own-driver]") {
   const std::string loop =
       GENERATE("rounds=5 passes=20 kib=8192", "rounds=5 passes=20 kib=8192 read",
                "rounds=5 passes=20 kib=8192 chained", "passes=200 kib=8192 flush-every=3");
@@ -122,7 +126,7 @@ TEST_CASE("the events that the layer keeps add nothing to the program's peak mem
   CHECK(run.by_layer("peak_bytes") == 0);
 }
 
-TEST_CASE("a loop that only flushes is a backlog, and the layer flushes nothing") {
+TEST_CASE("a loop that only flushes is a backlog, and the layer flushes nothing", "[own-driver]") {
   const auto [loop, count] = GENERATE(table<std::string, int>({
       {"passes=30000 flush-every=1", 15'000},
       {"passes=30000 flush-every=100 out-of-order", 15'000},
@@ -137,7 +141,7 @@ TEST_CASE("a loop that only flushes is a backlog, and the layer flushes nothing"
   CHECK(run.questions() < 600);
 }
 
-TEST_CASE("a loop whose device keeps up with its flushes has no error or warning") {
+TEST_CASE("a loop whose device keeps up with its flushes has no error or warning", "[own-driver]") {
   const std::string loop =
       GENERATE("passes=30000 flush-every=1", "passes=40000 flush-every=8000",
                "passes=30000 flush-every=7 kib=1", "passes=30000 flush-every=50 out-of-order",
@@ -151,45 +155,48 @@ TEST_CASE("a loop whose device keeps up with its flushes has no error or warning
   CHECK_THAT(run.err, !Contains("possible"));
 }
 
-TEST_CASE("flushes that are a threshold apart bound a loop, whatever the first answer was") {
+TEST_CASE("flushes that are a threshold apart bound a loop, whatever the first answer was",
+          "[own-driver]") {
   const Tallied run = tally("lazy=1 pace=100", "rounds passes=120000 flush-every=20000");
   check_clean(run);
   CHECK(run.by_layer("implied_flushes") == 1);
 }
 
-TEST_CASE("a device that keeps up with no flush is asked once for each threshold") {
+TEST_CASE("a device that keeps up with no flush is asked once for each threshold", "[own-driver]") {
   const Tallied run = tally("pace=100", "rounds passes=50000");
   check_clean(run);
   CHECK(run.kinds() == Kinds{Kind::unsynchronised});
   CHECK(run.questions() == 4);
 }
 
-TEST_CASE("equal rounds past the threshold are bounded, and cost one question in all") {
+TEST_CASE("equal rounds past the threshold are bounded, and cost one question in all",
+          "[own-driver]") {
   const Tallied run = tally("lazy=1 pace=100", "rounds rounds=4 passes=15000");
   check_no_findings(run);
   CHECK(run.questions() == 1);
 }
 
-TEST_CASE("with no proof, a long round is a note and no backlog") {
+TEST_CASE("with no proof, a long round is a note and no backlog", "[own-driver]") {
   const Tallied run = tally("lazy=1", "rounds passes=11024", {"show-notes"});
   CHECK(run.kinds() == Kinds{Kind::unsynchronised});
   CHECK(run.questions() == 0);
   CHECK_THAT(run.err, Contains("no proof") && !Contains("possible"));
 }
 
-TEST_CASE("a limit of the user's is proven on a lazy driver") {
+TEST_CASE("a limit of the user's is proven on a lazy driver", "[own-driver]") {
   const Tallied run = tally("lazy=1", "rounds rounds=3 passes=160", {"max-in-flight=100"});
   CHECK(run.finding(Kind::backlog, "queue")["figures"]["limit"] == 100);
   CHECK(run.questions() == 1);
   check_no_findings(tally("lazy=1", "rounds rounds=3 passes=100", {"max-in-flight=100"}));
 }
 
-TEST_CASE("a device that lags by less than the limit does not pass it") {
+TEST_CASE("a device that lags by less than the limit does not pass it", "[own-driver]") {
   const std::string driver = GENERATE_COPY(as<std::string>(), "", as_pocl);
   check_clean(tally("pace=100 lag=90" + driver, "rounds passes=2000", {"max-in-flight=100"}));
 }
 
-TEST_CASE("a backlog that is spread over many queues is proven with no user event") {
+TEST_CASE("a backlog that is spread over many queues is proven with no user event",
+          "[own-driver]") {
   const std::string driver = GENERATE_COPY(as<std::string>(), "lazy=1", as_pocl);
   const std::string queues = GENERATE("", " released", " released queues=2000 passes=10");
   CAPTURE(driver, queues);
@@ -220,7 +227,8 @@ TEST_CASE("threads that never wait are added up, and so is any thread for a limi
   CHECK(audit(Way::wrapper, in_time, {"max-in-flight=100"}).kinds() == Kinds{Kind::backlog});
 }
 
-TEST_CASE("a window that is too long to keep in full still bounds both of its queues") {
+TEST_CASE("a window that is too long to keep in full still bounds both of its queues",
+          "[own-driver]") {
   // Out of order, the fake driver would be slow to find a command that can run among so many.
   const auto [pace, order] =
       GENERATE(table<std::string, std::string>({{"", ""}, {" pace=100", " out-of-order"}}));
@@ -228,7 +236,8 @@ TEST_CASE("a window that is too long to keep in full still bounds both of its qu
   check_no_findings(audit(Way::wrapper, on_fake("lazy=1" + pace, command)));
 }
 
-TEST_CASE("commands that were never waited for are the same warning on a fast device and a slow") {
+TEST_CASE("commands that were never waited for are the same warning on a fast device and a slow",
+          "[own-driver]") {
   const std::string device =
       GENERATE_COPY(as<std::string>(), "lazy=1", "pace=100", "pace=100" + as_pocl);
   const auto [loop, count] = GENERATE(table<std::string, int>({
@@ -246,7 +255,8 @@ TEST_CASE("commands that were never waited for are the same warning on a fast de
   CHECK_THAT(warning["summary"], Contains("never waited for"));
 }
 
-TEST_CASE("a wait reaches back through long chains, released queues, semaphores and frees") {
+TEST_CASE("a wait reaches back through long chains, released queues, semaphores and frees",
+          "[own-driver]") {
   const std::string words =
       GENERATE("rounds passes=30000 chained out-of-order flush-every=1", "released_queues_joined",
                "last_command profiled", "last_command semaphore", "last_command blocking-free");
@@ -255,7 +265,7 @@ TEST_CASE("a wait reaches back through long chains, released queues, semaphores 
   check_clean(audit(Way::wrapper, on_fake("pace=100" + driver, scenario(words))));
 }
 
-TEST_CASE("a running or killed process says what is merely not waited for") {
+TEST_CASE("a running or killed process says what is merely not waited for", "[own-driver]") {
   const Workspace workspace;
   Subprocess process =
       workspace.start(on_fake("lazy=1", scenario("rounds no-wait passes=700 kib=1 meet")),
@@ -274,7 +284,8 @@ TEST_CASE("a running or killed process says what is merely not waited for") {
         Counts{{"queue", 700}});
 }
 
-TEST_CASE("launches that merely repeat still hold their buffer, and notice its release") {
+TEST_CASE("launches that merely repeat still hold their buffer, and notice its release",
+          "[own-driver]") {
   const Workspace workspace;
   Subprocess process = workspace.start(on_fake("lazy=1", scenario("repeated_launches meet")),
                                        {{"OPENCL_LAYERS", LAYER}});
@@ -287,7 +298,8 @@ TEST_CASE("launches that merely repeat still hold their buffer, and notice its r
   CHECK(site_mark(stale.finding(Kind::use_after_release, "buffer")) == "repeat");
 }
 
-TEST_CASE("a lazy driver that runs into a memory cap is a backlog with no question asked") {
+TEST_CASE("a lazy driver that runs into a memory cap is a backlog with no question asked",
+          "[own-driver]") {
   const Audited run =
       audit(Way::wrapper, on_fake("lazy=1 cap=200000000", scenario("rounds kib=8192")));
   CHECK(run.status == 128 + SIGKILL);
@@ -295,7 +307,7 @@ TEST_CASE("a lazy driver that runs into a memory cap is a backlog with no questi
              Contains("184.0 MiB of released memory piled up behind 23 commands not waited for"));
 }
 
-TEST_CASE("each demo gives its finding on the lazy driver") {
+TEST_CASE("each demo gives its finding on the lazy driver", "[own-driver]") {
   const auto kinds_of = [](const Words& command) {
     return audit(Way::wrapper, on_fake("lazy=1 pace=20", command)).kinds();
   };

@@ -4,7 +4,7 @@
 
 using namespace test;
 
-TEST_CASE("commands that are not waited for by exit are a warning") {
+TEST_CASE("commands that are not waited for by exit are a warning", "[own-driver]") {
   const Audited run = audit(EITHER_WAY, on_fake("", scenario("exit_without_waiting")));
   CHECK(run.status == 0);
   CHECK(run.verdict() == "findings");
@@ -32,7 +32,7 @@ TEST_CASE("a user event that is never set has stalled its commands") {
 }
 
 // Not on a real runtime: Intel's aborts the first command at the release, and runs the rest.
-TEST_CASE("a stall counts the commands behind the first") {
+TEST_CASE("a stall counts the commands behind the first", "[own-driver]") {
   const Audited run = audit(Way::wrapper, on_fake("", scenario("exit_behind_gate")));
   CHECK(run.kinds() == Kinds{Kind::stalled, Kind::unfinished_at_exit});
   CHECK(run.finding(Kind::stalled, "event")["figures"]["commands"] == 5);
@@ -61,14 +61,14 @@ TEST_CASE("aborted commands and a last unmap are not unfinished work") {
   check_clean(audit(EITHER_WAY, scenario(name)));
 }
 
-TEST_CASE("on an out-of-order queue a wait covers only its own command") {
+TEST_CASE("on an out-of-order queue a wait covers only its own command", "[own-driver]") {
   const Json unfinished = audit(Way::wrapper, on_fake("", scenario("out_of_order_overtaken")))
                               .finding(Kind::unfinished_at_exit, "queue");
   CHECK(unfinished["count"] == 1);
   CHECK(mark_of(unfinished["stack"][1]) == "overtaken");
 }
 
-TEST_CASE("waits cover commands whose callbacks never come") {
+TEST_CASE("waits cover commands whose callbacks never come", "[own-driver]") {
   const std::string call =
       GENERATE("finish", "wait", "read", "map", "svm-copy", "write", "status-complete",
                "own-callback", "dependent-queue", "fenced-queue");
@@ -76,33 +76,34 @@ TEST_CASE("waits cover commands whose callbacks never come") {
   check_clean(audit(Way::wrapper, stub_scenario("covered_by") + Words{call}));
 }
 
-TEST_CASE("calls that prove nothing cover nothing") {
+TEST_CASE("calls that prove nothing cover nothing", "[own-driver]") {
   const std::string call = GENERATE("", "status-running", "wait-out-of-order");
   CAPTURE(call);
   CHECK(audit(Way::wrapper, stub_scenario("covered_by " + call)).totals(Kind::unfinished_at_exit) ==
         Counts{{"queue", 2}});
 }
 
-TEST_CASE("a blocking write is a wait, even if its command has not finished") {
+TEST_CASE("a blocking write is a wait, even if its command has not finished", "[own-driver]") {
   const Audited run = audit(Way::wrapper, stub_scenario("blocking_writes"));
   check_clean(run);
   CHECK(run.lacks(Kind::unsynchronised));
 }
 
-TEST_CASE("a command that cannot be followed is a gap") {
+TEST_CASE("a command that cannot be followed is a gap", "[own-driver]") {
   const Audited run = audit(EITHER_WAY, stub_scenario("refused_callback"));
   CHECK(run.verdict() == "incomplete");
   CHECK(run.status == 125);
   CHECK_THAT(run.report["gaps"][0], Contains("1 command could not be followed"));
 }
 
-TEST_CASE("a queue whose creation was not seen is followed, and is no leak") {
+TEST_CASE("a queue whose creation was not seen is followed, and is no leak", "[own-driver]") {
   const Audited run = audit(Way::wrapper, stub_scenario("unseen_queue"));
   CHECK(run.lacks(Kind::leak));
   CHECK(run.totals(Kind::unfinished_at_exit) == Counts{{"queue", 1}});
 }
 
-TEST_CASE("the commands after the last wait are counted exactly, whatever the device has done") {
+TEST_CASE("the commands after the last wait are counted exactly, whatever the device has done",
+          "[own-driver]") {
   const std::string events = GENERATE("events", "");
   const auto unwaited = [&](const std::string& script, const std::string& more = "") {
     return audit(Way::wrapper, on_fake(script, scenario("last_run_unwaited " + events + more)))
@@ -113,7 +114,7 @@ TEST_CASE("the commands after the last wait are counted exactly, whatever the de
   CHECK(unwaited("pace=100", " gate") == Counts{{"queue", 46}});
 }
 
-TEST_CASE("a backlog that follows a bounded run is counted exactly") {
+TEST_CASE("a backlog that follows a bounded run is counted exactly", "[own-driver]") {
   const Words command =
       scenario("flush_loop wait-every=100 stop-waiting=1000 no-flush commands=31000");
   CHECK(audit(Way::wrapper, on_fake("pace=50" + as_pocl, command))

@@ -19,7 +19,7 @@ const Words pyopencl = {python(), SOURCE_DIR "/tests/programs/arrays.py"};
 }  // namespace
 
 TEST_CASE("ffmpeg's deshake_opencl leaks 548 events and a kernel", "[plain-build][pocl]") {
-  const Audited run = audit(EITHER_WAY, ffmpeg("deshake_opencl"));
+  const Audited run = audit(EITHER_WAY_ON_OWN_POCL, ffmpeg("deshake_opencl"));
   CHECK(run.status == 23);
   CHECK(run.totals(Kind::leak) == Counts{{"event", 548}, {"kernel", 1}});
   CHECK(run.report["findings"].size() <= 10);
@@ -44,7 +44,7 @@ TEST_CASE("ffmpeg's avgblur_opencl and sobel_opencl are clean, with the same fra
   const Counts null_handles =
       filter == "sobel_opencl" ? Counts{{"buffer", is_ffmpeg_7 ? 8 : 4}} : Counts{};
   const Words command = ffmpeg(filter);
-  const Audited run = audit(EITHER_WAY, command);
+  const Audited run = audit(EITHER_WAY_ON_OWN_POCL, command);
   CHECK(run.totals(Kind::null_handle) == null_handles);
   CHECK(occurrences(run.err, "note: null-handle") == std::ssize(null_handles));
   check_clean(run);
@@ -54,13 +54,13 @@ TEST_CASE("ffmpeg's avgblur_opencl and sobel_opencl are clean, with the same fra
 
 TEST_CASE("clinfo and clpeak are clean", "[plain-build][many-launches]") {
   const Words command = GENERATE(Words{"clinfo"}, Words{"clpeak", "--kernel-latency"});
-  check_no_findings(audit(EITHER_WAY, command));
+  check_no_findings(audit(EITHER_WAY_ON_OWN_POCL, command));
 }
 
 TEST_CASE("CLBlast is clean", "[plain-build]") {
   const auto [routine, result] =
       GENERATE(table<std::string, std::string>({{"axpy", "3\n"}, {"sgemm", "16\n"}}));
-  const Audited run = audit(EITHER_WAY, {program("blas"), routine});
+  const Audited run = audit(EITHER_WAY_ON_OWN_POCL, {program("blas"), routine});
   CHECK(run.out == result);
   CHECK(run.totals(Kind::late_call).contains("program"));
   CHECK(occurrences(run.err, "note: late-call") == 1);
@@ -68,7 +68,7 @@ TEST_CASE("CLBlast is clean", "[plain-build]") {
 }
 
 TEST_CASE("PyOpenCL array arithmetic is clean", "[plain-build][python]") {
-  const Audited run = audit(EITHER_WAY, pyopencl);
+  const Audited run = audit(EITHER_WAY_ON_OWN_POCL, pyopencl);
   CHECK(run.out == "1023\n");
   check_clean(run);
 }
@@ -84,7 +84,7 @@ TEST_CASE("PyOpenCL ending in os._exit is live-at-death", "[plain-build][python]
 TEST_CASE("PyOpenCL events kept in a list are growth, at the Python line",
           "[plain-build][python]") {
   const Words command = {pyopencl.front(), SOURCE_DIR "/tests/programs/hoard.py"};
-  const Audited run = audit(EITHER_WAY, command);
+  const Audited run = audit(EITHER_WAY_ON_OWN_POCL, command);
   CHECK(run.out == "1000\n");
   CHECK(run.kinds() == Kinds{Kind::growth});
   const Json growth = run.finding(Kind::growth, "event");
@@ -106,7 +106,8 @@ TEST_CASE("two Python lines that launch one kernel are two findings", "[plain-bu
   CHECK(events == Counts{{"first", 3}, {"second", 6}});
 }
 
-TEST_CASE("another thread's gc.disable() is not undone", "[plain-build][free-threaded]") {
+TEST_CASE("another thread's gc.disable() is not undone",
+          "[own-driver][plain-build][free-threaded]") {
   const Audited run =
       audit(Way::wrapper, on_fake("", {python(), SOURCE_DIR "/tests/programs/collector.py"}));
   CHECK(run.out == "undone 0 times\n");

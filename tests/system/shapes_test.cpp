@@ -11,7 +11,8 @@ Audited on_fake_driver(const std::string& words, const std::string& script = "")
 
 }  // namespace
 
-TEST_CASE("a hoard is growth if it starts late, follows a spike or ends in a read-back") {
+TEST_CASE("a hoard is growth if it starts late, follows a spike or ends in a read-back",
+          "[own-driver]") {
   const std::string how =
       GENERATE("before=4000", "spike", "after=900", "before=2000 spike after=900");
   CAPTURE(how);
@@ -23,18 +24,16 @@ TEST_CASE("a hoard is growth if it starts late, follows a spike or ends in a rea
   CHECK(site_mark(growth) == "phase");
 }
 
-TEST_CASE("a hoard from two paths counts only what was alive at once") {
+TEST_CASE("a hoard from two paths counts only what was alive at once", "[own-driver]") {
   const auto counted = [](const std::string& words) {
-    int count = 0;
-    for (const Json& growth : on_fake_driver(words).findings(Kind::growth))
-      count += growth["count"].get<int>();
-    return count;
+    return on_fake_driver(words).finding(Kind::growth, "buffer")["count"].get<int>();
   };
-  CHECK(counted("hoard_changes_hands") == Approx(600).margin(20));
-  CHECK(counted("hoard_changes_hands keep") == 900);
+  CHECK(counted("hoard_changes_hands") == Approx(100 + 144 - 48).margin(4));
+  CHECK(counted("hoard_changes_hands keep") == 100 + 144);
 }
 
-TEST_CASE("such a rise is none with no commands in it, if it then stays level, or if it repeats") {
+TEST_CASE("such a rise is none with no commands in it, if it then stays level, or if it repeats",
+          "[own-driver]") {
   const std::string how =
       GENERATE("before=700 between=0", "between=0 after=300", "after=2000",
                "before=2000 after=2000", "batches=2", "batches=3", "batches=5 before=500");
@@ -42,7 +41,7 @@ TEST_CASE("such a rise is none with no commands in it, if it then stays level, o
   check_no_findings(on_fake_driver("hoard_in_phases " + how));
 }
 
-TEST_CASE("a hoard that is spread over several lines is growth at each") {
+TEST_CASE("a hoard that is spread over several lines is growth at each", "[own-driver]") {
   Counts sites;
   for (const Json& growth : on_fake_driver("hoard_at_four_lines").findings(Kind::growth))
     sites[site_mark(growth)] = growth["count"];
@@ -51,7 +50,7 @@ TEST_CASE("a hoard that is spread over several lines is growth at each") {
   check_no_findings(on_fake_driver("hoard_at_four_lines between=0"));
 }
 
-TEST_CASE("one buffer that is made ever larger is growth") {
+TEST_CASE("one buffer that is made ever larger is growth", "[own-driver]") {
   const Audited run = on_fake_driver("ever_larger");
   CHECK(run.kinds() == Kinds{Kind::growth});
   const Json growth = run.finding(Kind::growth, "buffer");
@@ -63,7 +62,8 @@ TEST_CASE("one buffer that is made ever larger is growth") {
         200 << 20);
 }
 
-TEST_CASE("a buffer that stays small, stops growing or is never used is no growth") {
+TEST_CASE("a buffer that stays small, stops growing or is never used is no growth",
+          "[own-driver]") {
   const std::string how = GENERATE("step=100000", "until=90 step=2000000", "between=0");
   CAPTURE(how);
   check_clean(on_fake_driver("ever_larger " + how));
@@ -79,7 +79,7 @@ TEST_CASE("kept transfer events count with the bytes that they covered") {
   check_no_findings(audit(Way::wrapper, scenario("keep_upload_events at-once")));
 }
 
-TEST_CASE("about ten contexts or queues that pile up are growth") {
+TEST_CASE("about ten contexts or queues that pile up are growth", "[own-driver]") {
   const int requests = GENERATE(9, 10, 25);
   const std::string words = " requests=" + std::to_string(requests);
   const Json contexts =
@@ -105,7 +105,8 @@ TEST_CASE("released contexts that a cache keeps are growth, with the cache's lin
           "12 contexts piled up, although the program released them: programs keep them alive"));
 }
 
-TEST_CASE("a few contexts, a set that is made once, a fan-out and a test suite are no growth") {
+TEST_CASE("a few contexts, a set that is made once, a fan-out and a test suite are no growth",
+          "[own-driver]") {
   const std::string words = GENERATE(
       "context_for_each_request keep requests=8", "context_for_each_request keep idle after=4",
       "context_for_each_request keep after=100", "context_for_each_request requests=29",
@@ -114,12 +115,13 @@ TEST_CASE("a few contexts, a set that is made once, a fan-out and a test suite a
   check_no_findings(on_fake_driver(words));
 }
 
-TEST_CASE("queues from two paths are growth only if nine were alive at once") {
+TEST_CASE("queues from two paths are growth only if nine were alive at once", "[own-driver]") {
   check_no_findings(on_fake_driver("replace_some_queues kept=8"));
   CHECK(on_fake_driver("replace_some_queues kept=9").kinds() == Kinds{Kind::growth});
 }
 
-TEST_CASE("a context and a queue for each of thirty requests are churn, and the run stays clean") {
+TEST_CASE("a context and a queue for each of thirty requests are churn, and the run stays clean",
+          "[own-driver]") {
   const Audited run = on_fake_driver("context_for_each_request requests=30");
   check_clean(run);
   CHECK(run.totals(Kind::churn) == Counts{{"context", 30}, {"queue", 30}});
@@ -127,7 +129,8 @@ TEST_CASE("a context and a queue for each of thirty requests are churn, and the 
   CHECK_THAT(run.err, !Contains("memory rose"));
 }
 
-TEST_CASE("churn says how much memory each one costs, if that rises in step", "[plain-build]") {
+TEST_CASE("churn says how much memory each one costs, if that rises in step",
+          "[own-driver][plain-build]") {
   const Audited run =
       on_fake_driver("context_for_each_request requests=40", "context_leak=2097152");
   CHECK(run.finding(Kind::churn, "context")["figures"]["memory_each"].get<double>() ==
@@ -135,7 +138,7 @@ TEST_CASE("churn says how much memory each one costs, if that rises in step", "[
   CHECK_THAT(run.err, Contains("memory rose by about"));
 }
 
-TEST_CASE("thirty builds of the same source are churn") {
+TEST_CASE("thirty builds of the same source are churn", "[own-driver]") {
   const Json churn = on_fake_driver("build_for_each_request").finding(Kind::churn, "program");
   CHECK(churn["count"] == 30);
   CHECK(site_mark(churn) == "rebuild");

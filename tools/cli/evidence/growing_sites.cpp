@@ -61,7 +61,6 @@ struct Growth {
   Rise rise;
   bool is_steady_rise = false;  // ledger::steady_rise has found it
   double per_second = 0;        // over the latter half of the rise
-  std::uint64_t top = 0;        // the objects at its end
 };
 
 ledger::Amount sum_of_peaks(const CreationSite& stacks, bool with_transfers) {
@@ -92,8 +91,8 @@ std::optional<Growth> growth_of(const Snapshot& snapshot, const CreationSite& st
                                 const ledger::GrowthThreshold& threshold) {
   const Series live = live_over_time(snapshot, stacks);
   Growth growth;
-  if (threshold.is_reached_by(ledger::steady_rise(live),
-                              sum_of_peaks(stacks, false).bytes_each())) {
+  growth.rise.amount = ledger::steady_rise(live);
+  if (threshold.is_reached_by(growth.rise.amount, sum_of_peaks(stacks, false).bytes_each())) {
     growth.is_steady_rise = true;
     growth.rise.last = static_cast<std::size_t>(std::ranges::max_element(live) - live.begin());
   } else {
@@ -103,7 +102,6 @@ std::optional<Growth> growth_of(const Snapshot& snapshot, const CreationSite& st
   const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
   const std::size_t last = growth.rise.last;
   const std::size_t middle = (growth.rise.first + last) / 2;
-  growth.top = live[last];
   growth.per_second = per_second(live[last] - std::min(live[last], live[middle]),
                                  samples[last]->time - samples[middle]->time);
   return growth;
@@ -119,9 +117,9 @@ std::optional<Part> part_in(const Audit& audit, const Creator& creator, const Gr
   const std::uint64_t at_top =
       std::ranges::max(std::span(live).first(std::min(live.size(), last + 3)).subspan(last));
   ledger::Amount peak = peak_with_transfers(counts);
-  // Its own peak may be that of a spike, or of objects that another path has since replaced.
-  if (std::ranges::max(live) - at_top > growth.top / 16)
-    peak = {at_top, at_top * peak.bytes_each()};
+  // Its own peak may be that of a spike, or of objects that another path has since replaced. A
+  // small difference may only be the order of threads.
+  if (std::ranges::max(live) - at_top > amount / 16) peak = {at_top, at_top * peak.bytes_each()};
   if (peak.count == 0 || (!growth.is_steady_rise && live[last] <= live[first])) return {};
   Figures figures = {{Figure::live, counts.live().count}};
   if (!growth.is_steady_rise && last - first < live.size() - live.size() / 8) {
