@@ -78,15 +78,13 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_compile_options(system_tests PRIVATE -fno-sanitize=all)
   target_compile_options(test_support PRIVATE -fno-sanitize=all)
   target_compile_definitions(system_tests PRIVATE PRODUCT_IS_SANITIZED)
-  # A sanitized CLI would spend a third of each run on the types in this program's debug information.
-  # It is a library so that it comes after the -g of the others.
-  add_library(lines_only INTERFACE)
-  target_compile_options(lines_only INTERFACE "SHELL:-g0 -g1")
-  target_link_libraries(scenarios PRIVATE lines_only)
 endif()
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
   # The longest tests loop in the layer, and gain more from this than its build loses.
   target_compile_options(clleak_layer_core PRIVATE -Og)
+  # Unoptimised, this one file would take a fifth of the time of the tests.
+  set_source_files_properties("${PROJECT_SOURCE_DIR}/tools/cli/symbols/dwarf_index.cpp"
+    TARGET_DIRECTORY clleak_cli_core PROPERTIES COMPILE_OPTIONS -O2)
 elseif(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
   # The CLI has one thread.
   target_compile_options(clleak_cli_core PRIVATE -fno-sanitize=thread -g0)

@@ -69,9 +69,9 @@ TEST_CASE("a straight rise is found wherever it starts, unless it then stays lev
       figure.push_back(base + step * std::min(i, rising));
     Series commands(figure.size());
     CAPTURE(before, rising, after, step);
-    CHECK_FALSE(rise_while_working(figure, commands));
+    CHECK(rise_while_working(figure, commands).amount == 0);
     std::iota(commands.begin(), commands.end(), 0);
-    const Rise rise = rise_while_working(figure, commands).value_or(Rise());
+    const Rise rise = rise_while_working(figure, commands);
     CHECK(rise.amount == (stays_level ? 0 : figure.back() - base));
   }
 }
@@ -91,8 +91,8 @@ TEST_CASE("a cache that warms up, or a figure that repeats, has no such rise") {
     Series commands(size);
     std::iota(commands.begin(), commands.end(), 0);
     CAPTURE(size, period, slowness);
-    CHECK_FALSE(rise_while_working(cache, commands));
-    CHECK_FALSE(rise_while_working(batches, commands));
+    CHECK(rise_while_working(cache, commands).amount == 0);
+    CHECK(rise_while_working(batches, commands).amount == 0);
   }
 }
 

@@ -48,7 +48,7 @@ Series live_over_time(const Snapshot& snapshot, const CreationSite& stacks) {
 
 // A program that spreads its work over many queues or events, and then waits for them all, needs
 // each of them until then. So for those, and for contexts, only waited commands count.
-std::optional<Rise> rise_in(const Snapshot& snapshot, const Series& figure, ObjectType type) {
+Rise rise_in(const Snapshot& snapshot, const Series& figure, ObjectType type) {
   const bool needs_waits = ledger::is_heavy(type) || type == ObjectType::event;
   Series commands;
   for (const ledger::SampleRecord* sample : samples_by_calls(snapshot))
@@ -96,7 +96,7 @@ std::optional<Growth> growth_of(const Snapshot& snapshot, const CreationSite& st
     growth.is_steady_rise = true;
     growth.rise.last = static_cast<std::size_t>(std::ranges::max_element(live) - live.begin());
   } else {
-    growth.rise = rise_in(snapshot, live, stacks.front().type).value_or(Rise());
+    growth.rise = rise_in(snapshot, live, stacks.front().type);
     if (!is_enough(growth.rise, live, stacks, threshold)) return {};
   }
   const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
@@ -121,18 +121,17 @@ std::optional<Part> part_in(const Audit& audit, const Creator& creator, const Gr
   // small difference may only be the order of threads.
   if (std::ranges::max(live) - at_top > amount / 16) peak = {at_top, at_top * peak.bytes_each()};
   if (peak.count == 0 || (!growth.is_steady_rise && live[last] <= live[first])) return {};
-  Figures figures = {{Figure::live, counts.live().count}};
+  Part part = part_of(audit, creator, peak);
+  part.figures = {{Figure::live, counts.live().count}};
   if (!growth.is_steady_rise && last - first < live.size() - live.size() / 8) {
-    figures[Figure::rose_from] = 100 * first / live.size();
-    figures[Figure::rose_until] = 100 * (last + 1) / live.size();
+    part.figures[Figure::rose_from] = 100 * first / live.size();
+    part.figures[Figure::rose_until] = 100 * (last + 1) / live.size();
   }
-  if (counts.transfer_bytes != 0) figures[Figure::transfer_bytes] = peak.bytes;
+  if (counts.transfer_bytes != 0) part.figures[Figure::transfer_bytes] = peak.bytes;
   if (ledger::is_heavy(creator.type)) {
     if (const std::uint64_t each = memory_for_each(snapshot, creator.type))
-      figures[Figure::memory_each] = each;
+      part.figures[Figure::memory_each] = each;
   }
-  Part part = part_of(audit, creator, peak);
-  part.figures = std::move(figures);
   if (counts.context_holder != 0) {
     const ledger::StackRecord& holder = snapshot.stacks[counts.context_holder].counts;
     Related path = path_of(audit, Role::holder, creator.process, counts.context_holder,
@@ -172,7 +171,7 @@ bool rises(const Snapshot& snapshot, const Creator& creator) {
   if (live.empty()) return false;
   const auto middle = live.begin() + std::ssize(live) / 2;
   return *std::max_element(middle, live.end()) > *middle + 2 ||
-         rise_in(snapshot, live, creator.type).has_value();
+         rise_in(snapshot, live, creator.type).amount != 0;
 }
 
 std::vector<Part> growing_parts(const Audit& audit, const CreationSite& site,
@@ -202,7 +201,7 @@ bool grow_while_working(const Audit& audit, const CreationSite& stacks) {
   return std::ranges::any_of(by_process(stacks), [&](const auto& own) {
     const Snapshot& snapshot = audit.snapshots[own.first];
     const Series live = live_over_time(snapshot, own.second);
-    const Rise rise = rise_in(snapshot, live, stacks.front().type).value_or(Rise());
+    const Rise rise = rise_in(snapshot, live, stacks.front().type);
     return is_enough(rise, live, own.second, growth_to_report);
   });
 }
@@ -220,8 +219,7 @@ bool makes_ever_larger(const Snapshot& snapshot, const Creator& creator) {
     const bool has_column = sample->serial >= snapshot.memory_columns.at(*column).since;
     most.push_back(has_column ? sample->site_memory.at(*column).most_bytes : 0);
   }
-  return rise_in(snapshot, most, counts.type).value_or(Rise()).amount >=
-         growth_to_report.bytes_of_few;
+  return rise_in(snapshot, most, counts.type).amount >= growth_to_report.bytes_of_few;
 }
 
 }  // namespace clleak

@@ -54,7 +54,7 @@ bool repeats_a_batch(Values figure, Values commands, const Rise& rise) {
 
 }  // namespace
 
-std::optional<Rise> rise_while_working(Values figure, Values commands) {
+Rise rise_while_working(Values figure, Values commands) {
   constexpr std::size_t fewest_samples = 8;
   if (figure.size() <= fewest_samples) return {};
   // What comes after the rise must be shorter than it, so its top is in the second half. A spike

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 
 #include "tools/cli/read/snapshot.hpp"
@@ -17,9 +16,9 @@ struct Rise {
 
 // A steady rise that may start late, follow a spike, or end well before the run does. Both series
 // have a value for each equal part of the run; `commands` counts those enqueued so far.
-// docs/findings.md gives the rule.
-std::optional<Rise> rise_while_working(std::span<const std::uint64_t> figure,
-                                       std::span<const std::uint64_t> commands);
+// docs/findings.md gives the rule. Its amount is 0 if there is none.
+Rise rise_while_working(std::span<const std::uint64_t> figure,
+                        std::span<const std::uint64_t> commands);
 
 // The bytes that the process gained for each object of that type that it created, or 0 if its
 // memory did not rise in step with them.
