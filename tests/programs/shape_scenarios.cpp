@@ -34,14 +34,16 @@ void work_in(const Session& session, cl_context context) {
 
 // "before" commands, then "batches" hoards of 600 buffers with "between" commands for each buffer,
 // and then "after" commands. With "spike", the same line first makes 900 and releases them.
+// Those have "spike-bytes" each, and the others 64.
 SCENARIO(hoard_in_phases) {
   const Session session;
   std::vector<cl_mem> kept;
   work(session, number("before", 0));
   for (int batch = has_argument("spike") ? -1 : 0; batch < number("batches", 1); ++batch) {
     drop(kept);
+    const auto bytes = static_cast<size_t>(batch < 0 ? number("spike-bytes", 64) : 64);
     for (int i = 0; i < (batch < 0 ? 900 : 600); ++i) {
-      kept.push_back(clCreateBuffer(session.context, 0, 64, {}, {}));  // at: phase
+      kept.push_back(clCreateBuffer(session.context, 0, bytes, {}, {}));  // at: phase
       work(session, batch < 0 ? 0 : number("between", 2));
     }
   }

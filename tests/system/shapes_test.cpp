@@ -14,7 +14,8 @@ Audited on_fake_driver(const std::string& words, const std::string& script = "")
 TEST_CASE("a hoard is growth if it starts late, follows a spike or ends in a read-back",
           "[own-driver]") {
   const std::string how =
-      GENERATE("before=4000", "spike", "after=900", "before=2000 spike after=900");
+      GENERATE("before=4000", "spike", "after=900", "before=2000 spike after=900",
+               "spike spike-bytes=4", "spike spike-bytes=4096");
   CAPTURE(how);
   const Audited run = on_fake_driver("hoard_in_phases " + how);
   CHECK(run.kinds() == Kinds{Kind::growth});

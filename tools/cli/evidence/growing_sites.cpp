@@ -107,6 +107,18 @@ std::optional<Growth> growth_of(const Snapshot& snapshot, const CreationSite& st
   return growth;
 }
 
+// The bytes of a stack's `count` objects in one part of the run. Its peak may have had other sizes,
+// so that serves only where the history has no bytes.
+std::uint64_t bytes_in(const Snapshot& snapshot, const Creator& creator, std::size_t part,
+                       std::uint64_t count) {
+  const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
+  const std::optional<std::size_t> column = column_of(snapshot.memory_columns, creator.stack);
+  if (!column || samples.at(part - 1)->serial < snapshot.memory_columns.at(*column).since)
+    return count * peak_with_transfers(*creator.counts).bytes_each();
+  return std::min(samples[part - 1]->site_memory.at(*column).bytes,
+                  samples[part]->site_memory.at(*column).bytes);
+}
+
 // Nothing if the stack had no share in the rise, as one that made a spike before it has not.
 std::optional<Part> part_in(const Audit& audit, const Creator& creator, const Growth& growth) {
   const Snapshot& snapshot = audit.snapshots[creator.process];
@@ -114,12 +126,14 @@ std::optional<Part> part_in(const Audit& audit, const Creator& creator, const Gr
   const Series live = live_over_time(snapshot, {creator});
   const auto [first, last, amount] = growth.rise;
   // Minima lag, so a path that is released after another shows its peak two samples later.
-  const std::uint64_t at_top =
-      std::ranges::max(std::span(live).first(std::min(live.size(), last + 3)).subspan(last));
+  const auto near_top = std::span(live).first(std::min(live.size(), last + 3)).subspan(last);
+  const auto top =
+      last + static_cast<std::size_t>(std::ranges::max_element(near_top) - near_top.begin());
   ledger::Amount peak = peak_with_transfers(counts);
   // Its own peak may be that of a spike, or of objects that another path has since replaced. A
   // small difference may only be the order of threads.
-  if (std::ranges::max(live) - at_top > amount / 16) peak = {at_top, at_top * peak.bytes_each()};
+  if (std::ranges::max(live) - live[top] > amount / 16)
+    peak = {live[top], bytes_in(snapshot, creator, top, live[top])};
   if (peak.count == 0 || (!growth.is_steady_rise && live[last] <= live[first])) return {};
   Part part = part_of(audit, creator, peak);
   part.figures = {{Figure::live, counts.live().count}};
