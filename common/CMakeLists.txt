@@ -13,8 +13,10 @@ add_library(clleak_common STATIC
   platform/library_search.cpp
   platform/mappings.cpp
   platform/modules.cpp
+  platform/own_memory.cpp
   platform/processes.cpp
   platform/rebinding.cpp
+  platform/sandbox.cpp
   platform/short_lock.cpp
   platform/side_stack.cpp
   platform/sockets.cpp

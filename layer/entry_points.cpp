@@ -1,14 +1,18 @@
-// What the ICD loader calls. These are the only symbols that the layer exports.
+// What the ICD loader and clleak.h call. These are the only symbols that the layer exports.
 #include <CL/cl_icd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <exception>
 #include <mutex>
 
 #include "common/platform/modules.hpp"
+#include "layer/calls/api.hpp"
 #include "layer/hooks/hook_table.hpp"
+#include "layer/process/exit_caller.hpp"
 #include "layer/process/process.hpp"
+#include "layer/process/start_outlook.hpp"
 
 #define CLLEAK_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -19,6 +23,8 @@ namespace {
 constexpr cl_uint api_version_question = 0x4240;
 constexpr cl_uint name_question = 0x4241;
 constexpr cl_uint api_version = 100;
+
+std::atomic<bool> has_started = false;
 
 cl_int initialise(const void* caller, cl_uint entries, const cl_icd_dispatch* target,
                   cl_uint* entries_out, const cl_icd_dispatch** hooks_out) noexcept {
@@ -38,6 +44,9 @@ cl_int initialise(const void* caller, cl_uint entries, const cl_icd_dispatch* ta
     if (hooks == nullptr) {
       start_process();
       hooks = &install_hooks(*target, entries);
+      note_opencl_code(&has_started);
+      note_opencl_code(reinterpret_cast<const void*>(target->clGetMemObjectInfo));
+      has_started = true;
     }
   } catch (const std::exception&) {
     return CL_OUT_OF_HOST_MEMORY;
@@ -53,6 +62,15 @@ cl_int answer(const Value& value, size_t size, void* out, size_t* size_out) {
   if (out != nullptr) std::memcpy(out, &value, sizeof value);
   if (size_out != nullptr) *size_out = sizeof value;
   return CL_SUCCESS;
+}
+
+void* find_api_function(const char* name) noexcept {
+  const KeepErrno keep_errno;
+  try {
+    return has_started || is_likely_to_be_started() ? api_function(name) : nullptr;
+  } catch (const std::exception&) {
+    return nullptr;
+  }
 }
 
 __attribute__((destructor)) void on_library_exit() { schedule_last_exit_hook(); }
@@ -90,4 +108,10 @@ CLLEAK_EXPORT cl_int CL_API_CALL clInitLayerWithProperties(
 }
 
 // The report waits for the last exit hook, which every loader reaches.
-CLLEAK_EXPORT cl_int CL_API_CALL clDeinitLayer() { return CL_SUCCESS; }
+CLLEAK_EXPORT cl_int CL_API_CALL clDeinitLayer() {
+  clleak::layer::note_end_of_loader();
+  return CL_SUCCESS;
+}
+
+// To ask the loader for these functions would start it, and every driver with it.
+CLLEAK_EXPORT void* clleak_find(const char* name) { return clleak::layer::find_api_function(name); }

@@ -19,7 +19,7 @@
 namespace clleak::ledger {
 
 inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
-inline constexpr std::uint32_t version = 9;
+inline constexpr std::uint32_t version = 10;
 
 // Both are multiples of every Linux page size, so that a chunk can be mapped alone.
 inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
@@ -213,7 +213,8 @@ struct StackRecord {
   std::uint64_t transfer_bytes;  // that their commands read or wrote
   std::uint64_t is_watched;      // the program has set a callback on one, or has polled one
 
-  std::array<std::uint64_t, 2> padding;
+  std::uint64_t largest_size;  // of any one object
+  std::uint64_t padding;
 
   constexpr void add_owners_share() {
     created += by_owner.created;
@@ -239,6 +240,13 @@ enum class Borrowed : std::uint8_t {
   in_callback,  // a callback gets it; valid for good, since nothing tells when that has run
 };
 
+// What has come of the layer's destructor callback on a memory object.
+enum class Watch : std::uint8_t {
+  none,
+  set,
+  called,  // the driver destroyed the object before its last release returned
+};
+
 // It stays in use while the program references the object, or another object keeps it alive.
 struct ObjectRecord {
   static constexpr Table table = Table::objects;
@@ -246,9 +254,9 @@ struct ObjectRecord {
 
   std::uint32_t sequence;
   ObjectType type;
-  std::uint8_t retained;              // the program retained it at least once
-  std::uint8_t creation_unseen;       // so its count proves nothing
-  std::uint8_t watched;               // it has a destructor callback of the layer's
+  std::uint8_t retained;         // the program retained it at least once
+  std::uint8_t creation_unseen;  // so its count proves nothing
+  Watch watched;
   std::uint32_t references;           // the program's own count
   std::uint32_t implicit_references;  // from objects that keep it alive, and releases under way
   Index stack;
@@ -263,7 +271,7 @@ struct ObjectRecord {
   CommandId last_command;
   union {
     // Of a queue: its QueueRecord. Of a kernel: the layer's set of arguments. Of a program: a hash
-    // of its source, or 0.
+    // of its source, or 0. Of a context: 1 if a destructor callback would delay its objects' end.
     Index companion;
     std::uint32_t mappings;  // of memory: maps, less unmaps
   };
@@ -392,6 +400,7 @@ struct HostMemoryRecord {
   std::uint32_t sequence = 0;
   Reason reason{};
   ObjectType type{};
+  std::uint8_t is_harmless = 0;  // it breaks a rule, but nothing suggests that any data is wrong
   Index stack = 0;  // of the transfer, or of the creation of an object over host memory
   // Stacks, each 0 unless the reason involves such a call:
   Index earlier_read = 0;
@@ -401,7 +410,7 @@ struct HostMemoryRecord {
   Amount cases{};
 
   [[nodiscard]] constexpr auto key() const {
-    return std::tuple(reason, type, stack, earlier_read, created, released);
+    return std::tuple(reason, type, is_harmless, stack, earlier_read, created, released);
   }
 };
 
@@ -433,6 +442,7 @@ struct FailureRecord {
   // Each of these is 0 if it is unknown.
   std::uint64_t requested_bytes;
   std::uint64_t largest_allocation;
+  std::uint64_t largest_granted;  // the largest object so far, if the request is above that
   std::uint64_t device_memory;
   Index device_name;  // text
   std::uint64_t live_bytes;
@@ -463,7 +473,8 @@ struct QueueRecord {
   // share in a backlog, and those that left commands unwaited.
   std::uint64_t queues;
   std::uint64_t unwaited_queues;
-  std::uint64_t unwaited_work;  // unwaited commands that would be a loss if exit dropped them
+  std::uint64_t unwaited_work;     // unwaited commands that would be a loss if exit dropped them
+  std::uint64_t unwaited_results;  // of those: they bring a result to the host
   // What came of the questions to a driver on which asking may flush:
   std::uint8_t is_settled;           // one proved a backlog, so the layer stopped asking
   std::uint8_t drained_by_question;  // `depth` fell after a flush that the layer may have caused
@@ -540,10 +551,12 @@ struct BlockingCallRecord {
   // It waits for the commands of a queue, or else for this one and perhaps others.
   Index queue;
   Command awaited;
-  ObjectType type;  // of what the call takes
+  ObjectType type;          // of what the call takes
+  std::uint8_t is_release;  // it waits only on some drivers
 
-  // These say what it cannot return without, if the layer sees such a thing. With no reason,
-  // the others are left over from an earlier call.
+  // These say what it cannot return without, if the layer sees such a thing. A cause with no reason
+  // is a command that nothing has flushed, on a driver that starts it anyway. With neither, the
+  // others are left over from an earlier call.
   Reason reason;
   std::uint8_t chain_is_cut;
   Command cause;        // the user event's creation, or the command that is not flushed
@@ -596,6 +609,7 @@ struct SampleRecord {
   Nanoseconds time;
   std::uint64_t calls;
   std::uint64_t commands;    // enqueued so far
+  std::uint64_t uses;        // of those: they work on data, and do not merely put it on the device
   std::uint64_t unwaited;    // of those: the program has not waited for them
   std::uint64_t live_bytes;  // as MemoryPeak counts them
   ResidentMemory memory;     // without clleak's own
@@ -626,6 +640,14 @@ struct LiveWarning {
 
 inline constexpr std::uint64_t no_limit = UINT64_MAX;
 
+// Who called exit(). Only the program's own call says that it had finished its work.
+enum class ExitCaller : std::uint8_t {
+  nobody,
+  program,
+  java_for_signal,  // the JVM turns a request to stop into exit(), with 128 added to the signal
+  driver,
+};
+
 struct Header {
   std::array<char, 8> magic;
   std::uint32_t version;
@@ -638,9 +660,11 @@ struct Header {
   Index use_after_fork;  // stack: its first call that created or enqueued
   std::uint32_t exited;  // the last exit hook ran
   std::int32_t exit_status;
-  std::int64_t exit_time;     // by the wall clock
-  std::int32_t sample_error;  // the errno value with which the system refused a read of host memory
-  std::int32_t growth_error;  // the errno value with which the file failed to grow
+  std::int64_t exit_time;  // by the wall clock
+  ExitCaller exit_caller;
+  std::uint8_t has_leak_sanitizer;
+  std::uint8_t loader_shut_down;  // from then on it passed no call on
+  std::int32_t growth_error;      // the errno value with which the file failed to grow
   std::uint32_t interrupted;  // recording stopped, since a lock's owner was never going to return
   std::uint32_t chunk_count;
   std::uint32_t buffers_in_host_memory;  // on some device that it has a queue on

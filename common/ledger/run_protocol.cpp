@@ -5,6 +5,7 @@
 #include "common/platform/clock.hpp"
 #include "common/platform/helper_process.hpp"
 #include "common/platform/processes.hpp"
+#include "common/platform/sandbox.hpp"
 #include "common/platform/sockets.hpp"
 #include "common/text/strings.hpp"
 
@@ -78,6 +79,7 @@ bool WrapperLink::tell_of_warnings() const {
 }
 
 bool WrapperLink::send(const Notice& notice) const {
+  if (is_sandboxed()) return false;  // the wrapper also looks for ledgers by itself
   Delivery delivery = Delivery::failed;
   const auto try_once = [&] {
     delivery = send_datagram(socket_name_, std::as_bytes(std::span(&notice, 1)));

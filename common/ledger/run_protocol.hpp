@@ -1,6 +1,6 @@
 // How the wrapper and the layers of one run find each other.
 //
-// Locks tell who is alive, whatever happens to pids. A process holds an exclusive flock on its
+// Locks tell who is alive, whatever happens to pids. A process holds a lock on its
 // ledger for as long as it maps it. The wrapper holds one on the run's folder until it has read the
 // ledgers; a process that ends after that reports for itself.
 #pragma once
@@ -27,6 +27,8 @@ inline constexpr std::array layer_variables = {
 
 // Set by the wrapper.
 inline constexpr const char* run_folder_variable = "CLLEAK_RUN_FOLDER";
+// How many seccomp filters the wrapper has. Any more are the program's own.
+inline constexpr const char* filters_variable = "CLLEAK_WRAPPERS_FILTERS";
 
 // The end of a live warning.
 inline std::string report_hint(int pid) { return "; see: clleak report " + std::to_string(pid); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -29,10 +30,12 @@ inline std::int64_t monotonic_nanoseconds(Clock clock = Clock::precise) {
 // Since 1970, and up to some milliseconds behind.
 inline std::int64_t wall_clock_nanoseconds() { return nanoseconds_on(CLOCK_REALTIME_COARSE); }
 
-// It is a raw system call, because nanosleep() is a cancellation point.
+// It waits on a futex that nobody wakes. nanosleep() is a cancellation point, and a sandbox may
+// kill for it.
 inline void sleep_nanoseconds(std::int64_t length) {
   const timespec pause{length / nanoseconds_per_second, length % nanoseconds_per_second};
-  ::syscall(SYS_nanosleep, &pause, nullptr);
+  const std::uint32_t unchanging = 0;
+  ::syscall(SYS_futex, &unchanging, FUTEX_WAIT_PRIVATE, unchanging, &pause);
 }
 
 inline void sleep_milliseconds(int length) { sleep_nanoseconds(length * std::int64_t{1'000'000}); }

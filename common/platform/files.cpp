@@ -16,6 +16,7 @@
 #include <system_error>
 
 #include "common/platform/clock.hpp"
+#include "common/platform/sandbox.hpp"
 #include "common/platform/threads.hpp"
 
 namespace clleak {
@@ -112,7 +113,10 @@ std::string read_file(const std::string& path) {
   return content;
 }
 
+// Not every system has byte locks, and a sandbox may kill for flock. So it takes both if it can.
 bool lock_file(const UniqueFd& file) {
+  const bool has_byte = lock_byte(file, 0);
+  if (was_sandboxed()) return has_byte;
   while (::flock(file.get(), LOCK_EX) != 0) {
     if (errno != EINTR) return false;
   }
@@ -120,7 +124,9 @@ bool lock_file(const UniqueFd& file) {
 }
 
 bool is_locked(const UniqueFd& file) {
-  return file && ::flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (!file) return false;
+  return is_byte_locked(file, 0) ||
+         (!is_sandboxed() && ::flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK);
 }
 
 bool lock_byte(const UniqueFd& file, std::int64_t offset) {
@@ -164,7 +170,9 @@ std::optional<FileIdentity> identity_of(int fd) {
   return FileIdentity{status.st_dev, status.st_ino};
 }
 
-void touch_file(const std::string& path) { ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
+void touch_file(const std::string& path) {
+  if (!is_sandboxed()) ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+}
 
 std::vector<std::string> entries_of(const std::string& folder) {
   std::vector<std::string> entries;

@@ -63,7 +63,7 @@ bool read_up_to(const UniqueFd& file, std::size_t size, std::string& content);
 inline constexpr std::size_t most_bytes_read = std::size_t{64} << 20;
 std::string read_file(const std::string& path);
 
-// Waits for an exclusive flock. Returns false with errno set.
+// Marks the file as in use, for as long as it is open or mapped. Returns false with errno set.
 bool lock_file(const UniqueFd& file);
 // Whether someone else has that lock.
 bool is_locked(const UniqueFd& file);

@@ -7,12 +7,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstring>
 #include <utility>
 
 #include "common/platform/files.hpp"
 #include "common/platform/helper_process.hpp"
+#include "common/platform/sandbox.hpp"
+#include "common/platform/threads.hpp"
 
 namespace clleak {
 namespace {
@@ -40,6 +43,31 @@ bool reserve_blocks(std::span<std::byte> part) {
   return true;
 }
 
+// Most of the first part is never used. Reserving it in either of these ways keeps it out of the
+// process's memory.
+bool reserve_start(const UniqueFd& file, std::size_t bytes) {
+  if (was_sandboxed()) {
+    static constexpr std::array<char, 4096> zeros{};
+    for (std::size_t done = 0; done < bytes; done += zeros.size()) {
+      if (!write_all(file.get(), {zeros.data(), zeros.size()})) return false;
+    }
+    return true;
+  }
+  do {
+    errno = ::posix_fallocate(file.get(), 0, static_cast<off_t>(bytes));
+  } while (errno == EINTR);
+  return errno == 0;
+}
+
+// truncate needs no descriptor, but a sandbox may kill for it.
+bool lengthen(const std::string& path, std::uint64_t size) {
+  if (!is_sandboxed()) return ::truncate(path.c_str(), static_cast<off_t>(size)) == 0;
+  const NoCancellation no_cancellation;
+  const UniqueFd file = open_file(path, OpenFor::updating);
+  return file && ::lseek(file.get(), static_cast<off_t>(size - 1), SEEK_SET) >= 0 &&
+         write_all(file.get(), {"", 1});
+}
+
 }  // namespace
 
 GrowingFile::GrowingFile(std::string path, std::size_t first_bytes) : path_(std::move(path)) {
@@ -60,11 +88,7 @@ bool GrowingFile::create(std::size_t bytes) {
   if (!file) return false;
   lock_file(file);
   if (!extend_to(bytes)) return false;
-  // Most of the first part is never used. Reserving it in this way keeps it out of memory.
-  do {
-    errno = ::posix_fallocate(file.get(), 0, static_cast<off_t>(bytes));
-  } while (errno == EINTR);
-  if (errno != 0) return false;
+  if (!reserve_start(file, bytes)) return false;
 
   const std::size_t length = bytes + page_bytes();
   void* mapped = ::mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
@@ -80,7 +104,7 @@ bool GrowingFile::create(std::size_t bytes) {
 bool GrowingFile::extend_to(std::uint64_t needed) {
   const std::uint64_t wanted = std::min(needed + headroom, largest_file());
   errno = EFBIG;
-  if (wanted > size_ && ::truncate(path_.c_str(), static_cast<off_t>(wanted)) == 0) size_ = wanted;
+  if (wanted > size_ && lengthen(path_, wanted)) size_ = wanted;
   return size_ >= needed;
 }
 

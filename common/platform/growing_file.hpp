@@ -10,7 +10,7 @@ namespace clleak {
 // A new file, mapped part by part. Writing to a part raises no signal, and forks inherit none.
 //
 // The program's table of descriptors never has the file. So no stray write can reach it, and it
-// grows even if that table is full. The file has an exclusive flock for as long as it is mapped.
+// grows even if that table is full. The file is locked for as long as it is mapped.
 class GrowingFile {
  public:
   // The file is kept this much longer than its parts, which takes no disk space. A process that can

@@ -16,6 +16,7 @@
 #include "common/platform/files.hpp"
 #include "common/platform/interruption.hpp"
 #include "common/platform/processes.hpp"
+#include "common/platform/sandbox.hpp"
 #include "common/platform/threads.hpp"
 
 // glibc's other name for clone. ThreadSanitizer intercepts the usual one and takes it for a fork.
@@ -105,6 +106,7 @@ void run_in_helper_process(Callback work) {
 }
 
 void run_with_own_descriptors(Callback work) {
+  if (is_sandboxed()) return work();
   if (helpers == Helpers::untried) run_in_helper_process([] {});
   bool has_run = false;
   if (helpers == Helpers::ideal) {

@@ -19,7 +19,8 @@ namespace clleak {
 // notice. Under qemu-user and Valgrind it has memory of its own. Failing that, `work` is not run.
 void run_in_helper_process(Callback work);
 
-// Runs `work` in such a helper if that is hidden and shares the memory, and else in this thread.
+// Runs `work` in such a helper if that is hidden and shares the memory. Otherwise, and in a
+// sandbox, it runs in this thread.
 void run_with_own_descriptors(Callback work);
 
 // A command that runs in `folder`, from such a helper.

@@ -1,7 +1,6 @@
 #include "common/platform/mappings.hpp"
 
 #include <fcntl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,24 +9,13 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "common/platform/processes.hpp"
 #include "common/text/strings.hpp"
 
 namespace clleak {
+namespace {
 
-std::vector<Mapping> mappings_of(const std::string& process) {
-  std::vector<Mapping> mappings;
-  for (const std::string& line : split(read_file("/proc/" + process + "/maps"), '\n')) {
-    auto& [end, file] = mappings.emplace_back();
-    std::from_chars(line.data() + line.find('-') + 1, line.data() + line.size(), end, 16);
-    file = line.substr(std::min(line.find('/'), line.size()));
-    constexpr std::string_view newline = "\\012";  // the one character that the kernel escapes here
-    for (auto at = file.find(newline); at != std::string::npos; at = file.find(newline))
-      file.replace(at, newline.size(), "\n");
-  }
-  return mappings;
-}
-
-ResidentMemory resident_memory(const std::string& process) {
+ResidentMemory read_statm(const std::string& process) {
   std::array<char, 64> path{};
   static_cast<void>(std::snprintf(path.data(), path.size(), "/proc/%s/statm", process.c_str()));
   std::array<char, 256> pages{};
@@ -43,14 +31,24 @@ ResidentMemory resident_memory(const std::string& process) {
   return {resident, resident - std::min(resident, shared)};
 }
 
-// The kernel reads the signal set before it rejects the operation, so the error shows if it could.
-bool is_readable_word(std::uintptr_t address) {
-  constexpr int no_such_operation = ~0;
-  constexpr std::size_t kernel_set_bytes = 8;
-  return address != 0 &&
-         ::syscall(SYS_rt_sigprocmask, no_such_operation, address, nullptr, kernel_set_bytes) !=
-             0 &&
-         errno != EFAULT;
+}  // namespace
+
+std::vector<Mapping> mappings_of(const std::string& process) {
+  std::vector<Mapping> mappings;
+  for (const std::string& line : split(read_process_file(process, "maps"), '\n')) {
+    auto& [end, file] = mappings.emplace_back();
+    std::from_chars(line.data() + line.find('-') + 1, line.data() + line.size(), end, 16);
+    file = line.substr(std::min(line.find('/'), line.size()));
+    constexpr std::string_view newline = "\\012";  // the one character that the kernel escapes here
+    for (auto at = file.find(newline); at != std::string::npos; at = file.find(newline))
+      file.replace(at, newline.size(), "\n");
+  }
+  return mappings;
+}
+
+ResidentMemory resident_memory(const std::string& process) {
+  const ResidentMemory memory = read_statm(process);
+  return memory.total != 0 ? memory : read_statm(live_thread_of(process));
 }
 
 }  // namespace clleak

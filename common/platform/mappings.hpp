@@ -22,10 +22,8 @@ struct ResidentMemory {
   std::uint64_t anonymous;  // without mapped files and shared memory
 };
 
-// In bytes, or zeros if it cannot be read. `process` is a pid, or "self". It does not use malloc.
+// In bytes, or zeros if it cannot be read. `process` is a pid, or "self", for which it does not use
+// malloc.
 ResidentMemory resident_memory(const std::string& process);
-
-// Whether the word at this address can be read without a fault. It needs no descriptor.
-bool is_readable_word(std::uintptr_t address);
 
 }  // namespace clleak

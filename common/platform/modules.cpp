@@ -136,6 +136,33 @@ std::size_t unwind_uncached(std::span<void*> addresses) {
   return addresses.size() - room.size();
 }
 
+void unwind_until(bool (*is_last)(const void*, void*), void* data) {
+  std::pair test(is_last, data);
+  const auto visit = [](_Unwind_Context* frame, void* argument) {
+    const auto [ends_at, own_data] = *static_cast<decltype(test)*>(argument);
+    int was_interrupted = 0;
+    const auto* address = std::bit_cast<const void*>(_Unwind_GetIPInfo(frame, &was_interrupted));
+    return was_interrupted != 0 || address == nullptr || ends_at(address, own_data)
+               ? _URC_END_OF_STACK
+               : _URC_NO_REASON;
+  };
+  _Unwind_Backtrace(visit, &test);
+}
+
+bool module_contains(const void* address, std::string_view bytes) {
+  bool contains = false;
+  for_each_module([&](const dl_phdr_info& module) {
+    if (!describe_module(module).range.contains(std::bit_cast<std::uintptr_t>(address))) return;
+    for (const auto& segment : segments_of(module)) {
+      if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_R | PF_W)) != PF_R) continue;
+      const std::string_view content(std::bit_cast<const char*>(module.dlpi_addr + segment.p_vaddr),
+                                     segment.p_filesz);
+      contains = contains || content.find(bytes) != std::string_view::npos;
+    }
+  });
+  return contains;
+}
+
 const void* calling_module() {
   std::array<void*, 32> addresses{};
   for (const void* address : std::span(addresses).first(unwind_uncached(addresses))) {
@@ -191,6 +218,12 @@ void* find_global_symbol(const char* name) {
   return symbol;
 }
 
+bool is_visible_to_program(const char* name) {
+  const bool is_visible = ::dlsym(::dlopen(nullptr, RTLD_LAZY), name) != nullptr;
+  ::dlerror();
+  return is_visible;
+}
+
 void* find_symbol_from(const std::string& loaded_module, const char* name) {
   void* library = ::dlopen(loaded_module.c_str(), RTLD_LAZY | RTLD_NOLOAD);
   void* symbol = library != nullptr ? ::dlsym(library, name) : nullptr;
@@ -200,7 +233,8 @@ void* find_symbol_from(const std::string& loaded_module, const char* name) {
 }
 
 void* open_library(const std::string& name, Binding binding) {
-  return ::dlopen(name.c_str(), binding == Binding::lazy ? RTLD_LAZY : RTLD_NOW);
+  const int scope = binding == Binding::global ? RTLD_GLOBAL : RTLD_LOCAL;
+  return ::dlopen(name.c_str(), scope | (binding == Binding::now ? RTLD_NOW : RTLD_LAZY));
 }
 
 void* find_symbol(void* library, const char* name) { return ::dlsym(library, name); }

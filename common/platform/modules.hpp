@@ -32,10 +32,15 @@ const void* module_that_needs(std::string_view name);
 // Fills `addresses` with the calling thread's return addresses, innermost first, and returns how
 // many. It uses the compiler's unwinder, which is slow, since it remembers nothing.
 std::size_t unwind_uncached(std::span<void*> addresses);
+// Likewise, but it goes only as far as it must: until `is_last` holds for a return address, or up
+// to a signal handler. It does not use malloc.
+void unwind_until(bool (*is_last)(const void* return_address, void* data), void* data);
 // The innermost code on the stack that is not in this module, the C library or the dynamic linker.
 // In a constructor function, that is what called dlopen; at start-up there is none, and it is null.
 const void* calling_module();
 
+// Whether the code or the constants of the module that has this address contain those bytes.
+bool module_contains(const void* address, std::string_view bytes);
 // The path under which the module that has this address was loaded. Empty for the executable.
 std::string module_name_at(const void* address);
 std::string dynamic_linker_path();
@@ -56,10 +61,14 @@ AddressRange code_of_exit();
 
 // Null if no module in the global scope defines it. The program's dlerror() shows nothing of this.
 void* find_global_symbol(const char* name);
-// Likewise for a module that is loaded already, and the libraries that it needs.
+// Whether the program's own look-ups would find the symbol. Unlike the above, it leaves out the
+// modules that were opened locally together with this one.
+bool is_visible_to_program(const char* name);
+// As find_global_symbol, for a module that is loaded already, and the libraries that it needs.
 void* find_symbol_from(const std::string& loaded_module, const char* name);
 
-enum class Binding { lazy, now };
+// With `global`, it is lazy, and other modules can bind to the library's symbols.
+enum class Binding { lazy, now, global };
 
 // These two return null on failure, and then library_error says why.
 void* open_library(const std::string& name, Binding binding);

@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -40,11 +39,8 @@ std::uint64_t new_random_id() {
 
 unsigned this_user() { return ::geteuid(); }
 
-std::string host_name() {
-  utsname system{};
-  ::uname(&system);
-  return system.nodename;
-}
+// A sandbox may kill for uname.
+std::string host_name() { return std::string(trimmed(read_file("/proc/sys/kernel/hostname"))); }
 
 std::string this_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
@@ -82,8 +78,22 @@ std::vector<int> children_of_this_process() {
   return children;
 }
 
+std::string live_thread_of(const std::string& process) {
+  if (process == "self") return "thread-self";
+  for (const std::string& thread : entries_of("/proc/" + process + "/task")) {
+    if (last_part_of(thread) != process) return process + "/task/" + last_part_of(thread);
+  }
+  return process;
+}
+
+// Valgrind and qemu show the program's own files only under its usual name, so that comes first.
+std::string read_process_file(const std::string& process, const std::string& name) {
+  std::string content = read_file("/proc/" + process + "/" + name);
+  return !content.empty() ? content : read_file("/proc/" + live_thread_of(process) + "/" + name);
+}
+
 std::string command_line_of(const std::string& process) {
-  return read_file("/proc/" + process + "/cmdline");
+  return read_process_file(process, "cmdline");
 }
 
 std::vector<std::string> open_files_of(int pid) {

@@ -22,6 +22,11 @@ std::string this_executable();
 std::optional<int> as_pid(const std::string& word);
 std::vector<int> processes_of_this_user();
 std::vector<int> children_of_this_process();
+// Once a process's first thread has left, /proc shows its memory only under the others. This is the
+// place of one, below /proc. `process` is a pid, or "self", for which it does not use malloc.
+std::string live_thread_of(const std::string& process);
+// A file of the process in /proc, even then.
+std::string read_process_file(const std::string& process, const std::string& name);
 // The arguments, each ended by a null. `process` is a pid, or "self".
 std::string command_line_of(const std::string& process);
 // What its descriptors lead to.

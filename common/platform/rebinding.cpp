@@ -17,13 +17,13 @@ namespace {
 // The dynamic linker has made some relocated pages read-only.
 void patch(const dl_phdr_info& module, std::uintptr_t place, std::uintptr_t value) {
   const auto page_size = static_cast<std::uintptr_t>(::getpagesize());
-  const auto page_of = [&](std::uintptr_t address) { return address & ~(page_size - 1); };
+  const auto page_at = [&](std::uintptr_t address) { return address & ~(page_size - 1); };
   const bool is_protected = std::ranges::any_of(segments_of(module), [&](const auto& segment) {
     const std::uintptr_t start = module.dlpi_addr + segment.p_vaddr;
-    return segment.p_type == PT_GNU_RELRO && page_of(start) <= place &&
-           place < page_of(start + segment.p_memsz);
+    return segment.p_type == PT_GNU_RELRO && page_at(start) <= place &&
+           place < page_at(start + segment.p_memsz);
   });
-  void* page = std::bit_cast<void*>(page_of(place));
+  void* page = std::bit_cast<void*>(page_at(place));
   if (is_protected && ::mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0) return;
   *std::bit_cast<std::uintptr_t*>(place) = value;
   if (is_protected) ::mprotect(page, page_size, PROT_READ);

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "common/platform/clock.hpp"
+#include "common/platform/sandbox.hpp"
 
 namespace clleak {
 namespace {
@@ -49,7 +50,7 @@ void ShortLock::wait() {
         slept >= Deadlock::seconds_of_patience * nanoseconds_per_second)
       give_up_waiting();
 
-    if (may_spin && tries < spins + yields) {
+    if (may_spin && tries < spins + yields && !was_sandboxed()) {
       ::sched_yield();
     } else if (may_spin) {  // yielding would never let a preempted owner of lower priority run
       const std::int64_t pause = std::clamp(slept / 8, shortest_sleep, longest_sleep);

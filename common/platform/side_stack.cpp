@@ -114,7 +114,7 @@ void on_side_stack(Callback work) {
 
 AddressRange stack_of_this_thread() {
   thread_local std::optional<AddressRange> known;
-  if (!known) known = ask_for_stack();
+  if (!known) on_side_stack([&] { known = ask_for_stack(); });
   return *known;
 }
 

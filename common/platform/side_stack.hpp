@@ -29,7 +29,6 @@ class BorrowedMemory : ScopeGuard {
 void on_side_stack(Callback work);
 
 // The stack that the calling thread was started with, or an empty range if that cannot be learned.
-// The first call in a thread needs much stack.
 AddressRange stack_of_this_thread();
 
 }  // namespace clleak

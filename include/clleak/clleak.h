@@ -1,6 +1,6 @@
 /* Lets a program, or its tests, talk to clleak. Nothing needs to be linked, and without the layer
  * every function does nothing and returns 0. All are thread-safe. An `object` is any OpenCL handle,
- * or an SVM or USM pointer. */
+ * or an SVM or USM pointer. No function starts OpenCL, and all work before its first call. */
 #ifndef CLLEAK_CLLEAK_H
 #define CLLEAK_CLLEAK_H
 
@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #endif
 
 /* The strings are never null, and last as long as the process. */
@@ -27,79 +28,71 @@ typedef struct clleak_object {
 typedef void (*clleak_detail_function)(void);
 
 #ifdef __linux__
-/* The layer answers through the loader's look-up of extensions. */
+/* The layer gives its functions by name, or null if no loader of the process is going to start it.
+ */
 typedef void* (*clleak_detail_look_up)(const char*);
 
-/* Null unless the program is linked with a loader, of any name. */
-static void* clleak_detail_linked(const char* name)
-    __attribute__((weakref("clGetExtensionFunctionAddress")));
-
-static inline int clleak_detail_mentions(const char* variable, const char* text) {
-  const char* value = getenv(variable);
-  return value != NULL && *value != 0 && strstr(value, text) != NULL ? 1 : 0;
+/* `path` is an entry of a list of layers, or else of one that may lead to clleak's stand-in. */
+static inline void* clleak_detail_open(char* path, int is_layer, int* is_asked_for) {
+  const char* slash = strrchr(path, '/');
+  char* stand_in = strstr(path, "clleak/stand-in");
+  if (is_layer != 0 && strstr(slash != NULL ? slash : path, "clleak") == NULL)
+    return dlopen(path, RTLD_LAZY | RTLD_NOLOAD); /* it may be clleak's under another name */
+  if (is_layer == 0 && stand_in == NULL) return NULL;
+  if (is_layer == 0)
+    strcpy(stand_in, "clleak/libclleak_layer.so"); /* NOLINT(clang-analyzer-security.*) */
+  *is_asked_for = 1;
+  return dlopen(path, RTLD_LAZY);
 }
 
-/* Whether the environment asks for a layer with that text in its path, or for clleak's stand-in. */
-static inline int clleak_detail_asks_for(const char* layer) {
-  return clleak_detail_mentions("OPENCL_LAYERS", layer) |
-         clleak_detail_mentions("OCL_ICD_LAYERS", layer) |
-         clleak_detail_mentions("LD_LIBRARY_PATH", "clleak/stand-in") |
-         clleak_detail_mentions("LD_PRELOAD", "clleak/stand-in");
-}
-
-/* Null unless the layer is behind it. */
-static inline clleak_detail_look_up clleak_detail_checked(clleak_detail_look_up look_up) {
-  return look_up != NULL && look_up("clleak_mark") != NULL ? look_up : NULL;
-}
-
-static inline clleak_detail_look_up clleak_detail_from(void* loader) {
-  void* symbol = loader != NULL ? dlsym(loader, "clGetExtensionFunctionAddress") : NULL;
+static inline clleak_detail_look_up clleak_detail_search(const char* variable, int is_layer,
+                                                         int* is_asked_for) {
+  const char* separators = strcmp(variable, "LD_PRELOAD") == 0 ? ": " : ":";
+  const char* list = getenv(variable);
   clleak_detail_look_up look_up = NULL;
-  memcpy(&look_up, &symbol, sizeof look_up); /* NOLINT(clang-analyzer-security.*) */
-  return clleak_detail_checked(look_up);
-}
-
-/* A process that has a loader gets no second one: the layer behind that would see none of its
- * calls, and would answer that nothing is alive. */
-static inline clleak_detail_look_up clleak_detail_search(void) {
-  char line[4352];
-  int has_loader = 0;
-  clleak_detail_look_up look_up = clleak_detail_linked;
-  FILE* mappings = NULL;
-  if (look_up != NULL) return clleak_detail_checked(look_up);
-
-  mappings = fopen("/proc/self/maps", "re");
-  while (mappings != NULL && look_up == NULL && fgets(line, (int)sizeof line, mappings) != NULL) {
-    const char* name = strrchr(line, '/');
-    if (name == NULL || strncmp(name, "/libOpenCL", strlen("/libOpenCL")) != 0) continue;
-    has_loader = 1;
-    line[strcspn(line, "\n")] = 0;
-    look_up = clleak_detail_from(dlopen(strchr(line, '/'), RTLD_LAZY | RTLD_NOLOAD));
+  while (look_up == NULL && list != NULL && *list != 0) {
+    char path[4096 + 16];
+    const size_t length = strcspn(list, separators);
+    if (length > 0 && length < 4096) {
+      void* layer = NULL;
+      void* symbol = NULL;
+      memcpy(path, list, length); /* NOLINT(clang-analyzer-security.*) */
+      path[length] = 0;
+      layer = clleak_detail_open(path, is_layer, is_asked_for);
+      if (layer != NULL) symbol = dlsym(layer, "clleak_find");
+      if (symbol == NULL) (void)dlerror();
+      memcpy(&look_up, &symbol, sizeof look_up); /* NOLINT(clang-analyzer-security.*) */
+    }
+    list += list[length] != 0 ? length + 1 : length;
   }
-  if (mappings != NULL) (void)fclose(mappings);
-  return has_loader != 0 ? look_up : clleak_detail_from(dlopen("libOpenCL.so.1", RTLD_LAZY));
+  return look_up;
 }
 
+/* It opens the layer itself. To go through the loader would start that, and every driver. */
 static inline clleak_detail_function clleak_detail_find(const char* name) {
+  static const char* const variables[] = {"OPENCL_LAYERS", "OCL_ICD_LAYERS", "LD_PRELOAD",
+                                          "LD_LIBRARY_PATH"};
   static clleak_detail_look_up cache;
   static int warned;
   clleak_detail_function function = NULL;
   clleak_detail_look_up look_up = __atomic_load_n(&cache, __ATOMIC_ACQUIRE);
-  if (look_up == NULL && clleak_detail_asks_for("") != 0) {
-    look_up = clleak_detail_search();
-    __atomic_store_n(&cache, look_up, __ATOMIC_RELEASE);
-    if (look_up == NULL && clleak_detail_asks_for("clleak") != 0 &&
-        __atomic_exchange_n(&warned, 1, __ATOMIC_RELAXED) == 0) {
-      (void)fputs(
-          "clleak: clleak.h cannot reach the layer, so its checks pass unseen; "
-          "clleak doctor PROGRAM says why\n",
-          stderr);
-    }
+  int is_asked_for = look_up != NULL ? 1 : 0;
+  int next = 0;
+  void* address = NULL;
+  /* A set-user-id program must not load what its caller's environment names. */
+  for (; look_up == NULL && next < 4 && getauxval(AT_SECURE) == 0; ++next) {
+    look_up = clleak_detail_search(variables[next], next < 2 ? 1 : 0, &is_asked_for);
+    if (look_up != NULL) __atomic_store_n(&cache, look_up, __ATOMIC_RELEASE);
   }
-  if (look_up != NULL) {
-    void* address = look_up(name);
-    memcpy(&function, &address, sizeof function); /* NOLINT(clang-analyzer-security.*) */
+  if (look_up != NULL) address = look_up(name);
+  if (address == NULL && is_asked_for != 0 &&
+      __atomic_exchange_n(&warned, 1, __ATOMIC_RELAXED) == 0) {
+    (void)fputs(
+        "clleak: clleak.h cannot reach the layer, so its checks pass unseen; "
+        "clleak doctor PROGRAM says why\n",
+        stderr);
   }
+  memcpy(&function, &address, sizeof function); /* NOLINT(clang-analyzer-security.*) */
   return function;
 }
 #else

@@ -1,4 +1,5 @@
-// The functions behind clleak/clleak.h, which looks them up as if they were extensions.
+// The functions behind clleak/clleak.h, which looks them up through clleak_find. They can also be
+// looked up as extensions.
 #pragma once
 
 #include <string_view>

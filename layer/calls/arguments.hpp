@@ -6,6 +6,7 @@
 
 #include "common/platform/inlining.hpp"
 #include "layer/calls/driver.hpp"
+#include "layer/calls/image_shape.hpp"
 
 namespace clleak::layer {
 
@@ -43,11 +44,7 @@ CLLEAK_ALWAYS_INLINE void for_each_argument(Visit visit, Arguments... arguments)
       for (cl_uint i = 0; argument != nullptr && i < count; ++i)
         visit(argument[i], Place{route, i});
     } else if constexpr (std::is_same_v<Element, cl_image_desc> && Takes<Visit, cl_mem>) {
-      // In other images, a driver may ignore a field that the program left unset.
-      if (argument != nullptr && argument->buffer != nullptr &&
-          (argument->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER ||
-           argument->image_type == CL_MEM_OBJECT_IMAGE2D))
-        visit(argument->buffer, place);
+      if (cl_mem viewed = viewed_by(argument)) visit(viewed, place);
     } else if constexpr (Takes<Visit, Argument>) {
       visit(argument, place);
     }

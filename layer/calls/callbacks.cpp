@@ -11,15 +11,31 @@ namespace {
 
 thread_local const InCallback* innermost_callback = nullptr;
 
-// The wait is recorded first, since the program's callback may let it exit.
-void CL_CALLBACK note_wait_then_call_back(cl_event event, cl_int status, void* data) {
-  const auto callback = ProgramsCallback<EventCallback>::take(data);
+void note_completion(Recorder& recorder, cl_event event, cl_int status) {
+  for (const CommandId id : recorder.callback_commands.of(event)) {
+    Wait().reach(recorder, {id}, outcome_of(status));
+    // Only now, or a second callback on another thread could overtake the checks of that wait.
+    recorder.callback_commands.remove(event, id);
+  }
+}
+
+// What the callback tells the program is recorded first, since it may let the program exit.
+template <cl_int awaited>
+CLLEAK_SIDE_PATH void run_event_callback(EventCallback callback, cl_event event, cl_int status,
+                                         void* data) {
   record([&](Recorder& recorder) {
-    Wait().reach(recorder, {callback.id}, outcome_of(status));
-    if (callback.is_for_running) note_running(recorder);
+    if (awaited == CL_COMPLETE) note_completion(recorder, event, status);
+    if (awaited == CL_RUNNING) note_running(recorder);
   });
   const InCallback in_callback(event);
-  callback.function(event, status, callback.data);
+  callback(event, status, data);
+}
+
+template <cl_int awaited>
+cl_int pass_event_callback(cl_event event, cl_int status, EventCallback callback, void* data) {
+  return CallbackStubs<run_event_callback<awaited>, cl_event, cl_int>::pass(
+      callback, data,
+      [&](auto... own) { return driver.clSetEventCallback(event, status, own...); });
 }
 
 }  // namespace
@@ -38,17 +54,22 @@ bool InCallback::has(const void* event) {
 }
 
 cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback, void* data) {
-  ProgramsCallback<EventCallback>* wrapped = nullptr;
+  CommandId id;
   record([&](Recorder& recorder) {
     if (callback == nullptr) return;
     note_watched(recorder, event);
-    const CommandId id = status == CL_COMPLETE ? command_of(recorder, event) : CommandId();
-    if (Queue* queue = recorder.commands.queue(id.queue())) queue->expect_indirect_wait();
-    wrapped = new ProgramsCallback<EventCallback>{callback, data, id, status == CL_RUNNING};
+    const CommandId command = status == CL_COMPLETE ? command_of(recorder, event) : CommandId();
+    if (Queue* queue = recorder.commands.queue(command.queue())) {
+      queue->expect_indirect_wait(command.number());
+      recorder.callback_commands.add(event, id = command);
+    }
   });
-  if (wrapped == nullptr) return driver.clSetEventCallback(event, status, callback, data);
-  const cl_int result = driver.clSetEventCallback(event, status, note_wait_then_call_back, wrapped);
-  if (result != CL_SUCCESS) delete wrapped;
+  if (status == CL_RUNNING) return pass_event_callback<CL_RUNNING>(event, status, callback, data);
+  if (!id)
+    return pass_event_callback<CL_SUBMITTED>(event, status, callback, data);  // tells nothing
+  const cl_int result = pass_event_callback<CL_COMPLETE>(event, status, callback, data);
+  if (result != CL_SUCCESS)
+    record([&](Recorder& recorder) { recorder.callback_commands.remove(event, id); });
   return result;
 }
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 
+#include "layer/calls/callback_stubs.hpp"
 #include "layer/calls/driver.hpp"
 #include "layer/process/process.hpp"
 
@@ -30,19 +30,6 @@ class InCallback : ScopeGuard {
 // Who flushes, for UnflushedWaits. A driver may run a callback on a thread that is still waiting.
 inline std::uint64_t flushing_thread() { return InCallback::any() ? 0 : this_thread_id(); }
 
-// It is freed by the call that the driver makes once.
-template <class Function>
-struct ProgramsCallback {
-  Function function;
-  void* data;
-  CommandId id{};  // if the call means that this command has ended
-  bool is_for_running = false;
-
-  static ProgramsCallback take(void* wrapped) {
-    return *std::unique_ptr<ProgramsCallback>(static_cast<ProgramsCallback*>(wrapped));
-  }
-};
-
 using EventCallback = void(CL_CALLBACK*)(cl_event, cl_int, void*);
 
 // It forwards the call that it is named after.
@@ -54,23 +41,16 @@ template <class... Arguments>
 struct AfterUnknownCommands {
   using Function = void(CL_CALLBACK*)(Arguments..., void*);
 
-  // Calls `forward` with the layer's callback and data in their place, and returns its status.
+  // As CallbackStubs::pass.
   static cl_int pass(Function callback, void* data, auto forward) {
-    ProgramsCallback<Function>* wrapped = nullptr;
-    if (callback != nullptr)
-      record([&](Recorder&) { wrapped = new ProgramsCallback<Function>{callback, data}; });
-    if (wrapped == nullptr) return forward(callback, data);
-    const cl_int status = forward(call_back, static_cast<void*>(wrapped));
-    if (status != CL_SUCCESS) delete wrapped;
-    return status;
+    return CallbackStubs<run, Arguments...>::pass(callback, data, forward);
   }
 
  private:
-  static void CL_CALLBACK call_back(Arguments... arguments, void* data) {
-    const auto callback = ProgramsCallback<Function>::take(data);
+  CLLEAK_SIDE_PATH static void run(Function callback, Arguments... arguments, void* data) {
     record([](Recorder& recorder) { recorder.host_transfers.stop_watching(all_addresses); });
     const InCallback in_callback;
-    callback.function(arguments..., callback.data);
+    callback(arguments..., data);
   }
 };
 

@@ -1,10 +1,8 @@
 #include "layer/calls/completion.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "common/platform/inlining.hpp"
@@ -71,21 +69,6 @@ void ask_every_queue(Recorder& recorder) {
 }
 
 }  // namespace
-
-Asking asking_on(cl_device_id device) {
-  auto* const platform = device_info<cl_platform_id>(device, CL_DEVICE_PLATFORM);
-  if (platform == nullptr) return Asking::may_flush;
-  auto text = info<std::array<char, 64>>(driver.clGetPlatformInfo, platform, CL_PLATFORM_NAME);
-  text.back() = '\0';
-  const std::string_view name = text.data();
-  // Intel's GPU drivers have had the first of these names too.
-  const bool is_intels_cpu_runtime =
-      (name == "Intel(R) OpenCL" || name == "Intel(R) CPU Runtime for OpenCL(TM) Applications") &&
-      is_cpu(device);
-  const bool is_harmless = is_intels_cpu_runtime || name == "Portable Computing Language" ||
-                           name == "rusticl" || name == "clvk";
-  return is_harmless ? Asking::is_harmless : Asking::may_flush;
-}
 
 CLLEAK_SIDE_PATH Plan ask_if_due(Recorder& recorder, Queue& queue) {
   const Plan plan = queue.questions()->plan(true);

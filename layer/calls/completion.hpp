@@ -7,9 +7,6 @@
 
 namespace clleak::layer {
 
-// By the name of the device's platform.
-Asking asking_on(cl_device_id device);
-
 // Asks the question that is due, if any, and returns what to do for the next command. Call it
 // before an enqueue or a wait, if the program may be far ahead of the queue.
 Plan ask_if_due(Recorder& recorder, Queue& queue);

@@ -3,29 +3,42 @@
 #include <bit>
 
 #include "common/platform/inlining.hpp"
+#include "layer/calls/driver_habits.hpp"
+#include "layer/objects/contexts.hpp"
 #include "layer/objects/live_counts.hpp"
+#include "layer/objects/stack_and_size.hpp"
 #include "layer/process/process.hpp"
 
 namespace clleak::layer {
 namespace {
 
-// The callback's data is the stack and the size, so the callback has nothing to free.
-constexpr unsigned size_bits = 46;
-constexpr std::uint64_t largest_size = (std::uint64_t{1} << size_bits) - 1;
-static_assert(ledger::StackRecord::capacity <= std::uint64_t{1} << (64 - size_bits));
-
+// The callback's data is a StackAndSize, so the callback has nothing to free.
 CLLEAK_HOT_PATH void CL_CALLBACK on_destruction(cl_mem /*object*/, void* data) {
-  const auto bits = reinterpret_cast<std::uint64_t>(data);
-  const auto stack = static_cast<Index>(bits >> size_bits);
+  const auto [stack, bytes] = StackAndSize::unpacked(reinterpret_cast<std::uint64_t>(data));
   Recorder* recorder = current_recorder();
   // The stack may be from before a fork.
   if (recorder == nullptr || stack >= recorder->ledger.size<ledger::StackRecord>()) return;
-  live_counts::count_destruction(recorder->ledger.at<ledger::StackRecord>(stack),
-                                 bits & largest_size);
+  live_counts::count_destruction(recorder->ledger.at<ledger::StackRecord>(stack), bytes);
 }
 
-CLLEAK_SIDE_PATH bool is_in_use(Recorder& recorder, cl_mem memory) {
-  const auto now = recorder.objects.find(handle(memory));
+// An object's record stays until its last release has returned.
+void CL_CALLBACK on_destruction_of_used(cl_mem object, void* data) {
+  on_destruction(object, data);
+  record([&](Recorder& recorder) {
+    recorder.objects.with_record(handle(object), [](ObjectRecord& known, Index) {
+      if (known.references == 0) known.watched = ledger::Watch::called;
+    });
+  });
+}
+
+// For an object over host memory, Intel's GPU driver waits with no callback too.
+CLLEAK_SIDE_PATH bool callback_would_show(Recorder& recorder, const ObjectRecord& object) {
+  const ObjectRecord* context = context_of(recorder.objects, object);
+  if (context != nullptr && context->companion != 0) return true;
+  if (!recorder.destructor_callbacks_may_wait ||
+      recorder.host_buffers.access_by_kernels(object.call_number))
+    return false;
+  const auto now = recorder.objects.find(identity_of(object).handle);
   return !now || now->implicit_references > 1 || !recorder.memory_users.in_flight(*now).empty();
 }
 
@@ -37,19 +50,24 @@ void note_device(Recorder& recorder, cl_device_id device) {
   if (on_cpu || device_info<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE)
     counters::set(recorder.ledger.header().buffers_in_host_memory, 1U);
   if (!on_cpu && device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) == intel)
-    recorder.destructor_callbacks_may_wait = true;
+    recorder.destructor_callbacks_may_show = recorder.destructor_callbacks_may_wait = true;
 }
 
-void watch_destruction(Recorder& recorder, ledger::ObjectRecord& object) {
+bool rules_out_destructor_callbacks(Recorder& recorder, cl_device_id device) {
+  if (device == nullptr || !callback_defers_destruction(device)) return false;
+  return recorder.destructor_callbacks_may_show = true;
+}
+
+void watch_destruction(Recorder& recorder, ledger::ObjectRecord& object, bool was_used) {
   const std::uint64_t bytes = object.bytes;
-  if (driver.clSetMemObjectDestructorCallback == nullptr || object.watched != 0 || bytes == 0 ||
-      bytes > largest_size)
+  if (driver.clSetMemObjectDestructorCallback == nullptr || object.watched != ledger::Watch::none ||
+      bytes == 0 || bytes > StackAndSize::largest)
     return;
-  auto* const memory = std::bit_cast<cl_mem>(object.handle);
-  if (recorder.destructor_callbacks_may_wait && is_in_use(recorder, memory)) return;
-  void* data = std::bit_cast<void*>(std::uint64_t{object.stack} << size_bits | bytes);
-  if (driver.clSetMemObjectDestructorCallback(memory, on_destruction, data) == CL_SUCCESS)
-    object.watched = 1;
+  if (recorder.destructor_callbacks_may_show && callback_would_show(recorder, object)) return;
+  if (driver.clSetMemObjectDestructorCallback(
+          std::bit_cast<cl_mem>(object.handle), was_used ? on_destruction_of_used : on_destruction,
+          std::bit_cast<void*>(StackAndSize{object.stack, bytes}.packed())) == CL_SUCCESS)
+    object.watched = ledger::Watch::set;
 }
 
 }  // namespace clleak::layer

@@ -10,7 +10,11 @@ namespace clleak::layer {
 // device before it destroys an object that has such a callback, so there only idle objects get one.
 void note_device(Recorder& recorder, cl_device_id device);
 
-// Call it once the last release has been counted, and before it is forwarded.
-void watch_destruction(Recorder& recorder, ledger::ObjectRecord& object);
+// Whether the memory of a new context on that device must get no such callback at all.
+bool rules_out_destructor_callbacks(Recorder& recorder, cl_device_id device);
+
+// Call it once the last release has been counted, and before it is forwarded. `was_used` says
+// whether any command has named the object.
+void watch_destruction(Recorder& recorder, ledger::ObjectRecord& object, bool was_used);
 
 }  // namespace clleak::layer

@@ -15,6 +15,9 @@ inline constexpr cl_int invalid_accelerator = -1094;
 inline constexpr cl_int invalid_command_buffer = -1138;
 inline constexpr cl_int invalid_semaphore = -1142;
 
+// With either flag, the host pointer is a small record of Qualcomm's or Xilinx's, not the memory.
+inline constexpr cl_mem_flags host_pointer_is_descriptor = 1U << 29U | 1U << 31U;
+
 // What the clGet...Info functions can be asked.
 inline constexpr cl_uint accelerator_context = 0x4092;
 inline constexpr cl_uint command_buffer_context = 0x1299;

@@ -94,46 +94,6 @@ Index kernel_name_in(Recorder& recorder, std::span<const Handle> named) {
   return known != nullptr ? known->kernel_name : 0;
 }
 
-std::uint64_t bytes_per_pixel(const cl_image_format& format) {
-  std::uint64_t channels = 1;
-  switch (format.image_channel_order) {
-    case CL_RG:
-    case CL_RA:
-    case CL_Rx: channels = 2; break;
-    case CL_RGB:
-    case CL_sRGB:
-    case CL_RGx: channels = 3; break;
-    case CL_RGBA:
-    case CL_BGRA:
-    case CL_ARGB:
-    case CL_ABGR:
-    case CL_RGBx:
-    case CL_sRGBA:
-    case CL_sBGRA:
-    case CL_sRGBx: channels = 4; break;
-    default: break;
-  }
-  switch (format.image_channel_data_type) {
-    case CL_SNORM_INT8:
-    case CL_UNORM_INT8:
-    case CL_SIGNED_INT8:
-    case CL_UNSIGNED_INT8: return channels;
-    case CL_SNORM_INT16:
-    case CL_UNORM_INT16:
-    case CL_SIGNED_INT16:
-    case CL_UNSIGNED_INT16:
-    case CL_HALF_FLOAT: return 2 * channels;
-    case CL_SIGNED_INT32:
-    case CL_UNSIGNED_INT32:
-    case CL_FLOAT: return 4 * channels;
-    case CL_UNORM_SHORT_565:
-    case CL_UNORM_SHORT_555: return 2;
-    case CL_UNORM_INT_101010:
-    case CL_UNORM_INT_101010_2: return 4;
-    default: return 0;
-  }
-}
-
 }  // namespace
 
 CLLEAK_RARE_PATH void note_failure(const char* call, Index stack, cl_int error,
@@ -153,7 +113,12 @@ CLLEAK_RARE_PATH void note_failure(const char* call, Index stack, cl_int error,
     failure.requested_bytes = request.bytes;
     if (says_out_of_memory(error) || request.bytes != 0)
       add_limits(recorder, device_of(recorder, subject, error), failure);
-    const bool could_fit = request.bytes != 0 && request.bytes <= failure.largest_allocation;
+    if (request.bytes > failure.largest_allocation)
+      failure.largest_granted = recorder.failures.largest_granted();
+    // Some drivers grant more than what they call their largest allocation.
+    const bool could_fit =
+        request.bytes != 0 && (request.bytes <= failure.largest_allocation ||
+                               failure.largest_granted > failure.largest_allocation);
     const bool ran_out = says_out_of_memory(error) || (request.is_valid && could_fit);
     failure.is_out_of_memory = ran_out ? 1 : 0;
     failure.held_bytes = recorder.commands.all().held_bytes;
@@ -178,21 +143,6 @@ CLLEAK_RARE_PATH bool is_valid_svm_request(cl_context context, cl_svm_mem_flags 
   const cl_mem_flags access = flags & (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
   return (offered & needed) == needed && std::popcount(access) <= 1 &&
          std::popcount(alignment) <= 1 && alignment <= sizeof(cl_long16);
-}
-
-CLLEAK_RARE_PATH std::uint64_t size_of_image(const cl_image_format* format,
-                                             const cl_image_desc* description) {
-  if (format == nullptr || description == nullptr) return 0;
-  const std::uint64_t row = bytes_per_pixel(*format) * description->image_width;
-  switch (description->image_type) {
-    case CL_MEM_OBJECT_IMAGE1D: return row;
-    case CL_MEM_OBJECT_IMAGE1D_ARRAY: return row * description->image_array_size;
-    case CL_MEM_OBJECT_IMAGE2D: return row * description->image_height;
-    case CL_MEM_OBJECT_IMAGE2D_ARRAY:
-      return row * description->image_height * description->image_array_size;
-    case CL_MEM_OBJECT_IMAGE3D: return row * description->image_height * description->image_depth;
-    default: return 0;
-  }
 }
 
 }  // namespace clleak::layer

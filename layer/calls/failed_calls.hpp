@@ -18,7 +18,8 @@ struct Request {
   // Of a buffer or an image:
   cl_mem_flags flags = 0;
   const void* host = nullptr;
-  cl_mem viewed = nullptr;   // what it is a view of
+  const cl_image_format* format = nullptr;
+  const cl_image_desc* description = nullptr;
   bool is_sizeless = false;  // its memory is not its own, as with an OpenGL texture
   // For a call that has failed with no error code: whether only a lack of memory can be the cause.
   bool is_valid = false;
@@ -58,8 +59,5 @@ CLLEAK_ALWAYS_INLINE cl_int checked(const char* call, cl_int status, Arguments..
 // For clSVMAlloc: whether the context's devices offer that kind of SVM, at that alignment.
 bool is_valid_svm_request(cl_context context, cl_svm_mem_flags flags, size_t bytes,
                           cl_uint alignment);
-
-// 0 if that cannot be told.
-std::uint64_t size_of_image(const cl_image_format* format, const cl_image_desc* description);
 
 }  // namespace clleak::layer

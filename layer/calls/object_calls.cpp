@@ -7,9 +7,13 @@
 #include "layer/calls/checks.hpp"
 #include "layer/calls/completion.hpp"
 #include "layer/calls/destruction.hpp"
+#include "layer/calls/driver_habits.hpp"
 #include "layer/calls/ignore_scope.hpp"
+#include "layer/calls/image_shape.hpp"
 #include "layer/calls/lookups.hpp"
+#include "layer/calls/waiting_releases.hpp"
 #include "layer/objects/contexts.hpp"
+#include "layer/process/exit_caller.hpp"
 #include "layer/stacks/growing_table.hpp"
 
 namespace clleak::layer {
@@ -32,6 +36,18 @@ CLLEAK_SIDE_PATH cl_int check_uncounted(Recorder& recorder, const char* call, Ha
 
 CLLEAK_SIDE_PATH void retain_uncounted(Recorder& recorder, Handle object, Index stack) {
   if (!recorder.references.retain(object, stack)) EarlyCounts::note(object, +1);
+}
+
+Access kernels_access_with(cl_mem_flags flags) {
+  if ((flags & CL_MEM_READ_ONLY) != 0) return Access::reads;
+  return (flags & CL_MEM_WRITE_ONLY) != 0 ? Access::writes : Access::may_write;
+}
+
+template <class Object>
+std::vector<Handle> handles_in(const Object* list, cl_uint count) {
+  std::vector<Handle> handles;
+  for (cl_uint i = 0; list != nullptr && i < count; ++i) handles.push_back(handle(list[i]));
+  return handles;
 }
 
 }  // namespace
@@ -68,21 +84,43 @@ CLLEAK_HOT_PATH void Creation::object(const void* made, Handle parent,
 // the peak, and its commands count as that one's.
 CLLEAK_SIDE_PATH void Creation::add_with_storage(Handle made, Handle parent,
                                                  const Request& request) const {
-  const void* host = (request.flags & CL_MEM_USE_HOST_PTR) != 0 ? request.host : nullptr;
+  const bool uses_host = (request.flags & CL_MEM_USE_HOST_PTR) != 0 &&
+                         (request.flags & extension::host_pointer_is_descriptor) == 0;
+  const void* host = uses_host ? request.host : nullptr;
   const ObjectRecord* allocation = recorder().allocations.at(host);
-  const Handle storage =
-      allocation != nullptr ? identity_of(*allocation).handle : handle(request.viewed);
+  const Handle storage = allocation != nullptr ? identity_of(*allocation).handle
+                                               : handle(viewed_by(request.description));
   NewObject object{
       .handle = made, .bytes = request.bytes, .parent = parent, .also_keeps = {&storage, 1}};
   if (storage.address != nullptr) {
     object.bytes = 0;
-  } else if (request.type == ObjectType::image && !request.is_sizeless) {
+  } else if (request.type == ObjectType::image && !request.is_sizeless && request.bytes == 0) {
     object.bytes =
         info<size_t>(driver.clGetMemObjectInfo, std::bit_cast<cl_mem>(made.address), CL_MEM_SIZE);
   }
   add(object);
-  if (host != nullptr)
-    recorder().host_buffers.add({made, call_number_}, stack_, AddressRange::at(host, object.bytes));
+  if (host == nullptr || storage.address != nullptr) return;
+  const HostArea area = request.format != nullptr && request.description != nullptr
+                            ? host_area_of_image(*request.format, *request.description, host)
+                            : HostArea{AddressRange::at(host, request.bytes)};
+  recorder().host_buffers.add({made, call_number_}, stack_, area,
+                              kernels_access_with(request.flags));
+}
+
+void Creation::context(cl_context made, const cl_device_id* devices, cl_uint count) const {
+  const std::vector<Handle> kept = handles_in(devices, count);
+  counters::add(recorder().ledger.header().contexts);
+  note_drivers_code(made);
+  const auto all =
+      list_info<std::vector<cl_device_id>>(driver.clGetContextInfo, made, CL_CONTEXT_DEVICES);
+  const bool is_unwatched = !all.empty() && rules_out_destructor_callbacks(recorder(), all.front());
+  add({.handle = handle(made), .companion = is_unwatched ? 1U : 0U, .also_keeps = kept});
+}
+
+void Creation::command_buffer(cl_command_buffer_khr made, const cl_command_queue* queues,
+                              cl_uint count) const {
+  const std::vector<Handle> kept = handles_in(queues, count);
+  add({.handle = handle(made), .also_keeps = kept});
 }
 
 // For objects that a driver may hand out again, with one more reference.
@@ -99,7 +137,7 @@ void Creation::queue(cl_command_queue made, cl_context context, cl_device_id dev
   const Handle kept = handle(device);
   recorder().objects.note_device(kept);
   add({.handle = handle(made),
-       .companion = recorder().commands.open_queue(stack_, in_order, asking_on(device)),
+       .companion = recorder().commands.open_queue(stack_, in_order, queue_habits_of(device)),
        .parent = handle(context),
        .also_keeps = {&kept, 1}});
 }
@@ -173,16 +211,20 @@ CLLEAK_HOT_PATH Count::Count(const char* call, std::uintptr_t frame, Handle obje
 }
 
 // What has to be done while the handle is still valid.
-void Count::prepare_last_release(Recorder& recorder) const {
+void Count::prepare_last_release(Recorder& recorder) {
   ObjectRecord& object = *counted_.last_release.record;
   if (object_.type == ObjectType::buffer) {
-    if (object.was_bound != 0) recorder.memory_users.catch_up();
-    watch_destruction(recorder, object);
+    // An object with no size may have its parent's memory, and so its parent's commands.
+    const bool may_be_in_use = counted_.was_used || object.was_bound != 0 || object.bytes == 0;
+    if (may_be_in_use) blocking_call_ = enter_memory_release(recorder, object, stack_);
+    watch_destruction(recorder, object, may_be_in_use);
   } else if (object_.type == ObjectType::context) {
     look_for_context_holder(recorder.objects, object.stack);
   } else if (object_.type == ObjectType::queue) {
-    if (object.companion != 0)
-      prepare_queue_release(recorder, *recorder.commands.queue(object.companion));
+    if (Queue* queue = recorder.commands.queue(object.companion)) {
+      prepare_queue_release(recorder, *queue);
+      blocking_call_ = enter_queue_release(recorder, *queue, stack_);
+    }
   } else if (object_.type == ObjectType::event &&
              recorder.commands.all().user_events.any_pending()) {
     note_event_release(recorder, std::bit_cast<cl_event>(object_.address));
@@ -198,6 +240,7 @@ CLLEAK_HOT_PATH cl_int Count::finish(cl_int status) const {
       if (change_ > 0 && status == CL_SUCCESS) retain_uncounted(recorder, object_, stack_);
       return;
     }
+    if (blocking_call_ != 0) recorder.blocking_calls.leave(blocking_call_);
     ObjectRecord dropped;
     if (!recorder.references.end_release(counted_.last_release, status == CL_SUCCESS, stack_,
                                          dropped))

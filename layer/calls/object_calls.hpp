@@ -23,14 +23,10 @@ class Creation {
     record_([&](Recorder&) { work(); });
   }
 
-  // A context on those devices, or a command buffer for those queues.
-  template <class Kept>
-  void keeping(Handle made, const Kept* list, cl_uint count) const {
-    std::vector<Handle> kept;
-    for (cl_uint i = 0; list != nullptr && i < count; ++i) kept.push_back(handle(list[i]));
-    if (made.type == ObjectType::context) counters::add(recorder().ledger.header().contexts);
-    add({.handle = made, .also_keeps = kept});
-  }
+  // There is no list for a context that is made from a type of device.
+  void context(cl_context made, const cl_device_id* devices, cl_uint count) const;
+  void command_buffer(cl_command_buffer_khr made, const cl_command_queue* queues,
+                      cl_uint count) const;
   void queue(cl_command_queue made, cl_context context, cl_device_id device,
              cl_command_queue_properties properties) const;
   // `source` is a hash of what it is made from.
@@ -83,13 +79,14 @@ class Count {
   cl_int finish(cl_int status) const;
 
  private:
-  void prepare_last_release(Recorder& recorder) const;
+  void prepare_last_release(Recorder& recorder);
 
   const Recorder* recorder_ = nullptr;
   Handle object_;
   int change_;
   Index stack_ = 0;
   cl_int refusal_ = CL_SUCCESS;
+  Index blocking_call_ = 0;
   ReferenceCounts::Counted counted_;
 };
 

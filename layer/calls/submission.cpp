@@ -48,7 +48,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::note_wait_list(Recorder& recor
   for (cl_event event : events) {
     const CommandId wait = command_of(recorder, event);
     if (!wait) continue;
-    add_wait(recorder, wait, WaitEntry::Why::wait_list);
+    add_wait(wait, WaitEntry::Why::wait_list);
     if (wait.is_user_event()) expect_user_event(recorder, wait, event);
   }
   if (recorder.commands.all().user_events.any_pending()) inherit_gates(recorder);
@@ -73,21 +73,25 @@ CLLEAK_SIDE_PATH void Submission::inherit_gates(Recorder& recorder) {
   }
 }
 
-void Submission::add_wait(Recorder& recorder, CommandId wait, WaitEntry::Why why) {
-  Queue* owner = recorder.commands.queue(wait.queue());
-  if (owner != nullptr && owner == queue_) {
-    if (owner->is_in_order() && wait.number() < command_.position) return;
-  } else if (owner != nullptr) {
-    owner->expect_indirect_wait();
+void Submission::add_wait(CommandId wait, WaitEntry::Why why) {
+  const bool is_implied = queue_ != nullptr && wait.queue() == queue_->index() &&
+                          queue_->is_in_order() && wait.number() < command_.position;
+  if (!is_implied) command_.waits.push_back({wait, command_.stack, why});
+}
+
+// For a call whose waits are in no log, or will be there only once they are over.
+CLLEAK_SIDE_PATH void Submission::expect_unlogged_waits(Recorder& recorder) const {
+  for (const WaitEntry& wait : command_.waits) {
+    Queue* owner = recorder.commands.queue(wait.id.queue());
+    if (owner != nullptr && owner != queue_) owner->expect_indirect_wait(wait.id.number());
   }
-  command_.waits.push_back({wait, command_.stack, why});
 }
 
 // No event is kept for an unmap. Many programs free SVM straight after one and get away with it, so
 // its status does not count as proof of a fault.
 CLLEAK_SIDE_PATH void Submission::look_up_pointer(const void* pointer) {
   record_([&](Recorder& recorder) {
-    if (command_.role == CommandRole::work && recorder.allocations.at(pointer) != nullptr)
+    if (command_.role < CommandRole::cleanup && recorder.allocations.at(pointer) != nullptr)
       names_allocation_ = true;
   });
 }
@@ -95,7 +99,7 @@ CLLEAK_SIDE_PATH void Submission::look_up_pointer(const void* pointer) {
 void Submission::will_use(cl_semaphore_khr semaphore) {
   record_([&](Recorder& recorder) {
     if (const CommandId last = recorder.objects.last_command_of(handle(semaphore)))
-      add_wait(recorder, last, WaitEntry::Why::order);
+      add_wait(last, WaitEntry::Why::order);
   });
 }
 
@@ -111,6 +115,7 @@ CLLEAK_SIDE_PATH void Submission::start_blocking() {
         recorder.commands.all().user_events.add_waiter(wait, {queue_index()});
       if (!wait.is_inherited()) call.own_waits.push_back({wait, queue_index()});
     }
+    expect_unlogged_waits(recorder);
     wait_.block(recorder, call);
   });
 }
@@ -153,14 +158,17 @@ CLLEAK_HOT_PATH void Submission::command_accepted() {
     const std::uint64_t call_number = recorder.history.count_call();
     if (queue_ == nullptr) add_unseen_queue(recorder);
     command_.has_own_news = event_ != nullptr || blocking_ != Blocking::no;
-    if (queue_ != nullptr) id_ = queue_->add(command_);
+    if (queue_ != nullptr) id_ = recorder.commands.add(*queue_, command_);
     if (event_ != nullptr && !wants_own_event_) add_event(recorder, call_number);
     if (queue_ == nullptr || !id_) {
       counters::add(recorder.ledger.header().other_commands);
       return recorder.ledger.count_loss(ledger::Loss::commands);
     }
-    if (arguments_ != nullptr)
+    if (arguments_ != nullptr) {
       recorder.memory_users.add_launch(*arguments_, id_, queue_->is_in_order());
+      if (recorder.host_buffers.any() && arguments_->take_news_for_host_buffers())
+        note_host_buffer_arguments(recorder);
+    }
     if (blocking_ != Blocking::no || plan_.wants_event() || names_allocation_ || has_host_pointer_)
       follow_up(recorder);
   });
@@ -203,8 +211,9 @@ CLLEAK_SIDE_PATH void Submission::uses_pointer(const void* pointer) const {
   });
 }
 
-void Submission::maps(cl_mem object, AddressRange range, std::uint64_t bytes) const {
-  uses(handle(object), 1);
+void Submission::maps(cl_mem object, cl_map_flags flags, AddressRange range,
+                      std::uint64_t bytes) const {
+  uses(handle(object), flags == CL_MAP_READ ? Access::reads : Access::writes, 1);
   record_([&](Recorder& recorder) {
     if (const ObjectRecord* mapped = mapped_object(recorder, object, range.start))
       recorder.mappings.open(identity_of(*mapped), range, command_.stack, bytes);
@@ -223,20 +232,24 @@ void before_unmap(cl_mem object, const void* pointer) {
 }
 
 void Submission::unmaps(cl_mem object, const void* pointer) const {
-  uses(handle(object), -1);
+  uses(handle(object), Access::reads, -1);
   record_([&](Recorder& recorder) {
     if (const ObjectRecord* mapped = mapped_object(recorder, object, address_of({pointer})))
       recorder.mappings.close(identity_of(*mapped), pointer);
   });
 }
 
-CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::uses(Handle memory, int mappings) const {
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::uses(Handle memory, Access access,
+                                                       int mappings) const {
   if (!id_) return;
   record_([&](Recorder& recorder) {
-    if (ObjectRecord* known = recorder.objects.record_of(memory)) {
-      recorder.memory_users.add(recorder.objects.storage_of(*known), id_, queue_->is_in_order(),
-                                mappings);
-    }
+    ObjectRecord* known = recorder.objects.record_of(memory);
+    if (known == nullptr) return;
+    const Storage storage = recorder.objects.storage_of(*known);
+    recorder.memory_users.add(storage, id_, queue_->is_in_order(), mappings);
+    if (!recorder.host_buffers.any()) return;
+    const HostBuffers::Use use{storage.call_number, access};
+    recorder.host_buffers.note_uses({&use, 1});
   });
 }
 
@@ -251,6 +264,7 @@ void Submission::legacy_barrier_accepted() {
   record_([&](Recorder& recorder) {
     counters::add(recorder.ledger.header().other_commands);
     if (queue_ == nullptr) add_unseen_queue(recorder);
+    expect_unlogged_waits(recorder);
     if (queue_ != nullptr) queue_->add_legacy_barrier(command_);
   });
 }

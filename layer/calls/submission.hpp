@@ -23,6 +23,7 @@ struct HostAccess {
   AddressRange destination{};  // gaps included
   std::uint64_t bytes = 0;     // that it transfers; 0 if it only fills the destination
   ObjectType type = ObjectType::buffer;
+  std::uint64_t device_side = 0;  // a hash of the place that it reads from, or 0 if there is none
 };
 
 // One enqueue. Make it before forwarding, since the event may overwrite the wait list.
@@ -43,7 +44,7 @@ class Submission : ScopeGuard {
   [[nodiscard]] bool names_allocation() const { return names_allocation_; }
   // A command that names a semaphore follows the last one that did.
   void will_use(cl_semaphore_khr semaphore);
-  CLLEAK_ALWAYS_INLINE void will_transfer(const HostAccess& access) const {
+  CLLEAK_ALWAYS_INLINE void will_transfer(const HostAccess& access) {
     const Recorder* recorder = current_recorder();
     if (recorder != nullptr && (!access.destination.empty() || recorder->mappings.any_dangling()))
       check_transfer(access);
@@ -87,11 +88,11 @@ class Submission : ScopeGuard {
 
   // Call these after command_accepted, for what the call names.
   void transfers(const HostAccess& access) const;
-  void uses(Handle memory, int mappings = 0) const;
+  void uses(Handle memory, Access access = Access::reads, int mappings = 0) const;
   void uses_pointer(const void* pointer) const;
   void uses(cl_semaphore_khr semaphore) const;
   // With no object, the pointer is into an allocation.
-  void maps(cl_mem object, AddressRange range, std::uint64_t bytes) const;
+  void maps(cl_mem object, cl_map_flags flags, AddressRange range, std::uint64_t bytes) const;
   void unmaps(cl_mem object, const void* pointer) const;
 
  private:
@@ -100,11 +101,13 @@ class Submission : ScopeGuard {
   cl_event untouched() { return reinterpret_cast<cl_event>(this); }
   bool own_event_was_refused(cl_int status);
   void note_wait_list(Recorder& recorder, std::span<const cl_event> events);
-  void add_wait(Recorder& recorder, CommandId wait, WaitEntry::Why why);
+  void add_wait(CommandId wait, WaitEntry::Why why);
   void inherit_gates(Recorder& recorder);
   void look_up_pointer(const void* pointer);
   void note_shared_arguments(Recorder& recorder);
-  void check_transfer(const HostAccess& access) const;
+  void note_host_buffer_arguments(Recorder& recorder) const;
+  void expect_unlogged_waits(Recorder& recorder) const;
+  void check_transfer(const HostAccess& access);
   void check_mapped_pointer(Recorder& recorder, const HostAccess& access, AddressRange range) const;
   bool is_in_allocation(Recorder& recorder, AddressRange range) const;
   void add_unseen_queue(Recorder& recorder);

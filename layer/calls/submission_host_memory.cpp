@@ -1,5 +1,6 @@
 // The part of Submission that concerns the host memory of a command.
 #include <optional>
+#include <vector>
 
 #include "common/platform/inlining.hpp"
 #include "layer/calls/submission.hpp"
@@ -25,8 +26,12 @@ CLLEAK_SIDE_PATH void Submission::check_mapped_pointer(Recorder& recorder, const
                       access.bytes);
 }
 
-CLLEAK_SIDE_PATH void Submission::check_transfer(const HostAccess& access) const {
+CLLEAK_SIDE_PATH void Submission::check_transfer(const HostAccess& access) {
   record_([&](Recorder& recorder) {
+    // Only its pointers tell which way a copy goes.
+    if (!access.source.empty() && is_in_allocation(recorder, access.destination))
+      command_.role =
+          is_in_allocation(recorder, access.source) ? CommandRole::work : CommandRole::upload;
     if (!access.destination.empty())
       recorder.host_transfers.stop_watching(access.destination, access.bytes == 0);
     if (!recorder.mappings.any_dangling()) return;
@@ -37,7 +42,7 @@ CLLEAK_SIDE_PATH void Submission::check_transfer(const HostAccess& access) const
 
 CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::transfers(const HostAccess& access) const {
   record_([&](Recorder& recorder) {
-    const auto& [source, destination, bytes, type] = access;
+    const auto& [source, destination, bytes, type, device_side] = access;
     // A kept event may keep the memory that its transfer has read or written.
     if (programs_event_ != nullptr)
       counters::add(recorder.ledger.at<ledger::StackRecord>(command_.stack).transfer_bytes, bytes);
@@ -46,7 +51,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::transfers(const HostAccess& ac
       recorder.host_transfers.add_write({id_, source, bytes, command_.stack, type});
     if (destination.empty() || is_in_allocation(recorder, destination)) return;
     if (bytes == 0) return recorder.host_transfers.add_fill(id_, destination);
-    recorder.host_transfers.add_read({id_, destination, bytes, command_.stack, type});
+    recorder.host_transfers.add_read({id_, destination, bytes, command_.stack, type, device_side});
   });
 }
 
@@ -57,6 +62,14 @@ CLLEAK_SIDE_PATH void Submission::note_shared_arguments(Recorder& recorder) {
     has_host_pointer_ = has_host_pointer_ || argument.object.handle.address == nullptr;
   }
   if (has_host_pointer_) recorder.host_transfers.stop_watching(all_addresses);
+}
+
+CLLEAK_SIDE_PATH void Submission::note_host_buffer_arguments(Recorder& recorder) const {
+  std::vector<HostBuffers::Use> uses;
+  for (const KernelArgument& argument : arguments_->lock()) {
+    if (argument.host_access) uses.push_back({argument.storage.call_number, *argument.host_access});
+  }
+  if (!uses.empty()) recorder.host_buffers.note_uses(uses);
 }
 
 }  // namespace clleak::layer

@@ -35,7 +35,7 @@ void Wait::set_user_event(Recorder& recorder, CommandId event, bool has_failed) 
   const auto aborted = recorder.commands.user_event_changed(change, has_failed);
   if (!aborted.empty()) recorder.enqueued_frees.take_back(aborted);
   recorder.blocking_calls.drop_removed_causes();
-  if (change.event) recorder.host_transfers.sample_gated_writes();
+  if (change.event) recorder.host_transfers.sample_gated_writes(event);
 }
 
 CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Wait::end() const {

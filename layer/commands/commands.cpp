@@ -1,6 +1,7 @@
 #include "layer/commands/commands.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/side_stack.hpp"
@@ -13,17 +14,18 @@ Commands::Commands(LedgerWriter& ledger, MemoryMeter& memory, LiveWarnings& warn
   queues_[0] = nullptr;
   all_.lose_track = [this] {
     for (Index index = 1; index < queue_count_; ++index) queue(index)->doubt_waits();
+    all_.doubts_have_changed = true;
   };
 }
 
-Index Commands::open_queue(Index stack, bool in_order, Asking asking) {
+Index Commands::open_queue(Index stack, bool in_order, QueueHabits habits) {
   const std::lock_guard lock(mutex_);
   const Index index = all_.queue_records.take();
   if (index == 0) return 0;
   on_side_stack([&] {
     for (Index added = queue_count_; added <= index; queue_count_ = ++added)
       queues_[added] = owned_queues_.emplace_back(std::make_unique<Queue>(all_, added)).get();
-    queues_[index]->open(stack, in_order, asking);
+    queues_[index]->open(stack, in_order, habits);
   });
   return index;
 }
@@ -39,8 +41,60 @@ CLLEAK_SIDE_PATH void Commands::close_queue(Index index) {
   for (int tries = 0; tries < 2 && closed_queues_.size() > most_closed; ++tries) {
     const ClosedQueue oldest = closed_queues_.front();
     closed_queues_.pop_front();
-    if (!queue(oldest.index)->give_up(oldest.identity)) closed_queues_.push_back(oldest);
+    if (!give_up(oldest)) closed_queues_.push_back(oldest);
   }
+}
+
+bool Commands::give_up(const ClosedQueue& closed) {
+  const std::lock_guard lock(spreading_);  // no wait may pass while the way is being changed
+  std::vector<Queue::Bequest> bequests;
+  const bool is_gone = queue(closed.index)->give_up(closed.identity, bequests);
+  for (Queue::Bequest& bequest : bequests) {
+    if (hand_over(bequest)) continue;
+    // A wait may still come, and would then go unseen. So it is taken to have come already.
+    all_.lose_track();
+    spread(bequest.prerequisites, {Outcome::covered, Source::program});
+  }
+  return is_gone;
+}
+
+// Returns false if the heir cannot take it.
+bool Commands::hand_over(const Queue::Bequest& bequest) {
+  std::vector<CommandId> needed;
+  for (const auto& [id, scope] : bequest.prerequisites) {
+    if (scope != Awaited::Scope::command) return false;
+    if (!id.is_user_event() && log_of(id)->is_unwaited(id.number())) needed.push_back(id);
+  }
+  // In order, the newest command of a queue stands for the others. So a chain does not add up.
+  std::ranges::sort(needed, std::greater(), &CommandId::bits);
+  const auto stands_for = [&](CommandId newer, CommandId older) {
+    return newer == older ||
+           (newer.queue() == older.queue() && queue(newer.queue())->is_in_order());
+  };
+  needed.erase(std::unique(needed.begin(), needed.end(), stands_for), needed.end());
+  if (needed.empty()) return true;
+
+  constexpr std::size_t most = 256;
+  const CommandId heir = bequest.heir;
+  if (!heir || needed.size() > most || !queue(heir.queue())->inherit(heir.number(), needed))
+    return false;
+  for (const CommandId id : needed) {
+    if (id.queue() != heir.queue()) queue(id.queue())->expect_indirect_wait(id.number(), heir);
+  }
+  return true;
+}
+
+CLLEAK_SIDE_PATH void Commands::note_waits(CommandId id, std::span<const WaitEntry> waits) {
+  const bool may_be_aborted = all_.user_events.any_pending();
+  for (const WaitEntry& wait : waits) {
+    if (may_be_aborted) all_.dependents.add(wait.id, id);
+    Queue* owner = queue(wait.id.queue());
+    if (owner != nullptr && wait.id.queue() != id.queue())
+      owner->expect_indirect_wait(wait.id.number(), id);
+  }
+  if (!may_be_aborted) return;
+  all_.dependents.sweep(
+      [&](CommandId waiter) { return !log_of(waiter)->has_run(waiter.number()); });
 }
 
 Dependencies Commands::dependencies_of(std::span<const Awaited> awaited, Dependencies list,
@@ -61,23 +115,24 @@ Dependencies Commands::dependencies_of(std::span<const Awaited> awaited, Depende
 }
 
 // It runs for each write of a batch, so a search goes on from where the last one found nothing.
-CLLEAK_SIDE_PATH bool Commands::waits_for_user_event(CommandId id) {
-  if (!may_wait_for_user_event(id)) return false;
+CLLEAK_SIDE_PATH CommandId Commands::search_for_gate(CommandId id) {
   const auto is_gate = [&](CommandId other) {
     return other.is_user_event() && all_.user_events.is_pending(other);
   };
   std::vector<CommandId> nearest;
   log_of(id)->list_gates(id.number(), nearest);
-  if (std::ranges::any_of(nearest, is_gate)) return true;
+  if (const auto gate = std::ranges::find_if(nearest, is_gate); gate != nearest.end()) return *gate;
 
   const std::lock_guard lock(searching_);
   const bool starts_afresh = ungated_.commands.empty();
   const Awaited command{id};
-  const bool waits = std::ranges::any_of(dependencies_of({&command, 1}, {}, ungated_), is_gate,
-                                         [](const Dependency& step) { return step.wait.id; });
+  const Dependencies steps = dependencies_of({&command, 1}, {}, ungated_);
+  const auto gate =
+      std::ranges::find_if(steps, is_gate, [](const Dependency& step) { return step.wait.id; });
+  const bool waits = gate != steps.end();
   if (starts_afresh) most_ungated_ = 2 * ungated_.commands.size() + 1024;
   if (waits || ungated_.commands.size() > most_ungated_) ungated_ = {};
-  return waits;
+  return waits ? gate->wait.id : CommandId();
 }
 
 void Commands::learn(Awaited commands, News news, bool are_named) {
@@ -89,18 +144,22 @@ void Commands::learn(Awaited commands, News news, bool are_named) {
   if (news.source == Source::program && all_.are_linked) lock.lock();
   Prerequisites also;
   queue(commands.id.queue())->learn(commands, news, are_named, also);
-  // One queue is locked at a time, so wait lists in both directions cannot deadlock. The newest
-  // goes first, since on an in-order queue that settles the others.
-  while (!also.empty()) {
-    const Awaited next = also.back();
-    also.pop_back();
-    if (Queue* owner = queue(next.id.queue())) owner->learn(next, news, false, also);
+  spread(also, news);
+}
+
+// One queue is locked at a time, so wait lists in both directions cannot deadlock. The newest goes
+// first, since on an in-order queue that settles the others.
+void Commands::spread(Prerequisites& reached, News news) {
+  while (!reached.empty()) {
+    const Awaited next = reached.back();
+    reached.pop_back();
+    if (Queue* owner = queue(next.id.queue())) owner->learn(next, news, false, reached);
   }
 }
 
 CLLEAK_SIDE_PATH void Commands::memory_released(std::span<CommandId> users, std::uint64_t bytes,
-                                                ledger::Amount* idle) {
-  auto memory = std::make_shared<ReleasedMemory>(bytes, all_.held_bytes, idle);
+                                                ledger::Amount* idle, bool is_destroyed) {
+  auto memory = std::make_shared<ReleasedMemory>(bytes, all_.held_bytes, idle, is_destroyed);
   std::ranges::sort(users, {}, &CommandId::bits);
   for (auto first = users.begin(); first != users.end();) {
     const auto end = std::find_if(first, users.end(),
@@ -112,16 +171,17 @@ CLLEAK_SIDE_PATH void Commands::memory_released(std::span<CommandId> users, std:
   }
 }
 
-CLLEAK_SIDE_PATH std::unordered_set<std::uint64_t> Commands::user_event_changed(
+CLLEAK_SIDE_PATH std::vector<CommandSpan> Commands::user_event_changed(
     const UserEvents::Change& change, bool has_failed) {
   for (const Index index : change.queues) {
     if (Queue* gated = queue(index)) gated->refresh();
   }
   if (!change.event || !has_failed) return {};
-  std::unordered_set<std::uint64_t> failed = {change.event.bits()};
-  for (std::size_t known = 0; known != failed.size();) {
-    known = failed.size();
-    for (Index index = 1; index < queue_count_; ++index) queue(index)->drop_dependents(failed);
+  // A user event is like a command on queue 0.
+  std::vector<CommandSpan> failed = {{0, change.event.number(), change.event.number() + 1}};
+  for (std::size_t next = 0; next < failed.size(); ++next) {
+    for (const CommandId waiter : all_.dependents.take(failed[next]))
+      queue(waiter.queue())->abort(waiter.number(), failed);
   }
   return failed;
 }

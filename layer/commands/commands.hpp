@@ -25,23 +25,40 @@ class Commands {
   AllQueues& all() { return all_; }
 
   // 0 if there is no room.
-  Index open_queue(Index stack, bool in_order, Asking asking = Asking::may_flush);
+  Index open_queue(Index stack, bool in_order, QueueHabits habits = {});
   void close_queue(Index index);
   // Null for 0.
   Queue* queue(Index index) { return queues_[index]; }
   // Every index below it has a Queue, apart from 0.
   [[nodiscard]] Index queue_count() const { return queue_count_; }
+  // An empty id if there is no room.
+  CommandId add(Queue& queue, NewCommand& command) {
+    const CommandId id = queue.add(command);
+    if (!command.waits.empty() && id) note_waits(id, command.waits);
+    return id;
+  }
   // These need a command that has been added.
   Locked<CommandLog> log_of(CommandId id) { return queue(id.queue())->log(); }
   // Once a log has lost track, that is Waited::perhaps for each command that was unwaited then,
   // until the program waits on its own queue for it and for all before it.
   Waited waited(CommandId id) { return queue(id.queue())->waited(id.number()); }
-  // Whether it waits for a pending user event, directly or not. The first is quick, and may say yes
-  // when the second would not.
-  bool may_wait_for_user_event(CommandId id) {
-    return queue(id.queue())->may_wait_outside() && all_.user_events.any_pending();
+  // A pending user event that it waits for, directly or not. It is empty if there is none.
+  CommandId gate_of(CommandId id) {
+    const bool may_have_one =
+        queue(id.queue())->may_wait_outside() && all_.user_events.any_pending();
+    return may_have_one ? search_for_gate(id) : CommandId();
   }
-  bool waits_for_user_event(CommandId id);
+  bool waits_for_user_event(CommandId id) { return static_cast<bool>(gate_of(id)); }
+  // Visits spans that have all the commands for which `waited` has changed since the last call.
+  // Only one thread may be in it at a time.
+  void take_newly_waited(auto visit) {
+    all_.newly_waited_queues()->swap(taken_queues_);
+    for (const Index index : taken_queues_) visit(queue(index)->take_newly_waited());
+    taken_queues_.clear();
+    if (!all_.doubts_have_changed.exchange(false)) return;
+    for (Index index = 1; index < queue_count_; ++index)
+      visit({index, 0, queue(index)->position()});
+  }
 
   // Where a search has been, and need not go again.
   struct Searched {
@@ -58,13 +75,13 @@ class Commands {
   void learn(Awaited commands, News news, bool are_named = true);
 
   // A user event has been set or released. Some drivers never call back for the commands that a
-  // failed one aborts, so those end here. Returns them, as the bits of their ids.
-  std::unordered_set<std::uint64_t> user_event_changed(const UserEvents::Change& change,
-                                                       bool has_failed);
+  // failed one aborts, so those end here. Returns them.
+  std::vector<CommandSpan> user_event_changed(const UserEvents::Change& change, bool has_failed);
 
   // The program has released memory that `users` have named. It is added to `idle`, if that is not
   // null, once none of them needs it. It sorts `users`.
-  void memory_released(std::span<CommandId> users, std::uint64_t bytes, ledger::Amount* idle);
+  void memory_released(std::span<CommandId> users, std::uint64_t bytes, ledger::Amount* idle,
+                       bool is_destroyed = false);
 
  private:
   struct ClosedQueue {
@@ -72,7 +89,14 @@ class Commands {
     std::uint64_t identity;
   };
 
+  void note_waits(CommandId id, std::span<const WaitEntry> waits);
+  CommandId search_for_gate(CommandId id);
+  bool give_up(const ClosedQueue& closed);
+  bool hand_over(const Queue::Bequest& bequest);
+  void spread(Prerequisites& reached, News news);
+
   AllQueues all_;
+  std::vector<Index> taken_queues_;  // only so that its room is kept
   Mutex mutex_;
   Mutex spreading_;
   Mutex searching_;

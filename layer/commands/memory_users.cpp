@@ -21,8 +21,7 @@ void MemoryUsers::add(const Storage& storage, CommandId command, bool in_order, 
     if (same_queue && other.bits() > command.bits()) std::swap(other, record.last_command);
     if (other == record.last_command || (same_queue && in_order)) return;
   }
-  if (other) return add_earlier(storage, other);
-  if (host_buffers_.any()) host_buffers_.note_first_use(storage.call_number);
+  if (other) add_earlier(storage, other);
 }
 
 void MemoryUsers::add_to_each(const ArgumentSet::Arguments& arguments, CommandId launch,
@@ -124,7 +123,7 @@ CLLEAK_SIDE_PATH void MemoryUsers::release(const ledger::ObjectRecord& object,
   }
   if (!users.empty()) users.push_back(last);
   commands_.memory_released(users.empty() ? std::span(&last, 1) : std::span(users), object.bytes,
-                            idle);
+                            idle, object.watched == ledger::Watch::called);
 }
 
 }  // namespace clleak::layer

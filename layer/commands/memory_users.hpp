@@ -5,7 +5,6 @@
 
 #include "common/platform/short_lock.hpp"
 #include "layer/commands/commands.hpp"
-#include "layer/objects/host_buffers.hpp"
 #include "layer/objects/kernel_arguments.hpp"
 #include "layer/objects/object_table.hpp"
 #include "layer/objects/sharded_map.hpp"
@@ -16,8 +15,7 @@ namespace clleak::layer {
 // one. On a single in-order queue that one finishes last, so no earlier one has to be kept.
 class MemoryUsers {
  public:
-  MemoryUsers(ObjectTable& objects, Commands& commands, HostBuffers& host_buffers)
-      : objects_(objects), commands_(commands), host_buffers_(host_buffers) {}
+  MemoryUsers(ObjectTable& objects, Commands& commands) : objects_(objects), commands_(commands) {}
 
   // `in_order` is about the command's queue. `mappings` is 1 for a map and -1 for an unmap.
   void add(const Storage& storage, CommandId command, bool in_order, int mappings = 0);
@@ -56,7 +54,6 @@ class MemoryUsers {
 
   ObjectTable& objects_;
   Commands& commands_;
-  HostBuffers& host_buffers_;
   Mutex listing_;
   std::vector<ArgumentSet*> listed_;  // the sets whose objects may not know of their last launch
   std::atomic<bool> any_listed_ = false;

@@ -13,7 +13,7 @@ Queue::Queue(AllQueues& all, Index index)
       log_(all, index, record_),
       all_(all) {}
 
-void Queue::open(Index stack, bool in_order, Asking asking) {
+void Queue::open(Index stack, bool in_order, QueueHabits habits) {
   const LongLockGuard lock(mutex_);
   ledger::QueueRecord content{};
   content.stack = stack;
@@ -24,10 +24,12 @@ void Queue::open(Index stack, bool in_order, Asking asking) {
   opened_ = all_.ledger.now();
   first_ = log_.next();
   may_be_waited_indirectly_ = false;
+  indirect_waiters_ = {};
+  needs_no_flush_ = habits.needs_no_flush;
   log_.leads() = {};
   proofs_ = {};
   load_.emplace(all_, record_, log_);
-  questions_.open(asking);
+  questions_.open(habits.asking);
   update();
 }
 
@@ -37,9 +39,10 @@ void Queue::let_fall(Change change) {
   if (state_ == State::unused) return;
   if (load_->is_behind()) update();
   save_peak();
-  if (!change()) return;
-  constexpr std::size_t usual_runs = 2048;
-  log_.trim(state_ == State::closed ? 0 : usual_runs);
+  const bool has_changed = change();
+  if (log_.has_newly_waited() && !std::exchange(is_listed_, true))
+    all_.newly_waited_queues()->push_back(index_);
+  if (!has_changed) return;
   proofs_.drop_opened_gates(all_.user_events, log_);
   update();
   if (state_ == State::closed && log_.unwaited().commands == 0) free_record();
@@ -88,24 +91,51 @@ CLLEAK_SIDE_PATH std::optional<std::uint64_t> Queue::close() {
   return identity;
 }
 
-bool Queue::give_up(std::uint64_t identity) {
+void Queue::expect_indirect_wait(std::uint64_t number, CommandId waiter) {
+  const LongLockGuard lock(mutex_);
+  if (number < first_) return;
+  may_be_waited_indirectly_.store(true, std::memory_order_relaxed);
+  indirect_waiters_.add({number, waiter}, waited_before_);
+}
+
+// The commands that a wait may still reach leave the count. A false warning is worse than a lower
+// count.
+void Queue::bequeath(std::vector<Bequest>& bequests) {
+  const std::uint64_t first = log_.waited_before();
+  const Awaited all{{index_, log_.next()}, Awaited::Scope::whole_queue};
+  constexpr News news{Outcome::covered, Source::program};
+  Prerequisites so_far;
+  if (!indirect_waiters_.are_known_from(first)) {
+    log_.learn(all, news, so_far);
+    bequests.push_back({{}, so_far});
+  }
+  for (const auto& [awaited, heir] : indirect_waiters_.known()) {
+    if (awaited < first) continue;
+    log_.learn(record_.in_order != 0 ? Awaited{{index_, awaited}} : all, news, so_far);
+    bequests.push_back({heir, so_far});
+  }
+  if (bequests.empty()) return;
+  if (given_up_in_.exchange(all_.give_up_epoch) != all_.give_up_epoch) given_up_from_ = first;
+  given_up_before_ = log_.unwaited_from();
+}
+
+bool Queue::give_up(std::uint64_t identity, std::vector<Bequest>& bequests) {
   bool is_gone = true;
   let_fall([&] {
     if (state_ != State::closed || first_ != identity) return false;
     is_gone = record_.load.proven.commands == 0 && !log_.waits_for_pending_user_event();
     if (!is_gone) return false;
-    // A wait may still come, and would then go unseen. A false warning is worse than a lower count.
-    if (may_be_waited_indirectly_) {
-      all_.lose_track();
-      Prerequisites unused;
-      log_.learn({{index_, log_.next()}, Awaited::Scope::whole_queue},
-                 {Outcome::covered, Source::program}, unused);
-    }
+    bequeath(bequests);
     load_->leave_lead_behind();
     log_.forget();
     return true;
   });
   return is_gone;
+}
+
+bool Queue::inherit(std::uint64_t number, std::span<const CommandId> prerequisites) {
+  const LongLockGuard lock(mutex_);
+  return log_.add_waits(number, prerequisites) || !log_.is_unwaited(number);
 }
 
 void Queue::set_in_order(bool in_order) {
@@ -115,20 +145,26 @@ void Queue::set_in_order(bool in_order) {
 }
 
 Waited Queue::waited(std::uint64_t number) {
-  if (number < doubted_before_ && number >= sure_before_) return Waited::perhaps;
+  if ((number < doubted_before_ && number >= sure_before_) || was_given_up(number))
+    return Waited::perhaps;
   if (number < waited_before_.load(std::memory_order_relaxed)) return Waited::yes;
   const bool is_unwaited =
       number >= unwaited_from_.load(std::memory_order_relaxed) || log()->is_unwaited(number);
   return is_unwaited ? Waited::no : Waited::yes;
 }
 
-std::pair<std::uint64_t, std::uint64_t> Queue::reach_of_waits() const {
-  if (sure_before_ >= doubted_before_) return {waited_before_, unwaited_from_};
-  return {sure_before_, std::max<std::uint64_t>(unwaited_from_, doubted_before_)};
+std::uint64_t Queue::surely_waited_before() const {
+  return sure_before_ >= doubted_before_ ? waited_before_ : sure_before_;
+}
+
+CommandSpan Queue::take_newly_waited() {
+  const std::lock_guard lock(mutex_);
+  is_listed_ = false;
+  return log_.take_newly_waited();
 }
 
 void Queue::doubt_waits() {
-  sure_before_ = reach_of_waits().first;
+  sure_before_ = surely_waited_before();
   doubted_before_ = position();
 }
 
@@ -148,6 +184,7 @@ CLLEAK_SIDE_PATH void Queue::note_waits(const NewCommand& command) {
 CommandId Queue::add(NewCommand& command) {
   const std::lock_guard lock(mutex_);
   record_.launches += command.is_launch ? 1 : 0;
+  if (command.role > CommandRole::read_back) ++non_uses_;
   if (!log_.extend(command)) return add_run(command);
   const std::uint64_t next = log_.next();
   position_.store(next, std::memory_order_relaxed);
@@ -198,6 +235,10 @@ CLLEAK_SIDE_PATH void Queue::learn(Awaited commands, News news, bool is_named,
   const bool is_whole = commands.scope == Awaited::Scope::whole_queue;
   const std::uint64_t end = commands.id.number() + (is_whole ? 0 : 1);
   const bool is_by_program = news.source == Source::program;
+  if (is_by_program && was_given_up(commands.id.number())) {
+    ++all_.give_up_epoch;
+    all_.doubts_have_changed = true;
+  }
   let_fall([&] {
     if (commands.id.number() < first_) return false;
     const bool changed = log_.learn(commands, news, also);
@@ -209,9 +250,9 @@ CLLEAK_SIDE_PATH void Queue::learn(Awaited commands, News news, bool is_named,
   });
 }
 
-void Queue::drop_dependents(std::unordered_set<std::uint64_t>& failed) {
+void Queue::abort(std::uint64_t number, std::vector<CommandSpan>& dropped) {
   let_fall([&] {
-    log_.drop_dependents(failed);
+    log_.abort(number, dropped);
     return true;
   });
 }
@@ -229,7 +270,11 @@ void Queue::add_callback(CommandId id) {
 
 Queue::Reading Queue::take_reading() {
   const std::lock_guard lock(mutex_);
-  return {CommandId(index_, first_).bits(), record_.stack, load_->take_peaks(), log_.next() - 1,
+  return {CommandId(index_, first_).bits(),
+          record_.stack,
+          load_->take_peaks(),
+          log_.next() - 1,
+          log_.next() - 1 - std::min(non_uses_, log_.next() - 1),
           log_.unwaited().commands};
 }
 

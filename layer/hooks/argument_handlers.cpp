@@ -1,5 +1,7 @@
 #include "layer/hooks/argument_handlers.hpp"
 
+#include <optional>
+
 #include "common/platform/inlining.hpp"
 #include "layer/calls/lookups.hpp"
 
@@ -7,17 +9,35 @@ namespace clleak::layer::handlers {
 namespace {
 
 // Many drivers can tell only if the program was built with -cl-kernel-arg-info.
+template <class Value>
+std::optional<Value> argument_info(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name) {
+  Value value = 0;
+  const bool is_told =
+      driver.clGetKernelArgInfo != nullptr &&
+      driver.clGetKernelArgInfo(kernel, index, name, sizeof value, &value, nullptr) == CL_SUCCESS;
+  return is_told ? std::optional(value) : std::nullopt;
+}
+
 bool is_known_to_take_memory(cl_kernel kernel, cl_uint index) {
-  cl_kernel_arg_address_qualifier space = 0;
-  return driver.clGetKernelArgInfo != nullptr &&
-         driver.clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space,
-                                   &space, nullptr) == CL_SUCCESS &&
-         (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT);
+  const cl_uint space =
+      argument_info<cl_uint>(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER).value_or(0);
+  return space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+}
+
+CLLEAK_SIDE_PATH Access declared_access(cl_kernel kernel, cl_uint index) {
+  const auto of_image = argument_info<cl_uint>(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER);
+  if (!of_image) return Access::may_write;
+  if (of_image != CL_KERNEL_ARG_ACCESS_NONE)
+    return of_image == CL_KERNEL_ARG_ACCESS_READ_ONLY ? Access::reads : Access::writes;
+  // A pointer to the constant address space counts as const too.
+  const auto type = argument_info<cl_bitfield>(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER);
+  if (!type) return Access::may_write;
+  return (*type & CL_KERNEL_ARG_TYPE_CONST) != 0 ? Access::reads : Access::writes;
 }
 
 // With no object and no pointer, it is a plain value.
 CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void bind(Recorder& recorder, ArgumentSet& arguments,
-                                           cl_uint index, ObjectRecord* object,
+                                           cl_kernel kernel, cl_uint index, ObjectRecord* object,
                                            const void* pointer) {
   KernelArgument argument{.index = index, .object{}, .storage{}, .pointer = pointer};
   if (object != nullptr) {
@@ -29,6 +49,10 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void bind(Recorder& recorder, ArgumentSet& argu
     if (const ObjectRecord* storage = argument.storage.record) {
       argument.storage_created = storage->stack;
       argument.storage_bytes = storage->bytes;
+      if (recorder.host_buffers.any())
+        argument.host_access = recorder.host_buffers.access_by_kernels(storage->call_number);
+      if (argument.host_access == Access::may_write)
+        argument.host_access = declared_access(kernel, index);
     }
     argument.bytes = object->bytes;
   }
@@ -64,21 +88,21 @@ void SetArgument::note(cl_kernel kernel, cl_uint index, const void* address) {
       if (object == nullptr)
         object = recorder.objects.usable_record_of({address, ObjectType::sampler});
     }
-    if (!arguments->has(index, object)) bind(recorder, *arguments, index, object, nullptr);
+    if (!arguments->has(index, object)) bind(recorder, *arguments, kernel, index, object, nullptr);
   });
 }
 
 void SetAddressArgument::note(cl_kernel kernel, cl_uint index, const void* pointer) {
   record([&](Recorder& recorder) {
     if (ArgumentSet* arguments = arguments_of(recorder, kernel))
-      bind(recorder, *arguments, index, recorder.allocations.at(pointer), pointer);
+      bind(recorder, *arguments, kernel, index, recorder.allocations.at(pointer), pointer);
   });
 }
 
 void SetAddressArgument::note(cl_kernel kernel, cl_uint index, cl_ulong address) {
   record([&](Recorder& recorder) {
     if (ArgumentSet* arguments = arguments_of(recorder, kernel))
-      bind(recorder, *arguments, index, recorder.device_addresses.at(address), nullptr);
+      bind(recorder, *arguments, kernel, index, recorder.device_addresses.at(address), nullptr);
   });
 }
 

@@ -40,19 +40,32 @@ template <int pointers = 0, CommandRole role = CommandRole::work,
           Blocking if_flagged = Blocking::no, class Host = NoHostAccess>
 struct Enqueue {
   static auto call(const char* name, auto forward, cl_command_queue queue, auto... rest) {
+    return call_as(role, name, forward, queue, rest...);
+  }
+
+  template <class... Rest>
+  static auto call_as(CommandRole own_role, const char* name, auto forward, cl_command_queue queue,
+                      Rest... rest) {
     const auto accepted = [&](Submission& submission, auto) {
-      for_each_argument([&](cl_mem object, Place) { submission.uses(handle(object)); }, rest...);
+      // A fill, a write or a copy changes the last object among its parameters.
+      int left = (int{std::is_same_v<Rest, cl_mem>} + ... + 0);
+      const auto use = [&](cl_mem object, Place place) {
+        const bool is_changed = place.route == ledger::Route::parameter && --left == 0 &&
+                                role != CommandRole::read_back;
+        submission.uses(handle(object), is_changed ? Access::writes : Access::reads);
+      };
+      for_each_argument(use, rest...);
       for_each_argument([&](cl_semaphore_khr object, Place) { submission.uses(object); }, rest...);
       if (pointers == 0 || !submission.names_allocation()) return;
       for_each_pointer<pointers>([&](auto* pointer) { submission.uses_pointer(pointer); }, rest...);
     };
-    return submit(name, queue, forward, accepted, queue, rest...);
+    return submit(own_role, name, queue, forward, accepted, queue, rest...);
   }
 
   // If the driver takes the command, calls `accepted` with the submission and the result.
   template <class... Arguments>
-  static auto submit(const char* name, cl_command_queue queue, auto forward, auto accepted,
-                     Arguments... given) {
+  static auto submit(CommandRole own_role, const char* name, cl_command_queue queue, auto forward,
+                     auto accepted, Arguments... given) {
     std::tuple arguments(given...);
     constexpr std::size_t list_index = index_of<const cl_event*, Arguments...>;
     cl_kernel kernel = nullptr;
@@ -60,7 +73,7 @@ struct Enqueue {
       kernel = std::get<cl_kernel>(arguments);
     }
     Submission submission(
-        name, CLLEAK_THIS_FRAME, queue, role,
+        name, CLLEAK_THIS_FRAME, queue, own_role,
         event_list(std::get<list_index - 1>(arguments), std::get<list_index>(arguments)), kernel);
 
     for_each_argument([&](cl_semaphore_khr object, Place) { submission.will_use(object); },
@@ -109,14 +122,30 @@ struct Enqueue {
   }
 };
 
-using Read = Enqueue<1, CommandRole::work, Blocking::until_finished, HostTransfer>;
-using Write = Enqueue<1, CommandRole::work, Blocking::as_a_write, HostTransfer>;
-using CopyPointers = Enqueue<2, CommandRole::work, Blocking::until_finished, HostTransfer>;
+using Read = Enqueue<1, CommandRole::read_back, Blocking::until_finished, HostTransfer>;
+using Write = Enqueue<1, CommandRole::upload, Blocking::as_a_write, HostTransfer>;
+using CopyPointers = Enqueue<2, CommandRole::read_back, Blocking::until_finished, HostTransfer>;
 using Fill = Enqueue<1, CommandRole::work, Blocking::no, HostFill>;
 using AnyMap = Enqueue<1, CommandRole::work, Blocking::until_finished>;
 using Cleanup = Enqueue<0, CommandRole::cleanup>;
 using Sharing = Enqueue<0, CommandRole::work, Blocking::no, AnyHostAccess>;
 using HandBack = Enqueue<0, CommandRole::cleanup, Blocking::no, AnyHostAccess>;
+
+// The flags come just before the wait list.
+template <int pointers = 0>
+struct Migrate {
+  static cl_int call(const char* name, auto forward, cl_command_queue queue, auto... rest) {
+    const cl_mem_migration_flags flags = std::get<sizeof...(rest) - 4>(std::tuple(rest...));
+    const bool discards = (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0;
+    return Enqueue<pointers>::call_as(discards ? CommandRole::discard : CommandRole::upload, name,
+                                      forward, queue, rest...);
+  }
+};
+
+inline CommandRole role_of_map(cl_map_flags flags) {
+  const bool only_writes = flags == CL_MAP_WRITE || flags == CL_MAP_WRITE_INVALIDATE_REGION;
+  return only_writes ? CommandRole::upload : CommandRole::read_back;
+}
 
 struct Launch : Enqueue<> {
   static void check(Checks& checks, cl_command_queue, cl_kernel kernel, auto...) {
@@ -132,17 +161,17 @@ struct Map {
                     cl_bool blocking, cl_map_flags flags, auto start, auto extent, auto... rest) {
     const auto accepted = [&](Submission& submission, void* mapped) {
       if constexpr (std::is_same_v<decltype(extent), size_t>) {
-        submission.maps(object, AddressRange::at(mapped, extent), extent);
+        submission.maps(object, flags, AddressRange::at(mapped, extent), extent);
       } else {
         const auto area = [&](const size_t* row_pitch, const size_t* slice_pitch, auto...) {
           return Rectangle::in_image(object, extent, row_pitch != nullptr ? *row_pitch : 0,
                                      slice_pitch != nullptr ? *slice_pitch : 0);
         };
-        submission.maps(object, area(rest...).extent(mapped), 0);
+        submission.maps(object, flags, area(rest...).extent(mapped), 0);
       }
     };
-    return AnyMap::submit(name, queue, forward, accepted, queue, object, blocking, flags, start,
-                          extent, rest...);
+    return AnyMap::submit(role_of_map(flags), name, queue, forward, accepted, queue, object,
+                          blocking, flags, start, extent, rest...);
   }
 };
 
@@ -151,10 +180,10 @@ struct MapSvm {
                      cl_map_flags flags, void* pointer, size_t bytes, auto... rest) {
     const auto accepted = [&](Submission& submission, auto) {
       submission.uses_pointer(pointer);
-      submission.maps(nullptr, AddressRange::at(pointer, bytes), bytes);
+      submission.maps(nullptr, flags, AddressRange::at(pointer, bytes), bytes);
     };
-    return AnyMap::submit(name, queue, forward, accepted, queue, blocking, flags, pointer, bytes,
-                          rest...);
+    return AnyMap::submit(role_of_map(flags), name, queue, forward, accepted, queue, blocking,
+                          flags, pointer, bytes, rest...);
   }
 };
 
@@ -170,7 +199,8 @@ struct Unmap {
       if (object == nullptr) submission.uses_pointer(pointer);
       submission.unmaps(object, pointer);
     };
-    return Cleanup::submit(name, queue, forward, accepted, queue, first, rest...);
+    return Cleanup::submit(CommandRole::cleanup, name, queue, forward, accepted, queue, first,
+                           rest...);
   }
 };
 
@@ -223,8 +253,8 @@ struct EnqueueSvmFree {
       record([&](Recorder& recorder) { recorder.enqueued_frees.add(submission.id(), frees); });
     };
     const auto submit = [&](Callback::Function own_callback, void* own_data) {
-      return Cleanup::submit(name, queue, forward, accepted, queue, count, pointers, own_callback,
-                             own_data, rest...);
+      return Cleanup::submit(CommandRole::cleanup, name, queue, forward, accepted, queue, count,
+                             pointers, own_callback, own_data, rest...);
     };
     if (status == CL_SUCCESS) status = Callback::pass(callback, data, submit);
     for (const Count& release : releases) release.finish(status);
@@ -243,7 +273,8 @@ struct EnqueueCommandBuffer {
                      cl_command_buffer_khr buffer, auto... rest) {
     cl_command_queue queue = count > 0 && queues != nullptr ? queues[0] : recorded_queue(buffer);
     return Sharing::submit(
-        name, queue, forward, [](Submission&, auto) {}, count, queues, buffer, rest...);
+        CommandRole::work, name, queue, forward, [](Submission&, auto) {}, count, queues, buffer,
+        rest...);
   }
 };
 

@@ -28,6 +28,7 @@ using clCreateProgramWithDefinedBuiltInKernelsEXP =
     Creator<cl_program, cl_uint, const cl_device_id*, cl_uint, const void*, const char**,
             const void**, cl_int*>;
 using clCreateBufferWithPropertiesINTEL = LIKE(clCreateBufferWithProperties);
+using clCreateImageWithPropertiesINTEL = LIKE(clCreateImageWithProperties);
 using clImportMemoryARM = Creator<cl_mem, cl_mem_flags, const intptr_t*, void*, size_t>;
 using clCreateFromVA_APIMediaSurfaceINTEL = Creator<cl_mem, cl_mem_flags, void*, cl_uint>;
 using clSetKernelArgDevicePointerEXT = cl_int (*)(cl_kernel, cl_uint, cl_ulong);

@@ -78,12 +78,13 @@ constexpr ExtensionRule rules_by_name[] = {
     EXTENSION(clCreateProgramWithDefinedBuiltInKernelsEXP, Create<Sizeless<ObjectType::program>>),
     EXTENSION(clImportMemoryARM, Create<ImportedBuffer>),
     EXTENSION(clCreateBufferWithPropertiesINTEL, Create<Buffer>),
+    EXTENSION(clCreateImageWithPropertiesINTEL, Create<Image>),
     EXTENSION(clCreateFromVA_APIMediaSurfaceINTEL, Create<Sizeless<ObjectType::image>>),
     EXTENSION(clSetKernelArgDevicePointerEXT, Fallible<SetAddressArgument>),
     EXTENSION(clEnqueueAcquireGrallocObjectsIMG, Enqueue<>),
     EXTENSION(clEnqueueAcquireVA_APIMediaSurfacesINTEL, Enqueue<>),
     EXTENSION(clEnqueueAcquireExternalMemObjectsKHR, Enqueue<>),
-    EXTENSION(clEnqueueMigrateMemObjectEXT, Enqueue<>),
+    EXTENSION(clEnqueueMigrateMemObjectEXT, Migrate<>),
     EXTENSION(clEnqueueGenerateMipmapIMG, Enqueue<>),
     EXTENSION(clEnqueueReadHostPipeINTEL, Read),
     EXTENSION(clEnqueueWriteHostPipeINTEL, Write),
@@ -116,7 +117,7 @@ constexpr ExtensionRule rules_by_name[] = {
     EXTENSION(clEnqueueMemFillINTEL, Fill),
     EXTENSION(clEnqueueMemsetINTEL, Fill),
     EXTENSION(clEnqueueMemAdviseINTEL, Enqueue<1>),
-    EXTENSION(clEnqueueMigrateMemINTEL, Enqueue<1>),
+    EXTENSION(clEnqueueMigrateMemINTEL, Migrate<1>),
 
     // Command buffers
     EXTENSION(clCreateCommandBufferKHR, Create<CommandBuffer>),
@@ -151,7 +152,7 @@ void* hook_extension(std::string_view name, void* function) {
   const auto* known = std::ranges::find(rules_by_name, name, &ExtensionRule::name);
   if (void* hook = known != std::end(rules_by_name) ? known->hook_for(function) : nullptr)
     return hook;
-  return creates_or_enqueues(name) ? watch_for_calls(name, function) : function;
+  return watch_for_calls(name, function);
 }
 
 }  // namespace clleak::layer

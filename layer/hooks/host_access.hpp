@@ -2,11 +2,13 @@
 // that follow the queue. A pointer to const is a source, and any other a destination.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
 #include "layer/calls/submission.hpp"
+#include "layer/stacks/growing_table.hpp"
 
 namespace clleak::layer::handlers {
 
@@ -89,24 +91,28 @@ struct HostFill {
 struct HostTransfer {
   // A buffer.
   template <class Host>
-  static HostAccess of(cl_mem, cl_bool, size_t, size_t bytes, Host* host, auto...) {
-    return whole(host, bytes, ObjectType::buffer);
+  static HostAccess of(cl_mem buffer, cl_bool, size_t offset, size_t bytes, Host* host, auto...) {
+    return at_place(whole(host, bytes, ObjectType::buffer), buffer, {offset});
   }
 
   // A rectangle of a buffer. After the region come the buffer's pitches and the host's.
-  static HostAccess of(cl_mem, cl_bool, const size_t*, const size_t* origin, const size_t* region,
-                       size_t, size_t, size_t row_pitch, size_t slice_pitch, auto* host, auto...) {
-    return Rectangle(region, row_pitch, slice_pitch).access(host, origin, ObjectType::buffer);
+  static HostAccess of(cl_mem buffer, cl_bool, const size_t* start, const size_t* origin,
+                       const size_t* region, size_t, size_t, size_t row_pitch, size_t slice_pitch,
+                       auto* host, auto...) {
+    return at_place(
+        Rectangle(region, row_pitch, slice_pitch).access(host, origin, ObjectType::buffer), buffer,
+        corner(start));
   }
 
   // An image.
-  static HostAccess of(cl_mem image, cl_bool, const size_t*, const size_t* region, size_t row_pitch,
-                       size_t slice_pitch, auto* host, auto...) {
-    return Rectangle::in_image(image, region, row_pitch, slice_pitch)
-        .access(host, nullptr, ObjectType::image);
+  static HostAccess of(cl_mem image, cl_bool, const size_t* start, const size_t* region,
+                       size_t row_pitch, size_t slice_pitch, auto* host, auto...) {
+    return at_place(Rectangle::in_image(image, region, row_pitch, slice_pitch)
+                        .access(host, nullptr, ObjectType::image),
+                    image, corner(start));
   }
 
-  // A host pipe.
+  // A host pipe, which gives other data each time.
   template <class Host>
   static HostAccess of(cl_program, const char*, cl_bool, Host* host, size_t bytes, auto...) {
     return whole(host, bytes, ObjectType::pipe);
@@ -114,7 +120,8 @@ struct HostTransfer {
 
   // A copy between pointers.
   static HostAccess of(cl_bool, void* to, const void* from, size_t bytes, auto...) {
-    return {AddressRange::at(from, bytes), AddressRange::at(to, bytes), bytes, ObjectType::svm};
+    return {AddressRange::at(from, bytes), AddressRange::at(to, bytes), bytes, ObjectType::svm,
+            address_of({from})};
   }
 
   // A copy of a rectangle between pointers.
@@ -124,10 +131,24 @@ struct HostTransfer {
     HostAccess access =
         Rectangle(region, from_row, from_slice).access(from, from_origin, ObjectType::svm);
     access.destination = Rectangle(region, to_row, to_slice).extent(to, to_origin);
+    access.device_side = access.source.start;
     return access;
   }
 
  private:
+  using Corner = std::array<size_t, 3>;
+
+  static Corner corner(const size_t* start) {
+    return start != nullptr ? Corner{start[0], start[1], start[2]} : Corner{};
+  }
+
+  static HostAccess at_place(HostAccess access, cl_mem object, Corner start) {
+    if (access.destination.empty()) return access;
+    access.device_side = address_of({object});
+    for (const size_t part : start) access.device_side = mix(mix(access.device_side, 0), part);
+    return access;
+  }
+
   template <class Host>
   static HostAccess whole(Host* host, std::uint64_t bytes, ObjectType type) {
     const AddressRange range = AddressRange::at(host, bytes);

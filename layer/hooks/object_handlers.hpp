@@ -5,6 +5,7 @@
 #include <atomic>
 #include <span>
 #include <tuple>
+#include <utility>
 
 #include "layer/calls/callbacks.hpp"
 #include "layer/calls/object_calls.hpp"
@@ -69,11 +70,11 @@ struct Sizeless {
 struct Context {
   static void note(const Creation& creation, cl_context made, const cl_context_properties*,
                    cl_uint count, const cl_device_id* devices, auto*, void*, cl_int*) {
-    creation.keeping(handle(made), devices, count);
+    creation.context(made, devices, count);
   }
   static void note(const Creation& creation, cl_context made, const cl_context_properties*,
                    cl_device_type, auto*, void*, cl_int*) {
-    creation.keeping<cl_device_id>(handle(made), nullptr, 0);
+    creation.context(made, nullptr, 0);
   }
 };
 
@@ -109,23 +110,38 @@ struct ImportedBuffer {
 struct Image {
   static Request request(cl_mem_flags flags, const cl_image_format* format,
                          const cl_image_desc* description, void* host, cl_int*) {
-    return {ObjectType::image, size_of_image(format, description), flags, host,
-            description != nullptr ? description->buffer : nullptr};
+    return {ObjectType::image, size_of_image(format, description), flags, host, format,
+            description};
   }
   static Request request(const cl_mem_properties*, auto... rest) { return request(rest...); }
 };
 
-struct LegacyImage {
-  // A 3D image has a depth and two pitches after its height, and a 2D image only one pitch.
-  static Request request(cl_mem_flags flags, const cl_image_format* format, size_t width,
-                         size_t height, size_t depth, auto... rest) {
+// It makes a description, which must outlive the request, and then counts as clCreateImage.
+struct CreateLegacyImage {
+  static cl_mem call(const char* name, auto forward, cl_context context, cl_mem_flags flags,
+                     const cl_image_format* format, auto... rest) {
+    const std::tuple given(rest...);
     cl_image_desc description{};
-    description.image_type = sizeof...(rest) > 2 ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D;
-    description.image_width = width;
-    description.image_height = height;
-    description.image_depth = depth;
-    return Image::request(flags, format, &description, std::get<void*>(std::tuple(rest...)),
-                          nullptr);
+    description.image_width = std::get<0>(given);
+    description.image_height = std::get<1>(given);
+    // A 3D image has a depth and two pitches after its height, and a 2D image only one pitch.
+    if constexpr (sizeof...(rest) > 5) {
+      description.image_type = CL_MEM_OBJECT_IMAGE3D;
+      description.image_depth = std::get<2>(given);
+      description.image_row_pitch = std::get<3>(given);
+      description.image_slice_pitch = std::get<4>(given);
+    } else {
+      description.image_type = CL_MEM_OBJECT_IMAGE2D;
+      description.image_row_pitch = std::get<2>(given);
+    }
+    const auto as_given = [&](auto, auto, auto, auto, auto, cl_int* error) {
+      std::tuple own = given;
+      std::get<cl_int*>(own) = error;
+      return std::apply([&](auto... each) { return forward(context, flags, format, each...); },
+                        own);
+    };
+    return Create<Image>::call(name, as_given, context, flags, format, &std::as_const(description),
+                               std::get<void*>(given), std::get<cl_int*>(given));
   }
 };
 
@@ -154,7 +170,7 @@ struct Usm {
 struct CommandBuffer {
   static void note(const Creation& creation, cl_command_buffer_khr made, cl_uint count,
                    const cl_command_queue* queues, auto...) {
-    creation.keeping(handle(made), queues, count);
+    creation.command_buffer(made, queues, count);
   }
   static void note(const Creation& creation, cl_command_buffer_khr made, cl_command_buffer_khr,
                    cl_bool, auto... rest) {

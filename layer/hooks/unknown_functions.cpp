@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -16,12 +17,24 @@ namespace {
 struct UnknownFunction {
   std::string name;
   void* address;
+  bool leaves_gap;
 };
 
-constexpr std::size_t stub_count = 64;
+// The first of the stubs are kept for the functions that leave a gap.
+constexpr std::size_t stubs_for_gaps = 64;
+constexpr std::size_t stub_count = 256;
 std::array<std::atomic<const UnknownFunction*>, stub_count> unknown_functions;
 
 bool enqueues(std::string_view name) { return name.starts_with("clEnqueue"); }
+
+// By the habits of OpenCL's names.
+bool creates_or_enqueues(std::string_view name) {
+  constexpr std::array<std::string_view, 4> verbs = {"clCreate", "clImport", "clClone", "clRemap"};
+  return enqueues(name) ||
+         std::ranges::any_of(verbs,
+                             [&](std::string_view verb) { return name.starts_with(verb); }) ||
+         (name.find("Alloc") != std::string_view::npos && !name.starts_with("clGet"));
+}
 
 void note_gap(std::string_view name) {
   (enqueues(name) ? unseen.events : unseen.objects) = true;
@@ -40,13 +53,21 @@ void note_gap(std::string_view name) {
 // stack than any OpenCL function takes.
 template <class... Words>
 struct Stubs {
+  CLLEAK_SIDE_PATH static std::uintptr_t call(const UnknownFunction& function, Words... words) {
+    if (function.leaves_gap) {
+      if (current_recorder() == nullptr)
+        open_ledger_if_forked(function.name.c_str(), CLLEAK_THIS_FRAME);
+      note_gap(function.name);
+    }
+    const auto result = reinterpret_cast<std::uintptr_t (*)(Words...)>(function.address)(words...);
+    record(
+        [&](Recorder& recorder) { recorder.objects.forget_if_dead(std::bit_cast<void*>(result)); });
+    return result;
+  }
+
   template <std::size_t index>
   static std::uintptr_t CL_API_CALL stub(Words... words) {
-    const UnknownFunction& function = *unknown_functions[index].load();
-    if (current_recorder() == nullptr)
-      open_ledger_if_forked(function.name.c_str(), CLLEAK_THIS_FRAME);
-    note_gap(function.name);
-    const auto result = reinterpret_cast<std::uintptr_t (*)(Words...)>(function.address)(words...);
+    const std::uintptr_t result = call(*unknown_functions[index].load(), words...);
     // A tail call would write those words back, and some of them are the caller's variables.
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return result;
@@ -69,19 +90,14 @@ void* stub_at(std::size_t index, std::index_sequence<integers...>, std::index_se
 
 }  // namespace
 
-bool creates_or_enqueues(std::string_view name) {
-  constexpr std::array<std::string_view, 4> verbs = {"clCreate", "clImport", "clClone", "clRemap"};
-  return enqueues(name) ||
-         std::ranges::any_of(verbs,
-                             [&](std::string_view verb) { return name.starts_with(verb); }) ||
-         (name.find("Alloc") != std::string_view::npos && !name.starts_with("clGet"));
-}
-
 void* watch_for_calls(std::string_view name, void* function) {
   const KeepErrno keep_errno;
+  const bool leaves_gap = creates_or_enqueues(name);
   try {
-    auto wanted = std::make_unique<UnknownFunction>(UnknownFunction{std::string(name), function});
-    for (std::size_t index = 0; index < stub_count; ++index) {
+    auto wanted =
+        std::make_unique<UnknownFunction>(UnknownFunction{std::string(name), function, leaves_gap});
+    const std::size_t end = leaves_gap ? stubs_for_gaps : stub_count;
+    for (std::size_t index = leaves_gap ? 0 : stubs_for_gaps; index < end; ++index) {
       const UnknownFunction* known = nullptr;
       if (unknown_functions[index].compare_exchange_strong(known, wanted.get()))
         known = wanted.release();
@@ -90,7 +106,7 @@ void* watch_for_calls(std::string_view name, void* function) {
     }
   } catch (const std::bad_alloc&) {
   }
-  note_gap(name);  // with no stub, any call would go unnoticed
+  if (leaves_gap) note_gap(name);  // with no stub, any call would go unnoticed
   return function;
 }
 

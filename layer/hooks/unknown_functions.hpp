@@ -5,11 +5,9 @@
 
 namespace clleak::layer {
 
-// Whether a function of that name, by the habits of OpenCL, makes an object or a command.
-bool creates_or_enqueues(std::string_view name);
-
-// What to give the program for such a function of the driver's: a stub that calls it, and records
-// the gap that this leaves in the audit. Some bindings look up every function and call few.
+// What to give the program for such a function of the driver's: a stub that calls it, and looks
+// whether it returns a dead handle. If its name says that it creates or enqueues, the stub also
+// records the gap that this leaves in the audit. Some bindings look up every function and call few.
 void* watch_for_calls(std::string_view name, void* function);
 
 }  // namespace clleak::layer

@@ -1,5 +1,6 @@
 #include "layer/objects/failures.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "common/ledger/failure_words.hpp"
@@ -20,6 +21,13 @@ bool Failures::count_known(const FailureRecord& failure) {
   ++record->times;
   record->last_call = counters::get(ledger_.header().calls);
   return true;
+}
+
+std::uint64_t Failures::largest_granted() const {
+  std::uint64_t largest = 0;
+  for (Index index = 0; index < ledger_.size<ledger::StackRecord>(); ++index)
+    largest = std::max(largest, counters::get(ledger_.at<ledger::StackRecord>(index).largest_size));
+  return largest;
 }
 
 void Failures::save_live_counts() {

@@ -17,6 +17,8 @@ class Failures {
   // it can, and calls `add`.
   bool count_again(const ledger::FailureRecord& failure);
   void add(const char* call, ledger::FailureRecord failure);
+  // The size of the largest object that the process has made.
+  [[nodiscard]] std::uint64_t largest_granted() const;
 
  private:
   bool count_known(const ledger::FailureRecord& failure);

@@ -68,8 +68,16 @@ CLLEAK_RARE_PATH void Faults::add(const ledger::HostMemoryRecord& fault, std::ui
     ledger::HostMemoryRecord* record = host_memory_.find_or_add(fault);
     if (record == nullptr) return;
     record->cases += {1, bytes};
-    warn_once("host-memory", fault.stack, host_memory_fault(fault.reason));
+    if (fault.is_harmless == 0)
+      warn_once("host-memory", fault.stack, host_memory_fault(fault.reason));
   });
+}
+
+CLLEAK_RARE_PATH void Faults::take_back(const ledger::HostMemoryRecord& fault,
+                                        std::uint64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  if (ledger::HostMemoryRecord* record = host_memory_.find(fault))
+    record->cases = record->cases.less({1, bytes});
 }
 
 }  // namespace clleak::layer

@@ -28,6 +28,7 @@ class Faults {
   void add(const char* call, const ledger::MisuseRecord& misuse, Object object);
   void add(const char* call, const ledger::FreeInUseRecord& free, Object object);
   void add(const ledger::HostMemoryRecord& fault, std::uint64_t bytes);
+  void take_back(const ledger::HostMemoryRecord& fault, std::uint64_t bytes);
 
  private:
   void count_once(ledger::Amount& objects, Object object);

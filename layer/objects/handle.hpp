@@ -34,6 +34,9 @@ struct Storage {
   bool is_allocation = false;
 };
 
+// What a command does with some memory, as far as the layer can tell.
+enum class Access : std::uint8_t { reads, may_write, writes };
+
 // One type for all those that a call does not tell apart.
 constexpr ObjectType family_of(ObjectType type) {
   if (ledger::is_memory_object(type)) return ObjectType::buffer;

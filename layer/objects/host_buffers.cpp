@@ -1,15 +1,23 @@
 #include "layer/objects/host_buffers.hpp"
 
-#include <utility>
+#include <algorithm>
 
 #include "common/platform/inlining.hpp"
 
 namespace clleak::layer {
 
-CLLEAK_SIDE_PATH void HostBuffers::add(Identity object, Index stack, AddressRange range) {
-  if (range.empty()) return;
+bool HostArea::shares_bytes_with(const HostArea& other) const {
+  if (row_pitch == 0 || row_pitch != other.row_pitch) return true;
+  const std::uint64_t columns_between =
+      (other.range.start % row_pitch + row_pitch - range.start % row_pitch) % row_pitch;
+  return columns_between < row_bytes || columns_between + other.row_bytes > row_pitch;
+}
+
+CLLEAK_SIDE_PATH void HostBuffers::add(Identity object, Index stack, HostArea area,
+                                       Access by_kernels) {
+  if (area.range.empty()) return;
   const std::lock_guard lock(mutex_);
-  buffers_.emplace(object.call_number, Buffer{object, stack, range});
+  buffers_.emplace(object.call_number, Buffer{object, stack, area, by_kernels});
   any_ = true;
 }
 
@@ -17,27 +25,73 @@ std::optional<AddressRange> HostBuffers::remove(std::uint64_t call_number) {
   const std::lock_guard lock(mutex_);
   const auto node = buffers_.extract(call_number);
   any_ = !buffers_.empty();
-  if (!node || !node.mapped().is_used) return {};
-  used_.erase(node.mapped().range, call_number);
-  return node.mapped().range;
+  if (!node || node.mapped().first_use == 0) return {};
+  used_.erase(node.mapped().area.range, call_number);
+  return node.mapped().area.range;
 }
 
-CLLEAK_SIDE_PATH void HostBuffers::note_first_use(std::uint64_t call_number) {
+CLLEAK_SIDE_PATH std::optional<Access> HostBuffers::access_by_kernels(std::uint64_t call_number) {
   const std::lock_guard lock(mutex_);
   const auto found = buffers_.find(call_number);
-  if (found == buffers_.end() || std::exchange(found->second.is_used, true)) return;
-  const Buffer& buffer = found->second;
-  // One whose release is under way in another thread may have given up its memory already.
-  const auto* other = used_.find(buffer.range, [&](const Buffer* candidate) {
-    return objects_.still_usable(candidate->object) != nullptr;
+  return found != buffers_.end() ? std::optional(found->second.by_kernels) : std::nullopt;
+}
+
+// Returns whether that tells anything new.
+bool HostBuffers::note_use(Buffer& buffer, Access access, std::span<const Use> together) {
+  const bool is_first = buffer.first_use == 0;
+  if (is_first) {
+    buffer.first_use = ++first_uses_;
+    used_.add(buffer.area.range, buffer.object.call_number, &buffer);
+    for (const Use& use : together) buffer.companions.push_back(use.call_number);
+  }
+  const auto is_absent = [&](std::uint64_t companion) {
+    return std::ranges::count(together, companion, &Use::call_number) == 0;
+  };
+  const bool has_lost_companion = std::erase_if(buffer.companions, is_absent) != 0;
+  const bool does_more = access > buffer.access;
+  buffer.access = std::max(buffer.access, access);
+  return is_first || has_lost_companion || does_more;
+}
+
+CLLEAK_SIDE_PATH void HostBuffers::note_uses(std::span<const Use> uses) {
+  const std::lock_guard lock(mutex_);
+  std::vector<Buffer*> changed;
+  for (const auto& [call_number, access] : uses) {
+    const auto found = buffers_.find(call_number);
+    if (found != buffers_.end() && note_use(found->second, access, uses))
+      changed.push_back(&found->second);
+  }
+  for (Buffer* buffer : changed) check(*buffer);
+}
+
+void HostBuffers::check(Buffer& buffer) {
+  // A program may lose thousands over the same memory, and each would be compared with all others.
+  int tries_left = 32;
+  used_.find(buffer.area.range, [&](Buffer* other) {
+    // One whose release is under way in another thread may have given up its memory already.
+    if (other != &buffer && buffer.area.shares_bytes_with(other->area) &&
+        objects_.still_usable(other->object) != nullptr)
+      other->first_use < buffer.first_use ? report(buffer, *other) : report(*other, buffer);
+    return --tries_left == 0;
   });
-  used_.add(buffer.range, call_number, &buffer);
-  if (other == nullptr) return;
-  faults_.add({.reason = ledger::Reason::overlap,
-               .type = buffer.object.handle.type,
-               .stack = buffer.stack,
-               .created = (*other)->stack},
-              buffer.range.bytes());
+}
+
+void HostBuffers::report(Buffer& newer, const Buffer& older) {
+  const auto is_always_with = [](const Buffer& one, const Buffer& other) {
+    return std::ranges::count(one.companions, other.object.call_number) != 0;
+  };
+  const Access access = std::max(newer.access, older.access);
+  const bool is_harmless =
+      access == Access::reads ||
+      (access == Access::may_write && is_always_with(newer, older) && is_always_with(older, newer));
+  if (newer.fault && (is_harmless || newer.fault->is_harmless == 0)) return;
+  if (newer.fault) faults_.take_back(*newer.fault, newer.area.range.bytes());
+  newer.fault = {.reason = ledger::Reason::overlap,
+                 .type = newer.object.handle.type,
+                 .is_harmless = static_cast<std::uint8_t>(is_harmless),
+                 .stack = newer.stack,
+                 .created = older.stack};
+  faults_.add(*newer.fault, newer.area.range.bytes());
 }
 
 bool HostBuffers::is_used(AddressRange range) {

@@ -3,7 +3,9 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <unordered_map>
+#include <vector>
 
 #include "common/platform/address_range.hpp"
 #include "common/platform/short_lock.hpp"
@@ -13,19 +15,40 @@
 
 namespace clleak::layer {
 
+// The host memory of an object. That of an image may have gaps between its rows.
+struct HostArea {
+  AddressRange range;
+  std::uint64_t row_bytes = 0;  // both are 0 if it has no gaps
+  std::uint64_t row_pitch = 0;
+
+  // The ranges must overlap. Two tiles of one picture, or its two fields, still share nothing.
+  [[nodiscard]] bool shares_bytes_with(const HostArea& other) const;
+};
+
 // The live buffers and images that were made with CL_MEM_USE_HOST_PTR over ordinary memory, each
 // known by its call number. If two share memory and commands use both, the result is undefined.
+//
+// That is harmless in practice if both are only read. It is most likely so, too, if they are only
+// ever used together by a kernel, as when a library is given one matrix for two of its inputs.
 class HostBuffers {
  public:
+  struct Use {
+    std::uint64_t call_number;
+    Access access;
+  };
+
   HostBuffers(ObjectTable& objects, Faults& faults) : objects_(objects), faults_(faults) {}
 
   [[nodiscard]] bool any() const { return any_.load(std::memory_order_relaxed); }
 
-  void add(Identity object, Index stack, AddressRange range);
+  // `by_kernels` is what its flags let a kernel do.
+  void add(Identity object, Index stack, HostArea area, Access by_kernels);
   // Returns its range, if it was one of these and a command has used it.
   std::optional<AddressRange> remove(std::uint64_t call_number);
-  // A command names the object for the first time. It need not be one of these.
-  void note_first_use(std::uint64_t call_number);
+  // Nothing if it is not one of these.
+  std::optional<Access> access_by_kernels(std::uint64_t call_number);
+  // A launch names these objects, or another command names one. They need not be among these.
+  void note_uses(std::span<const Use> uses);
   // Whether a command may write to some of that memory through one of these.
   bool is_used(AddressRange range);
 
@@ -33,16 +56,26 @@ class HostBuffers {
   struct Buffer {
     Identity object;
     Index stack;
-    AddressRange range;
-    bool is_used = false;
+    HostArea area;
+    Access by_kernels;
+    std::uint64_t first_use = 0;              // its place among all first uses; 0 until then
+    Access access = Access::reads;            // the most that any command has had
+    std::vector<std::uint64_t> companions{};  // that every one of its commands has named too
+    // How it has been reported. Of two that overlap, that is done for the one that was used later.
+    std::optional<ledger::HostMemoryRecord> fault{};
   };
+
+  bool note_use(Buffer& buffer, Access access, std::span<const Use> together);
+  void check(Buffer& buffer);
+  void report(Buffer& newer, const Buffer& older);
 
   ObjectTable& objects_;
   Faults& faults_;
   std::atomic<bool> any_ = false;
   Mutex mutex_;
   std::unordered_map<std::uint64_t, Buffer> buffers_;
-  RangeMap<const Buffer*> used_;
+  RangeMap<Buffer*> used_;
+  std::uint64_t first_uses_ = 0;
 };
 
 }  // namespace clleak::layer

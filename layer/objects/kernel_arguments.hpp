@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "common/platform/short_lock.hpp"
@@ -22,6 +23,7 @@ struct KernelArgument {
   // Of `storage`, whose record may be gone by the time that they are needed.
   ledger::Index storage_created = 0;
   std::uint64_t storage_bytes = 0;
+  std::optional<Access> host_access{};  // only if `storage` is among the HostBuffers
 };
 
 // The objects that one kernel's arguments name. Setting an argument retains nothing.
@@ -45,6 +47,7 @@ class ArgumentSet {
     if (arguments_.size() == arguments_.capacity()) mutex_.stop_spinning();
     if (argument.object.handle.address != nullptr || argument.pointer != nullptr)
       arguments_.push_back(argument);
+    is_news_to_host_buffers_.store(true, std::memory_order_relaxed);
     const auto is_shared = [](const KernelArgument& each) {
       return each.pointer != nullptr || each.storage.is_allocation;
     };
@@ -54,6 +57,12 @@ class ArgumentSet {
   // Whether some argument is a pointer, or a buffer over an allocation.
   [[nodiscard]] bool shares_memory() const {
     return shares_memory_.load(std::memory_order_relaxed);
+  }
+
+  // True once after each change, since to repeat a launch tells HostBuffers nothing new.
+  bool take_news_for_host_buffers() {
+    return is_news_to_host_buffers_.load(std::memory_order_relaxed) &&
+           is_news_to_host_buffers_.exchange(false, std::memory_order_relaxed);
   }
 
   // Whether `is_alive` holds for each argument. A yes is remembered for that
@@ -90,6 +99,7 @@ class ArgumentSet {
   ShortLock mutex_;
   std::atomic<std::uint64_t> alive_in_ = 0;
   std::atomic<bool> shares_memory_ = false;
+  std::atomic<bool> is_news_to_host_buffers_ = false;
   std::vector<KernelArgument> arguments_;
 };
 

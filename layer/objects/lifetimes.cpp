@@ -9,7 +9,8 @@ namespace clleak::layer {
 void Lifetimes::fill(ObjectRecord& record, const NewObject& object,
                      std::array<Index, 2> parents) const {
   record.type = object.handle.type;
-  record.retained = record.watched = record.history_is_cut = record.was_bound = 0;
+  record.retained = record.history_is_cut = record.was_bound = 0;
+  record.watched = ledger::Watch::none;
   record.creation_unseen = object.creation_unseen ? 1 : 0;
   record.ignored = object.ignored ? 1 : 0;
   record.borrowed = ledger::Borrowed::none;
@@ -34,10 +35,12 @@ void Lifetimes::add(const NewObject& object) {
       retain_implicitly(object.parent),
       object.also_keeps.empty() ? 0 : retain_all_implicitly(object.also_keeps, address)};
   auto& stack = ledger.at<ledger::StackRecord>(object.stack);
-  counters::set(stack.type, object.handle.type);
-  const ledger::Amount memory = object.bytes != 0
-                                    ? memory_.add(stack.memory, object.bytes, object.call_number)
-                                    : ledger::Amount{};
+  // Threads that only read the record can all keep it in their caches.
+  if (counters::get(stack.type) != object.handle.type)
+    counters::set(stack.type, object.handle.type);
+  const ledger::Amount memory =
+      object.bytes != 0 ? memory_.add(object.stack, stack.memory, object.bytes, object.call_number)
+                        : ledger::Amount{};
   if (!object.creation_unseen && !object.ignored)
     live_counts::count_creation(stack, object.handle.type, object.bytes, memory);
 

@@ -89,6 +89,7 @@ inline void count_creation(ledger::StackRecord& stack, ledger::ObjectType type, 
   }
   if (bytes == counters::get(stack.last_size)) return;
   counters::set(stack.last_size, bytes);
+  raise_peak(stack.largest_size, bytes, 0);
   const std::uint64_t size_bit = std::uint64_t{1} << (bytes * 0x9e3779b97f4a7c15 >> 58U);
   counters::set(stack.sizes, counters::get(stack.sizes) | size_bit);
 }

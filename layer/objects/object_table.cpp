@@ -72,6 +72,13 @@ void ObjectTable::mark_borrowed(Handle handle, ledger::Borrowed how) {
   });
 }
 
+void ObjectTable::forget_if_dead(const void* handle) {
+  with_any_record(handle, [&](Shard& shard, const ObjectRecord& record, Index index) {
+    if (is_dropped(record)) return shard.handles.forget_dropped(ledger, index);
+    if (record.references == 0) shard.handles.erase(ledger, index);
+  });
+}
+
 void ObjectTable::set_references(ObjectRecord& record, std::uint32_t count) {
   const bool was_live = std::exchange(record.references, count) > 0;
   if (count == 0 && record.type != ObjectType::event) cache_.forget(record);

@@ -127,6 +127,10 @@ class ObjectTable {  // NOLINT(clang-analyzer-optin.performance.Padding): it par
   // The driver has given the program this handle without a reference.
   void mark_borrowed(Handle handle, ledger::Borrowed how);
 
+  // A function that the layer does not know has returned this value. If it is a dead handle, a new
+  // object may have that address now.
+  void forget_if_dead(const void* handle);
+
   // Changes the program's count, the cache and the live count. The caller holds the lock.
   void set_references(ObjectRecord& record, std::uint32_t count);
 

@@ -15,7 +15,7 @@ ReferenceCounts::Counted ReferenceCounts::count(Handle handle, int change, std::
     table_.set_references(record, 0);
     record.last_release = stack.stack;
     ++record.implicit_references;
-    return {false, {&record, index}};
+    return {false, {&record, index}, static_cast<bool>(record.last_command)};
   };
   return table_.with_any_record(handle.address, work);
 }

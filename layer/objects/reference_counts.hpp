@@ -33,6 +33,7 @@ class ReferenceCounts {
   struct Counted {
     bool stays_alive = false;         // call undo_count if the driver refuses
     HandleIndex::Entry last_release;  // if it has a record, pass it to end_release
+    bool was_used = false;            // in that case: whether some command has named it
   };
   // Counts a retain or a release if the program references the object.
   Counted count(Handle handle, int change, std::uintptr_t frame, const KnownStack& stack);

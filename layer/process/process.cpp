@@ -12,8 +12,10 @@
 #include "common/platform/fork_gate.hpp"
 #include "common/platform/inlining.hpp"
 #include "common/platform/processes.hpp"
+#include "common/platform/sandbox.hpp"
 #include "common/platform/side_stack.hpp"
 #include "layer/objects/unseen.hpp"
+#include "layer/process/exit_caller.hpp"
 #include "layer/process/log.hpp"
 #include "layer/process/reporter.hpp"
 #include "layer/recorder/undestroyed_memory.hpp"
@@ -33,7 +35,8 @@ struct Process {
   std::mutex opening;
   Mutex warning_mutex;
   std::atomic<bool> forked_without_ledger = false;
-  int owner = 0;                  // the process that tried to open a ledger, and so owes a report
+  int owner = 0;  // the process that tried to open a ledger, and so owes a report
+  bool has_leak_sanitizer = find_global_symbol("__lsan_do_leak_check") != nullptr;
   bool is_in_run_folder = false;  // its ledger is where the wrapper will look
 };
 
@@ -72,6 +75,7 @@ CLLEAK_RARE_PATH void open_ledger(bool forked) {
     ledger::Header& header = recorder.ledger.header();
     header.command = recorder.names.intern(command_line_of("self"));
     header.forked = forked ? 1 : 0;
+    header.has_leak_sanitizer = process->has_leak_sanitizer ? 1 : 0;
     header.host = recorder.names.intern(host_name());
     header.rank = recorder.names.intern(mpi_rank());
     header.unknown_extensions.front() = recorder.names.intern(unseen.function.data());
@@ -110,7 +114,13 @@ void stop_for_deadlock() {
 }
 
 // A driver's destructor may now join a thread that waits for an interrupted call's lock.
-void note_start_of_exit(int /*status*/, void* /*unused*/) { Deadlock::seconds_of_patience = 2; }
+void note_start_of_exit(int status, void* /*unused*/) {
+  Deadlock::seconds_of_patience = 2;
+  record([&](Recorder& recorder) {
+    counters::set(recorder.ledger.header().exit_caller,
+                  find_exit_caller(recorder.stacks.modules(), status));
+  });
+}
 
 bool wrapper_will_report() { return process->is_in_run_folder && process->wrapper.is_waiting(); }
 
@@ -193,6 +203,11 @@ CLLEAK_RARE_PATH void detail::say_warnings(Recorder& from) {
 void start_process() {
   HoldOffFork::install();
   on_side_stack([] {
+    const std::string wrappers_filters = environment_variable(filters_variable);
+    trust_system_call_filters(
+        wrappers_filters.empty()
+            ? count_parents_system_call_filters()
+            : static_cast<int>(std::strtol(wrappers_filters.c_str(), nullptr, 10)));
     start_log();
     process = new Process;
     if (!process->settings.error.empty()) say(process->settings.error + "; going on without it");
@@ -204,6 +219,11 @@ void start_process() {
   });
   call_around_fork(nullptr, nullptr, detach_forked_child);
   call_at_exit(note_start_of_exit);
+}
+
+void note_end_of_loader() {
+  if (Recorder* recorder = current_recorder())
+    counters::set(recorder->ledger.header().loader_shut_down, std::uint8_t{1});
 }
 
 void schedule_last_exit_hook() {

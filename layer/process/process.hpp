@@ -13,6 +13,9 @@ namespace clleak::layer {
 // Reads the options and opens the ledger. Call it once.
 void start_process();
 
+// The loader passes on no more calls.
+void note_end_of_loader();
+
 // Call it from the layer's destructor function. The report then runs after the destructors of all
 // other libraries.
 void schedule_last_exit_hook();

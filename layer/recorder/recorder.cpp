@@ -40,9 +40,9 @@ void Recorder::forget_memory(const ObjectRecord& object) {
   if (object.was_bound != 0) last_releases.write(object.call_number, object.last_release);
   if (mappings.any() || host_buffers.any()) forget_host_pointers(object);
   // A driver is right to keep what is still mapped.
-  const bool should_be_destroyed = object.watched != 0 && object.mappings == 0;
+  const bool should_be_destroyed = object.watched != ledger::Watch::none && object.mappings == 0;
   auto& stack = ledger.at<ledger::StackRecord>(object.stack);
-  if (object.bytes != 0) live_memory.remove(stack.memory, object.bytes);
+  if (object.bytes != 0) live_memory.remove(object.stack, object.bytes);
   if (object.last_command)
     return forget_used_memory(object, should_be_destroyed ? &stack.idle : nullptr);
   if (should_be_destroyed) live_counts::count_idle(stack, object.bytes);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "common/options/options.hpp"
+#include "layer/commands/callback_commands.hpp"
 #include "layer/commands/checkers/blocking_calls.hpp"
 #include "layer/commands/checkers/enqueued_frees.hpp"
 #include "layer/commands/checkers/host_transfers.hpp"
@@ -51,13 +52,15 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   Builds builds;
   const OnMisuse on_misuse;
   HostBuffers host_buffers{objects, faults};
-  MemoryUsers memory_users{objects, commands, host_buffers};
-  HostTransfers host_transfers{commands, host_buffers, faults};
+  MemoryUsers memory_users{objects, commands};
+  HostTransfers host_transfers{commands, host_buffers, faults, stacks.modules()};
+  CallbackCommands callback_commands{commands};
   EnqueuedFrees enqueued_frees{commands, lifetimes, allocations};
   UnflushedWaits unflushed_waits{ledger, commands};
   BlockingCalls blocking_calls{ledger, commands, unflushed_waits};
   History history{ledger, memory, live_memory, commands, warnings};
   // See calls/destruction.hpp.
+  std::atomic<bool> destructor_callbacks_may_show = false;
   std::atomic<bool> destructor_callbacks_may_wait = false;
 
   // Neither the program nor another object has a way to it any more.

@@ -133,9 +133,10 @@ void History::sample_memory(SampleRecord& sample, Index index, ledger::StackReco
 void History::sample_queues(SampleRecord& sample) {
   SampleRecord::Peaks& all = sample.all_queues = commands_.all().take_peaks();
   for (Index index = 1; index < commands_.queue_count(); ++index) {
-    const auto [identity, stack, peaks, enqueued, unwaited] =
+    const auto [identity, stack, peaks, enqueued, uses, unwaited] =
         commands_.queue(index)->take_reading();
     sample.commands += enqueued;
+    sample.uses += uses;
     sample.unwaited += unwaited;
     all.raise_to(peaks);
     constexpr std::uint64_t bytes_per_command = ledger::backlog_bytes / ledger::backlog_depth;

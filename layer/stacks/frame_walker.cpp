@@ -3,7 +3,7 @@
 #include <bit>
 #include <utility>
 
-#include "common/platform/mappings.hpp"
+#include "common/platform/own_memory.hpp"
 #include "common/platform/side_stack.hpp"
 
 namespace clleak::layer {
@@ -55,12 +55,10 @@ class Cursor {
  private:
   // Nothing tells where a fibre's stack ends, so the kernel is asked about each new page.
   bool is_readable(std::uintptr_t address) {
-    constexpr std::uintptr_t page_size = 4096;
     if (address % word_size != 0) return false;
     if (readable_.contains(address)) return true;
     if (!is_readable_word(address)) return false;
-    readable_.start = address - address % page_size;
-    readable_.end = readable_.start + page_size;
+    readable_ = {page_of(address), page_of(address) + small_page_bytes};
     return true;
   }
 

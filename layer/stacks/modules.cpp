@@ -22,7 +22,7 @@ std::string path_of(const LoadedModule& module) {
   }
   // The process may be out of descriptors.
   std::error_code ignored;
-  return module.name.empty() ? std::filesystem::read_symlink("/proc/self/exe", ignored)
+  return module.name.empty() ? std::filesystem::read_symlink("/proc/thread-self/exe", ignored)
                              : std::filesystem::absolute(module.name, ignored);
 }
 
@@ -118,6 +118,14 @@ Modules::Location Modules::locate(std::uintptr_t return_address) {
       loaded.plugin = add_plugin(loaded.module);
   }
   return {{call - loaded.module.bias, loaded.record, 0}, loaded.plugin};
+}
+
+Modules::Owner Modules::owner_of(std::uintptr_t return_address) {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_end_.upper_bound(return_address - 1);
+  if (found == by_end_.end() || !found->second.module.range.contains(return_address - 1)) return {};
+  const Loaded& loaded = found->second;
+  return {loaded.module.range, loaded.is_located, loaded.module.name.ends_with("/libjvm.so")};
 }
 
 Index Modules::write_record(const LoadedModule& module) {

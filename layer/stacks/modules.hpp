@@ -71,6 +71,14 @@ class Modules {
 
   Location locate(std::uintptr_t return_address);
 
+  struct Owner {
+    AddressRange range{};  // empty if the address is in no module that has been seen
+    bool has_been_on_a_stack = false;
+    bool is_java = false;
+  };
+  // It does not use malloc.
+  Owner owner_of(std::uintptr_t return_address);
+
  private:
   struct Loaded {
     LoadedModule module;

@@ -35,6 +35,8 @@ class Stacks {
   KnownStack capture_known(std::uintptr_t frame, const char* call,
                            ledger::ObjectType subject) noexcept;
 
+  Modules& modules() { return modules_; }
+
   // As capture, for return addresses that are already at hand. It reorders them.
   Index intern(const char* call, std::span<void*> addresses);
 

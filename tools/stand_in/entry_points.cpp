@@ -38,6 +38,7 @@ __attribute__((constructor)) void on_load() {
   const int program_errno = errno;
   try {
     note_request();
+    show_other_exports();
   } catch (const std::exception&) {  // the first call searches again, and can say what is wrong
   }
   errno = program_errno;

@@ -11,6 +11,7 @@
 #include "common/platform/modules.hpp"
 #include "common/platform/processes.hpp"
 #include "common/stand_in/names.hpp"
+#include "common/text/strings.hpp"
 
 // By this export one stand-in knows another.
 extern "C" __attribute__((visibility("default"))) void clleak_stand_in() {}
@@ -78,6 +79,14 @@ void note_request() {
 
 std::string own_path() {
   return request != nullptr ? request->own_path : std::filesystem::absolute(loaded_name()).string();
+}
+
+void show_other_exports() {
+  // If only a plug-in sees the stand-in, a global library would take that plug-in's calls.
+  if (module_that_needs(last_part_of(own_path())) != nullptr &&
+      is_visible_to_program(stand_in_mark))
+    open_library(module_name_at(find_symbol(open_real_loader(), "clGetPlatformIDs")),
+                 Binding::global);
 }
 
 void* open_real_loader() {

@@ -9,6 +9,10 @@ namespace clleak::stand_in {
 // working folder.
 void note_request();
 
+// A program that was linked with the real library may need symbols of it that no loader has. Where
+// no front from the wrapper provides those, this does, for all that are bound lazily.
+void show_other_exports();
+
 // Absolute.
 std::string own_path();
 

@@ -21,7 +21,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH Index BlockingCalls::enter(const Call& call,
   const Queue* flushed = nullptr;
   for (const Awaited& awaited : call.awaited) {
     Queue* queue = commands_.queue(awaited.id.queue());
-    if (queue == nullptr || std::exchange(flushed, queue) == queue) continue;
+    if (call.is_release || queue == nullptr || std::exchange(flushed, queue) == queue) continue;
     note_flush(*queue, flushing_thread);
     may_have_cause = may_have_cause || queue->may_wait_outside();
   }
@@ -38,13 +38,15 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH Index BlockingCalls::enter(const Call& call,
       call.command.stack == 0 && !call.awaited.empty() ? call.awaited.front().id.queue() : 0;
   record.awaited = call.command;
   record.type = call.type;
+  record.is_release = call.is_release ? 1 : 0;
   record.reason = ledger::Reason::none;
+  record.cause = {};
   LedgerWriter::publish(record);
   if (may_have_cause) look_for_causes(index, call);
   return index;
 }
 
-void BlockingCalls::leave(Index index) {
+CLLEAK_SIDE_PATH void BlockingCalls::leave(Index index) {
   if (index == 0) return;
   if (any_with_causes_) {
     const std::lock_guard lock(mutex_);
@@ -62,7 +64,9 @@ bool BlockingCalls::is_cause(const Dependency& step) {
 // User events are shown first, since they hold up every driver. Within each sort, the nearest is.
 CLLEAK_SIDE_PATH void BlockingCalls::look_for_causes(Index index, const Call& call) {
   Commands::Searched searched;
-  Causes causes{commands_.dependencies_of(call.awaited, call.own_waits, searched), {}};
+  Causes causes{call.is_release ? call.own_waits
+                                : commands_.dependencies_of(call.awaited, call.own_waits, searched),
+                {}};
   unflushed_.check(causes.steps, call.stack);
   for (const bool user_events : {false, true}) {
     for (std::size_t step = causes.steps.size(); step-- > 0;) {
@@ -95,6 +99,7 @@ void BlockingCalls::show(Index index, const Causes& causes) {
   auto& record = ledger_.at<BlockingCallRecord>(index);
   BlockingCallRecord content = record;
   content.reason = ledger::Reason::none;
+  content.cause = {};
   content.chain = {};
   std::size_t step = causes.left.empty() ? Dependency::first_step : causes.left.back();
   if (step != Dependency::first_step) {
@@ -104,7 +109,8 @@ void BlockingCalls::show(Index index, const Causes& causes) {
       content.event = needed.bits();
       content.cause = {commands_.all().user_events.creation_of(needed).value_or(0), 0};
     } else {
-      content.reason = ledger::Reason::unflushed;
+      if (!commands_.queue(needed.queue())->needs_no_flush())
+        content.reason = ledger::Reason::unflushed;
       content.cause = commands_.log_of(needed)->enqueue_of(needed.number());
     }
   }

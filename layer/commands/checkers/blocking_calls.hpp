@@ -23,6 +23,9 @@ class BlockingCalls {
     Dependencies own_waits{};  // that are in no queue's log
     // What to show if there is no cause. With no command, it is the first awaited queue.
     ledger::BlockingCallRecord::Command command{};
+    // It waits only on some drivers. So it counts as no flush, and is worth no search: its only
+    // causes are `own_waits`.
+    bool is_release = false;
   };
 
   BlockingCalls(LedgerWriter& ledger, Commands& commands, UnflushedWaits& unflushed)

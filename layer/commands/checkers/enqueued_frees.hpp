@@ -1,9 +1,9 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <map>
 #include <span>
-#include <unordered_set>
-#include <vector>
 
 #include "layer/commands/commands.hpp"
 #include "layer/objects/address_owners.hpp"
@@ -19,7 +19,6 @@ class EnqueuedFrees {
   struct Free {
     ObjectRecord allocation;  // as it was before
     Handle context;
-    CommandId command{};
   };
 
   EnqueuedFrees(Commands& commands, Lifetimes& lifetimes, AddressOwners& allocations)
@@ -28,25 +27,27 @@ class EnqueuedFrees {
   void add(CommandId command, std::span<const Free> frees) {
     if (!command || !commands_.waits_for_user_event(command)) return;
     const std::lock_guard lock(mutex_);
-    if (frees_.size() + frees.size() > frees_.capacity()) {
-      std::erase_if(frees_,
-                    [&](const Free& old) { return !commands_.waits_for_user_event(old.command); });
-      frees_.reserve(frees_.size() * 2);  // so that the next sweep is as far off again
+    if (frees_.size() > 2 * size_after_sweep_) {
+      std::erase_if(frees_, [&](const auto& old) {
+        return !commands_.waits_for_user_event(std::bit_cast<CommandId>(old.first));
+      });
+      size_after_sweep_ = frees_.size();
     }
     for (const Free& free : frees) {
-      if (free.allocation.references != 0)
-        frees_.push_back({free.allocation, free.context, command});
+      if (free.allocation.references != 0) frees_.emplace(command.bits(), free);
     }
   }
 
-  // `aborted` is as Commands::user_event_changed gives it.
-  void take_back(const std::unordered_set<std::uint64_t>& aborted) {
+  void take_back(std::span<const CommandSpan> aborted) {
     const std::lock_guard lock(mutex_);
-    std::erase_if(frees_, [&](const Free& free) {
-      if (!aborted.contains(free.command.bits())) return false;
-      allocations_.add(lifetimes_.revive(free.allocation, free.context), free.allocation.handle);
-      return true;
-    });
+    for (const auto& [queue, first, end] : aborted) {
+      for (auto entry = frees_.lower_bound(CommandId(queue, first).bits());
+           entry != frees_.end() && entry->first < CommandId(queue, end).bits();
+           entry = frees_.erase(entry)) {
+        const auto& [allocation, context] = entry->second;
+        allocations_.add(lifetimes_.revive(allocation, context), allocation.handle);
+      }
+    }
   }
 
  private:
@@ -54,7 +55,8 @@ class EnqueuedFrees {
   Lifetimes& lifetimes_;
   AddressOwners& allocations_;
   Mutex mutex_;
-  std::vector<Free> frees_;
+  std::multimap<std::uint64_t, Free> frees_;  // by the bits of their command
+  std::size_t size_after_sweep_ = 0;
 };
 
 }  // namespace clleak::layer

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <utility>
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/side_stack.hpp"
@@ -12,25 +11,25 @@ namespace clleak::layer {
 
 using ledger::Check;
 
-HostSample HostTransfers::sample_of(AddressRange range) {
-  const HostSample sample = HostSample::of(pid_, range);
-  if (sample.error != 0 && sample.error != EFAULT) [[unlikely]]
-    counters::set(commands_.all().ledger.header().sample_error, sample.error);
-  return sample;
-}
+// Holds the lock for work that looks at sources which may be gone.
+class HostTransfers::Comparing : ScopeGuard {
+ public:
+  explicit Comparing(HostTransfers& owner) : lock_(owner.mutex_), sampler_(owner.sampler_) {
+    sampler_.forget();
+  }
+  ~Comparing() { sampler_.forget(); }
 
-// Memory that cannot be read now, such as a device's, gets no hash.
-void HostTransfers::take_sample(Transfer& write) {
-  if (const HostSample sample = sample_of(write.range); sample.error == 0) write.hash = sample.hash;
-}
+ private:
+  std::lock_guard<Mutex> lock_;
+  SourceSampler& sampler_;
+};
 
 bool HostTransfers::compare(const Transfer& write) {
-  if (!write.hash) return true;
-  const HostSample sample = sample_of(write.range);
-  if (sample.error == 0 && sample.hash == write.hash) [[likely]]
-    return true;
-  report_change(write, sample.error);
-  return false;
+  if (!write.has_sample) return true;
+  const Comparison result = sampler_.compare(write.range, write.sample);
+  if (result != Comparison::same) [[unlikely]]
+    report_change(write, result);
+  return result == Comparison::same;
 }
 
 // Whether a command may have used the range, or the program may have waited, with no sign of it
@@ -39,31 +38,35 @@ bool HostTransfers::may_have_unseen_cause(AddressRange range) const {
   return unseen.events || unseen.objects || host_buffers_.is_used(range);
 }
 
-CLLEAK_RARE_PATH void HostTransfers::report_change(const Transfer& write, int error) {
-  if ((error != 0 && error != EFAULT) || may_have_unseen_cause(write.range)) return;
+CLLEAK_RARE_PATH void HostTransfers::report_change(const Transfer& write, Comparison change) {
+  if (may_have_unseen_cause(write.range)) return;
   if (write.is_in_doubt) return commands_.all().ledger.count_skip(Check::changed_source);
-  AddressRange stack{};
-  on_side_stack([&] { stack = stack_of_this_thread(); });
   ledger::Reason reason = ledger::Reason::changed;
-  if (stack.contains(write.range.start)) reason = ledger::Reason::changed_on_stack;
-  if (error != 0) reason = ledger::Reason::freed;
+  if (stack_of_this_thread().contains(write.range.start)) reason = ledger::Reason::changed_on_stack;
+  if (change == Comparison::gone) reason = ledger::Reason::freed;
   faults_.add({.reason = reason, .type = write.type, .stack = write.stack}, write.bytes);
 }
 
-// Returns false if there is no room. A loop may repeat a transfer without end. In order, the newest
-// is the last to be waited for, so in a large set it takes the place of those with the same memory.
+// A loop may repeat a transfer without end. In order, the newest is the last to be waited for, so
+// it can take the place of those with the same memory.
+CLLEAK_SIDE_PATH void HostTransfers::replace_older(TransferSet& set, const Transfer& transfer) {
+  if (!commands_.queue(transfer.id.queue())->is_in_order()) return;
+  set.erase_overlapping(transfer.range, [&](const Transfer& old) {
+    const bool is_replaced = old.range == transfer.range && old.id.queue() == transfer.id.queue() &&
+                             old.id.number() < transfer.id.number() &&
+                             (transfer.has_sample || !old.has_sample);
+    if (is_replaced && old.has_sample && old.sample != transfer.sample)
+      report_change(old, Comparison::changed);
+    return is_replaced;
+  });
+}
+
+// Returns false if there is no room.
 bool HostTransfers::keep(TransferSet& set, const Transfer& transfer) {
   constexpr std::size_t many = 1024;
   constexpr std::size_t most = 65536;
-  if (set.size() >= many && commands_.queue(transfer.id.queue())->is_in_order()) [[unlikely]] {
-    set.erase_overlapping(transfer.range, [&](const Transfer& old) {
-      const bool is_replaced =
-          old.range == transfer.range && old.id.queue() == transfer.id.queue() &&
-          old.id.number() < transfer.id.number() && (transfer.hash || !old.hash);
-      if (is_replaced) compare(old);
-      return is_replaced;
-    });
-  }
+  if (set.size() >= many) [[unlikely]]
+    replace_older(set, transfer);
   if (set.size() == most) return false;
   set.add(transfer);
   any_.store(true, std::memory_order_release);
@@ -87,17 +90,16 @@ CLLEAK_SIDE_PATH bool HostTransfers::is_filled(AddressRange range) {
 }
 
 void HostTransfers::add_write(Transfer write) {
-  const bool may_be_gated = commands_.may_wait_for_user_event(write.id);
-  if (!may_be_gated) take_sample(write);
   const std::lock_guard lock(mutex_);
   if ((fills_.size() != 0 || !last_unkept_fill_.empty()) && is_filled(write.range)) return;
   // Under the lock, so that a thread which sets the user event now will find the write.
-  if (may_be_gated && commands_.waits_for_user_event(write.id)) {
-    any_gated_ = true;
-  } else if (may_be_gated) {
-    take_sample(write);
+  const CommandId gate = commands_.gate_of(write.id);
+  if (!gate) {
+    write.has_sample = sampler_.take(write.range, write.sample);
+    if (!write.has_sample) return;  // what the host cannot read, it cannot change either
   }
-  if (!keep(writes_, write)) commands_.all().ledger.count_skip(Check::changed_source);
+  if (!keep(writes_, write)) return commands_.all().ledger.count_skip(Check::changed_source);
+  if (gate) gated_[{gate.bits(), write.id.queue()}].push_back(write.id.number());
 }
 
 CLLEAK_SIDE_PATH void HostTransfers::add_read(const Transfer& read) {
@@ -121,8 +123,12 @@ CLLEAK_SIDE_PATH void HostTransfers::add_read(const Transfer& read) {
   const Waited waited = commands_.waited(earlier->id);
   if (waited == Waited::perhaps) commands_.all().ledger.count_skip(Check::repeated_read);
   if (waited != Waited::no) return;
+  // A benchmark repeats one read with nothing between, and gets the same data each time.
+  const bool is_repeat = read.id.bits() == earlier->id.bits() + 1 && read.range == earlier->range &&
+                         read.device_side != 0 && read.device_side == earlier->device_side;
   faults_.add({.reason = ledger::Reason::read_again,
                .type = read.type,
+               .is_harmless = static_cast<std::uint8_t>(is_repeat),
                .stack = read.stack,
                .earlier_read = earlier->stack},
               read.bytes);
@@ -135,7 +141,7 @@ CLLEAK_SIDE_PATH void HostTransfers::add_fill(CommandId id, AddressRange range) 
 
 CLLEAK_SIDE_PATH void HostTransfers::stop_watching(AddressRange range, bool is_used) {
   if (!any()) return;
-  const std::lock_guard lock(mutex_);
+  const Comparing comparing(*this);
   if (is_used) reads_.erase_overlapping(range, [](const Transfer&) { return true; });
   writes_.erase_overlapping(range, [&](const Transfer& write) {
     compare(write);
@@ -161,45 +167,54 @@ bool HostTransfers::settle_write(Transfer& write) {
 }
 
 CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void HostTransfers::settle() {
-  const std::lock_guard lock(mutex_);
-  const auto reached = [&](Index queue) { return commands_.queue(queue)->reach_of_waits().second; };
-  for (TransferSet* set : {&reads_, &fills_})
-    set->erase_oldest(reached,
-                      [&](const Transfer& old) { return commands_.waited(old.id) == Waited::yes; });
-  writes_.erase_oldest(reached, [&](Transfer& write) { return settle_write(write); });
+  const Comparing comparing(*this);
+  const auto is_over = [&](const Transfer& old) { return commands_.waited(old.id) == Waited::yes; };
+  commands_.take_newly_waited([&](const CommandSpan& reached) {
+    for (TransferSet* set : {&reads_, &fills_}) set->erase_among(reached, is_over);
+    writes_.erase_among(reached, [&](Transfer& write) { return settle_write(write); });
+  });
   std::erase_if(last_unkept_fill_, [&](const auto& last) {
-    return last.second < commands_.queue(last.first)->reach_of_waits().first;
+    return last.second < commands_.queue(last.first)->surely_waited_before();
   });
   any_.store(writes_.size() + fills_.size() + last_unkept_fill_.size() != 0,
              std::memory_order_release);
 }
 
-void HostTransfers::sample_gated_writes() {
-  const std::lock_guard lock(mutex_);
-  if (!std::exchange(any_gated_, false)) return;
-  Index held_up = 0;  // an in-order queue, whose later writes are behind the same user event
-  writes_.erase_oldest([](Index) { return UINT64_MAX; },
-                       [&](Transfer& write) {
-                         if (write.hash || write.id.queue() == held_up) return false;
-                         if (!commands_.waits_for_user_event(write.id)) {
-                           take_sample(write);
-                           return !write.hash;
-                         }
-                         any_gated_ = true;
-                         if (commands_.queue(write.id.queue())->is_in_order())
-                           held_up = write.id.queue();
-                         return false;
-                       });
+void HostTransfers::sample_gated_writes(CommandId user_event) {
+  const Comparing comparing(*this);  // a write that has been aborted may have lost its source
+  for (auto entry = gated_.lower_bound({user_event.bits(), 0});
+       entry != gated_.end() && entry->first.first == user_event.bits();
+       entry = gated_.erase(entry)) {
+    const Index queue = entry->first.second;
+    for (std::list<std::uint64_t>& numbers = entry->second; !numbers.empty();) {
+      const std::uint64_t number = numbers.front();
+      const CommandId gate = commands_.gate_of({queue, number});
+      if (!gate) {
+        numbers.pop_front();
+        writes_.erase_among({queue, number, number + 1}, [&](Transfer& write) {
+          if (commands_.waited(write.id) != Waited::yes)
+            write.has_sample = sampler_.take(write.range, write.sample);
+          return !write.has_sample;
+        });
+        continue;
+      }
+      std::list<std::uint64_t>& still_gated = gated_[{gate.bits(), queue}];
+      if (commands_.queue(queue)->is_in_order()) {  // the later writes are behind that event too
+        still_gated.splice(still_gated.end(), numbers);
+      } else {
+        still_gated.splice(still_gated.end(), numbers, numbers.begin());
+      }
+    }
+  }
 }
 
 void HostTransfers::forget_queue(Index queue) {
   if (!any()) return;
-  const std::lock_guard lock(mutex_);
-  writes_.erase_oldest([&](Index other) { return other == queue ? UINT64_MAX : 0; },
-                       [&](const Transfer& write) {
-                         compare(write);
-                         return true;
-                       });
+  const Comparing comparing(*this);
+  writes_.erase_among({queue, 0, commands_.queue(queue)->position()}, [&](const Transfer& write) {
+    compare(write);
+    return true;
+  });
 }
 
 }  // namespace clleak::layer

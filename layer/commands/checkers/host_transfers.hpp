@@ -2,12 +2,12 @@
 
 #include <atomic>
 #include <cstdint>
+#include <list>
 #include <map>
 #include <span>
+#include <utility>
 
-#include "common/platform/processes.hpp"
 #include "common/platform/short_lock.hpp"
-#include "layer/commands/checkers/host_sample.hpp"
 #include "layer/commands/checkers/transfer_set.hpp"
 #include "layer/commands/commands.hpp"
 #include "layer/objects/host_buffers.hpp"
@@ -22,8 +22,9 @@ namespace clleak::layer {
 // source may legally change from then on.
 class HostTransfers {
  public:
-  HostTransfers(Commands& commands, HostBuffers& host_buffers, Faults& faults)
-      : commands_(commands), host_buffers_(host_buffers), faults_(faults) {}
+  HostTransfers(Commands& commands, HostBuffers& host_buffers, Faults& faults,
+                const Modules& modules)
+      : commands_(commands), host_buffers_(host_buffers), faults_(faults), sampler_(modules) {}
 
   [[nodiscard]] bool any() const { return any_.load(std::memory_order_acquire); }
 
@@ -41,33 +42,36 @@ class HostTransfers {
   // Call it after every wait of the program's.
   void settle();
   // A user event has been set, so the program can no longer fill a source behind that one.
-  void sample_gated_writes();
+  void sample_gated_writes(CommandId user_event);
   // No wait can reach the queue any more.
   void forget_queue(Index queue);
 
  private:
-  HostSample sample_of(AddressRange range);
-  void take_sample(Transfer& write);
+  class Comparing;
+
   // Returns false if it has changed.
   bool compare(const Transfer& write);
   bool settle_write(Transfer& write);
-  void report_change(const Transfer& write, int error);
+  void report_change(const Transfer& write, Comparison change);
   [[nodiscard]] bool may_have_unseen_cause(AddressRange range) const;
   bool is_filled(AddressRange range);
+  void replace_older(TransferSet& set, const Transfer& transfer);
   bool keep(TransferSet& set, const Transfer& transfer);
   void keep_fill(CommandId id, AddressRange range);
 
   Commands& commands_;
   HostBuffers& host_buffers_;
   Faults& faults_;
-  const int pid_ = this_process();
   std::atomic<bool> any_ = false;
   // It is held while sources are compared, so that no other thread's wait can return meanwhile.
   Mutex mutex_;
+  SourceSampler sampler_;
   TransferSet writes_;
   TransferSet reads_;  // those whose result no command has used
   TransferSet fills_;  // reads included
-  bool any_gated_ = false;
+  // The numbers of the writes that have no sample yet, by a user event that holds them up and by
+  // their queue.
+  std::map<std::pair<std::uint64_t, Index>, std::list<std::uint64_t>> gated_;
   std::map<Index, std::uint64_t> last_unkept_fill_;  // by queue, if there was no room for some
 };
 

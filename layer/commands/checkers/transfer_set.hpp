@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <vector>
 
+#include "layer/commands/checkers/source_sampler.hpp"
 #include "layer/commands/log/command.hpp"
 #include "layer/objects/handle.hpp"
 #include "layer/objects/range_map.hpp"
@@ -18,9 +18,11 @@ struct Transfer {
   std::uint64_t bytes = 0;  // fewer than the range has, if that has gaps
   ledger::Index stack = 0;
   ObjectType type = ObjectType::buffer;
+  std::uint64_t device_side = 0;  // of a read: tells apart the places that it may read from
   // For a source:
-  bool is_in_doubt = false;             // the program may have waited, and so may change it
-  std::optional<std::uint32_t> hash{};  // none while a user event holds the command up
+  bool is_in_doubt = false;  // the program may have waited, and so may change it
+  bool has_sample = false;   // it has none while a user event holds the command up
+  HostSample sample{};
 };
 
 // Transfers by their command and by their memory. The caller provides the lock.
@@ -51,19 +53,15 @@ class TransferSet {
     });
   }
 
-  // `select` gets each queue's transfers, oldest first, up to the number from `end_on`.
-  void erase_oldest(auto end_on, auto select) {
-    for (auto entry = by_command_.begin(); entry != by_command_.end();) {
-      const ledger::Index queue = entry->second.id.queue();
-      const auto next_queue = by_command_.upper_bound(CommandId(queue + 1, 0).bits() - 1);
-      for (const std::uint64_t end = end_on(queue);
-           entry != next_queue && entry->second.id.number() < end;) {
-        const auto here = entry++;
-        if (!select(here->second)) continue;
-        if (by_address_.size() != 0) by_address_.erase(here->second.range, id_of(here));
-        drop(here);
-      }
-      entry = next_queue;
+  // `select` gets the transfers of those commands, oldest first.
+  void erase_among(const CommandSpan& commands, auto select) {
+    const std::uint64_t end = CommandId(commands.queue, commands.end).bits();
+    for (auto entry = by_command_.lower_bound(CommandId(commands.queue, commands.first).bits());
+         entry != by_command_.end() && entry->first < end;) {
+      const auto here = entry++;
+      if (!select(here->second)) continue;
+      if (by_address_.size() != 0) by_address_.erase(here->second.range, id_of(here));
+      drop(here);
     }
   }
 

@@ -144,6 +144,7 @@ CLLEAK_SIDE_PATH bool AllQueues::keep_or_sum_up(const ledger::QueueRecord& queue
   if (total.stack == 0) total.stack = queue.stack;
   total.unwaited_queues += leaves_work ? 1 : 0;
   total.unwaited_work += queue.unwaited_work;
+  total.unwaited_results += queue.unwaited_results;
   if (had_share) {
     ++total.queues;
     total.load.enqueued += queue.load.enqueued;

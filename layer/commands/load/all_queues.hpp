@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <map>
+#include <vector>
 
 #include "common/options/options.hpp"
 #include "common/platform/short_lock.hpp"
@@ -54,6 +55,13 @@ class AllQueues : public AllLogs {
   BacklogWarnings backlog_warnings;
   RecordPool<ledger::QueueRecord> queue_records{ledger};
 
+  // The queues that the program has waited on since Commands::take_newly_waited. After a change to
+  // what is in doubt, that counts for all of them.
+  Locked<std::vector<Index>> newly_waited_queues() { return {listing_, newly_waited_queues_}; }
+  std::atomic<bool> doubts_have_changed = false;
+  // It rises whenever a wait reaches a queue that has been given up. See Queue::give_up.
+  std::atomic<std::uint64_t> give_up_epoch = 1;
+
  private:
   struct Evidence {
     std::size_t queues = 0;
@@ -66,6 +74,8 @@ class AllQueues : public AllLogs {
   [[nodiscard]] bool had_share_in_backlog(const ledger::QueueRecord& queue,
                                           ledger::Nanoseconds opened) const;
 
+  ShortLock listing_;
+  std::vector<Index> newly_waited_queues_;
   Mutex mutex_;
   QueueFigures figures_;
   ThreadLeads leads_;

@@ -13,9 +13,22 @@ using ledger::Work;
 
 enum class CommandRole : std::uint8_t {
   work,
-  cleanup,  // an unmap or a free: nothing is lost if the process ends first
+  read_back,  // it brings a result to the host
+  upload,     // it only puts data on the device
+  discard,    // a migration that leaves the content undefined
+  cleanup,    // an unmap or a free: nothing is lost if the process ends first
   marker,
   barrier,
+};
+
+// What is lost if the process ends before a command has run.
+enum class Stake : std::uint8_t { nothing, work, result };
+
+// The commands of one queue from number `first` up to, but without, `end`.
+struct CommandSpan {
+  ledger::Index queue = 0;
+  std::uint64_t first = 0;
+  std::uint64_t end = 0;
 };
 
 // A command or a user event that a command cannot start without.

@@ -12,7 +12,7 @@ namespace clleak::layer {
 struct Origin {
   ledger::EnqueueSiteRecord* site = nullptr;
   ThreadLeads::Lead* lead = nullptr;
-  bool counts_at_exit = false;
+  Stake stake = Stake::nothing;
 };
 
 // Counts one queue's commands in the ledger, for the queue and for each origin. Every change is
@@ -21,11 +21,12 @@ struct Origin {
 // A command is *open* until anyone learns that it has ended, and *unwaited* until the program does.
 class CommandCounts {
  public:
-  explicit CommandCounts(ledger::QueueRecord& record) : record_(record) {}
+  CommandCounts(ledger::QueueRecord& record, ThreadLeads& leads) : record_(record), leads_(leads) {}
 
   [[nodiscard]] const Work& open() const { return open_; }
   [[nodiscard]] const Work& unwaited() const { return unwaited_; }
 
+  // Its thread must be the last that ThreadLeads::for_enqueue has been asked about.
   void add_command(const Origin& origin) {
     ++open_.commands;
     ++unwaited_.commands;
@@ -36,7 +37,8 @@ class CommandCounts {
     ++record_.load.enqueued;
     ++record_.load.depth.now;
     ++record_.load.unwaited.now;
-    record_.unwaited_work += origin.counts_at_exit ? 1 : 0;
+    record_.unwaited_work += origin.stake != Stake::nothing ? 1 : 0;
+    if (origin.stake == Stake::result) ++record_.unwaited_results;
   }
 
   void add_open_bytes(const Origin& origin, std::uint64_t bytes, std::uint64_t rounds) {
@@ -48,7 +50,7 @@ class CommandCounts {
 
   void add_unwaited_bytes(const Origin& origin, std::uint64_t bytes) {
     unwaited_.bytes += bytes;
-    origin.lead->unwaited.bytes += bytes;
+    leads_.to_change(*origin.lead).bytes += bytes;
   }
 
   void remove_open(const Origin& origin, const Work& work, std::uint64_t rounds) {
@@ -62,9 +64,10 @@ class CommandCounts {
 
   void remove_unwaited(const Origin& origin, const Work& work) {
     unwaited_ -= work;
-    origin.lead->unwaited -= work;
+    leads_.to_change(*origin.lead) -= work;
     origin.site->unwaited -= work.commands;
-    if (origin.counts_at_exit) record_.unwaited_work -= work.commands;
+    if (origin.stake != Stake::nothing) record_.unwaited_work -= work.commands;
+    if (origin.stake == Stake::result) record_.unwaited_results -= work.commands;
   }
 
   // For a queue that is given up with commands left. What the ledger says of them stays.
@@ -72,6 +75,7 @@ class CommandCounts {
 
  private:
   ledger::QueueRecord& record_;
+  ThreadLeads& leads_;
   Work open_{};
   Work unwaited_{};
 };

@@ -7,6 +7,16 @@
 #include "common/platform/inlining.hpp"
 
 namespace clleak::layer {
+namespace {
+
+Stake stake_in(const NewCommand& command) {
+  if (command.role == CommandRole::read_back) return Stake::result;
+  const bool matters = command.role <= CommandRole::upload ||
+                       std::ranges::any_of(command.waits, &WaitEntry::names_user_event);
+  return matters ? Stake::work : Stake::nothing;
+}
+
+}  // namespace
 
 CommandLog::Extras& CommandLog::extras_of(Run& run) {
   if (!run.extras) run.extras = std::make_unique<Extras>();
@@ -22,13 +32,14 @@ bool CommandLog::add(NewCommand& command) {
   // matter it is put off until the driver itself needs some 50 MB for the commands.
   const bool in_order = record_.in_order != 0;
   const std::size_t most_runs = in_order && !all_.are_linked ? 8192 : 65536;
+  runs_left_by_outlining_ = std::min(runs_left_by_outlining_, runs_.size());
   if (runs_.size() >= std::max(most_runs, 2 * runs_left_by_outlining_)) outline_oldest_runs();
 
   const std::uint64_t follows = order_.add({queue_, next_}, command, in_order, all_.user_events);
-  const bool counts_at_exit = command.role == CommandRole::work ||
-                              std::ranges::any_of(command.waits, &WaitEntry::names_user_event);
-  const Origin origin{site, &leads_.for_enqueue(command.thread), counts_at_exit};
-  Run& run = runs_.add({next_, next_ + 1, follows, next_, next_, origin, nullptr, in_order});
+  highest_follows_ = std::max(highest_follows_, in_order ? UINT64_MAX : follows);
+  const Origin origin{site, &leads_.for_enqueue(command.thread), stake_in(command)};
+  Run& run =
+      runs_.add({next_, next_ + 1, follows, next_, next_, origin, nullptr, command.role, in_order});
   ++next_;
   counts_.add_command(origin);
   if (!command.waits.empty()) {
@@ -90,8 +101,17 @@ void CommandLog::close_extras(Run& run, Outcome outcome) {
   }
 }
 
+// It counts even if it is no news: another thread may have waited for the command before its own
+// enqueue had returned.
+void CommandLog::note_wait(std::uint64_t first, std::uint64_t end, News news) {
+  if (news.source != Source::program || first >= end) return;
+  newly_waited_.first = std::min(newly_waited_.first, first);
+  newly_waited_.end = std::max(newly_waited_.end, end);
+}
+
 bool CommandLog::learn_before(std::uint64_t position, News news, Prerequisites& also) {
   position = std::min(position, next_);
+  note_wait(0, position, news);
   bool changed = outlined_before_ != 0 && advance_outlines(position, news.source, also);
   runs_.for_each(news.source == Source::program ? 0 : closed_before_, position, [&](Run& run) {
     changed = advance(run, std::min(position, run.end), news, also) || changed;
@@ -116,6 +136,8 @@ bool CommandLog::learn(Awaited commands, News news, Prerequisites& also) {
 
 bool CommandLog::learn_of_one(std::uint64_t number, News news, Prerequisites& also) {
   Run* run = runs_.find(number);
+  note_wait(record_.in_order != 0 ? 0 : std::min(number, run != nullptr ? run->first : number),
+            number + 1, news);
   if (run == nullptr) {
     if (record_.in_order != 0) {
       const bool may_be_news = number < std::max(outlined_before_, covered_before_);
@@ -132,19 +154,34 @@ bool CommandLog::learn_of_one(std::uint64_t number, News news, Prerequisites& al
   return advance(*run, number + 1, news, also) || changed;
 }
 
-void CommandLog::drop_dependents(std::unordered_set<std::uint64_t>& failed) {
-  const auto has_failed = [&](const WaitEntry& wait) { return failed.contains(wait.id.bits()); };
-  std::uint64_t first_dropped = UINT64_MAX;
+void CommandLog::abort(std::uint64_t number, std::vector<CommandSpan>& dropped) {
+  Run* named = find_unwaited(number);
+  if (named == nullptr) return;
+  constexpr News news{Outcome::finished, Source::program};
   Prerequisites unused;
-  runs_.for_each(0, next_, [&](Run& run) {
-    const bool names_one = run.extras && std::ranges::any_of(run.extras->waits, has_failed);
-    if (!names_one && run.follows <= first_dropped) return;
-    first_dropped = std::min(first_dropped, run.first);
-    for (std::uint64_t number = run.unwaited_from; number < run.end; ++number)
-      failed.insert(CommandId(queue_, number).bits());
-    advance(run, run.end, {Outcome::finished, Source::program}, unused);
-  });
-  if (first_dropped < outlined_before_) advance_outlines(outlined_before_, Source::program, unused);
+  const auto drop = [&](Run& run) {
+    dropped.push_back({queue_, run.unwaited_from, run.end});
+    note_wait(run.first, run.end, news);
+    advance(run, run.end, news, unused);
+  };
+  drop(*named);
+  if (highest_follows_ > number) {
+    runs_.for_each(number + 1, next_, [&](Run& run) {
+      if (run.follows > number) drop(run);
+    });
+    if (record_.in_order == 0) highest_follows_ = number;
+  }
+  if (number >= outlined_before_) return;
+  note_wait(0, outlined_before_, news);
+  advance_outlines(outlined_before_, Source::program, unused);
+}
+
+bool CommandLog::add_waits(std::uint64_t number, std::span<const CommandId> others) {
+  Run* run = find_unwaited(number);
+  if (run == nullptr || !run->extras) return false;
+  for (const CommandId other : others)
+    run->extras->waits.push_back({other, 0, WaitEntry::Why::order});
+  return true;
 }
 
 void CommandLog::forget() {
@@ -159,17 +196,13 @@ void CommandLog::forget() {
     all_.held_bytes -= share.unshared_bytes;
   open_outline_ = unwaited_outline_ = {};
   outlined_before_ = runs_left_by_outlining_ = summed_before_ = open_with_callback_ = 0;
+  highest_follows_ = 0;
   unwaited_from_ = closed_before_ = finished_before_ = covered_before_ = next_;
   counts_.forget();
   leads_.forget_threads();
   order_ = {};
   growing_ = nullptr;
-  runs_.trim(0);
-}
-
-void CommandLog::trim(std::size_t room_to_keep) {
-  runs_left_by_outlining_ = std::min(runs_left_by_outlining_, runs_.size());
-  if (runs_.trim(room_to_keep)) growing_ = nullptr;
+  runs_.free_spare_nodes();
 }
 
 CommandLog::Run* CommandLog::find_open(std::uint64_t number) {
@@ -217,9 +250,11 @@ CommandLog::Run& CommandLog::end_run_at(Run& run, std::uint64_t number) {
            std::max(run.open_from, cut),
            run.origin,
            std::move(run.extras),
+           run.role,
            run.in_order};
   run.open_from = std::min(run.open_from, cut);
-  return runs_.insert_after(run, std::move(rest));
+  runs_.add(std::move(rest));
+  return run;
 }
 
 void CommandLog::attach(Run& run, Held held) {
@@ -244,6 +279,7 @@ bool CommandLog::hold(std::span<const CommandId> users, std::shared_ptr<Released
       extras_of(*run).unwaited_bytes += memory->bytes();
       counts_.add_unwaited_bytes(run->origin, memory->bytes());
     }
+    if (memory->is_destroyed()) continue;
     if (run != nullptr && number >= run->open_from) {
       if (newest_open != 0) earlier_open.push_back(number);
       newest_open = std::max(newest_open, number);

@@ -6,11 +6,12 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "layer/commands/log/command_counts.hpp"
 #include "layer/commands/log/command_order.hpp"
+#include "layer/commands/log/dependents.hpp"
 #include "layer/commands/log/enqueue_sites.hpp"
 #include "layer/commands/log/outline.hpp"
 #include "layer/commands/log/released_memory.hpp"
@@ -24,6 +25,7 @@ struct AllLogs {
   LedgerWriter& ledger;
   RecordPool<ledger::EnqueueSiteRecord> site_records{ledger};
   UserEvents user_events{ledger};
+  Dependents dependents{};
   std::atomic<std::uint64_t> held_bytes = 0;  // what two queues hold counts once
   std::atomic<bool> are_linked = false;       // some command has waited for one on another queue
   // A log calls it when it drops something that a wait could have reached other commands through.
@@ -43,7 +45,7 @@ class CommandLog {
       : all_(all),
         queue_(queue),
         record_(record),
-        counts_(record),
+        counts_(record, leads_),
         sites_(all.ledger, all.site_records, queue) {}
 
   // The number that the next command will get.
@@ -63,7 +65,7 @@ class CommandLog {
     Run* run = growing_;
     if (run == nullptr || command.stack != run->origin.site->stack ||
         command.kernel_name != run->origin.site->kernel_name || command.position != next_ ||
-        command.thread != growing_thread_ || !command.waits.empty() ||
+        command.thread != growing_thread_ || command.role != run->role || !command.waits.empty() ||
         (command.has_own_news && !run->in_order))
       return false;
     run->end = ++next_;
@@ -78,11 +80,16 @@ class CommandLog {
 
   // Returns whether any command was open, or unwaited, and no longer is.
   bool learn(Awaited commands, News news, Prerequisites& also);
-  // Drops the commands that wait for any of `failed`, and adds them to it.
-  void drop_dependents(std::unordered_set<std::uint64_t>& failed);
+  // Drops a command that waits for a failed one, and those that the queue's order puts after it.
+  // It adds them to `dropped`.
+  void abort(std::uint64_t number, std::vector<CommandSpan>& dropped);
+  // The command also waits for these. Returns false if it has no run with a wait list any more.
+  bool add_waits(std::uint64_t number, std::span<const CommandId> others);
+  // All the commands that the program's waits have been about since the last call lie in it.
+  CommandSpan take_newly_waited() { return std::exchange(newly_waited_, {queue_, UINT64_MAX, 0}); }
+  [[nodiscard]] bool has_newly_waited() const { return newly_waited_.end != 0; }
   // Leaves the ledger's counts as they are, and makes the log ready for another queue.
   void forget();
-  void trim(std::size_t room_to_keep);
 
   // The program has released memory that these commands, oldest first, have named. Returns whether
   // that changed any figure.
@@ -93,6 +100,8 @@ class CommandLog {
   // Whether it is open, or was closed with no proof.
   bool may_be_unfinished(std::uint64_t number);
   bool is_unwaited(std::uint64_t number);
+  // Whether it is unwaited, and not in the outline.
+  bool has_run(std::uint64_t number) { return find_unwaited(number) != nullptr; }
   // That is false for all commands before the first of these, and true for all from the second on.
   [[nodiscard]] std::uint64_t waited_before() const {
     const std::uint64_t in_runs = runs_.size() != 0 ? runs_.oldest().unwaited_from : next_;
@@ -139,9 +148,9 @@ class CommandLog {
     std::uint64_t open_from;
     Origin origin;
     std::unique_ptr<Extras> extras;  // null for most
+    CommandRole role;
     bool in_order;
     bool has_callback = false;
-    bool removed = false;
   };
 
   static Extras& extras_of(Run& run);
@@ -150,6 +159,7 @@ class CommandLog {
   Run* find_unwaited(std::uint64_t number);
   void list_waits(const Run& run, Dependencies& list) const;
   Run& end_run_at(Run& run, std::uint64_t number);
+  void note_wait(std::uint64_t first, std::uint64_t end, News news);
   bool learn_of_one(std::uint64_t number, News news, Prerequisites& also);
   bool learn_before(std::uint64_t position, News news, Prerequisites& also);
   bool advance(Run& run, std::uint64_t position, News news, Prerequisites& also);
@@ -166,16 +176,18 @@ class CommandLog {
   AllLogs& all_;
   const Index queue_;
   ledger::QueueRecord& record_;
+  ThreadLeads leads_;
   CommandCounts counts_;
   RunList<Run> runs_;
   EnqueueSites sites_;
-  ThreadLeads leads_;
   CommandOrder order_;
   std::uint64_t unwaited_from_ = 1;
   std::uint64_t closed_before_ = 1;
   std::uint64_t finished_before_ = 1;
   std::uint64_t covered_before_ = 1;  // those from `finished_before_` to here may have no proof
   std::uint64_t open_with_callback_ = 0;
+  std::uint64_t highest_follows_ = 0;  // no run's `follows` is higher
+  CommandSpan newly_waited_{queue_, UINT64_MAX, 0};
 
   Outline open_outline_;
   Outline unwaited_outline_;

@@ -18,8 +18,7 @@ std::uint64_t Outline::bytes_of_all_but(std::uint64_t kept) const {
 void Outline::add(const Share& share) {
   if (share.work.commands == 0) return;
   const Origin& origin = share.origin;
-  Share& sum =
-      shares_[{origin.site->stack, origin.site->kernel_name, origin.lead, origin.counts_at_exit}];
+  Share& sum = shares_[{origin.site->stack, origin.site->kernel_name, origin.lead, origin.stake}];
   sum.origin = origin;
   sum.work += share.work;
   sum.rounds += share.rounds;

@@ -38,7 +38,7 @@ class Outline {
  private:
   Work total_{};
   // By origin, with the site as its stack and kernel name.
-  std::map<std::tuple<ledger::Index, ledger::Index, ThreadLeads::Lead*, bool>, Share> shares_;
+  std::map<std::tuple<ledger::Index, ledger::Index, ThreadLeads::Lead*, Stake>, Share> shares_;
   std::multimap<std::uint64_t, CommandId> dependencies_;
 };
 

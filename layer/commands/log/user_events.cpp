@@ -140,6 +140,13 @@ void UserEvents::list_gates(Index queue, std::uint64_t number, std::uint64_t fol
   }
 }
 
+Index UserEvents::first_waiter(Index queue, CommandId event) {
+  const std::lock_guard lock(mutex_);
+  const auto found = pending_.find(event.bits());
+  if (found == pending_.end() || !found->second.waits.contains(queue)) return 0;
+  return record_of(found->second.waits.at(queue)).enqueued;
+}
+
 bool UserEvents::is_news_to(Index queue, CommandId event) {
   const std::lock_guard lock(mutex_);
   const auto found = pending_.find(event.bits());

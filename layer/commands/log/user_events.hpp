@@ -51,6 +51,8 @@ class UserEvents {
   // follows all before the position `follows`.
   void list_gates(Index queue, std::uint64_t number, std::uint64_t follows,
                   std::vector<CommandId>& events);
+  // The stack of the queue's first command to wait for the event, or 0.
+  Index first_waiter(Index queue, CommandId event);
   // Whether the event is pending, and a new command on the queue is not behind it anyway.
   bool is_news_to(Index queue, CommandId event);
 

@@ -10,6 +10,7 @@
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/installation.hpp"
 #include "tools/cli/findings/audit_report.hpp"
+#include "tools/cli/loaders/front_library.hpp"
 #include "tools/cli/loaders/obstacles.hpp"
 #include "tools/cli/loaders/program_loader.hpp"
 #include "tools/cli/output/outputs.hpp"
@@ -77,8 +78,9 @@ RunResult run_and_report(const CommandLine& line) {
   const std::string layer = layer_path();
   const Acceptance acceptance = Acceptance::from(line.options);
   const std::string program_file = find_program(line.operands.front());
-  const StandInUse stand_in = plan_stand_in(program_file, stand_in_folder(), line.options);
+  StandInUse stand_in = plan_stand_in(program_file, stand_in_folder(), line.options);
   RunFolder folder(layer);
+  const FrontLibraries fronts(stand_in, folder.path());
   Child child(line.operands, program_environment(layer, stand_in, folder.path(), line.options));
   Outputs outputs(line.options, child.pid(),
                   {{"the program", program_file}, {"--loader", line.options.loader}});
@@ -115,6 +117,10 @@ RunResult run_and_report(const CommandLine& line) {
       !snapshots.empty() || !extras.inner_reports.empty() || extras.lost_records;
   Snapshot& program = program_snapshot(snapshots, child.pid(), line.operands);
   note_ending(program.process, ending);
+  // If the program fails, the process that died may be the real one behind a script.
+  for (Snapshot& snapshot : snapshots)
+    snapshot.is_worker =
+        snapshot.process.pid != child.pid() && !ending.signal && ending.status == 0;
   if (!folder_problem.empty()) program.missing_ledger = folder_problem;
 
   Report report = analyse(snapshots, line.options, acceptance, std::move(extras));

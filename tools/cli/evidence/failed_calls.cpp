@@ -31,6 +31,7 @@ Part part_of(const Audit& by_failure, std::size_t process, const ledger::Failure
   for (const auto& [figure, value] :
        {std::pair(Figure::requested_bytes, failure.requested_bytes),
         std::pair(Figure::largest_allocation, failure.largest_allocation),
+        std::pair(Figure::largest_granted, failure.largest_granted),
         std::pair(Figure::device_memory, failure.device_memory)}) {
     if (value != 0) part.figures[figure] = value;
   }

@@ -87,6 +87,23 @@ std::map<std::size_t, CreationSite> by_process(const CreationSite& site) {
   return stacks;
 }
 
+// A program that uploads all its data, and only then works on it, needs it all at once.
+bool is_loading(const Snapshot& snapshot, const CreationSite& stacks, const Series& live,
+                const Rise& rise) {
+  if (ledger::is_heavy(stacks.front().type)) return false;
+  const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
+  std::size_t first = rise.first;
+  while (first < rise.last && live[first] == 0) ++first;
+  // A minimum shows the top one sample late.
+  const std::uint64_t uses_at_top = samples[std::max(first + 1, rise.last) - 1]->uses;
+  const std::uint64_t few = rise.amount / 4;
+  std::uint64_t never_used_again = 0;
+  for (const Creator& creator : stacks)
+    never_used_again += creator.counts->memory.unused_at(snapshot.peak).count;
+  return uses_at_top < samples[first]->uses + few &&
+         snapshot.samples.back().uses >= uses_at_top + few && never_used_again < rise.amount / 2;
+}
+
 std::optional<Growth> growth_of(const Snapshot& snapshot, const CreationSite& stacks,
                                 const ledger::GrowthThreshold& threshold) {
   const Series live = live_over_time(snapshot, stacks);
@@ -99,6 +116,7 @@ std::optional<Growth> growth_of(const Snapshot& snapshot, const CreationSite& st
     growth.rise = rise_in(snapshot, live, stacks.front().type);
     if (!is_enough(growth.rise, live, stacks, threshold)) return {};
   }
+  if (is_loading(snapshot, stacks, live, growth.rise)) return {};
   const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
   const std::size_t last = growth.rise.last;
   const std::size_t middle = (growth.rise.first + last) / 2;
@@ -216,7 +234,8 @@ bool grow_while_working(const Audit& audit, const CreationSite& stacks) {
     const Snapshot& snapshot = audit.snapshots[own.first];
     const Series live = live_over_time(snapshot, own.second);
     const Rise rise = rise_in(snapshot, live, stacks.front().type);
-    return is_enough(rise, live, own.second, growth_to_report);
+    return is_enough(rise, live, own.second, growth_to_report) &&
+           !is_loading(snapshot, own.second, live, rise);
   });
 }
 

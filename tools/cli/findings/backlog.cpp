@@ -105,7 +105,7 @@ void describe_proof(const Finding& finding, std::vector<Detail>& details) {
   std::string text = "clleak cannot tell how many of them were unfinished";
   if (finding.has(Figure::unflushed_bytes)) {
     text = byte_size(finding.figure(Figure::unflushed_bytes)) +
-           " waited behind commands that were never flushed, which a driver need not start";
+           " waited behind commands that had not been flushed, which a driver need not start";
   } else if (proven.commands != 0) {
     text = fmt::format("at least {} were unfinished at once", with_commas(proven.commands));
     if (finding.measure == Measure::bytes) text += ", and held " + byte_size(proven.bytes);
@@ -152,11 +152,12 @@ void describe_worst_burst(const Finding& finding, std::vector<Detail>& details) 
       {"rates", fmt::format("{} enqueued{} per second, for {}", rate(Figure::burst_enqueued),
                             finished, duration(length))});
   std::string at_peak = "it had never waited";
-  if (finding.figure(Figure::waited_before_peak) != 0)
+  if (finding.figure(Figure::waited_before_peak) != 0) {  // a wait flushes too
     at_peak = "the last wait was " +
               duration(finding.figure(Figure::microseconds_since_wait) * 1000) + " ago";
-  if (finding.figure(Figure::flushed_before_peak) == 0)
+  } else if (finding.figure(Figure::flushed_before_peak) == 0) {
     at_peak += ", and had never flushed, so a driver may not have started";
+  }
   details.push_back({"at peak", at_peak});
 
   std::vector<std::string> readings;

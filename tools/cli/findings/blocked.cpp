@@ -23,7 +23,13 @@ Reason cause_of(const Snapshot& snapshot, const Call& call) {
 
 bool is_finding(const Snapshot& snapshot, const Call& call) {
   constexpr std::uint64_t long_wait = 10'000'000'000;
-  return cause_of(snapshot, call) != Reason::none || nanoseconds_in(snapshot, call) >= long_wait;
+  // On most drivers a release returns at once, and was merely caught on its way.
+  constexpr std::uint64_t long_release = 50'000'000;
+  const std::uint64_t waited = nanoseconds_in(snapshot, call);
+  if (call.is_release != 0 && waited < long_release) return false;
+  const bool died_behind_other_queue =
+      call.cause.stack != 0 && snapshot.process.ended != Ending::running;
+  return cause_of(snapshot, call) != Reason::none || died_behind_other_queue || waited >= long_wait;
 }
 
 // Several may stand side by side at one step of the chain.
@@ -68,7 +74,7 @@ Part part_of_call(const Audit& audit, std::size_t process, const Call& call) {
   flag(Figure::end_is_unknown, snapshot.end_is_unknown);
   if (const Reason cause = cause_of(snapshot, call); cause != Reason::none) part.reason = cause;
   if (!part.reason) part.severity = Severity::note;
-  if (call.reason == Reason::none) {
+  if (call.reason == Reason::none && call.cause.stack == 0) {
     add_awaited_commands(audit, call, part);
     return part;
   }
@@ -129,6 +135,10 @@ std::vector<Part> find(const Audit& audit) {
 Explanation explain(const Finding& finding) {
   Explanation words = explain_cause(finding);
   words.summary.insert(0, who_waits(finding));
+  if (std::ranges::any_of(finding.calls,
+                          [](const std::string& call) { return call.starts_with("clRelease"); }))
+    words.details.push_back(
+        {"why", "on this driver, the last release waits for the object's commands"});
   if (finding.has(Figure::chain_is_cut))
     words.details.push_back({"chain", "only the steps nearest the cause are shown"});
   if (finding.has(Figure::end_is_unknown)) {

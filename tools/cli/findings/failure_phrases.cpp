@@ -27,6 +27,9 @@ void add_details_of_failure(const Finding& finding, std::vector<Detail>& details
                                finding.device.empty() ? "" : finding.device + ": ",
                                byte_size(finding.figure(Figure::device_memory)),
                                byte_size(finding.figure(Figure::largest_allocation)))});
+    if (finding.figure(Figure::largest_granted) > finding.figure(Figure::largest_allocation))
+      details.back().text +=
+          ", though it has granted " + byte_size(finding.figure(Figure::largest_granted));
   }
   std::set<std::string> others;
   for (const Related* path : finding.with_role(Role::path)) others.insert(path->error);
@@ -36,7 +39,11 @@ void add_details_of_failure(const Finding& finding, std::vector<Detail>& details
 }
 
 bool is_above_largest_allocation(const Finding& finding) {
-  return finding.has(Figure::largest_allocation) &&
+  // Some drivers grant more than what they call their largest allocation.
+  const bool is_hard_limit =
+      finding.figure(Figure::largest_granted) <= finding.figure(Figure::largest_allocation) ||
+      finding.error() == "CL_INVALID_BUFFER_SIZE";
+  return finding.has(Figure::largest_allocation) && is_hard_limit &&
          finding.figure(Figure::requested_bytes) > finding.figure(Figure::largest_allocation);
 }
 

@@ -41,10 +41,12 @@ std::map<Object, ObjectTotal> totals_of(const Members& members) {
   return totals;
 }
 
-// Of the first one's details, only that which names the library holds for them all.
+// Of the first one's details, only those about the library and the loader hold for them all.
 std::vector<Detail> shared_details(const Members& members) {
   std::vector<Detail> details = explain(*members.front()).details;
-  std::erase_if(details, [](const Detail& detail) { return detail.label != "inside"; });
+  std::erase_if(details, [](const Detail& detail) {
+    return detail.label != "inside" && detail.label != "loader";
+  });
   return details;
 }
 

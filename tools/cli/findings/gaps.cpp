@@ -76,11 +76,12 @@ void add_gaps(const Snapshot& snapshot, Gaps& run) {
                     "command from there",
                     process.pid, listed(snapshot.unknown_extensions)));
   }
-  if (snapshot.sample_error != 0) {
-    run.gaps.push_back(fmt::format(
-        "in process {}, the sources of non-blocking writes went unchecked: the system refused "
-        "process_vm_readv: {}",
-        process.pid, error_text(snapshot.sample_error)));
+  if (snapshot.was_ended_by_leak_sanitizer()) {
+    run.gaps.push_back(
+        fmt::format("LeakSanitizer ended process {} before its audit was done; "
+                    "LSAN_OPTIONS=exitcode=0 lets both finish",
+                    process.pid));
+    return;
   }
   // A worker that only listed the platforms and then called _exit has left nothing unchecked.
   const bool harmless = process.ended == Ending::no_exit_hook && process.objects == 0;

@@ -50,6 +50,7 @@ std::vector<Part> find(const Audit& audit) {
       audit, &Snapshot::host_memory_faults, [&](std::size_t process, const auto& fault) {
         Part part = part_of(audit, process, fault.stack, fault.type, fault.cases);
         part.reason = fault.reason;
+        if (fault.is_harmless != 0) part.severity = Severity::note;
         for (const auto& [role, stack] :
              {std::pair(Role::created, fault.created), std::pair(Role::mapped, fault.mapped),
               std::pair(Role::enqueued, fault.earlier_read),
@@ -66,6 +67,10 @@ Explanation explain(const Finding& finding) {
                                 ? amount_of(finding)
                                 : amount(finding.count, "transfer", finding.bytes);
   Explanation words{host_memory_fault(reason), {{"count", cases}, {"why", harm}}, advice};
+  if (finding.severity == Severity::note) {
+    words.summary += reason == Reason::overlap ? ", though none is known to write to it"
+                                               : ", but each reads the same data";
+  }
   const auto other = std::ranges::find_if(
       finding.parts, [&](const Part& part) { return reason_of(part) != reason; });
   if (other != finding.parts.end())

@@ -125,7 +125,14 @@ std::string advice_for(const Finding& finding) {
 }  // namespace
 
 // Their trend, and the severity that --leaks gives that, wait until it is known what is accepted.
-std::vector<Part> find(const Audit& audit) { return referenced_objects(audit, {Ending::exit}); }
+std::vector<Part> find(const Audit& audit) {
+  std::vector<Part> parts = referenced_objects(audit, {Ending::exit});
+  for (Part& part : parts) {
+    if (audit.snapshots[part.processes.front()].loader_shut_down)
+      part.figures[Figure::loader_shut_down] = 1;
+  }
+  return parts;
+}
 
 Explanation explain(const Finding& finding) {
   Explanation words{
@@ -139,6 +146,12 @@ Explanation explain(const Finding& finding) {
     words.details.push_back(
         {"unsure",
          "too many call paths retained or released it to keep them all, so there is no suspect"});
+  }
+  if (finding.has(Figure::loader_shut_down)) {
+    words.details.push_back(
+        {"loader",
+         "it shut down before the last destructors ran, and refused any release after that; "
+         "OCL_ICD_FORCE_LEGACY_TERMINATION=1 prevents this"});
   }
   if (const std::uint64_t references = finding.figure(Figure::references);
       references > finding.count)

@@ -47,8 +47,10 @@ std::pair<std::string, std::string> diagnose(const Finding& finding) {
   if (std::max(finding.figure(Figure::contexts), finding.figure(Figure::queues)) >= many)
     return {"probably the contexts and queues, since each takes memory that OpenCL does not show",
             "Make one context and a few queues, and reuse them."};
-  if (finding.error() == "CL_OUT_OF_HOST_MEMORY")
-    return {"the driver found no host memory; the process may have reached a limit", use_less};
+  if (finding.error() == "CL_OUT_OF_HOST_MEMORY") {
+    return {"either device or host memory ran out; some drivers give this error for both",
+            use_less};
+  }
   if (room == 0) return {"the device may be full, but the driver does not give its size", use_less};
   const std::string unsure = fmt::format("the program needs only {} of the device's {}",
                                          byte_size(needed), byte_size(room));

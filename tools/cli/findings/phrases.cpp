@@ -135,9 +135,13 @@ std::string commands_in_flight(std::uint64_t count, std::uint64_t proven) {
 
 std::string how_it_ended(const Process& process) {
   if (process.ended == Ending::running) return "is still running";
+  if (process.ended == Ending::signal && process.signal && process.status)
+    return "was stopped by " + signal_name(*process.signal) + ", which the JVM turned into exit()";
   if (process.signal) return "was killed by " + signal_name(*process.signal);
   const std::string status = process.status ? fmt::format(" with status {}", *process.status) : "";
   if (process.ended == Ending::exit) return "exited" + status;
+  if (process.ended == Ending::driver_exit)
+    return "was ended" + status + " by a driver that called exit()";
   return process.status ? "ended" + status + " but ran no exit handlers (_exit)"
                         : "ended without running exit handlers (a signal, _exit or exec)";
 }

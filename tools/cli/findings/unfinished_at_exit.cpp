@@ -22,15 +22,27 @@ std::vector<Part> find(const Audit& audit) {
   for (QueueGroup& group : group_queues(audit, sets, unwaited)) {
     Part& part = parts.emplace_back(std::move(group.part));
     for (const Related* path : part.with_role(Role::enqueued)) part.count += path->count;
-    if (audit.snapshots[part.processes.front()].process.status) part.figures[Figure::exited] = 1;
+    const Process& process = audit.snapshots[part.processes.front()].process;
+    if (process.ended == Ending::exit || (process.ended == Ending::no_exit_hook && process.status))
+      part.figures[Figure::exited] = 1;
+    for (const std::size_t set : group.sets) {
+      if (const std::uint64_t results = sets[set].queues.front()->record.unwaited_results)
+        part.figures[Figure::results] += results;
+    }
+    // Nothing can see what the other commands do, once the program has gone.
+    if (process.ended == Ending::exit && !part.has(Figure::results)) part.severity = Severity::note;
   }
   return parts;
 }
 
 Explanation explain(const Finding& finding) {
+  std::vector<Detail> details = details_of_kernels(finding);
+  if (finding.has(Figure::results))
+    details.push_back({"results", with_commas(finding.figure(Figure::results)) +
+                                      " of them should have brought data to the host"});
   return {fmt::format("the program never waited for {} on {}", counted(finding.count, "command"),
                       counted(finding.figure(Figure::queues), "queue")),
-          details_of_kernels(finding),
+          details,
           finding.has(Figure::exited)
               ? "Call clFinish before the program ends, or they may not run; releasing a queue "
                 "does not wait."

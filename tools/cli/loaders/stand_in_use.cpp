@@ -40,9 +40,11 @@ bool may_need_stand_in(const ProgramLoader& loader) {
 
 StandInUse plan_stand_in(const std::string& program, const std::string& folder,
                          const Options& options) {
-  StandInUse use{folder, false, options.preload || !options.loader.empty(), {}};
+  StandInUse use{folder, false, options.preload || !options.loader.empty(), {}, {}, {}};
   if (!options.loader.empty()) use.loader = checked_loader(options.loader);
-  use.in_search_path = use.preloaded || may_need_stand_in(loader_of(program, folder));
+  const ProgramLoader own = loader_of(program, folder);
+  use.in_search_path = use.preloaded || may_need_stand_in(own);
+  if (use.in_search_path) use.hidden = own.path;
 
   const std::string file = folder + "/" + loader_name;
   if (use.in_search_path && !is_readable(file))
@@ -54,12 +56,18 @@ StandInUse plan_stand_in(const std::string& program, const std::string& folder,
 }
 
 void StandInUse::apply_to(std::vector<std::string>& environment) const {
-  if (in_search_path)
-    set_in(environment, library_path_variable, joined_lists(folder, library_path_without(folder)));
+  if (in_search_path) {
+    set_in(environment, library_path_variable,
+           joined_lists(joined_lists(front_folder, folder), library_path_without(folder)));
+  }
   if (!preloaded) return;
+  std::string libraries = folder + "/" + loader_name;
+  if (const std::string front = front_folder + "/" + loader_name;
+      !front_folder.empty() && file_exists(front))
+    libraries = joined_lists(front, libraries);
   // Last, so that the user's own preloads still get the calls first.
   set_in(environment, preload_variable,
-         joined_lists(environment_variable(preload_variable), folder + "/" + loader_name));
+         joined_lists(environment_variable(preload_variable), libraries));
   // AddressSanitizer stops if any library comes before its own, lest that one define malloc.
   set_in(environment, "ASAN_OPTIONS",
          joined_lists(environment_variable("ASAN_OPTIONS"), "verify_asan_link_order=0"));

@@ -42,10 +42,13 @@
   FIGURE(held_bytes,              of_largest_part) \
   FIGURE(index,                   of_largest_part) \
   FIGURE(largest_allocation,      of_largest_part) \
+  FIGURE(largest_granted,         maximum) \
+  FIGURE(leak_sanitizer,          maximum) \
   FIGURE(limit,                   of_largest_part) \
   FIGURE(live,                    sum) \
   FIGURE(live_bytes,              of_largest_part) \
   FIGURE(live_kernels,            maximum) \
+  FIGURE(loader_shut_down,        maximum) \
   FIGURE(memory_after,            of_largest_part) \
   FIGURE(memory_at_peak,          of_largest_part) \
   FIGURE(memory_before,           of_largest_part) \
@@ -66,6 +69,7 @@
   FIGURE(rate_objects,            of_largest_part) \
   FIGURE(references,              sum) \
   FIGURE(requested_bytes,         of_largest_part) \
+  FIGURE(results,                 sum) \
   FIGURE(rise,                    sum) \
   FIGURE(rose_from,               of_largest_part) \
   FIGURE(rose_until,              of_largest_part) \

@@ -12,9 +12,10 @@
 
 namespace clleak {
 
-enum class Ending { exit, signal, no_exit_hook, running };
+enum class Ending { exit, signal, no_exit_hook, running, driver_exit };
 template <>
-inline constexpr auto enum_names<Ending> = name_list("exit", "signal", "no-exit-hook", "running");
+inline constexpr auto enum_names<Ending> = name_list("exit", "signal", "no-exit-hook", "running",
+                                                     "driver-exit");
 
 using Series = std::vector<std::uint64_t>;
 

@@ -38,6 +38,8 @@ class SnapshotBuilder {
                snapshot_.frees_in_use, snapshot_.unflushed_waits, snapshot_.host_memory_faults,
                snapshot_.failures, snapshot_.samples, snapshot_.user_event_waits, sites);
     std::erase_if(snapshot_.unflushed_waits, [](const auto& wait) { return wait.times == 0; });
+    std::erase_if(snapshot_.host_memory_faults,
+                  [](const auto& fault) { return fault.cases.count == 0; });
     std::erase_if(snapshot_.retain_history, [&](const auto& entry) {
       return !snapshot_.objects[entry.object].is_referenced();
     });
@@ -252,6 +254,26 @@ class SnapshotBuilder {
     return snapshot_.samples.empty() ? 0 : snapshot_.samples.back().memory.total;
   }
 
+  void describe_ending() {
+    Process& process = snapshot_.process;
+    process.ended = file_.live() ? Ending::running : Ending::no_exit_hook;
+    if (header_.exited != 0) {
+      process.ended = Ending::exit;
+      process.status = header_.exit_status;
+      if (header_.exit_caller == ledger::ExitCaller::driver) process.ended = Ending::driver_exit;
+      if (header_.exit_caller == ledger::ExitCaller::java_for_signal) {
+        process.ended = Ending::signal;
+        process.signal = header_.exit_status & 0x7f;
+      }
+    }
+    snapshot_.alive_until = header_.exited != 0 ? header_.exit_time : read_at_;
+    snapshot_.end_is_unknown = process.ended == Ending::no_exit_hook;
+    snapshot_.loader_shut_down = header_.loader_shut_down != 0;
+    snapshot_.died_in_exit_with_leak_sanitizer =
+        process.ended == Ending::no_exit_hook &&
+        header_.exit_caller != ledger::ExitCaller::nobody && header_.has_leak_sanitizer != 0;
+  }
+
   void describe_process() {
     Process& process = snapshot_.process;
     process.id = fmt::format("{:016x}", header_.id);
@@ -259,17 +281,10 @@ class SnapshotBuilder {
     process.command = split(text(header_.command), '\0');
     process.host = text(header_.host);
     process.rank = text(header_.rank);
-    process.ended = file_.live() ? Ending::running : Ending::no_exit_hook;
-    if (header_.exited != 0) {
-      process.ended = Ending::exit;
-      process.status = header_.exit_status;
-    }
-    snapshot_.alive_until = header_.exited != 0 ? header_.exit_time : read_at_;
-    snapshot_.end_is_unknown = process.ended == Ending::no_exit_hook;
+    describe_ending();
     snapshot_.forked = header_.forked != 0;
     check_origin({header_.use_after_fork});
     snapshot_.use_after_fork = header_.use_after_fork;
-    snapshot_.sample_error = header_.sample_error;
     const auto limit = [](std::uint64_t value) {
       return value != ledger::no_limit ? std::optional(value) : std::nullopt;
     };

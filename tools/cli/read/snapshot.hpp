@@ -56,8 +56,10 @@ struct Snapshot {
   std::array<std::uint64_t, ledger::check_count> skipped{};
   int growth_error = 0;  // see ledger::Header for these four
   bool interrupted = false;
-  int sample_error = 0;
+  bool loader_shut_down = false;
   bool forked = false;
+  bool died_in_exit_with_leak_sanitizer = false;
+  bool is_worker = false;            // it ran on behalf of the program, and the program succeeded
   ledger::Index use_after_fork = 0;  // stack: the first create or enqueue of a forked child
   // By the wall clock, when the process was last alive. A signal leaves no trace of its time, so
   // unless the wrapper has seen the process go, this is only when the ledger was read.
@@ -95,6 +97,11 @@ struct Snapshot {
   bool buffers_in_host_memory = false;
 
   std::vector<LiveWarning> warnings;
+
+  // LeakSanitizer calls _exit from its exit handler if it finds a leak.
+  [[nodiscard]] bool was_ended_by_leak_sanitizer() const {
+    return died_in_exit_with_leak_sanitizer && !process.signal && process.status != 0;
+  }
 };
 
 }  // namespace clleak

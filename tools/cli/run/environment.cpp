@@ -7,6 +7,7 @@
 #include "common/ledger/run_protocol.hpp"
 #include "common/options/options_variable.hpp"
 #include "common/platform/processes.hpp"
+#include "common/platform/sandbox.hpp"
 #include "common/text/strings.hpp"
 #include "tools/cli/loaders/search_variables.hpp"
 
@@ -36,6 +37,7 @@ std::vector<std::string> program_environment(const std::string& layer, const Sta
   }
   stand_in.apply_to(environment);
   set(run_folder_variable, run_folder);
+  set(filters_variable, std::to_string(count_system_call_filters()));
   // The options that the layer needs; the wrapper acts on the rest.
   std::string for_layer =
       fmt::format("num-callers={}:live-warnings={}", options.num_callers, options.live_warnings);

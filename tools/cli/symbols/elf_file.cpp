@@ -22,18 +22,63 @@ bool ElfFile::is_dynamic_program() const {
   return false;
 }
 
-bool ElfFile::exports(std::string_view symbol) const {
+// `visit` gets each one's data, and the index of the section that has its names.
+template <class Visit>
+void ElfFile::for_each_section(unsigned type, Visit visit) const {
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
     GElf_Shdr header;
-    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNSYM) continue;
-    Elf_Data* symbols = elf_getdata(section, nullptr);
+    if (gelf_getshdr(section, &header) != nullptr && header.sh_type == type)
+      visit(elf_getdata(section, nullptr), header.sh_link);
+  }
+}
+
+bool ElfFile::exports(std::string_view symbol) const {
+  bool is_found = false;
+  for_each_section(SHT_DYNSYM, [&](Elf_Data* symbols, std::size_t names) {
+    GElf_Sym entry;
+    for (int i = 0; !is_found && gelf_getsym(symbols, i, &entry) != nullptr; ++i) {
+      const char* name = elf_strptr(elf_.get(), names, entry.st_name);
+      is_found = entry.st_shndx != SHN_UNDEF && name != nullptr && name == symbol;
+    }
+  });
+  return is_found;
+}
+
+std::set<std::string> ElfFile::exported_names() const {
+  std::set<std::string> exported;
+  for_each_section(SHT_DYNSYM, [&](Elf_Data* symbols, std::size_t names) {
     GElf_Sym entry;
     for (int i = 0; gelf_getsym(symbols, i, &entry) != nullptr; ++i) {
-      const char* name = elf_strptr(elf_.get(), header.sh_link, entry.st_name);
-      if (entry.st_shndx != SHN_UNDEF && name != nullptr && name == symbol) return true;
+      const char* name = elf_strptr(elf_.get(), names, entry.st_name);
+      // The linker's own marks, such as _end or the name of a version, have no size.
+      if (entry.st_shndx != SHN_UNDEF && entry.st_size != 0 && name != nullptr)
+        exported.insert(name);
     }
-  }
-  return false;
+  });
+  return exported;
+}
+
+std::set<std::string> ElfFile::versions() const {
+  std::set<std::string> defined;
+  for_each_section(SHT_GNU_verdef, [&](Elf_Data* data, std::size_t names) {
+    GElf_Verdef version;
+    GElf_Verdaux first_name;
+    for (int at = 0; gelf_getverdef(data, at, &version) != nullptr;
+         at += static_cast<int>(version.vd_next)) {
+      if ((version.vd_flags & VER_FLG_BASE) == 0 &&
+          gelf_getverdaux(data, at + static_cast<int>(version.vd_aux), &first_name) != nullptr) {
+        if (const char* name = elf_strptr(elf_.get(), names, first_name.vda_name))
+          defined.insert(name);
+      }
+      if (static_cast<int>(version.vd_next) <= 0) break;
+    }
+  });
+  return defined;
+}
+
+unsigned ElfFile::machine() const {
+  GElf_Ehdr header;
+  return gelf_getehdr(elf_.get(), &header) != nullptr ? header.e_machine : EM_NONE;
 }
 
 bool ElfFile::has_section(std::string_view name) const {
