@@ -155,11 +155,11 @@ CLLEAK_RARE_PATH void Submission::add_unseen_queue(Recorder& recorder) {
 CLLEAK_HOT_PATH void Submission::command_accepted() {
   if (is_blocking_) stop_blocking();
   record_([&](Recorder& recorder) {
-    const std::uint64_t call_number = recorder.history.count_call();
+    call_number_ = recorder.history.count_call();
     if (queue_ == nullptr) add_unseen_queue(recorder);
     command_.has_own_news = event_ != nullptr || blocking_ != Blocking::no;
     if (queue_ != nullptr) id_ = recorder.commands.add(*queue_, command_);
-    if (event_ != nullptr && !wants_own_event_) add_event(recorder, call_number);
+    if (event_ != nullptr && !wants_own_event_) add_event(recorder);
     if (queue_ == nullptr || !id_) {
       counters::add(recorder.ledger.header().other_commands);
       return recorder.ledger.count_loss(ledger::Loss::commands);
@@ -179,15 +179,15 @@ CLLEAK_HOT_PATH void Submission::command_accepted() {
   }
 }
 
-void Submission::add_event(Recorder& recorder, std::uint64_t call_number) const {
+void Submission::add_event(Recorder& recorder) const {
   recorder.lifetimes.add({.handle = handle(event_),
                           .stack = command_.stack,
-                          .call_number = call_number,
+                          .call_number = call_number_,
                           .kernel_name = command_.kernel_name,
                           .command = id_,
                           .parent = handle(queue_handle_),
                           .ignored = ignore_scope::is_open()});
-  recorder.creations.add(handle(event_), call_number);
+  recorder.creations.add(handle(event_), call_number_);
 }
 
 CLLEAK_SIDE_PATH void Submission::follow_up(Recorder& recorder) {

@@ -113,7 +113,7 @@ class Submission : ScopeGuard {
   void add_unseen_queue(Recorder& recorder);
   void start_blocking();
   void stop_blocking();
-  void add_event(Recorder& recorder, std::uint64_t call_number) const;
+  void add_event(Recorder& recorder) const;
   void follow_up(Recorder& recorder);
 
   CallRecorder record_;
@@ -123,6 +123,7 @@ class Submission : ScopeGuard {
   cl_event* programs_event_ = nullptr;
   cl_event event_ = nullptr;  // once the driver has returned, null if it gave none
   CommandId id_;
+  std::uint64_t call_number_ = 0;
   Plan plan_;
   Blocking blocking_ = Blocking::no;
   bool names_allocation_ = false;

@@ -51,7 +51,8 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::transfers(const HostAccess& ac
       recorder.host_transfers.add_write({id_, source, bytes, command_.stack, type});
     if (destination.empty() || is_in_allocation(recorder, destination)) return;
     if (bytes == 0) return recorder.host_transfers.add_fill(id_, destination);
-    recorder.host_transfers.add_read({id_, destination, bytes, command_.stack, type, device_side});
+    recorder.host_transfers.add_read(
+        {id_, destination, bytes, command_.stack, type, device_side, call_number_});
   });
 }
 

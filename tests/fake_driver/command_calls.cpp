@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <span>
 
 #include "device.hpp"
@@ -51,6 +53,14 @@ void add_enqueues(cl_icd_dispatch& table) {
   table.clEnqueueCopyBuffer = [](cl_command_queue queue, cl_mem from, cl_mem to, size_t, size_t,
                                  size_t, auto... events) {
     return enqueue(queue, Kind::work, {ref(from), ref(to)}, events...);
+  };
+  table.clEnqueueFillImage = [](cl_command_queue queue, cl_mem image, const void*, const size_t*,
+                                const size_t*, auto... events) {
+    return enqueue(queue, Kind::work, {ref(image)}, events...);
+  };
+  table.clEnqueueMigrateMemObjects = [](cl_command_queue queue, cl_uint, const cl_mem* objects,
+                                        cl_mem_migration_flags, auto... events) {
+    return enqueue(queue, Kind::work, {ref(objects[0])}, events...);
   };
   table.clEnqueueMapBuffer = [](cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                                 cl_map_flags, size_t, size_t size, cl_uint count,
@@ -128,6 +138,7 @@ void add_command_calls(cl_icd_dispatch& table) {
     return CL_SUCCESS;
   };
   table.clFinish = [](cl_command_queue queue) {
+    while (script().hangs != 0) ::pause();
     const auto lock = lock_driver();
     finish_queue(ref(queue));
     return CL_SUCCESS;

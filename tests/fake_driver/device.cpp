@@ -93,6 +93,11 @@ void finish_flushed_queues() {
   std::ranges::for_each(std::set(device().busy_queues), finish_queue);
 }
 
+void run_all() {
+  while (std::ranges::any_of(std::set(device().busy_queues), run_one)) {
+  }
+}
+
 void finish_event(const Ref& event) {
   flush(event->parent);
   run_until(event->parent, [&] { return is_done(event); });

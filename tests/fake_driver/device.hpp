@@ -11,6 +11,8 @@ void submit(const Ref& command);
 bool flush(const Ref& queue);
 void finish_queue(const Ref& queue);
 void finish_flushed_queues();
+// Runs all that can run, on any queue.
+void run_all();
 void finish_event(const Ref& event);
 
 void set_final_status(const Ref& event, cl_int status);

@@ -46,6 +46,12 @@ cl_int enqueue_free(cl_command_queue queue, cl_uint count, void** pointers,
   return status;
 }
 
+// It gives its image the address of `dead`, as an allocator may.
+cl_mem convert_image(cl_context /*context*/, cl_mem dead) {
+  dispatch().clRetainMemObject(dead);
+  return dead;
+}
+
 // It succeeds only if it gets the numbers from 1 upwards.
 template <class... Numbers>
 cl_int count_up(Numbers... numbers) {
@@ -64,6 +70,9 @@ void add_newer_extensions(std::map<std::string, void*>& functions) {
               [](cl_context context, auto...) { return create<cl_program>(context); });
   OFFER_NEWER(clCreateAcceleratorINTEL,
               [](cl_context context, auto...) { return create<cl_accelerator_intel>(context); });
+  OFFER_NEWER(clCreateImageWithPropertiesINTEL, [](cl_context context, auto*, auto... rest) {
+    return dispatch().clCreateImage(context, rest...);
+  });
   OFFER_NEWER(clRetainAcceleratorINTEL, retain);
   OFFER_NEWER(clReleaseAcceleratorINTEL, release);
   OFFER_NEWER(clSVMAllocARM, dispatch().clSVMAlloc);
@@ -140,6 +149,7 @@ std::map<std::string, void*> make_extensions() {
 
   // No release of clleak knows these.
   functions["clCreateBufferFAKE"] = reinterpret_cast<void*>(dispatch().clCreateBuffer);
+  functions["clConvertImageAMD"] = reinterpret_cast<void*>(convert_image);
   functions["clEnqueueMarkerFAKE"] = reinterpret_cast<void*>(enqueue_marker);
   functions["clGetEventInfoFAKE"] = reinterpret_cast<void*>(dispatch().clGetEventInfo);
   functions["clEnqueueManyArgumentsFAKE"] =

@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <chrono>
 #include <csignal>
+#include <cstdlib>
+#include <thread>
 
 #include "device.hpp"
 #include "script.hpp"
@@ -45,8 +48,10 @@ cl_mem create_memory(const void* parent, std::size_t size, cl_int* error) {
   std::size_t& total = bytes_in_buffers();
   const auto lock = lock_driver();
   if ((script().memory != 0 && total + size > script().memory) ||
-      (script().largest != 0 && size > script().largest))
-    return fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, error);
+      (script().largest != 0 && size > script().largest && script().grants_more == 0))
+    return fail(
+        script().full_is_host != 0 ? CL_OUT_OF_HOST_MEMORY : CL_MEM_OBJECT_ALLOCATION_FAILURE,
+        error);
   Object& made = make_object(parent, error);
   made.size = size;
   if (script().device == "cpu") made.content.assign(size, 1);
@@ -65,6 +70,50 @@ void add_counting(cl_int (*&retain_slot)(Handle), cl_int (*&release_slot)(Handle
   release_slot = release<Handle>;
 }
 
+std::size_t stated_size(const Object& memory) {
+  if (!memory.is_image || script().image_size.empty()) return memory.size;
+  return script().image_size == "padded" ? memory.size + memory.size / 8 : 0;
+}
+
+// It lets go of the lock between tries, so that another thread can set a user event.
+void wait_until(auto is_done) {
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+    const auto lock = lock_driver();
+    run_all();
+    if (is_done()) return;
+  }
+}
+
+cl_int release_memory(cl_mem memory) {
+  if (script().release_waits == "memory" && object(memory).references == 1)
+    wait_until([&] { return object(memory).weak.use_count() == 1; });
+  return release(memory);
+}
+
+cl_int release_queue(cl_command_queue queue) {
+  if (const auto lock = lock_driver(); lock) flush(ref(queue));
+  if (script().release_waits == "queue" && object(queue).references == 1)
+    wait_until([&] { return object(queue).pending.empty(); });
+  return release(queue);
+}
+
+cl_int build_program(cl_program, cl_uint, const cl_device_id*, const char*,
+                     void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
+  if (script().exits == "call") std::exit(1);
+  if (script().exits == "thread") std::thread([] { std::exit(1); }).join();
+  if (notify != nullptr) notify(nullptr, data);
+  return CL_SUCCESS;
+}
+
+cl_int argument_info(cl_kernel, cl_uint, cl_kernel_arg_info name, size_t, void* out, size_t* size) {
+  if (script().argument_info.empty()) return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+  if (name == CL_KERNEL_ARG_ACCESS_QUALIFIER)
+    return answer<cl_uint>(CL_KERNEL_ARG_ACCESS_NONE, out, size);
+  if (name != CL_KERNEL_ARG_TYPE_QUALIFIER) return CL_INVALID_VALUE;
+  return answer<cl_bitfield>(script().argument_info == "const" ? CL_KERNEL_ARG_TYPE_CONST : 0, out,
+                             size);
+}
+
 void add_memory_calls(cl_icd_dispatch& table) {
   table.clCreateBuffer = [](cl_context context, cl_mem_flags, size_t size, void*, cl_int* error) {
     return create_memory(context, size, error);
@@ -73,19 +122,23 @@ void add_memory_calls(cl_icd_dispatch& table) {
                                cl_int* error) { return create_memory(buffer, 0, error); };
   table.clCreateImage = [](cl_context context, cl_mem_flags, const cl_image_format*,
                            const cl_image_desc* shape, void*, cl_int* error) {
-    return create_memory(context, shape->image_width * shape->image_height * 4, error);
+    cl_mem image = create_memory(context, shape->image_width * shape->image_height * 4, error);
+    if (image != nullptr) object(image).is_image = true;
+    return image;
   };
   table.clGetMemObjectInfo = [](cl_mem memory, cl_mem_info name, size_t, void* out, size_t* size) {
     const void* parent = object(memory).parent.get();
     if (name == CL_MEM_ASSOCIATED_MEMOBJECT) return answer(&parent, sizeof parent, out, size);
     if (name == memory_device_address) return answer(object(memory).size << 20U, out, size);
-    return name == CL_MEM_SIZE ? answer(object(memory).size, out, size) : CL_INVALID_VALUE;
+    return name == CL_MEM_SIZE ? answer(stated_size(object(memory)), out, size) : CL_INVALID_VALUE;
   };
   table.clSetMemObjectDestructorCallback = [](cl_mem memory, auto notify, void* data) {
     const auto lock = lock_driver();
     // The real one would wait for the device in the release, which the program would notice.
     if (script().device == "intel-gpu" && object(memory).weak.use_count() > 1)
       give_up("a destructor callback on memory in use");
+    if (script().version.starts_with("PoCL 7"))
+      give_up("a destructor callback, which defers destruction");
     object(memory).destructors.emplace_back([=] { notify(memory, data); });
     return CL_SUCCESS;
   };
@@ -96,7 +149,7 @@ void add_kernel_calls(cl_icd_dispatch& table) {
                                        cl_int* error) {
     return create<cl_program>(context, error);
   };
-  table.clBuildProgram = [](auto...) { return CL_SUCCESS; };
+  table.clBuildProgram = build_program;
   // The C++ bindings list a program's devices to fetch their build logs.
   table.clGetProgramInfo = [](cl_program, cl_program_info name, size_t, void* /*out*/,
                               size_t* size) {
@@ -112,7 +165,7 @@ void add_kernel_calls(cl_icd_dispatch& table) {
     return name == CL_KERNEL_FUNCTION_NAME ? answer(object(kernel).name, out, size)
                                            : CL_INVALID_VALUE;
   };
-  table.clGetKernelArgInfo = [](auto...) { return CL_KERNEL_ARG_INFO_NOT_AVAILABLE; };
+  table.clGetKernelArgInfo = argument_info;
   table.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
     const auto lock = lock_driver();
     const void* handle = nullptr;
@@ -158,12 +211,9 @@ void add_object_calls(cl_icd_dispatch& table) {
   add_kernel_calls(table);
   add_counting(table.clRetainContext, table.clReleaseContext);
   table.clRetainCommandQueue = retain;
-  table.clReleaseCommandQueue = [](cl_command_queue queue) {
-    const auto lock = lock_driver();
-    flush(ref(queue));
-    return release(queue);
-  };
-  add_counting(table.clRetainMemObject, table.clReleaseMemObject);
+  table.clReleaseCommandQueue = release_queue;
+  table.clRetainMemObject = retain;
+  table.clReleaseMemObject = release_memory;
   add_counting(table.clRetainProgram, table.clReleaseProgram);
   add_counting(table.clRetainKernel, table.clReleaseKernel);
   table.clRetainEvent = [](cl_event event) {

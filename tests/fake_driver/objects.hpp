@@ -46,6 +46,7 @@ struct Object {
 
   std::size_t size = 0;  // memory
   std::vector<char> content;
+  bool is_image = false;
 
   std::string name;  // a kernel
   std::map<cl_uint, std::weak_ptr<Object>> arguments;

@@ -21,7 +21,7 @@ cl_int platform_info(cl_platform_id /*platform*/, cl_platform_info name, size_t 
   switch (name) {
     case CL_PLATFORM_EXTENSIONS: return answer("cl_khr_icd", out, size_out);
     case CL_PLATFORM_NAME: return answer(script().platform, out, size_out);
-    case CL_PLATFORM_VERSION: return answer("OpenCL 1.2 fake", out, size_out);
+    case CL_PLATFORM_VERSION: return answer("OpenCL 1.2 " + script().version, out, size_out);
     default: return answer("fake", out, size_out);
   }
 }

@@ -13,16 +13,32 @@ namespace {
 
 Script read_script() {
   Script read;
-  const std::map<std::string, std::size_t*> numbers = {
-      {"pace", &read.pace},         {"lazy", &read.lazy},
-      {"lag", &read.lag},           {"tally", &read.tally},
-      {"late", &read.late},         {"fail_every", &read.fail_every},
-      {"leak", &read.leak},         {"cap", &read.cap},
-      {"memory", &read.memory},     {"largest", &read.largest},
-      {"contexts", &read.contexts}, {"context_leak", &read.context_leak}};
-  const std::map<std::string, std::string*> words = {
-      {"order", &read.order},   {"platform", &read.platform}, {"callbacks", &read.callbacks},
-      {"events", &read.events}, {"device", &read.device},     {"keeps", &read.keeps}};
+  const std::map<std::string, std::size_t*> numbers = {{"pace", &read.pace},
+                                                       {"lazy", &read.lazy},
+                                                       {"lag", &read.lag},
+                                                       {"tally", &read.tally},
+                                                       {"late", &read.late},
+                                                       {"fail_every", &read.fail_every},
+                                                       {"leak", &read.leak},
+                                                       {"cap", &read.cap},
+                                                       {"memory", &read.memory},
+                                                       {"largest", &read.largest},
+                                                       {"contexts", &read.contexts},
+                                                       {"context_leak", &read.context_leak},
+                                                       {"full_is_host", &read.full_is_host},
+                                                       {"grants_more", &read.grants_more},
+                                                       {"hangs", &read.hangs}};
+  const std::map<std::string, std::string*> words = {{"order", &read.order},
+                                                     {"platform", &read.platform},
+                                                     {"callbacks", &read.callbacks},
+                                                     {"events", &read.events},
+                                                     {"device", &read.device},
+                                                     {"keeps", &read.keeps},
+                                                     {"version", &read.version},
+                                                     {"image_size", &read.image_size},
+                                                     {"release_waits", &read.release_waits},
+                                                     {"argument_info", &read.argument_info},
+                                                     {"exits", &read.exits}};
   const char* variable = std::getenv("FAKE_DRIVER");
   std::istringstream text(variable != nullptr ? variable : "");
   for (std::string key; std::getline(text >> std::ws, key, '=');) {
@@ -35,6 +51,7 @@ Script read_script() {
     }
   }
   std::ranges::replace(read.platform, '_', ' ');
+  std::ranges::replace(read.version, '_', ' ');
   return read;
 }
 

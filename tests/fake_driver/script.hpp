@@ -34,6 +34,16 @@ struct Script {
   std::size_t largest = 0;
   std::size_t contexts = 0;      // one more than this many at once gets error -6
   std::size_t context_leak = 0;  // bytes of heap lost for each context
+
+  // The habits of some real drivers.
+  std::string version = "fake";  // of the platform, with _ for a space
+  std::string image_size;     // its CL_MEM_SIZE is padded, as on Intel's GPUs, or zero, as on clvk
+  std::string release_waits;  // the last release of a queue, or of memory, waits for its commands
+  std::string argument_info;  // it says that every kernel argument is const, or mutable
+  std::size_t full_is_host = 0;  // if 1, a buffer that does not fit gets error -6
+  std::size_t grants_more = 0;   // if 1, it grants more than its largest allocation
+  std::size_t hangs = 0;         // if 1, no clFinish ever returns, as with an endless kernel
+  std::string exits;             // a build calls exit(), in the call or on a thread
 };
 
 const Script& script();

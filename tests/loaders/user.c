@@ -1,5 +1,6 @@
 // Leaks a buffer. It is built once for each way in which a program can come by its loader.
-// With OPENS_LOADER, the environment variable LOADER names what to open.
+// With OPENS_LOADER, the environment variable LOADER names what to open. EXTRA is a function of
+// the vendor's own to call too.
 #define CL_TARGET_OPENCL_VERSION 120
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <CL/cl.h>
@@ -16,6 +17,11 @@ static void* loader;
 #define CL(name) (__extension__(__typeof__(&(name))) dlsym(loader, #name))
 #else
 #define CL(name) name
+#endif
+
+#ifdef EXTRA
+int EXTRA(void);
+#define CALL(name) CL(name)()
 #endif
 
 // The event is released only if `fixed` is set.
@@ -38,6 +44,9 @@ int use_opencl(const char* words) {
   const uint64_t start = strstr(words, "hooks") ? clleak_mark() : 0;
   cl_mem buffer = CL(clCreateBuffer)(context, 0, 64, NULL, NULL);  // at: user
   if (strstr(words, "hooks")) printf("alive %zu\n", clleak_alive_since(start, NULL, 0));
+#ifdef EXTRA
+  printf("extra %d\n", CALL(EXTRA));
+#endif
   if (strstr(words, "unexported")) use_unexported_function(context, fixed);
 #ifdef OPENS_LOADER
   cl_int error = 0;

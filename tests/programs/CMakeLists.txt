@@ -17,7 +17,7 @@ list(FILTER sources EXCLUDE REGEX "/stub_[^/]*$")
 add_executable(scenarios scenario_main.cpp ${sources})
 clleak_unity_build(scenarios)
 target_link_libraries(scenarios PRIVATE clleak::headers clleak_clhpp chain_library exit_cache
-  Threads::Threads)
+  Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(scenarios PRIVATE "${PROJECT_SOURCE_DIR}")
 
 add_executable(stub_scenarios scenario_main.cpp stub_driver.cpp stub_loader_scenarios.cpp
@@ -37,6 +37,9 @@ function(add_frame_shapes name)
   target_compile_options(frames_${name} PRIVATE ${ARGN})
   target_link_options(frames_${name} PRIVATE LINKER:--build-id)
 endfunction()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  add_compile_options(-mbranch-protection=standard)  # as distributions build their packages
+endif()
 add_frame_shapes(O0 -DPADDING=200)
 add_frame_shapes(O2 -O2 -DPADDING=200)
 add_frame_shapes(O2_larger -O2 -DPADDING=600)
@@ -115,4 +118,8 @@ target_link_libraries(fork_under_asan PRIVATE OpenCL::OpenCL)
 target_compile_options(fork_under_asan PRIVATE -fno-sanitize=all -fsanitize=address)
 target_link_options(fork_under_asan PRIVATE -fno-sanitize=all -fsanitize=address)
 
-add_executable(forbid_sampling forbid_sampling.c)
+add_library(jvm MODULE stub_jvm.c)
+add_executable(leak_under_asan leak_under_asan.c)
+target_link_libraries(leak_under_asan PRIVATE OpenCL::OpenCL)
+target_compile_options(leak_under_asan PRIVATE -g -fno-sanitize=all -fsanitize=address)
+target_link_options(leak_under_asan PRIVATE -fno-sanitize=all -fsanitize=address)

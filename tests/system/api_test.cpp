@@ -30,6 +30,14 @@ TEST_CASE("a mark tells what is still alive, and without the layer nothing does 
   CHECK(Workspace().run(scenario("ignored_objects")).status == 0);
 }
 
+TEST_CASE("the API starts nothing, and works before the first OpenCL call") {
+  const Words command =
+      GENERATE(on_fake("", scenario("api_comes_first fork")), scenario("api_comes_first vendors"));
+  const Audited run = Workspace().audit(EITHER_WAY, command, {}, {{"LATE_VENDORS", fake_vendors}});
+  check_no_findings(run);
+  CHECK(run.out == "active 1\nfake, 3 alive\n");
+}
+
 TEST_CASE("the Catch2 listener fails exactly the test case that leaked") {
   const Audited run = audit(Way::wrapper, {program("listened_tests")});
   CHECK((run.status == 1 || run.status == 42));  // which one depends on Catch2's version

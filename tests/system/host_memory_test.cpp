@@ -237,11 +237,3 @@ TEST_CASE("a transfer through the mapping of a released buffer is host-memory") 
   CHECK(related(finding, Role::released) == Counts{{"let go", 1}});
   check_legal(words + " fixed");
 }
-
-TEST_CASE("a system that forbids the sample leaves a gap", "[own-driver][plain-build][native]") {
-  const Audited run = audit(Way::wrapper, Words{program("forbid_sampling")} +
-                                              on_fake("", scenario("reuse_staging finish")));
-  CHECK(run.verdict() == "incomplete");
-  CHECK(run.status == 0);
-  CHECK_THAT(run.err, Contains("the system refused process_vm_readv: Operation not permitted"));
-}

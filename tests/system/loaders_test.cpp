@@ -44,6 +44,8 @@ TEST_CASE("a layer that is started twice keeps one audit", "[own-driver]") {
   CHECK(run.totals(Kind::leak) == Counts{{"context", 1}});
   CHECK(run.report["processes"][0]["objects"] == 2);
   CHECK(occurrences(run.err, "SUMMARY:") == 1);
+  // Releases after the loader's end never reach the layer, and the leak says so.
+  CHECK(occurrences(run.err, "OCL_ICD_FORCE_LEGACY_TERMINATION=1") == (between.empty() ? 1 : 0));
 }
 
 TEST_CASE("libOpenCL may be closed and opened again") {

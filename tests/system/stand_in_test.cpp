@@ -34,6 +34,25 @@ TEST_CASE("a loader without layers needs no option", "[plain-build][stand-in]") 
       workspace.audit(Way::wrapper, workspace.user(name, "fixed"), {}, LoaderWorkspace::with()));
 }
 
+TEST_CASE("a vendor's library keeps its other exports", "[plain-build][stand-in]") {
+  const LoaderWorkspace workspace;
+  const std::string library = workspace.add_loader("rich", "libOpenCL.so.1", "rich/libOpenCL.so.1");
+  const Environment path = {{"LD_LIBRARY_PATH", workspace / "rich"}};
+  const Words command = workspace.user(GENERATE("eager_extras", "lazy_extras", "opened_extras"));
+  REQUIRE_THAT(workspace.run(command, LoaderWorkspace::with(path)).out, Contains("extra 42"));
+  for (const Words& options : {Words{}, Words{"preload=1"}, Words{"loader=" + library}})
+    check_reached(workspace, command, options, path);
+  check_reached(workspace, Words{"env"} + command, {}, path);
+}
+
+TEST_CASE("a child with a vendor's library of its own can call its other functions",
+          "[plain-build][stand-in]") {
+  const LoaderWorkspace workspace;
+  std::filesystem::remove(workspace / "own/libOpenCL.so.1");
+  workspace.add_loader("own", "libOpenCL.so.1", "rich/libOpenCL.so.1");
+  check_reached(workspace, Words{"env"} + workspace.user("lazy_extras"));
+}
+
 TEST_CASE("each of the two names leads to its own loader", "[plain-build][stand-in]") {
   const LoaderWorkspace workspace;
   const Environment by_link_name = {{"LOADER", "libOpenCL.so"}};

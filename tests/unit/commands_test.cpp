@@ -93,7 +93,7 @@ struct Queues : Recording {
                        .has_wait_list = has_list,
                        .position = queue.position()};
     for (const CommandId wait : waits) command.waits.push_back({wait, stack});
-    return queue.add(command);
+    return commands.add(queue, command);
   }
 
   // The layer learns it, and the program does not.
@@ -231,6 +231,7 @@ TEST_CASE("a failed user event drops what waits on it, across queues, and nothin
   const Index first = test.commands.open_queue(0, false);
   const Index second = test.commands.open_queue(0, true);
   const CommandId user_event = CommandId::for_user_event(7);
+  test.commands.all().user_events.expect(user_event, fake_address(1), 0);
   REQUIRE(test.enqueue(second));
   REQUIRE(test.enqueue(second, {user_event}));
   REQUIRE(test.enqueue(first, {test.enqueue(second)}));

@@ -15,7 +15,7 @@ struct HostMemory : Recording {
     Queue& queue = *recorder->commands.queue(index);
     NewCommand command{.has_own_news = true, .position = queue.position()};
     if (after) command.waits.push_back({after});
-    return queue.add(command);
+    return recorder->commands.add(queue, command);
   }
 
   [[nodiscard]] CommandId write(Index queue, const std::uint64_t& source) const {
@@ -102,13 +102,14 @@ TEST_CASE("random buffers over host memory overlap just when a search of them al
     const std::uintptr_t start = 1 + dice.below(20'000);
     const AddressRange range{start, start + 1 + dice.below(std::size_t{1} << dice.below(13))};
     recorder.lifetimes.add({.handle = object, .call_number = number});
-    recorder.host_buffers.add({object, number}, 0, range);
+    recorder.host_buffers.add({object, number}, 0, {range}, Access::may_write);
     const bool overlaps = std::ranges::any_of(used, [&](const auto& other) {
       return std::max(other.second.start, range.start) < std::min(other.second.end, range.end);
     });
     REQUIRE(recorder.host_buffers.is_used(range) == overlaps);
     if (dice.below(4) == 0) continue;
-    recorder.host_buffers.note_first_use(number);
+    const HostBuffers::Use use{number, Access::writes};
+    recorder.host_buffers.note_uses({&use, 1});
     expected += overlaps ? 1 : 0;
     used[number] = range;
     if (const auto old = used.lower_bound(dice.below(number)); dice.below(3) != 0)

@@ -10,7 +10,6 @@ namespace {
 struct Span {
   std::uint64_t first;
   std::uint64_t end;
-  bool removed = false;
 };
 
 }  // namespace
@@ -38,7 +37,7 @@ TEST_CASE("a list of runs has the numbers of a plain map, in any order of remova
     if (found != nullptr && number > found->first) {
       const Span rest{number, std::exchange(found->end, number)};
       set(rest);
-      REQUIRE(runs.insert_after(*found, rest).end == number);
+      REQUIRE(runs.add(rest).first == found->end);
     } else if (found != nullptr) {
       remove(*found);
     }
@@ -50,7 +49,7 @@ TEST_CASE("a list of runs has the numbers of a plain map, in any order of remova
       remove(run);
     });
     REQUIRE(model.lower_bound(first) == model.lower_bound(end));
-    runs.trim(16);
+    if (step % 500 == 0) runs.free_spare_nodes();
     REQUIRE(runs.size() ==
             static_cast<std::size_t>(std::ranges::count_if(
                 model, [](const auto& entry) { return entry.first == entry.second; })));

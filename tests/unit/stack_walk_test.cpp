@@ -13,12 +13,12 @@ using namespace test;
 
 namespace {
 
-class Comparison {
+class WalkCheck {
  public:
-  Comparison() { current = this; }
-  Comparison(const Comparison&) = delete;
-  Comparison& operator=(const Comparison&) = delete;
-  ~Comparison() { current = nullptr; }
+  WalkCheck() { current = this; }
+  WalkCheck(const WalkCheck&) = delete;
+  WalkCheck& operator=(const WalkCheck&) = delete;
+  ~WalkCheck() { current = nullptr; }
 
   // Few enough routes that most come again, with others between.
   static void wander_in(const std::string& build, unsigned seed, bool with_signals,
@@ -66,7 +66,7 @@ class Comparison {
     return frames;
   }
 
-  static inline Comparison* current = nullptr;
+  static inline WalkCheck* current = nullptr;
   Recording recording_;
 };
 
@@ -75,9 +75,9 @@ class Comparison {
 TEST_CASE("remembered walks are exact with recursion, alloca and realigned frames") {
   const std::string build = GENERATE("O0", "O2", "pointers");
   CAPTURE(build);
-  Comparison walks;
-  Comparison::wander_in(build, 1, false);
-  CHECK(walks.equal == Comparison::trips);
+  WalkCheck walks;
+  WalkCheck::wander_in(build, 1, false);
+  CHECK(walks.equal == WalkCheck::trips);
 #ifdef __x86_64__
   CHECK(walks.left_to_libunwind == 0);
 #endif
@@ -85,27 +85,27 @@ TEST_CASE("remembered walks are exact with recursion, alloca and realigned frame
 
 // The second library takes the first one's addresses under a new recorder, as it can after a fork.
 TEST_CASE("a stack in a signal handler is exact") {
-  Comparison walks;
-  Comparison::wander_in(GENERATE("O0", "O2"), 2, true);
-  CHECK(walks.equal == Comparison::trips);
+  WalkCheck walks;
+  WalkCheck::wander_in(GENERATE("O0", "O2"), 2, true);
+  CHECK(walks.equal == WalkCheck::trips);
   CHECK(walks.left_to_libunwind > 0);
 }
 
 // Only the first 64 variants of a recursion are kept whole, and which come first would depend on
 // the threads' timing. Three steps give at most 40 variants.
 TEST_CASE("remembered walks are exact in threads that take each other's stacks", "[threads]") {
-  Comparison walks;
+  WalkCheck walks;
   for (unsigned round = 0; round < 3; ++round) {
     std::vector<std::jthread> threads;
     for (unsigned thread = 0; thread < 4; ++thread)
-      threads.emplace_back(Comparison::wander_in, "O2", round + thread, false, 3);
+      threads.emplace_back(WalkCheck::wander_in, "O2", round + thread, false, 3);
   }
-  CHECK(walks.equal == 12 * Comparison::trips);
+  CHECK(walks.equal == 12 * WalkCheck::trips);
 }
 
 TEST_CASE("remembered walks are exact when one library takes another's addresses") {
-  Comparison walks;
+  WalkCheck walks;
   for (const char* build : {"O2", "O2_larger", "O2", "O0", "O2_larger", "O2_larger"})
-    Comparison::wander_in(build, 3, false);
-  CHECK(walks.equal == 6 * Comparison::trips);
+    WalkCheck::wander_in(build, 3, false);
+  CHECK(walks.equal == 6 * WalkCheck::trips);
 }

@@ -124,8 +124,9 @@ CLLEAK_SIDE_PATH void HostTransfers::add_read(const Transfer& read) {
   if (waited == Waited::perhaps) commands_.all().ledger.count_skip(Check::repeated_read);
   if (waited != Waited::no) return;
   // A benchmark repeats one read with nothing between, and gets the same data each time.
-  const bool is_repeat = read.id.bits() == earlier->id.bits() + 1 && read.range == earlier->range &&
-                         read.device_side != 0 && read.device_side == earlier->device_side;
+  const bool is_repeat = read.call_number == earlier->call_number + 1 &&
+                         read.range == earlier->range && read.device_side != 0 &&
+                         read.device_side == earlier->device_side;
   faults_.add({.reason = ledger::Reason::read_again,
                .type = read.type,
                .is_harmless = static_cast<std::uint8_t>(is_repeat),

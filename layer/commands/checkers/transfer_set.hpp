@@ -18,7 +18,9 @@ struct Transfer {
   std::uint64_t bytes = 0;  // fewer than the range has, if that has gaps
   ledger::Index stack = 0;
   ObjectType type = ObjectType::buffer;
-  std::uint64_t device_side = 0;  // of a read: tells apart the places that it may read from
+  // For a read:
+  std::uint64_t device_side = 0;  // a hash of the place that it reads from, or 0
+  std::uint64_t call_number = 0;
   // For a source:
   bool is_in_doubt = false;  // the program may have waited, and so may change it
   bool has_sample = false;   // it has none while a user event holds the command up

@@ -1,0 +1,128 @@
+// What GPU drivers do, on the fake driver.
+#include <csignal>
+
+#include "tests/support/audit.hpp"
+
+using namespace test;
+
+namespace {
+
+Audited run_with_habit(const std::string& script, const std::string& words) {
+  return audit(Way::wrapper, on_fake(script, scenario(words)));
+}
+
+// A thread cannot say that it has entered its wait, so this asks until the ledger has that kind.
+Audited report_once_found(const Workspace& workspace, int pid, Kind kind) {
+  for (int tries = 0; tries < 2000; ++tries) {
+    if (Audited now = workspace.report_on(pid); !now.findings(kind).empty()) return now;
+  }
+  FAIL("the process never got there");
+  return {};
+}
+
+}  // namespace
+
+TEST_CASE("images share memory only if their own bytes meet, whatever CL_MEM_SIZE says",
+          "[own-driver]") {
+  const std::string script = GENERATE("image_size=padded", "image_size=zero");
+  for (const char* apart : {"offset=1024", "pitch=128 offset=64", "pitch=128 offset=1984"})
+    check_no_findings(run_with_habit(script, std::string("images_on_one_frame ") + apart));
+  for (const char* shared : {"offset=1020", "pitch=128 offset=60", "pitch=128 offset=1980"}) {
+    const Audited run = run_with_habit(script, std::string("images_on_one_frame ") + shared);
+    CHECK(run.finding(Kind::host_memory, "image")["severity"] == "warning");
+  }
+}
+
+TEST_CASE("an image has the size of its description", "[own-driver]") {
+  const Audited run =
+      run_with_habit(GENERATE("image_size=padded", "image_size=zero"), "hoard_images");
+  CHECK(run.finding(Kind::growth, "image")["bytes"] == 160 << 20);
+  CHECK(run.report["processes"][0]["peak"]["bytes"] == (160 << 20) + 1024);
+}
+
+TEST_CASE("a vendor's descriptor is not taken for the memory", "[own-driver]") {
+  check_no_findings(
+      run_with_habit("", std::string("buffers_from_descriptors bit=") + GENERATE("29", "31")));
+  CHECK(run_with_habit("", "buffers_from_descriptors bit=0").kinds() == Kinds{Kind::host_memory});
+}
+
+TEST_CASE("a release that waits for a user event is blocked", "[own-driver]") {
+  const auto [what, object] =
+      GENERATE(table<std::string, std::string>({{"queue", "queue"}, {"memory", "buffer"}}));
+  const Workspace workspace;
+  Subprocess wrapper =
+      workspace.start(Words{CLLEAK, "--json=report.json"} +
+                      on_fake("release_waits=" + what, scenario("release_behind_gate")));
+  const int pid = std::stoi(wrapper.read_line());
+  report_once_found(workspace, pid, Kind::blocked);
+  ::kill(pid, SIGKILL);
+  const Json hang = workspace.with_report(wrapper.finish()).finding(Kind::blocked, object);
+  CHECK(hang["reason"] == "user-event");
+  CHECK(site_mark(hang) == "release " + what);
+  CHECK(related(hang, Role::enqueued) == Counts{{"gated", 1}});
+  CHECK(related(hang, Role::created) == Counts{{"gate", 1}});
+}
+
+TEST_CASE("a release that has returned is not blocked, and is no wait", "[own-driver]") {
+  const Workspace workspace;
+  Subprocess wrapper = workspace.start(Words{CLLEAK, "--json=report.json"} +
+                                       on_fake("", scenario("release_behind_gate")));
+  const int pid = std::stoi(wrapper.read_line());
+  REQUIRE(wrapper.read_line() == "released");
+  CHECK(workspace.report_on(pid).lacks(Kind::blocked));
+  CHECK(workspace.with_report(wrapper.finish()).kinds() == Kinds{Kind::unfinished_at_exit});
+}
+
+TEST_CASE("memory that is destroyed inside its release is no backlog", "[own-driver]") {
+  check_clean(run_with_habit("release_waits=memory", "release_each_temporary"));
+  CHECK(run_with_habit("", "release_each_temporary").findings(Kind::backlog).size() == 1);
+}
+
+TEST_CASE("an unknown function of any name may return a dead handle, and is no gap",
+          "[own-driver]") {
+  check_no_findings(run_with_habit("", "unknown_function_reuses_address fixed"));
+  const Audited run = audit(Way::wrapper, on_fake("", scenario("unknown_function_reuses_address")),
+                            {"on-misuse=block"});
+  CHECK(site_mark(run.finding(Kind::over_release, "buffer")) == "again");
+  CHECK(run.report["gaps"].empty());
+}
+
+TEST_CASE("a missing flush is the cause of a hang only on a driver that may need it",
+          "[own-driver]") {
+  const auto [platform, needs_flush] =
+      GENERATE(table<std::string, bool>({{"clvk", true},
+                                         {"unheard_of", true},
+                                         {"Portable_Computing_Language", false},
+                                         {"rusticl", false},
+                                         {"AMD_Accelerated_Parallel_Processing", false},
+                                         {"Intel(R)_OpenCL_Graphics", false}}));
+  CAPTURE(platform);
+  const Workspace workspace;
+  Subprocess wrapper = workspace.start(
+      Words{CLLEAK, "--json=report.json"} +
+      on_fake("hangs=1 platform=" + platform, scenario("wait_through_unflushed_queue")));
+  const int pid = std::stoi(wrapper.read_line());
+  report_once_found(workspace, pid, Kind::unflushed_wait);
+  // The cause is written just after that finding.
+  for (int tries = 0; needs_flush && tries < 2000 && workspace.report_on(pid).lacks(Kind::blocked);)
+    ++tries;
+  ::kill(pid, SIGKILL);
+  const Audited run = workspace.with_report(wrapper.finish());
+  CHECK(occurrences(run.err, "nothing has flushed") == (needs_flush ? 1 : 0));
+  for (const Json& hang : run.findings(Kind::blocked)) {
+    CHECK(hang["severity"] == (needs_flush ? "warning" : "note"));
+    CHECK(related(hang, Role::enqueued).contains("fill"));
+  }
+}
+
+TEST_CASE("error -6 may be the device's, and the largest allocation may be no limit",
+          "[own-driver]") {
+  const auto cause_on = [](const std::string& script) {
+    return run_with_habit(script, "allocate_until_refused").err;
+  };
+  CHECK_THAT(cause_on("full_is_host=1 memory=4000000000 largest=1000"),
+             Contains("the request alone is above"));
+  CHECK_THAT(cause_on("memory=1000000000 largest=1000000 grants_more=1"),
+             Contains("the device is full") && Contains("though it has granted 400.0 MiB") &&
+                 !Contains("will not help"));
+}
