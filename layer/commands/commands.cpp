@@ -60,6 +60,9 @@ bool Commands::give_up(const ClosedQueue& closed) {
 
 // Returns false if the heir cannot take it.
 bool Commands::hand_over(const Queue::Bequest& bequest) {
+  const CommandId heir = bequest.heir;
+  // It has been waited for, or was given up and has passed its own wait list on.
+  if (heir && !log_of(heir)->is_unwaited(heir.number())) return true;
   std::vector<CommandId> needed;
   for (const auto& [id, scope] : bequest.prerequisites) {
     if (scope != Awaited::Scope::command) return false;
@@ -75,7 +78,6 @@ bool Commands::hand_over(const Queue::Bequest& bequest) {
   if (needed.empty()) return true;
 
   constexpr std::size_t most = 256;
-  const CommandId heir = bequest.heir;
   if (!heir || needed.size() > most || !queue(heir.queue())->inherit(heir.number(), needed))
     return false;
   for (const CommandId id : needed) {

@@ -31,6 +31,8 @@ struct ExitSearch {
     if (!is_past_exit) is_past_exit = returns_into_exit(return_address);
     if (!is_past_exit || modules.is_in_c_library(address)) return false;
     const Modules::Owner owner = modules.owner_of(address);
+    // It may have a driver linked into it, but then the two cannot be told apart.
+    if (owner.is_program) return true;
     if (owner.is_java) {
       if (std::ranges::count(requests_to_stop, status - 128) != 0)
         caller = ExitCaller::java_for_signal;

@@ -125,7 +125,8 @@ Modules::Owner Modules::owner_of(std::uintptr_t return_address) {
   const auto found = by_end_.upper_bound(return_address - 1);
   if (found == by_end_.end() || !found->second.module.range.contains(return_address - 1)) return {};
   const Loaded& loaded = found->second;
-  return {loaded.module.range, loaded.is_located, loaded.module.name.ends_with("/libjvm.so")};
+  return {loaded.module.range, loaded.is_located, loaded.module.name.empty(),
+          loaded.module.name.ends_with("/libjvm.so")};
 }
 
 Index Modules::write_record(const LoadedModule& module) {

@@ -74,6 +74,7 @@ class Modules {
   struct Owner {
     AddressRange range{};  // empty if the address is in no module that has been seen
     bool has_been_on_a_stack = false;
+    bool is_program = false;
     bool is_java = false;
   };
   // It does not use malloc.

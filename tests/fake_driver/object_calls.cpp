@@ -47,7 +47,7 @@ cl_context create_context(cl_int* error) {
 cl_mem create_memory(const void* parent, std::size_t size, cl_int* error) {
   std::size_t& total = bytes_in_buffers();
   const auto lock = lock_driver();
-  if ((script().memory != 0 && total + size > script().memory) ||
+  if ((script().memory != 0 && script().taken + total + size > script().memory) ||
       (script().largest != 0 && size > script().largest && script().grants_more == 0))
     return fail(
         script().full_is_host != 0 ? CL_OUT_OF_HOST_MEMORY : CL_MEM_OBJECT_ALLOCATION_FAILURE,

@@ -23,6 +23,7 @@ Script read_script() {
                                                        {"cap", &read.cap},
                                                        {"memory", &read.memory},
                                                        {"largest", &read.largest},
+                                                       {"taken", &read.taken},
                                                        {"contexts", &read.contexts},
                                                        {"context_leak", &read.context_leak},
                                                        {"full_is_host", &read.full_is_host},

@@ -32,6 +32,7 @@ struct Script {
   // as does one that is too large.
   std::size_t memory = 0;
   std::size_t largest = 0;
+  std::size_t taken = 0;         // what other processes have of that memory
   std::size_t contexts = 0;      // one more than this many at once gets error -6
   std::size_t context_leak = 0;  // bytes of heap lost for each context
 

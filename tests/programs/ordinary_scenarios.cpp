@@ -153,15 +153,12 @@ SCENARIO(terminated_worker) {
 
 // The argument after "jvm" is the path of a library that stands for one.
 SCENARIO(ended_by_other_code) {
+  void* jvm = has_argument("jvm") ? ::dlopen(arguments().at(1).c_str(), RTLD_NOW) : nullptr;
   const Session session;
   const auto leave = [](cl_program, void*) { std::exit(1); };
   const char* source = "";
   cl_program program = clCreateProgramWithSource(session.context, 1, &source, nullptr, nullptr);
-  if (has_argument("jvm")) {
-    void* jvm = ::dlopen(arguments().at(1).c_str(), RTLD_NOW);
-    ok(clReleaseMemObject(session.buffer(1)));
-    reinterpret_cast<void (*)(int)>(::dlsym(jvm, "halt"))(number("status", 0));
-  }
+  if (jvm != nullptr) reinterpret_cast<void (*)(int)>(::dlsym(jvm, "halt"))(number("status", 0));
   clBuildProgram(program, 0, nullptr, "", has_argument("callback") ? +leave : nullptr, nullptr);
   std::exit(number("status", 0));
 }

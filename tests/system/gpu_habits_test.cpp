@@ -120,8 +120,11 @@ TEST_CASE("error -6 may be the device's, and the largest allocation may be no li
   const auto cause_on = [](const std::string& script) {
     return run_with_habit(script, "allocate_until_refused").err;
   };
-  CHECK_THAT(cause_on("full_is_host=1 memory=4000000000 largest=1000"),
+  CHECK_THAT(cause_on("full_is_host=1 memory=4000000000 largest=1000000"),
              Contains("the request alone is above"));
+  CHECK_THAT(cause_on("full_is_host=1 memory=1000000000"), Contains("the device is full"));
+  CHECK_THAT(cause_on("full_is_host=1 memory=8000000000 taken=7000000000"),
+             Contains("either device or host memory"));
   CHECK_THAT(cause_on("memory=1000000000 largest=1000000 grants_more=1"),
              Contains("the device is full") && Contains("though it has granted 400.0 MiB") &&
                  !Contains("will not help"));

@@ -89,8 +89,8 @@ TEST_CASE("the layer exports its entry points and nothing else", "[plain-build]"
   const Workspace workspace;
   const Result symbols =
       workspace.run({"nm", "--dynamic", "--defined-only", "--just-symbols", LAYER});
-  CHECK(clleak::split(symbols.out, '\n') ==
-        Words{"clDeinitLayer", "clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties"});
+  CHECK(clleak::split(symbols.out, '\n') == Words{"clDeinitLayer", "clGetLayerInfo", "clInitLayer",
+                                                  "clInitLayerWithProperties", "clleak_find"});
 
   const std::string needs = workspace.run({"readelf", "--dynamic", LAYER}).out;
   CHECK_THAT(needs, !Contains("libOpenCL") && !Contains("libspdlog") && !Contains("libfmt") &&

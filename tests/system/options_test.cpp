@@ -10,9 +10,9 @@ TEST_CASE("fail-on and error-exitcode decide the status") {
   const Way way = EITHER_WAY;
   CHECK(audit(way, scenario("three_buffers"), {"fail-on=never"}).status == 0);
   CHECK(audit(way, scenario("three_buffers"), {"error-exitcode=42"}).status == 42);
-  CHECK(audit(way, on_fake("", scenario("exit_without_waiting")), {"fail-on=error"}).status == 0);
-  CHECK(audit(way, on_fake("", scenario("exit_without_waiting")), {"fail-on=warning"}).status ==
-        23);
+  const Words with_warning = on_fake("", scenario("leave_last_command read"));
+  CHECK(audit(way, with_warning, {"fail-on=error"}).status == 0);
+  CHECK(audit(way, with_warning, {"fail-on=warning"}).status == 23);
   CHECK(audit(way, scenario("no_context"), {"fail-on=never"}).status == 125);
 }
 

@@ -24,8 +24,9 @@ TEST_CASE("a chain of events through released queues is followed at any length",
       GENERATE("257", "258", "2000", "600 uses", "600 at-end", "600 out-of-order");
   CAPTURE(words);
   const Audited run = run_ordinary(words, "pace=100");
-  check_clean(run);
-  CHECK(run.lacks(Kind::unfinished_at_exit));
+  // With "at-end" all the queues are alive at once, and that is growth.
+  CHECK(run.kinds() == (words.ends_with("at-end") ? Kinds{Kind::growth} : Kinds{}));
+  CHECK(run.report["complete"] == true);
   const Json early =
       run_ordinary(words + " too-soon", "pace=100").finding(Kind::freed_in_use, "svm");
   CHECK(site_mark(early) == "free");

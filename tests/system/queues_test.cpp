@@ -4,13 +4,13 @@
 
 using namespace test;
 
-TEST_CASE("commands that are not waited for by exit are a warning", "[own-driver]") {
+TEST_CASE("commands that are not waited for by exit are a note", "[own-driver]") {
   const Audited run = audit(EITHER_WAY, on_fake("", scenario("exit_without_waiting")));
   CHECK(run.status == 0);
-  CHECK(run.verdict() == "findings");
+  CHECK(run.verdict() == "clean");
   CHECK(run.report["findings"].size() == 1);
   const Json unfinished = run.finding(Kind::unfinished_at_exit, "queue");
-  CHECK(unfinished["severity"] == "warning");
+  CHECK(unfinished["severity"] == "note");
   CHECK(unfinished["count"] == 5);
   CHECK(site_mark(unfinished) == "fill");
   CHECK(mark_of(unfinished["stack"][1]) == "unwaited");

@@ -199,7 +199,8 @@ TEST_CASE("a random command is held up by a user event just when the specificati
     std::vector<CommandId> wait_list;
     wait_list.reserve(waits.size() + 1);
     for (const std::size_t wait : waits) wait_list.push_back(ids[wait]);
-    auto role = static_cast<CommandRole>(dice.below(3) == 0 ? 2 + dice.below(2) : 0);
+    auto role = dice.below(2) == 0 ? CommandRole::marker : CommandRole::barrier;
+    if (dice.below(3) != 0) role = CommandRole::work;
     if (dice.below(25) == 0) {
       role = CommandRole::work;
       wait_list.push_back(gate);

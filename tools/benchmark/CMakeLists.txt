@@ -1,5 +1,7 @@
 add_executable(workloads workloads.cpp)
 target_link_libraries(workloads PRIVATE clleak::headers clleak_clhpp Threads::Threads)
+add_executable(scaling scaling.cpp)
+target_link_libraries(scaling PRIVATE clleak_clhpp Threads::Threads)
 
 find_package(CLBlast QUIET)
 if(CLBlast_FOUND)

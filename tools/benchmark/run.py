@@ -2,6 +2,7 @@
 """Measures clleak beside the bare program and any peers. See docs/performance.md."""
 import argparse
 import os
+import resource
 import shlex
 import shutil
 import statistics
@@ -32,6 +33,7 @@ class Tool:
 class Run:
     whole_seconds: float
     seconds_after_output: float
+    cpu_seconds: float
     output: str
 
     @property
@@ -69,7 +71,24 @@ class RulesRow:
     long: bool = False
 
 
+@dataclass
+class ScalingRow:
+    name: str
+    job: Callable[[int], list[str]]  # the command for a size
+    size: int
+    long: bool = False
+
+
+AnyRow = Row | InstructionRow | RulesRow | ScalingRow
+
+
+def childrens_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def run(command: list[str]) -> Run:
+    cpu_before = childrens_cpu_seconds()
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
                           text=True) as process:
@@ -80,10 +99,10 @@ def run(command: list[str]) -> Run:
     end = time.perf_counter()
     if process.returncode not in (0, 23):
         sys.exit(f"{shlex.join(command)} ended with status {process.returncode}")
-    return Run(end - start, end - printed, output)
+    return Run(end - start, end - printed, childrens_cpu_seconds() - cpu_before, output)
 
 
-def all_rows(folder: Path) -> list[Row | InstructionRow | RulesRow]:
+def all_rows(folder: Path) -> list[AnyRow]:
     def workload(name: str, count: int, threads: int = 1) -> list[str]:
         return [str(folder / "workloads"), name, str(count), str(threads)]
 
@@ -118,8 +137,12 @@ def all_rows(folder: Path) -> list[Row | InstructionRow | RulesRow]:
     def rules(thousands: int) -> RulesRow:
         return RulesRow(f"rules, {thousands}k", thousands * 1000, thousands * 500)
 
+    def scaling(name: str, size: int) -> ScalingRow:
+        return ScalingRow(f"scaling, {name}", lambda n: [str(folder / "scaling"), name, str(n)],
+                          size)
+
     counts = {"retain": 6 * MILLION, "create": MILLION, "kernel": 150_000, "event": 150_000,
-              "write": 150_000}
+              "write": 150_000, "heap-write": 150_000}
     return [
         *(loop(name, count, threads) for threads in (1, 2) for name, count in counts.items()),
         *(counted(name) for name in (*counts, "large-write", "fill")),
@@ -131,6 +154,8 @@ def all_rows(folder: Path) -> list[Row | InstructionRow | RulesRow]:
         memory("create", 1), memory("create", 10), memory("kernel", 1), memory("kernel", 100),
         size("leak"), size("leak-user-events"), report(1), report(10),
         scope(1000), scope(100_000), rules(10), rules(100),
+        scaling("threads", 300), scaling("cancels", 2000), scaling("newest-first", 10_000),
+        scaling("queues", 4000),
     ]
 
 
@@ -173,8 +198,22 @@ def time_rules(row: RulesRow, tools: dict[str, Tool], rounds: int) -> list[str]:
     return [summary(times, "{:.2f}") + " s" if name == "clleak" else "-" for name in tools]
 
 
-def cells_of(row: Row | InstructionRow | RulesRow, tools: dict[str, Tool],
-             rounds: int) -> list[str]:
+def measure_scaling(row: ScalingRow, tools: dict[str, Tool], rounds: int) -> list[str]:
+    """The whole run's CPU time for four times the size, as a multiple of that for the size."""
+    def cpu_seconds(tool: Tool, size: int) -> float:
+        return run(tool.prefix + row.job(size)).cpu_seconds
+
+    pairs: dict[str, list[tuple[float, float]]] = {name: [] for name in tools}
+    for _ in range(rounds):
+        for name, tool in tools.items():
+            pairs[name].append((cpu_seconds(tool, row.size), cpu_seconds(tool, 4 * row.size)))
+    return [summary([large / small for small, large in own], "{:.1f}x") +
+            f", {statistics.median(large for _, large in own):.2f} s" for own in pairs.values()]
+
+
+def cells_of(row: AnyRow, tools: dict[str, Tool], rounds: int) -> list[str]:
+    if isinstance(row, ScalingRow):
+        return measure_scaling(row, tools, rounds)
     if isinstance(row, InstructionRow):
         return count_instructions(row, tools)
     if isinstance(row, RulesRow):

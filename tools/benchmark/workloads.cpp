@@ -27,6 +27,7 @@ struct Objects {
   cl::Buffer buffer{context, CL_MEM_READ_WRITE, 64};
   cl::Buffer large{context, CL_MEM_READ_WRITE, large_bytes};
   cl::Kernel kernel{demo::build(context, kernels::empty), "empty"};
+  std::vector<char> heap = std::vector<char>(64);
 };
 
 // Some layers crash if they get no place for the status.
@@ -44,12 +45,12 @@ void launch(const Objects& objects, long step, cl_event* done) {
 
 // A non-blocking write, or a fill, which costs the layer the same apart from the check of host
 // memory.
-template <size_t bytes, bool is_write>
+template <size_t bytes, bool is_write, bool is_from_heap = false>
 void send(const Objects& objects, long step) {
   static const std::array<char, bytes> source{};
   if constexpr (is_write) {
-    clEnqueueWriteBuffer(objects.queue(), objects.large(), CL_FALSE, 0, bytes, source.data(), 0,
-                         nullptr, nullptr);
+    clEnqueueWriteBuffer(objects.queue(), objects.large(), CL_FALSE, 0, bytes,
+                         is_from_heap ? objects.heap.data() : source.data(), 0, nullptr, nullptr);
   } else {
     clEnqueueFillBuffer(objects.queue(), objects.large(), "", 1, 0, bytes, 0, nullptr, nullptr);
   }
@@ -75,6 +76,7 @@ const std::map<std::string, Step> workloads = {
      }},
     {"fill", send<64, false>},
     {"write", send<64, true>},
+    {"heap-write", send<64, true, true>},
     {"large-write", send<large_bytes, true>},
     {"scope",
      [](const Objects& objects, long) {

@@ -25,9 +25,10 @@ bool is_set_up(const Snapshot& snapshot, const Part& part) {
   const auto from = [&](std::uint64_t call) {
     return std::ranges::lower_bound(samples, call, {}, &ledger::SampleRecord::calls);
   };
-  return from(calls.last) != samples.end() &&
-         (*from(calls.first))->uses == (*from(calls.last))->uses &&
-         samples.back()->uses != (*from(calls.last))->uses;
+  if (from(calls.last) == samples.end()) return false;
+  const ledger::SampleRecord& done = **from(calls.last);
+  const bool has_worked_since = snapshot.process.commands > done.commands;
+  return has_worked_since && (*from(calls.first))->uses == done.uses;
 }
 
 std::optional<Explanation> explain_set_up(const Members& members) {
