@@ -52,7 +52,11 @@ inline std::uint64_t address_of(Handle handle) {
   return reinterpret_cast<std::uintptr_t>(handle.address);
 }
 
-// Its top bits pick the shard.
-inline std::uint64_t hash_of_address(std::uint64_t address) { return address * 0x9e3779b97f4a7c15; }
+// One of 2 to the power of `bits` places. A smaller number of bits gives the top of the same value.
+// The upper half of the address is left out, which makes the product a single instruction.
+template <unsigned bits>
+std::size_t place_of_address(std::uint64_t address) {
+  return static_cast<std::uint32_t>(address) * 0x9e3779b1U >> (32 - bits);
+}
 
 }  // namespace clleak::layer

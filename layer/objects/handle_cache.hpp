@@ -68,7 +68,7 @@ class HandleCache {
   using Pair = std::array<Entry, 2>;
 
   static std::size_t index_of(std::uint64_t address) {
-    return hash_of_address(address) >> (64 - index_bits);
+    return place_of_address<index_bits>(address);
   }
 
   // One comparison checks the address and the type. It is never 0, even for a null handle.

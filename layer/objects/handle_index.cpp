@@ -38,8 +38,7 @@ void HandleIndex::erase(const LedgerWriter& ledger, Index index) {
   if (link != index) return;  // it was never inserted, or a newer object has replaced it
   link = std::exchange(record.next, unlisted);
   --size_;
-  recent_address_ = 0;
-  recent_ = {};
+  recent_ = recent_parent_ = {};
 }
 
 CLLEAK_SIDE_PATH void HandleIndex::forget_dropped(const LedgerWriter& ledger, Index index) {

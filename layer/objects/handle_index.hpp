@@ -29,12 +29,11 @@ class HandleIndex {
 
   // The record may have been dropped.
   Entry find(const LedgerWriter& ledger, std::uint64_t address) {
-    if (recent_address_ == address) [[likely]]
-      return recent_;
-    const Index index = link_to(ledger, address);
-    if (index == 0) return {};
-    recent_address_ = address;
-    return recent_ = {&ledger.at<ObjectRecord>(index), index};
+    return find(ledger, address, recent_);
+  }
+  // Likewise. It is remembered apart, since a context may share a shard with each new buffer.
+  Entry find_parent(const LedgerWriter& ledger, std::uint64_t address) {
+    return find(ledger, address, recent_parent_);
   }
 
   // A record to fill and publish, which `find` does not know yet. 0 if there is no room. These two
@@ -63,8 +62,23 @@ class HandleIndex {
   }
 
  private:
+  // The last one found. A loop asks for the same handle again and again.
+  struct Recent {
+    std::uint64_t address = 0;
+    Entry entry;
+  };
+
+  Entry find(const LedgerWriter& ledger, std::uint64_t address, Recent& recent) {
+    if (recent.address == address) [[likely]]
+      return recent.entry;
+    const Index index = link_to(ledger, address);
+    if (index == 0) return {};
+    recent.address = address;
+    return recent.entry = {&ledger.at<ObjectRecord>(index), index};
+  }
+
   static std::size_t bucket_of(std::uint64_t address, std::size_t bucket_count) {
-    return (hash_of_address(address) >> 32U) & (bucket_count - 1);
+    return (address * 0x9e3779b97f4a7c15 >> 32U) & (bucket_count - 1);
   }
 
   // The link that points at the address's record, or the 0 that ends its chain.
@@ -75,9 +89,8 @@ class HandleIndex {
     return *link;
   }
 
-  // The last one found. A loop asks for the same handle again and again.
-  std::uint64_t recent_address_ = 0;
-  Entry recent_;
+  Recent recent_;
+  Recent recent_parent_;
   std::vector<Index> buckets_ = std::vector<Index>(16);
   std::size_t size_ = 0;
   Index free_ = 0;

@@ -106,7 +106,7 @@ Handle Lifetimes::revive(const ObjectRecord& allocation, Handle context) {
 Index Lifetimes::retain_implicitly(Handle handle) {
   ObjectTable::Shard& shard = table_.shard_of(address_of(handle));
   const BriefLockGuard lock(shard.mutex);
-  const auto [record, index] = shard.handles.find(table_.ledger, address_of(handle));
+  const auto [record, index] = shard.handles.find_parent(table_.ledger, address_of(handle));
   if (record == nullptr || is_dropped(*record) || !matches(record->type, handle.type)) return 0;
   ++record->implicit_references;
   return index;

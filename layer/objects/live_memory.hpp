@@ -6,6 +6,7 @@
 
 #include "common/platform/short_lock.hpp"
 #include "layer/ledger/ledger_writer.hpp"
+#include "layer/objects/handle.hpp"
 #include "layer/objects/stack_and_size.hpp"
 
 namespace clleak::layer {
@@ -51,7 +52,7 @@ class alignas(64) LiveMemory {
   };
 
   // Threads that share a place are only slower.
-  Place& own_place() { return places_[this_thread_id() * 0x9e3779b97f4a7c15 >> 58U]; }
+  Place& own_place() { return places_[place_of_address<6>(this_thread_id())]; }
 
   void add_to_counts(ledger::MemoryShare& share, std::uint64_t bytes, std::uint64_t call_number);
   void remove_slowly(StackAndSize object);

@@ -31,9 +31,7 @@ class ObjectTable {  // NOLINT(clang-analyzer-optin.performance.Padding): it par
 
   explicit ObjectTable(LedgerWriter& writer) : ledger(writer) {}
 
-  Shard& shard_of(std::uint64_t address) {
-    return shards_[hash_of_address(address) >> (64 - shard_bits)];
-  }
+  Shard& shard_of(std::uint64_t address) { return shards_[place_of_address<shard_bits>(address)]; }
   [[nodiscard]] ObjectRecord& at(Index index) const { return ledger.at<ObjectRecord>(index); }
 
   // Calls `work` under the lock with the shard and whatever record the address has, of any type and
@@ -134,8 +132,6 @@ class ObjectTable {  // NOLINT(clang-analyzer-optin.performance.Padding): it par
   // Changes the program's count, the cache and the live count. The caller holds the lock.
   void set_references(ObjectRecord& record, std::uint32_t count);
 
-  LedgerWriter& ledger;
-
  private:
   static constexpr unsigned shard_bits = 6;
   // So that the lock of one shard covers each entry of the cache.
@@ -144,9 +140,12 @@ class ObjectTable {  // NOLINT(clang-analyzer-optin.performance.Padding): it par
   ObjectRecord* look_up(Handle handle, bool only_usable);
   bool look_up_validity(Handle handle);
 
-  std::array<Shard, 1U << shard_bits> shards_;
+  std::array<Shard, 1U << shard_bits> shards_;  // first, so that finding one takes no offset
   HandleCache cache_;
   std::atomic<std::uint64_t> argument_epoch_ = 1;
+
+ public:
+  LedgerWriter& ledger;
 };
 
 }  // namespace clleak::layer

@@ -24,8 +24,8 @@ TEST_CASE("a chain of events through released queues is followed at any length",
       GENERATE("257", "258", "2000", "600 uses", "600 at-end", "600 out-of-order");
   CAPTURE(words);
   const Audited run = run_ordinary(words, "pace=100");
-  // With "at-end" all the queues are alive at once, and that is growth.
-  CHECK(run.kinds() == (words.ends_with("at-end") ? Kinds{Kind::growth} : Kinds{}));
+  // So many queues get a finding of their own, whether they are alive at once or in turn.
+  CHECK(run.kinds() == Kinds{words.ends_with("at-end") ? Kind::growth : Kind::churn});
   CHECK(run.report["complete"] == true);
   const Json early =
       run_ordinary(words + " too-soon", "pace=100").finding(Kind::freed_in_use, "svm");
