@@ -166,7 +166,8 @@ CLLEAK_HOT_PATH void Submission::command_accepted() {
     }
     if (arguments_ != nullptr) {
       recorder.memory_users.add_launch(*arguments_, id_, queue_->is_in_order());
-      if (recorder.host_buffers.any() && arguments_->take_news_for_host_buffers())
+      if (recorder.host_buffers.any() &&
+          (arguments_->take_news_for_host_buffers() || recorder.host_buffers.wants_every_launch()))
         note_host_buffer_arguments(recorder);
     }
     if (blocking_ != Blocking::no || plan_.wants_event() || names_allocation_ || has_host_pointer_)
@@ -249,7 +250,8 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::uses(Handle memory, Access acc
     recorder.memory_users.add(storage, id_, queue_->is_in_order(), mappings);
     if (!recorder.host_buffers.any()) return;
     const HostBuffers::Use use{storage.call_number, access};
-    recorder.host_buffers.note_uses({&use, 1});
+    if (mappings == 0) recorder.host_buffers.note_uses({&use, 1});
+    if (mappings > 0) recorder.host_buffers.note_map(use);
   });
 }
 

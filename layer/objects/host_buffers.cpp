@@ -50,7 +50,7 @@ bool HostBuffers::note_use(Buffer& buffer, Access access, std::span<const Use> t
   const bool has_lost_companion = std::erase_if(buffer.companions, is_absent) != 0;
   const bool does_more = access > buffer.access;
   buffer.access = std::max(buffer.access, access);
-  return is_first || has_lost_companion || does_more;
+  return is_first || has_lost_companion || does_more || wants_every_launch();
 }
 
 CLLEAK_SIDE_PATH void HostBuffers::note_uses(std::span<const Use> uses) {
@@ -64,26 +64,40 @@ CLLEAK_SIDE_PATH void HostBuffers::note_uses(std::span<const Use> uses) {
   for (Buffer* buffer : changed) check(*buffer);
 }
 
+CLLEAK_SIDE_PATH void HostBuffers::note_map(Use use) {
+  const std::lock_guard lock(mutex_);
+  const auto found = buffers_.find(use.call_number);
+  if (found == buffers_.end()) return;
+  Buffer& buffer = found->second;
+  if (buffer.first_use == 0) note_use(buffer, Access::reads, {});
+  if (use.access != Access::reads) buffer.was_mapped_to_write = true;
+  check(buffer);
+}
+
+// A command has just used `buffer`.
 void HostBuffers::check(Buffer& buffer) {
   // A program may lose thousands over the same memory, and each would be compared with all others.
   int tries_left = 32;
   used_.find(buffer.area.range, [&](Buffer* other) {
     // One whose release is under way in another thread may have given up its memory already.
     if (other != &buffer && buffer.area.shares_bytes_with(other->area) &&
-        objects_.still_usable(other->object) != nullptr)
-      other->first_use < buffer.first_use ? report(buffer, *other) : report(*other, buffer);
+        objects_.still_usable(other->object) != nullptr) {
+      if (buffer.was_mapped_to_write) any_shared_map_ = true;
+      const bool is_newer = other->first_use < buffer.first_use;
+      report(is_newer ? buffer : *other, is_newer ? *other : buffer, other->was_mapped_to_write);
+    }
     return --tries_left == 0;
   });
 }
 
-void HostBuffers::report(Buffer& newer, const Buffer& older) {
+void HostBuffers::report(Buffer& newer, const Buffer& older, bool may_be_stale) {
   const auto is_always_with = [](const Buffer& one, const Buffer& other) {
     return std::ranges::count(one.companions, other.object.call_number) != 0;
   };
   const Access access = std::max(newer.access, older.access);
+  const bool always_meet = is_always_with(newer, older) && is_always_with(older, newer);
   const bool is_harmless =
-      access == Access::reads ||
-      (access == Access::may_write && is_always_with(newer, older) && is_always_with(older, newer));
+      !may_be_stale && (access == Access::reads || (access == Access::may_write && always_meet));
   if (newer.fault && (is_harmless || newer.fault->is_harmless == 0)) return;
   if (newer.fault) faults_.take_back(*newer.fault, newer.area.range.bytes());
   newer.fault = {.reason = ledger::Reason::overlap,

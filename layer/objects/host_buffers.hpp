@@ -29,7 +29,9 @@ struct HostArea {
 // known by its call number. If two share memory and commands use both, the result is undefined.
 //
 // That is harmless in practice if both are only read. It is most likely so, too, if they are only
-// ever used together by a kernel, as when a library is given one matrix for two of its inputs.
+// ever used together by a kernel, as when a library is given one matrix for two of its inputs. To
+// map one for writing does harm only if the other is used afterwards: OpenCV maps each before its
+// release, only to bring the host's copy up to date.
 class HostBuffers {
  public:
   struct Use {
@@ -49,6 +51,11 @@ class HostBuffers {
   std::optional<Access> access_by_kernels(std::uint64_t call_number);
   // A launch names these objects, or another command names one. They need not be among these.
   void note_uses(std::span<const Use> uses);
+  void note_map(Use use);
+  // Until then, to repeat a launch tells nothing new.
+  [[nodiscard]] bool wants_every_launch() const {
+    return any_shared_map_.load(std::memory_order_relaxed);
+  }
   // Whether a command may write to some of that memory through one of these.
   bool is_used(AddressRange range);
 
@@ -61,17 +68,19 @@ class HostBuffers {
     std::uint64_t first_use = 0;              // its place among all first uses; 0 until then
     Access access = Access::reads;            // the most that any command has had
     std::vector<std::uint64_t> companions{};  // that every one of its commands has named too
+    bool was_mapped_to_write = false;
     // How it has been reported. Of two that overlap, that is done for the one that was used later.
     std::optional<ledger::HostMemoryRecord> fault{};
   };
 
   bool note_use(Buffer& buffer, Access access, std::span<const Use> together);
   void check(Buffer& buffer);
-  void report(Buffer& newer, const Buffer& older);
+  void report(Buffer& newer, const Buffer& older, bool may_be_stale);
 
   ObjectTable& objects_;
   Faults& faults_;
   std::atomic<bool> any_ = false;
+  std::atomic<bool> any_shared_map_ = false;  // of memory that another object has, for writing
   Mutex mutex_;
   std::unordered_map<std::uint64_t, Buffer> buffers_;
   RangeMap<Buffer*> used_;

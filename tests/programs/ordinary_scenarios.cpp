@@ -104,6 +104,12 @@ SCENARIO(one_matrix_twice) {
   launch_on(session, kernel, first, has_argument("apart") ? first : second);
   if (has_argument("apart")) launch_on(session, kernel, second, second);
   if (has_argument("then-filled")) session.fill(first);
+  if (has_argument("then-mapped")) {
+    void* mapped = clEnqueueMapBuffer(session.queue, first, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                      sizeof matrix, 0, nullptr, nullptr, nullptr);
+    ok(clEnqueueUnmapMemObject(session.queue, first, mapped, 0, nullptr, nullptr));
+  }
+  if (has_argument("again")) ok(clEnqueueTask(session.queue, kernel, 0, nullptr, nullptr));
   ok(clFinish(session.queue));
   ok(clReleaseKernel(kernel));
   ok(clReleaseMemObject(first));

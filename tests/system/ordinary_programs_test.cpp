@@ -50,6 +50,10 @@ TEST_CASE("shared host memory is a warning only if something may have written to
       {"", "write-only", "warning"},
       {"", "apart", "warning"},
       {"", "then-filled", "warning"},
+      {"", "then-mapped", "note"},
+      {"", "again", "note"},
+      {"", "then-mapped again", "warning"},
+      {"argument_info=const", "then-mapped again", "warning"},
   }));
   CAPTURE(script, words);
   const Audited run = run_ordinary("one_matrix_twice " + words, script);
