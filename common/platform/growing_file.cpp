@@ -65,7 +65,7 @@ bool lengthen(const std::string& path, std::uint64_t size) {
   const NoCancellation no_cancellation;
   const UniqueFd file = open_file(path, OpenFor::updating);
   return file && ::lseek(file.get(), static_cast<off_t>(size - 1), SEEK_SET) >= 0 &&
-         write_all(file.get(), {"", 1});
+         write_all(file.get(), std::string(1, '\0'));
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ CLLEAK_ALWAYS_INLINE void for_each_argument(Visit visit, Arguments... arguments)
       for (cl_uint i = 0; argument != nullptr && i < count; ++i)
         visit(argument[i], Place{route, i});
     } else if constexpr (std::is_same_v<Element, cl_image_desc> && Takes<Visit, cl_mem>) {
-      if (cl_mem viewed = viewed_by(argument)) visit(viewed, place);
+      if (auto* viewed = viewed_by(argument)) visit(viewed, place);
     } else if constexpr (Takes<Visit, Argument>) {
       visit(argument, place);
     }

@@ -134,7 +134,7 @@ struct CreateLegacyImage {
       description.image_type = CL_MEM_OBJECT_IMAGE2D;
       description.image_row_pitch = std::get<2>(given);
     }
-    const auto as_given = [&](auto, auto, auto, auto, auto, cl_int* error) {
+    const auto as_given = [&](auto, auto, auto, auto, auto, auto error) {
       std::tuple own = given;
       std::get<cl_int*>(own) = error;
       return std::apply([&](auto... each) { return forward(context, flags, format, each...); },

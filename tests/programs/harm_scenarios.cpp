@@ -103,7 +103,8 @@ SCENARIO(write_from_unusual_memory) {
 SCENARIO(api_comes_first) {
   std::cout << "active " << clleak_is_active() << std::endl;
   const std::uint64_t mark = clleak_mark();
-  if (has_argument("vendors")) ::setenv("OCL_ICD_VENDORS", std::getenv("LATE_VENDORS"), 1);
+  if (const char* late = std::getenv("LATE_VENDORS"); has_argument("vendors") && late != nullptr)
+    ::setenv("OCL_ICD_VENDORS", late, 1);
   if (int status = 0; has_argument("fork") && ::fork() != 0)
     return expect(::wait(&status) > 0 && status == 0, "the worker to succeed");
   {

@@ -109,7 +109,7 @@ SCENARIO(one_matrix_twice) {
                                       sizeof matrix, 0, nullptr, nullptr, nullptr);
     ok(clEnqueueUnmapMemObject(session.queue, first, mapped, 0, nullptr, nullptr));
   }
-  if (has_argument("again")) ok(clEnqueueTask(session.queue, kernel, 0, nullptr, nullptr));
+  if (has_argument("again")) launch_on(session, kernel, first, second);
   ok(clFinish(session.queue));
   ok(clReleaseKernel(kernel));
   ok(clReleaseMemObject(first));

@@ -57,6 +57,7 @@ TEST_CASE("shared host memory is a warning only if something may have written to
   }));
   CAPTURE(script, words);
   const Audited run = run_ordinary("one_matrix_twice " + words, script);
+  CHECK(run.status == 0);
   const Json finding = run.finding(Kind::host_memory, "buffer");
   CHECK(finding["severity"] == severity);
   CHECK(finding["count"] == 1);
