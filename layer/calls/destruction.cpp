@@ -55,7 +55,8 @@ void note_device(Recorder& recorder, cl_device_id device) {
 
 bool rules_out_destructor_callbacks(Recorder& recorder, cl_device_id device) {
   if (device == nullptr || !callback_defers_destruction(device)) return false;
-  return recorder.destructor_callbacks_may_show = true;
+  recorder.destructor_callbacks_may_show = true;
+  return true;
 }
 
 void watch_destruction(Recorder& recorder, ledger::ObjectRecord& object, bool was_used) {

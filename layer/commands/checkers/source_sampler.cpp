@@ -4,6 +4,7 @@
 #include <span>
 
 #include "common/platform/side_stack.hpp"
+#include "layer/objects/handle.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -26,7 +27,7 @@ bool for_each_piece(AddressRange source, std::span<Bytes> sample, auto visit) {
 }  // namespace
 
 bool SourceSampler::is_readable(std::uintptr_t page) {
-  std::uintptr_t& known = readable_pages_[page * 0x9e3779b97f4a7c15 >> 61U];
+  std::uintptr_t& known = readable_pages_[place_of_address<3>(page)];
   if (known != page && is_readable_word(page)) known = page;
   return known == page && page != 0;
 }

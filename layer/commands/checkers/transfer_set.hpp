@@ -97,7 +97,7 @@ class TransferSet {
     batch_.clear();
   }
 
-  // Some nodes are kept, since malloc and free would be a quarter of a write's instructions.
+  // Some nodes are kept, so that reads, and writes on several queues, need no malloc and free.
   void drop(Entry entry) {
     if (auto node = by_command_.extract(entry); spare_.size() < 1024)
       spare_.push_back(std::move(node));
