@@ -88,4 +88,17 @@ inline std::string failure_text(std::string_view call, std::uint64_t bytes,
          (error == "NULL" ? " returned " : " failed with ") + std::string(error);
 }
 
+// Whether released memory that commands may still need is worth a word beside the live memory.
+inline bool adds_much(std::uint64_t held_bytes, std::uint64_t live_bytes) {
+  return held_bytes >= 1U << 20U && held_bytes >= live_bytes / 8;
+}
+
+// "4.0 KiB live and 70.0 MiB released but held by commands"
+inline std::string memory_in_use(std::uint64_t live_bytes, std::uint64_t held_bytes) {
+  return byte_size(live_bytes) + " live" +
+         (adds_much(held_bytes, live_bytes)
+              ? " and " + byte_size(held_bytes) + " released but held by commands"
+              : "");
+}
+
 }  // namespace clleak

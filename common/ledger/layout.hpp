@@ -19,7 +19,7 @@
 namespace clleak::ledger {
 
 inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
-inline constexpr std::uint32_t version = 10;
+inline constexpr std::uint32_t version = 11;
 
 // Both are multiples of every Linux page size, so that a chunk can be mapped alone.
 inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
@@ -43,8 +43,10 @@ enum class Table : std::uint8_t {
   frees_in_use,
   unflushed_waits,
   host_memory_faults,
+  moments,
+  last_uses,
 };
-inline constexpr std::size_t table_count = 16;
+inline constexpr std::size_t table_count = 18;
 
 // What the layer saw and could not record.
 enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples, faults };
@@ -146,16 +148,45 @@ struct MemoryPeak {
   std::uint64_t number;  // it rises with each new peak
   std::uint64_t call_number;
   Nanoseconds time;
+  // The most at any one time, if released memory that commands may still need is counted too.
+  std::uint64_t bytes_with_held;
+};
+
+// How much of that memory there was, from one change to the next.
+struct MemoryLevel {
+  Nanoseconds from;
+  Nanoseconds until;  // 0 while it lasts
+  std::uint64_t bytes;
+  std::uint64_t held_bytes;  // released, and so not among `bytes`
+};
+
+// The end of the history of memory, which has no MomentRecord yet.
+struct OpenStretch {
+  MemoryLevel now;
+  MemoryLevel high;
+  std::uint32_t high_number;  // it changes with `high`
+  std::uint32_t length_bits;  // each stretch lasts 2 to this power, in nanoseconds
+
+  [[nodiscard]] constexpr std::uint64_t stretch_at(Nanoseconds time) const {
+    return time >> length_bits;
+  }
 };
 
 // One stack's part of that memory. A new peak does not visit the stacks. Instead, a stack that is
-// about to change first saves what it has, if there has been a new peak since it last changed.
+// about to change first saves what it has, if there has been a new peak since it last changed. The
+// same goes for the open stretch's high.
 struct MemoryShare {
   Amount now;
   std::uint64_t peak_number;  // of the peak that the next two are about
   Amount at_peak;
-  Amount unused_at_peak;  // of those: released since, and their last command had ended by then
+  Amount unused_at_peak;      // of those: released since, and their last command had ended by then
+  std::uint32_t high_number;  // of the high that the next two are about
+  std::uint32_t count_at_high;
+  std::uint64_t bytes_at_high;
 
+  [[nodiscard]] constexpr Amount at_high_of(const OpenStretch& stretch) const {
+    return high_number == stretch.high_number ? Amount{count_at_high, bytes_at_high} : now;
+  }
   [[nodiscard]] constexpr Amount held_at(const MemoryPeak& peak) const {
     return peak_number >= peak.number ? at_peak : now;
   }
@@ -189,6 +220,9 @@ struct StackRecord {
   Amount abandoned_mappings;   // of those: their object is gone
   std::uint64_t most_stacked;  // the most that were open at one address
   Index abandoned_by;          // stack: the last release of the latest such object
+  // Of the contexts that it creates: the stack of the kernels or programs that most of them still
+  // have, although they have no queue.
+  Index context_cache;
 
   // The first thread to create here has counters of its own, which need no atomic operation. Each
   // is a part of the total of that name above. A reader adds them in, with `add_owners_share`.
@@ -198,7 +232,6 @@ struct StackRecord {
   } by_owner;
 
   MemoryShare memory;
-  Amount at_failure;  // what it had alive when memory first ran out
 
   // Of the contexts that it creates:
   std::uint64_t contexts;       // those that are live, or that another object keeps alive
@@ -214,7 +247,7 @@ struct StackRecord {
   std::uint64_t is_watched;      // the program has set a callback on one, or has polled one
 
   std::uint64_t largest_size;  // of any one object
-  std::uint64_t padding;
+  std::uint64_t peak_call;     // the call that last raised the bytes of `peak`
 
   constexpr void add_owners_share() {
     created += by_owner.created;
@@ -260,7 +293,10 @@ struct ObjectRecord {
   std::uint32_t references;           // the program's own count
   std::uint32_t implicit_references;  // from objects that keep it alive, and releases under way
   Index stack;
-  Index kernel_name;  // text
+  union {
+    Index kernel_name;  // text
+    Index last_use;     // of an object that has `bytes`: the stack of `last_command`
+  };
   std::array<Index, 2> keeps_alive;
   Index next;                 // the layer's hash chain or free list
   std::uint32_t time;         // of creation, since `started`
@@ -279,15 +315,18 @@ struct ObjectRecord {
   Index earlier_release;  // stack: the last release of the object that had this address before
   Index retain_history;   // its first RetainReleaseRecord, once it has been retained
   Borrowed borrowed;
-  std::uint8_t history_is_cut;  // some retains or releases are missing from that history
-  std::uint8_t ignored;         // the program asked that it be no leak
-  std::uint8_t was_bound;       // it is or was a kernel's argument
-  Index name;                   // text: what the program calls it
+  std::uint8_t history_is_cut : 1;  // some retains or releases are missing from that history
+  std::uint8_t is_leaving : 1;      // its bytes came off MemoryShare when a release of it began
+  std::uint8_t ignored;             // the program asked that it be no leak
+  std::uint8_t was_bound;           // it is or was a kernel's argument
+  Index name;                       // text: what the program calls it
 
   // Whether the program still has to release it.
   [[nodiscard]] constexpr bool is_referenced() const {
     return references > 0 && creation_unseen == 0 && ignored == 0;
   }
+  // Of a kernel, or of a launch's event. It is 0 for any other object.
+  [[nodiscard]] constexpr Index kernel() const { return bytes == 0 ? kernel_name : 0; }
 };
 static_assert(sizeof(ObjectRecord) == 96);
 
@@ -414,7 +453,8 @@ struct HostMemoryRecord {
   }
 };
 
-// Calls that failed.
+// Calls that failed. When memory runs out again with much more or less of it live, the record takes
+// the time and the figures of that failure.
 struct FailureRecord {
   static constexpr Table table = Table::failures;
   static constexpr Index capacity = 1 << 16;
@@ -433,8 +473,8 @@ struct FailureRecord {
   Index kernel_name;   // text
   ObjectType type;     // what the call creates, or else what it acts on
   std::uint8_t is_out_of_memory;
-  std::uint8_t has_live_counts;  // StackRecord::at_failure is from this moment
-  Index stacks_before;           // stacks from this index on were first seen after it
+  std::uint32_t moment;  // the `serial` of the MomentRecord that has what was live, or 0
+  Index stacks_before;   // stacks from this index on were first seen after it
   std::uint64_t times;
   std::uint64_t first_call;  // Header::calls at the first and at the last
   std::uint64_t last_call;
@@ -450,6 +490,51 @@ struct FailureRecord {
   std::array<InContext, 2> mismatch;  // if the call named objects of two contexts
 
   [[nodiscard]] constexpr auto key() const { return std::tuple(stack, error, kernel_name); }
+};
+
+// What one stack had alive at some moment.
+struct Holding {
+  Index stack;
+  std::uint32_t count;  // 0 if the entry is unused
+  std::uint64_t bytes;
+};
+
+// What each stack had at one moment: memory for the history, and all objects for a failure. A long
+// list takes a chain of records. They never change while they are in use.
+struct MomentRecord {
+  static constexpr Table table = Table::moments;
+  static constexpr Index capacity = 1 << 17;
+
+  enum class Role : std::uint8_t { continuation, history, failure };
+
+  std::uint32_t sequence;
+  Index next;            // of the chain, or of the free list
+  std::uint32_t serial;  // the same all along a chain
+  Role role;
+  MemoryLevel level;
+  std::array<Holding, 13> holdings;
+};
+
+// Memory from one stack that was alive on some occasion, and that another stack was the last to
+// use.
+struct LastUseRecord {
+  static constexpr Table table = Table::last_uses;
+  static constexpr Index capacity = 1 << 16;
+
+  // For the two peaks, an object is counted when it is released. Until then its own record tells.
+  enum class Occasion : std::uint8_t { peak, peak_of_stack, failure };
+
+  std::uint32_t sequence = 0;
+  Occasion occasion{};
+  Index created = 0;  // stack
+  Index used = 0;     // stack
+  // Which one: MemoryPeak::number, StackRecord::peak_call or FailureRecord::moment.
+  std::uint64_t stamp = 0;
+  Amount objects{};
+
+  [[nodiscard]] constexpr auto key() const {
+    return std::tuple(occasion, created, used, occasion == Occasion::failure ? stamp : 0);
+  }
 };
 
 // Memory that a kernel still had as an argument at exit. It is recorded only if the driver has
@@ -616,6 +701,7 @@ struct SampleRecord {
   std::uint64_t undestroyed_bytes;
   Peaks all_queues;
   std::array<Objects, object_type_count> types;
+  std::array<Amount, object_type_count> memory_by_type;  // as `live_bytes` counts it
   std::array<Peaks, queue_columns> queues;
   std::array<std::uint32_t, site_columns> site_minima;
   std::array<Memory, memory_columns> site_memory;
@@ -668,7 +754,8 @@ struct Header {
   std::uint32_t interrupted;  // recording stopped, since a lock's owner was never going to return
   std::uint32_t chunk_count;
   std::uint32_t buffers_in_host_memory;  // on some device that it has a queue on
-  std::uint64_t started;  // CLOCK_MONOTONIC nanoseconds; orders the ledgers of one run
+  std::uint64_t started;    // CLOCK_MONOTONIC nanoseconds; orders the ledgers of one run
+  std::int64_t start_time;  // the same moment, by the wall clock
   std::uint64_t contexts;
   std::uint64_t max_in_flight;  // the process's own options, or no_limit
   std::uint64_t max_held_bytes;
@@ -685,6 +772,7 @@ struct Header {
   std::array<Column, site_columns> site_column;
   std::array<Column, memory_columns> memory_column;
   MemoryPeak peak;
+  OpenStretch open_stretch;
   std::array<Column, queue_columns> queue_column;
   Load all_queues;
   QueueRecord released_queues;  // what the report needs of queues whose records are gone

@@ -90,7 +90,7 @@ CLLEAK_RARE_PATH void Checks::check(Handle handle, bool to_release, Route route,
                             .created = object->stack,
                             .released = is_dead ? object->last_release : 0,
                             .earlier_release = is_dead ? object->earlier_release : 0,
-                            .kernel_name = object->kernel_name,
+                            .kernel_name = object->kernel(),
                             .name = object->name,
                             .position = position};
   const bool in_enqueue = route == Route::wait_list &&

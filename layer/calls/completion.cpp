@@ -35,6 +35,7 @@ std::optional<cl_int> status_of(const KeptEvent& kept) {
 void CL_CALLBACK on_command_end(cl_event /*event*/, cl_int status, void* id) {
   record([&](Recorder& recorder) {
     recorder.commands.learn({std::bit_cast<CommandId>(id)}, {outcome_of(status), Source::layer});
+    recorder.live_memory.follow_held_bytes();
     recorder.history.sample_if_due();  // so that a long wait shows the queue drain
   });
 }

@@ -108,9 +108,12 @@ CLLEAK_RARE_PATH void note_failure(const char* call, Index stack, cl_int error,
     failure.stack = stack != 0 ? stack : recorder.stacks.capture(call, failure.type);
     failure.error = error;
     failure.kernel_name = kernel_name_in(recorder, named);
+    failure.requested_bytes = request.bytes;
+    failure.held_bytes = recorder.commands.all().held_bytes;
+    // A kernel that is launched again and again has not told its arguments yet.
+    recorder.memory_users.catch_up();
     if (recorder.failures.count_again(failure)) return;
 
-    failure.requested_bytes = request.bytes;
     if (says_out_of_memory(error) || request.bytes != 0)
       add_limits(recorder, device_of(recorder, subject, error), failure);
     if (request.bytes > failure.largest_allocation)
@@ -121,7 +124,6 @@ CLLEAK_RARE_PATH void note_failure(const char* call, Index stack, cl_int error,
                                failure.largest_granted > failure.largest_allocation);
     const bool ran_out = says_out_of_memory(error) || (request.is_valid && could_fit);
     failure.is_out_of_memory = ran_out ? 1 : 0;
-    failure.held_bytes = recorder.commands.all().held_bytes;
     on_side_stack([&] {
       if (!ran_out) add_mismatch(recorder, named, failure);
       recorder.failures.add(call, failure);

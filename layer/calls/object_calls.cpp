@@ -114,6 +114,7 @@ void Creation::context(cl_context made, const cl_device_id* devices, cl_uint cou
   const auto all =
       list_info<std::vector<cl_device_id>>(driver.clGetContextInfo, made, CL_CONTEXT_DEVICES);
   const bool is_unwatched = !all.empty() && rules_out_destructor_callbacks(recorder(), all.front());
+  look_for_context_cache(recorder().objects, stack_);
   add({.handle = handle(made), .companion = is_unwatched ? 1U : 0U, .also_keeps = kept});
 }
 
@@ -218,6 +219,7 @@ void Count::prepare_last_release(Recorder& recorder) {
     const bool may_be_in_use = counted_.was_used || object.was_bound != 0 || object.bytes == 0;
     if (may_be_in_use) blocking_call_ = enter_memory_release(recorder, object, stack_);
     watch_destruction(recorder, object, may_be_in_use);
+    if (counted_.is_leaving) recorder.lifetimes.begin_to_leave(object);
   } else if (object_.type == ObjectType::context) {
     look_for_context_holder(recorder.objects, object.stack);
   } else if (object_.type == ObjectType::queue) {
@@ -241,6 +243,7 @@ CLLEAK_HOT_PATH cl_int Count::finish(cl_int status) const {
       return;
     }
     if (blocking_call_ != 0) recorder.blocking_calls.leave(blocking_call_);
+    if (status != CL_SUCCESS) recorder.lifetimes.stay(*counted_.last_release.record);
     ObjectRecord dropped;
     if (!recorder.references.end_release(counted_.last_release, status == CL_SUCCESS, stack_,
                                          dropped))

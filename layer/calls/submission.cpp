@@ -165,7 +165,7 @@ CLLEAK_HOT_PATH void Submission::command_accepted() {
       return recorder.ledger.count_loss(ledger::Loss::commands);
     }
     if (arguments_ != nullptr) {
-      recorder.memory_users.add_launch(*arguments_, id_, queue_->is_in_order());
+      recorder.memory_users.add_launch(*arguments_, {id_, command_.stack}, queue_->is_in_order());
       if (recorder.host_buffers.any() &&
           (arguments_->take_news_for_host_buffers() || recorder.host_buffers.wants_every_launch()))
         note_host_buffer_arguments(recorder);
@@ -247,7 +247,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::uses(Handle memory, Access acc
     ObjectRecord* known = recorder.objects.record_of(memory);
     if (known == nullptr) return;
     const Storage storage = recorder.objects.storage_of(*known);
-    recorder.memory_users.add(storage, id_, queue_->is_in_order(), mappings);
+    recorder.memory_users.add(storage, {id_, command_.stack}, queue_->is_in_order(), mappings);
     if (!recorder.host_buffers.any()) return;
     const HostBuffers::Use use{storage.call_number, access};
     if (mappings == 0) recorder.host_buffers.note_uses({&use, 1});

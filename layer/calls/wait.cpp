@@ -44,6 +44,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Wait::end() const {
     if (&recorder != recorder_) return;
     recorder.blocking_calls.leave(blocking_call_);
     if (recorder.host_transfers.any()) recorder.host_transfers.settle();
+    recorder.live_memory.follow_held_bytes();
     if (has_blocked_) recorder.history.sample_if_due();
   });
 }

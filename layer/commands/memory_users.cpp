@@ -7,7 +7,8 @@
 
 namespace clleak::layer {
 
-void MemoryUsers::add(const Storage& storage, CommandId command, bool in_order, int mappings) {
+void MemoryUsers::add(const Storage& storage, Use use, bool in_order, int mappings) {
+  const CommandId command = use.command;
   CommandId other;
   {
     const BriefLockGuard lock(objects_.shard_of(storage.address).mutex);
@@ -19,14 +20,14 @@ void MemoryUsers::add(const Storage& storage, CommandId command, bool in_order, 
     const bool same_queue = other.queue() == command.queue();
     // A launch may be passed on late, after newer commands.
     if (same_queue && other.bits() > command.bits()) std::swap(other, record.last_command);
+    if (record.last_command == command && record.bytes != 0) record.last_use = use.stack;
     if (other == record.last_command || (same_queue && in_order)) return;
   }
   if (other) add_earlier(storage, other);
 }
 
-void MemoryUsers::add_to_each(const ArgumentSet::Arguments& arguments, CommandId launch,
-                              bool in_order) {
-  if (launch.queue() == 0) return;
+void MemoryUsers::add_to_each(const ArgumentSet::Arguments& arguments, Use launch, bool in_order) {
+  if (launch.command.queue() == 0) return;
   for (const KernelArgument& argument : arguments) {
     if (argument.pointer == nullptr && argument.storage.record != nullptr)
       add(argument.storage, launch, in_order);
@@ -40,9 +41,10 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void MemoryUsers::add_launch_slowly(ArgumentSet
     const ArgumentSet::Arguments each = arguments.lock();
     const CommandId last = arguments.last_launch.exchange({});
     const bool repeats = last == launched_before && in_order;
-    add_to_each(each, last, true);
+    const Index stack = arguments.last_stack.load(std::memory_order_relaxed);
+    add_to_each(each, {last, stack}, true);
     arguments.last_launch.store(repeats ? launch : launched_before, std::memory_order_relaxed);
-    if (!repeats) return add_to_each(each, launch, in_order);
+    if (!repeats) return add_to_each(each, {launch, stack}, in_order);
   }
   const std::lock_guard lock(listing_);
   if (!std::exchange(arguments.is_listed, true)) listed_.push_back(&arguments);
@@ -52,7 +54,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void MemoryUsers::add_launch_slowly(ArgumentSet
 void MemoryUsers::catch_up(ArgumentSet& arguments) {
   if (!arguments.last_launch.load(std::memory_order_relaxed)) return;
   const ArgumentSet::Arguments each = arguments.lock();
-  add_to_each(each, arguments.last_launch.exchange({}), true);
+  add_to_each(each, {arguments.last_launch.exchange({}), arguments.last_stack}, true);
 }
 
 CLLEAK_SIDE_PATH void MemoryUsers::catch_up_with_all() {

@@ -17,14 +17,21 @@ class MemoryUsers {
  public:
   MemoryUsers(ObjectTable& objects, Commands& commands) : objects_(objects), commands_(commands) {}
 
+  struct Use {
+    CommandId command;
+    Index stack = 0;  // of its enqueue
+  };
+
   // `in_order` is about the command's queue. `mappings` is 1 for a map and -1 for an unmap.
-  void add(const Storage& storage, CommandId command, bool in_order, int mappings = 0);
+  void add(const Storage& storage, Use use, bool in_order, int mappings = 0);
 
   // The same for each argument of a kernel, apart from pointers. While a kernel is launched again
   // and again on one in-order queue, only its set notes the last launch.
-  void add_launch(ArgumentSet& arguments, CommandId launch, bool in_order) {
+  void add_launch(ArgumentSet& arguments, Use use, bool in_order) {
+    const CommandId launch = use.command;
     CommandId last = arguments.last_launch.load(std::memory_order_relaxed);
     const bool repeats = in_order && last.queue() == launch.queue() && last.bits() < launch.bits();
+    arguments.last_stack.store(use.stack, std::memory_order_relaxed);
     if (!repeats || !arguments.last_launch.compare_exchange_strong(last, launch))
       add_launch_slowly(arguments, launch, in_order);
   }
@@ -48,7 +55,7 @@ class MemoryUsers {
   static constexpr CommandId launched_before{0, 1};
 
   void add_earlier(const Storage& storage, CommandId user);
-  void add_to_each(const ArgumentSet::Arguments& arguments, CommandId launch, bool in_order);
+  void add_to_each(const ArgumentSet::Arguments& arguments, Use launch, bool in_order);
   void add_launch_slowly(ArgumentSet& arguments, CommandId launch, bool in_order);
   void catch_up_with_all();
 

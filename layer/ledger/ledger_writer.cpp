@@ -22,6 +22,7 @@ LedgerWriter::LedgerWriter(const std::string& folder, std::int64_t started)
     header_->record_count[table] = 1;
   }
   header_->started = static_cast<std::uint64_t>(started);
+  header_->start_time = wall_clock_nanoseconds();
   header_->pid = this_process();
   header_->id = new_random_id();
   header_->version = ledger::version;

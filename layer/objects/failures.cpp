@@ -4,11 +4,15 @@
 #include <utility>
 
 #include "common/ledger/failure_words.hpp"
+#include "common/platform/side_stack.hpp"
 #include "layer/objects/live_counts.hpp"
 
 namespace clleak::layer {
 
 using ledger::FailureRecord;
+
+// Finding who used the memory last takes a search through all objects.
+constexpr std::uint32_t most_searches = 64;
 
 bool Failures::count_again(const FailureRecord& failure) {
   const std::lock_guard lock(mutex_);
@@ -20,6 +24,20 @@ bool Failures::count_known(const FailureRecord& failure) {
   if (record == nullptr) return false;
   ++record->times;
   record->last_call = counters::get(ledger_.header().calls);
+  if (record->is_out_of_memory == 0) return true;
+
+  // A line may survive one failure and not the next. But a loop that only tries again, perhaps for
+  // less, has nothing new to show, and must stay cheap.
+  const std::uint64_t live = memory_.bytes();
+  const auto [less, more] =
+      std::minmax({live + failure.held_bytes, record->live_bytes + record->held_bytes});
+  const bool has_lost_its_list = record->moment == 0 && record->times <= most_searches;
+  if (more - less <= more / 16 && !has_lost_its_list) return true;
+  record->time = ledger_.now();
+  record->requested_bytes = failure.requested_bytes;
+  record->live_bytes = live;
+  record->held_bytes = failure.held_bytes;
+  on_side_stack([&] { save_live_objects(*record); });
   return true;
 }
 
@@ -30,13 +48,25 @@ std::uint64_t Failures::largest_granted() const {
   return largest;
 }
 
-void Failures::save_live_counts() {
+void Failures::save_live_objects(FailureRecord& failure) {
+  memory_.settle();
   const Index stacks = ledger_.size<ledger::StackRecord>();
   for (Index index = 0; index < stacks; ++index) {
-    auto& stack = ledger_.at<ledger::StackRecord>(index);
-    const ledger::Amount memory = memory_.amount_of(stack.memory);
-    stack.at_failure = {std::max(memory.count, live_counts::live_or_kept(stack)), memory.bytes};
+    const ledger::Amount memory = memory_.amount_of(index);
+    const std::uint64_t count =
+        std::max(memory.count, live_counts::live_or_kept(ledger_.at<ledger::StackRecord>(index)));
+    if (count != 0) moments_.add({index, static_cast<std::uint32_t>(count), memory.bytes});
   }
+  const Index moment = moments_.finish({failure.time, 0, failure.live_bytes, failure.held_bytes});
+
+  // The last place is reused for ever.
+  Saved& place = *std::find_if(saved_.begin(), saved_.end() - 1, [&](const Saved& saved) {
+    return saved.failure == &failure || saved.failure == nullptr;
+  });
+  failure.moment = moments_.at(moment).serial;
+  if (place.failure != nullptr && place.failure != &failure) place.failure->moment = 0;
+  moments_.erase(std::exchange(place, {&failure, moment}).moment);
+  if (moment != 0 && failure.moment <= most_searches) last_uses_.count_at_failure(failure.moment);
 }
 
 void Failures::add(const char* call, FailureRecord failure) {
@@ -47,14 +77,13 @@ void Failures::add(const char* call, FailureRecord failure) {
   failure.stacks_before = ledger_.size<ledger::StackRecord>();
   failure.time = ledger_.now();
   failure.live_bytes = memory_.bytes();
-  if (failure.is_out_of_memory != 0 && !std::exchange(has_run_out_, true)) {
-    save_live_counts();
-    failure.has_live_counts = 1;
-  }
-  if (records_.find_or_add(failure) == nullptr || failure.has_live_counts == 0) return;
+  FailureRecord* record = records_.find_or_add(failure);
+  if (record == nullptr || failure.is_out_of_memory == 0) return;
+  save_live_objects(*record);
+  if (std::exchange(has_run_out_, true)) return;
   warnings_.raise(
       {"out-of-memory: " + failure_text(call, failure.requested_bytes, error_name(failure.error)) +
-           ", with " + byte_size(failure.live_bytes) + " live",
+           ", with " + memory_in_use(failure.live_bytes, failure.held_bytes),
        failure.stack});
 }
 

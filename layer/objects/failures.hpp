@@ -1,8 +1,14 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
 #include "common/platform/short_lock.hpp"
 #include "layer/ledger/distinct_records.hpp"
 #include "layer/ledger/live_warnings.hpp"
+#include "layer/ledger/moment_writer.hpp"
+#include "layer/objects/last_uses.hpp"
 #include "layer/objects/live_memory.hpp"
 
 namespace clleak::layer {
@@ -10,25 +16,36 @@ namespace clleak::layer {
 // Gives each distinct failed call one record, however often it happens.
 class Failures {
  public:
-  Failures(LedgerWriter& ledger, LiveMemory& memory, LiveWarnings& warnings)
-      : ledger_(ledger), memory_(memory), warnings_(warnings) {}
+  // What was live is kept for so many of the first failures for lack of memory, and for the last.
+  static constexpr std::size_t first_few = 4;
+
+  Failures(LedgerWriter& ledger, LiveMemory& memory, LastUses& last_uses, LiveWarnings& warnings)
+      : ledger_(ledger), memory_(memory), last_uses_(last_uses), warnings_(warnings) {}
 
   // Returns false if it is the first of its stack, error and kernel. The caller then finds out what
-  // it can, and calls `add`.
+  // it can, and calls `add`. Both need its `requested_bytes` and `held_bytes`.
   bool count_again(const ledger::FailureRecord& failure);
   void add(const char* call, ledger::FailureRecord failure);
   // The size of the largest object that the process has made.
   [[nodiscard]] std::uint64_t largest_granted() const;
 
  private:
+  struct Saved {
+    ledger::FailureRecord* failure;
+    Index moment;
+  };
+
   bool count_known(const ledger::FailureRecord& failure);
-  void save_live_counts();
+  void save_live_objects(ledger::FailureRecord& failure);
 
   LedgerWriter& ledger_;
   LiveMemory& memory_;
+  LastUses& last_uses_;
   LiveWarnings& warnings_;
   Mutex mutex_;
   DistinctRecords<ledger::FailureRecord> records_{ledger_};
+  MomentWriter moments_{ledger_, ledger::MomentRecord::Role::failure};
+  std::array<Saved, first_few + 1> saved_{};
   bool has_run_out_ = false;
 };
 

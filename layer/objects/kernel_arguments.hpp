@@ -84,6 +84,7 @@ class ArgumentSet {
 
   // These belong to MemoryUsers, which says what they mean.
   std::atomic<ledger::CommandId> last_launch{};
+  std::atomic<ledger::Index> last_stack = 0;
   bool is_listed = false;
 
  private:

@@ -9,7 +9,8 @@ namespace clleak::layer {
 void Lifetimes::fill(ObjectRecord& record, const NewObject& object,
                      std::array<Index, 2> parents) const {
   record.type = object.handle.type;
-  record.retained = record.history_is_cut = record.was_bound = 0;
+  record.retained = record.was_bound = 0;
+  record.history_is_cut = record.is_leaving = 0;
   record.watched = ledger::Watch::none;
   record.creation_unseen = object.creation_unseen ? 1 : 0;
   record.ignored = object.ignored ? 1 : 0;
@@ -42,7 +43,8 @@ void Lifetimes::add(const NewObject& object) {
       object.bytes != 0 ? memory_.add(object.stack, stack.memory, object.bytes, object.call_number)
                         : ledger::Amount{};
   if (!object.creation_unseen && !object.ignored)
-    live_counts::count_creation(stack, object.handle.type, object.bytes, memory);
+    live_counts::count_creation(stack, object.handle.type, object.bytes, memory,
+                                object.call_number);
 
   ObjectTable::Shard& shard = table_.shard_of(address);
   std::unique_lock lock(shard.mutex);
@@ -101,6 +103,32 @@ Handle Lifetimes::revive(const ObjectRecord& allocation, Handle context) {
        .ignored = allocation.ignored != 0});
   table_.with_record(handle, [&](ObjectRecord& record, Index) { record.name = allocation.name; });
   return handle;
+}
+
+// A sub-buffer or an image may be all that keeps the memory of a released object alive.
+CLLEAK_SIDE_PATH void Lifetimes::take_storage_along(const ObjectRecord& view) {
+  for (ObjectRecord* parent = table_.viewed_by(view); parent != nullptr;
+       parent = table_.viewed_by(*parent)) {
+    {
+      const BriefLockGuard lock(table_.shard_of(parent->handle).mutex);
+      if (parent->references != 0 || parent->implicit_references != 1) return;
+      parent->is_leaving = 1;
+    }
+    if (parent->bytes != 0) return memory_.remove(parent->stack, parent->bytes);
+  }
+}
+
+CLLEAK_RARE_PATH void Lifetimes::stay(ObjectRecord& memory) {
+  for (ObjectRecord* object = &memory; object != nullptr; object = table_.viewed_by(*object)) {
+    {
+      const BriefLockGuard lock(table_.shard_of(object->handle).mutex);
+      if (object->is_leaving == 0) return;
+      object->is_leaving = 0;
+    }
+    if (object->bytes == 0) continue;
+    memory_.add(object->stack, table_.ledger.at<ledger::StackRecord>(object->stack).memory,
+                object->bytes, counters::get(table_.ledger.header().calls));
+  }
 }
 
 Index Lifetimes::retain_implicitly(Handle handle) {

@@ -40,6 +40,16 @@ class Lifetimes {
   // Takes back the last release of an allocation, whose record was this. Returns its handle.
   Handle revive(const ObjectRecord& allocation, Handle context);
 
+  // For a memory object whose record `is_leaving`, before the driver sees its last release. The
+  // driver may destroy it inside that call, and a destructor callback may then let another thread
+  // allocate. So the memory that will go with it stops counting as live now.
+  void begin_to_leave(const ObjectRecord& memory) {
+    if (memory.bytes != 0) return memory_.remove(memory.stack, memory.bytes);
+    take_storage_along(memory);
+  }
+  // The driver has refused that release.
+  void stay(ObjectRecord& memory);
+
   // Gives back one implicit reference. Does nothing for 0.
   void release_implicitly(Index index);
   // Likewise, for a caller that holds the shard's lock. If that drops the record, it copies it to
@@ -56,6 +66,7 @@ class Lifetimes {
   void add_record(const NewObject& object, std::array<Index, 2> parents,
                   std::unique_lock<ShortLock> lock);
   void release_slowly(Index index);
+  void take_storage_along(const ObjectRecord& view);
 
   ObjectTable& table_;
   LiveMemory& memory_;

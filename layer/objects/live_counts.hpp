@@ -59,17 +59,18 @@ inline ledger::Amount undestroyed(ledger::StackRecord& stack) {
 }
 
 // Other threads may have released objects that were created after `made` was read, so the
-// difference is signed.
-inline void raise_peak(std::uint64_t& peak, std::uint64_t made, std::uint64_t gone) {
+// difference is signed. Returns whether the peak has risen.
+inline bool raise_peak(std::uint64_t& peak, std::uint64_t made, std::uint64_t gone) {
   const auto now = static_cast<std::int64_t>(made - gone);
-  if (now > static_cast<std::int64_t>(counters::get(peak)))
-    counters::set(peak, static_cast<std::uint64_t>(now));
+  if (now <= static_cast<std::int64_t>(counters::get(peak))) return false;
+  counters::set(peak, static_cast<std::uint64_t>(now));
+  return true;
 }
 
 // `memory` is the stack's MemoryShare::now with this object, if that has a size. No more than that
 // can be live, so it usually shows at once that the stack has no new peak.
 inline void count_creation(ledger::StackRecord& stack, ledger::ObjectType type, std::uint64_t bytes,
-                           ledger::Amount memory) {
+                           ledger::Amount memory, std::uint64_t call_number) {
   bool owns = is_owner(stack);
   if (!owns && counters::get(stack.owner) == 0) {
     std::uint64_t nobody = 0;
@@ -85,7 +86,8 @@ inline void count_creation(ledger::StackRecord& stack, ledger::ObjectType type, 
   if (bytes == 0) return;
   if (memory.bytes > counters::get(stack.peak.bytes)) {
     const std::uint64_t all_bytes = created(stack).bytes();
-    raise_peak(stack.peak.bytes, all_bytes, released(stack).bytes());
+    if (raise_peak(stack.peak.bytes, all_bytes, released(stack).bytes()))
+      counters::set(stack.peak_call, call_number);
   }
   if (bytes == counters::get(stack.last_size)) return;
   counters::set(stack.last_size, bytes);

@@ -14,15 +14,19 @@ std::optional<ObjectRecord> ObjectTable::find(Handle handle) {
 }
 
 // The parents need no lock: the object keeps them alive.
+ObjectRecord* ObjectTable::viewed_by(const ObjectRecord& memory) const {
+  if (memory.bytes != 0) return nullptr;
+  ObjectRecord* viewed = nullptr;
+  for (const Index kept : memory.keeps_alive) {
+    const ObjectType type = at(kept).type;
+    if (ledger::is_memory_object(type) || ledger::is_allocation(type)) viewed = &at(kept);
+  }
+  return viewed;
+}
+
 Storage ObjectTable::storage_of(ObjectRecord& memory) const {
   ObjectRecord* storage = &memory;
-  for (const ObjectRecord* child = nullptr;
-       storage->bytes == 0 && std::exchange(child, storage) != storage;) {
-    for (const Index kept : child->keeps_alive) {
-      const ObjectType type = at(kept).type;
-      if (ledger::is_memory_object(type) || ledger::is_allocation(type)) storage = &at(kept);
-    }
-  }
+  while (ObjectRecord* viewed = viewed_by(*storage)) storage = viewed;
   return {storage, storage->handle, storage->call_number, ledger::is_allocation(storage->type)};
 }
 

@@ -88,7 +88,9 @@ class ObjectTable {  // NOLINT(clang-analyzer-optin.performance.Padding): it par
     ObjectRecord* record = usable_record_of(object.handle);
     return record != nullptr && record->call_number == object.call_number ? record : nullptr;
   }
-  // The object itself, what it is a sub-buffer or a view of, or the allocation that it lies in.
+  // What it is a sub-buffer or a view of, or the allocation that it lies in. Null if there is none.
+  [[nodiscard]] ObjectRecord* viewed_by(const ObjectRecord& memory) const;
+  // The end of that chain, which may be the object itself.
   [[nodiscard]] Storage storage_of(ObjectRecord& memory) const;
   CommandId last_command_of(Handle handle) {
     return with_record(handle,

@@ -14,8 +14,9 @@ ReferenceCounts::Counted ReferenceCounts::count(Handle handle, int change, std::
     }
     table_.set_references(record, 0);
     record.last_release = stack.stack;
-    ++record.implicit_references;
-    return {false, {&record, index}, static_cast<bool>(record.last_command)};
+    const bool is_leaving = ++record.implicit_references == 1 && handle.type == ObjectType::buffer;
+    if (is_leaving) record.is_leaving = 1;
+    return {false, {&record, index}, static_cast<bool>(record.last_command), is_leaving};
   };
   return table_.with_any_record(handle.address, work);
 }
@@ -63,7 +64,9 @@ bool ReferenceCounts::retain(Handle handle, Index stack) {
 }
 
 void ReferenceCounts::release(Handle handle) {
-  const HandleIndex::Entry last = count(handle, -1, 0, {}).last_release;
+  const Counted counted = count(handle, -1, 0, {});
+  const HandleIndex::Entry last = counted.last_release;
+  if (counted.is_leaving) lifetimes_.begin_to_leave(*last.record);
   ObjectRecord dropped;
   if (last.record != nullptr && end_release(last, true, 0, dropped))
     lifetimes_.finish_drop(dropped);

@@ -34,6 +34,7 @@ class ReferenceCounts {
     bool stays_alive = false;         // call undo_count if the driver refuses
     HandleIndex::Entry last_release;  // if it has a record, pass it to end_release
     bool was_used = false;            // in that case: whether some command has named it
+    bool is_leaving = false;          // and whether it is memory that nothing else keeps alive
   };
   // Counts a retain or a release if the program references the object.
   Counted count(Handle handle, int change, std::uintptr_t frame, const KnownStack& stack);

@@ -143,6 +143,7 @@ void finish_ledger(int program_status) {
   Recorder* recorder = detail::recorder.exchange(nullptr);
   if (recorder == nullptr) return;
   try {
+    recorder->live_memory.settle();
     recorder->history.sample_by_time();
     if (!all_destroyed) record_last_arguments(*recorder);
   } catch (const std::exception&) {

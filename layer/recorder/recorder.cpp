@@ -23,6 +23,7 @@ CLLEAK_SIDE_PATH void Recorder::forget_other(const ObjectRecord& object) {
     if (!queue->may_be_waited_indirectly()) host_transfers.forget_queue(object.companion);
     unflushed_waits.make_final(object.companion, 0);
     commands.close_queue(object.companion);
+    live_memory.follow_held_bytes();
   } else if (object.type == ObjectType::kernel) {
     memory_users.catch_up(kernel_arguments.at(object.companion));
     kernel_arguments.give_back(object.companion);
@@ -42,7 +43,7 @@ void Recorder::forget_memory(const ObjectRecord& object) {
   // A driver is right to keep what is still mapped.
   const bool should_be_destroyed = object.watched != ledger::Watch::none && object.mappings == 0;
   auto& stack = ledger.at<ledger::StackRecord>(object.stack);
-  if (object.bytes != 0) live_memory.remove(object.stack, object.bytes);
+  if (object.is_leaving == 0 && object.bytes != 0) live_memory.remove(object.stack, object.bytes);
   if (object.last_command)
     return forget_used_memory(object, should_be_destroyed ? &stack.idle : nullptr);
   if (should_be_destroyed) live_counts::count_idle(stack, object.bytes);
@@ -71,7 +72,9 @@ CLLEAK_SIDE_PATH void Recorder::forget_used_memory(const ObjectRecord& object,
     live_memory.count_unused(ledger.at<ledger::StackRecord>(object.stack).memory, object.bytes,
                              peak_number);
   }
+  if (object.bytes != 0) last_uses.count_release(object);
   memory_users.release(object, idle);
+  live_memory.follow_held_bytes();
 }
 
 }  // namespace clleak::layer

@@ -19,6 +19,7 @@
 #include "layer/objects/faults.hpp"
 #include "layer/objects/kernel_arguments.hpp"
 #include "layer/objects/last_releases.hpp"
+#include "layer/objects/last_uses.hpp"
 #include "layer/objects/mappings.hpp"
 #include "layer/objects/reference_counts.hpp"
 #include "layer/sampling/history.hpp"
@@ -38,7 +39,7 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   MemoryMeter memory{ledger};
   Commands commands;
   ObjectTable objects{ledger};
-  LiveMemory live_memory{ledger};
+  LiveMemory live_memory{ledger, commands.all().held_bytes};
   Lifetimes lifetimes{objects, live_memory, [this](const ObjectRecord& object) { forget(object); }};
   ReferenceCounts references{objects, lifetimes};
   CreationLog creations{objects};
@@ -48,7 +49,8 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   LastReleases last_releases;
   Mappings mappings{ledger};
   Faults faults{ledger, warnings};
-  Failures failures{ledger, live_memory, warnings};
+  LastUses last_uses{objects};
+  Failures failures{ledger, live_memory, last_uses, warnings};
   Builds builds;
   const OnMisuse on_misuse;
   HostBuffers host_buffers{objects, faults};

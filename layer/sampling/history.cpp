@@ -91,6 +91,10 @@ void History::sample_stacks(SampleRecord& sample) {
   const Index stacks = ledger_.size<ledger::StackRecord>();
   for (Index index = 1; index < stacks; ++index) {
     auto& stack = ledger_.at<ledger::StackRecord>(index);
+    const ledger::Amount memory = counters::get(stack.memory.now.count) != 0
+                                      ? live_memory_.amount_of(index)
+                                      : ledger::Amount{};
+    sample.memory_by_type[static_cast<std::size_t>(counters::get(stack.type))] += memory;
     if (live_counts::created(stack).count() == 0) continue;
     const ledger::Amount live = live_counts::live(stack);
     const std::uint64_t minimum = std::min(counters::get(stack.minimum), live.count);
@@ -117,17 +121,16 @@ void History::sample_stacks(SampleRecord& sample) {
       sample.site_minima[*column] =
           static_cast<std::uint32_t>(minimum + count - std::min(count, live.count));
     }
-    sample_memory(sample, index, stack);
+    sample_memory(sample, index, {memory.bytes, counters::get(stack.peak.bytes)});
   }
 }
 
-void History::sample_memory(SampleRecord& sample, Index index, ledger::StackRecord& stack) {
-  const std::uint64_t most = counters::get(stack.peak.bytes);
-  if (most == 0) return;
+void History::sample_memory(SampleRecord& sample, Index index, SampleRecord::Memory memory) {
+  if (memory.most_bytes == 0) return;
   const auto column = sample.by_calls != 0
-                          ? memory_sites_.claim(index, most, {sample.serial, index, 0})
+                          ? memory_sites_.claim(index, memory.most_bytes, {sample.serial, index, 0})
                           : memory_sites_.find(index);
-  if (column) sample.site_memory[*column] = {live_memory_.amount_of(stack.memory).bytes, most};
+  if (column) sample.site_memory[*column] = memory;
 }
 
 void History::sample_queues(SampleRecord& sample) {

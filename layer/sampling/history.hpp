@@ -59,7 +59,8 @@ class History {
   void add_to_series_by_time();
   void take_sample(bool by_calls, std::uint64_t call_number);
   void sample_stacks(ledger::SampleRecord& sample);
-  void sample_memory(ledger::SampleRecord& sample, Index index, ledger::StackRecord& stack);
+  void sample_memory(ledger::SampleRecord& sample, Index index,
+                     ledger::SampleRecord::Memory memory);
   void sample_queues(ledger::SampleRecord& sample);
   template <class Drops>
   void thin(Drops drops);

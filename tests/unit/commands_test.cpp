@@ -307,7 +307,7 @@ TEST_CASE("released memory is held until the last command that names it ends, in
       pending.push_back(test.enqueue(queues.at(dice.below(2))));
       ObjectTable& objects = test.recorder->objects;
       test.recorder->memory_users.add(objects.storage_of(*objects.record_of(buffer)),
-                                      pending.back(), false);
+                                      {pending.back()}, false);
       users_by_size[size].insert(pending.back().bits());
     }
     for (std::size_t ends = dice.below(4); ends > 0 && !pending.empty(); --ends) {
@@ -420,8 +420,8 @@ TEST_CASE("a buffer is held by the last launches that it was bound to, however t
         continue;
       }
       const CommandId command = test.enqueue(queue);
-      if (roll == 3) recorder.memory_users.add(storage, command, queue != queues[2]);
-      if (roll > 3) recorder.memory_users.add_launch(arguments, command, queue != queues[2]);
+      if (roll == 3) recorder.memory_users.add(storage, {command}, queue != queues[2]);
+      if (roll > 3) recorder.memory_users.add_launch(arguments, {command}, queue != queues[2]);
       if (roll == 3 || is_bound.at(kernel)) users.push_back(command);
     }
     recorder.memory_users.catch_up();

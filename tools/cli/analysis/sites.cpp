@@ -13,7 +13,10 @@ void add_stacks_of(Process& process, std::vector<Stack*>& stacks) {
   const auto add_each = [&](auto& entries) {
     for (auto& entry : entries) stacks.push_back(&entry.stack);
   };
-  if (process.peak) add_each(process.peak->paths);
+  if (process.peak) {
+    add_each(process.peak->paths);
+    for (ObjectsFrom& path : process.peak->paths) add_each(path.last_uses);
+  }
   if (process.state) {
     add_each(process.state->sites);
     add_each(process.state->paths);
@@ -37,7 +40,10 @@ bool refine_stacks(Draft& draft, const Options& options) {
   };
 
   for (Part& part : draft.parts) {
-    for (Related& path : part.related) refine(path.stack, path.call);
+    for (Related& path : part.related) {
+      refine(path.stack, path.call);
+      for (LastUse& use : path.last_uses) refine(use.stack, "");
+    }
   }
   std::vector<Stack*> others;
   for (Process& process : draft.processes) add_stacks_of(process, others);

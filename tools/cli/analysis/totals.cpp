@@ -34,13 +34,22 @@ bool leads(const Part& one, const Part& other) {
   if (one.severity != other.severity) return one.severity < other.severity;
   const auto size = [](const Part& part) {
     // Bad calls go by how often they were made.
-    return std::tuple(part.route ? part.figure(Figure::calls) : 0, part.bytes, part.count);
+    return std::tuple(part.has(Figure::leads), part.route ? part.figure(Figure::calls) : 0,
+                      part.bytes, part.count);
   };
   return size(one) != size(other) ? size(one) > size(other) : one < other;
 }
 
+// What was live at two failures of one process is mostly the same objects, so only one may count.
+Evidence without_live_objects(Evidence failure) {
+  std::erase_if(failure.related, [](const Related& path) { return path.role == Role::live; });
+  failure.figures.erase(Figure::contexts);
+  failure.figures.erase(Figure::queues);
+  return failure;
+}
+
 // `sum` began as the leading part. What cannot be added stays that part's.
-void add_evidence(Evidence& sum, const Evidence& more) {
+void add_all_evidence(Evidence& sum, const Evidence& more) {
   sum.count = combined(row_of(sum.kind).totals, sum.count, more.count);
   sum.bytes = combined(row_of(sum.kind).totals, sum.bytes, more.bytes);
   for (const auto& [figure, value] : more.figures) {
@@ -55,6 +64,13 @@ void add_evidence(Evidence& sum, const Evidence& more) {
   append(sum.names, more.names);
   append(sum.processes, more.processes);
   append(sum.related, more.related);
+}
+
+void add_evidence(Evidence& sum, const Evidence& more) {
+  const bool is_another_moment = more.kind == Kind::out_of_memory && !more.processes.empty() &&
+                                 std::ranges::count(sum.processes, more.processes.front()) > 0;
+  if (is_another_moment) return add_all_evidence(sum, without_live_objects(more));
+  add_all_evidence(sum, more);
 }
 
 void drop_repeats(Evidence& sum) {
@@ -75,6 +91,7 @@ void add_path(Related& sum, const Related& more) {
   sum.count += more.count;
   sum.bytes += more.bytes;
   add_missing(sum.kernels, more.kernels);
+  add_last_uses(sum.last_uses, more.last_uses);
   // The two have the same frames outside the bindings. A function is recursive if it is in either.
   const std::size_t frames = std::min(sum.stack.size() - path_start(sum.stack),
                                       more.stack.size() - path_start(more.stack));

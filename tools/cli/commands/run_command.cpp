@@ -128,15 +128,14 @@ RunResult run_and_report(const CommandLine& line) {
     report.gaps.push_back(obstacle->cause + ". " + obstacle->fix);
   outer_run.hand_over(report);
   // The files were emptied at the start, so all that they have is from while the program ran.
-  const int own_status = outputs.deliver(report, WallTime::min());
+  const int status = outputs.deliver(
+      report, WallTime::min(), ending.signal ? status_after_signal(*ending.signal) : ending.status);
   if (outputs.has_delivered()) {
     folder.discard_reported();
   } else if (layer_started) {
     complain("the ledgers are kept" + report_hint(this_process()));
   }
-  const int programs_status = ending.signal ? status_after_signal(*ending.signal) : ending.status;
-  return {programs_status != 0 ? programs_status : own_status,
-          child.was_interrupted() && ending.signal == SIGINT};
+  return {status, child.was_interrupted() && ending.signal == SIGINT};
 }
 
 }  // namespace

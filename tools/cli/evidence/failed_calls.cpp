@@ -1,7 +1,9 @@
 #include "tools/cli/evidence/failed_calls.hpp"
 
+#include <algorithm>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "common/ledger/failure_words.hpp"
 
@@ -36,6 +38,29 @@ Part part_of(const Audit& by_failure, std::size_t process, const ledger::Failure
     if (value != 0) part.figures[figure] = value;
   }
   return part;
+}
+
+bool was_survived(const Snapshot& snapshot, const ledger::FailureRecord& failure) {
+  // A creation counts as a call even if it fails, and an enqueue only if it succeeds.
+  std::uint64_t failed_since = 0;
+  for (const ledger::FailureRecord& other : snapshot.failures) {
+    if (other.last_call > failure.last_call &&
+        !snapshot.stacks[other.stack].call.starts_with("clEnqueue"))
+      failed_since += other.first_call > failure.last_call ? other.times : 1;
+  }
+  return snapshot.calls > failure.last_call + failed_since;
+}
+
+const ledger::FailureRecord* leading_failure(const Snapshot& snapshot) {
+  std::vector<const ledger::FailureRecord*> failures;
+  for (const ledger::FailureRecord& failure : snapshot.failures) {
+    if (snapshot.moments_of_failures.contains(failure.moment)) failures.push_back(&failure);
+  }
+  std::ranges::stable_sort(failures, {}, &ledger::FailureRecord::last_call);
+  for (const ledger::FailureRecord* failure : failures) {
+    if (failure == failures.back() || !was_survived(snapshot, *failure)) return failure;
+  }
+  return nullptr;
 }
 
 }  // namespace clleak

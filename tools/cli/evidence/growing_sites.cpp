@@ -5,6 +5,7 @@
 #include <map>
 
 #include "common/text/numbers.hpp"
+#include "tools/cli/evidence/last_users.hpp"
 #include "tools/cli/evidence/rises.hpp"
 #include "tools/cli/evidence/samples.hpp"
 #include "tools/cli/evidence/unwaited_users.hpp"
@@ -164,13 +165,14 @@ std::optional<Part> part_in(const Audit& audit, const Creator& creator, const Gr
     if (const std::uint64_t each = memory_for_each(snapshot, creator.type))
       part.figures[Figure::memory_each] = each;
   }
-  if (counts.context_holder != 0) {
-    const ledger::StackRecord& holder = snapshot.stacks[counts.context_holder].counts;
-    Related path = path_of(audit, Role::holder, creator.process, counts.context_holder,
-                           {holder.peak.count, 0});
+  const bool is_cached = counts.context_holder == 0;
+  if (const ledger::Index stack = is_cached ? counts.context_cache : counts.context_holder) {
+    const ledger::StackRecord& holder = snapshot.stacks[stack].counts;
+    Related path = path_of(audit, Role::holder, creator.process, stack, {holder.peak.count, 0});
     path.object = holder.type;
     add_related(part, std::move(path));
     part.figures[Figure::live] = counts.contexts;
+    if (is_cached) part.figures[Figure::cached] = 1;
   }
   return part;
 }
@@ -214,9 +216,12 @@ std::vector<Part> growing_parts(const Audit& audit, const CreationSite& site,
     const std::optional<Growth> growth = growth_of(audit.snapshots[process], stacks, threshold);
     if (!growth) continue;
     std::uint64_t peak = 0;
+    const LastUsers users = LastUsers::at_peak_of_each_stack(audit, process);
     for (const Creator& creator : stacks) {
-      if (std::optional<Part> part = part_in(audit, creator, *growth))
-        peak += parts.emplace_back(std::move(*part)).count;
+      std::optional<Part> part = part_in(audit, creator, *growth);
+      if (!part) continue;
+      part->related.front().last_uses = users.of(creator.stack, part->bytes);
+      peak += parts.emplace_back(std::move(*part)).count;
     }
     rates[Figure::per_hour] += static_cast<std::uint64_t>(std::llround(growth->per_second * 3600));
     rates[Figure::rate_commands] += audit.snapshots[process].process.commands;

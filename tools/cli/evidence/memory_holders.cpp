@@ -5,26 +5,30 @@
 #include <set>
 #include <utility>
 
+#include "tools/cli/evidence/last_users.hpp"
+
 namespace clleak {
 namespace {
 
 // Each costs a symbol lookup, and even a clean run has a peak.
 constexpr std::size_t most_holders = 500;
 
-AmountOfStack at_peak_of(const Snapshot& snapshot) {
-  return
-      [&snapshot](const ledger::StackRecord& stack) { return stack.memory.held_at(snapshot.peak); };
+std::vector<HeldByStack> holders_at_peak(const Snapshot& snapshot) {
+  std::vector<ledger::Holding> holdings;
+  for (ledger::Index stack = 0; stack < snapshot.stacks.size(); ++stack) {
+    const auto [count, bytes] = snapshot.stacks[stack].counts.memory.held_at(snapshot.peak);
+    if (bytes != 0) holdings.push_back({stack, static_cast<std::uint32_t>(count), bytes});
+  }
+  return holders_in(snapshot, holdings);
 }
 
 }  // namespace
 
-std::vector<HeldByStack> holders_in(const Snapshot& snapshot, const AmountOfStack& amount_of) {
+std::vector<HeldByStack> holders_in(const Snapshot& snapshot,
+                                    std::span<const ledger::Holding> holdings) {
   std::vector<HeldByStack> holders;
-  for (ledger::Index stack = 0; stack < snapshot.stacks.size(); ++stack) {
-    const ledger::StackRecord& counts = snapshot.stacks[stack].counts;
-    if (const ledger::Amount amount = amount_of(counts); amount.count != 0)
-      holders.push_back({stack, {counts.type, amount.count, amount.bytes}});
-  }
+  for (const auto& [stack, count, bytes] : holdings)
+    holders.push_back({stack, {snapshot.stacks[stack].counts.type, count, bytes}});
   std::ranges::stable_sort(holders, std::greater(),
                            [](const HeldByStack& holder) { return holder.objects.weight(); });
   std::map<Object, ObjectTotal> rest;
@@ -35,9 +39,8 @@ std::vector<HeldByStack> holders_in(const Snapshot& snapshot, const AmountOfStac
 }
 
 Audit past_wrappers_of_holders(const Audit& audit, std::size_t process,
-                               const AmountOfStack& amount_of) {
+                               const std::vector<HeldByStack>& holders) {
   const Snapshot& snapshot = audit.snapshots[process];
-  const std::vector<HeldByStack> holders = holders_in(snapshot, amount_of);
   std::map<Object, ObjectTotal> totals;
   for (const HeldByStack& holder : holders) totals[holder.objects.object].add(holder.objects);
   std::set<ledger::Index> large;
@@ -57,14 +60,15 @@ Audit past_wrappers_of_holders(const Audit& audit, std::size_t process,
 }
 
 Audit past_wrappers_of_memory(const Audit& audit, std::size_t process) {
-  return past_wrappers_of_holders(audit, process, at_peak_of(audit.snapshots[process]));
+  return past_wrappers_of_holders(audit, process, holders_at_peak(audit.snapshots[process]));
 }
 
 std::vector<ObjectsFrom> paths_at_peak(const Audit& by_memory, std::size_t process) {
   const Snapshot& snapshot = by_memory.snapshots[process];
+  const LastUsers users = LastUsers::at_peak(by_memory, process);
   std::vector<ObjectsFrom> paths;
   std::map<std::pair<std::string, Object>, std::size_t> positions;
-  for (const auto& [index, objects] : holders_in(snapshot, at_peak_of(snapshot))) {
+  for (const auto& [index, objects] : holders_at_peak(snapshot)) {
     // Copies of one line, as from unrolling, have a stack each.
     Stack stack = shortened(by_memory.stack(process, index),
                             static_cast<std::size_t>(by_memory.options.num_callers));
@@ -72,6 +76,7 @@ std::vector<ObjectsFrom> paths_at_peak(const Audit& by_memory, std::size_t proce
         positions.try_emplace({path_key(stack), objects.object}, paths.size());
     if (is_new) paths.push_back({{}, std::move(stack)});
     paths[position->second].objects.add(objects);
+    add_last_uses(paths[position->second].last_uses, users.of(index, objects.bytes));
   }
   std::ranges::stable_sort(paths, std::greater(),
                            [](const ObjectsFrom& path) { return path.objects.bytes; });

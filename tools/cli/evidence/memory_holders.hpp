@@ -1,7 +1,7 @@
 // Which call paths held a process's objects at one moment: at its peak, or when it ran out.
 #pragma once
 
-#include <functional>
+#include <span>
 #include <vector>
 
 #include "tools/cli/evidence/audit.hpp"
@@ -9,20 +9,19 @@
 
 namespace clleak {
 
-using AmountOfStack = std::function<ledger::Amount(const ledger::StackRecord&)>;
-
 struct HeldByStack {
   ledger::Index stack = 0;  // 0 for the sum of those of one type that are too small to list
   ObjectTotal objects;
 };
 
 // The largest first.
-std::vector<HeldByStack> holders_in(const Snapshot& snapshot, const AmountOfStack& amount_of);
+std::vector<HeldByStack> holders_in(const Snapshot& snapshot,
+                                    std::span<const ledger::Holding> holdings);
 
-// A path that has less than a hundredth of what `amount_of` gives for all of its type counts as
-// free, so a function that it shares with the large ones is a wrapper.
+// A path that has less than a hundredth of what the holders have of its type counts as free, so a
+// function that it shares with the large ones is a wrapper.
 Audit past_wrappers_of_holders(const Audit& audit, std::size_t process,
-                               const AmountOfStack& amount_of);
+                               const std::vector<HeldByStack>& holders);
 
 // The same for the peak and the history, which must agree on the sites.
 Audit past_wrappers_of_memory(const Audit& audit, std::size_t process);

@@ -10,6 +10,7 @@
 #include "tools/cli/evidence/failed_calls.hpp"
 #include "tools/cli/evidence/kept_alive.hpp"
 #include "tools/cli/evidence/last_arguments.hpp"
+#include "tools/cli/evidence/last_users.hpp"
 #include "tools/cli/evidence/samples.hpp"
 #include "tools/cli/evidence/suspects.hpp"
 #include "tools/cli/evidence/unwaited_users.hpp"
@@ -17,14 +18,21 @@
 namespace clleak {
 namespace {
 
+// The commands of one queue that were the last to use some objects.
+struct LastCommands {
+  std::uint64_t objects = 0;
+  std::uint64_t in_use = 0;  // of those: the command is not known to have ended
+  Interval numbers;
+};
+
 struct Referenced {
   Creations creations;
   std::uint64_t bytes = 0;
   std::uint64_t references = 0;
   std::set<ledger::Index> names;
   std::vector<ledger::Index> keeps_alive;
-  std::set<ledger::Index> argument_sets;                 // of kernels
-  std::map<const QueueSnapshot*, std::uint64_t> in_use;  // by the queue of their open last command
+  std::set<ledger::Index> argument_sets;  // of kernels
+  std::map<const QueueSnapshot*, LastCommands> last_commands;
 
   // `kernel` is the name of the kernel that it is, or that was made from it.
   void add(const Snapshot& snapshot, const ledger::ObjectRecord& object, ledger::Index kernel) {
@@ -46,9 +54,12 @@ struct Referenced {
     if (object.bytes == 0 || !object.last_command) return;
     const auto queue = std::ranges::lower_bound(snapshot.queues, object.last_command.queue(), {},
                                                 &QueueSnapshot::index);
-    if (queue != snapshot.queues.end() && queue->index == object.last_command.queue() &&
-        object.last_command.number() >= queue->record.open_from)
-      ++in_use[&*queue];
+    if (queue == snapshot.queues.end() || queue->index != object.last_command.queue()) return;
+    const std::uint64_t number = object.last_command.number();
+    LastCommands& commands = last_commands[&*queue];
+    ++commands.objects;
+    commands.in_use += number >= queue->record.open_from ? 1 : 0;
+    commands.numbers.add({number, number});
   }
 };
 
@@ -104,6 +115,7 @@ void add_parts(const Audit& audit, const Audit& by_failure, std::size_t process,
   const std::vector<const ledger::SampleRecord*> samples = samples_by_calls(snapshot);
   const ledger::Index end_of_set_up = first_launch(snapshot);
 
+  const LastUsers users = LastUsers::at_end(audit, process);
   Suspects suspects(audit, process);
   auto next_kept = kept.begin();
   for (auto& [origin, objects] : by_origin) {
@@ -122,12 +134,15 @@ void add_parts(const Audit& audit, const Audit& by_failure, std::size_t process,
                         origin.kernel_name);
     part.figures = {{Figure::references, objects.references}, {Figure::created, made.created}};
     for (const ledger::Index name : objects.names) part.names.push_back(snapshot.names.at(name));
+    part.related.front().last_uses = users.of(origin.stack, objects.bytes);
     part.creations = {made};
     part.kept_alive = std::move(*next_kept++);
     if (origin.type == ObjectType::kernel)
       add_kept_arguments(kept_arguments, objects.argument_sets, process, part.kept_alive);
-    for (const auto& [queue, count] : objects.in_use)
-      add_unwaited_users(audit, *queue, count, part);
+    for (const auto& [queue, commands] : objects.last_commands) {
+      add_unwaited_users(audit, *queue, commands.in_use, part);
+      add_past_unwaited_users(audit, *queue, commands.objects, commands.numbers, part);
+    }
     add_failed_call(by_failure, part);
     if (snapshot.process.ended == Ending::exit) suspects.add_to(part, origin);
     parts.push_back(std::move(part));

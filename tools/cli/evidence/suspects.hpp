@@ -16,7 +16,7 @@ struct ObjectOrigin {
   ObjectType type{};
 
   static ObjectOrigin of(const ledger::ObjectRecord& object) {
-    return {object.stack, object.kernel_name, object.type};
+    return {object.stack, object.kernel(), object.type};
   }
   // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 misreads <=>
   std::strong_ordering operator<=>(const ObjectOrigin&) const = default;

@@ -13,6 +13,11 @@ namespace clleak {
 void add_unwaited_users(const Audit& audit, const QueueSnapshot& queue, std::uint64_t in_use,
                         Part& part);
 
+// Likewise for `count` objects whose last commands on that queue have ended, and have numbers in
+// that interval. A pool that grew while they were unwaited keeps its buffers afterwards.
+void add_past_unwaited_users(const Audit& audit, const QueueSnapshot& queue, std::uint64_t count,
+                             Interval numbers, Part& part);
+
 // Likewise for objects that rose to `peak` at one site, if a queue's unwaited commands rose as far.
 void add_unwaited_users_at_peak(const Audit& audit, std::uint64_t peak, Part& part);
 

@@ -8,8 +8,9 @@
 #include "common/platform/processes.hpp"
 #include "tools/cli/analysis/merge.hpp"
 #include "tools/cli/analysis/totals.hpp"
+#include "tools/cli/evidence/history.hpp"
 #include "tools/cli/evidence/memory_holders.hpp"
-#include "tools/cli/evidence/process_views.hpp"
+#include "tools/cli/evidence/state.hpp"
 #include "tools/cli/findings/gaps.hpp"
 #include "tools/cli/findings/kinds.hpp"
 

@@ -230,6 +230,7 @@ const Traits traits = {
     .why =
         "Commands were enqueued faster than they finished, and each holds memory until it has run.",
     .fix = "Wait now and then, with clFinish or for an earlier event. clFlush does not wait.",
-    .is_free = nullptr};
+    .is_free = nullptr,
+    .explains_memory = true};
 
 }  // namespace clleak::kinds::backlog

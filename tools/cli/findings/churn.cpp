@@ -110,6 +110,7 @@ Explanation explain(const Finding& finding) {
 const Traits traits = {.why = "That is slow, and may fragment the driver's memory.",
                        .fix = "Create it once and reuse it.",
                        .is_free = nullptr,
-                       .fold = fold_by_function};
+                       .fold = fold_by_function,
+                       .explains_memory = true};
 
 }  // namespace clleak::kinds::churn

@@ -102,6 +102,7 @@ Explanation explain(const Finding& finding) {
 }
 
 const Traits traits = {.why = "The memory belongs to the driver or to the program's own heap.",
-                       .fix = "Try another driver, and run a heap profiler to tell the two apart."};
+                       .fix = "Try another driver, and run a heap profiler to tell the two apart.",
+                       .explains_memory = true};
 
 }  // namespace clleak::kinds::driver_growth

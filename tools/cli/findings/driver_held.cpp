@@ -61,6 +61,7 @@ const Traits traits = {
     .why = "The program has released it, but the driver or another object keeps it.",
     .fix = "Release the events and kernels that used it, and finish their queues.",
     .is_free = [](const ledger::StackRecord& stack) { return stack.destroyed.count > 0; },
-    .fold = fold_by_function};
+    .fold = fold_by_function,
+    .explains_memory = true};
 
 }  // namespace clleak::kinds::driver_held

@@ -133,6 +133,27 @@ std::vector<Detail> describe_rise(const Finding& finding) {
   return details;
 }
 
+void explain_holders(const Finding& finding, const Related& holder, Explanation& words) {
+  const std::string noun(noun_for(holder.object.value_or(Object::named("object")).name()));
+  if (!finding.has(Figure::cached)) {
+    words.summary =
+        fmt::format("{} piled up, although the program released them: {}s keep them alive",
+                    amount_of(finding), noun);
+    words.advice =
+        "Use one context for all the work. Or have the holder's cache cleared when a context is "
+        "released, as clblast::ClearCache does for CLBlast.";
+    return;
+  }
+  words.summary =
+      fmt::format("{} piled up: cached {}s seem to keep them alive", amount_of(finding), noun);
+  words.details.insert(
+      words.details.begin(),
+      {"cause", fmt::format("they have no queue any more, but they still have {}s", noun)});
+  words.advice =
+      "Use one context for all the work. Or clear the cache after each, as "
+      "pyopencl.tools.clear_first_arg_caches() does for PyOpenCL.";
+}
+
 }  // namespace
 
 std::vector<Part> find(const Audit& audit) {
@@ -154,12 +175,7 @@ Explanation explain(const Finding& finding) {
     words.advice =
         "Put a bound on the data that it holds, or process that in pieces of a fixed size.";
   } else if (const auto holders = finding.with_role(Role::holder); !holders.empty()) {
-    words.summary = fmt::format(
-        "{} piled up, although the program released them: {}s keep them alive", amount_of(finding),
-        noun_for(holders.front()->object.value_or(Object::named("object")).name()));
-    words.advice =
-        "Use one context for all the work. Or have the holder's cache cleared when a context is "
-        "released, as clblast::ClearCache does for CLBlast.";
+    explain_holders(finding, *holders.front(), words);
   }
   explain_unwaited_users(finding, words);
   return words;

@@ -54,6 +54,7 @@ Explanation explain(const Finding& finding) {
 const Traits traits = {
     .why = "The program needs far less memory than it takes, and may run out.",
     .fix = "Release each object explicitly after its last use.",
-    .is_free = [](const ledger::StackRecord& stack) { return stack.created.count > 0; }};
+    .is_free = [](const ledger::StackRecord& stack) { return stack.created.count > 0; },
+    .explains_memory = true};
 
 }  // namespace clleak::kinds::idle_memory

@@ -36,6 +36,8 @@ struct Traits {
   int lead_rank = 2;
   // Whether a note is shown in full, because one line cannot tell it.
   bool (*needs_rows)(const Finding&) = [](const Finding&) { return false; };
+  // Whether a note tells why memory climbs.
+  bool explains_memory = false;
   // Of the text's rows for those related stacks.
   const char* created_label = "created";
   const char* enqueued_label = "used by";

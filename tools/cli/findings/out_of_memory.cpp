@@ -3,7 +3,9 @@
 
 #include <algorithm>
 
+#include "common/ledger/failure_words.hpp"
 #include "tools/cli/evidence/failed_calls.hpp"
+#include "tools/cli/evidence/last_users.hpp"
 #include "tools/cli/evidence/memory_holders.hpp"
 #include "tools/cli/findings/failure_phrases.hpp"
 #include "tools/cli/findings/kinds.hpp"
@@ -12,13 +14,18 @@
 namespace clleak::kinds::out_of_memory {
 namespace {
 
-void add_live_objects(const Audit& whole, std::size_t process, Part& part) {
-  const auto at_failure = [](const ledger::StackRecord& stack) { return stack.at_failure; };
-  const Audit audit = past_wrappers_of_holders(whole, process, at_failure);
-  part.figures.insert({{Figure::first, 1}, {Figure::contexts, 0}, {Figure::queues, 0}});
-  for (const auto& [stack, objects] : holders_in(whole.snapshots[process], at_failure)) {
+void add_live_objects(const Audit& whole, std::size_t process, std::uint32_t serial, Part& part) {
+  const Snapshot& snapshot = whole.snapshots[process];
+  const auto moment = snapshot.moments_of_failures.find(serial);
+  if (moment == snapshot.moments_of_failures.end()) return;
+  const std::vector<HeldByStack> holders = holders_in(snapshot, moment->second.holdings);
+  const Audit audit = past_wrappers_of_holders(whole, process, holders);
+  const LastUsers users = LastUsers::at_failure(audit, process, serial);
+  part.figures.insert({{Figure::contexts, 0}, {Figure::queues, 0}});
+  for (const auto& [stack, objects] : holders) {
     part.related.push_back(
         path_of(audit, Role::live, process, stack, {objects.count, objects.bytes}));
+    part.related.back().last_uses = users.of(stack, objects.bytes);
     part.related.back().object = objects.object;
     if (objects.object == ObjectType::context) part.figures[Figure::contexts] += objects.count;
     if (objects.object == ObjectType::queue) part.figures[Figure::queues] += objects.count;
@@ -68,12 +75,20 @@ std::pair<std::string, std::string> diagnose(const Finding& finding) {
 
 std::vector<Part> find(const Audit& audit) {
   const Audit by_failure = past_wrappers_of_failures(audit);
+  std::vector<const ledger::FailureRecord*> leading;
+  for (const Snapshot& snapshot : audit.snapshots) leading.push_back(leading_failure(snapshot));
   const auto part_for = [&](std::size_t process, const auto& failure) -> std::optional<Part> {
     if (failure.is_out_of_memory == 0) return {};
     Part part = part_of(by_failure, process, failure);
     part.figures[Figure::live_bytes] = failure.live_bytes;
     part.figures[Figure::held_bytes] = failure.held_bytes;
-    if (failure.has_live_counts != 0) add_live_objects(audit, process, part);
+    const Snapshot& snapshot = audit.snapshots[process];
+    const auto first = std::ranges::find_if(
+        snapshot.failures, [](const auto& any) { return any.is_out_of_memory != 0; });
+    if (&failure == &*first) part.figures[Figure::first] = 1;
+    if (&failure == leading[process]) part.figures[Figure::leads] = 1;
+    part.figures[Figure::survived] = was_survived(snapshot, failure) ? 1 : 0;
+    add_live_objects(audit, process, failure.moment, part);
     return part;
   };
   return parts_from(audit, &Snapshot::failures, part_for);
@@ -81,11 +96,14 @@ std::vector<Part> find(const Audit& audit) {
 
 Explanation explain(const Finding& finding) {
   const auto [cause, advice] = diagnose(finding);
+  const std::uint64_t held = finding.figure(Figure::held_bytes);
   Explanation words{
-      failure_of(finding) + ", with " + byte_size(finding.figure(Figure::live_bytes)) + " live",
+      failure_of(finding) + ", with " + memory_in_use(finding.figure(Figure::live_bytes), held),
       {{"cause", cause}},
       advice};
-  if (const std::uint64_t held = finding.figure(Figure::held_bytes))
+  if (finding.figure(Figure::survived) != 0)
+    words.details.push_back({"outcome", "the program went on after this failure"});
+  if (held != 0)
     words.details.push_back(
         {"held",
          byte_size(held) + " more was released, but its commands were not known to have finished"});

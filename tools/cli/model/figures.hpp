@@ -19,6 +19,7 @@
   FIGURE(burst_finished,          of_largest_part) \
   FIGURE(burst_nanoseconds,       of_largest_part) \
   FIGURE(bytes_are_unknown,       maximum) \
+  FIGURE(cached,                  maximum) \
   FIGURE(calls,                   sum) \
   FIGURE(chain_is_cut,            maximum) \
   FIGURE(commands,                sum) \
@@ -43,6 +44,7 @@
   FIGURE(index,                   of_largest_part) \
   FIGURE(largest_allocation,      of_largest_part) \
   FIGURE(largest_granted,         maximum) \
+  FIGURE(leads,                   maximum) \
   FIGURE(leak_sanitizer,          maximum) \
   FIGURE(limit,                   of_largest_part) \
   FIGURE(live,                    sum) \
@@ -74,6 +76,7 @@
   FIGURE(rose_from,               of_largest_part) \
   FIGURE(rose_until,              of_largest_part) \
   FIGURE(spread_is_unknown,       maximum) \
+  FIGURE(survived,                of_largest_part) \
   FIGURE(too_many_paths,          maximum) \
   FIGURE(transfer_bytes,          sum) \
   FIGURE(unflushed_bytes,         maximum) \

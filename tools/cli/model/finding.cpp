@@ -93,6 +93,10 @@ std::string Finding::error() const {
   return !related.empty() && related.front().role == Role::path ? related.front().error : "";
 }
 
+std::vector<const Related*> Finding::live_paths() const {
+  return parts.empty() ? with_role(Role::live) : parts.front().with_role(Role::live);
+}
+
 bool Finding::is_left_by_failure() const {
   return !parts.empty() && std::ranges::none_of(parts, [](const Part& part) {
     return part.with_role(Role::failed).empty();

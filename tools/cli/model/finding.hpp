@@ -16,6 +16,7 @@
 #include "common/ledger/backlog_rule.hpp"
 #include "tools/cli/model/figures.hpp"
 #include "tools/cli/model/kinds.hpp"
+#include "tools/cli/model/last_use.hpp"
 #include "tools/cli/model/objects.hpp"
 #include "tools/cli/model/stack.hpp"
 
@@ -77,9 +78,10 @@ struct Related {
   Stack stack;
   std::uint64_t bytes = 0;  // only for Role::path and Role::live
   std::vector<std::string> kernels{};
-  std::optional<Object> object{};  // if it is not the finding's
-  std::string error{};             // the name of the code with which the call failed
-  std::uint32_t step = 0;          // its place, from 1, in the chain from a wait to the cause
+  std::optional<Object> object{};    // if it is not the finding's
+  std::string error{};               // the name of the code with which the call failed
+  std::uint32_t step = 0;            // its place, from 1, in the chain from a wait to the cause
+  std::vector<LastUse> last_uses{};  // of the memory that `bytes` counts
 
   std::strong_ordering operator<=>(const Related&) const = default;
 };
@@ -244,6 +246,8 @@ struct Finding : Evidence {
   [[nodiscard]] std::vector<std::vector<const Related*>> chain() const;
   // Of a failed call: the commonest code's name. Empty for any other finding.
   [[nodiscard]] std::string error() const;
+  // Of a failure for lack of memory: what was live, at the one moment that its figures tell of.
+  [[nodiscard]] std::vector<const Related*> live_paths() const;
   // Whether all its objects were left behind by calls that failed.
   [[nodiscard]] bool is_left_by_failure() const;
   // That of each of its parts.

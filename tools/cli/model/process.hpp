@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/text/strings.hpp"
+#include "tools/cli/model/last_use.hpp"
 #include "tools/cli/model/objects.hpp"
 #include "tools/cli/model/stack.hpp"
 
@@ -23,6 +24,7 @@ using Series = std::vector<std::uint64_t>;
 struct ObjectsFrom {
   ObjectTotal objects;
   Stack stack;
+  std::vector<LastUse> last_uses{};
 
   bool operator==(const ObjectsFrom&) const = default;
 };
@@ -31,6 +33,9 @@ struct ObjectsFrom {
 struct Peak {
   std::uint64_t bytes = 0;
   std::vector<ObjectsFrom> paths;  // the largest first; one with no stack sums up the rest
+  // The most at any time, with the released memory that commands may still have needed. It is 0 if
+  // that is no more than `bytes`.
+  std::uint64_t bytes_with_held = 0;
 
   bool operator==(const Peak&) const = default;
 };
@@ -76,6 +81,10 @@ struct History {
     std::uint64_t microseconds = 0;
     std::string call;
     std::string error;
+    std::uint64_t requested_bytes = 0;  // these three are 0 if they are unknown
+    std::uint64_t device_memory = 0;
+    std::uint64_t largest_allocation = 0;
+    bool leads = false;  // as Figure::leads
     bool operator==(const Failure&) const = default;
   };
 
@@ -87,8 +96,11 @@ struct History {
   Series held_bytes;
   std::vector<Objects> objects;
   std::vector<Queue> queues;
-  Series live_bytes;  // of all paths; empty if it was not recorded
+  Series live_bytes;      // of all paths; empty if it was not recorded
+  Series highest_bytes;   // the most of that since the sample before; empty in an older report
+  Series released_bytes;  // what `held_bytes` is the peak of; empty if there never was any
   std::vector<Path> paths;
+  std::uint64_t resolution_microseconds = 0;  // of those four; 0 if they have every change
   std::uint64_t peak_microseconds = 0;
   std::vector<Failure> failures;
 

@@ -44,6 +44,7 @@ void take_consequences_of_failure(Entry& cause, std::vector<Entry>& entries) {
   const std::vector<std::size_t> processes = cause.first().processes;
   const Members later = take_into(cause, entries, [&](const Finding& finding) {
     return is_out_of_memory(finding) && !finding.error().empty() &&
+           finding.figure(Figure::survived) == 0 &&
            std::ranges::includes(processes, finding.processes);
   });
   std::vector<Detail>& details = cause.words.details;
@@ -92,7 +93,7 @@ std::vector<Entry> take_causes(std::vector<Entry>& entries) {
   const auto rest = std::stable_partition(entries.begin(), entries.end(), [](const Entry& entry) {
     const Finding& finding = entry.first();
     return finding.kind == Kind::blocked ||
-           (is_out_of_memory(finding) && finding.has(Figure::first));
+           (is_out_of_memory(finding) && finding.has(Figure::leads));
   });
   std::vector<Entry> causes(std::make_move_iterator(entries.begin()),
                             std::make_move_iterator(rest));

@@ -7,7 +7,7 @@
 
 namespace clleak {
 
-// Takes out the blocked threads, and each process's first failure for lack of memory, with
+// Takes out the blocked threads, and each process's leading failure for lack of memory, with
 // their consequences.
 std::vector<Entry> take_causes(std::vector<Entry>& entries);
 

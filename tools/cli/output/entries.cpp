@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <tuple>
 
 #include "tools/cli/findings/explanation.hpp"
@@ -53,6 +54,21 @@ std::vector<Entry> single_entries(const Report& report) {
   std::ranges::stable_sort(entries, {},
                            [](const Entry& entry) { return lead_rank(entry.first()); });
   return entries;
+}
+
+std::map<std::size_t, ObjectTotal> shares_by_process(const Entry& entry) {
+  std::map<std::size_t, ObjectTotal> shares;
+  for (const Finding* finding :
+       std::span(entry.findings).first(entry.is_list ? entry.findings.size() : 1)) {
+    const Combine rule = row_of(finding->kind).totals;
+    for (const Part& part : finding->parts) {
+      if (part.processes.size() != 1) return {};
+      ObjectTotal& share = shares[part.processes.front()];
+      share = {part.object, combined(rule, share.count, part.count),
+               combined(rule, share.bytes, part.bytes)};
+    }
+  }
+  return shares;
 }
 
 std::vector<Entry> folded_entries(const Report& report) {

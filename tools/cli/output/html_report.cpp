@@ -2,10 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tools/cli/findings/phrases.hpp"
-#include "tools/cli/output/entries.hpp"
-#include "tools/cli/output/hints.hpp"
 #include "tools/cli/output/json_report.hpp"
+#include "tools/cli/output/page_view.hpp"
 
 namespace clleak {
 
@@ -16,36 +14,12 @@ namespace {
 constexpr std::string_view view_key = R"({"view":)";
 constexpr std::string_view report_key = R"(,"report":)";
 
-// What the page shows beyond the JSON report, so that it folds and words things as the text does.
-nlohmann::json view_of(const Report& report, const Options& options, const std::string& folder) {
-  nlohmann::json view = {{"folder", folder},
-                         {"status", exit_status(report, options)},
-                         {"endings", nlohmann::json::array()},
-                         {"entries", nlohmann::json::array()}};
-  for (const Process& process : report.processes) view["endings"].push_back(how_it_ended(process));
-  std::vector<const Finding*> faults;
-  for (const Entry& entry : folded_entries(report)) {
-    nlohmann::json json = {{"summary", entry.words.summary}, {"advice", entry.words.advice}};
-    // The page takes any other details from the findings themselves.
-    if (entry.has_consequences || entry.first().kind == Kind::out_of_memory) {
-      for (const Detail& detail : entry.words.details)
-        json["details"].push_back({{"label", detail.label}, {"text", detail.text}});
-    }
-    for (const Finding* finding : entry.findings) {
-      json["findings"].push_back(finding - report.findings.data());
-      if (finding->severity != Severity::note) faults.push_back(finding);
-    }
-    view["entries"].push_back(std::move(json));
-  }
-  view["hints"] = hints_for_missing_lines(faults);
-  return view;
-}
-
 }  // namespace
 
-std::string to_html(const Report& report, const Options& options, const std::string& folder) {
+std::string to_html(const Report& report, const Options& options, const std::string& folder,
+                    std::optional<int> status) {
   const std::string json = std::string(view_key) +
-                           view_of(report, options, folder)
+                           view_of(report, options, folder, status)
                                .dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) +
                            std::string(report_key) + to_json_text(report, JsonLayout::compact) +
                            "}";

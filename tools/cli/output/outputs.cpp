@@ -69,8 +69,8 @@ Outputs::Outputs(const Options& options, int pid, std::vector<Input> inputs)
            }},
           {"--html", &Options::html,
            [this](const Report& report, std::string_view others) {
-             return to_html(together_with(json_in_html(others), report), options_,
-                            working_folder());
+             return to_html(together_with(json_in_html(others), report), options_, working_folder(),
+                            programs_status_ ? std::optional(status_for(report)) : std::nullopt);
            }},
           {"--sarif", &Options::sarif,
            [](const Report& report, std::string_view others) {
@@ -130,7 +130,15 @@ std::string Outputs::text(const Report& report, bool to_terminal) const {
   return to_text(report, options_, painter_for(options_.color, to_terminal));
 }
 
-int Outputs::deliver(const Report& report, std::optional<WallTime> shared_since) {
+int Outputs::status_for(const Report& report) const {
+  if (const int status = programs_status_.value_or(0); status != 0) return status;
+  const int status = exit_status(report, options_);
+  return status == 0 && !problems_.empty() ? status_clleak_failed : status;
+}
+
+int Outputs::deliver(const Report& report, std::optional<WallTime> shared_since,
+                     std::optional<int> programs_status) {
+  programs_status_ = programs_status;
   // A closed pipe or a size limit on one output must not cost the others, or the exit status.
   ignore_output_signals();
   for (Output& output : outputs_) {
@@ -146,9 +154,7 @@ int Outputs::deliver(const Report& report, std::optional<WallTime> shared_since)
       !outputs_.back().file && write_all(standard_error, text(report, is_terminal(standard_error)));
 
   has_delivered_ = problems_.empty() && (is_printed || has_files());
-
-  const int status = exit_status(report, options_);
-  return status == 0 && !problems_.empty() ? status_clleak_failed : status;
+  return status_for(report);
 }
 
 }  // namespace clleak

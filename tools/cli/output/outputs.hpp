@@ -42,9 +42,10 @@ class Outputs {
   void clear();
 
   // Says the problems and writes the report; text that cannot go to its file goes to stderr. What
-  // other processes have written to a file since that time is kept. Returns clleak's part of the
-  // exit status.
-  int deliver(const Report& report, std::optional<WallTime> shared_since);
+  // other processes have written to a file since that time is kept. Returns the exit status. The
+  // wrapper gives the program's, which comes before clleak's own.
+  int deliver(const Report& report, std::optional<WallTime> shared_since,
+              std::optional<int> programs_status = {});
   // Whether the report has reached all its files, or stderr if it has none.
   [[nodiscard]] bool has_delivered() const { return has_delivered_; }
 
@@ -61,12 +62,14 @@ class Outputs {
   template <class Work>
   void attempt(Output& output, Work work);
   [[nodiscard]] std::string text(const Report& report, bool to_terminal) const;
+  [[nodiscard]] int status_for(const Report& report) const;
 
   const Options& options_;
   std::vector<Input> inputs_;
   std::array<Output, 5> outputs_;  // the text is last
   std::vector<std::string> problems_;
   std::string refusal_;
+  std::optional<int> programs_status_;
   bool has_delivered_ = false;
 };
 

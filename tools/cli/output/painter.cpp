@@ -33,8 +33,11 @@ std::string Painter::site(const Stack& stack) const {
   return stack.empty() ? "an unknown location" : frame(stack[site_index(stack)]);
 }
 
-std::string Painter::row(std::string_view label, const std::string& painted) const {
-  return fmt::format("  {} {}\n", paint(fmt::format("{:<7}", label), faint), painted);
+std::string Painter::lines(const std::vector<LabelledRow>& rows) const {
+  std::string text;
+  for (const LabelledRow& row : rows)
+    text += fmt::format("  {} {}\n", paint(fmt::format("{:<7}", row.label), faint), row.text);
+  return text;
 }
 
 std::string Painter::source_of(const Stack& stack) const {
@@ -42,12 +45,13 @@ std::string Painter::source_of(const Stack& stack) const {
   return source.empty() ? "" : paint("| ", faint) + paint(source);
 }
 
-std::string Painter::where(const Stack& stack) const {
-  const std::string source = source_of(stack);
-  return row("where", site(stack)) + (source.empty() ? "" : row("", source));
+std::vector<LabelledRow> Painter::where(const Stack& stack) const {
+  std::vector<LabelledRow> rows = {{"where", site(stack)}};
+  if (const std::string source = source_of(stack); !source.empty()) rows.push_back({"", source});
+  return rows;
 }
 
-void TextBuilder::add_rest(std::size_t count, const std::string& noun) {
+void RowBuilder::add_rest(std::size_t count, const std::string& noun) {
   if (count > 0) add("", paint("and " + counted(count, "more " + noun), faint));
 }
 

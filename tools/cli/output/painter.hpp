@@ -4,6 +4,8 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "tools/cli/model/report.hpp"
 
@@ -14,6 +16,12 @@ inline constexpr fmt::text_style faint = fmt::emphasis::faint;
 
 fmt::text_style style_of(Severity severity);
 
+// One with no label continues the one above.
+struct LabelledRow {
+  std::string label;
+  std::string text;  // painted
+};
+
 // All text from the program reaches a terminal through here, which makes it printable.
 struct Painter {
   bool color = false;
@@ -22,28 +30,30 @@ struct Painter {
   [[nodiscard]] std::string paint(std::string_view text, fmt::text_style style = {}) const;
   [[nodiscard]] std::string frame(const Frame& frame) const;
   [[nodiscard]] std::string site(const Stack& stack) const;
-  // A whole line. One with no label continues the one above.
-  [[nodiscard]] std::string row(std::string_view label, const std::string& painted) const;
   // The text of the call site's line, or nothing if that is unknown.
   [[nodiscard]] std::string source_of(const Stack& stack) const;
   // The call site's row, and one with its source line if that is known.
-  [[nodiscard]] std::string where(const Stack& stack) const;
+  [[nodiscard]] std::vector<LabelledRow> where(const Stack& stack) const;
+  // A whole line for each.
+  [[nodiscard]] std::string lines(const std::vector<LabelledRow>& rows) const;
 };
 
-// Builds some part of a report's text.
-class TextBuilder : protected Painter {
+// Builds some of a report's rows. The text and the page show the same ones.
+class RowBuilder : protected Painter {
  public:
-  TextBuilder(const Report& report, const Options& options, const Painter& painter)
+  RowBuilder(const Report& report, const Options& options, const Painter& painter)
       : Painter(painter), report_(report), options_(options) {}
 
  protected:
-  void add(std::string_view label, const std::string& painted) { text_ += row(label, painted); }
+  void add(std::string_view label, std::string painted) {
+    rows_.push_back({std::string(label), std::move(painted)});
+  }
   // The row for what has been left out, if anything.
   void add_rest(std::size_t count, const std::string& noun);
 
   const Report& report_;
   const Options& options_;
-  std::string text_;
+  std::vector<LabelledRow> rows_;
 };
 
 Painter painter_for(Color color, bool to_terminal);

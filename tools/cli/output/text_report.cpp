@@ -3,32 +3,57 @@
 #include <fmt/color.h>
 
 #include <algorithm>
+#include <set>
+#include <span>
 #include <utility>
 
 #include "tools/cli/findings/explanation.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/output/ctest_dialect.hpp"
+#include "tools/cli/output/entry_rows.hpp"
 #include "tools/cli/output/hints.hpp"
-#include "tools/cli/output/text_entry.hpp"
-#include "tools/cli/output/text_processes.hpp"
+#include "tools/cli/output/process_rows.hpp"
+#include "tools/cli/output/verdict_words.hpp"
 
 namespace clleak {
 namespace {
 
-class TextWriter : public TextBuilder {
+class TextWriter : Painter {
  public:
-  using TextBuilder::TextBuilder;
+  TextWriter(const Report& report, const Options& options, const Painter& painter)
+      : Painter(painter), report_(report), options_(options) {}
 
   std::string write() {
-    text_ = describe_processes(report_, options_, *this);
+    write_processes();
     write_findings();
     write_acceptance();
     write_gaps();
-    write_summary();
+    text_ +=
+        fmt::format("{}SUMMARY: clleak: {}\n", text_.find("\n\n") == std::string::npos ? "" : "\n",
+                    summary_of(report_, *this));
     return std::move(text_);
   }
 
  private:
+  // Only the process with the highest peak gets the lines that held it.
+  void write_processes() {
+    constexpr std::size_t most = 10;
+    const std::vector<Process>& processes = report_.processes;
+    const std::size_t shown =
+        options_.verbose ? processes.size() : std::min(processes.size(), most);
+    const auto largest = std::ranges::max_element(processes, {}, &Process::peak_bytes);
+    for (const Process& process : std::span(processes).first(shown)) {
+      const bool running = process.ended == Ending::running;
+      text_ +=
+          fmt::format("clleak: {} (pid {}) {}{}\n", paint(shown_command(process)), process.pid,
+                      how_it_ended(process),
+                      running ? " and references " + counted(process.live_objects, "object") : "");
+      text_ += lines(rows_of_process(report_, process, &process == &*largest, options_, *this));
+    }
+    if (shown < processes.size())
+      text_ += fmt::format("clleak: and {} more\n", with_commas(processes.size() - shown));
+  }
+
   [[nodiscard]] std::string title(const Finding& finding, const Explanation& words) const {
     return (finding.change ? paint(finding.change->name(), strong) + " " : "") +
            paint(fmt::format("{}: {}:", name_of(finding.severity), finding.kind.name()),
@@ -40,17 +65,19 @@ class TextWriter : public TextBuilder {
   std::vector<const Finding*> write_entries(EntryWriter& writer) {
     // CTest counts one defect for each finding, and shows the lines that follow it.
     const bool folds = !options_.verbose && options_.dialect == Dialect::none;
-    const bool notes_in_full =
+    const bool wants_all_notes =
         options_.fail_on == FailOn::note || options_.show_notes || options_.verbose;
     std::vector<const Finding*> in_full;
     bool in_notes = false;
-    for (const Entry& entry : folds ? folded_entries(report_) : single_entries(report_)) {
+    const std::vector<Entry> entries = folds ? folded_entries(report_) : single_entries(report_);
+    const std::set<const Finding*> long_notes = notes_in_full(entries);
+    for (const Entry& entry : entries) {
       const Finding& finding = entry.first();
-      if (finding.severity != Severity::note || notes_in_full ||
-          (traits_of(finding.kind).needs_rows(finding) && !options_.quiet)) {
+      if (finding.severity != Severity::note || wants_all_notes ||
+          (long_notes.contains(&finding) && !options_.quiet)) {
         in_notes = false;
         text_ += fmt::format("\n{}{}\n{}", defect_line(finding, report_, options_),
-                             title(finding, entry.words), writer.rows_of(entry));
+                             title(finding, entry.words), lines(writer.rows_of(entry)));
         in_full.insert(in_full.end(), entry.findings.begin(), entry.findings.end());
       } else if (!options_.quiet) {
         if (!std::exchange(in_notes, true)) text_ += '\n';
@@ -74,13 +101,8 @@ class TextWriter : public TextBuilder {
         report_.baseline ? report_.baseline->fixed : std::vector<Finding>();
     if (report_.suppressions.empty() && fixed.empty()) return;
     text_ += '\n';
-    for (const RuleUse& use : report_.suppressions) {
-      text_ += (use.hits == 0 ? paint("unused rule:", style_of(Severity::note))
-                              : "suppressed " + with_commas(use.hits) + "x:") +
-               paint(fmt::format(" {} ({}:{})", use.rule, use.file, use.line)) + '\n';
-    }
-    // A run that was cut short proves nothing about what it did not reach.
-    const char* label = report_.gaps.empty() ? "fixed:" : "not seen:";
+    for (const RuleUse& use : report_.suppressions) text_ += describe(use, *this) + '\n';
+    const std::string label = std::string(name_for_fixed(report_)) + ":";
     for (const Finding& finding : fixed) {
       text_ += paint(label, fmt::fg(fmt::terminal_color::green)) +
                paint(" " + finding.kind.name() + ": " + explain(finding).summary) +
@@ -88,67 +110,17 @@ class TextWriter : public TextBuilder {
     }
   }
 
-  [[nodiscard]] std::string accepted_counts() const {
-    std::string text;
-    if (report_.suppressed > 0) text += "; " + with_commas(report_.suppressed) + " suppressed";
-    if (report_.baseline)
-      text +=
-          fmt::format("; {} known from the baseline", with_commas(report_.baseline->known.size()));
-    std::uint64_t ignored = 0;
-    for (const Process& process : report_.processes) ignored += process.ignored_objects;
-    return ignored > 0 ? text + "; " + counted(ignored, "live object") + " ignored" : text;
-  }
-
   void write_gaps() {
     if (report_.gaps.empty() && report_.verdict != Verdict::unaudited) return;
     text_ += '\n';
     for (const std::string& gap : report_.gaps)
       text_ += fmt::format("{} {}\n", paint("gap:", style_of(Severity::warning)), paint(gap));
-    if (report_.verdict != Verdict::unaudited) return;
-    add("why", "The program may have fallen back to other code, or found no device (try clinfo).");
-    add("", "If it has a loader of its own, try --preload; clleak doctor PROGRAM says more.");
-    if (!options_.allow_unaudited)
-      add("fix", "If this run needs no OpenCL, pass --allow-unaudited.");
+    text_ += lines(next_steps(report_, options_));
   }
 
-  // A saved report may have neither figure.
-  [[nodiscard]] std::string peak_and_launches() const {
-    const std::vector<Process>& processes = report_.processes;
-    if (std::ranges::none_of(processes,
-                             [](const Process& process) { return process.peak.has_value(); }))
-      return "";
-    std::uint64_t launches = 0;
-    for (const Process& process : processes) launches += process.launches.value_or(0);
-    return fmt::format(
-        "; {}peak {}; {} launched", processes.size() > 1 ? "highest " : "",
-        byte_size(std::ranges::max_element(processes, {}, &Process::peak_bytes)->peak_bytes()),
-        counted(launches, "kernel"));
-  }
-
-  void write_summary() {
-    std::string verdict(name_of(report_.verdict));
-    std::vector<std::string> severities;
-    for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
-      const auto count = std::ranges::count(report_.findings, severity, &Finding::severity);
-      if (count > 0)
-        severities.push_back(counted(static_cast<std::uint64_t>(count), name_of(severity)));
-    }
-    if (!severities.empty()) verdict += " (" + listed(severities) + ")";
-
-    std::uint64_t objects = 0;
-    std::uint64_t commands = 0;
-    for (const Process& process : report_.processes) {
-      objects += process.objects;
-      commands += process.commands;
-    }
-    const bool clean = report_.verdict == Verdict::clean;
-    const auto hue = clean ? fmt::terminal_color::green : fmt::terminal_color::red;
-    text_ += fmt::format("{}SUMMARY: clleak: {}; saw {} and {} in {}{}\n",
-                         text_.find("\n\n") == std::string::npos ? "" : "\n",
-                         paint(verdict, strong | fmt::fg(hue)) + accepted_counts(),
-                         counted(objects, "object"), counted(commands, "command"),
-                         counted(report_.processes.size(), "process"), peak_and_launches());
-  }
+  const Report& report_;
+  const Options& options_;
+  std::string text_;
 };
 
 }  // namespace

@@ -59,8 +59,10 @@ inline void from_json(const Json& json, Frame& frame) {
   tidy_rust_name(frame);
 }
 
+CLLEAK_FIELDS(LastUse, REQUIRED(count), REQUIRED(bytes), REQUIRED(stack));
 CLLEAK_FIELDS(Related, REQUIRED(role), REQUIRED(count), ALWAYS(call), REQUIRED(stack),
-              IF_SET(bytes), IF_SET(kernels), IF_SET(object), IF_SET(error), IF_SET(step));
+              IF_SET(bytes), IF_SET(kernels), IF_SET(object), IF_SET(error), IF_SET(step),
+              IF_SET(last_uses));
 CLLEAK_FIELDS(ObjectTotal, REQUIRED(object), REQUIRED(count), IF_SET(bytes));
 CLLEAK_FIELDS(KeptAliveNode, FLAT(objects), REQUIRED(depth));
 CLLEAK_FIELDS(KeptAlive, FLAT(objects), REQUIRED(process), REQUIRED(group), IF_SET(through));
@@ -84,12 +86,15 @@ CLLEAK_FIELDS(History::Objects, REQUIRED(object), REQUIRED(count), IF_SET(bytes)
 CLLEAK_FIELDS(History::Queue, REQUIRED(created), REQUIRED(first), REQUIRED(depth),
               REQUIRED(held_bytes));
 CLLEAK_FIELDS(History::Path, REQUIRED(object), REQUIRED(stack), REQUIRED(first), REQUIRED(bytes));
-CLLEAK_FIELDS(History::Failure, REQUIRED(microseconds), REQUIRED(call), REQUIRED(error));
+CLLEAK_FIELDS(History::Failure, REQUIRED(microseconds), REQUIRED(call), REQUIRED(error),
+              IF_SET(requested_bytes), IF_SET(device_memory), IF_SET(largest_allocation),
+              IF_SET(leads));
 CLLEAK_FIELDS(History, REQUIRED(microseconds), REQUIRED(calls), REQUIRED(memory), REQUIRED(depth),
               REQUIRED(held_bytes), REQUIRED(objects), REQUIRED(queues), ALWAYS(proven_depth),
-              IF_SET(live_bytes), IF_SET(paths), IF_SET(peak_microseconds), IF_SET(failures));
-CLLEAK_FIELDS(ObjectsFrom, FLAT(objects), REQUIRED(stack));
-CLLEAK_FIELDS(Peak, REQUIRED(bytes), REQUIRED(paths));
+              IF_SET(live_bytes), IF_SET(highest_bytes), IF_SET(released_bytes), IF_SET(paths),
+              IF_SET(resolution_microseconds), IF_SET(peak_microseconds), IF_SET(failures));
+CLLEAK_FIELDS(ObjectsFrom, FLAT(objects), REQUIRED(stack), IF_SET(last_uses));
+CLLEAK_FIELDS(Peak, REQUIRED(bytes), IF_SET(bytes_with_held), REQUIRED(paths));
 CLLEAK_FIELDS(Gain, REQUIRED(object), REQUIRED(count), REQUIRED(bytes), REQUIRED(stack));
 CLLEAK_FIELDS(State, IF_SET(time), REQUIRED(memory), REQUIRED(depth), ALWAYS(proven_depth),
               REQUIRED(held_bytes), REQUIRED(objects), REQUIRED(sites), IF_SET(paths),

@@ -12,6 +12,7 @@
 #include "tools/cli/read/input_file.hpp"
 #include "tools/cli/read/ledger_file.hpp"
 #include "tools/cli/read/ledger_files.hpp"
+#include "tools/cli/read/ledger_memory.hpp"
 
 namespace clleak {
 namespace {
@@ -28,15 +29,21 @@ class SnapshotBuilder {
     if (with_objects) read_tables(snapshot_.retain_history, snapshot_.objects);
     std::vector<ledger::EnqueueSiteRecord> sites;
     std::vector<ledger::QueueRecord> queues;
+    std::vector<ledger::MomentRecord> moments;
     read_tables(snapshot_.blocking_calls, snapshot_.misuses, snapshot_.frees_in_use,
                 snapshot_.unflushed_waits, snapshot_.host_memory_faults, snapshot_.failures,
-                snapshot_.samples, snapshot_.user_event_waits, sites, queues);
+                snapshot_.samples, snapshot_.user_event_waits, sites, queues, snapshot_.last_uses,
+                moments);
     read_stacks();
+    snapshot_.peak = header_.peak;
+    add_moments(file_, moments, snapshot_);
+    reconcile_peak(file_.header().peak, file_.live(), snapshot_);
 
     check_objects();
     keep_sound(snapshot_.retain_history, snapshot_.blocking_calls, snapshot_.misuses,
                snapshot_.frees_in_use, snapshot_.unflushed_waits, snapshot_.host_memory_faults,
-               snapshot_.failures, snapshot_.samples, snapshot_.user_event_waits, sites);
+               snapshot_.failures, snapshot_.samples, snapshot_.user_event_waits, sites,
+               snapshot_.last_uses);
     std::erase_if(snapshot_.unflushed_waits, [](const auto& wait) { return wait.times == 0; });
     std::erase_if(snapshot_.host_memory_faults,
                   [](const auto& fault) { return fault.cases.count == 0; });
@@ -102,6 +109,7 @@ class SnapshotBuilder {
 
   void read_stacks() {
     const auto stacks = file_.read_table<ledger::StackRecord>();
+    snapshot_.open_stretch = file_.header().open_stretch;  // from just before the stacks
     const auto frames = file_.read_table<ledger::FrameRecord>();
     const auto modules = file_.read_table<ledger::ModuleRecord>();
     text_ = file_.read_table<ledger::TextByte>();
@@ -126,7 +134,8 @@ class SnapshotBuilder {
     }
     // A running process may have named a newer stack since the table's size was read.
     for (RawStack& stack : snapshot_.stacks) {
-      for (Index* other : {&stack.counts.context_holder, &stack.counts.abandoned_by}) {
+      for (Index* other : {&stack.counts.context_holder, &stack.counts.context_cache,
+                           &stack.counts.abandoned_by}) {
         if (*other >= stacks.size()) *other = 0;
       }
     }
@@ -135,7 +144,8 @@ class SnapshotBuilder {
   void check_objects() {
     for (ledger::ObjectRecord& object : snapshot_.objects) {
       if (object.type != ObjectType::link || object.references != 0) check_types(object.type);
-      check_origin({object.stack}, {object.kernel_name, object.name});
+      check_origin({object.stack, object.bytes != 0 ? object.last_use : 0},
+                   {object.kernel(), object.name});
       for (Index& kept : object.keeps_alive) {
         if (kept < snapshot_.objects.size()) continue;
         file_.require(file_.live(), "an object keeps alive one that does not exist");
@@ -198,6 +208,7 @@ class SnapshotBuilder {
   void check(const ledger::EnqueueSiteRecord& site) {
     check_origin({site.stack}, {site.kernel_name});
   }
+  void check(const ledger::LastUseRecord& use) { check_origin({use.created, use.used}); }
   void check(const ledger::SampleRecord& /*it has only figures*/) {}
 
   void add_lists_of_header() {
@@ -290,12 +301,15 @@ class SnapshotBuilder {
     };
     snapshot_.max_in_flight = limit(header_.max_in_flight);
     snapshot_.max_held_bytes = limit(header_.max_held_bytes);
-    snapshot_.peak = header_.peak;
-    process.peak = Peak{header_.peak.bytes, {}};
+    process.peak.emplace().bytes = snapshot_.peak.bytes;
+    // The peak of a running process may be later than the header, and the two must agree.
+    if (header_.peak.bytes_with_held > std::max(header_.peak.bytes, snapshot_.peak.bytes))
+      process.peak->bytes_with_held = header_.peak.bytes_with_held;
     snapshot_.all_queues = header_.all_queues;
     snapshot_.memory = last_known_memory();
     snapshot_.buffers_in_host_memory = header_.buffers_in_host_memory != 0;
     snapshot_.started = header_.started;
+    snapshot_.start_time = header_.start_time;
     snapshot_.calls = file_.header().calls;
     snapshot_.lost = file_.header().lost;
     snapshot_.skipped = file_.header().skipped;

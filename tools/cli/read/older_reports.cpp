@@ -80,9 +80,22 @@ std::string derived_id(const Process& process, const std::multiset<std::string>&
   return fmt::format("{:08x}{:08x}", process.pid, crc32_z(0, bytes, record.size()));
 }
 
+// Only the first failure for lack of memory used to have what was live, and so it led.
+void let_first_failures_lead(Report& report) {
+  for (const auto& [disposition, findings] : report.lists()) {
+    for (Finding& finding : *findings) {
+      for (Part& part : finding.parts) {
+        if (part.has(Figure::first) && !part.has(Figure::survived))
+          part.figures[Figure::leads] = finding.figures[Figure::leads] = 1;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void bring_up_to_date(Report& report) {
+  let_first_failures_lead(report);
   for (Process& process : report.processes) {
     if (process.state)
       process.state->proven_depth = std::min(process.state->proven_depth, process.state->depth);

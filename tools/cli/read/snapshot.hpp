@@ -45,6 +45,11 @@ struct LiveWarning {
   ledger::Index stack = 0;
 };
 
+struct Moment {
+  ledger::MemoryLevel level{};
+  std::vector<ledger::Holding> holdings;
+};
+
 struct Snapshot {
   Process process;
   std::string missing_ledger;  // why nothing could be read, as a sentence
@@ -64,6 +69,7 @@ struct Snapshot {
   // By the wall clock, when the process was last alive. A signal leaves no trace of its time, so
   // unless the wrapper has seen the process go, this is only when the ledger was read.
   std::int64_t alive_until = 0;
+  std::int64_t start_time = 0;  // likewise by the wall clock
   bool end_is_unknown = false;
 
   std::vector<Module> modules;
@@ -81,6 +87,10 @@ struct Snapshot {
   std::vector<ledger::HostMemoryRecord> host_memory_faults;
   std::vector<ledger::FailureRecord> failures;  // oldest first
   ledger::MemoryPeak peak{};
+  ledger::OpenStretch open_stretch{};
+  std::vector<Moment> moments;  // the history of memory, oldest first and up to the end
+  std::map<std::uint32_t, Moment> moments_of_failures;  // by FailureRecord::moment
+  std::vector<ledger::LastUseRecord> last_uses;
   std::vector<ledger::LastArgument> last_arguments;
   std::vector<std::string> unknown_extensions;
   ledger::Load all_queues{};

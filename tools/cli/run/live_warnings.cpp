@@ -54,7 +54,7 @@ void LiveWarnings::read_and_say(const std::string& ledger) {
     write_all(standard_error,
               "clleak: " + painter_.paint(warning.message, style_of(Severity::warning)) +
                   report_hint(snapshot.process.pid) + "\n" +
-                  (stack.empty() ? "" : painter_.where(stack)));
+                  (stack.empty() ? "" : painter_.lines(painter_.where(stack))));
   }
 }
 

@@ -1,4 +1,4 @@
-// The rows under a finding's title in the text report.
+// The rows under a finding's title, in the text and on the page.
 #pragma once
 
 #include <functional>
@@ -12,12 +12,12 @@
 
 namespace clleak {
 
-class EntryWriter : public TextBuilder {
+class EntryWriter : public RowBuilder {
  public:
-  using TextBuilder::TextBuilder;
+  using RowBuilder::RowBuilder;
 
   // The line to change and the fix come first, and then the evidence.
-  std::string rows_of(const Entry& entry);
+  std::vector<LabelledRow> rows_of(const Entry& entry);
 
   // Whether --verbose would have shown more callers or paths.
   [[nodiscard]] bool has_left_out() const { return has_left_out_; }
@@ -34,9 +34,11 @@ class EntryWriter : public TextBuilder {
   void add_related(const Finding& finding);
   void add_chain(const Finding& finding);
   void add_live(const Finding& finding);
+  void add_last_uses(const Finding& finding);
   void add_calls(std::string_view label, Paths paths, std::size_t callers,
                  bool with_source = false);
   void add_processes(const Finding& finding);
+  void add_counts_by_process(const Entry& entry);
   void add_accepted(const Entry& entry);
 
   void add_rows(std::string_view label, const Rows& rows, const std::string& prefix = "");

@@ -1,4 +1,4 @@
-#include "tools/cli/output/text_entry.hpp"
+#include "tools/cli/output/entry_rows.hpp"
 
 #include <fmt/ranges.h>
 
@@ -9,6 +9,7 @@
 
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/output/holders.hpp"
+#include "tools/cli/output/process_rows.hpp"
 #include "tools/cli/symbols/bindings.hpp"
 #include "tools/cli/symbols/function_names.hpp"
 
@@ -16,7 +17,7 @@ namespace clleak {
 namespace {
 
 constexpr std::size_t most_callers = 4;
-constexpr std::size_t most_paths = 3;
+constexpr std::size_t most_counted_paths = 3;
 constexpr std::size_t most_callers_of_each_path = 2;
 
 bool is_users_own(const Frame& frame) {
@@ -72,7 +73,7 @@ std::string describe_member(const Finding& finding) {
 
 }  // namespace
 
-std::string EntryWriter::rows_of(const Entry& entry) {
+std::vector<LabelledRow> EntryWriter::rows_of(const Entry& entry) {
   const Finding& finding = entry.first();
   if (entry.is_list) {
     add_members(entry);
@@ -80,19 +81,21 @@ std::string EntryWriter::rows_of(const Entry& entry) {
     add_rows("from", callers_of(with_common_callers(entry.findings), most_callers));
   } else {
     has_left_out_ = has_left_out_ || entry.has_consequences;
-    if (!finding.stack.empty() || !finding.related.empty()) text_ += where(finding.stack);
+    if (!finding.stack.empty() || !finding.related.empty()) rows_ = where(finding.stack);
     add_fix(entry);
     add_live(finding);
+    add_last_uses(finding);
     add_paths(finding);
     add_origin(finding);
     add_related(finding);
   }
   if (report_.processes.size() > 1) add_processes(finding);
+  add_counts_by_process(entry);
   for (const Detail& detail : entry.words.details) add(detail.label, paint(detail.text));
   if (!entry.is_list && !finding.kept_alive.empty())
     add("holds", paint(amounts_of(finding.kept_alive) + " that the program has released"));
   add_accepted(entry);
-  return std::exchange(text_, {});
+  return std::exchange(rows_, {});
 }
 
 // Where the evidence fits two fixes, each is a sentence, and gets a row.
@@ -162,7 +165,7 @@ void EntryWriter::add_counted(std::string_view label, Paths paths,
     distinct[position->second].second += path->count;
   }
   std::ranges::stable_sort(distinct, std::greater(), &Counted::second);
-  const std::size_t shown = room_for(distinct.size(), most_paths);
+  const std::size_t shown = room_for(distinct.size(), most_counted_paths);
   for (std::size_t i = 0; i < shown; ++i) {
     const std::size_t width = with_commas(distinct.front().second).size();
     add_rows(i == 0 ? label : "", distinct[i].first,
@@ -277,9 +280,10 @@ void EntryWriter::add_related(const Finding& finding) {
 // Objects with no size get a row only if there are enough of them to matter.
 void EntryWriter::add_live(const Finding& finding) {
   std::vector<ObjectsFrom> paths;
-  for (const Related* path : finding.with_role(Role::live))
-    paths.push_back(
-        {{path->object.value_or(finding.object), path->count, path->bytes}, path->stack});
+  for (const Related* path : finding.live_paths())
+    paths.push_back({{path->object.value_or(finding.object), path->count, path->bytes},
+                     path->stack,
+                     path->last_uses});
   std::vector<Holder> holders = holders_by_line(paths);
   constexpr std::uint64_t few = 4;
   std::erase_if(holders, [&](const Holder& holder) {
@@ -291,8 +295,21 @@ void EntryWriter::add_live(const Finding& finding) {
            ledger::is_heavy(*holder.objects.object.known());
   });
   const std::size_t shown = room_for(holders.size(), 5);
-  for (std::size_t i = 0; i < shown; ++i) add(i == 0 ? "live" : "", describe(holders[i], *this));
+  for (std::size_t i = 0; i < shown; ++i) {
+    add(i == 0 ? "live" : "", describe(holders[i], *this));
+    const bool is_large =
+        i == 0 || holders[i].objects.bytes >= finding.figure(Figure::live_bytes) / 10;
+    if (is_large || options_.verbose)
+      add_rows("", rows_beneath(holders[i], options_.verbose, *this));
+  }
   add_rest(holders.size() - shown, "line");
+}
+
+void EntryWriter::add_last_uses(const Finding& finding) {
+  std::vector<LastUse> uses;
+  for (const Related* path : finding.with_role(Role::path))
+    uses.insert(uses.end(), path->last_uses.begin(), path->last_uses.end());
+  add_rows("use", describe_last_uses(uses, {finding.object, finding.count, finding.bytes}, *this));
 }
 
 void EntryWriter::add_processes(const Finding& finding) {
@@ -305,7 +322,7 @@ void EntryWriter::add_processes(const Finding& finding) {
   for (const std::size_t index : finding.processes) {
     const Process& process = report_.processes[index];
     pids.push_back(std::to_string(process.pid) + (many_hosts ? " on " + process.host : ""));
-    if (!process.command.empty()) programs.insert(process.program());
+    if (!process.command.empty()) programs.insert(distinct_name(report_, process));
     if (!process.rank.empty()) ranks.emplace(process.rank.size(), process.rank);
   }
   std::vector<std::string> rank_names(ranks.size());
@@ -314,6 +331,22 @@ void EntryWriter::add_processes(const Finding& finding) {
   add("pid",
       paint(listed(pids) +
             (programs.empty() ? "" : " (" + listed({programs.begin(), programs.end()}) + ")")));
+}
+
+void EntryWriter::add_counts_by_process(const Entry& entry) {
+  const std::map<std::size_t, ObjectTotal> shares = shares_by_process(entry);
+  if (shares.size() < 2) return;
+  std::set<std::uint64_t> distinct;
+  std::vector<std::string> counts;
+  for (const auto& [index, share] : shares) {
+    const Process& process = report_.processes[index];
+    distinct.insert(share.count);
+    counts.push_back(
+        with_commas(share.count) + " in " +
+        (process.rank.empty() ? "pid " + std::to_string(process.pid) : "rank " + process.rank));
+  }
+  add("shares", paint(distinct.size() == 1 ? with_commas(*distinct.begin()) + " in each process"
+                                           : listed(counts)));
 }
 
 void EntryWriter::add_accepted(const Entry& entry) {
