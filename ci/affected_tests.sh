@@ -7,8 +7,8 @@ affected_by_runtime() {
   local records=(acceptance bad_input baseline ci install merge no_room options overwriting
     screenful sites stored_files suppressions suspects symbols wrapper)
   # These use only the fake driver or the stub, as do single cases with the tag.
-  local own_driver=(descriptors doctor gpu_habits hooks interruption random stacks stand_in svm
-    whole_run)
+  local own_driver=(descriptors doctor gpu_habits hooks interruption memory_history random stacks
+    stand_in svm whole_run)
   printf '~[own-driver]'
   printf '~[#%s_test]' "${records[@]}" "${own_driver[@]}"
 }

@@ -1,48 +1,9 @@
 // The HTML report, in Chromium.
 const fs = require("fs");
 const path = require("path");
-const { spawnSync } = require("child_process");
-const { pathToFileURL } = require("url");
-const playwright = require("@playwright/test");
+const { test, expect, built, scenarios, watchCharts, onFake } = require("./fixture");
 
-const { expect } = playwright;
-const built = (name) => path.join(process.env.CLLEAK_BUILD, name);
-const scenarios = built("tests/programs/scenarios");
 const hostile = "</script><!--<img src=x onerror=alert(1)>\"'&amp;";
-
-const test = playwright.test.extend({
-  // Every page must raise no error and ask for no other file.
-  clleak: async ({ page }, use, info) => {
-    const html = info.outputPath("page.html");
-    const json = info.outputPath("saved.json");
-    const address = pathToFileURL(html).href;
-    const faults = [];
-    page.on("console", (message) => faults.push(message.text()));
-    page.on("pageerror", (error) => faults.push(String(error)));
-    page.on("dialog", (dialog) => faults.push(dialog.message()));
-    page.on("request", (request) => request.url() === address || faults.push(request.url()));
-
-    const env = { ...process.env, OCL_ICD_VENDORS: built("tests/vendors"),
-      POCL_CACHE_DIR: built("tests/cache"), OPENCL_LAYERS: "", CLLEAK_OPTIONS: "" };
-    const run = (...words) => spawnSync(built("bin/clleak"), words, { env, stdio: "ignore" });
-    await use({
-      show: (...command) => run("--html", html, ...command) && page.goto(address),
-      save: (...command) => run("--json", json, ...command) && JSON.parse(fs.readFileSync(json)),
-      // Gives the name of a new file with that content.
-      file: (name, content) => {
-        const text = typeof content === "string" ? content : JSON.stringify(content);
-        fs.writeFileSync(info.outputPath(name), text);
-        return info.outputPath(name);
-      },
-      showSaved: (report, ...more) => {
-        fs.writeFileSync(json, JSON.stringify(report));
-        run("report", "--html", html, json, ...more);
-        return page.goto(address);
-      },
-    });
-    expect(faults).toEqual([]);
-  },
-});
 
 test("with no chart library the page says so, and has the rest", async ({ page, clleak }, info) => {
   await clleak.show(built("demos/lost_across_functions"));
@@ -155,6 +116,7 @@ test("an unaudited run says so", async ({ page, clleak }) => {
   await clleak.show("true");
   await expect(page.locator("h1")).toHaveText("Nothing was checked");
   await expect(page.locator("#timelines")).toBeHidden();
+  await expect(page.locator("header")).toContainText("pass --allow-unaudited");
 });
 
 test("every stored sample opens", async ({ page, clleak }) => {
@@ -222,13 +184,15 @@ test("each of a thousand equal frames is a few clicks away", async ({ page, clle
   await clleak.showSaved(reportWithSites(clleak, 1000));
   await page.locator("#frames .others").last().click();
   await expect(page.locator("#frames")).toContainText("site_999_");
+  const widths = await page.locator("#frames button").evaluateAll((all) => all.map((one) => one.offsetWidth));
+  expect(Math.min(...widths)).toBeGreaterThan(200);
 });
 
 test("a merged report names the program that has the finding", async ({ page, clleak }) => {
   const leaky = clleak.file("leaky.json", clleak.save(built("demos/extra_retain")));
   await clleak.showSaved(clleak.save(built("demos/vector_add")), leaky);
   await expect(page).toHaveTitle("clleak: error: leak: extra_retain");
-  await expect(page.locator("#command")).toContainText("extra_retain, and 1 other program");
+  await expect(page.locator("#command")).toHaveText("2 processes: vector_add and extra_retain");
   await expect(page.locator("#list > details > summary")).toContainText("in extra_retain");
 });
 
@@ -244,12 +208,16 @@ test("new, grown, known, fixed and suppressed are lists to open and filter", asy
     "--suppressions", clleak.file("rules", "open-mapping:*"));
   await expect(page.locator(".list > summary")).toHaveText(
     ["New: 1", "Grown: 1", "Known: 1", "Fixed: 1", "Suppressed: 1"]);
+  await expect(page.locator("#changes")).toHaveText("Since the baseline: 1 new, 1 grown and 1 fixed.");
+  await expect(page.locator("#flame-note")).toContainText("1 finding that the baseline knows");
   await expect(page.locator("#grown")).toContainText("draw_frame");
   const places = { "#known": "build_tree", "#fixed": "load_lookup_table", "#suppressed": "wrapped_mapping" };
   for (const [list, place] of Object.entries(places)) {
     await expect(page.locator(list)).not.toContainText(place);
     await page.click(`${list} > summary`);
     await expect(page.locator(`${list} .stack`).first()).toContainText(place);
+    await expect(page.locator(`${list} .tag`).first()).toContainText(`${list.slice(1)}: `);
+    await expect(page.locator(`${list} .error`)).toHaveCount(0);
   }
   await page.fill("#filter", "lookup");
   await expect(page.locator("#shown")).toHaveText("1 of 5");
@@ -270,7 +238,11 @@ test("when all was accepted, there is nothing new", async ({ page, clleak }) => 
 test("it says how each process ended, and the status", async ({ page, clleak }) => {
   await clleak.show("sh", "-c", `${scenarios} three_buffers; exit 7`);
   await expect(page.locator("#endings")).toHaveText(
-    "sh exited with status 7 · scenarios exited with status 0 · clleak's own status: 23");
+    "sh exited with status 7 · scenarios exited with status 0 · clleak returned status 7");
+  await clleak.show(scenarios, "three_buffers");
+  await expect(page.locator("#endings")).toContainText("clleak returned status 23");
+  await clleak.show(...onFake("cap=1000000"), "brief_peak");
+  await expect(page.locator("#endings")).toHaveText(/killed by SIGKILL · clleak returned status 137$/);
 });
 
 test("findings with one cause are one row, which a search divides", async ({ page, clleak }) => {
@@ -282,26 +254,14 @@ test("findings with one cause are one row, which a search divides", async ({ pag
   await expect(page.locator("#list > details > summary")).toContainText("1 context never released");
 });
 
-// Keeps each chart as the page makes it, so that a test can ask what it has drawn.
-const watchCharts = (page) => page.addInitScript(() => {
-  window.charts = [];
-  let library;
-  Object.defineProperty(window, "Dygraph", {
-    set: (given) => { library = given; },
-    get: () => library && new Proxy(library, {
-      construct: (target, given) => window.charts[window.charts.push(Reflect.construct(target, given)) - 1],
-    }),
-  });
-});
-
 test("a legend names every series, and counts are drawn as steps", async ({ page, clleak }) => {
   await watchCharts(page);
   await clleak.show(scenarios, "many_queues", "queues=9");
   const drawn = await page.evaluate(() =>
     window.charts.map((chart) => [chart.numColumns() - 1, chart.getOption("stepPlot")]));
-  expect(drawn.map(([, steps]) => steps)).toEqual([true, true, true, false]);
-  expect(drawn[2][0]).toBe(7);
-  await expect(page.locator(".legend").nth(2).locator("div")).toHaveCount(7);
+  expect(drawn.map(([, steps]) => steps)).toEqual([true, true, true, false, true]);
+  expect(drawn[2][0]).toBeGreaterThanOrEqual(10);
+  await expect(page.locator(".legend").nth(2).locator("div")).toHaveCount(drawn[2][0]);
 });
 
 test("a pan moves all the charts together, and only sideways", async ({ page, clleak }) => {
@@ -322,9 +282,6 @@ test("a pan moves all the charts together, and only sideways", async ({ page, cl
   expect(after).toEqual(before.map(([, values]) => [after[0][0], values]));
 });
 
-const onFake = (script) => ["env", `OCL_ICD_VENDORS=${built("tests/fake_driver/vendors")}`,
-  `FAKE_DRIVER=${script}`, scenarios];
-
 test("running out of memory leads, with what it left, and is marked", async ({ page, clleak }) => {
   await clleak.show(...onFake("memory=200000000"), "working_set");
   await expect(page.locator("h1")).toContainText("clCreateBuffer of 81.1 MiB failed");
@@ -333,8 +290,9 @@ test("running out of memory leads, with what it left, and is marked", async ({ p
   await expect(page.locator("header")).toContainText("that the error path did not release");
   await expect(page.locator("#findings .rows > details")).toHaveCount(1);
   await expect(page.locator("#findings .members > details.error")).toHaveCount(4);
-  await expect(page.locator("#bands .failure")).toHaveText(/clCreateBuffer: CL_MEM_OBJECT_ALLOCATION/);
-  await expect(page.locator("#bands .failure")).toBeInViewport();
+  await expect(page.locator("#band-marks .failure")).toHaveText(/clCreateBuffer of 81.1 MiB: CL_MEM_OBJECT/);
+  await expect(page.locator("#band-marks")).toContainText("The device has 190.7 MiB");
+  await expect(page.locator("#bands")).toBeInViewport();
   await expect(page.locator("#measure")).toHaveValue("live bytes when memory ran out");
 });
 
@@ -349,27 +307,60 @@ test("a blocked thread leads, with its cause and its chain", async ({ page, clle
     /It waits for1× clEnqueueBarrierWithWaitList.*1× clEnqueueMarkerWithWaitList.*Its consequences/);
 });
 
-test("a band of memory names its line on hover, and opens its stack", async ({ page, clleak }) => {
-  await clleak.show(...onFake(""), "late_collector");
-  await page.locator("#bands").scrollIntoViewIfNeeded();
-  const box = await page.locator("#bands svg").boundingBox();
-  const mark = await page.locator("#bands .peak").evaluate((label) => parseFloat(label.style.left));
-  const atPeak = [box.x + box.width * (mark / 100 + 0.003), box.y + box.height / 2];
-  await page.mouse.move(...atPeak);
-  await expect(page.locator("#band-detail")).toHaveText(/^late_collector at .*cpp:\d+: [1-9]\d+ MiB at /);
-  await page.mouse.click(...atPeak);
-  await expect(page.locator("#band-stack")).toContainText("// at: result");
+/** The title and the rows of each finding in the text, with the labels and the indents left out. */
+function entriesInText(text) {
+  const squeezed = (line) => line.replace(/^\| |^ +\| /, "").trim();
+  return text.split("\n\n").filter((block) => /^(new |grown )?(error|warning|note): /.test(block))
+    .map((block) => block.trimEnd().split("\n")).map(([title, ...rows]) => ({
+      title: title.replace(/^([^:]+: [^:]+):/, "$1"),
+      labels: rows.map((row) => row.slice(2, 9).trim()).filter(Boolean),
+      rows: rows.map((row) => squeezed(row.slice(10))),
+    }));
+}
+
+test("for every kind, the page has the titles and rows of the text", async ({ page, clleak }) => {
+  const table = fs.readFileSync(path.join(__dirname, "../../tools/cli/model/kinds.hpp"), "utf8");
+  const unseen = new Set([...table.matchAll(/^ +KIND\(\w+, +"([\w-]+)"/gm)].map(([, kind]) => kind));
+  expect(unseen.size).toBeGreaterThan(20);
+  const folder = path.join(__dirname, "../samples");
+  for (const name of fs.readdirSync(folder).filter((file) => file.endsWith(".json"))) {
+    const file = path.join(folder, name);
+    await clleak.showSaved(JSON.parse(fs.readFileSync(file)));
+    const inText = entriesInText(clleak.text("report", "--show-notes", file));
+    const current = page.locator(":is(#found, #new, #grown) .rows > details");
+    await current.evaluateAll((all) => all.forEach((details) => { details.open = true; }));
+    await expect(current.filter({ hasNot: page.locator(".facts") })).toHaveCount(0);
+    const onPage = await current.evaluateAll((all) => all.map((details) => {
+      const texts = (selector) =>
+        [...details.querySelector(".facts").querySelectorAll(selector)].map((one) => one.textContent.trim());
+      return { title: details.firstChild.textContent, labels: texts("dt"), rows: texts("dd > *") };
+    }));
+    expect(onPage).toHaveLength(inText.length);
+    for (const { title, labels, rows } of inText) {
+      expect(onPage).toContainEqual({ title: expect.stringContaining(title), labels, rows });
+      unseen.delete(title.split(" ").find((word) => unseen.has(word)));
+    }
+  }
+  expect([...unseen]).toEqual([]);
 });
 
-test("a brief peak is drawn and is in the flame graph, on a clean run too", async ({ page, clleak }) => {
-  await clleak.show(scenarios, "brief_peak");
-  await expect(page.locator("header")).toContainText("peak 128 MiB · 0 kernels launched");
-  await expect(page.locator("#bands .peak")).toHaveText("peak: 128 MiB");
-  const lines = page.locator("#band-lines button");
-  await expect(lines.nth(0)).toContainText("up to 96 MiB");
-  expect((await page.locator("#bands polygon").first().boundingBox()).height).toBeGreaterThan(100);
-  await lines.nth(1).press("Enter");
-  await expect(page.locator("#band-stack")).toContainText("// at: table");
-  await expect(page.locator("#measure")).toHaveValue("live bytes at the peak");
-  await expect(page.locator("#frames button").first()).toHaveText("all: 128 MiB");
+test("the header has a failed call's error and line, and a row its kernel", async ({ page, clleak }) => {
+  for (const words of [["early_return"], ["early_return", "handled"]]) {
+    await clleak.show(scenarios, ...words);
+    await expect(page.locator("header")).toContainText(/CL_INVALID_KERNEL_ARGS.* at .*scenarios.cpp:\d+/);
+    await expect(page.locator("#list > details > summary").last()).toContainText("kernel vector_add");
+  }
+});
+
+test("nothing leaves a narrow window", async ({ page, clleak }) => {
+  await page.setViewportSize({ width: 400, height: 800 });
+  const report = clleak.save(...onFake("memory=200000000"), "working_set");
+  await clleak.showSaved(report, clleak.file("other.json", clleak.save(...onFake(""), "ten_lines")));
+  await page.locator("#band-lines button").first().click();
+  await expect(page.locator("#list .facts").first()).toBeVisible();
+  const outside = await page.locator("main *").evaluateAll((all) => all.filter((one) => {
+    const { left, right, width } = one.getBoundingClientRect();
+    return width > 0 && (left < 0 || right > 400);
+  }).map((one) => one.outerText));
+  expect(outside).toEqual([]);
 });

@@ -20,6 +20,11 @@ target_link_libraries(scenarios PRIVATE clleak::headers clleak_clhpp chain_libra
   Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(scenarios PRIVATE "${PROJECT_SOURCE_DIR}")
 
+add_executable(clocked_memory scenario_main.cpp clocked_memory.cpp)
+target_link_libraries(clocked_memory PRIVATE clleak_clhpp)
+target_include_directories(clocked_memory PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_options(clocked_memory PRIVATE LINKER:--export-dynamic)
+
 add_executable(stub_scenarios scenario_main.cpp stub_driver.cpp stub_loader_scenarios.cpp
   stub_scenarios.cpp)
 target_link_libraries(stub_scenarios PRIVATE OpenCL::Headers ${CMAKE_DL_LIBS})

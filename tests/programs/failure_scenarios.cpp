@@ -37,6 +37,18 @@ void test_the_device(const Session& session) {
   ok(clReleaseProgram(program));
 }
 
+void hold_and_ask(const Session& session, size_t millions, bool is_probe) {
+  cl_mem model = try_buffer(session, millions * million);
+  const size_t wanted = (is_probe ? 180 : 70) * million;
+  // NOLINTNEXTLINE(bugprone-branch-clone): each is a line of its own
+  if (is_probe && !has_argument("one-line")) {
+    clCreateBuffer(session.context, 0, wanted, {}, {});
+  } else {
+    clCreateBuffer(session.context, 0, wanted, {}, {});
+  }
+  ok(clReleaseMemObject(model));
+}
+
 }  // namespace
 
 // On a device of 200 million bytes, the last does not fit. The arguments say what the program
@@ -183,4 +195,29 @@ SCENARIO(stale_context) {
   cl_kernel cached = nullptr;
   use(clCreateContext({}, 1, &session.device, {}, {}, {}), cached);  // at: first context
   use(clCreateContext({}, 1, &session.device, {}, {}, {}), cached);  // at: second context
+}
+
+// A probe fails, and the program makes do with less. Later it asks for too much, and gives up.
+// With "one-line" a loop makes both requests, and with "probes" many other paths fail in between.
+SCENARIO(survive_a_probe) {
+  const Session session;
+  for (const bool is_probe : {true, false}) {
+    hold_and_ask(session, is_probe ? 50 : 190, is_probe);
+    if (!is_probe || !has_argument("probes")) continue;
+    hold_and_ask(session, 51, true);
+    hold_and_ask(session, 52, true);
+    hold_and_ask(session, 53, true);
+    hold_and_ask(session, 54, true);
+    hold_and_ask(session, 55, true);
+  }
+}
+
+// Buffers are released at once, but their commands never get to finish.
+SCENARIO(fill_the_device_with_released) {
+  const Session session;
+  while (cl_mem frame = try_buffer(session, 4096)) {
+    session.fill(frame);
+    ok(clReleaseMemObject(frame));
+  }
+  ok(clFinish(session.queue));
 }

@@ -176,7 +176,9 @@ SCENARIO(pool_behind_commands) {
       const auto give_back = [](cl_event, cl_int, void* kept) {
         clReleaseMemObject(static_cast<cl_mem>(kept));
       };
-      ok(clSetEventCallback(done, CL_COMPLETE, give_back, buffer));
+      const auto keep_for_reuse = [](cl_event, cl_int, void*) {};
+      ok(clSetEventCallback(done, CL_COMPLETE, has_argument("reuse") ? +keep_for_reuse : +give_back,
+                            buffer));
     }
     ok(clReleaseEvent(done));
     if (fixed()) ok(clFinish(session.queue));

@@ -1,6 +1,8 @@
 // The most memory that a program has at once, and who has it.
 #include <barrier>
+#include <iostream>
 #include <thread>
+#include <utility>
 
 #include "session.hpp"
 
@@ -127,4 +129,90 @@ SCENARIO(daemon_jobs) {
   meet_test("idle");
   release_all(leaked);
   release_all(pool);
+}
+
+// One line has 20 MiB through five callers, and another has 6 MiB.
+SCENARIO(peak_through_callers) {
+  const Session session;
+  std::vector<cl_mem> buffers;
+  const auto layer = [&] {
+    buffers.push_back(clCreateBuffer(session.context, 0, 4 * mebibyte, {}, {}));  // at: layer
+  };
+  layer();
+  layer();
+  layer();
+  layer();
+  layer();
+  buffers.push_back(clCreateBuffer(session.context, 0, 6 * mebibyte, {}, {}));
+  if (has_argument("too-much")) clCreateBuffer(session.context, 0, 900 * mebibyte, {}, {});
+  release_all(buffers);
+}
+
+// Two lines take turns to set a new peak, until the process is killed.
+SCENARIO(ever_higher_peak) {
+  const Session session;
+  for (size_t bytes = mebibyte;; bytes += 128) {
+    ok(clReleaseMemObject(clCreateBuffer(session.context, 0, bytes, {}, {})));
+    ok(clReleaseMemObject(clCreateBuffer(session.context, 0, bytes + 64, {}, {})));
+    if (bytes == mebibyte + 128'000) std::cout << "rising" << std::endl;
+  }
+}
+
+// The next buffer is made as soon as the driver has destroyed the last, inside that one's release.
+SCENARIO(allocate_on_destruction) {
+  Session session;
+  cl_mem last = session.buffer(mebibyte);
+  const auto make_next = [](cl_mem, void* given) {
+    ok(clReleaseMemObject(static_cast<Session*>(given)->buffer(mebibyte)));
+  };
+  ok(clSetMemObjectDestructorCallback(last, make_next, &session));
+  if (has_argument("sub-buffer")) {
+    const cl_buffer_region region = {0, 1024};
+    cl_mem piece = clCreateSubBuffer(last, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
+    ok(clReleaseMemObject(std::exchange(last, piece)));
+  }
+  ok(clReleaseMemObject(last));
+}
+
+// A pool's buffers are made for a warm-up, and then handed to a line that keeps them.
+SCENARIO(pool_changes_hands) {
+  const Session session;
+  cl_program program = session.program();
+  cl_kernel kernel = clCreateKernel(program, "vector_add", nullptr);
+  std::vector<cl_mem> pool(100);
+  for (cl_mem& buffer : pool) {
+    buffer = clCreateBuffer(session.context, 0, mebibyte, {}, {});  // at: warm-up
+    if (!has_argument("unused")) session.fill(buffer);
+    ok(clFinish(session.queue));
+  }
+  for (size_t i = 0; i < 60 && !has_argument("unused"); ++i) {
+    for (cl_uint index = 0; index < 3; ++index)
+      ok(clSetKernelArg(kernel, index, sizeof(cl_mem), &pool[i]));
+    const size_t one = 1;
+    ok(clEnqueueNDRangeKernel(session.queue, kernel, 1, {}, &one, {}, 0, {}, {}));  // at: hoard
+  }
+  ok(clFinish(session.queue));
+  if (has_argument("too-much")) clCreateBuffer(session.context, 0, 900 * mebibyte, {}, {});
+  if (!has_argument("leak")) release_all(pool);
+  ok(clReleaseKernel(kernel));
+  ok(clReleaseProgram(program));
+}
+
+// So many lines hold memory that the page has no colour for each.
+SCENARIO(ten_lines) {
+  const Session session;
+  cl_context context = session.context;
+  // clang-format off
+  std::vector<cl_mem> buffers = {
+      clCreateBuffer(context, 0, 10 * mebibyte, {}, {}),
+      clCreateBuffer(context, 0, 9 * mebibyte, {}, {}),
+      clCreateBuffer(context, 0, 8 * mebibyte, {}, {}),
+      clCreateBuffer(context, 0, 7 * mebibyte, {}, {}),
+      clCreateBuffer(context, 0, 6 * mebibyte, {}, {}),
+      clCreateBuffer(context, 0, 5 * mebibyte, {}, {}),
+      clCreateBuffer(context, 0, 4 * mebibyte, {}, {}),
+      clCreateBuffer(context, 0, 3 * mebibyte, {}, {}),  // at: eighth
+      clCreateBuffer(context, 0, 2 * mebibyte, {}, {})};
+  // clang-format on
+  release_all(buffers);
 }

@@ -1,6 +1,7 @@
 // out-of-memory and failed-call.
 #include <csignal>
 #include <filesystem>
+#include <set>
 
 #include "tests/support/audit.hpp"
 
@@ -73,15 +74,55 @@ TEST_CASE("running out is said at once, and is kept if the program recovers or d
   CHECK(related(recovered.finding(Kind::out_of_memory, "buffer"), Role::live).at("setup") == 1);
 }
 
-TEST_CASE("only the first failure has what was live, and it leads", "[own-driver]") {
+TEST_CASE("the first failure that was not survived leads, and the rest follow from it",
+          "[own-driver]") {
   const Audited run = audit(Way::wrapper, on_small_device("working_set again abort"));
   CHECK(run.status == 128 + SIGABRT);
   const std::vector<Json> failures = run.findings(Kind::out_of_memory);
   REQUIRE(failures.size() == 2);
-  for (const Json& failure : failures)
-    CHECK(related(failure, Role::live).empty() == (site_mark(failure) == "again"));
+  for (const Json& failure : failures) {
+    CHECK(related(failure, Role::live).at("slices") == 4);
+    CHECK(failure["figures"].contains("leads") == (site_mark(failure) == "matrix"));
+  }
   CHECK_THAT(first_entry_of(run),
              Contains("of 81.1 MiB") && Contains("later   clCreateBuffer failed"));
+}
+
+TEST_CASE("a probe that was survived does not lead, nor lend its figures", "[own-driver]") {
+  const std::string words = GENERATE("", "one-line", "probes", "one-line probes");
+  CAPTURE(words);
+  const Workspace workspace;
+  const Audited run = workspace.audit(Way::wrapper, on_small_device("survive_a_probe " + words));
+  CHECK_THAT(first_entry_of(run), Contains("clCreateBuffer of 66.8 MiB failed") &&
+                                      Contains("with 181.2 MiB live") &&
+                                      Contains("live    1 buffer (181.2 MiB) from ") &&
+                                      !Contains("later") && !Contains("went on"));
+  if (words.empty()) CHECK_THAT(run.err, Contains("outcome the program went on"));
+  CHECK(run.err.ends_with(workspace.run({CLLEAK, "report", "report.json"}).err));
+  CHECK_THAT(first_entry_of(workspace.report({"report.json", "--verbose"})), Contains("66.8 MiB"));
+}
+
+TEST_CASE("the first few failures and the last have what was live", "[own-driver]") {
+  const Audited run = audit(Way::wrapper, on_small_device("survive_a_probe probes"));
+  std::set<int> millions;
+  for (const Json& failure : run.findings(Kind::out_of_memory)) {
+    for (const Json& part : failure["parts"]) {
+      for (const Json& path : part.value("related", failure["related"])) {
+        if (path["role"] == "live" && path.value("bytes", 0) > 1024)
+          millions.insert(path["bytes"].get<int>() / 1'000'000);
+      }
+    }
+    CHECK(failure["figures"].value("contexts", 1) == 1);
+  }
+  CHECK(millions == std::set{50, 51, 52, 53, 190});
+}
+
+TEST_CASE("a device that is full of released memory says so", "[own-driver]") {
+  const Audited run =
+      audit(Way::wrapper, on_fake("memory=8388608", scenario("fill_the_device_with_released")));
+  CHECK(occurrences(run.err, "with 1.0 KiB live and 8.0 MiB released but held by commands") == 2);
+  CHECK_THAT(run.err, Contains("5.0 KiB (8.0 MiB with released memory held by commands)"));
+  CHECK_THAT(first_entry_of(run), Contains("Wait for commands more often"));
 }
 
 TEST_CASE("a request above the largest allocation is told from a full device", "[own-driver]") {

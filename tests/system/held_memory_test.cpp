@@ -85,8 +85,11 @@ TEST_CASE("a small backlog needs proof, or a driver that cannot be asked and was
 
 TEST_CASE("a pool that keeps buffers for unwaited commands points to those commands",
           "[own-driver]") {
-  const auto [words, kind] = GENERATE(table<std::string, Kind>(
-      {{"", Kind::leak}, {"poll", Kind::leak}, {"wait-at-end", Kind::growth}}));
+  const auto [words, kind] =
+      GENERATE(table<std::string, Kind>({{"", Kind::leak},
+                                         {"poll", Kind::leak},
+                                         {"wait-at-end", Kind::growth},
+                                         {"reuse wait-at-end", Kind::leak}}));
   CAPTURE(words);
   const Audited run = audit(Way::wrapper, on_fake("", scenario("pool_behind_commands " + words)));
   const Json finding = run.finding(kind, "buffer");
@@ -100,6 +103,9 @@ TEST_CASE("with no sign of a pool, a leak keeps its own advice", "[own-driver]")
                         .finding(Kind::leak, "buffer");
   CHECK_THAT(leak["advice"].get<std::string>(), StartsWith("Call clReleaseMemObject"));
   check_clean(audit(Way::wrapper, on_fake("", scenario("pool_behind_commands fixed"))));
+  const std::string words = GENERATE("no-pool wait-at-end", "reuse fixed");
+  CHECK_THAT(audit(Way::wrapper, on_fake("", scenario("pool_behind_commands " + words))).err,
+             Contains("37 buffers") && !Contains("not waited for"));
 }
 
 TEST_CASE("max-held-bytes replaces the heuristic") {

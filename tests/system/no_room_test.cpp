@@ -39,7 +39,7 @@ TEST_CASE("a disk that is full from the start is never clean") {
 
 TEST_CASE("every table can overflow, and each loss is named") {
   const Audited run =
-      audit(EITHER_WAY, with_free_disk(3264, on_fake("", scenario("overflow_every_table"))),
+      audit(EITHER_WAY, with_free_disk(3648, on_fake("", scenario("overflow_every_table"))),
             {"on-misuse=block"});
   CHECK(run.out == "unharmed\n");
   CHECK(run.report["lost_records"] == true);

@@ -84,8 +84,80 @@ TEST_CASE("the history has the live bytes of each large path", "[own-driver]") {
   REQUIRE(results != history["paths"].end());
   const std::size_t first = (*results)["first"];
   REQUIRE(first + (*results)["bytes"].size() == history["live_bytes"].size());
-  for (std::size_t i = first; i + 1 < history["live_bytes"].size(); ++i)
+  for (std::size_t i = first; i < history["live_bytes"].size() && history["live_bytes"][i] != 0;
+       ++i)
     CHECK((*results)["bytes"][i - first].get<int>() + 1024 == history["live_bytes"][i]);
+}
+
+TEST_CASE("the peak and a failure rank lines, with their callers beneath them", "[own-driver]") {
+  const Audited run =
+      audit(Way::wrapper, on_fake("memory=200000000", scenario("peak_through_callers too-much")));
+  CHECK_THAT(run.err, Contains("of which\n          5 buffers (20.0 MiB) from ") &&
+                          Contains("live    5 buffers (20.0 MiB) from "));
+  CHECK(occurrences(run.err, "            1 buffer (4.0 MiB) for peak_through_callers at ") == 6);
+  CHECK(occurrences(run.err, "            2 buffers (8.0 MiB) for 2 more callers\n") == 2);
+}
+
+TEST_CASE("memory that a destructor callback hands on does not count twice", "[own-driver]") {
+  const std::string words = GENERATE("", "sub-buffer");
+  const Audited run =
+      audit(Way::wrapper, on_fake("", scenario("allocate_on_destruction " + words)));
+  CHECK(run.report["processes"].back()["objects"] >= 5);
+  CHECK(peak_of(run)["bytes"] == one_mib + 1024);
+}
+
+TEST_CASE("released memory behind commands stands beside the peak, if there is much of it",
+          "[own-driver]") {
+  const Audited run = audit(EITHER_WAY, on_fake("", scenario("fill_and_release passes=20")));
+  CHECK(peak_of(run)["bytes"] == 2 * one_mib + 1024);
+  CHECK(peak_of(run)["bytes_with_held"] == 40 * one_mib + 1024);
+  CHECK_THAT(run.err, Contains("peak    2.0 MiB (40.0 MiB with released memory held by commands)"));
+  const std::vector<int> released = run.report["processes"].back()["history"]["released_bytes"];
+  CHECK(std::ranges::max(released) == 40 * one_mib);
+  CHECK(released.back() == 0);
+
+  const Audited waiting =
+      audit(Way::wrapper, on_fake("", scenario("fill_and_release wait-every=1")));
+  CHECK_FALSE(peak_of(waiting).contains("bytes_with_held"));
+  CHECK_THAT(waiting.err, !Contains("held by commands"));
+}
+
+TEST_CASE("memory from a pool names the line that used it last", "[own-driver]") {
+  const auto [words, kind, role] =
+      GENERATE(table<std::string, Kind, std::string>({{"", Kind::growth, "path"},
+                                                      {"leak", Kind::leak, "path"},
+                                                      {"too-much", Kind::out_of_memory, "live"}}));
+  CAPTURE(words);
+  const Audited run =
+      audit(Way::wrapper, on_fake("memory=200000000", scenario("pool_changes_hands " + words)));
+  const Counts users = {{"hoard", 60 * one_mib}, {"fill buffer", 40 * one_mib}};
+  CHECK(site_mark(peak_of(run)["paths"][0]) == "warm-up");
+  CHECK(bytes_by_line(peak_of(run)["paths"][0]["last_uses"]) == users);
+  const Json path = run.finding(kind, "buffer")["related"][role == "live" ? 1 : 0];
+  CHECK(path["role"] == role);
+  CHECK(bytes_by_line(path["last_uses"]) == users);
+  CHECK(occurrences(run.err, "60 buffers (60.0 MiB) last used in pool_changes_hands") >= 2);
+}
+
+TEST_CASE("memory that no command has used names no other line", "[own-driver]") {
+  const Audited run = audit(Way::wrapper, on_fake("", scenario("pool_changes_hands unused leak")));
+  CHECK_THAT(run.err, Contains("100 buffers") && !Contains("last used"));
+}
+
+TEST_CASE("a note about memory comes in full, unless there is something worse", "[own-driver]") {
+  const std::string words = GENERATE("late_collector", "context_for_each_request requests=40");
+  const Words command = on_fake("", scenario(words));
+  const Audited run = audit(Way::wrapper, command);
+  check_clean(run);
+  CHECK_THAT(run.err,
+             Contains("  fix     " + run.report["findings"][0]["advice"].get<std::string>()));
+  CHECK(audit(Way::wrapper, command, {"quiet"}).err.empty());
+
+  Words both = {"sh", "-c", R"("$0" three_buffers; "$@")", program("scenarios")};
+  both.insert(both.end(), command.begin(), command.end());
+  const Audited worse = audit(Way::wrapper, on_fake("", both));
+  CHECK_THAT(worse.err, Contains("error: leak") && Contains("note: "));
+  CHECK(occurrences(worse.err, "  fix ") == 1);
 }
 
 TEST_CASE("results that wait for a collector are idle memory") {

@@ -106,6 +106,16 @@ TEST_CASE("released contexts that a cache keeps are growth, with the cache's lin
           "12 contexts piled up, although the program released them: programs keep them alive"));
 }
 
+TEST_CASE("contexts that are kept with no queue point to the cache that still uses them",
+          "[own-driver]") {
+  const Audited run = on_fake_driver("context_for_each_request keep cache");
+  CHECK(related(run.finding(Kind::growth, "context"), Role::holder) == Counts{{"cache", 12}});
+  CHECK_THAT(run.err, Contains("12 contexts piled up: cached programs seem to keep them alive"));
+  const Json plain =
+      on_fake_driver("context_for_each_request keep").finding(Kind::growth, "context");
+  CHECK(related(plain, Role::holder).empty());
+}
+
 TEST_CASE("a few contexts, a set that is made once, a fan-out and a test suite are no growth",
           "[own-driver]") {
   const std::string words = GENERATE(

@@ -54,6 +54,64 @@ TEST_CASE("at any moment, the peak and each stack's share are those of a full re
   }
 }
 
+TEST_CASE("each moment of the history is one that happened, with all its stacks") {
+  const std::size_t stacks = GENERATE(3, 40, 700);
+  CAPTURE(stacks);
+  Dice dice(static_cast<unsigned>(stacks));
+  const Recording recording;
+  Recorder& recorder = *recording.recorder;
+  const ledger::Index first_stack = recorder.ledger.append<ledger::StackRecord>(stacks);
+  // Sizes are random, so a total tells which moment it is.
+  std::map<std::uint64_t, std::size_t> holders_by_total = {{0, 0}};
+  std::map<std::size_t, std::uint64_t> live;
+  std::uint64_t total = 0;
+  for (std::uint64_t call = 1; call <= 6000; ++call) {
+    const std::size_t stack = dice.below(stacks);
+    if (!live.contains(stack)) {
+      total += live[stack] = LiveMemory::large_bytes + dice.below(1U << 30U) * 1000;
+      recorder.lifetimes.add({.handle = {fake_address(stack), ObjectType::buffer},
+                              .stack = first_stack + static_cast<ledger::Index>(stack),
+                              .call_number = call,
+                              .bytes = live[stack]});
+    } else if (dice.below(5) == 0) {
+      total -= live.extract(stack).mapped();
+      recorder.references.release({fake_address(stack), ObjectType::buffer});
+    }
+    holders_by_total[total] = live.size();
+  }
+
+  const Snapshot snapshot = recording.read();
+  CHECK(recorder.ledger.size<ledger::MomentRecord>() < MemoryHistory::most_records + 50);
+  CHECK(snapshot.moments.back().level.bytes == total);
+  std::uint64_t highest = 0;
+  for (const Moment& moment : snapshot.moments) {
+    highest = std::max(highest, moment.level.bytes);
+    REQUIRE(holders_by_total.contains(moment.level.bytes));
+    const std::size_t holders = holders_by_total[moment.level.bytes];
+    REQUIRE(moment.holdings.size() >= std::min(holders, MemoryHistory::most_holdings));
+    std::uint64_t sum = 0;
+    for (const ledger::Holding& holding : moment.holdings) sum += holding.bytes;
+    REQUIRE((sum == moment.level.bytes) == (moment.holdings.size() == holders));
+  }
+  CHECK(highest == snapshot.peak.bytes);
+}
+
+TEST_CASE("memory counts again if the driver refuses its last release") {
+  const Recording recording;
+  Recorder& recorder = *recording.recorder;
+  const Handle buffer{fake_address(1), ObjectType::buffer};
+  recorder.lifetimes.add({.handle = buffer, .call_number = 1, .bytes = 100});
+  const HandleIndex::Entry entry = recorder.references.count(buffer, -1, 0, {}).last_release;
+  recorder.lifetimes.begin_to_leave(*entry.record);
+  CHECK(recorder.live_memory.bytes() == 0);
+  recorder.lifetimes.stay(*entry.record);
+  ObjectRecord dropped;
+  CHECK_FALSE(recorder.references.end_release(entry, false, 0, dropped));
+  CHECK(recorder.live_memory.bytes() == 100);
+  recorder.references.release(buffer);
+  CHECK(recording.read().moments.back().level.bytes == 0);
+}
+
 TEST_CASE("a straight rise is found wherever it starts, unless it then stays level for as long") {
   Dice dice(1);
   for (int round = 0; round < 500; ++round) {

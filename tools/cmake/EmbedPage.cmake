@@ -11,7 +11,8 @@ function(read_parts variable)
 endfunction()
 
 read_parts(style page.css)
-read_parts(script common.js verdict.js timelines.js findings.js memory.js lists.js flame.js main.js)
+read_parts(script common.js processes.js verdict.js time_axis.js timelines.js findings.js lists.js
+  memory_lines.js memory_plot.js memory.js flame_measures.js flame.js main.js)
 set(charts "")
 if(Dygraphs_FOUND)
   read_parts(charts "${Dygraphs_SCRIPT}")

@@ -46,9 +46,9 @@ History::Queue queue_over_time(const Audit& audit, std::size_t process, const Ti
   History::Queue queue;
   queue.created = shortened(audit.stack(process, column.stack), 1);
   for (const TimelineRow& row : rows) {
-    if (row.sample->serial < column.since) continue;
-    queue.depth.push_back(row.sample->queues.at(slot).depth);
-    queue.held_bytes.push_back(row.sample->queues.at(slot).held_bytes);
+    if (row.covering->serial < column.since) continue;
+    queue.depth.push_back(row.covering->queues.at(slot).depth);
+    queue.held_bytes.push_back(row.covering->queues.at(slot).held_bytes);
   }
   queue.first = rows.size() - queue.depth.size();
   return queue;
@@ -120,8 +120,8 @@ void add_totals(const TimelineRows& rows, History& history) {
     history.microseconds.push_back(row.time / 1000);
     history.calls.push_back(calls = std::max(calls, sample.calls));
     history.memory.push_back(sample.memory.total);
-    history.depth.push_back(sample.all_queues.depth);
-    history.proven_depth.push_back(sample.all_queues.proven_depth);
+    history.depth.push_back(row.covering->all_queues.depth);
+    history.proven_depth.push_back(row.covering->all_queues.proven_depth);
     history.held_bytes.push_back(
         std::max({row.is_sampled ? sample.all_queues.held_bytes : 0,
                   std::exchange(held_before, level.held_bytes), level.held_bytes}));

@@ -67,6 +67,7 @@ Timeline timeline_of(const Snapshot& snapshot) {
     }
   };
   for (const ledger::SampleRecord& sample : snapshot.samples) {
+    row.covering = &sample;
     add_steps_until(sample.time);
     row.sample = &sample;
     add_row(sample.time, true, ceiling);

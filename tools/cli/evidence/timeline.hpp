@@ -13,8 +13,10 @@ struct TimelineRow {
   ledger::Nanoseconds time = 0;
   const ledger::SampleRecord* sample = nullptr;  // the latest by then
   bool is_sampled = false;                       // the row is that sample's own
-  const Moment* moment = nullptr;                // it holds until the next row
-  std::uint64_t highest_bytes = 0;               // there were no more since the row before
+  // The next sample, whose peaks cover the time before this row. After the last, it is that one.
+  const ledger::SampleRecord* covering = nullptr;
+  const Moment* moment = nullptr;   // it holds until the next row
+  std::uint64_t highest_bytes = 0;  // there were no more since the row before
 };
 
 struct Timeline {

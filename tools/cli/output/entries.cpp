@@ -4,6 +4,7 @@
 #include <map>
 #include <span>
 #include <tuple>
+#include <utility>
 
 #include "tools/cli/findings/explanation.hpp"
 #include "tools/cli/findings/folds.hpp"
@@ -51,8 +52,9 @@ std::vector<Entry> single_entries(const Report& report) {
   std::vector<Entry> entries;
   entries.reserve(report.findings.size());
   for (const Finding& finding : report.findings) entries.push_back({{&finding}, explain(finding)});
-  std::ranges::stable_sort(entries, {},
-                           [](const Entry& entry) { return lead_rank(entry.first()); });
+  std::ranges::stable_sort(entries, {}, [](const Entry& entry) {
+    return std::pair(lead_rank(entry.first()), !entry.first().has(Figure::leads));
+  });
   return entries;
 }
 

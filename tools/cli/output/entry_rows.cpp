@@ -9,7 +9,6 @@
 
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/output/holders.hpp"
-#include "tools/cli/output/process_rows.hpp"
 #include "tools/cli/symbols/bindings.hpp"
 #include "tools/cli/symbols/function_names.hpp"
 
@@ -322,7 +321,7 @@ void EntryWriter::add_processes(const Finding& finding) {
   for (const std::size_t index : finding.processes) {
     const Process& process = report_.processes[index];
     pids.push_back(std::to_string(process.pid) + (many_hosts ? " on " + process.host : ""));
-    if (!process.command.empty()) programs.insert(distinct_name(report_, process));
+    if (!process.command.empty()) programs.insert(process.program());
     if (!process.rank.empty()) ranks.emplace(process.rank.size(), process.rank);
   }
   std::vector<std::string> rank_names(ranks.size());

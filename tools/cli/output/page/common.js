@@ -1,6 +1,6 @@
 /* exported report, view, element, byId, counted, byteSize, amount, listed, siteOf, locationOf, frameText,
-   facts, entries, worstEntries, programsOf, wordsIn, searchTextOf, wholeNumber, processName,
-   worstFindings */
+   facts, entries, worstEntries, wordsIn, searchTextOf, wholeNumber, worstFindings, swatch, colorOf, most,
+   partsOf */
 
 /** @type {{view: View, report: AuditReport}} */
 const { view, report } = JSON.parse(byId("data").textContent || "");
@@ -38,11 +38,34 @@ function counted(count, noun) {
   return `${wholeNumber(count)} ${noun}${count === 1 ? "" : plural}`;
 }
 
-/** @param {number} bytes */
+/** @param {number} bytes It reads as in the text. */
 function byteSize(bytes) {
-  const unit = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
-  const size = Number((bytes / 1024 ** unit).toFixed(1));
-  return `${size} ${["B", "KiB", "MiB", "GiB", "TiB"][unit]}`;
+  if (bytes < 1024) return `${Math.round(bytes)} B`;
+  let unit = 1;
+  while (bytes / 1024 ** unit >= 1023.95 && unit < 4) unit++;
+  // A tie goes to the even digit there, and toFixed would round it up.
+  const tenths = bytes / 1024 ** unit * 10;
+  const rounded = tenths % 2 === 0.5 ? Math.floor(tenths) : Math.round(tenths);
+  return `${(rounded / 10).toFixed(1)} ${["B", "KiB", "MiB", "GiB", "TiB"][unit]}`;
+}
+
+/** @param {number[]} values */
+function most(values) {
+  return values.reduce((highest, value) => Math.max(highest, value), 0);
+}
+
+/** @param {number} index Of a series. There is no last colour. */
+function colorOf(index) {
+  const palette = ["#2f7de1", "#e0701a", "#1fa37a", "#b05ad6", "#c9a400", "#d6508c", "#2aa7b8"];
+  const goldenAngle = 137.5;
+  return palette[index] || `hsl(${(index * goldenAngle) % 360} 45% 52%)`;
+}
+
+/** @param {string} color */
+function swatch(color) {
+  const made = element("i", "swatch");
+  made.style.background = color;
+  return made;
 }
 
 /** @param {ObjectTotal} objects */
@@ -75,13 +98,25 @@ function frameText(frame) {
     element("span", "location", locationOf(frame)), frame.recursive ? " (recursive)" : "");
 }
 
-/** @param {[string, ...(Node|string)[]][]} rows Those with no content are left out. */
+/** @param {Row[]} rows As the text has them: one with no label continues the one above. */
 function facts(rows) {
   const list = element("dl", "facts");
-  for (const [label, ...content] of rows) {
-    if (content.some(Boolean)) list.append(element("dt", "", label), element("dd", "", ...content));
+  for (const [label, text] of rows) {
+    if (label || !list.lastChild) {
+      list.append(element("dt", "", label), element("dd", label === "fix" ? "fix" : ""));
+    }
+    const source = /^ *\| /.exec(text);
+    const pieces = text.split(/(\S+(?::\d+|\+0x[\da-f]+)\b)/).map((piece, i) =>
+      (i % 2 === 1 ? element("span", "location", piece) : piece));
+    /** @type {HTMLElement} */ (list.lastChild).append(
+      source ? element("pre", "", text.slice(source[0].length)) : element("div", "", ...pieces));
   }
   return list;
+}
+
+/** @param {Finding} finding @returns {Evidence[]} The JSON leaves out what a part shares with its finding. */
+function partsOf(finding) {
+  return (finding.parts || [{}]).map((part) => ({ ...finding, ...part }));
 }
 
 /** The entries of the worst one's kind, if it is more than a note. */
@@ -94,18 +129,6 @@ function worstEntries() {
 }
 
 const worstFindings = () => worstEntries().flatMap(({ findings }) => findings);
-
-/** @param {number} index */
-function processName(index) {
-  const { pid, rank } = report.processes[index];
-  return `${rank ? `rank ${rank}, ` : ""}pid ${pid} ${programsOf([index]).join("")}`;
-}
-
-/** @param {number[]} processes @returns {string[]} Their programs' file names, each once. */
-function programsOf(processes) {
-  const names = processes.map((index) => (report.processes[index].command[0] || "").replace(/.*\//, ""));
-  return [...new Set(names)].filter(Boolean);
-}
 
 /** @param {HTMLInputElement} input */
 function wordsIn(input) {

@@ -1,6 +1,6 @@
-/* global report, element, amount, listed, siteOf, locationOf, frameText, facts, programsOf,
-   wholeNumber */
-/* exported entryRow, stackList */
+/* global element, amount, listed, siteOf, locationOf, frameText, facts, wholeNumber, partsOf, view,
+   hasSeveralProcesses, processName, byteSize, counted */
+/* exported entryRow, stackList, titleOf, expandable */
 
 const roleTitles = new Map([
   ["path", "Call paths"],
@@ -49,9 +49,12 @@ function relatedStacks(finding) {
   const suspects = new Map(finding.related.filter(({ role }) => role === "suspect")
     .map((path) => [path.call + pathKey(path.stack), path.count]));
   const chain = finding.related.filter(({ step }) => step).sort((a, b) => (a.step || 0) - (b.step || 0));
+  // What was live is that of one moment in one process, as in the rows.
+  const relatedFor = (/** @type {string} */ role) =>
+    (role === "live" ? partsOf(finding)[0] : finding).related;
   /** @type {[string, Related[]][]} */
   const groups = [...roleTitles].map(([role, title]) =>
-    [title, finding.related.filter((path) => path.role === role && !path.step)]);
+    [title, relatedFor(role).filter((path) => path.role === role && !path.step)]);
   groups.splice(1, 0, ["It waits for", chain]);
   return groups.flatMap(([title, paths]) => {
     if (paths.length === 0) return [];
@@ -83,51 +86,51 @@ function holdsTree(finding) {
     element("ul", "tree", ancestors[0])];
 }
 
+/** @param {Entry} entry */
+function sharesByProcess({ shares, findings: [first] }) {
+  if (!hasSeveralProcesses || first.processes.length === 0) return [];
+  const items = shares.length === 0 ? first.processes.map(processName) : shares.map(([index, count, bytes]) =>
+    `${wholeNumber(count)}${bytes ? ` (${byteSize(bytes)})` : ""} in ${processName(index)}`);
+  return [element("h3", "", "By process"),
+    element("ul", "shares", ...items.map((item) => element("li", "", item)))];
+}
+
 /** @param {Finding} finding */
-function findingBody(finding) {
-  const processes = report.processes.length < 2 ? [] : finding.processes.map((index) => {
-    const { rank, pid } = report.processes[index];
-    return rank ? `rank ${rank}` : `pid ${pid}`;
-  });
-  /** @param {string} name @param {string} text */
-  const figure = (name, text) => (name in finding.figures ? `${finding.figures[name]} ${text}` : "");
-  const rows = facts([
-    ["fix", element("strong", "", finding.advice)],
-    ...finding.details.map(({ label, text }) => /** @type {[string, string]} */ ([label, text])),
-    ["kernel", listed(finding.kernels)],
-    ["name", listed(finding.names || [])],
-    ["in", listed(processes)],
-    ["before", figure("baseline", "in the baseline")],
-    ["known", figure("known", "more, on paths that the baseline has")],
-    ["hidden", figure("suppressed", "more, on paths that are suppressed")],
-  ]);
+function stacksOf(finding) {
   // A fixed finding has kept only its commonest path.
   const stacks = finding.related.length > 0 ? relatedStacks(finding) : [stackList(finding.stack)];
-  return element("div", "body", rows, ...holdsTree(finding), ...stacks);
+  return [...holdsTree(finding), ...stacks];
 }
 
 /**
- * @param {Finding} finding
- * @param {string} summary
- * @param {() => Node} body
- * @param {boolean} open
+ * @param {Entry} entry
+ * @param {string} standing Such as "fixed" or "suppressed". It is empty if the finding counts.
  */
-function titledRow(finding, summary, body, open) {
-  const site = siteOf(finding.stack);
-  const tag = `${finding.change || ""} ${finding.severity}: ${finding.kind}`.trim();
-  const programs = report.processes.length > 1 ? listed(programsOf(finding.processes)) : "";
-  return expandable(finding.severity, [element("span", "tag", tag), " ", summary, " ",
-    site ? frameText(site) : "", programs ? element("span", "program", ` in ${programs}`) : ""], body, open);
+function titleOf({ summary, findings: [first] }, standing) {
+  const tag = `${standing || `${first.change || ""} ${first.severity}`}: ${first.kind}`.trim();
+  const site = siteOf(first.stack);
+  const kernels = first.kernels.length > 2 ?
+    [first.kernels[0], counted(first.kernels.length - 1, "other")] : first.kernels;
+  const names = new Set(first.processes.map((index) => view.processes[index].name));
+  const owners = first.processes.length === 1 ? processName(first.processes[0]) :
+    `${counted(first.processes.length, "process")}${names.size === 1 ? ` of ${[...names][0]}` : ""}`;
+  return [element("span", "tag", tag), " ", summary, " ", site ? frameText(site) : "",
+    element("span", "program", kernels.length > 0 ? ` · kernel ${listed(kernels)}` : "",
+      hasSeveralProcesses && first.processes.length > 0 ? ` · in ${owners}` : "")];
 }
 
-/** @param {Entry} entry @param {boolean} open */
-function entryRow({ summary, advice, details, findings }, open) {
-  const [first] = findings;
-  /** @param {Finding[]} list */
-  const rowsOf = (list) =>
-    list.map((finding) => titledRow(finding, finding.summary, () => findingBody(finding), false));
-  const members = () => element("div", "members", ...(details ?
-    [findingBody(first), element("h3", "", "Its consequences"), ...rowsOf(findings.slice(1))] :
-    [facts([["fix", element("strong", "", advice)]]), ...rowsOf(findings)]));
-  return titledRow(first, summary, findings.length > 1 ? members : () => findingBody(first), open);
+/** @param {Entry} entry @param {string} standing @param {boolean} open @returns {HTMLElement} */
+function entryRow(entry, standing, open) {
+  const { findings, members = [], is_list: isList } = entry;
+  const body = () => {
+    const own = [facts(entry.rows), ...sharesByProcess(entry)];
+    if (findings.length === 1) return element("div", "body", ...own, ...stacksOf(findings[0]));
+    const rows = members.map((member, i) =>
+      entryRow({ ...member, findings: [findings[i]] }, standing, false));
+    if (isList) return element("div", "members", ...own, ...rows);
+    return element("div", "members", element("div", "body", ...own, ...stacksOf(findings[0])),
+      element("h3", "", "Its consequences"), ...rows.slice(1));
+  };
+  const tone = !standing ? findings[0].severity : standing === "fixed" ? "clean" : "accepted";
+  return expandable(tone, titleOf(entry, standing), body, open);
 }

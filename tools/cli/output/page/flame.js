@@ -1,7 +1,6 @@
-/* global report, element, byId, byteSize, counted, locationOf, siteOf, wordsIn, searchTextOf */
+/* global report, element, byId, counted, locationOf, siteOf, wordsIn, searchTextOf, flameMeasures */
 /* exported showFlame */
 
-/** @typedef {{stack: Frame[], leaf: string, weight: number, kernels: string[]}} Weighted */
 /**
  * @typedef {object} FlameNode
  * @property {string} name
@@ -12,60 +11,27 @@
  * @property {boolean} [isOthers] It stands for several frames that are too narrow to draw.
  */
 
-/** @param {string[]} kinds @param {string} role */
-function pathsOf(kinds, role) {
-  return report.findings.filter(({ kind }) => kinds.includes(kind)).flatMap((finding) =>
-    finding.related.filter((path) => path.role === role).map((path) => ({ ...path,
-      object: path.object || (role === "path" ? finding.object : path.call) })));
-}
-
-/** The measures that have anything to show. */
-function flameMeasures() {
-  const running = report.processes.flatMap(({ state }) => (state && state.paths) || []);
-  const live = [...pathsOf(["leak", "live-at-death"], "path"), ...running];
-  const atPeak = pathsOf(["growth"], "path");
-  const commands = pathsOf(["backlog"], "enqueued");
-  /** @param {string} name @param {(ObjectsFrom & {kernels?: string[]})[]} paths
-   * @param {string} unit */
-  const measure = (name, paths, unit) => ({
-    name,
-    format: (/** @type {number} */ weight) => (unit ? counted(weight, unit) : byteSize(weight)),
-    paths: paths.map(({ stack, object, count, bytes, kernels = [] }) =>
-      ({ stack, kernels, leaf: object, weight: unit ? count : bytes || 0 }))
-      .filter(({ weight }) => weight > 0),
-  });
-  const atMemoryPeak = report.processes.flatMap(({ peak }) => (peak ? peak.paths : []));
-  const gained = report.processes.flatMap(({ state }) => (state && state.changes) || []);
-  return [
-    measure("live bytes when memory ran out", pathsOf(["out-of-memory"], "live"), ""),
-    measure("objects gained since the earlier snapshot", gained, "object"),
-    measure("live objects at the end", live, "object"),
-    measure("live bytes at the end", live, ""),
-    measure("growing objects at their peak", atPeak, "object"),
-    measure("a backlog's commands at the peak", commands, "command"),
-    measure("live bytes at the peak", atMemoryPeak, ""),
-  ].filter(({ paths }) => paths.length > 0);
-}
-
 /** @param {Weighted[]} paths */
 function flameTree(paths) {
   /** @type {FlameNode} */
   const root = { name: "all", location: "", weight: 0, children: new Map() };
   for (const { stack, leaf, weight } of paths) {
     const own = stack.filter((frame) => !frame.binding).reverse();
-    // Callers join by function; the site keeps its line.
+    // Callers join by function and file; the site keeps its line.
     const site = siteOf(stack);
     const steps = own.map((frame) => ({
-      location: locationOf(frame),
+      location: frame === site || !frame.function ? locationOf(frame) :
+        locationOf(frame).replace(/(:\d+|\+0x\w+)$/, ""),
       name: !frame.function ? locationOf(frame) :
         frame.function + (frame === site && frame.line ? `:${frame.line}` : ""),
     }));
     let node = root;
     root.weight += weight;
     for (const { name, location } of [...steps, { name: leaf, location: "" }]) {
-      const child = node.children.get(name) ||
+      const key = `${name}\n${location}`;
+      const child = node.children.get(key) ||
         { name, location, weight: 0, children: new Map(), parent: node };
-      node.children.set(name, child);
+      node.children.set(key, child);
       child.weight += weight;
       node = child;
     }
@@ -75,7 +41,7 @@ function flameTree(paths) {
 
 /**
  * The blocks to draw under a frame, each with its share of the frame's width. Callees that would be too
- * narrow to click are gathered in "others" blocks, each small enough for a click on it to show more.
+ * narrow to click are gathered in "others" blocks.
  * @param {FlameNode} node
  * @param {number} width Of the frame, as a share of the whole graph.
  * @returns {[FlameNode, number][]}
@@ -97,7 +63,7 @@ function blocksUnder(node, width) {
         isOthers: true };
       blocks.push(others);
     }
-    others.children.set(child.name, child);
+    others.children.set(`${child.name}\n${child.location}`, child);
     others.weight += child.weight;
     others.name = counted(others.children.size, "other");
   }
@@ -114,13 +80,18 @@ function drawFlame(top, format, focus) {
   let rows = 0;
   /** @param {FlameNode} node @param {number} row @param {number} left @param {number} width */
   const addFrame = (node, row, left, width) => {
-    const label = `${node.name}: ${format(node.weight)}`;
+    // Two files often have a function of one name, as every Python script has <module>.
+    const siblings = node.parent ? [...node.parent.children.values()] : [];
+    const hasNamesake = siblings.some((other) => other !== node && other.name === node.name);
+    const file = hasNamesake ? ` in ${node.location.replace(/.*\/|:\d+$/g, "")}` : "";
+    const label = `${node.name}${node.isOthers ? "" : file}: ${format(node.weight)}`;
     const button = element("button", node.isOthers ? "others" : "", label);
     const hue = node.children.size === 0 ? 205 : 8 + (node.name.length * 7) % 40;
     Object.assign(button.style, { left: `${left * 100}%`, width: `${width * 100}%`,
       top: `${row * rowHeight}px`, background: `hsl(${hue} ${node.isOthers ? 0 : 70}% var(--flame))` });
     button.title = node.location ? `${label}, at ${node.location}` : label;
     button.onfocus = button.onmouseenter = () => { byId("frame-detail").textContent = button.title; };
+    button.onblur = button.onmouseleave = () => { byId("frame-detail").textContent = ""; };
     button.onclick = () => drawFlame(node, format, true);
     frames.append(button);
     rows = Math.max(rows, row + 1);
@@ -129,7 +100,12 @@ function drawFlame(top, format, focus) {
   /** @param {FlameNode} node @param {number} row @param {number} left @param {number} width */
   const addWithCallees = (node, row, left, width) => {
     addFrame(node, row, left, width);
-    if (node.isOthers && node !== top) return;
+    if (node.isOthers) {
+      // Side by side they would still be too narrow to read, so an open block lists them.
+      const members = node === top ? [...node.children.values()] : [];
+      members.forEach((member, i) => addFrame(member, row + 1 + i, 0.02, 0.98));
+      return;
+    }
     for (const [block, share] of blocksUnder(node, width)) {
       addWithCallees(block, row + 1, left, share);
       left += share;
@@ -139,17 +115,33 @@ function drawFlame(top, format, focus) {
   const callers = [];
   for (let node = top.parent; node; node = node.parent) callers.unshift(node);
   frames.replaceChildren();
+  byId("frame-detail").textContent = "";
   callers.forEach((node, row) => addFrame(node, row, 0, 1));
   addWithCallees(top, callers.length, 0, 1);
   frames.style.height = `${rows * rowHeight}px`;
 }
 
+/** What rules and the baseline have kept out of the graph. */
+function acceptedNote() {
+  const kinds = ["leak", "live-at-death", "growth", "backlog", "out-of-memory"];
+  const count = (/** @type {Finding[]} */ findings) =>
+    findings.filter(({ kind }) => kinds.includes(kind)).length;
+  const suppressed = count(report.suppressed_findings || []);
+  const known = count(report.baseline ? report.baseline.known : []);
+  const parts = [suppressed ? counted(suppressed, "suppressed finding") : "",
+    known ? `${counted(known, "finding")} that the baseline knows` : ""].filter(Boolean);
+  if (parts.length === 0) return "";
+  return `The measures of findings leave out what was accepted: ${parts.join(" and ")}.`;
+}
+
 function showFlame() {
   const measures = flameMeasures();
   const chooser = /** @type {HTMLSelectElement} */ (byId("measure"));
-  chooser.append(...measures.map(({ name }) => new Option(name)));
+  const before = chooser.value;
+  chooser.replaceChildren(...measures.map(({ name }) => new Option(name, name, false, name === before)));
   const search = /** @type {HTMLInputElement} */ (byId("frame-search"));
   chooser.hidden = search.hidden = measures.length === 0;
+  byId("flame-note").textContent = acceptedNote();
   const draw = () => {
     const { paths, format } = measures[chooser.selectedIndex];
     const words = wordsIn(search);
@@ -160,6 +152,7 @@ function showFlame() {
     drawFlame(flameTree(found), format, false);
   };
   chooser.onchange = search.oninput = draw;
-  if (measures.length > 0) draw();
-  else byId("frames").textContent = "There is no memory, live object or backlog to show.";
+  if (measures.length > 0) return draw();
+  byId("frames").textContent = "There is no memory, live object or backlog to show.";
+  byId("frames").style.height = byId("frame-detail").textContent = "";
 }

@@ -1,8 +1,9 @@
-/* global report, entries, element, byId, entryRow, programsOf, wordsIn, searchTextOf, wholeNumber */
+/* global report, view, entries, element, byId, entryRow, processWords, chosenProcess, hasSeveralProcesses,
+   wordsIn, searchTextOf, wholeNumber */
 /* exported showLists */
 
-/** @param {Finding} finding @returns {Entry} */
-const entryOf = (finding) => ({ summary: finding.summary, advice: finding.advice, findings: [finding] });
+/** @param {Finding[]} findings @param {Words[]} words @returns {Entry[]} One for each finding. */
+const entriesOf = (findings, words) => findings.map((finding, i) => ({ ...words[i], findings: [finding] }));
 
 /** @param {Entry[]} list */
 const findingsIn = (list) => list.flatMap(({ findings }) => findings);
@@ -13,10 +14,11 @@ const searchTexts = new Map();
 /** @param {Finding} finding @param {string} choice A kind or a severity. @param {string[]} words */
 function matches(finding, choice, words) {
   if (!["", finding.kind, finding.severity].includes(choice)) return false;
+  if (chosenProcess() >= 0 && !finding.processes.includes(chosenProcess())) return false;
   if (words.length === 0) return true;
   const text = searchTexts.get(finding) || searchTextOf(
     [finding.kind, finding.summary, ...finding.calls, ...finding.kernels, ...(finding.names || []),
-      ...programsOf(finding.processes)],
+      ...(hasSeveralProcesses ? finding.processes.map(processWords) : [])],
     [...finding.stack, ...finding.related.flatMap((path) => path.stack)]);
   searchTexts.set(finding, text);
   return words.every((word) => text.includes(word));
@@ -24,7 +26,7 @@ function matches(finding, choice, words) {
 
 /** One list of findings. It lays out a page of them at a time, and none while it is closed. */
 class FindingList {
-  /** @param {string} name @param {Entry[]} all @param {boolean} isCurrent Whether they are not accepted. */
+  /** @param {string} name @param {Entry[]} all @param {boolean} isCurrent Whether they count. */
   constructor(name, all, isCurrent) {
     this.name = name;
     this.all = this.matching = all;
@@ -43,7 +45,8 @@ class FindingList {
     const pageSize = 100;
     const first = this.rows.children.length;
     const page = this.box.open ? this.matching.slice(first, first + pageSize) : [];
-    this.rows.append(...page.map((entry) => entryRow(entry, this.matching.length === 1)));
+    const standing = this.isCurrent ? "" : this.name.toLowerCase();
+    this.rows.append(...page.map((entry) => entryRow(entry, standing, this.matching.length === 1)));
     this.more.hidden = this.rows.children.length >= this.matching.length;
     return this.rows.children[first];
   }
@@ -52,13 +55,15 @@ class FindingList {
   filter(choice, words) {
     // A search picks single findings out of those that are folded.
     this.matching = this.all.flatMap((entry) => {
-      const found = entry.findings.filter((finding) => matches(finding, choice, words));
-      return found.length === entry.findings.length ? [entry] : found.map(entryOf);
+      const isFound = entry.findings.map((finding) => matches(finding, choice, words));
+      if (isFound.every(Boolean)) return [entry];
+      return entriesOf(entry.findings, entry.members || []).filter((_, i) => isFound[i]);
     });
     const isFiltered = choice !== "" || words.length > 0;
+    const isNarrowed = isFiltered || chosenProcess() >= 0;
     const count = findingsIn(this.matching).length;
     const total = wholeNumber(findingsIn(this.all).length);
-    this.title.textContent = `${this.name}: ${isFiltered ? `${wholeNumber(count)} of ` : ""}${total}`;
+    this.title.textContent = `${this.name}: ${isNarrowed ? `${wholeNumber(count)} of ` : ""}${total}`;
     this.box.open = this.isCurrent || (isFiltered && count > 0);
     this.rows.replaceChildren();
     this.showMore();
@@ -72,13 +77,14 @@ function makeLists() {
   return [
     new FindingList(report.baseline ? "New" : "Found", entries.filter((entry) => !hasGrown(entry)), true),
     new FindingList("Grown", entries.filter(hasGrown), true),
-    new FindingList("Known", known.map(entryOf), false),
-    // A run that was cut short proves nothing about what it did not reach.
-    new FindingList(report.gaps.length === 0 ? "Fixed" : "Not seen", fixed.map(entryOf), false),
-    new FindingList("Suppressed", (report.suppressed_findings || []).map(entryOf), false),
+    new FindingList("Known", entriesOf(known, view.known), false),
+    new FindingList(view.name_for_fixed.replace(/^./, (first) => first.toUpperCase()),
+      entriesOf(fixed, fixed.map(({ summary }) => ({ summary, rows: [], shares: [] }))), false),
+    new FindingList("Suppressed", entriesOf(report.suppressed_findings || [], view.suppressed), false),
   ].filter(({ all }) => all.length > 0);
 }
 
+/** @returns {() => void} Filters them afresh. */
 function showLists() {
   const filter = /** @type {HTMLInputElement} */ (byId("filter"));
   const chooser = /** @type {HTMLSelectElement} */ (byId("kind"));
@@ -106,8 +112,6 @@ function showLists() {
     filter.focus();
   });
   apply();
-  for (const { rule, file, line, hits } of report.suppressions) {
-    byId("rules").append(element("p", "hint",
-      `${hits > 0 ? `suppressed ${hits}×` : "unused rule"}: ${rule} (${file}:${line})`));
-  }
+  byId("rules").append(...view.rules.map((rule) => element("p", "hint", rule)));
+  return apply;
 }

@@ -1,178 +1,197 @@
-/* global report, element, byId, byteSize, siteOf, locationOf, stackList, palette, clock, processName,
-   worstFindings */
-/* exported showMemory */
+/* global element, byId, byteSize, counted, most, swatch, colorOf, clock, siteOf, frameText, stackList,
+   expandable, linesOf, sumOf, MemoryPlot */
+/* exported MemoryChart */
 
-/** @typedef {{name: string, stack: Frame[], bytes: number[], color: string}} Band */
+const mostBands = 7;
 
-/** @param {Frame[]} stack @returns {string[]} Its site and the site's caller, as text. */
-function siteAndCaller(stack) {
-  const site = stack.indexOf(/** @type {Frame} */ (siteOf(stack)));
-  return stack.slice(site, site + 2).map((frame) =>
-    (frame.function ? `${frame.function} at ` : "") + locationOf(frame));
-}
-
-/**
- * The samples, with the peak as one more: it may have come and gone between two of them.
- * @param {AuditedProcess} process
- * @returns {{times: number[], totals: number[], paths: {stack: Frame[], bytes: number[]}[]}}
- */
-function samplesWithPeak({ history, peak = { bytes: 0, paths: [] } }) {
-  const { microseconds, live_bytes: totals = [], paths = [], peak_microseconds: peakTime = 0 } =
-    /** @type {ProcessHistory} */ (history);
-  const row = microseconds.filter((time) => time <= peakTime).length;
-  /** @param {number[]} values @param {number} atPeak */
-  const withPeak = (values, atPeak) => [...values.slice(0, row), atPeak, ...values.slice(row)];
-  const nothing = microseconds.map(() => 0);
-  return {
-    times: withPeak(microseconds, peakTime).map((time) => time / 1e6),
-    totals: withPeak(totals, peak.bytes),
-    paths: [
-      ...paths.map(({ stack, first, bytes }) =>
-        ({ stack, bytes: withPeak(nothing.map((_, i) => bytes[i - first] || 0), 0) })),
-      ...peak.paths.map(({ stack, bytes = 0 }) => ({ stack, bytes: withPeak(nothing, bytes) })),
-    ].filter(({ stack }) => stack.length > 0),
-  };
-}
-
-/**
- * As in the text, a site that has several callers is divided among them.
- * @param {ReturnType<typeof samplesWithPeak>} samples
- * @returns {Band[]} The largest lines, and then one band for the rest.
- */
-function bandsOf({ totals, paths }) {
-  const named = paths.map((path) => ({ ...path, names: siteAndCaller(path.stack) }));
-  /** @type {Map<string, Band>} */
-  const lines = new Map();
-  for (const { stack, bytes, names: [site, caller] } of named) {
-    const isShared = caller && named.some(({ names }) => names[0] === site && names[1] !== caller);
-    const name = isShared ? `${site}, called by ${caller}` : site;
-    const line = lines.get(name) || { name, stack, bytes: totals.map(() => 0), color: "" };
-    line.bytes = line.bytes.map((sum, i) => sum + bytes[i]);
-    lines.set(name, line);
-  }
-  const most = (/** @type {Band} */ band) => Math.max(...band.bytes);
-  const bands = [...lines.values()].sort((a, b) => most(b) - most(a)).slice(0, palette.length)
-    .map((band, i) => ({ ...band, color: palette[i] }));
-  const rest = totals.map((total, i) =>
-    Math.max(bands.reduce((left, { bytes }) => left - bytes[i], total), 0));
-  return [...bands, { name: "other lines", stack: [], bytes: rest, color: "#b9bec6" }].filter(most);
-}
-
-/** Live bytes over time, with one band for each line. */
+/** "Memory by line": the chart, its legend, and the call paths of the chosen line. */
 class MemoryChart {
-  /** @param {AuditedProcess} process */
-  constructor(process) {
-    const samples = samplesWithPeak(process);
-    const { failures = [], peak_microseconds: peakTime = 0 } =
-      /** @type {ProcessHistory} */ (process.history);
-    this.times = samples.times;
-    this.start = this.times[0];
-    const last = Math.max(...this.times, ...failures.map(({ microseconds }) => microseconds / 1e6));
-    // The margin leaves room to see what the last sample had.
-    this.span = Math.max(last - this.start, 1e-6) * 1.02;
-    this.top = Math.max(...samples.totals);
-    // Where each sample starts, and the last one ends. The peak is widened until it can be seen.
-    const peakRow = samples.totals.indexOf(this.top);
-    const afterPeak = 1000 * this.across(this.times[peakRow]) + 6;
-    this.edges = [...this.times.map((time, row) =>
-      Math.max(1000 * this.across(time), row > peakRow ? afterPeak : 0)), 1000];
-    this.svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-    this.svg.setAttribute("viewBox", "0 0 1000 1000");
-    this.svg.setAttribute("preserveAspectRatio", "none");
-    this.svg.setAttribute("aria-hidden", "true");
-    this.svg.onmouseleave = () => { byId("band-detail").textContent = ""; };
-    for (const id of ["bands", "band-detail", "band-lines", "band-stack"]) byId(id).replaceChildren();
-    byId("bands").append(this.svg);
+  /** @param {TimeAxis} axis @param {AuditedProcess} process */
+  constructor(axis, process) {
+    const history = /** @type {ProcessHistory} */ (process.history);
+    this.axis = axis;
+    this.live = history.live_bytes || [];
+    this.released = history.released_bytes || [];
+    this.lines = linesOf(history);
+    // A band for one other line might as well have that line's name.
+    this.named = this.lines.slice(0, this.lines.length === mostBands + 1 ? undefined : mostBands);
+    this.others = this.lines.slice(this.named.length);
+    /** @type {Line|undefined} */
+    this.chosen = undefined;
+    /** @type {Band|undefined} */
+    this.pointed = undefined;
+    /** @type {Map<HTMLElement, number[]>} The legend's figures, which follow the cursor. */
+    this.figures = new Map();
+    /** @type {Map<HTMLElement, Line>} */
+    this.buttons = new Map();
 
-    let floor = this.times.map(() => 0);
-    for (const band of bandsOf(samples)) {
-      const ceiling = floor.map((bytes, i) => bytes + band.bytes[i]);
-      this.addBand(band, [...this.steps(ceiling), ...this.steps(floor).reverse()]);
-      floor = ceiling;
-    }
-    this.addLabel(byteSize(this.top), { top: "-7px", right: "calc(100% + 5px)" });
-    this.addLabel("0 B", { bottom: "-7px", right: "calc(100% + 5px)" });
-    this.addLabel(clock(this.start, this.span / 100), { top: "100%", left: "0" });
-    this.addLabel(clock(this.start + this.span, this.span / 100), { top: "100%", right: "0" });
-    this.addMark(peakTime / 1e6, `peak: ${byteSize(this.top)}`, "peak");
-    // Only one has words, since the words of several would cover each other.
-    const named = failures.find(({ error }) => /ALLOCATION_FAILURE|OUT_OF_/.test(error)) || failures[0];
-    for (const failure of failures) {
-      const text = failure === named ? `${failure.call}: ${failure.error}` : "";
-      this.addMark(failure.microseconds / 1e6, text, "failure");
-    }
+    const plot = element("div", "plot");
+    byId("bands").append(plot);
+    this.plot = new MemoryPlot(axis, plot, process, this.bands());
+    this.othersButton = element("button", "");
+    this.addLegend();
+    this.addMarks(process, history);
+    this.followPointer(plot);
+    const changes = [...this.live.keys()].filter((row) => row === 0 ||
+      this.released[row] !== this.released[row - 1] ||
+      this.lines.some(({ bytes }) => bytes[row] !== bytes[row - 1]));
+    byId("bands").onkeydown = (event) => {
+      this.pointed = undefined;
+      axis.onKey(event, changes);
+    };
+    axis.listeners.push(() => this.showValues());
   }
 
-  /** @param {number} time @returns {number} From 0 at the left to 1 at the right. */
-  across(time) {
-    return (time - this.start) / this.span;
+  /** @param {Line} line */
+  colorOfLine(line) {
+    return line.paths.length === 0 ? "#8a93a0" : colorOf(this.lines.indexOf(line));
   }
 
-  /** @param {number[]} values Each lasts until the next sample. */
-  steps(values) {
-    return values.flatMap((bytes, i) => {
-      const y = 1000 - 1000 * bytes / this.top;
-      return [this.edges[i], this.edges[i + 1]].map((x) => `${x.toFixed(1)},${y.toFixed(1)}`);
+  /** @returns {Band[]} One of the other lines has its own for as long as it is chosen. */
+  bands() {
+    const rest = this.others.filter((line) => line !== this.chosen);
+    const own = [...this.named, ...this.others.filter((line) => line === this.chosen)];
+    // What comes and goes lies on top, where it does not move the bands that stay.
+    const timeHeld = (/** @type {Line} */ { bytes }) => bytes.reduce((sum, value, row) =>
+      sum + (this.axis.endOf(row) - this.axis.times[row]) * value, 0) / most(bytes);
+    own.sort((a, b) => timeHeld(b) - timeHeld(a));
+    return [
+      ...own.map((line) => ({ ...line, color: this.colorOfLine(line) })),
+      { name: "other lines", bytes: sumOf(rest, this.live.length), color: "#b9bec6" },
+      { name: "released, but held by commands", bytes: this.released, color: "rgba(214, 69, 65, 0.4)" },
+    ].filter(({ bytes }) => most(bytes) > 0);
+  }
+
+  /** @param {Band} band */
+  legendFor({ name, bytes, color }) {
+    const figure = element("strong", "");
+    this.figures.set(figure, bytes);
+    return [swatch(color), `${name}: `, figure];
+  }
+
+  /** @param {Line} line */
+  buttonFor(line) {
+    const button = element("button", "", ...this.legendFor({ ...line, color: this.colorOfLine(line) }));
+    button.setAttribute("aria-pressed", "false");
+    button.onclick = () => this.choose(line === this.chosen ? undefined : line);
+    this.buttons.set(button, line);
+    return button;
+  }
+
+  addLegend() {
+    const legend = byId("band-lines");
+    legend.append(...this.named.map((line) => this.buttonFor(line)));
+    for (const band of this.bands().slice(this.named.length)) {
+      const isOthers = band.bytes !== this.released;
+      legend.append(isOthers ? this.othersButton : element("span", "", ...this.legendFor(band)));
+      if (!isOthers) continue;
+      this.othersButton.append(...this.legendFor({ ...band, name: `other lines (${this.others.length})` }));
+      this.othersButton.onclick = () => this.openOthers(byId("other-lines").hidden);
+    }
+    this.openOthers(false);
+  }
+
+  /** @param {boolean} open */
+  openOthers(open) {
+    const list = byId("other-lines");
+    list.hidden = !open;
+    this.othersButton.setAttribute("aria-expanded", String(open));
+    if (open && !list.hasChildNodes()) list.append(...this.others.map((line) => this.buttonFor(line)));
+    this.showValues();
+  }
+
+  /** @param {Line|undefined} line */
+  choose(line) {
+    this.chosen = line;
+    for (const [button, own] of this.buttons) button.setAttribute("aria-pressed", String(own === line));
+    this.plot.show(this.bands());
+    byId("band-stack").replaceChildren();
+    if (!line || line.paths.length === 0) return;
+    byId("band-stack").append(
+      element("h3", "", `${line.name}, from ${counted(line.paths.length, "call path")}`),
+      ...line.paths.map(({ stack, most: bytes }, i) => {
+        const caller = stack[stack.indexOf(/** @type {Frame} */ (siteOf(stack))) + 1];
+        return expandable("",
+          [`up to ${byteSize(bytes)} for `, caller ? frameText(caller) : "no known caller"],
+          () => stackList(stack), i === 0);
+      }));
+  }
+
+  /**
+   * The words for the chart's marks stand below it, where they can wrap. Each zooms in on its moment.
+   * @param {AuditedProcess} process
+   * @param {ProcessHistory} history
+   */
+  addMarks({ peak = { bytes: 0, paths: [] } }, history) {
+    const { resolution_microseconds: resolution, highest_bytes: highest } = history;
+    const { axis, plot } = this;
+    /** @param {string} className @param {string} text @param {number} time */
+    const addMark = (className, text, time) => {
+      const button = element("button", "", element("span", className, text),
+        ` at ${clock(time, axis.end / 1e4)}`);
+      button.onclick = () => {
+        const row = axis.rowAt(time);
+        const margin = Math.min(Math.max(axis.endOf(row) - axis.times[row], 1e-4) * 2, axis.span() / 4);
+        axis.zoom(time - margin, time + margin);
+        axis.select(row, time);
+      };
+      byId("band-marks").append(button);
+    };
+    addMark("peak", `peak: ${byteSize(peak.bytes)}`, plot.peakTime);
+    for (const { call, error, microseconds, requested_bytes: bytes } of plot.failures) {
+      addMark("failure", `${call}${bytes ? ` of ${byteSize(bytes)}` : ""}: ${error}`, microseconds / 1e6);
+    }
+    const { device_memory: limit, largest_allocation: largest = 0 } = plot.failure || {};
+    const notes = [
+      limit ? `The device has ${byteSize(limit)}, and grants up to ${byteSize(largest)} at once.` : "",
+      resolution ? `Of the changes within ${clock(resolution / 1e6, resolution / 1e7)} of each other, ` +
+        "it shows the highest and the last." : "",
+      highest ? "" : "This report has only samples, and memory may have come and gone between them.",
+    ];
+    byId("band-marks").append(...notes.filter(Boolean).map((note) => element("span", "hint", note)));
+  }
+
+  /** @param {HTMLElement} plot */
+  followPointer(plot) {
+    const { axis } = this;
+    // The axis has had the event by now, and has put the cursor at the pointer.
+    plot.addEventListener("mousemove", ({ clientX, clientY }) => {
+      const { left, top } = plot.getBoundingClientRect();
+      const spike = axis.row < 0 ? undefined : this.plot.spikeAt(clientX - left);
+      if (spike !== undefined && this.plot.totals[spike] > this.plot.totals[axis.row]) axis.select(spike);
+      this.pointed = axis.row < 0 ? undefined : this.plot.bandAt(axis.row, clientY - top);
+      this.showValues();
+    });
+    plot.addEventListener("mouseleave", () => { this.pointed = undefined; });
+    let pressedAt = 0;
+    plot.addEventListener("mousedown", ({ clientX }) => { pressedAt = clientX; });
+    plot.addEventListener("click", ({ clientX }) => {
+      const { pointed } = this;
+      if (!pointed || Math.abs(clientX - pressedAt) > 3) return; // the end of a drag
+      const line = this.lines.find(({ bytes }) => bytes === pointed.bytes);
+      if (line) this.choose(line);
+      else if (pointed.bytes !== this.released) this.openOthers(true);
     });
   }
 
-  /** @param {Band} band @param {string[]} outline */
-  addBand(band, outline) {
-    const shape = document.createElementNS("http://www.w3.org/2000/svg", "polygon");
-    shape.setAttribute("points", outline.join(" "));
-    shape.setAttribute("fill", band.color);
-    shape.onmousemove = ({ clientX }) => {
-      const { left, width } = this.svg.getBoundingClientRect();
-      const x = 1000 * (clientX - left) / width;
-      const row = Math.min(Math.max(this.edges.filter((edge) => edge <= x).length, 1), this.times.length) - 1;
-      byId("band-detail").textContent =
-        `${band.name}: ${byteSize(band.bytes[row])} at ${clock(this.times[row], this.span / 1000)}`;
-    };
-    const swatch = element("i", "");
-    swatch.style.background = band.color;
-    const button = element("button", "", swatch, `${band.name}: up to `,
-      element("strong", "", byteSize(Math.max(...band.bytes))));
-    button.setAttribute("aria-pressed", "false");
-    shape.onclick = button.onclick = () => {
-      for (const other of byId("band-lines").children) {
-        other.setAttribute("aria-pressed", String(other === button));
-      }
-      for (const other of this.svg.children) other.classList.toggle("chosen", other === shape);
-      byId("band-stack").replaceChildren(element("h3", "", band.name), stackList(band.stack));
-    };
-    this.svg.append(shape);
-    byId("band-lines").append(button);
+  /** With no cursor, the legend gives the most that each line had. */
+  showValues() {
+    const { row } = this.axis;
+    for (const [figure, bytes] of this.figures) {
+      figure.textContent = row < 0 ? `up to ${byteSize(most(bytes))}` : byteSize(bytes[row]);
+    }
+    byId("band-detail").textContent = row < 0 ? "" : this.describe(row);
   }
 
-  /** @param {string} text @param {Partial<CSSStyleDeclaration>} position @param {string} className */
-  addLabel(text, position, className = "") {
-    const label = element("span", className, text);
-    Object.assign(label.style, position);
-    byId("bands").append(label);
+  /** @param {number} row */
+  describe(row) {
+    const held =
+      this.released[row] ? `, and ${byteSize(this.released[row])} released but held by commands` : "";
+    // With no pointer, as by keyboard, the largest line is named.
+    const [band] =
+      this.pointed ? [this.pointed] : [...this.lines].sort((a, b) => b.bytes[row] - a.bytes[row]);
+    const share = band && band.bytes[row] > 0 && band.bytes !== this.released ?
+      ` ${band.name}: ${byteSize(band.bytes[row])}` : "";
+    return `At ${this.axis.now()}: ${byteSize(this.live[row])} live${held}.${share}`;
   }
-
-  /** @param {number} time @param {string} text @param {string} kind */
-  addMark(time, text, kind) {
-    const share = this.across(time);
-    this.addLabel(text, { left: `${100 * share}%` }, `mark ${kind}${share > 0.5 ? " late" : ""}`);
-  }
-}
-
-function showMemory() {
-  const chooser = /** @type {HTMLSelectElement} */ (byId("memory-process"));
-  const peakOfProcess = (/** @type {number} */ index) => (report.processes[index].peak || { bytes: 0 }).bytes;
-  const indexes = [...report.processes.keys()].filter((index) =>
-    peakOfProcess(index) > 0 && (report.processes[index].history || {}).live_bytes);
-  byId("memory").hidden = indexes.length === 0;
-  if (indexes.length === 0) return;
-  chooser.append(...indexes.map((index) => new Option(processName(index), String(index))));
-  chooser.hidden = indexes.length < 2;
-  const [worst] = worstFindings();
-  const ranOut = worst && worst.kind === "out-of-memory" && indexes.includes(worst.processes[0]);
-  if (ranOut) byId("verdict").after(byId("memory"));
-  chooser.value = String(ranOut ? worst.processes[0] :
-    indexes.reduce((best, index) => (peakOfProcess(index) > peakOfProcess(best) ? index : best)));
-  const draw = () => new MemoryChart(report.processes[Number(chooser.value)]);
-  chooser.onchange = draw;
-  draw();
 }

@@ -34,24 +34,35 @@ interface Related {
   stack: Frame[];
 }
 
-interface Finding extends ObjectTotal {
+// What a finding and each of its parts have alike.
+interface Evidence extends ObjectTotal {
   kind: string;
   severity: string;
-  summary: string;
-  advice: string;
   change?: string;
   measure?: string;
-  reason?: string;
-  details: { label: string; text: string }[];
-  figures: Record<string, number>;
   calls: string[];
   kernels: string[];
   names?: string[];
   processes: number[];
-  stack: Frame[];
   related: Related[];
+}
+
+interface Finding extends Evidence {
+  summary: string;
+  stack: Frame[];
   holds: ObjectTotal[];
   holds_tree?: (ObjectTotal & { depth: number })[];
+  parts?: Partial<Evidence>[];
+}
+
+interface Failure {
+  microseconds: number;
+  call: string;
+  error: string;
+  requested_bytes?: number;
+  device_memory?: number;
+  largest_allocation?: number;
+  leads?: boolean;
 }
 
 interface ProcessHistory {
@@ -65,17 +76,18 @@ interface ProcessHistory {
   live_bytes?: number[];
   paths?: { object: string; stack: Frame[]; first: number; bytes: number[] }[];
   peak_microseconds?: number;
-  failures?: { microseconds: number; call: string; error: string }[];
+  highest_bytes?: number[];
+  released_bytes?: number[];
+  resolution_microseconds?: number;
+  failures?: Failure[];
 }
 
 interface AuditedProcess {
   pid: number;
   rank?: string;
+  host?: string;
   command: string[];
-  objects: number;
-  commands: number;
   history?: ProcessHistory;
-  launches?: number;
   peak?: { bytes: number; paths: ObjectsFrom[] };
   state?: { paths?: ObjectsFrom[]; changes?: ObjectsFrom[] };
 }
@@ -85,33 +97,59 @@ interface AuditReport {
   gaps: string[];
   suppressed: number;
   suppressed_findings?: Finding[];
-  suppressions: { rule: string; file: string; line: number; hits: number }[];
   baseline?: { known: Finding[]; fixed: Finding[] };
   processes: AuditedProcess[];
   findings: Finding[];
 }
 
-interface Entry {
-  details?: Finding["details"];
+// The rest is what page_view.cpp adds to the report, and what the chart library has.
+
+type Row = [label: string, text: string];
+
+interface Words {
   summary: string;
-  advice: string;
+  rows: Row[];
+  shares: [process: number, count: number, bytes: number][];
+}
+
+interface EntryWords extends Words {
+  is_list?: boolean;
+  in_full?: boolean;
+  members?: Words[]; // one for each finding, if there are several
+}
+
+interface Entry extends EntryWords {
   findings: Finding[];
 }
 
-// What html_report.cpp adds to the report.
 interface View {
   folder: string;
-  status: number;
-  endings: string[];
+  status?: number;
+  summary: string;
+  next_steps: Row[];
+  name_for_fixed: string;
+  rules: string[];
   hints: string[];
-  entries: { summary: string; advice: string; details?: Finding["details"]; findings: number[] }[];
+  processes: { name: string; ending: string; rows: Row[] }[];
+  entries: (EntryWords & { findings: number[] })[];
+  known: Words[];
+  suppressed: Words[];
 }
 
 declare class Dygraph {
   constructor(container: HTMLElement, rows: (number | null)[][], options: object);
   updateOptions(options: object): void;
-  setSelection(row: number | false): void;
   xAxisRange(): number[];
   yAxisRange(): number[];
+  toDomXCoord(time: number): number;
+  toDomYCoord(value: number): number;
+  toDataXCoord(x: number): number;
+  toDataYCoord(y: number): number;
   destroy(): void;
+}
+
+interface PlotEvent {
+  dygraph: Dygraph;
+  drawingContext: CanvasRenderingContext2D;
+  plotArea: { x: number; y: number; w: number; h: number };
 }

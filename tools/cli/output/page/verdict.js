@@ -1,5 +1,5 @@
-/* global report, view, element, byId, counted, amount, listed, siteOf, frameText, facts, worstEntries,
-   entries, programsOf, byteSize */
+/* global report, view, element, byId, counted, amount, listed, siteOf, facts, worstEntries, entries,
+   titleOf, wholeNumber, hasSeveralProcesses, processName */
 /* exported showVerdict */
 
 /** For readers who have not met the kind before. */
@@ -40,102 +40,80 @@ function headline(worst) {
     `from ${counted(group.length, "call site")}${where}`;
 }
 
-/** @param {Entry[]} group */
-function causeFacts(group) {
-  const [{ summary, advice, details = [], findings: [worst, ...others] }] = group;
-  const site = siteOf(worst.stack);
-  const suspect = worst.related.find(({ role, call }) => role === "suspect" &&
-    !worst.calls.includes(call));
-  const suspectSite = suspect && siteOf(suspect.stack);
-  /** @param {Frame|undefined} frame */
-  const withSource = (frame) => (!frame ? [] :
-    [frameText(frame), frame.source ? element("pre", "", frame.source) : ""]);
-  const call = worst.related.length > 0 ? worst.related[0].call : "";
-  // Only an entry whose other findings are consequences has details of its own.
-  const moreSites = details.length > 0 ? 0 : others.length;
-  const [cause] = worst.related.filter(({ step }) => step && worst.reason !== "fork")
-    .sort((a, b) => (b.step || 0) - (a.step || 0));
-  const live = worst.related.filter(({ role, bytes }) => role === "live" && bytes).slice(0, 3).map((path) => {
-    const creator = siteOf(path.stack);
-    return element("div", "", `${amount({ object: "object", ...path })} from `,
-      creator ? frameText(creator) : "other lines");
-  });
-  /** @param {string} label */
-  const detail = (label) => (details.find((row) => row.label === label) || { text: "" }).text;
-  return facts([
-    ["First", group.length > 1 ? summary : ""],
-    ["Program", report.processes.length > 1 ? listed(programsOf(worst.processes)) : ""],
-    ["Where", ...withSource(site), moreSites > 0 ? ` and ${moreSites} more, listed below` : ""],
-    ["Call", site && site.source ? "" :
-      call + (worst.kernels.length > 0 ? `, kernel ${listed(worst.kernels.slice(0, 4))}` : "")],
-    ["Suspect", ...withSource(suspectSite)],
-    ["Cause", ...(cause ? withSource(siteOf(cause.stack)) : [detail("cause")])],
-    ["Live", ...live],
-    ["Left", detail("left")],
-    ["Fix", element("strong", "", advice)],
-  ]);
+/** @param {Entry} entry @returns {Row[]} Its rows without the callers, which the list has. */
+function leadingRows({ rows }) {
+  let label = "";
+  return rows.filter((row) => !["from", "via", "also", "pid", "rank"].includes(label = row[0] || label));
 }
 
-function totalsLine() {
-  const parts = ["error", "warning", "note"].flatMap((severity) => {
-    const count = report.findings.filter((finding) => finding.severity === severity).length;
-    return count > 0 ? [counted(count, severity)] : [];
-  });
-  if (report.suppressed > 0) parts.push(`${report.suppressed} suppressed`);
-  if (report.baseline) parts.push(`${report.baseline.known.length} known from the baseline`);
-  /** @param {"objects"|"commands"} figure */
-  const sum = (figure) => report.processes.reduce((total, process) => total + process[figure], 0);
-  parts.push(`saw ${counted(sum("objects"), "object")} and ${counted(sum("commands"), "command")} ` +
-    `in ${counted(report.processes.length, "process")}`);
-  const peaks = report.processes.flatMap(({ peak }) => (peak ? [peak.bytes] : []));
-  const launches = report.processes.reduce((total, process) => total + (process.launches || 0), 0);
-  if (peaks.length > 0) {
-    parts.push(`${peaks.length > 1 ? "highest " : ""}peak ${byteSize(Math.max(...peaks))}`,
-      `${counted(launches, "kernel")} launched`);
-  }
-  return parts.join(" · ");
+/** @param {Finding} finding @returns {Row[]} The text has the commands at its top instead. */
+function ownersRows({ processes }) {
+  const names = hasSeveralProcesses ? processes.slice(0, 3).map(processName) : [];
+  if (processes.length > 3) names.push(counted(processes.length - 3, "other"));
+  return names.length > 0 ? [["in", listed(names)]] : [];
+}
+
+/** Against the baseline. */
+function changesLine() {
+  if (!report.baseline) return "";
+  const count = (/** @type {string} */ change) =>
+    `${wholeNumber(report.findings.filter((finding) => finding.change === change).length)} ${change}`;
+  const fixed = `${wholeNumber(report.baseline.fixed.length)} ${view.name_for_fixed}`;
+  const line = element("p", "", `Since the baseline: ${listed([count("new"), count("grown"), fixed])}.`);
+  line.id = "changes";
+  return line;
+}
+
+/** A failed call may be why the program ended. With no finding above a note, each note is of interest. */
+function leadingNotes() {
+  const hasWorse = worstEntries().length > 0;
+  const notes = entries.filter(({ findings: [{ kind, severity }] }) =>
+    severity === "note" && (!hasWorse || kind === "failed-call"));
+  const shown = notes.slice(0, 3).flatMap((entry) => [element("p", "note", ...titleOf(entry, "")),
+    entry.in_full && !hasWorse ? facts(leadingRows(entry)) : ""]);
+  if (notes.length > 3) shown.push(element("p", "hint", `and ${counted(notes.length - 3, "more note")}`));
+  return shown;
 }
 
 /** How each process ended. Those of one program that ended alike are said once. */
 function endingsLine() {
   /** @type {Map<string, number>} */
   const counts = new Map();
-  view.endings.forEach((ending, index) => {
-    const text = `${programsOf([index])[0] || "a process"} ${ending}`;
+  for (const { name, ending } of view.processes) {
+    const text = `${name || "a process"} ${ending}`;
     counts.set(text, (counts.get(text) || 0) + 1);
-  });
+  }
   const parts = [...counts].map(([text, count]) =>
     (count > 1 ? `${text} (${counted(count, "process")})` : text));
-  const line = element("p", "hint", [...parts, `clleak's own status: ${view.status}`].join(" · "));
+  if (parts.length > 4) parts.splice(3, Infinity, "the others are under Processes");
+  if (view.status !== undefined) parts.push(`clleak returned status ${view.status}`);
+  const line = element("p", "hint", parts.join(" · "));
   line.id = "endings";
   return line;
-}
-
-/** @returns {string} The program that has the first finding, or with no finding the first program. */
-function showProgram() {
-  const all = report.processes.map((_, index) => index);
-  const [index] = [...(entries.length > 0 ? entries[0].findings[0].processes : []), ...all];
-  if (index === undefined) return "";
-  const others = programsOf(all).length - 1;
-  byId("command").textContent = byId("command").title = report.processes[index].command.join(" ") +
-    (others > 0 ? `, and ${counted(others, "other program")}` : "");
-  return programsOf([index]).join("");
 }
 
 function showVerdict() {
   const group = worstEntries();
   const worst = group.length > 0 ? group[0].findings[0] : undefined;
   const header = byId("verdict");
-  const tag = worst ? `${worst.severity}: ${worst.kind}` : report.verdict;
+  const tag = worst ? `${worst.change || ""} ${worst.severity}: ${worst.kind}`.trim() : report.verdict;
+  const summary = worst ? view.summary : view.summary.slice(report.verdict.length).replace(/^;/, "");
   header.className = worst ? worst.severity : report.verdict;
   header.append(
-    element("p", "", element("span", "tag", tag.toUpperCase()), " ",
-      element("span", "hint", totalsLine())),
-    element("h1", "", worst ? headline(group) : headlineWithoutFindings()));
-  if (worst) header.append(element("p", "", plainWords.get(worst.kind) || ""), causeFacts(group));
+    element("p", "", element("span", "tag", tag.toUpperCase()), " ", element("span", "hint", summary)),
+    element("h1", "", worst ? headline(group) : headlineWithoutFindings()), changesLine());
+  if (worst) {
+    /** @type {Row[]} */
+    const first = group.length > 1 && worst.kind === "leak" ? [["first", group[0].summary]] : [];
+    header.append(element("p", "", plainWords.get(worst.kind) || ""),
+      facts([...first, ...leadingRows(group[0]), ...ownersRows(worst)]));
+  }
+  header.append(...leadingNotes());
   for (const gap of report.gaps) {
     header.append(element("p", "warning", element("span", "tag", "GAP"), " ", gap));
   }
-  header.append(endingsLine(), ...view.hints.map((hint) => element("p", "hint", `Hint: ${hint}`)));
-  document.title = `clleak: ${tag}: ${showProgram()}`;
+  header.append(facts(view.next_steps), endingsLine(),
+    ...view.hints.map((hint) => element("p", "hint", `Hint: ${hint}`)));
+  const [index = 0] = entries.length > 0 ? entries[0].findings[0].processes : [];
+  document.title = `clleak: ${tag}: ${view.processes.length > 0 ? view.processes[index].name : ""}`;
 }
