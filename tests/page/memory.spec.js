@@ -89,7 +89,7 @@ test("other lines open into their lines", async ({ page, clleak }) => {
 test("a line has all its callers, and released memory has a band", async ({ page, clleak }) => {
   await clleak.show(...onFake(""), "peak_through_callers");
   await page.getByRole("button", { name: "up to 20.0 MiB" }).click();
-  await expect(page.locator("#band-stack summary")).toHaveCount(5);
+  await expect(page.locator("#band-stack summary")).toHaveText(new Array(5).fill(/: up to 4.0 MiB$/));
   await clleak.show(...onFake(""), "fill_and_release", "passes=20");
   await expect(page.locator("#band-lines")).toContainText("released, but held by commands: up to 40.0 MiB");
   await expect(page.locator("#process-facts")).toContainText("40.0 MiB with released memory held");

@@ -57,3 +57,15 @@ test("the flame graph keeps apart functions of one name in two files", async ({ 
   await expect(page.locator("#frames button", { hasText: "<module>" })).toHaveText(
     ["<module>:9 in large.py: 500 B", "<module>:9 in small.py: 100 B"]);
 });
+
+test("long commands are told apart by the arguments that differ", async ({ page, clleak }) => {
+  const runs = [["three_buffers", "blur"], ["overwritten_event", "sharpen"]];
+  const [first, second] = runs.map(([name, filter]) => {
+    const report = clleak.save(...onFake(""), name);
+    report.processes[0].command = ["/bin/ffmpeg", ...new Array(20).fill("-option"), "-vf", filter];
+    return report;
+  });
+  await clleak.showSaved(first, clleak.file("second.json", second));
+  await expect(page.locator("#list > details > summary")).toHaveText(
+    [/buffers.* in ffmpeg \.\.\. -vf blur \(pid/, /event.* in ffmpeg \.\.\. -vf sharpen \(pid/]);
+});

@@ -135,9 +135,10 @@ SCENARIO(daemon_jobs) {
 SCENARIO(peak_through_callers) {
   const Session session;
   std::vector<cl_mem> buffers;
-  const auto layer = [&] {
-    buffers.push_back(clCreateBuffer(session.context, 0, 4 * mebibyte, {}, {}));  // at: layer
+  const auto layer = [&](size_t bytes = 4 * mebibyte) {
+    buffers.push_back(clCreateBuffer(session.context, 0, bytes, {}, {}));  // at: layer
   };
+  if (has_argument("bias")) layer(64);  // this makes it look like a wrapper
   layer();
   layer();
   layer();
@@ -151,10 +152,11 @@ SCENARIO(peak_through_callers) {
 // Two lines take turns to set a new peak, until the process is killed.
 SCENARIO(ever_higher_peak) {
   const Session session;
-  for (size_t bytes = mebibyte;; bytes += 128) {
+  constexpr size_t first = mebibyte * mebibyte;  // the fake driver only counts it
+  for (size_t bytes = first;; bytes += 128) {
     ok(clReleaseMemObject(clCreateBuffer(session.context, 0, bytes, {}, {})));
     ok(clReleaseMemObject(clCreateBuffer(session.context, 0, bytes + 64, {}, {})));
-    if (bytes == mebibyte + 128'000) std::cout << "rising" << std::endl;
+    if (bytes == first + 128'000) std::cout << "rising" << std::endl;
   }
 }
 

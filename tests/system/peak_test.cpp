@@ -98,6 +98,15 @@ TEST_CASE("the peak and a failure rank lines, with their callers beneath them", 
   CHECK(occurrences(run.err, "            2 buffers (8.0 MiB) for 2 more callers\n") == 2);
 }
 
+TEST_CASE("a line with a small caller too is not divided so that it loses its rank",
+          "[own-driver]") {
+  const Audited run = audit(
+      Way::wrapper, on_fake("memory=200000000", scenario("peak_through_callers bias too-much")));
+  CHECK(bytes_by_line(peak_of(run)["paths"]).at("layer") == 20 * one_mib + 64);
+  CHECK_THAT(run.err, Contains("of which\n          6 buffers (20.0 MiB) from ") &&
+                          Contains("live    6 buffers (20.0 MiB) from "));
+}
+
 TEST_CASE("memory that a destructor callback hands on does not count twice", "[own-driver]") {
   const std::string words = GENERATE("", "sub-buffer");
   const Audited run =

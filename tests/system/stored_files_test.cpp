@@ -40,7 +40,12 @@ TEST_CASE("every stored report opens whole, as text, JSON, HTML and SARIF") {
     CHECK_THAT(read_file(workspace / "page.html"), Contains(summary));
     CHECK_THAT(read_file(workspace / "findings.sarif"), Contains(summary));
   }
-  CHECK(reports >= 10);
+  CHECK(reports >= 11);
+}
+
+TEST_CASE("in a stored report that has no leading failure, the first one leads") {
+  CHECK_THAT(Workspace().run({CLLEAK, "report", samples + "report-format-1-failures.json"}).err,
+             Contains("  live    ") && Contains("that the error path did not release"));
 }
 
 TEST_CASE("a stored suppression file still accepts what it did") {

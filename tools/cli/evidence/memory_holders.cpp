@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <string>
 #include <utility>
 
 #include "tools/cli/evidence/last_users.hpp"
@@ -20,6 +21,38 @@ std::vector<HeldByStack> holders_at_peak(const Snapshot& snapshot) {
     if (bytes != 0) holdings.push_back({stack, static_cast<std::uint32_t>(count), bytes});
   }
   return holders_in(snapshot, holdings);
+}
+
+// The stacks of each line that would lose its rank if its memory were divided among its callers:
+// it has more than some other line, and none of them does.
+std::set<ledger::Index> spread_thin(const Audit& audit, const Audit& past_wrappers,
+                                    std::size_t process, const std::vector<HeldByStack>& holders) {
+  struct Line {
+    std::uint64_t bytes = 0;
+    std::uint64_t largest_share = 0;
+    std::map<std::string, std::uint64_t> by_caller;
+    std::vector<ledger::Index> stacks;
+  };
+  std::map<std::string, Line> lines;
+  std::uint64_t total = 0;
+  for (const auto& [stack, objects] : holders) {
+    Line& line = lines[site_key(audit.stack(process, stack))];
+    std::uint64_t& share = line.by_caller[site_key(past_wrappers.stack(process, stack))];
+    line.largest_share = std::max(line.largest_share, share += objects.bytes);
+    line.bytes += objects.bytes;
+    line.stacks.push_back(stack);
+    total += objects.bytes;
+  }
+  std::set<ledger::Index> stacks;
+  for (const auto& entry : lines) {
+    const Line& line = entry.second;
+    const auto would_outrank_it = [&](const auto& other) {
+      return other.second.largest_share > line.largest_share && other.second.bytes < line.bytes;
+    };
+    if (line.bytes >= total / 10 && std::ranges::any_of(lines, would_outrank_it))
+      stacks.insert(line.stacks.begin(), line.stacks.end());
+  }
+  return stacks;
 }
 
 }  // namespace
@@ -49,14 +82,21 @@ Audit past_wrappers_of_holders(const Audit& audit, std::size_t process,
   }
   std::set<ledger::Index> failed;
   for (const ledger::FailureRecord& failure : snapshot.failures) failed.insert(failure.stack);
-  std::size_t free_paths = 0;
-  return audit.past_wrappers([&](std::size_t other, ledger::Index stack) {
-    const ledger::StackRecord& counts = audit.snapshots[other].stacks[stack].counts;
-    if (other != process || (counts.created.count == 0 && !failed.contains(stack)))
-      return Standing::unknown;
-    if (large.contains(stack)) return Standing::faulty;
-    return ++free_paths <= most_holders ? Standing::free : Standing::unknown;
-  });
+  const auto judged = [&](const std::set<ledger::Index>& undivided) {
+    std::size_t free_paths = 0;
+    return audit.past_wrappers([&](std::size_t other, ledger::Index stack) {
+      const ledger::StackRecord& counts = audit.snapshots[other].stacks[stack].counts;
+      if (other != process || (counts.created.count == 0 && !failed.contains(stack)) ||
+          undivided.contains(stack))
+        return Standing::unknown;
+      if (large.contains(stack)) return Standing::faulty;
+      return ++free_paths <= most_holders ? Standing::free : Standing::unknown;
+    });
+  };
+  Audit divided = judged({});
+  const std::set<ledger::Index> thin = spread_thin(audit, divided, process, holders);
+  if (thin.empty()) return divided;
+  return judged(thin);
 }
 
 Audit past_wrappers_of_memory(const Audit& audit, std::size_t process) {

@@ -19,7 +19,8 @@ std::vector<HeldByStack> holders_in(const Snapshot& snapshot,
                                     std::span<const ledger::Holding> holdings);
 
 // A path that has less than a hundredth of what the holders have of its type counts as free, so a
-// function that it shares with the large ones is a wrapper.
+// function that it shares with the large ones is a wrapper. But a line stays whole if dividing it
+// among its callers would put a smaller line ahead of it.
 Audit past_wrappers_of_holders(const Audit& audit, std::size_t process,
                                const std::vector<HeldByStack>& holders);
 

@@ -230,7 +230,6 @@ const Traits traits = {
     .why =
         "Commands were enqueued faster than they finished, and each holds memory until it has run.",
     .fix = "Wait now and then, with clFinish or for an earlier event. clFlush does not wait.",
-    .is_free = nullptr,
-    .explains_memory = true};
+    .is_free = nullptr};
 
 }  // namespace clleak::kinds::backlog

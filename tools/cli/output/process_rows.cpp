@@ -13,6 +13,8 @@
 namespace clleak {
 namespace {
 
+constexpr std::size_t room_for_command = 72;
+
 // "+5 buffers (5.0 MiB)". The bytes have a sign only if that is not the count's.
 std::string describe(const Gain& gain) {
   const auto size = [](std::int64_t figure) {
@@ -100,10 +102,9 @@ class ProcessWriter : public RowBuilder {
 }  // namespace
 
 std::string shown_command(const Process& process) {
-  constexpr std::size_t room = 72;
   std::string text;
   for (const std::string& argument : process.command) {
-    if (!text.empty() && text.size() + argument.size() > room) return text + " ...";
+    if (!text.empty() && text.size() + argument.size() > room_for_command) return text + " ...";
     const bool plain = !argument.empty() && argument.find_first_of(" \t\n") == std::string::npos;
     text += (text.empty() ? "" : " ") + (plain ? argument : "'" + argument + "'");
   }
@@ -111,15 +112,20 @@ std::string shown_command(const Process& process) {
 }
 
 std::string distinct_name(const Report& report, const Process& process) {
-  const std::string program = process.program();
-  const auto is_namesake = [&](const Process& other) {
-    return other.command != process.command && other.program() == program;
-  };
-  if (program.empty() || std::ranges::none_of(report.processes, is_namesake)) return program;
-  Process shortened;
-  shortened.command = process.command;
-  shortened.command.front() = program;
-  return shown_command(shortened);
+  const std::vector<std::string>& own = process.command;
+  std::string name = process.program();
+  std::size_t alike = SIZE_MAX;  // words at the start of every such command
+  for (const Process& other : report.processes) {
+    if (own.empty() || other.command == own || other.program() != name) continue;
+    alike =
+        std::min<std::size_t>(alike, std::ranges::mismatch(own, other.command).in1 - own.begin());
+  }
+  if (alike == SIZE_MAX) return name;
+  // Long commands often differ only near their ends. The word before may be the option's name.
+  const std::size_t first = alike > 3 ? alike - 1 : 1;
+  if (first > 1) name += " ...";
+  for (const std::string& argument : std::span(own).subspan(first)) name += " " + argument;
+  return name.size() > room_for_command ? name.substr(0, room_for_command) + " ..." : name;
 }
 
 std::vector<LabelledRow> rows_of_process(const Report& report, const Process& process,

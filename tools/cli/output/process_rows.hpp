@@ -12,7 +12,7 @@ namespace clleak {
 // It is cut short if it is long, and is not painted.
 std::string shown_command(const Process& process);
 
-// The name of its program, or its command if the report has that program with other arguments too.
+// The name of its program, with the arguments that tell it from other runs of that in the report.
 std::string distinct_name(const Report& report, const Process& process);
 
 // Unless `with_holders` or --verbose is set, the peak has only its total.

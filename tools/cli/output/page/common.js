@@ -54,11 +54,13 @@ function most(values) {
   return values.reduce((highest, value) => Math.max(highest, value), 0);
 }
 
-/** @param {number} index Of a series. There is no last colour. */
+/** @param {number} index Of a series. There is no last colour. @returns {string} As #rrggbb. */
 function colorOf(index) {
   const palette = ["#2f7de1", "#e0701a", "#1fa37a", "#b05ad6", "#c9a400", "#d6508c", "#2aa7b8"];
-  const goldenAngle = 137.5;
-  return palette[index] || `hsl(${(index * goldenAngle) % 360} 45% 52%)`;
+  // Each turns the colour wheel by the golden angle, which keeps neighbours apart.
+  const channel = (/** @type {number} */ third) =>
+    Math.round(135 + 65 * Math.cos(2.4 * index + third * 2 * Math.PI / 3)).toString(16);
+  return palette[index] || `#${[0, 1, 2].map(channel).join("")}`;
 }
 
 /** @param {string} color */

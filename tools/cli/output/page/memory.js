@@ -1,5 +1,5 @@
-/* global element, byId, byteSize, counted, most, swatch, colorOf, clock, siteOf, frameText, stackList,
-   expandable, linesOf, sumOf, MemoryPlot */
+/* global element, byId, byteSize, counted, most, swatch, colorOf, clock, stackList, expandable, linesOf,
+   callersOf, sumOf, MemoryPlot */
 /* exported MemoryChart */
 
 const mostBands = 7;
@@ -47,6 +47,19 @@ class MemoryChart {
     return line.paths.length === 0 ? "#8a93a0" : colorOf(this.lines.indexOf(line));
   }
 
+  /** @param {Line} line @returns {Band[]} While it is chosen, its callers have a band each. */
+  bandsOf(line) {
+    const callers = line === this.chosen ? callersOf(line) : [];
+    if (callers.length < 2) return [{ ...line, color: this.colorOfLine(line), line }];
+    return callers.map(({ name, bytes }, i) =>
+      ({ name: `${line.name}, for ${name}`, bytes, color: this.colorOfCaller(line, i), line }));
+  }
+
+  /** @param {Line} line @param {number} index Its callers have shades of the line's colour. */
+  colorOfCaller(line, index) {
+    return this.colorOfLine(line) + ["ff", "88", "bb", "55"][index % 4];
+  }
+
   /** @returns {Band[]} One of the other lines has its own for as long as it is chosen. */
   bands() {
     const rest = this.others.filter((line) => line !== this.chosen);
@@ -56,7 +69,7 @@ class MemoryChart {
       sum + (this.axis.endOf(row) - this.axis.times[row]) * value, 0) / most(bytes);
     own.sort((a, b) => timeHeld(b) - timeHeld(a));
     return [
-      ...own.map((line) => ({ ...line, color: this.colorOfLine(line) })),
+      ...own.flatMap((line) => this.bandsOf(line)),
       { name: "other lines", bytes: sumOf(rest, this.live.length), color: "#b9bec6" },
       { name: "released, but held by commands", bytes: this.released, color: "rgba(214, 69, 65, 0.4)" },
     ].filter(({ bytes }) => most(bytes) > 0);
@@ -107,14 +120,13 @@ class MemoryChart {
     this.plot.show(this.bands());
     byId("band-stack").replaceChildren();
     if (!line || line.paths.length === 0) return;
-    byId("band-stack").append(
-      element("h3", "", `${line.name}, from ${counted(line.paths.length, "call path")}`),
-      ...line.paths.map(({ stack, most: bytes }, i) => {
-        const caller = stack[stack.indexOf(/** @type {Frame} */ (siteOf(stack))) + 1];
-        return expandable("",
-          [`up to ${byteSize(bytes)} for `, caller ? frameText(caller) : "no known caller"],
-          () => stackList(stack), i === 0);
-      }));
+    const callers = callersOf(line);
+    const stacksOf = (/** @type {Line} */ { paths }) => element("div", "", ...paths.flatMap((path) => [
+      paths.length > 1 ? element("p", "hint", `up to ${byteSize(path.most)}:`) : "", stackList(path.stack)]));
+    byId("band-stack").append(element("h3", "", `${line.name}, for ${counted(callers.length, "caller")}`),
+      ...callers.map((caller, i) => expandable("",
+        [swatch(this.colorOfCaller(line, i)), `${caller.name}: up to ${byteSize(caller.most)}`],
+        () => stacksOf(caller), i === 0)));
   }
 
   /**
@@ -168,8 +180,7 @@ class MemoryChart {
     plot.addEventListener("click", ({ clientX }) => {
       const { pointed } = this;
       if (!pointed || Math.abs(clientX - pressedAt) > 3) return; // the end of a drag
-      const line = this.lines.find(({ bytes }) => bytes === pointed.bytes);
-      if (line) this.choose(line);
+      if (pointed.line) this.choose(pointed.line);
       else if (pointed.bytes !== this.released) this.openOthers(true);
     });
   }

@@ -1,5 +1,5 @@
 /* global siteOf, locationOf, most */
-/* exported linesOf, sumOf */
+/* exported linesOf, callersOf, sumOf */
 
 /** @typedef {{stack: Frame[], bytes: number[], most: number}} MemoryPath */
 /**
@@ -18,26 +18,41 @@ function sumOf(parts, length) {
 }
 
 /**
+ * @param {MemoryPath[]} paths
+ * @param {(stack: Frame[]) => Frame|undefined} frameOf
+ * @returns {Line[]} One for each place that it gives, with the largest first.
+ */
+function groupedBy(paths, frameOf) {
+  /** @type {Map<string, {name: string, own: MemoryPath[]}>} */
+  const groups = new Map();
+  for (const path of [...paths].sort((a, b) => b.most - a.most)) {
+    const frame = frameOf(path.stack);
+    const place = frame ? locationOf(frame) : "no known caller";
+    const group = groups.get(place) ||
+      { name: frame && frame.function ? `${frame.function} at ${place}` : place, own: [] };
+    group.own.push(path);
+    groups.set(place, group);
+  }
+  return [...groups.values()].map(({ name, own }) => {
+    const bytes = sumOf(own, own[0].bytes.length);
+    return { name, bytes, most: most(bytes), paths: own };
+  }).sort((a, b) => b.most - a.most);
+}
+
+/**
  * As in the text, a line has the memory of all its callers.
  * @param {ProcessHistory} history
  * @returns {Line[]} The largest first. One with no path has whatever the history does not list.
  */
 function linesOf({ live_bytes: totals = [], paths = [] }) {
-  /** @type {Map<string, {name: string, paths: MemoryPath[]}>} */
-  const bySite = new Map();
-  for (const { stack, first, bytes } of paths) {
-    const site = siteOf(stack);
-    if (!site) continue;
-    const line = bySite.get(locationOf(site)) ||
-      { name: (site.function ? `${site.function} at ` : "") + locationOf(site), paths: [] };
-    line.paths.push({ stack, bytes: totals.map((_, row) => bytes[row - first] || 0), most: most(bytes) });
-    bySite.set(locationOf(site), line);
-  }
-  const lines = [...bySite.values()].map(({ name, paths: own }) => {
-    const bytes = sumOf(own, totals.length);
-    return { name, bytes, most: most(bytes), paths: own.sort((a, b) => b.most - a.most) };
-  }).sort((a, b) => b.most - a.most);
+  const lines = groupedBy(paths.filter(({ stack }) => stack.length > 0).map(({ stack, first, bytes }) =>
+    ({ stack, bytes: totals.map((_, row) => bytes[row - first] || 0), most: most(bytes) })), siteOf);
   const rest = sumOf(lines, totals.length).map((sum, row) => Math.max(totals[row] - sum, 0));
   lines.push({ name: "call paths that the history does not list", bytes: rest, most: most(rest), paths: [] });
   return lines.filter((line) => line.most > 0);
+}
+
+/** @param {Line} line */
+function callersOf({ paths }) {
+  return groupedBy(paths, (stack) => stack[stack.indexOf(/** @type {Frame} */ (siteOf(stack))) + 1]);
 }

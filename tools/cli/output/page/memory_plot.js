@@ -1,7 +1,7 @@
 /* global byteSize, most */
 /* exported MemoryPlot */
 
-/** @typedef {{name: string, bytes: number[], color: string}} Band */
+/** @typedef {{name: string, bytes: number[], color: string, line?: Line}} Band */
 
 /** A spike is drawn at least this many pixels wide, however brief it was. */
 const spikeWidth = 3;
