@@ -219,7 +219,7 @@ void Count::prepare_last_release(Recorder& recorder) {
     const bool may_be_in_use = counted_.was_used || object.was_bound != 0 || object.bytes == 0;
     if (may_be_in_use) blocking_call_ = enter_memory_release(recorder, object, stack_);
     watch_destruction(recorder, object, may_be_in_use);
-    if (counted_.is_leaving) recorder.lifetimes.begin_to_leave(object);
+    if (counted_.is_leaving) recorder.begin_to_forget(object, may_be_in_use);
   } else if (object_.type == ObjectType::context) {
     look_for_context_holder(recorder.objects, object.stack);
   } else if (object_.type == ObjectType::queue) {

@@ -14,7 +14,7 @@ class LastUses {
  public:
   explicit LastUses(ObjectTable& objects) : objects_(objects) {}
 
-  // For memory that some command has named, and whose record has been dropped.
+  // For memory that some command has named, as it stops counting as live.
   void count_release(const ObjectRecord& memory);
   // For all the memory that is alive. `moment` is as in ledger::FailureRecord.
   void count_at_failure(std::uint32_t moment);

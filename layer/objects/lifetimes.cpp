@@ -106,16 +106,17 @@ Handle Lifetimes::revive(const ObjectRecord& allocation, Handle context) {
 }
 
 // A sub-buffer or an image may be all that keeps the memory of a released object alive.
-CLLEAK_SIDE_PATH void Lifetimes::take_storage_along(const ObjectRecord& view) {
+CLLEAK_SIDE_PATH const ObjectRecord* Lifetimes::take_storage_along(const ObjectRecord& view) {
   for (ObjectRecord* parent = table_.viewed_by(view); parent != nullptr;
        parent = table_.viewed_by(*parent)) {
     {
       const BriefLockGuard lock(table_.shard_of(parent->handle).mutex);
-      if (parent->references != 0 || parent->implicit_references != 1) return;
+      if (parent->references != 0 || parent->implicit_references != 1) return nullptr;
       parent->is_leaving = 1;
     }
-    if (parent->bytes != 0) return memory_.remove(parent->stack, parent->bytes);
+    if (parent->bytes != 0) return parent;
   }
+  return nullptr;
 }
 
 CLLEAK_RARE_PATH void Lifetimes::stay(ObjectRecord& memory) {

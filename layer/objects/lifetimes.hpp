@@ -42,10 +42,12 @@ class Lifetimes {
 
   // For a memory object whose record `is_leaving`, before the driver sees its last release. The
   // driver may destroy it inside that call, and a destructor callback may then let another thread
-  // allocate. So the memory that will go with it stops counting as live now.
-  void begin_to_leave(const ObjectRecord& memory) {
-    if (memory.bytes != 0) return memory_.remove(memory.stack, memory.bytes);
-    take_storage_along(memory);
+  // allocate. So the memory that will go with it stops counting as live now. Returns the
+  // record that has that memory, or null if none goes.
+  const ObjectRecord* begin_to_leave(const ObjectRecord& memory) {
+    const ObjectRecord* owner = memory.bytes != 0 ? &memory : take_storage_along(memory);
+    if (owner != nullptr) memory_.remove(owner->stack, owner->bytes);
+    return owner;
   }
   // The driver has refused that release.
   void stay(ObjectRecord& memory);
@@ -66,7 +68,7 @@ class Lifetimes {
   void add_record(const NewObject& object, std::array<Index, 2> parents,
                   std::unique_lock<ShortLock> lock);
   void release_slowly(Index index);
-  void take_storage_along(const ObjectRecord& view);
+  const ObjectRecord* take_storage_along(const ObjectRecord& view);
 
   ObjectTable& table_;
   LiveMemory& memory_;

@@ -84,6 +84,7 @@ class alignas(64) LiveMemory {
   void for_each_parked(Visit visit);
   void save_peak(ledger::MemoryShare& share) const;
 
+  std::array<Place, 64> places_;
   ShortLock mutex_;
   std::uint64_t bytes_ = 0;
   std::uint64_t peak_bytes_ = 0;  // these two are copies, in the lock's cache line
@@ -94,7 +95,6 @@ class alignas(64) LiveMemory {
   ledger::MemoryPeak& peak_;
   LedgerWriter& ledger_;
   const std::atomic<std::uint64_t>& held_bytes_;
-  std::array<Place, 64> places_;
   MemoryHistory history_{ledger_};
 };
 

@@ -63,18 +63,28 @@ CLLEAK_SIDE_PATH void Recorder::forget_host_pointers(const ObjectRecord& object)
 
 CLLEAK_SIDE_PATH void Recorder::forget_used_memory(const ObjectRecord& object,
                                                    ledger::Amount* idle) {
+  if (object.is_leaving == 0 && object.bytes != 0) count_last_use(object);
+  memory_users.release(object, idle);
+  live_memory.follow_held_bytes();
+}
+
+CLLEAK_SIDE_PATH void Recorder::count_last_use_of(Handle leaving) {
+  const std::optional<ObjectRecord> object = objects.find(leaving);
+  if (object && object->last_command) count_last_use(*object);
+}
+
+// It takes the object for a part of the latest peak, so call it as soon as the object stops
+// counting.
+void Recorder::count_last_use(const ObjectRecord& object) {
   ledger::MemoryPeak& peak = ledger.header().peak;
   const std::uint64_t peak_number = counters::get(peak.number);
   Queue* queue = commands.queue(object.last_command.queue());
-  if (object.call_number <= counters::get(peak.call_number) && object.bytes != 0 &&
-      object.mappings == 0 && queue != nullptr &&
-      queue->had_ended_at_peak(object.last_command.number())) {
+  if (object.call_number <= counters::get(peak.call_number) && object.mappings == 0 &&
+      queue != nullptr && queue->had_ended_at_peak(object.last_command.number())) {
     live_memory.count_unused(ledger.at<ledger::StackRecord>(object.stack).memory, object.bytes,
                              peak_number);
   }
-  if (object.bytes != 0) last_uses.count_release(object);
-  memory_users.release(object, idle);
-  live_memory.follow_held_bytes();
+  last_uses.count_release(object);
 }
 
 }  // namespace clleak::layer

@@ -67,8 +67,15 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
 
   // Neither the program nor another object has a way to it any more.
   void forget(const ObjectRecord& object);
+  // For memory that Lifetimes::begin_to_leave is due for. `forget` follows once it has left.
+  void begin_to_forget(const ObjectRecord& object, bool may_have_been_used) {
+    const ObjectRecord* owner = lifetimes.begin_to_leave(object);
+    if (may_have_been_used && owner != nullptr) count_last_use_of(identity_of(*owner).handle);
+  }
 
  private:
+  void count_last_use_of(Handle leaving);
+  void count_last_use(const ObjectRecord& object);
   void forget_other(const ObjectRecord& object);
   void forget_memory(const ObjectRecord& object);
   void forget_host_pointers(const ObjectRecord& object);

@@ -136,6 +136,7 @@ SCENARIO(peak_through_callers) {
   const Session session;
   std::vector<cl_mem> buffers;
   const auto layer = [&](size_t bytes = 4 * mebibyte) {
+    if (has_argument("helper")) return buffers.push_back(session.buffer(bytes));
     buffers.push_back(clCreateBuffer(session.context, 0, bytes, {}, {}));  // at: layer
   };
   if (has_argument("bias")) layer(64);  // this makes it look like a wrapper
@@ -163,9 +164,11 @@ SCENARIO(ever_higher_peak) {
 // The next buffer is made as soon as the driver has destroyed the last, inside that one's release.
 SCENARIO(allocate_on_destruction) {
   Session session;
-  cl_mem last = session.buffer(mebibyte);
+  cl_mem last = session.buffer(100 * mebibyte);
+  session.fill(last);
+  ok(clFinish(session.queue));
   const auto make_next = [](cl_mem, void* given) {
-    ok(clReleaseMemObject(static_cast<Session*>(given)->buffer(mebibyte)));
+    ok(clReleaseMemObject(static_cast<Session*>(given)->buffer(101 * mebibyte)));
   };
   ok(clSetMemObjectDestructorCallback(last, make_next, &session));
   if (has_argument("sub-buffer")) {

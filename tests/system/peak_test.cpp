@@ -90,8 +90,9 @@ TEST_CASE("the history has the live bytes of each large path", "[own-driver]") {
 }
 
 TEST_CASE("the peak and a failure rank lines, with their callers beneath them", "[own-driver]") {
+  const std::string words = GENERATE("too-much", "too-much helper");
   const Audited run =
-      audit(Way::wrapper, on_fake("memory=200000000", scenario("peak_through_callers too-much")));
+      audit(Way::wrapper, on_fake("memory=200000000", scenario("peak_through_callers " + words)));
   CHECK_THAT(run.err, Contains("of which\n          5 buffers (20.0 MiB) from ") &&
                           Contains("live    5 buffers (20.0 MiB) from "));
   CHECK(occurrences(run.err, "            1 buffer (4.0 MiB) for peak_through_callers at ") == 6);
@@ -112,7 +113,8 @@ TEST_CASE("memory that a destructor callback hands on does not count twice", "[o
   const Audited run =
       audit(Way::wrapper, on_fake("", scenario("allocate_on_destruction " + words)));
   CHECK(run.report["processes"].back()["objects"] >= 5);
-  CHECK(peak_of(run)["bytes"] == one_mib + 1024);
+  CHECK(peak_of(run)["bytes"] == 101 * one_mib + 1024);
+  check_no_findings(run);  // the first buffer was not idle at that peak: it was gone
 }
 
 TEST_CASE("released memory behind commands stands beside the peak, if there is much of it",

@@ -10,9 +10,33 @@
 namespace clleak {
 namespace {
 
-const Frame* caller_of_site(const Stack& stack) {
-  const std::size_t index = site_index(stack) + 1;
+using LinePaths = std::vector<const ObjectsFrom*>;
+
+// `steps` is 1 for the nearest. Null if the stack ends before that.
+const Frame* caller_of_site(const Stack& stack, std::size_t steps) {
+  const std::size_t index = site_index(stack) + steps;
   return index < stack.size() ? &stack[index] : nullptr;
+}
+
+// A chain of helpers that all the paths share tells nothing, so these are the nearest callers that
+// differ. If there are none, it is the nearest of all.
+std::vector<Holder::Caller> callers_in(const LinePaths& paths) {
+  std::vector<Holder::Caller> nearest;
+  for (std::size_t steps = 1;; ++steps) {
+    std::map<std::string, Holder::Caller> by_location;
+    for (const ObjectsFrom* path : paths) {
+      const Frame* frame = caller_of_site(path->stack, steps);
+      Holder::Caller& caller = by_location[frame != nullptr ? location_key(*frame) : ""];
+      caller.objects.add(path->objects);
+      caller.frame = frame;
+    }
+    std::vector<Holder::Caller> callers;
+    callers.reserve(by_location.size());
+    for (const auto& [location, caller] : by_location) callers.push_back(caller);
+    if (callers.size() > 1) return callers;
+    if (steps == 1) nearest = callers;
+    if (callers.front().frame == nullptr) return nearest;
+  }
 }
 
 void sort_by_weight(auto& holders) {
@@ -23,22 +47,18 @@ void sort_by_weight(auto& holders) {
 }  // namespace
 
 std::vector<Holder> holders_by_line(std::span<const ObjectsFrom> paths) {
-  using Callers = std::map<std::string, Holder::Caller>;
-  std::map<std::pair<std::string, Object>, std::pair<Holder, Callers>> by_line;
-  for (const ObjectsFrom& path : paths) {
-    auto& [holder, callers] = by_line[{site_key(path.stack), path.objects.object}];
-    holder.objects.add(path.objects);
-    if (holder.stack == nullptr) holder.stack = &path.stack;
-    add_last_uses(holder.last_uses, path.last_uses);
-    const Frame* frame = caller_of_site(path.stack);
-    Holder::Caller& caller = callers[frame != nullptr ? location_key(*frame) : ""];
-    caller.objects.add(path.objects);
-    caller.frame = frame;
-  }
+  std::map<std::pair<std::string, Object>, LinePaths> by_line;
+  for (const ObjectsFrom& path : paths)
+    by_line[{site_key(path.stack), path.objects.object}].push_back(&path);
   std::vector<Holder> holders;
-  for (auto& [line, found] : by_line) {
-    Holder& holder = holders.emplace_back(std::move(found.first));
-    for (const auto& [location, caller] : found.second) holder.callers.push_back(caller);
+  for (const auto& [line, own] : by_line) {
+    Holder& holder = holders.emplace_back();
+    holder.stack = &own.front()->stack;
+    for (const ObjectsFrom* path : own) {
+      holder.objects.add(path->objects);
+      add_last_uses(holder.last_uses, path->last_uses);
+    }
+    holder.callers = callers_in(own);
     sort_by_weight(holder.callers);
   }
   sort_by_weight(holders);

@@ -52,7 +52,14 @@ function linesOf({ live_bytes: totals = [], paths = [] }) {
   return lines.filter((line) => line.most > 0);
 }
 
-/** @param {Line} line */
+/** @param {Line} line @returns {Line[]} As in the text: the nearest callers that differ, if any do. */
 function callersOf({ paths }) {
-  return groupedBy(paths, (stack) => stack[stack.indexOf(/** @type {Frame} */ (siteOf(stack))) + 1]);
+  const callersAt = (/** @type {number} */ steps) =>
+    groupedBy(paths, (stack) => stack[stack.indexOf(/** @type {Frame} */ (siteOf(stack))) + steps]);
+  const deepest = most(paths.map(({ stack }) => stack.length));
+  for (let steps = 1; steps < deepest; steps++) {
+    const callers = callersAt(steps);
+    if (callers.length > 1) return callers;
+  }
+  return callersAt(1);
 }
