@@ -325,6 +325,10 @@ struct ObjectRecord {
   [[nodiscard]] constexpr bool is_referenced() const {
     return references > 0 && creation_unseen == 0 && ignored == 0;
   }
+  // A LastUseRecord takes over when the last release begins, while this record is still there.
+  [[nodiscard]] constexpr bool has_uncounted_last_use() const {
+    return bytes != 0 && last_use != 0 && is_leaving == 0;
+  }
   // Of a kernel, or of a launch's event. It is 0 for any other object.
   [[nodiscard]] constexpr Index kernel() const { return bytes == 0 ? kernel_name : 0; }
 };

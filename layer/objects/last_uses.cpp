@@ -38,7 +38,7 @@ void LastUses::count_release(const ObjectRecord& memory) {
 void LastUses::count_at_failure(std::uint32_t moment) {
   std::map<std::pair<Index, Index>, ledger::Amount> uses;
   objects_.for_each([&](const ObjectRecord& object) {
-    if (!is_dropped(object) && object.bytes != 0 && object.last_use != 0)
+    if (!is_dropped(object) && object.has_uncounted_last_use())
       uses[{object.stack, object.last_use}] += {1, object.bytes};
   });
   for (const auto& [stacks, objects] : uses)

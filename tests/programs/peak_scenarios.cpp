@@ -1,5 +1,6 @@
 // The most memory that a program has at once, and who has it.
 #include <barrier>
+#include <csignal>
 #include <iostream>
 #include <thread>
 #include <utility>
@@ -198,6 +199,13 @@ SCENARIO(pool_changes_hands) {
   }
   ok(clFinish(session.queue));
   if (has_argument("too-much")) clCreateBuffer(session.context, 0, 900 * mebibyte, {}, {});
+  if (has_argument("dies-in-release")) {
+    const auto fail_and_die = [](cl_mem, void* context) {
+      clCreateBuffer(static_cast<cl_context>(context), 0, 900 * mebibyte, {}, {});
+      std::raise(SIGKILL);
+    };
+    ok(clSetMemObjectDestructorCallback(pool.back(), fail_and_die, session.context));
+  }
   if (!has_argument("leak")) release_all(pool);
   ok(clReleaseKernel(kernel));
   ok(clReleaseProgram(program));

@@ -150,6 +150,19 @@ TEST_CASE("memory from a pool names the line that used it last", "[own-driver]")
   CHECK(occurrences(run.err, "60 buffers (60.0 MiB) last used in pool_changes_hands") >= 2);
 }
 
+TEST_CASE("a buffer in the midst of its release has one last use at the peak, and none after it",
+          "[own-driver]") {
+  const Audited run = audit(
+      Way::wrapper, on_fake("memory=200000000", scenario("pool_changes_hands dies-in-release")));
+  const auto users_of = [](const Json& path) {
+    return bytes_by_line(path.value("last_uses", Json::array()));
+  };
+  const Counts at_peak = {{"hoard", 60 * one_mib}, {"fill buffer", 40 * one_mib}};
+  CHECK(users_of(peak_of(run)["paths"][0]) == at_peak);
+  const Counts at_failure = {{"hoard", 60 * one_mib}, {"fill buffer", 39 * one_mib}};
+  CHECK(users_of(run.finding(Kind::out_of_memory, "buffer")["related"][1]) == at_failure);
+}
+
 TEST_CASE("memory that no command has used names no other line", "[own-driver]") {
   const Audited run = audit(Way::wrapper, on_fake("", scenario("pool_changes_hands unused leak")));
   CHECK_THAT(run.err, Contains("100 buffers") && !Contains("last used"));

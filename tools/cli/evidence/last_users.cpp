@@ -46,7 +46,7 @@ void LastUsers::add_counted(Occasion occasion, StampOf stamp_of) {
 template <class Select>
 void LastUsers::add_objects(Select select) {
   for (const ledger::ObjectRecord& object : audit_.snapshots[process_].objects) {
-    if (object.bytes != 0 && object.last_use != 0 && select(object))
+    if (object.has_uncounted_last_use() && select(object))
       uses_[object.stack][object.last_use] += {1, object.bytes};
   }
 }
