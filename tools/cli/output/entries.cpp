@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <span>
 #include <tuple>
 #include <utility>
 
@@ -60,8 +59,7 @@ std::vector<Entry> single_entries(const Report& report) {
 
 std::map<std::size_t, ObjectTotal> shares_by_process(const Entry& entry) {
   std::map<std::size_t, ObjectTotal> shares;
-  for (const Finding* finding :
-       std::span(entry.findings).first(entry.is_list ? entry.findings.size() : 1)) {
+  for (const Finding* finding : entry.summed()) {
     const Combine rule = row_of(finding->kind).totals;
     for (const Part& part : finding->parts) {
       if (part.processes.size() != 1) return {};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "tools/cli/findings/kinds.hpp"
 
 namespace clleak {
@@ -13,6 +15,10 @@ struct Entry {
   bool has_consequences = false;  // the first is the cause of the others
 
   [[nodiscard]] const Finding& first() const { return *findings.front(); }
+  // Those whose figures add up to the entry's.
+  [[nodiscard]] std::span<const Finding* const> summed() const {
+    return std::span(findings).first(is_list ? findings.size() : 1);
+  }
 };
 
 }  // namespace clleak

@@ -351,9 +351,7 @@ void EntryWriter::add_counts_by_process(const Entry& entry) {
 void EntryWriter::add_accepted(const Entry& entry) {
   const auto add_sum = [&](const char* label, std::uint64_t Finding::*count, const char* text) {
     std::uint64_t sum = 0;
-    for (const Finding* finding :
-         std::span(entry.findings).first(entry.is_list ? entry.findings.size() : 1))
-      sum += finding->*count;
+    for (const Finding* finding : entry.summed()) sum += finding->*count;
     if (sum != 0) add(label, with_commas(sum) + text);
   };
   const Finding& first = entry.first();

@@ -94,18 +94,17 @@ void reconcile_peak(const ledger::MemoryPeak& later, bool is_running, Snapshot& 
   for (const Moment& moment : snapshot.moments) {
     if (moment.level.until != 0 && moment.level.bytes > highest.level.bytes) highest = moment;
   }
-  peak.bytes = highest.level.bytes;
   peak.time = highest.level.from;
   for (RawStack& stack : snapshot.stacks) {
     stack.counts.memory.peak_number = peak.number;
     stack.counts.memory.at_peak = stack.counts.memory.unused_at_peak = {};
   }
-  std::uint64_t unlisted = peak.bytes;
+  std::uint64_t listed = 0;
   for (const auto& [stack, count, bytes] : highest.holdings) {
     snapshot.stacks[stack].counts.memory.at_peak = {count, bytes};
-    unlisted -= std::min(unlisted, bytes);
+    listed += bytes;
   }
-  peak.bytes -= unlisted;
+  peak.bytes = std::min(highest.level.bytes, listed);
 }
 
 }  // namespace clleak
