@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(clleak VERSION 0.1.0 DESCRIPTION "A leak checker for OpenCL" LANGUAGES C CXX)
+project(clleak VERSION 0.2.0 DESCRIPTION "A leak checker for OpenCL" LANGUAGES C CXX)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
   message(FATAL_ERROR "clleak needs 64-bit Linux")

@@ -37,7 +37,7 @@ if [[ ! -e /proc/sys/fs/binfmt_misc/qemu-aarch64 ]]; then
 fi
 
 export QEMU_LD_PREFIX=$root
-# The wrapper runs the dynamic linker as a program, and qemu does not redirect that path.
+# The launcher runs the dynamic linker as a program, and qemu does not redirect that path.
 export LDFLAGS=-Wl,--dynamic-linker=$root/lib/ld-linux-aarch64.so.1
 cmake -S . -B build-aarch64 -G Ninja -DCLLEAK_WARNINGS_AS_ERRORS=ON \
   -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_SYSROOT="$root" \

@@ -5,7 +5,7 @@
 affected_by_runtime() {
   # These test what the CLI does with its records, once it has them.
   local records=(acceptance bad_input baseline ci install merge no_room options overwriting
-    screenful sites stored_files suppressions suspects symbols wrapper)
+    screenful sites stored_files suppressions suspects symbols launcher)
   # These use only the fake driver or the stub, as do single cases with the tag.
   local own_driver=(descriptors doctor gpu_habits hooks interruption memory_history random stacks
     stand_in svm whole_run)
@@ -20,7 +20,7 @@ affected_by_runtime() {
 affected_by_loader() {
   local file
   for file in api call_notes demos descriptors extensions install interruption invisibility leaks \
-    loaders misuse process_life real_programs stacks whole_run wrapper; do
+    loaders misuse process_life real_programs stacks whole_run launcher; do
     echo "[#${file}_test]$1"
   done | paste --serial --delimiters ,
 }

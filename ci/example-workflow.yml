@@ -26,14 +26,14 @@ jobs:
           cmake --build /opt/clleak/build --target install
           clleak doctor
 
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
 
       - name: Build with line numbers
         run: |
           cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo
           cmake --build build
 
-      # The wrapper follows every process that CTest starts. Add --suppressions or --baseline to
+      # clleak follows every process that CTest starts. Add --suppressions or --baseline to
       # accept known findings.
       - name: Test under clleak
         run: clleak --sarif clleak.sarif --html clleak.html ctest --test-dir build --output-on-failure
@@ -45,7 +45,7 @@ jobs:
           category: clleak
 
       - if: ${{ failure() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: clleak-report
           path: clleak.html

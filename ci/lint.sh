@@ -6,7 +6,7 @@ cd -P "$(dirname "${BASH_SOURCE[0]}")/.."
 source ci/common.sh
 
 ci/packages.sh product demos tests lint
-folders=(common include layer tools tests -name node_modules -prune -o)
+folders=(common docs include layer tools tests -name node_modules -prune -o)
 mapfile -t sources < <(find "${folders[@]}" \( -name '*.c' -o -name '*.cpp' \) -print)
 mapfile -t headers < <(find "${folders[@]}" \( -name '*.h' -o -name '*.hpp' \) -print)
 
@@ -15,7 +15,8 @@ clang-format-14 --dry-run --Werror "${sources[@]}" "${headers[@]}" ci/*.cpp kern
 shellcheck .ci/run ci/*.sh
 shfmt --diff --indent 2 --case-indent .ci/run ci/*.sh
 /usr/bin/flake8 ci tests tools
-/usr/bin/mypy --strict --ignore-missing-imports --cache-dir "$caches/mypy" ci tools/benchmark
+/usr/bin/mypy --strict --ignore-missing-imports --cache-dir "$caches/mypy" ci tools/benchmark \
+  tools/manual
 # A node from elsewhere does not look among Debian's modules.
 NODE_PATH=/usr/share/nodejs /usr/bin/eslint --format unix --max-warnings 0 \
   tools/cli/output/page/*.js tests/page/*.js

@@ -24,7 +24,7 @@ check_oldest() {
   finds_leak 'where   new_code at ' build-fetch/_deps/clleak-build/bin/clleak build-fetch/app new-leak
 }
 
-# Under the wrapper, Catch2's listener must fail the one case that leaks.
+# Under the launcher, Catch2's listener must fail the one case that leaks.
 check_listener() {
   local output
   if output=$("$1/bin/clleak" "$1/tests/programs/listened_tests" 2>&1); then

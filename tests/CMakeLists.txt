@@ -108,5 +108,8 @@ add_test(NAME "SARIF, by its schema" COMMAND /usr/bin/python3 -B -m pytest -q -p
   sarif/test_sarif.py WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 add_test(NAME "the HTML report, in Chromium" COMMAND node node_modules/@playwright/test/cli.js test
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/page")
+set_target_properties(clleak_print_table PROPERTIES EXCLUDE_FROM_ALL OFF)
+add_test(NAME "the manual, against the product" COMMAND /usr/bin/python3 -B -m pytest -q
+  -p no:cacheprovider manual WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 set_tests_properties("top, in a terminal" "SARIF, by its schema" "the HTML report, in Chromium"
-  PROPERTIES TIMEOUT 600 ENVIRONMENT "CLLEAK_BUILD=${PROJECT_BINARY_DIR}")
+  "the manual, against the product" PROPERTIES TIMEOUT 600 ENVIRONMENT "CLLEAK_BUILD=${PROJECT_BINARY_DIR}")

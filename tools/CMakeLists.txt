@@ -23,6 +23,7 @@ set_source_files_properties(cli/model/rust_names.cpp PROPERTIES SKIP_UNITY_BUILD
 clleak_unity_build(clleak_cli_core)
 target_link_libraries(clleak_cli_core PUBLIC clleak_common fmt::fmt-header-only
   PRIVATE Libdw::Libdw Libiberty::Libiberty ZLIB::ZLIB)
+include(cmake/EmbedKindPages.cmake)
 
 # The rest is mostly templates from CLI11 and the JSON library, and no run spends its time there.
 # Each of those heavy headers is in one unit only, and -O1 compiles them in two thirds of the time.
@@ -60,6 +61,12 @@ target_link_libraries(clleak_write_manual PRIVATE clleak_common fmt::fmt-header-
 add_custom_command(OUTPUT clleak.1 clleak.bash
   COMMAND clleak_write_manual clleak.1 clleak.bash DEPENDS clleak_write_manual)
 add_custom_target(clleak_manual ALL DEPENDS clleak.1 clleak.bash)
+
+# For manual/refresh.py. The tests ask for it.
+add_executable(clleak_print_table EXCLUDE_FROM_ALL manual/print_table.cpp manual/json_tables.cpp)
+target_link_libraries(clleak_print_table PRIVATE clleak_common fmt::fmt-header-only
+  nlohmann_json::nlohmann_json)
+target_compile_options(clleak_print_table PRIVATE -O0)
 
 install(TARGETS clleak EXPORT clleak RUNTIME DESTINATION "${clleak_bin_dir}")
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/clleak.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")

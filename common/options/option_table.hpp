@@ -1,7 +1,8 @@
-// The option table. It drives the command line, CLLEAK_OPTIONS, --help and the man page.
+// The option table. It drives the command line, CLLEAK_OPTIONS, --help and the manual.
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "common/options/options.hpp"
@@ -24,6 +25,8 @@ struct OptionSpec {
   Applies applies = Applies::to_reports;
 
   [[nodiscard]] bool is_switch() const { return value_name.empty(); }
+  // As the help shows it: "--json FILE", or "-q, --quiet".
+  [[nodiscard]] std::string form() const;
 
   // Throws std::invalid_argument that says what the option takes.
   void set(Options& options, std::string_view value) const;

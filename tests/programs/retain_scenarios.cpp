@@ -3,15 +3,15 @@
 
 namespace {
 
-// As gpyfft's wrapper did, it retains an event that it was given to own.
-class EventWrapper {
+// As gpyfft's handle class did, it retains an event that it was given to own.
+class EventOwner {
  public:
-  explicit EventWrapper(cl_event event) : event_(event) {
+  explicit EventOwner(cl_event event) : event_(event) {
     if (!fixed()) ok(clRetainEvent(event));  // at: adopt
   }
-  EventWrapper(const EventWrapper&) = delete;
-  EventWrapper& operator=(const EventWrapper&) = delete;
-  ~EventWrapper() { ok(clReleaseEvent(event_)); }  // at: wrapper
+  EventOwner(const EventOwner&) = delete;
+  EventOwner& operator=(const EventOwner&) = delete;
+  ~EventOwner() { ok(clReleaseEvent(event_)); }  // at: owner
 
  private:
   cl_event event_;
@@ -36,12 +36,12 @@ void remember(cl_mem buffer) {
 
 }  // namespace
 
-SCENARIO(wrapper_retains_too) {
+SCENARIO(owner_retains_too) {
   const Session session;
   for (int i = 0; i < 5; ++i) {
     cl_event done = nullptr;
     session.fill(nullptr, &done);
-    const EventWrapper wrapper(done);
+    const EventOwner owner(done);
   }
   ok(clFinish(session.queue));
 }

@@ -87,7 +87,7 @@ Subprocess Workspace::start(const Words& command, Environment environment,
     std::filesystem::create_symlink(std::filesystem::canonical(loader),
                                     *this / "loader/libOpenCL.so.1", already_there);
     std::string folders = *this / "loader";
-    // With no wrapper, this is what the manual tells the users of such a loader to add.
+    // With no launcher, this is what the manual tells the users of such a loader to add.
     if (environment.contains("OPENCL_LAYERS") &&
         occurrences(clleak::read_file(loader), "OPENCL_LAYERS") == 0) {
       folders = STAND_IN ":" + folders;
@@ -110,14 +110,14 @@ Result Workspace::run(const Words& command, const Environment& environment) cons
 
 Audited Workspace::audit(Way way, const Words& command, const Words& options,
                          Environment environment) const {
-  Words wrapper = {CLLEAK};
+  Words launcher = {CLLEAK};
   std::string variable;
   for (const std::string& option : Words{"json=report.json", "error-exitcode=23"} + options) {
-    wrapper.push_back("--" + option);
+    launcher.push_back("--" + option);
     variable += option + ":";
   }
   std::filesystem::remove(*this / "report.json");
-  if (way == Way::wrapper) return with_report(run(wrapper + command, environment));
+  if (way == Way::launcher) return with_report(run(launcher + command, environment));
   environment.insert({{"OPENCL_LAYERS", LAYER}, {"CLLEAK_OPTIONS", variable}});
   return with_report(run(command, environment));
 }

@@ -27,14 +27,14 @@ using clleak::Kind;
 using clleak::Role;
 using Kinds = std::vector<Kind>;
 
-enum class Way { wrapper, layer };
+enum class Way { launcher, layer };
 
 // A test that uses it runs once each way.
-#define EITHER_WAY GENERATE(test::Way::wrapper, test::Way::layer)
-// The same for a slow program, which other runtimes run under the wrapper only. The scenarios try
+#define EITHER_WAY GENERATE(test::Way::launcher, test::Way::layer)
+// The same for a slow program, which other runtimes run under the launcher only. The scenarios try
 // both ways there.
 #define EITHER_WAY_ON_OWN_POCL \
-  GENERATE(take(test::on_own_pocl() ? 2 : 1, values({test::Way::wrapper, test::Way::layer})))
+  GENERATE(take(test::on_own_pocl() ? 2 : 1, values({test::Way::launcher, test::Way::layer})))
 
 std::string program(const std::string& name);  // from tests/programs
 std::string demo(const std::string& name);

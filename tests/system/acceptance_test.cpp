@@ -13,9 +13,9 @@ Words faked(const std::string& words) { return on_fake("pace=100", scenario(word
 // The second run, with the first as its baseline.
 Audited after(const std::string& first, const std::string& second, const Words& options = {}) {
   const Workspace workspace;
-  REQUIRE_FALSE(workspace.audit(Way::wrapper, faked(first), options).kinds().empty());
+  REQUIRE_FALSE(workspace.audit(Way::launcher, faked(first), options).kinds().empty());
   std::filesystem::rename(workspace / "report.json", workspace / "old.json");
-  return workspace.audit(Way::wrapper, faked(second), options + Words{"baseline=old.json"});
+  return workspace.audit(Way::launcher, faked(second), options + Words{"baseline=old.json"});
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ TEST_CASE("a baseline's backlog that held nothing does not accept one that holds
 
 TEST_CASE("what a rule leaves of a finding has its own severity") {
   const Workspace workspace;
-  const Audited whole = workspace.audit(Way::wrapper, faked("free_unwaited_and_gated"));
+  const Audited whole = workspace.audit(Way::launcher, faked("free_unwaited_and_gated"));
   CHECK(whole.finding(Kind::freed_in_use, "svm")["severity"] == "error");
   CHECK_THAT(whole.err, Contains("1 of the 2 would be only a warning"));
   std::filesystem::rename(workspace / "report.json", workspace / "saved.json");
@@ -52,7 +52,7 @@ TEST_CASE("what a rule leaves of a finding has its own severity") {
       {{"free_behind_gate", "warning", 0}, {"free_with_no_wait", "error", 23}}));
   write_file(workspace / "rules", "freed-in-use:" + rule);
   for (const Audited& run :
-       {workspace.audit(Way::wrapper, faked("free_unwaited_and_gated"), {"suppressions=rules"}),
+       {workspace.audit(Way::launcher, faked("free_unwaited_and_gated"), {"suppressions=rules"}),
         workspace.report({"saved.json", "--suppressions=rules"})}) {
     const Json rest = run.finding(Kind::freed_in_use, "svm");
     CHECK(site_mark(rest) == "early free");
@@ -67,21 +67,21 @@ TEST_CASE("a line that leaks once in each of several tests recurs") {
   const auto [which, count] = GENERATE(table<int, int>({{0xfff, 12}, {0x822, 3}}));
   const Workspace workspace;
   const Words command = faked("leak_in_tests which=" + std::to_string(which));
-  const Audited run = workspace.audit(Way::wrapper, command, {"leaks=recurring"});
+  const Audited run = workspace.audit(Way::launcher, command, {"leaks=recurring"});
   CHECK(run.status == 23);
   const Json leak = run.finding(Kind::leak, "buffer");
   CHECK(site_mark(leak) == "each test");
   CHECK(leak["count"] == count);
   CHECK(leak["trend"] == "kept-leaking");
   CHECK(workspace.report({"report.json", "--leaks=recurring"}).status == 23);
-  CHECK(audit(Way::wrapper, faked("kernel_for_each_test same"), {"leaks=recurring"}).status == 23);
+  CHECK(audit(Way::launcher, faked("kernel_for_each_test same"), {"leaks=recurring"}).status == 23);
 }
 
 TEST_CASE("set-up, two leaks, early ones and a table of kernels are one-offs") {
   const std::string words = GENERATE("set_up_through_one_function", "kernel_for_each_test",
                                      "leak_in_tests which=2080",  // the sixth and the last
                                      "leak_in_tests which=7");    // the first three
-  const Audited run = audit(Way::wrapper, faked(words), {"leaks=recurring"});
+  const Audited run = audit(Way::launcher, faked(words), {"leaks=recurring"});
   check_clean(run);
   REQUIRE(run.kinds() == Kinds{Kind::leak});
   CHECK(run.findings(Kind::leak)[0]["trend"] == "one-off");

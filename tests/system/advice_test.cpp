@@ -22,10 +22,10 @@ TEST_CASE("each demo is clean once its first advice has been followed", "[many-l
        flush_only + Words{"--finish-every", "1000"}},
   }));
   CAPTURE(faulty);
-  const Audited before = audit(Way::wrapper, faulty);
+  const Audited before = audit(Way::launcher, faulty);
   REQUIRE(before.findings(kind).size() == 1);
   CHECK_THAT(before.findings(kind).front()["advice"], StartsWith(advice));
-  const Audited after = audit(Way::wrapper, mended);
+  const Audited after = audit(Way::launcher, mended);
   check_clean(after);
   CHECK(after.lacks(kind));
   CHECK(after.out == before.out);
@@ -38,9 +38,9 @@ TEST_CASE("for a hand-over, the first advice is the owner's release") {
   CHECK_THAT(leak["advice"],
              StartsWith("Call clReleaseContext when the owner") &&
                  Contains("If nothing there keeps the handle, you can drop that retain"));
-  check_no_findings(audit(Way::wrapper, scenario("hand_over release-scratch fixed")));
+  check_no_findings(audit(Way::launcher, scenario("hand_over release-scratch fixed")));
   // This is why the other fix comes second.
-  CHECK_FALSE(audit(Way::wrapper, scenario("hand_over release-scratch drop-the-retain"),
+  CHECK_FALSE(audit(Way::launcher, scenario("hand_over release-scratch drop-the-retain"),
                     {"on-misuse=block"})
                   .lacks(Kind::use_after_release));
 }
@@ -56,7 +56,7 @@ TEST_CASE("a table of different kernels is a one-off, with its programs", "[own-
 TEST_CASE("kernels that are made again, or numbered without end, keep leaking", "[own-driver]") {
   const std::string words =
       GENERATE("kernel_table passes=2", "kernel_table kernels=1 passes=5", "kernel_table numbered");
-  const Audited run = audit(Way::wrapper, on_fake("", scenario(words)), {"leaks=recurring"});
+  const Audited run = audit(Way::launcher, on_fake("", scenario(words)), {"leaks=recurring"});
   CHECK(run.status == 23);
   for (const std::string object : {"kernel", "program"})
     CHECK(run.finding(Kind::leak, object)["trend"] == "kept-leaking");
@@ -64,7 +64,7 @@ TEST_CASE("kernels that are made again, or numbered without end, keep leaking", 
 
 TEST_CASE("the share that is released tells an overwritten variable from a skipped branch") {
   const auto advice = [](const std::string& words) {
-    return audit(Way::wrapper, scenario(words))
+    return audit(Way::launcher, scenario(words))
         .finding(Kind::leak, "event")["advice"]
         .get<std::string>();
   };
@@ -75,20 +75,20 @@ TEST_CASE("the share that is released tells an overwritten variable from a skipp
 TEST_CASE("a retain inside PyOpenCL is shown, and is not the user's fault",
           "[plain-build][python][pocl]") {
   const Words script = {python(), SOURCE_DIR "/tests/programs/binding_fault.py"};
-  const Audited own = audit(Way::wrapper, script + Words{"own"});
+  const Audited own = audit(Way::launcher, script + Words{"own"});
   CHECK_THAT(own.finding(Kind::leak, "kernel")["advice"], StartsWith("Let the PyOpenCL object"));
   // Later releases of PyOpenCL need not have the fault.
   if (python() != "/usr/bin/python3") return;
-  const Audited run = audit(Way::wrapper, script + Words{"binding"});
+  const Audited run = audit(Way::launcher, script + Words{"binding"});
   CHECK_THAT(run.finding(Kind::leak, "kernel")["advice"],
              StartsWith("The fault is in PyOpenCL, not in your code."));
   CHECK_THAT(run.err, Contains("PyOpenCL calls the suspect clRetainKernel by itself, in _cl."));
 }
 
 TEST_CASE("a leak inside a library says so, and a retain that the user asked for does not") {
-  CHECK_THAT(audit(Way::wrapper, scenario("library_chains_kernels")).err,
+  CHECK_THAT(audit(Way::launcher, scenario("library_chains_kernels")).err,
              Contains("inside  libchain_library.so; if you only use that library"));
-  CHECK_THAT(audit(Way::wrapper, {demo("extra_retain")}).err,
+  CHECK_THAT(audit(Way::launcher, {demo("extra_retain")}).err,
              !Contains("inside  ") && !Contains("not in your code"));
 }
 
@@ -109,15 +109,16 @@ TEST_CASE("an argument that a live kernel keeps is not the driver's fault", "[ow
   CHECK(run.kinds() == Kinds{Kind::leak});
   CHECK(holds(run.finding(Kind::leak, "kernel"))["buffer"] == 1);
   CHECK_THAT(run.err, Contains("1 buffer (64.0 KiB)"));
-  check_no_findings(audit(Way::wrapper, on_fake("keeps=arguments", scenario(words + " fixed"))));
+  check_no_findings(audit(Way::launcher, on_fake("keeps=arguments", scenario(words + " fixed"))));
 
   // This driver lets go of arguments, and the next keeps the buffer though the kernel has gone.
-  CHECK_FALSE(holds(audit(Way::wrapper, on_fake("", scenario(words))).finding(Kind::leak, "kernel"))
-                  .contains("buffer"));
-  CHECK(audit(Way::wrapper, on_fake("keeps=filled", scenario(words + " fixed"))).kinds() ==
+  CHECK_FALSE(
+      holds(audit(Way::launcher, on_fake("", scenario(words))).finding(Kind::leak, "kernel"))
+          .contains("buffer"));
+  CHECK(audit(Way::launcher, on_fake("keeps=filled", scenario(words + " fixed"))).kinds() ==
         Kinds{Kind::driver_held});
 }
 
 TEST_CASE("no real driver is blamed for a live kernel's argument") {
-  CHECK(audit(Way::wrapper, scenario("kernel_keeps_argument")).kinds() == Kinds{Kind::leak});
+  CHECK(audit(Way::launcher, scenario("kernel_keeps_argument")).kinds() == Kinds{Kind::leak});
 }

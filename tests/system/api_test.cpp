@@ -9,7 +9,7 @@ TEST_CASE("a named object shows its name, as text") {
   const Audited run = audit(EITHER_WAY, scenario("named_objects") + Words{"weights\x1b[2J"});
   CHECK(run.finding(Kind::leak, "buffer")["names"] == Words{"weights\x1b[2J"});
   CHECK_THAT(run.err, Contains(R"(name    weights\x1b[2J)"));
-  CHECK(audit(Way::wrapper, scenario("named_objects bias twice"), {"on-misuse=block"})
+  CHECK(audit(Way::launcher, scenario("named_objects bias twice"), {"on-misuse=block"})
             .finding(Kind::over_release, "buffer")["names"] == Words{"bias"});
 }
 
@@ -39,14 +39,14 @@ TEST_CASE("the API starts nothing, and works before the first OpenCL call") {
 }
 
 TEST_CASE("the Catch2 listener fails exactly the test case that leaked") {
-  const Audited run = audit(Way::wrapper, {program("listened_tests")});
+  const Audited run = audit(Way::launcher, {program("listened_tests")});
   CHECK((run.status == 1 || run.status == 42));  // which one depends on Catch2's version
   CHECK(occurrences(run.out, "FAILED") == 1);
   CHECK_THAT(run.out, Contains("forgets a buffer") &&
                           Contains("buffer of 64 B from clCreateBuffer") &&
                           Contains("test cases: 3 | 2 passed | 1 failed"));
   CHECK(run.finding(Kind::leak, "buffer")["names"] == Words{"forgets a buffer"});
-  CHECK(occurrences(audit(Way::wrapper, {program("listened_tests"), "-r", "junit"}).out,
+  CHECK(occurrences(audit(Way::launcher, {program("listened_tests"), "-r", "junit"}).out,
                     "<failure") == 1);
   CHECK(Workspace().run({program("listened_tests")}).status == 0);
 }
@@ -61,7 +61,7 @@ TEST_CASE("the manual's conftest.py fails exactly the pytest test that leaked",
                              workspace / "test_cases.py");
   const Words pytest = {python(), "-m", "pytest", "-q"};
   CHECK_THAT(
-      workspace.audit(Way::wrapper, pytest).out,
+      workspace.audit(Way::launcher, pytest).out,
       Contains("FAILED test_cases.py::test_keeps_a_buffer") && Contains("1 failed, 2 passed"));
   CHECK_THAT(workspace.run(pytest).out, Contains("3 passed") && !Contains("cannot reach"));
   CHECK_THAT(workspace.run(pytest, {{"OCL_ICD_LAYERS", "/gone/libclleak_layer.so"}}).out,
@@ -70,9 +70,9 @@ TEST_CASE("the manual's conftest.py fails exactly the pytest test that leaked",
 
 TEST_CASE("python-lines=all gives a copy its Python line", "[plain-build][python]") {
   const Words command = {python(), SOURCE_DIR "/tests/programs/copies.py"};
-  const Audited usual = audit(Way::wrapper, command);
+  const Audited usual = audit(Way::launcher, command);
   CHECK(site_mark(usual.finding(Kind::live_at_death, "buffer")) == "buffer");
   CHECK(site_of(usual.finding(Kind::live_at_death, "event"))["module"] != "python");
-  CHECK(site_mark(audit(Way::wrapper, command, {"python-lines=all"})
+  CHECK(site_mark(audit(Way::launcher, command, {"python-lines=all"})
                       .finding(Kind::live_at_death, "event")) == "copy");
 }

@@ -19,7 +19,7 @@ TEST_CASE("one climb past 10,000 is a backlog, even if it drains") {
 }
 
 TEST_CASE("a backlog tells its story") {
-  const Audited run = audit(Way::wrapper, scenario("bursts 100 20000"));
+  const Audited run = audit(Way::launcher, scenario("bursts 100 20000"));
   const Json figures = run.finding(Kind::backlog, "queue")["figures"];
   CHECK(figures["enqueued"] == 20'100);
   CHECK(figures["waits"] == 2);
@@ -31,7 +31,7 @@ TEST_CASE("a backlog tells its story") {
   CHECK(figures["memory_at_peak"] > figures["memory_before"]);
   CHECK(figures["memory_after"] > 0);
   CHECK_THAT(run.err, Contains("the last wait was") && !Contains("never flushed"));
-  CHECK_THAT(audit(Way::wrapper, scenario("bursts 10001 no-flush")).err,
+  CHECK_THAT(audit(Way::launcher, scenario("bursts 10001 no-flush")).err,
              Contains("it had never waited, and had never flushed"));
 }
 
@@ -42,19 +42,19 @@ TEST_CASE("depth with a bound is no backlog") {
                         "flush_loop wait-every=100 read", "many_queues queues=20"));
   const Words on_a_driver = ON_EITHER_DRIVER(command);
   CAPTURE(on_a_driver);
-  check_no_findings(audit(Way::wrapper, on_a_driver));
+  check_no_findings(audit(Way::launcher, on_a_driver));
 }
 
 TEST_CASE("a climb above the bound is a backlog again") {
   const std::string queues = GENERATE("one-queue", "new-queues");
-  const Audited run = audit(Way::wrapper, scenario("bursts 11000 11000 20000 " + queues));
+  const Audited run = audit(Way::launcher, scenario("bursts 11000 11000 20000 " + queues));
   CHECK(run.finding(Kind::backlog, "queue")["count"] == 20'000);
 }
 
 TEST_CASE("a device that falls behind is a backlog, in any order of completion", "[own-driver]") {
   const std::string order = GENERATE("", "out-of-order");
   const Audited run =
-      audit(Way::wrapper, on_fake("pace=50" + as_pocl, scenario("flush_loop " + order)));
+      audit(Way::launcher, on_fake("pace=50" + as_pocl, scenario("flush_loop " + order)));
   CHECK(run.kinds() == Kinds{Kind::backlog});
   const Json backlog = run.finding(Kind::backlog, "queue");
   CHECK(backlog["figures"]["proven"] == 15'000);
@@ -68,7 +68,7 @@ TEST_CASE("a device that falls behind is a backlog, in any order of completion",
 
 TEST_CASE("later commands that overtake prove nothing about earlier ones", "[own-driver]") {
   const Words command = scenario("flush_loop out-of-order commands=1200");
-  const Audited run = audit(Way::wrapper, on_fake("pace=50 order=newest" + as_pocl, command),
+  const Audited run = audit(Way::launcher, on_fake("pace=50 order=newest" + as_pocl, command),
                             {"max-in-flight=400"});
   CHECK(run.finding(Kind::backlog, "queue")["figures"]["proven"] == 500);
 }
@@ -80,7 +80,7 @@ TEST_CASE("a device that keeps up is only unsynchronised, however it calls back"
   const std::string driver = GENERATE_COPY(as<std::string>(), "", as_pocl);
   CAPTURE(script, order, driver);
   const Audited run =
-      audit(Way::wrapper, on_fake("pace=100 " + script + driver, scenario("flush_loop " + order)));
+      audit(Way::launcher, on_fake("pace=100 " + script + driver, scenario("flush_loop " + order)));
   check_clean(run);
   CHECK(run.kinds() == Kinds{Kind::unsynchronised});
   const Json note = run.finding(Kind::unsynchronised, "queue");
@@ -90,38 +90,38 @@ TEST_CASE("a device that keeps up is only unsynchronised, however it calls back"
 }
 
 TEST_CASE("a real device that keeps up is only unsynchronised") {
-  const Audited run = audit(Way::wrapper, scenario("device_keeps_up"));
+  const Audited run = audit(Way::launcher, scenario("device_keeps_up"));
   check_clean(run);
   CHECK(run.kinds() == Kinds{Kind::unsynchronised});
 }
 
 TEST_CASE("a short run with no wait is not unsynchronised", "[own-driver]") {
   check_no_findings(
-      audit(Way::wrapper, on_fake("pace=100", scenario("flush_loop commands=10000"))));
+      audit(Way::launcher, on_fake("pace=100", scenario("flush_loop commands=10000"))));
 }
 
 TEST_CASE("missing callbacks hide no backlog", "[own-driver]") {
   const std::string order = GENERATE("", "out-of-order");
-  CHECK(audit(Way::wrapper, on_fake("callbacks=never" + as_pocl, scenario("flush_loop " + order)))
+  CHECK(audit(Way::launcher, on_fake("callbacks=never" + as_pocl, scenario("flush_loop " + order)))
             .finding(Kind::backlog, "queue")["count"] == 30'000);
 }
 
 TEST_CASE("waits bound a queue whose callbacks never come", "[own-driver]") {
   const std::string wait = GENERATE("", "read", "marker", "marker out-of-order");
   CAPTURE(wait);
-  check_no_findings(audit(Way::wrapper, on_fake("callbacks=never" + as_pocl,
-                                                scenario("flush_loop wait-every=2000 " + wait))));
+  check_no_findings(audit(Way::launcher, on_fake("callbacks=never" + as_pocl,
+                                                 scenario("flush_loop wait-every=2000 " + wait))));
 }
 
 TEST_CASE("aborted commands are no backlog", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, on_fake("callbacks=never", scenario("aborted_batches")));
+  const Audited run = audit(Way::launcher, on_fake("callbacks=never", scenario("aborted_batches")));
   check_clean(run);
   CHECK(run.report["processes"][0]["commands"] == 16'000);
 }
 
 TEST_CASE("markers and barriers pile up like any command", "[own-driver]") {
   const std::string order = GENERATE("", "out-of-order");
-  const Json backlog = audit(Way::wrapper, on_fake("", scenario("markers_and_barriers " + order)))
+  const Json backlog = audit(Way::launcher, on_fake("", scenario("markers_and_barriers " + order)))
                            .finding(Kind::backlog, "queue");
   CHECK(backlog["count"] == 12'001);
   CHECK(site_mark(backlog) == "marker");
@@ -130,7 +130,7 @@ TEST_CASE("markers and barriers pile up like any command", "[own-driver]") {
 TEST_CASE("a backlog spread over many queues is one finding, even if they are released") {
   const bool released = GENERATE(false, true);
   const Words command = scenario(released ? "many_queues released" : "many_queues");
-  const Audited run = audit(Way::wrapper, ON_EITHER_DRIVER(command));
+  const Audited run = audit(Way::launcher, ON_EITHER_DRIVER(command));
   CHECK(run.kinds() == (released ? Kinds{Kind::backlog, Kind::churn} : Kinds{Kind::backlog}));
   const Json backlog = run.finding(Kind::backlog, "queue");
   CHECK(backlog["figures"]["queues"] == 40);
@@ -150,12 +150,12 @@ TEST_CASE("max-in-flight replaces the heuristic") {
 
 TEST_CASE("a backlog survives the signal that ends it") {
   const Workspace workspace;
-  Subprocess wrapper =
+  Subprocess launcher =
       workspace.start(Words{CLLEAK, "--json", "report.json"} + scenario("killed_with_backlog"));
-  REQUIRE(wrapper.read_line() == "ready");
-  ::kill(wrapper.pid(), SIGTERM);
-  wrapper.wait();
-  const Audited run = workspace.with_report(wrapper.finish());
+  REQUIRE(launcher.read_line() == "ready");
+  ::kill(launcher.pid(), SIGTERM);
+  launcher.wait();
+  const Audited run = workspace.with_report(launcher.finish());
   CHECK(run.status == 128 + SIGTERM);
   CHECK(run.finding(Kind::backlog, "queue")["figures"]["depth"] == 12'000);
 }
@@ -163,5 +163,5 @@ TEST_CASE("a backlog survives the signal that ends it") {
 TEST_CASE("the layer's reference to an event of a deep queue does not show", "[own-driver]") {
   const std::string driver = GENERATE_COPY(as<std::string>(), "", as_pocl);
   check_no_findings(
-      audit(Way::wrapper, on_fake("pace=10" + driver, scenario("reference_counts_in_a_backlog"))));
+      audit(Way::launcher, on_fake("pace=10" + driver, scenario("reference_counts_in_a_backlog"))));
 }

@@ -43,11 +43,11 @@ TEST_CASE("a bad environment gets one message before the program starts") {
 TEST_CASE("a program that cannot be run costs no earlier report") {
   const Workspace workspace;
   write_file(workspace / "old.json", "kept");
-  const Words wrapper = {CLLEAK, "--json", "old.json", "--log-file", "new.log"};
-  check_refused(workspace.run(wrapper), 125, "no program");
-  check_refused(workspace.run(wrapper + Words{"no-such-program"}), 127,
+  const Words launcher = {CLLEAK, "--json", "old.json", "--log-file", "new.log"};
+  check_refused(workspace.run(launcher), 125, "no program");
+  check_refused(workspace.run(launcher + Words{"no-such-program"}), 127,
                 "no-such-program: not found in PATH");
-  check_refused(workspace.run(wrapper + Words{"./old.json"}), 126, "Permission denied");
+  check_refused(workspace.run(launcher + Words{"./old.json"}), 126, "Permission denied");
   CHECK(clleak::read_file(workspace / "old.json") == "kept");
   CHECK_FALSE(fs::exists(workspace / "new.log"));
 }
@@ -55,16 +55,16 @@ TEST_CASE("a program that cannot be run costs no earlier report") {
 TEST_CASE("an old report is gone once the program starts") {
   const Workspace workspace;
   write_file(workspace / "old.json", "clean");
-  // The wrapper takes signals only after it has emptied the file.
-  Subprocess wrapper =
+  // The launcher takes signals only after it has emptied the file.
+  Subprocess launcher =
       workspace.start(Words{CLLEAK, "--json", "old.json"} + scenario("print_signals"));
-  REQUIRE(wrapper.read_line() == "ready");
-  ::kill(wrapper.pid(), SIGUSR1);
-  REQUIRE_FALSE(wrapper.read_line().empty());
+  REQUIRE(launcher.read_line() == "ready");
+  ::kill(launcher.pid(), SIGUSR1);
+  REQUIRE_FALSE(launcher.read_line().empty());
   CHECK(clleak::read_file(workspace / "old.json").empty());
 }
 
-TEST_CASE("with no wrapper, a bad key is said once and the other keys work") {
+TEST_CASE("with no launcher, a bad key is said once and the other keys work") {
   const Audited run = audit(Way::layer, scenario("three_buffers"), {"jsno=x"});
   CHECK(occurrences(run.err, "unknown key 'jsno'") == 1);
   CHECK(run.status == 23);
@@ -114,7 +114,7 @@ TEST_CASE("a huge or endless input is refused by name, in 1 GB", "[plain-build][
 
 TEST_CASE("a large report is read whatever the order of its fields") {
   const Workspace workspace;
-  const Json report = workspace.audit(Way::wrapper, on_fake("", scenario("three_buffers"))).report;
+  const Json report = workspace.audit(Way::launcher, on_fake("", scenario("three_buffers"))).report;
   write_file(workspace / "sorted.json", report.dump() + std::string(1 << 20, ' '));
   CHECK(workspace.run({CLLEAK, "report", "sorted.json"}).status == 23);
 }

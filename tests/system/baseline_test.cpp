@@ -10,11 +10,11 @@ namespace {
 
 struct WithBaseline : Workspace {
   explicit WithBaseline(const Words& command, const Words& options = {}) {
-    REQUIRE(audit(Way::wrapper, command, options).status == 23);
+    REQUIRE(audit(Way::launcher, command, options).status == 23);
     keep();
   }
   void keep() const { std::filesystem::rename(*this / "report.json", *this / "old.json"); }
-  [[nodiscard]] Audited against(const Words& command, Way way = Way::wrapper) const {
+  [[nodiscard]] Audited against(const Words& command, Way way = Way::launcher) const {
     return audit(way, command, {"baseline=old.json"});
   }
 };
@@ -68,7 +68,7 @@ TEST_CASE("a baseline works for stripped programs") {
   const auto run = [&](const std::string& which, const std::string& leaks, const Words& options) {
     REQUIRE(workspace.run({"objcopy", "--strip-all", program(which + "_build"), "app"}).status ==
             0);
-    return workspace.audit(Way::wrapper, Words{"./app"} + clleak::split(leaks, ' '), options);
+    return workspace.audit(Way::launcher, Words{"./app"} + clleak::split(leaks, ' '), options);
   };
   REQUIRE(run("first", "weights own", {}).status == 23);
   std::filesystem::rename(workspace / "report.json", workspace / "old.json");
@@ -86,7 +86,7 @@ TEST_CASE("a report that was made against a baseline can be the next one") {
 TEST_CASE("diff says what is new, grown and fixed, and fails only on the first two") {
   const WithBaseline workspace(build("first", "weights own"));
   const auto diff = [&](const Words& command) {
-    static_cast<void>(workspace.audit(Way::wrapper, command));
+    static_cast<void>(workspace.audit(Way::launcher, command));
     return workspace.run({CLLEAK, "diff", "old.json", "report.json"});
   };
   const Result worse = diff(build("second", "weights weights main"));
@@ -105,7 +105,7 @@ TEST_CASE("diff does not call a finding fixed that the newer run only suppressed
   const WithBaseline workspace(build("first", "weights own"));
   write_file(workspace / "rules", "leak:^weights$\n");
   const auto diff = [&](const Words& command) {
-    static_cast<void>(workspace.audit(Way::wrapper, command, {"suppressions=rules"}));
+    static_cast<void>(workspace.audit(Way::launcher, command, {"suppressions=rules"}));
     return workspace.run({CLLEAK, "diff", "old.json", "report.json"});
   };
   const Result suppressed = diff(build("second", "weights own"));
@@ -140,7 +140,7 @@ TEST_CASE("a baseline knows the growth that its leak absorbed") {
             .finding(Kind::growth, "buffer")["change"] == "grown");
 }
 
-TEST_CASE("a baseline that cannot be read stops the wrapper before the program starts") {
+TEST_CASE("a baseline that cannot be read stops the launcher before the program starts") {
   const Result result = Workspace().run({CLLEAK, "--baseline", "missing.json", "echo", "ran"});
   CHECK(result.status == 125);
   CHECK(result.out.empty());

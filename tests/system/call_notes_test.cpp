@@ -11,7 +11,7 @@ TEST_CASE("a null handle is a note, unless the call allows it") {
   const Json note = run.finding(Kind::null_handle, "buffer");
   CHECK(note["count"] == 3);
   CHECK(site_mark(note) == "null");
-  check_no_findings(audit(Way::wrapper, scenario("release_null fixed")));
+  check_no_findings(audit(Way::launcher, scenario("release_null fixed")));
 }
 
 TEST_CASE("a release in an exit handler is a late-call and no leak") {
@@ -19,12 +19,12 @@ TEST_CASE("a release in an exit handler is a late-call and no leak") {
   check_clean(run);
   CHECK(run.kinds() == Kinds{Kind::late_call});
   CHECK(site_mark(run.finding(Kind::late_call, "buffer")) == "late");
-  check_no_findings(audit(Way::wrapper, scenario("release_in_exit_handler fixed")));
+  check_no_findings(audit(Way::launcher, scenario("release_in_exit_handler fixed")));
 }
 
 TEST_CASE("a static destructor and a plug-in's destructor make late calls") {
   const Words command = GENERATE(scenario("global_objects"), scenario("library_cache"),
                                  scenario("plugin_destructor") + Words{program("libplugin.so")});
   CAPTURE(command);
-  CHECK(audit(Way::wrapper, command).totals(Kind::late_call).at("buffer") == 1);
+  CHECK(audit(Way::launcher, command).totals(Kind::late_call).at("buffer") == 1);
 }

@@ -58,7 +58,7 @@ TEST_CASE("ctest -T memcheck counts each finding once, in either dialect",
 
 TEST_CASE("SARIF has each finding at its line, relative to the working folder") {
   const Workspace workspace;
-  const Audited run = workspace.audit(Way::wrapper, scenario("two_callers"));
+  const Audited run = workspace.audit(Way::launcher, scenario("two_callers"));
   const Result result =
       workspace.run({"sh", "-c", R"(cd "$1" && "$0" report "$2" --sarif /dev/stdout)", CLLEAK,
                      SOURCE_DIR, workspace / "report.json"});

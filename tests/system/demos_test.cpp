@@ -61,7 +61,7 @@ TEST_CASE("demo: allocating in the loop is clean", "[many-launches]") {
 }
 
 TEST_CASE("demo: allocating in the loop is churn", "[many-launches]") {
-  const Audited run = audit(Way::wrapper, {demo("allocate_in_loop")});
+  const Audited run = audit(Way::launcher, {demo("allocate_in_loop")});
   const Json churn = run.finding(Kind::churn, "buffer");
   CHECK(churn["count"] == 70'000);
   CHECK(churn["figures"]["peak"] == 7);

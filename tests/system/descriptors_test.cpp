@@ -57,12 +57,12 @@ TEST_CASE("a process that is out of descriptors is audited to its end", "[plain-
 
 TEST_CASE("a process that drops root is clean, or its gap has the true cause", "[plain-build]") {
   if (skipped_for_lack_of_root()) return;
-  const Audited run = audit(Way::wrapper, on_fake("", scenario("lose_access drop-root")));
+  const Audited run = audit(Way::launcher, on_fake("", scenario("lose_access drop-root")));
   check_clean(run);
   CHECK_THAT(run.err, !Contains("cannot"));
 
   const Audited large =
-      audit(Way::wrapper, on_fake("", scenario("lose_access drop-root buffers=100000")));
+      audit(Way::launcher, on_fake("", scenario("lose_access drop-root buffers=100000")));
   CHECK(large.status == 125);
   CHECK_THAT(large.report["gaps"][0], Contains("the ledger could not grow: Permission denied"));
 }
@@ -71,5 +71,5 @@ TEST_CASE("a process whose ledger was removed still prints what it leaked") {
   const Way way = EITHER_WAY;
   const Audited run = audit(way, on_fake("", scenario("lose_access remove-ledger leak")));
   CHECK_THAT(run.err, Contains("error: leak: 1 buffer (48 B)"));
-  CHECK(run.status == (way == Way::wrapper ? 125 : 23));
+  CHECK(run.status == (way == Way::launcher ? 125 : 23));
 }

@@ -15,7 +15,7 @@ TEST_CASE("allocating in the loop on a driver that leaks is churn and driver-gro
 }
 
 TEST_CASE("the program's own heap looks the same, and the note says so") {
-  const Audited run = audit(Way::wrapper, scenario("heap_growth"));
+  const Audited run = audit(Way::launcher, scenario("heap_growth"));
   CHECK(run.kinds() == Kinds{Kind::driver_growth});
   CHECK_THAT(run.err, Contains("the driver or the program's own heap\n"));
 }
@@ -28,7 +28,7 @@ TEST_CASE("memory that levels off, or that has another cause, is no driver-growt
       on_fake("device=cpu", scenario("map_and_release passes=400")), scenario("bursts 60000"),
       scenario("hoard_events frames=100000"));
   CAPTURE(command);
-  CHECK(audit(Way::wrapper, command).lacks(Kind::driver_growth));
+  CHECK(audit(Way::launcher, command).lacks(Kind::driver_growth));
 }
 
 TEST_CASE("a buffer that a fill command keeps for good is driver-held", "[own-driver]") {
@@ -49,14 +49,13 @@ TEST_CASE("memory that is destroyed, or still needed, is not driver-held") {
                scenario("ends_with_an_unmap"), on_fake("", scenario("exit_without_waiting")),
                on_fake("callbacks=never", scenario("use_and_release sub-buffer")));
   CAPTURE(command);
-  CHECK(audit(Way::wrapper, command).lacks(Kind::driver_held));
+  CHECK(audit(Way::launcher, command).lacks(Kind::driver_held));
 }
 
 TEST_CASE("on Intel's GPU driver, memory in use gets no destructor callback", "[own-driver]") {
   const std::string use = GENERATE("copy", "sub-buffer");
-  CHECK(
-      audit(Way::wrapper, on_fake("device=intel-gpu", scenario("use_and_release " + use))).status ==
-      23);
+  CHECK(audit(Way::launcher, on_fake("device=intel-gpu", scenario("use_and_release " + use)))
+            .status == 23);
 }
 
 TEST_CASE("a driver that gives no events, or refuses them, changes nothing for the program",
@@ -66,7 +65,7 @@ TEST_CASE("a driver that gives no events, or refuses them, changes nothing for t
   const Words command = on_fake("events=" + events + GENERATE(std::string(), as_pocl),
                                 scenario("odd_events") + Words{GENERATE("", "out-of-order")});
   CAPTURE(command);
-  const Audited run = audit(Way::wrapper, command);
+  const Audited run = audit(Way::launcher, command);
   // The program's own request for an event is refused too, with CL_OUT_OF_RESOURCES.
   CHECK(run.status == 0);
   CHECK(run.verdict() == (events == "refused" ? "findings" : "clean"));

@@ -8,13 +8,13 @@ using namespace test;
 namespace {
 
 void check_usm(const Words& command) {
-  const Audited run = audit(Way::wrapper, command, {"on-misuse=block"});
+  const Audited run = audit(Way::launcher, command, {"on-misuse=block"});
   CHECK(run.kinds() == Kinds{Kind::over_release, Kind::freed_in_use, Kind::leak});
   CHECK(site_mark(run.finding(Kind::over_release, "usm")) == "usm again");
   CHECK(site_mark(run.finding(Kind::freed_in_use, "usm")) == "usm in use");
   CHECK(site_mark(run.finding(Kind::leak, "usm")) == "usm");
   CHECK(run.finding(Kind::leak, "usm")["bytes"] == 400);
-  check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
+  check_no_findings(audit(Way::launcher, command + Words{"fixed"}));
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ TEST_CASE("command buffers and their commands are followed") {
   CHECK(site_mark(leak) == "record");
   CHECK(holds(leak) == Counts{{"context", 1}, {"queue", 1}});
   CHECK(run.report["processes"][0]["commands"] == 1);
-  check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
+  check_no_findings(audit(Way::launcher, command + Words{"fixed"}));
 }
 
 TEST_CASE("USM is followed on the fake driver", "[own-driver]") {
@@ -41,9 +41,9 @@ TEST_CASE("USM is followed on the real runtime") {
 }
 
 TEST_CASE("semaphores and the KHR and INTEL creators are followed", "[own-driver]") {
-  CHECK(audit(Way::wrapper, on_fake("", scenario("extension_creators"))).totals(Kind::leak) ==
+  CHECK(audit(Way::launcher, on_fake("", scenario("extension_creators"))).totals(Kind::leak) ==
         Counts{{"buffer", 1}, {"program", 1}, {"queue", 1}, {"semaphore", 1}});
-  check_no_findings(audit(Way::wrapper, on_fake("", scenario("extension_creators fixed"))));
+  check_no_findings(audit(Way::launcher, on_fake("", scenario("extension_creators fixed"))));
 }
 
 TEST_CASE("each of two platforms gets its own functions") {
@@ -55,16 +55,16 @@ TEST_CASE("each of two platforms gets its own functions") {
     }
   }
   const Environment both = {{"OCL_ICD_VENDORS", workspace / ""}};
-  CHECK(workspace.audit(Way::wrapper, scenario("two_platforms"), {}, both).totals(Kind::leak) ==
+  CHECK(workspace.audit(Way::launcher, scenario("two_platforms"), {}, both).totals(Kind::leak) ==
         Counts{{"command-buffer", 3}, {"event", 3}});
-  check_no_findings(workspace.audit(Way::wrapper, scenario("two_platforms fixed"), {}, both));
+  check_no_findings(workspace.audit(Way::launcher, scenario("two_platforms fixed"), {}, both));
 }
 
 TEST_CASE("a call of an unknown function that creates or enqueues is a gap, and no false alarm",
           "[own-driver]") {
   const std::string name =
       GENERATE("clCreateBufferFAKE", "clEnqueueMarkerFAKE", "clEnqueueManyArgumentsFAKE");
-  const Audited run = audit(Way::wrapper, on_fake("", scenario("unknown_extension " + name)));
+  const Audited run = audit(Way::launcher, on_fake("", scenario("unknown_extension " + name)));
   CHECK(run.status == 0);
   CHECK(run.verdict() == "incomplete");
   CHECK(run.kinds().empty());
@@ -74,15 +74,15 @@ TEST_CASE("a call of an unknown function that creates or enqueues is a gap, and 
 TEST_CASE("to look up an unknown function, however often, is no gap and costs no check",
           "[own-driver]") {
   const Words command = on_fake("", scenario("looked_up_only"));
-  const Audited run = audit(Way::wrapper, command, {"on-misuse=block"});
+  const Audited run = audit(Way::launcher, command, {"on-misuse=block"});
   CHECK(run.report["gaps"].empty());
   CHECK(site_mark(run.finding(Kind::over_release, "buffer")) == "still checked");
-  check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
+  check_no_findings(audit(Way::launcher, command + Words{"fixed"}));
 }
 
 TEST_CASE("once the stubs have run out, a look-up is a gap", "[own-driver]") {
   const auto verdict = [](const std::string& names) {
-    return audit(Way::wrapper, on_fake("", scenario("looked_up_only fixed " + names))).verdict();
+    return audit(Way::launcher, on_fake("", scenario("looked_up_only fixed " + names))).verdict();
   };
   CHECK(verdict("names=64") == "clean");
   CHECK(verdict("names=65") == "incomplete");
@@ -90,7 +90,7 @@ TEST_CASE("once the stubs have run out, a look-up is a gap", "[own-driver]") {
 
 TEST_CASE("that is so in a forked child too, before it has a ledger", "[own-driver]") {
   const auto gaps = [](const std::string& names) {
-    return audit(Way::wrapper, on_fake("", scenario("look_up_in_child " + names))).report["gaps"];
+    return audit(Way::launcher, on_fake("", scenario("look_up_in_child " + names))).report["gaps"];
   };
   CHECK(gaps("names=64").empty());
   CHECK_THAT(gaps("names=65").at(0), Contains("clCreateNumberedFAKE64"));
@@ -98,7 +98,7 @@ TEST_CASE("that is so in a forked child too, before it has a ledger", "[own-driv
 
 TEST_CASE("imported memory, ARM's SVM, accelerators and host pipes are followed", "[own-driver]") {
   const Words command = on_fake("", scenario("vendor_extensions"));
-  const Audited run = audit(Way::wrapper, command);
+  const Audited run = audit(Way::launcher, command);
   CHECK(run.report["gaps"].empty());
   CHECK(run.totals(Kind::leak) ==
         Counts{{"accelerator", 1}, {"buffer", 2}, {"event", 1}, {"program", 1}, {"svm", 1}});
@@ -106,19 +106,19 @@ TEST_CASE("imported memory, ARM's SVM, accelerators and host pipes are followed"
   CHECK(run.finding(Kind::leak, "buffer")["bytes"] == 48);
   CHECK(site_mark(run.finding(Kind::leak, "event")) == "pipe");
   CHECK(run.finding(Kind::leak, "svm")["bytes"] == 96);
-  check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
+  check_no_findings(audit(Way::launcher, command + Words{"fixed"}));
 }
 
 TEST_CASE("an argument that is set by its device address names its buffer", "[own-driver]") {
   const Words command = on_fake("", scenario("device_address"));
-  const Json fault = audit(Way::wrapper, command).finding(Kind::use_after_release, "buffer");
+  const Json fault = audit(Way::launcher, command).finding(Kind::use_after_release, "buffer");
   CHECK(site_mark(fault) == "address");
   CHECK(fault["bytes"] == 256);
   const std::string excuse = GENERATE("fixed", "past-the-end", "on-two-devices");
-  check_no_findings(audit(Way::wrapper, command + Words{excuse}));
+  check_no_findings(audit(Way::launcher, command + Words{excuse}));
 }
 
 TEST_CASE("an unknown query, or a function that the driver lacks, is no gap", "[own-driver]") {
   const std::string name = GENERATE("clGetEventInfoFAKE", "clCreateNothingFAKE");
-  check_no_findings(audit(Way::wrapper, on_fake("", scenario("unknown_extension " + name))));
+  check_no_findings(audit(Way::launcher, on_fake("", scenario("unknown_extension " + name))));
 }

@@ -53,7 +53,7 @@ TEST_CASE("a working set that does not fit is out-of-memory, with what was live 
 }
 
 TEST_CASE("with the set-up released first, the working set fits", "[own-driver]") {
-  check_no_findings(audit(Way::wrapper, on_small_device("working_set fixed")));
+  check_no_findings(audit(Way::launcher, on_small_device("working_set fixed")));
 }
 
 TEST_CASE("running out is said at once, and is kept if the program recovers or dies",
@@ -68,7 +68,7 @@ TEST_CASE("running out is said at once, and is kept if the program recovers or d
   CHECK(related(killed.finding(Kind::out_of_memory, "buffer"), Role::live).at("fields") == 1);
   CHECK_THAT(killed.err, !Contains("warning: live-at-death") && Contains("(live-at-death: "));
 
-  const Audited recovered = audit(Way::wrapper, on_small_device("working_set recover"));
+  const Audited recovered = audit(Way::launcher, on_small_device("working_set recover"));
   CHECK(recovered.status == 0);
   CHECK(recovered.kinds() == Kinds{Kind::out_of_memory});
   CHECK(related(recovered.finding(Kind::out_of_memory, "buffer"), Role::live).at("setup") == 1);
@@ -76,7 +76,7 @@ TEST_CASE("running out is said at once, and is kept if the program recovers or d
 
 TEST_CASE("the first failure that was not survived leads, and the rest follow from it",
           "[own-driver]") {
-  const Audited run = audit(Way::wrapper, on_small_device("working_set again abort"));
+  const Audited run = audit(Way::launcher, on_small_device("working_set again abort"));
   CHECK(run.status == 128 + SIGABRT);
   const std::vector<Json> failures = run.findings(Kind::out_of_memory);
   REQUIRE(failures.size() == 2);
@@ -92,7 +92,7 @@ TEST_CASE("a probe that was survived does not lead, nor lend its figures", "[own
   const std::string words = GENERATE("", "one-line", "probes", "one-line probes");
   CAPTURE(words);
   const Workspace workspace;
-  const Audited run = workspace.audit(Way::wrapper, on_small_device("survive_a_probe " + words));
+  const Audited run = workspace.audit(Way::launcher, on_small_device("survive_a_probe " + words));
   CHECK_THAT(first_entry_of(run), Contains("clCreateBuffer of 66.8 MiB failed") &&
                                       Contains("with 181.2 MiB live") &&
                                       Contains("live    1 buffer (181.2 MiB) from ") &&
@@ -103,7 +103,7 @@ TEST_CASE("a probe that was survived does not lead, nor lend its figures", "[own
 }
 
 TEST_CASE("the first few failures and the last have what was live", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, on_small_device("survive_a_probe probes"));
+  const Audited run = audit(Way::launcher, on_small_device("survive_a_probe probes"));
   std::set<int> millions;
   for (const Json& failure : run.findings(Kind::out_of_memory)) {
     for (const Json& part : failure["parts"]) {
@@ -119,7 +119,7 @@ TEST_CASE("the first few failures and the last have what was live", "[own-driver
 
 TEST_CASE("a device that is full of released memory says so", "[own-driver]") {
   const Audited run =
-      audit(Way::wrapper, on_fake("memory=8388608", scenario("fill_the_device_with_released")));
+      audit(Way::launcher, on_fake("memory=8388608", scenario("fill_the_device_with_released")));
   CHECK(occurrences(run.err, "with 1.0 KiB live and 8.0 MiB released but held by commands") == 2);
   CHECK_THAT(run.err, Contains("5.0 KiB (8.0 MiB with released memory held by commands)"));
   CHECK_THAT(first_entry_of(run), Contains("Wait for commands more often"));
@@ -127,7 +127,7 @@ TEST_CASE("a device that is full of released memory says so", "[own-driver]") {
 
 TEST_CASE("a request above the largest allocation is told from a full device", "[own-driver]") {
   const Audited run = audit(
-      Way::wrapper, on_fake("memory=900000000 largest=80000000", scenario("working_set recover")));
+      Way::launcher, on_fake("memory=900000000 largest=80000000", scenario("working_set recover")));
   CHECK_THAT(
       first_entry_of(run),
       Contains("the request alone is above the device's largest allocation, which is 76.3 MiB") &&
@@ -135,7 +135,7 @@ TEST_CASE("a request above the largest allocation is told from a full device", "
 }
 
 TEST_CASE("a real driver's refusal of such a request names the limit") {
-  const Audited run = audit(Way::wrapper, scenario("above_largest_allocation"));
+  const Audited run = audit(Way::launcher, scenario("above_largest_allocation"));
   const Json failure = run.report["findings"].at(0);
   CHECK(site_mark(failure) == "too large");
   CHECK(failure["bytes"] > failure["figures"]["largest_allocation"]);
@@ -143,7 +143,7 @@ TEST_CASE("a real driver's refusal of such a request names the limit") {
 }
 
 TEST_CASE("the size of an image that does not fit comes from its shape", "[own-driver]") {
-  CHECK(audit(Way::wrapper, on_small_device("image_too_large"))
+  CHECK(audit(Way::launcher, on_small_device("image_too_large"))
             .finding(Kind::out_of_memory, "image")["bytes"] == 8192 * 8192 * 4);
 }
 
@@ -154,14 +154,14 @@ TEST_CASE("SVM that is refused is out-of-memory only if the device supports the 
                                          {"fine-grain", Kind::failed_call},
                                          {"millions=300", Kind::failed_call}}));
   CAPTURE(words);
-  const Audited run = audit(Way::wrapper, on_small_device("svm_does_not_fit " + words));
+  const Audited run = audit(Way::launcher, on_small_device("svm_does_not_fit " + words));
   CHECK(run.kinds() == Kinds{kind});
   CHECK(site_mark(run.finding(kind, "svm")) == "shared");
   CHECK_THAT(run.err, Contains("MiB returned NULL"));
 }
 
 TEST_CASE("running out of contexts counts them, by line", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, on_fake("contexts=9", scenario("contexts_until_full")));
+  const Audited run = audit(Way::launcher, on_fake("contexts=9", scenario("contexts_until_full")));
   const Json failure = run.finding(Kind::out_of_memory, "context");
   CHECK(failure["error"] == "CL_OUT_OF_HOST_MEMORY");
   CHECK(failure["figures"]["contexts"] == 9);
@@ -170,7 +170,7 @@ TEST_CASE("running out of contexts counts them, by line", "[own-driver]") {
 }
 
 TEST_CASE("a leak that filled the device is no consequence of running out", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, on_small_device("leak_until_full"));
+  const Audited run = audit(Way::launcher, on_small_device("leak_until_full"));
   CHECK(related(run.finding(Kind::leak, "buffer"), Role::failed).empty());
   CHECK_THAT(first_entry_of(run), StartsWith("warning: out-of-memory: "));
   CHECK_THAT(run.err, Contains("error: leak: 49 buffers"));
@@ -179,10 +179,10 @@ TEST_CASE("a leak that filled the device is no consequence of running out", "[ow
 TEST_CASE("a rule or a baseline can accept running out", "[own-driver]") {
   const Workspace workspace;
   const Words command = on_small_device("working_set recover");
-  REQUIRE(workspace.audit(Way::wrapper, command, {"gen-suppressions=known.supp"}).verdict() ==
+  REQUIRE(workspace.audit(Way::launcher, command, {"gen-suppressions=known.supp"}).verdict() ==
           "findings");
   std::filesystem::rename(workspace / "report.json", workspace / "known.json");
-  check_no_findings(workspace.audit(Way::wrapper, command,
+  check_no_findings(workspace.audit(Way::launcher, command,
                                     {GENERATE("suppressions=known.supp", "baseline=known.json")}));
 }
 
@@ -203,12 +203,13 @@ TEST_CASE("each sort of failed call is named once for its site, with the error")
 }
 
 TEST_CASE("a failed query, or a look for a type of device, is no finding") {
-  check_no_findings(audit(Way::wrapper, scenario("failed_queries")));
-  check_no_findings(audit(Way::wrapper, on_fake("", scenario("failed_queries custom-device"))));
+  check_no_findings(audit(Way::launcher, scenario("failed_queries")));
+  check_no_findings(audit(Way::launcher, on_fake("", scenario("failed_queries custom-device"))));
 }
 
 TEST_CASE("leaks that follow an early return point to the failed call") {
-  const Audited run = audit(Way::wrapper, scenario(GENERATE("early_return", "early_return go-on")));
+  const Audited run =
+      audit(Way::launcher, scenario(GENERATE("early_return", "early_return go-on")));
   CHECK(run.status == 23);
   const std::vector<Json> leaks = run.findings(Kind::leak);
   CHECK(leaks.size() == 3);
@@ -218,22 +219,22 @@ TEST_CASE("leaks that follow an early return point to the failed call") {
       Contains("never released after clEnqueueNDRangeKernel failed") &&
           Contains(
               "after   clEnqueueNDRangeKernel failed with CL_INVALID_KERNEL_ARGS in try_launch"));
-  check_no_findings(audit(Way::wrapper, scenario("early_return fixed")));
+  check_no_findings(audit(Way::launcher, scenario("early_return fixed")));
 }
 
 TEST_CASE("a leak in a function that went on after the failure does not point to it") {
-  const Audited run = audit(Way::wrapper, scenario("early_return handled leak"));
+  const Audited run = audit(Way::launcher, scenario("early_return handled leak"));
   CHECK(run.kinds() == Kinds{Kind::leak, Kind::failed_call});
   CHECK(related(run.finding(Kind::leak, "buffer"), Role::failed).empty());
 }
 
 TEST_CASE("a loop that skips its release whenever a call fails points to that call") {
-  const Json leak = audit(Way::wrapper, scenario("skip_in_loop")).finding(Kind::leak, "buffer");
+  const Json leak = audit(Way::launcher, scenario("skip_in_loop")).finding(Kind::leak, "buffer");
   CHECK(related(leak, Role::failed) == Counts{{"bad fill", 9}});
 }
 
 TEST_CASE("a call with objects of two contexts shows where both were made") {
-  const Audited run = audit(Way::wrapper, scenario("stale_context"));
+  const Audited run = audit(Way::launcher, scenario("stale_context"));
   const Json failure = run.finding(Kind::failed_call, "queue");
   CHECK(failure["error"] == "CL_INVALID_CONTEXT");
   CHECK(related(failure, Role::created) == Counts{{"first context", 1}, {"second context", 1}});
@@ -241,5 +242,5 @@ TEST_CASE("a call with objects of two contexts shows where both were made") {
   CHECK_THAT(run.err, Contains("context 1x clCreateContext in stale_context") &&
                           Contains("had released one of the two"));
   CHECK(related(run.finding(Kind::leak, "kernel"), Role::failed).empty());
-  check_no_findings(audit(Way::wrapper, scenario("stale_context fixed")));
+  check_no_findings(audit(Way::launcher, scenario("stale_context fixed")));
 }

@@ -13,7 +13,7 @@ namespace {
 
 const std::string generated_program = BUILD_DIR "/tests/generator/generated_program";
 
-// One wrapper audits this many seeds, each in a process of its own.
+// One launcher audits this many seeds, each in a process of its own.
 constexpr int seeds_in_a_run = 50;
 
 int generated_seeds() {
@@ -71,7 +71,7 @@ std::set<std::string> check_seeds(const Generated& generated, int count) {
   for (int first = 1; first <= count; first += seeds_in_a_run) {
     const int last = std::min(count, first + seeds_in_a_run - 1);
     const std::string seeds = std::to_string(first) + "-" + std::to_string(last);
-    const Audited run = Workspace().audit(Way::wrapper, generated.command(seeds),
+    const Audited run = Workspace().audit(Way::launcher, generated.command(seeds),
                                           {"on-misuse=block", "error-exitcode=0"},
                                           {{"OCL_ICD_VENDORS", generated.drivers}});
     const auto found = answers_in(run.report);

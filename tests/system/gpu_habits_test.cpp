@@ -8,7 +8,7 @@ using namespace test;
 namespace {
 
 Audited run_with_habit(const std::string& script, const std::string& words) {
-  return audit(Way::wrapper, on_fake(script, scenario(words)));
+  return audit(Way::launcher, on_fake(script, scenario(words)));
 }
 
 // A thread cannot say that it has entered its wait, so this asks until the ledger has that kind.
@@ -50,13 +50,13 @@ TEST_CASE("a release that waits for a user event is blocked", "[own-driver]") {
   const auto [what, object] =
       GENERATE(table<std::string, std::string>({{"queue", "queue"}, {"memory", "buffer"}}));
   const Workspace workspace;
-  Subprocess wrapper =
+  Subprocess launcher =
       workspace.start(Words{CLLEAK, "--json=report.json"} +
                       on_fake("release_waits=" + what, scenario("release_behind_gate")));
-  const int pid = std::stoi(wrapper.read_line());
+  const int pid = std::stoi(launcher.read_line());
   report_once_found(workspace, pid, Kind::blocked);
   ::kill(pid, SIGKILL);
-  const Json hang = workspace.with_report(wrapper.finish()).finding(Kind::blocked, object);
+  const Json hang = workspace.with_report(launcher.finish()).finding(Kind::blocked, object);
   CHECK(hang["reason"] == "user-event");
   CHECK(site_mark(hang) == "release " + what);
   CHECK(related(hang, Role::enqueued) == Counts{{"gated", 1}});
@@ -65,12 +65,12 @@ TEST_CASE("a release that waits for a user event is blocked", "[own-driver]") {
 
 TEST_CASE("a release that has returned is not blocked, and is no wait", "[own-driver]") {
   const Workspace workspace;
-  Subprocess wrapper = workspace.start(Words{CLLEAK, "--json=report.json"} +
+  Subprocess launcher = workspace.start(Words{CLLEAK, "--json=report.json"} +
                                        on_fake("", scenario("release_behind_gate")));
-  const int pid = std::stoi(wrapper.read_line());
-  REQUIRE(wrapper.read_line() == "released");
+  const int pid = std::stoi(launcher.read_line());
+  REQUIRE(launcher.read_line() == "released");
   CHECK(workspace.report_on(pid).lacks(Kind::blocked));
-  CHECK(workspace.with_report(wrapper.finish()).kinds() == Kinds{Kind::unfinished_at_exit});
+  CHECK(workspace.with_report(launcher.finish()).kinds() == Kinds{Kind::unfinished_at_exit});
 }
 
 TEST_CASE("memory that is destroyed inside its release is no backlog", "[own-driver]") {
@@ -81,7 +81,7 @@ TEST_CASE("memory that is destroyed inside its release is no backlog", "[own-dri
 TEST_CASE("an unknown function of any name may return a dead handle, and is no gap",
           "[own-driver]") {
   check_no_findings(run_with_habit("", "unknown_function_reuses_address fixed"));
-  const Audited run = audit(Way::wrapper, on_fake("", scenario("unknown_function_reuses_address")),
+  const Audited run = audit(Way::launcher, on_fake("", scenario("unknown_function_reuses_address")),
                             {"on-misuse=block"});
   CHECK(site_mark(run.finding(Kind::over_release, "buffer")) == "again");
   CHECK(run.report["gaps"].empty());
@@ -98,16 +98,16 @@ TEST_CASE("a missing flush is the cause of a hang only on a driver that may need
                                          {"Intel(R)_OpenCL_Graphics", false}}));
   CAPTURE(platform);
   const Workspace workspace;
-  Subprocess wrapper = workspace.start(
+  Subprocess launcher = workspace.start(
       Words{CLLEAK, "--json=report.json"} +
       on_fake("hangs=1 platform=" + platform, scenario("wait_through_unflushed_queue")));
-  const int pid = std::stoi(wrapper.read_line());
+  const int pid = std::stoi(launcher.read_line());
   report_once_found(workspace, pid, Kind::unflushed_wait);
   // The cause is written just after that finding.
   for (int tries = 0; needs_flush && tries < 2000 && workspace.report_on(pid).lacks(Kind::blocked);)
     ++tries;
   ::kill(pid, SIGKILL);
-  const Audited run = workspace.with_report(wrapper.finish());
+  const Audited run = workspace.with_report(launcher.finish());
   CHECK(occurrences(run.err, "nothing has flushed") == (needs_flush ? 1 : 0));
   for (const Json& hang : run.findings(Kind::blocked)) {
     CHECK(hang["severity"] == (needs_flush ? "warning" : "note"));

@@ -21,28 +21,29 @@ TEST_CASE("events hoarded in a list are growth, though all are released") {
 
 TEST_CASE("a few objects are growth only if they are large") {
   const Json growth =
-      audit(Way::wrapper, scenario("hoard_buffers")).finding(Kind::growth, "buffer");
+      audit(Way::launcher, scenario("hoard_buffers")).finding(Kind::growth, "buffer");
   CHECK(growth["bytes"] == 40 * (4 << 20));
   CHECK(site_mark(growth) == "buffer");
-  check_no_findings(audit(Way::wrapper, scenario("hoard_buffers bytes=4096")));
+  check_no_findings(audit(Way::launcher, scenario("hoard_buffers bytes=4096")));
 }
 
 TEST_CASE("a pool, a cache, a capped list and a short list are no growth") {
   const Words command = scenario(
       GENERATE("pool", "warming_cache", "hoard_events keep=2000", "hoard_events frames=100"));
   CAPTURE(command);
-  check_no_findings(audit(Way::wrapper, command));
+  check_no_findings(audit(Way::launcher, command));
 }
 
 TEST_CASE("a leak absorbs the growth at its site, unless it is excused") {
   const Audited run =
-      without_memory_kept_by_events(audit(Way::wrapper, scenario("hoard_events leak=1")));
+      without_memory_kept_by_events(audit(Way::launcher, scenario("hoard_events leak=1")));
   CHECK(run.kinds() == Kinds{Kind::leak});
   CHECK_THAT(run.err, Contains("growth  5,000 events alive at once"));
   REQUIRE(run.report["absorbed"].size() == 1);
   CHECK(run.report["absorbed"][0]["kind"] == "growth");
   CHECK(run.report["absorbed"][0]["count"] == 5000);
-  const Audited excused = audit(Way::wrapper, scenario("hoard_events leak=1"), {"leaks=recurring"});
+  const Audited excused =
+      audit(Way::launcher, scenario("hoard_events leak=1"), {"leaks=recurring"});
   CHECK(without_memory_kept_by_events(excused).kinds() == Kinds{Kind::growth, Kind::leak});
 }
 
@@ -72,11 +73,11 @@ TEST_CASE("the same large allocation in every frame is churn") {
 TEST_CASE("small, few or ever different allocations are no churn", "[own-driver]") {
   const std::string how = GENERATE("bytes=2048 frames=20000", "bytes=1000000 frames=99", "varied");
   CAPTURE(how);
-  check_no_findings(audit(Way::wrapper, on_fake("", scenario("allocate_each_frame " + how))));
+  check_no_findings(audit(Way::launcher, on_fake("", scenario("allocate_each_frame " + how))));
 }
 
 TEST_CASE("the history follows objects, queues and memory, and stays small", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, on_fake("", scenario("hoard_events frames=100000")));
+  const Audited run = audit(Way::launcher, on_fake("", scenario("hoard_events frames=100000")));
   const Json history = run.report["processes"][0]["history"];
   const std::size_t size = history["microseconds"].size();
   CHECK(size >= 64);

@@ -36,7 +36,7 @@ std::string first_title(const std::string& text) {
   return text.substr(start, text.find('\n', start) - start);
 }
 
-Subprocess start_wrapped(const Workspace& workspace, const std::string& words) {
+Subprocess start_launched(const Workspace& workspace, const std::string& words) {
   return workspace.start(Words{CLLEAK, "--json=report.json"} + scenario(words));
 }
 
@@ -53,10 +53,10 @@ TEST_CASE("a thread behind a user event is blocked, with the chain to the event'
   }));
   CAPTURE(call, queues);
   const Workspace workspace;
-  Subprocess wrapper =
-      start_wrapped(workspace, "hang_behind_gates queues=" + std::to_string(queues) +
+  Subprocess launcher =
+      start_launched(workspace, "hang_behind_gates queues=" + std::to_string(queues) +
                                    (call == "finish" ? "" : " " + call));
-  const int pid = std::stoi(wrapper.read_line());
+  const int pid = std::stoi(launcher.read_line());
   const Audited now = report_once_blocked_by(workspace, pid, "first gate");
   const Json hang = now.finding(Kind::blocked, object);
   CHECK(hang["severity"] == "warning");
@@ -68,28 +68,28 @@ TEST_CASE("a thread behind a user event is blocked, with the chain to the event'
   CHECK_THAT(now.err, Contains("cause   1x clCreateUserEvent in hang_behind_gates"));
 
   // The cause moves on as events are set, and a wait that returns leaves nothing behind.
-  wrapper.write("\n");
+  launcher.write("\n");
   CHECK(report_once_blocked_by(workspace, pid, "second gate").findings(Kind::blocked).size() == 1);
-  check_no_findings(workspace.with_report(wrapper.finish()));
+  check_no_findings(workspace.with_report(launcher.finish()));
 }
 
 TEST_CASE("a long chain keeps the steps nearest its cause", "[threads]") {
   const Workspace workspace;
-  Subprocess wrapper = start_wrapped(workspace, "hang_behind_gates queues=12");
+  Subprocess launcher = start_launched(workspace, "hang_behind_gates queues=12");
   const Audited now =
-      report_once_blocked_by(workspace, std::stoi(wrapper.read_line()), "first gate");
+      report_once_blocked_by(workspace, std::stoi(launcher.read_line()), "first gate");
   CHECK(chain_of(now.finding(Kind::blocked, "queue")) ==
         Words{"link", "link", "link", "link", "link", "fill", "first gate"});
   CHECK_THAT(now.err, Contains("only the steps nearest the cause"));
-  check_no_findings(workspace.with_report(wrapper.finish()));
+  check_no_findings(workspace.with_report(launcher.finish()));
 }
 
 TEST_CASE("the report after a kill leads with the blocked thread, and so does top") {
   const Way way = EITHER_WAY;
   const Workspace workspace;
-  Subprocess process = way == Way::wrapper ? start_wrapped(workspace, "hang_behind_gates")
-                                           : workspace.start(scenario("hang_behind_gates"),
-                                                             {{"OPENCL_LAYERS", LAYER}});
+  Subprocess process = way == Way::launcher ? start_launched(workspace, "hang_behind_gates")
+                                            : workspace.start(scenario("hang_behind_gates"),
+                                                              {{"OPENCL_LAYERS", LAYER}});
   const int pid = std::stoi(process.read_line());
   report_once_blocked_by(workspace, pid, "first gate");
   const std::string top = workspace.run({CLLEAK, "top", std::to_string(pid)}).out;
@@ -99,17 +99,17 @@ TEST_CASE("the report after a kill leads with the blocked thread, and so does to
   ::kill(pid, SIGKILL);
   process.wait();
   const Audited run =
-      way == Way::wrapper ? workspace.with_report(process.finish()) : workspace.report_on(pid);
+      way == Way::launcher ? workspace.with_report(process.finish()) : workspace.report_on(pid);
   CHECK(run.kinds().front() == Kind::blocked);
   CHECK(chain_of(run.finding(Kind::blocked, "queue")) == Words{"fill", "first gate"});
   CHECK_THAT(first_title(run.err), StartsWith("warning: blocked: a thread had waited "));
-  // Only the wrapper sees when the process dies.
-  CHECK(occurrences(run.err, "had waited up to") == (way == Way::wrapper ? 0 : 1));
+  // Only the launcher sees when the process dies.
+  CHECK(occurrences(run.err, "had waited up to") == (way == Way::launcher ? 0 : 1));
   CHECK_THAT(run.err, Contains("(unfinished-at-exit)") && !Contains("warning: unfinished-at-exit"));
 }
 
 TEST_CASE("a blocked thread says that its user event was released", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, on_fake("", scenario("hang_behind_released_gate")));
+  const Audited run = audit(Way::launcher, on_fake("", scenario("hang_behind_released_gate")));
   CHECK_THAT(first_title(run.err), Contains("blocked") && Contains("released and never set"));
   CHECK(chain_of(run.finding(Kind::blocked, "queue")) == Words{"block", "gate"});
   CHECK(run.finding(Kind::stalled, "event")["severity"] == "error");
@@ -117,7 +117,7 @@ TEST_CASE("a blocked thread says that its user event was released", "[own-driver
 
 TEST_CASE("a free that waits for its commands can be blocked too", "[own-driver]") {
   const Json hang =
-      audit(Way::wrapper, on_fake("", scenario("blocking_free"))).finding(Kind::blocked, "usm");
+      audit(Way::launcher, on_fake("", scenario("blocking_free"))).finding(Kind::blocked, "usm");
   CHECK(site_mark(hang) == "blocking free");
   CHECK(chain_of(hang) == Words{"block", "gate"});
 }
@@ -126,14 +126,14 @@ TEST_CASE("a stall is followed across queues") {
   const auto [words, gates] = GENERATE(
       table<std::string, int>({{"", 1}, {"release-first", 1}, {"gates=3", 3}, {"gates=40", 40}}));
   CAPTURE(words);
-  const Audited run = audit(Way::wrapper, on_fake("", scenario("stall_across_queues " + words)));
+  const Audited run = audit(Way::launcher, on_fake("", scenario("stall_across_queues " + words)));
   const Json stall = run.finding(Kind::stalled, "event");
   CHECK(site_mark(stall) == "forgotten");
   CHECK(stall["count"] == gates);
   CHECK(stall["figures"]["commands"] == gates + 5);
   CHECK(stall["figures"]["queues"] == 3);
   CHECK(related(stall, Role::enqueued).contains("link"));
-  check_no_findings(audit(Way::wrapper, ON_EITHER_DRIVER(scenario("stall_across_queues fixed"))));
+  check_no_findings(audit(Way::launcher, ON_EITHER_DRIVER(scenario("stall_across_queues fixed"))));
 }
 
 TEST_CASE("a wait that depends on a queue which was never flushed is an unflushed-wait") {
@@ -150,7 +150,7 @@ TEST_CASE("a wait that depends on a queue which was never flushed is an unflushe
   const Words command = scenario("depend_on_other_queue " + words);
   // Other real runtimes may truly hang, and PoCL lacks clEnqueueWaitForEvents.
   const bool on_pocl = GENERATE(false, true) && on_own_pocl() && site != "legacy";
-  const Audited run = audit(Way::wrapper, on_pocl ? command : on_fake("", command));
+  const Audited run = audit(Way::launcher, on_pocl ? command : on_fake("", command));
   CHECK(run.kinds() == Kinds{Kind::unflushed_wait});
   CHECK(run.status == 0);
   const Json finding = run.finding(Kind::unflushed_wait, "event");
@@ -160,7 +160,7 @@ TEST_CASE("a wait that depends on a queue which was never flushed is an unflushe
 }
 
 TEST_CASE("on a lazy driver, the missing flush is the blocked thread's cause", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, on_fake("lazy=1", scenario("depend_on_other_queue")));
+  const Audited run = audit(Way::launcher, on_fake("lazy=1", scenario("depend_on_other_queue")));
   const Json hang = run.finding(Kind::blocked, "queue");
   CHECK(hang["reason"] == "unflushed");
   CHECK(chain_of(hang) == Words{"barrier", "needed"});
@@ -172,22 +172,22 @@ TEST_CASE("each flush that the specification implies counts") {
                                    "events in-same-wait", "flush-first-then-wait");
   CAPTURE(how);
   const Words command = scenario("depend_on_other_queue " + how);
-  check_no_findings(audit(Way::wrapper, on_fake("", command)));
-  if (on_own_pocl()) check_no_findings(audit(Way::wrapper, command));
+  check_no_findings(audit(Way::launcher, on_fake("", command)));
+  if (on_own_pocl()) check_no_findings(audit(Way::launcher, command));
 }
 
 TEST_CASE("another thread's flush counts only while the waiting thread lives",
           "[own-driver][threads]") {
   const Words command = on_fake("", scenario("depend_in_worker"));
   const Audited run =
-      audit(Way::wrapper, GENERATE(false, true) ? command + Words{"successor"} : command);
+      audit(Way::launcher, GENERATE(false, true) ? command + Words{"successor"} : command);
   CHECK(run.kinds() == Kinds{Kind::unflushed_wait});
   CHECK(site_mark(run.finding(Kind::unflushed_wait, "event")) == "link");
-  check_no_findings(audit(Way::wrapper, command + Words{"meanwhile"}));
+  check_no_findings(audit(Way::launcher, command + Words{"meanwhile"}));
 }
 
 TEST_CASE("threads that another one flushes for and unblocks leave nothing behind", "[threads]") {
-  check_no_findings(audit(Way::wrapper, scenario("unblock_many_threads")));
+  check_no_findings(audit(Way::launcher, scenario("unblock_many_threads")));
 }
 
 TEST_CASE("a flush by another thread counts, even if the wait has returned by then",
@@ -199,7 +199,7 @@ TEST_CASE("a forked child's first create or enqueue is a use-after-fork", "[own-
   const auto [words, mark] =
       GENERATE(table<std::string, std::string>({{"", "buffer"}, {"enqueue", "fill"}}));
   const Audited run =
-      audit(Way::wrapper, on_fake("", scenario("fork_a_worker workers=3 " + words)));
+      audit(Way::launcher, on_fake("", scenario("fork_a_worker workers=3 " + words)));
   CHECK(run.kinds() == Kinds{Kind::use_after_fork});
   const Json finding = run.finding(Kind::use_after_fork, "context");
   CHECK(finding["severity"] == "warning");
@@ -208,7 +208,7 @@ TEST_CASE("a forked child's first create or enqueue is a use-after-fork", "[own-
   CHECK_THAT(finding["advice"], Contains("spawn"));
 }
 
-TEST_CASE("a use-after-fork is said before the call, with no wrapper too", "[own-driver]") {
+TEST_CASE("a use-after-fork is said before the call, with no launcher too", "[own-driver]") {
   const Workspace workspace;
   Subprocess process = workspace.start(
       Words{"sh", "-c", "exec \"$@\" 2>&1", "sh"} + on_fake("", scenario("fork_a_worker meet")),
@@ -220,7 +220,7 @@ TEST_CASE("a use-after-fork is said before the call, with no wrapper too", "[own
 }
 
 TEST_CASE("a forked child that hangs is blocked because of the fork", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, on_fake("", scenario("hang_in_forked_child")));
+  const Audited run = audit(Way::launcher, on_fake("", scenario("hang_in_forked_child")));
   const Json hang = run.finding(Kind::blocked, "queue");
   CHECK(hang["reason"] == "fork");
   CHECK(site_mark(hang) == "child's wait");
@@ -230,7 +230,7 @@ TEST_CASE("a forked child that hangs is blocked because of the fork", "[own-driv
 TEST_CASE("a fork before the first OpenCL call, or one that is followed by exec, is clean") {
   const Words command =
       GENERATE(scenario("fork_before_opencl"), scenario("spawn") + scenario("change_folder"));
-  const Audited run = audit(Way::wrapper, command);
+  const Audited run = audit(Way::launcher, command);
   check_no_findings(run);
   CHECK(run.report["processes"].size() == 2);
 }
@@ -238,7 +238,7 @@ TEST_CASE("a fork before the first OpenCL call, or one that is followed by exec,
 TEST_CASE("Python's workers are a use-after-fork, unless they are spawned",
           "[own-driver][plain-build][python]") {
   const auto run_with = [](const char* method) {
-    return audit(Way::wrapper,
+    return audit(Way::launcher,
                  on_fake("", {python(), SOURCE_DIR "/tests/programs/workers.py", method}));
   };
   const Json finding = run_with("fork").finding(Kind::use_after_fork, "context");

@@ -22,7 +22,7 @@ TEST_CASE("create, map, unmap and release with no wait is a backlog by bytes") {
 }
 
 TEST_CASE("a filter loop that never reads back is a backlog by bytes within 37 passes") {
-  const Audited run = audit(Way::wrapper, ON_EITHER_DRIVER(scenario("filter_loop")));
+  const Audited run = audit(Way::launcher, ON_EITHER_DRIVER(scenario("filter_loop")));
   CHECK(run.kinds() == Kinds{Kind::backlog});
   const Json backlog = run.finding(Kind::backlog, "queue");
   CHECK(backlog["bytes"] == 37 * 8 * mib);
@@ -35,7 +35,7 @@ TEST_CASE("transfers and kernel arguments hold released memory") {
   const Words command = ON_EITHER_DRIVER(scenario("use_and_release " + use));
   if (skip_if_unable_to_run(command)) return;
   CAPTURE(command);
-  CHECK(audit(Way::wrapper, command).finding(Kind::backlog, "queue")["bytes"] == 320 * mib);
+  CHECK(audit(Way::launcher, command).finding(Kind::backlog, "queue")["bytes"] == 320 * mib);
 }
 
 TEST_CASE("memory that is bounded, or that no command needs, is no backlog") {
@@ -46,7 +46,7 @@ TEST_CASE("memory that is bounded, or that no command needs, is no backlog") {
   const Words on_a_driver = ON_EITHER_DRIVER(command);
   if (skip_if_unable_to_run(on_a_driver)) return;
   CAPTURE(on_a_driver);
-  check_clean(audit(Way::wrapper, on_a_driver));
+  check_clean(audit(Way::launcher, on_a_driver));
 }
 
 TEST_CASE("from 64 MiB, released memory behind unfinished commands is a warning") {
@@ -54,7 +54,7 @@ TEST_CASE("from 64 MiB, released memory behind unfinished commands is a warning"
   const Words command =
       ON_EITHER_DRIVER(scenario("map_and_release passes=" + std::to_string(passes)));
   if (skip_if_unable_to_run(command)) return;
-  const Audited run = audit(Way::wrapper, command);
+  const Audited run = audit(Way::launcher, command);
   CHECK(run.status == 0);
   const Json backlog = run.finding(Kind::backlog, "queue");
   CHECK(backlog["severity"] == "warning");
@@ -74,7 +74,7 @@ TEST_CASE("a small backlog needs proof, or a driver that cannot be asked and was
       {"lazy=1 pace=0", "passes=200 wait-every=50", false},
   }));
   CAPTURE(script, words);
-  const Audited run = audit(Way::wrapper, on_fake(script, scenario("fill_and_release " + words)));
+  const Audited run = audit(Way::launcher, on_fake(script, scenario("fill_and_release " + words)));
   CHECK(run.verdict() == (is_backlog ? "findings" : "clean"));
   if (!is_backlog) return;
   const Json backlog = run.finding(Kind::backlog, "queue");
@@ -91,7 +91,7 @@ TEST_CASE("a pool that keeps buffers for unwaited commands points to those comma
                                          {"wait-at-end", Kind::growth},
                                          {"reuse wait-at-end", Kind::leak}}));
   CAPTURE(words);
-  const Audited run = audit(Way::wrapper, on_fake("", scenario("pool_behind_commands " + words)));
+  const Audited run = audit(Way::launcher, on_fake("", scenario("pool_behind_commands " + words)));
   const Json finding = run.finding(kind, "buffer");
   CHECK(related(finding, Role::enqueued) == Counts{{"pooled", 37}});
   CHECK_THAT(finding["advice"].get<std::string>(), StartsWith("Wait for those commands"));
@@ -99,12 +99,12 @@ TEST_CASE("a pool that keeps buffers for unwaited commands points to those comma
 }
 
 TEST_CASE("with no sign of a pool, a leak keeps its own advice", "[own-driver]") {
-  const Json leak = audit(Way::wrapper, on_fake("", scenario("pool_behind_commands no-pool")))
+  const Json leak = audit(Way::launcher, on_fake("", scenario("pool_behind_commands no-pool")))
                         .finding(Kind::leak, "buffer");
   CHECK_THAT(leak["advice"].get<std::string>(), StartsWith("Call clReleaseMemObject"));
-  check_clean(audit(Way::wrapper, on_fake("", scenario("pool_behind_commands fixed"))));
+  check_clean(audit(Way::launcher, on_fake("", scenario("pool_behind_commands fixed"))));
   const std::string words = GENERATE("no-pool wait-at-end", "reuse fixed");
-  CHECK_THAT(audit(Way::wrapper, on_fake("", scenario("pool_behind_commands " + words))).err,
+  CHECK_THAT(audit(Way::launcher, on_fake("", scenario("pool_behind_commands " + words))).err,
              Contains("37 buffers") && !Contains("not waited for"));
 }
 
@@ -123,14 +123,14 @@ TEST_CASE("a backlog that runs into a memory cap is still found") {
       scenario("run_into_a_cap"), on_fake("device=cpu cap=100000000", scenario("map_and_release")),
       on_fake("cap=1000000000", scenario("map_and_release passes=1000")));
   CAPTURE(command);
-  const Audited run = audit(Way::wrapper, command);
+  const Audited run = audit(Way::launcher, command);
   CHECK(run.status == 128 + SIGKILL);
   CHECK(run.kinds().at(0) == Kind::backlog);
   CHECK(run.finding(Kind::backlog, "queue")["bytes"] > 90 * mib);
 }
 
 TEST_CASE("a death with little held is no backlog", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, on_fake("cap=20000000", scenario("map_and_release")));
+  const Audited run = audit(Way::launcher, on_fake("cap=20000000", scenario("map_and_release")));
   CHECK(run.status == 128 + SIGKILL);
   CHECK(run.lacks(Kind::backlog));
 }

@@ -39,7 +39,7 @@ TEST_CASE("every create is followed, through either entry point") {
 }
 
 TEST_CASE("every enqueue is followed with the caller's event") {
-  const Audited run = audit(Way::wrapper, stub_scenario("every_enqueue") + Words{"events"});
+  const Audited run = audit(Way::launcher, stub_scenario("every_enqueue") + Words{"events"});
   CHECK(run.report["processes"][0]["commands"] == 35);
   CHECK(run.totals(Kind::leak) == Counts{{"event", 33}});
   CHECK(distinct_calls(run.findings(Kind::leak)) == 33);
@@ -48,41 +48,41 @@ TEST_CASE("every enqueue is followed with the caller's event") {
 
 TEST_CASE("every enqueue is followed with no event") {
   // clEnqueueMarker needs one.
-  const Audited run = audit(Way::wrapper, stub_scenario("every_enqueue"));
+  const Audited run = audit(Way::launcher, stub_scenario("every_enqueue"));
   CHECK(run.status == 0);
   CHECK(run.totals(Kind::unfinished_at_exit) == Counts{{"queue", 32}});
   CHECK(run.lacks(Kind::leak));
-  check_clean(audit(Way::wrapper, stub_scenario("every_enqueue") + Words{"finished"}));
+  check_clean(audit(Way::launcher, stub_scenario("every_enqueue") + Words{"finished"}));
 }
 
 TEST_CASE("a refused enqueue is no command, and each kind of enqueue is seen to fail") {
   const Audited run =
-      audit(Way::wrapper, stub_scenario("every_enqueue") + Words{"events", "refused"});
+      audit(Way::launcher, stub_scenario("every_enqueue") + Words{"events", "refused"});
   CHECK(run.status == 0);
   CHECK(run.finding(Kind::out_of_memory, "queue")["calls"].size() == 35);
   CHECK(run.report["processes"][0]["commands"] == 0);
 }
 
 TEST_CASE("a refused retain or release changes no count") {
-  CHECK(audit(Way::wrapper, stub_scenario("refused_counts")).totals(Kind::leak) ==
+  CHECK(audit(Way::launcher, stub_scenario("refused_counts")).totals(Kind::leak) ==
         Counts{{"buffer", 1}});
 }
 
 TEST_CASE("creating the default device queue again adds a reference") {
-  CHECK(audit(Way::wrapper, stub_scenario("default_device_queue")).totals(Kind::leak) ==
+  CHECK(audit(Way::launcher, stub_scenario("default_device_queue")).totals(Kind::leak) ==
         Counts{{"queue", 1}});
 }
 
 TEST_CASE("a context holds its sub-devices") {
   const Json leak =
-      audit(Way::wrapper, stub_scenario("context_on_sub_devices")).finding(Kind::leak, "context");
+      audit(Way::launcher, stub_scenario("context_on_sub_devices")).finding(Kind::leak, "context");
   CHECK(holds(leak) == Counts{{"sub-device", 2}});
 }
 
 TEST_CASE("a failed link's program is followed, even into its callback") {
-  CHECK(audit(Way::wrapper, stub_scenario("failed_link")).totals(Kind::leak) ==
+  CHECK(audit(Way::launcher, stub_scenario("failed_link")).totals(Kind::leak) ==
         Counts{{"program", 1}});
-  check_clean(audit(Way::wrapper, stub_scenario("failed_link") + Words{"fixed"}));
+  check_clean(audit(Way::launcher, stub_scenario("failed_link") + Words{"fixed"}));
 }
 
 TEST_CASE("the layer exports its entry points and nothing else", "[plain-build]") {

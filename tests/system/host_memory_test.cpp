@@ -7,7 +7,7 @@ namespace {
 
 // The fake driver never touches host memory, so a fault cannot crash it or race with it.
 Audited run_faulty(const std::string& words) {
-  return without_long_batch(audit(Way::wrapper, on_fake("pace=100", scenario(words))));
+  return without_long_batch(audit(Way::launcher, on_fake("pace=100", scenario(words))));
 }
 
 Json only_fault(const Audited& run, const std::string& reason, const std::string& mark) {
@@ -24,7 +24,7 @@ Json only_fault(const Audited& run, const std::string& reason, const std::string
 void check_legal(const std::string& words) {
   CAPTURE(words);
   const Words command = scenario(words);
-  if (!skip_if_unable_to_run(command)) check_no_findings(audit(Way::wrapper, command));
+  if (!skip_if_unable_to_run(command)) check_no_findings(audit(Way::launcher, command));
 }
 
 }  // namespace
@@ -104,7 +104,7 @@ TEST_CASE("an unrelated command does not hide a changed source", "[own-driver]")
 }
 
 TEST_CASE("the map of an image excuses only its own memory", "[plain-build]") {
-  only_fault(audit(Way::wrapper, scenario("write_beside_image_map")), "changed-on-stack", "write");
+  only_fault(audit(Way::launcher, scenario("write_beside_image_map")), "changed-on-stack", "write");
   check_legal("write_beside_image_map mapped");
 }
 
@@ -141,7 +141,7 @@ TEST_CASE("a write stays watched after its queue is released, if another queue w
 }
 
 TEST_CASE("all the rows of one slice of an image are its source", "[plain-build]") {
-  CHECK(audit(Way::wrapper, scenario("write_one_slice at=31"))
+  CHECK(audit(Way::launcher, scenario("write_one_slice at=31"))
             .finding(Kind::host_memory, "image")["bytes"] == 32);
   check_legal("write_one_slice at=32");
   check_legal("write_one_slice array at=31");
@@ -184,7 +184,7 @@ TEST_CASE("only the bytes of a rectangle or an image are its source", "[plain-bu
   const std::string words = std::string("write_a_rectangle ") + GENERATE("", "image");
   CAPTURE(words);
   const Json finding =
-      audit(Way::wrapper, scenario(words + " at=75")).findings(Kind::host_memory).at(0);
+      audit(Way::launcher, scenario(words + " at=75")).findings(Kind::host_memory).at(0);
   CHECK(finding["bytes"] == 16);
   for (const char* beside : {" at=67", " at=76", " at=0"}) check_legal(words + beside);
 }
@@ -196,10 +196,10 @@ TEST_CASE("a non-blocking read that is issued again with no wait is host-memory"
 }
 
 TEST_CASE("a host-memory finding does not hide a call that fails at its line") {
-  const Audited run = audit(Way::wrapper, scenario("read_again_then_fail"));
+  const Audited run = audit(Way::launcher, scenario("read_again_then_fail"));
   CHECK(run.kinds() == Kinds{Kind::host_memory, Kind::failed_call});
   CHECK(site_mark(run.findings(Kind::failed_call).at(0)) == "read");
-  CHECK(audit(Way::wrapper, scenario("read_again_then_fail fixed")).kinds() ==
+  CHECK(audit(Way::launcher, scenario("read_again_then_fail fixed")).kinds() ==
         Kinds{Kind::failed_call});
 }
 

@@ -12,7 +12,7 @@ TEST_CASE("exit() in a handler that has interrupted the layer still gives a repo
 
 TEST_CASE("a call that needs an interrupted call's lock ends the audit, not the program") {
   const auto [way, how] = GENERATE(table<Way, std::string>(
-      {{Way::wrapper, "cleans-up"}, {Way::layer, "cleans-up"}, {Way::wrapper, "joins"}}));
+      {{Way::launcher, "cleans-up"}, {Way::layer, "cleans-up"}, {Way::launcher, "joins"}}));
   const Audited run = audit(way, on_fake("", scenario("exit_in_handler " + how)));
   CHECK(run.status == 7);
   CHECK(run.lacks(Kind::leak));
@@ -24,8 +24,8 @@ TEST_CASE("a call that needs an interrupted call's lock ends the audit, not the 
 // The sanitizers' own allocators can hang in such a child.
 TEST_CASE("a forked child can load a library while a plug-in calls OpenCL", "[plain-build]") {
   const Words plugins = {program("libplugin.so"), program("libother_plugin.so")};
-  check_no_findings(audit(Way::wrapper, on_fake("", scenario("fork_beside_plugin") + plugins +
-                                                        Words{GENERATE("", "with-mutex")})));
+  check_no_findings(audit(Way::launcher, on_fake("", scenario("fork_beside_plugin") + plugins +
+                                                         Words{GENERATE("", "with-mutex")})));
 }
 
 TEST_CASE("LeakSanitizer finds nothing of the layer's in a forked child", "[plain-build][native]") {

@@ -19,7 +19,7 @@ TEST_CASE("the program sees the same with and without clleak") {
   check_clean(audited);
 }
 
-TEST_CASE("with no wrapper the status changes only if error-exitcode is set") {
+TEST_CASE("with no launcher the status changes only if error-exitcode is set") {
   const Workspace workspace;
   const std::string name = GENERATE("three_buffers", "no_context");
   const Result result = workspace.run(scenario(name), {{"OPENCL_LAYERS", LAYER}});

@@ -36,7 +36,7 @@ TEST_CASE("each leak goes once the program releases the object") {
   CAPTURE(name);
   if (skip_if_unable_to_run(scenario(name))) return;
   const Audited fixed =
-      without_refused_unmaps(audit(Way::wrapper, scenario(name) + Words{"fixed"}));
+      without_refused_unmaps(audit(Way::launcher, scenario(name) + Words{"fixed"}));
   CHECK(fixed.status == 0);
   // That one does nothing but make buffers.
   CHECK(fixed.kinds() == (name == "many_buffers" ? Kinds{Kind::growth} : Kinds{}));
@@ -55,7 +55,7 @@ TEST_CASE("both ways of running give the same report") {
     run.report["processes"][0].erase("history");  // it has times and memory readings
     return run;
   };
-  const Audited wrapped = without_pid(Way::wrapper);
+  const Audited wrapped = without_pid(Way::launcher);
   const Audited alone = without_pid(Way::layer);
   CHECK(wrapped.report == alone.report);
   CHECK(wrapped.err == alone.err);
@@ -63,7 +63,7 @@ TEST_CASE("both ways of running give the same report") {
 }
 
 TEST_CASE("one site is one finding, with its paths beneath it") {
-  const Json leak = audit(Way::wrapper, scenario("two_callers")).finding(Kind::leak, "buffer");
+  const Json leak = audit(Way::launcher, scenario("two_callers")).finding(Kind::leak, "buffer");
   CHECK(leak["count"] == 5);
   CHECK(leak["bytes"] == 410);
   CHECK(mark_of(leak["stack"][1]) == "weights");
@@ -75,7 +75,7 @@ TEST_CASE("one site is one finding, with its paths beneath it") {
 }
 
 TEST_CASE("what a leak keeps alive is listed under it") {
-  const Audited run = audit(Way::wrapper, scenario("kernel_outlives_program"));
+  const Audited run = audit(Way::launcher, scenario("kernel_outlives_program"));
   CHECK(run.report["findings"].size() == 1);
   const Json leak = run.finding(Kind::leak, "kernel");
   CHECK(site_mark(leak) == "kernel");
@@ -84,14 +84,14 @@ TEST_CASE("what a leak keeps alive is listed under it") {
 }
 
 TEST_CASE("an object that is still referenced is a leak of its own and is not held") {
-  const Audited run = audit(Way::wrapper, scenario("leak_and_exit_with") + Words{"0"});
+  const Audited run = audit(Way::launcher, scenario("leak_and_exit_with") + Words{"0"});
   CHECK(run.totals(Kind::leak) == Counts{{"buffer", 1}, {"context", 1}, {"queue", 1}});
   CHECK(holds(run.finding(Kind::leak, "queue")).empty());
   CHECK(site_mark(run.finding(Kind::leak, "context")) == "context");
 }
 
 TEST_CASE("views add no bytes and hold their parent") {
-  const Audited run = audit(Way::wrapper, scenario("views_of_a_buffer"));
+  const Audited run = audit(Way::launcher, scenario("views_of_a_buffer"));
   CHECK(run.totals(Kind::leak) == Counts{{"image", 5}, {"sub-buffer", 5}});
   for (const Json& leak : run.findings(Kind::leak)) {
     CHECK(site_mark(leak) == (leak["object"] == "image" ? "view" : "part"));
@@ -102,20 +102,20 @@ TEST_CASE("views add no bytes and hold their parent") {
 }
 
 TEST_CASE("count is objects, not references") {
-  const Json leak = audit(Way::wrapper, scenario("retained_twice")).finding(Kind::leak, "buffer");
+  const Json leak = audit(Way::launcher, scenario("retained_twice")).finding(Kind::leak, "buffer");
   CHECK(leak["count"] == 1);
   CHECK(leak["figures"]["references"] == 2);
   CHECK_THAT(leak["advice"], Contains("clRetainMemObject"));
 }
 
 TEST_CASE("a handle borrowed from a query can be leaked again", "[own-driver]") {
-  CHECK(audit(Way::wrapper, on_fake("", scenario("revived_parent")))
+  CHECK(audit(Way::launcher, on_fake("", scenario("revived_parent")))
             .finding(Kind::leak, "buffer")["bytes"] == 4096);
 }
 
 TEST_CASE("SVM is followed through each way of freeing it") {
   if (skip_for_lack_of(Feature::svm)) return;
-  const Json leak = audit(Way::wrapper, scenario("shared_memory")).finding(Kind::leak, "svm");
+  const Json leak = audit(Way::launcher, scenario("shared_memory")).finding(Kind::leak, "svm");
   CHECK(leak["count"] == 1);
   CHECK(leak["bytes"] == 256);
   CHECK(site_mark(leak) == "svm");
@@ -123,7 +123,7 @@ TEST_CASE("SVM is followed through each way of freeing it") {
 }
 
 TEST_CASE("a leak says whether it kept growing") {
-  const Audited growing = audit(Way::wrapper, scenario("event_per_frame"));
+  const Audited growing = audit(Way::launcher, scenario("event_per_frame"));
   const Json events = growing.finding(Kind::leak, "event");
   CHECK(events["count"] == 100);
   CHECK(events["calls"] == Words{"clEnqueueFillBuffer"});
@@ -131,7 +131,7 @@ TEST_CASE("a leak says whether it kept growing") {
   CHECK(events["trend"] == "kept-leaking");
   CHECK_THAT(growing.err, Contains("one per 2 commands"));
 
-  CHECK(audit(Way::wrapper, scenario("pool_then_work")).finding(Kind::leak, "buffer")["trend"] ==
+  CHECK(audit(Way::launcher, scenario("pool_then_work")).finding(Kind::leak, "buffer")["trend"] ==
         "bounded");
 }
 
@@ -145,7 +145,7 @@ TEST_CASE("counts are exact with eight threads and callbacks", "[threads]") {
 }
 
 TEST_CASE("the site is the first frame outside CLHPP and the standard library") {
-  const Audited run = audit(Way::wrapper, scenario("wrappers_never_deleted"));
+  const Audited run = audit(Way::launcher, scenario("wrappers_never_deleted"));
   const std::vector<Json> leaks = run.findings(Kind::leak);
   REQUIRE(leaks.size() == 2);
   CHECK(site_mark(leaks[0]) == "large");
@@ -156,7 +156,7 @@ TEST_CASE("the site is the first frame outside CLHPP and the standard library") 
 
 TEST_CASE("an event that a library drops names the library and the kernel") {
   const Json leak =
-      audit(Way::wrapper, scenario("library_chains_kernels")).finding(Kind::leak, "event");
+      audit(Way::launcher, scenario("library_chains_kernels")).finding(Kind::leak, "event");
   CHECK(site_of(leak)["module"] == "libchain_library.so");
   CHECK(site_of(leak)["function"] == "chain_kernels");
   CHECK(leak["kernels"] == Words{"scale"});

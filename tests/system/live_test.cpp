@@ -37,17 +37,17 @@ TEST_CASE("the layer alone warns in one line, at most once for each doubling") {
   CHECK_THAT(rest, !Contains("possible") && Contains("SUMMARY: clleak: clean"));
 }
 
-TEST_CASE("the wrapper warns with the source line while the program runs") {
+TEST_CASE("the launcher warns with the source line while the program runs") {
   const auto [words, warning] = GENERATE(table<std::string, std::string>(
       {{"bursts 10001 meet", "possible backlog: 10,001 unfinished commands"},
        {"hoard_events frames=1500 meet", "events alive, and [0-9,.]+ more per second"}}));
   const Workspace workspace;
-  Subprocess wrapper = workspace.start(merged(Words{CLLEAK} + scenario(words)));
-  CHECK(std::regex_search(next_line_with(wrapper, "possible"), std::regex(warning)));
-  CHECK_THAT(wrapper.read_line(),
+  Subprocess launcher = workspace.start(merged(Words{CLLEAK} + scenario(words)));
+  CHECK(std::regex_search(next_line_with(launcher, "possible"), std::regex(warning)));
+  CHECK_THAT(launcher.read_line(),
              Contains("where   Session::fill at ") && Contains("session.hpp:"));
-  CHECK_THAT(wrapper.read_line(), Contains("| ok(clEnqueueFillBuffer("));
-  CHECK_THAT(wrapper.finish().out, !Contains("possible"));
+  CHECK_THAT(launcher.read_line(), Contains("| ok(clEnqueueFillBuffer("));
+  CHECK_THAT(launcher.finish().out, !Contains("possible"));
 }
 
 TEST_CASE("growth and held bytes are warned of once for each doubling") {
@@ -73,18 +73,18 @@ TEST_CASE("a warning that nobody reads does not harm the program") {
                                "sh"};
   const Words command = scenario("bursts 11000 11000");
   const Workspace workspace;
-  const Result result = way == Way::wrapper
+  const Result result = way == Way::launcher
                             ? workspace.run(closed_stderr + Words{CLLEAK} + command)
                             : workspace.run(closed_stderr + command, {{"OPENCL_LAYERS", LAYER}});
   CHECK(result.status == 0);
 }
 
-TEST_CASE("report shows a running process, by its pid or its wrapper's, and leaves it alone") {
+TEST_CASE("report shows a running process, by its pid or its launcher's, and leaves it alone") {
   const Way way = EITHER_WAY;
   const Workspace workspace;
   const Words command = scenario("hoard_events meet");
-  Subprocess process = way == Way::wrapper ? workspace.start(Words{CLLEAK} + command)
-                                           : workspace.start(command, {{"OPENCL_LAYERS", LAYER}});
+  Subprocess process = way == Way::launcher ? workspace.start(Words{CLLEAK} + command)
+                                            : workspace.start(command, {{"OPENCL_LAYERS", LAYER}});
   REQUIRE(process.read_line() == "ready");
 
   const Audited run = Workspace().report_on(process.pid());  // with another TMPDIR

@@ -33,7 +33,7 @@ TEST_CASE("a loader's table may be shorter or longer than the layer's", "[own-dr
 
 TEST_CASE("a table that lacks what the layer needs is refused, and the run is unaudited",
           "[own-driver]") {
-  const Audited run = audit(Way::wrapper, stub_scenario("table_size") + Words{"entries=5"});
+  const Audited run = audit(Way::launcher, stub_scenario("table_size") + Words{"entries=5"});
   CHECK(run.out == "-30 0");
   CHECK(run.verdict() == "unaudited");
 }
@@ -91,7 +91,7 @@ TEST_CASE("on Oclgrind, a queue that is never flushed is a backlog", "[own-drive
   CHECK(backlog["count"] == 12'000);
   CHECK(mark_of(backlog["stack"][1]) == "unflushed");
   CHECK_THAT(run.err, Contains("had never flushed"));
-  check_no_findings(audit(Way::wrapper, on_oclgrind + scenario("never_flushed fixed")));
+  check_no_findings(audit(Way::launcher, on_oclgrind + scenario("never_flushed fixed")));
 }
 
 TEST_CASE("the oclgrind command is named as an obstacle, and --loader takes its place",

@@ -14,10 +14,10 @@ TEST_CASE("a map in every frame with no unmap is an open-mapping") {
 
 TEST_CASE("SVM that is freed while mapped is an open-mapping") {
   if (skip_for_lack_of(Feature::svm)) return;
-  const Audited run = audit(Way::wrapper, scenario("map_svm"));
+  const Audited run = audit(Way::launcher, scenario("map_svm"));
   CHECK(run.kinds() == Kinds{Kind::open_mapping});
   CHECK(site_mark(run.finding(Kind::open_mapping, "svm")) == "svm map");
-  check_no_findings(audit(Way::wrapper, scenario("map_svm fixed")));
+  check_no_findings(audit(Way::launcher, scenario("map_svm fixed")));
 }
 
 TEST_CASE("while the program runs, only mappings that pile up are a finding") {

@@ -31,7 +31,7 @@ struct ClockedRun {
   explicit ClockedRun(const Words& arguments) {
     Words command = {program("clocked_memory")};
     command.insert(command.end(), arguments.begin(), arguments.end());
-    const Audited run = audit(Way::wrapper, on_fake("", command));
+    const Audited run = audit(Way::launcher, on_fake("", command));
     check_clean(run);
     std::istringstream text(run.out);
     for (LoggedLevel next; text >> next.from >> next.bytes[0] >> next.bytes[1] >> next.bytes[2];) {

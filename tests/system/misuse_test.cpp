@@ -8,7 +8,7 @@ using namespace test;
 namespace {
 
 // What a driver does with a bad call is anyone's guess, so most tests keep it from the driver.
-Audited blocked(const Words& command, Way way = Way::wrapper) {
+Audited blocked(const Words& command, Way way = Way::launcher) {
   return audit(way, command, {"on-misuse=block"});
 }
 
@@ -30,18 +30,18 @@ TEST_CASE("a second release is an over-release, with the creation and the first"
 }
 
 TEST_CASE("a bad call is recorded before the driver sees it") {
-  const Audited run = audit(Way::wrapper, scenario("two_owners"));
+  const Audited run = audit(Way::launcher, scenario("two_owners"));
   CHECK(run.status != 0);
   CHECK(site_mark(run.finding(Kind::over_release, "buffer")) == "second owner");
   CHECK_THAT(run.err, !Contains("never saw the call"));
 }
 
 TEST_CASE("on-misuse abort stops the program at the bad call") {
-  const Audited run = audit(Way::wrapper, scenario("two_owners"), {"on-misuse=abort"});
+  const Audited run = audit(Way::launcher, scenario("two_owners"), {"on-misuse=abort"});
   CHECK(run.status == 128 + SIGABRT);
   CHECK(run.out.empty());
   CHECK(run.kinds().at(0) == Kind::over_release);
-  check_clean(audit(Way::wrapper, scenario("release_null"), {"on-misuse=abort"}));
+  check_clean(audit(Way::launcher, scenario("release_null"), {"on-misuse=abort"}));
 }
 
 TEST_CASE("memory that is freed twice is an over-release") {
@@ -143,7 +143,7 @@ TEST_CASE("SVM may be freed after a wait, by a command, or in that command's cal
   if (skip_for_lack_of(Feature::svm)) return;
   const std::string how = GENERATE("fixed", "enqueued", "in-callback", "in-destructor");
   CAPTURE(how);
-  check_no_findings(audit(Way::wrapper, scenario("free_after_unmap " + how)));
+  check_no_findings(audit(Way::launcher, scenario("free_after_unmap " + how)));
 }
 
 TEST_CASE("each misuse goes once the program is fixed") {
@@ -152,7 +152,7 @@ TEST_CASE("each misuse goes once the program is fixed") {
                                     "swapped_handles", "free_in_use", "free_in_use argument");
   CAPTURE(name);
   if (skip_if_unable_to_run(scenario(name))) return;
-  check_no_findings(audit(Way::wrapper, scenario(name + " fixed")));
+  check_no_findings(audit(Way::launcher, scenario(name + " fixed")));
 }
 
 TEST_CASE("what only looks like misuse is none") {
@@ -160,21 +160,22 @@ TEST_CASE("what only looks like misuse is none") {
       GENERATE("number_like_a_dead_handle", "reused_addresses", "released_event_in_its_callback")));
   CAPTURE(command);
   if (skip_if_unable_to_run(command)) return;
-  const Audited run = audit(Way::wrapper, command);
+  const Audited run = audit(Way::launcher, command);
   check_clean(run);
   // To get the same addresses again, it makes a queue for each pass.
   CHECK(run.kinds() == (command.back() == "reused_addresses" ? Kinds{Kind::churn} : Kinds{}));
 }
 
 TEST_CASE("a kernel at an address that is just being freed has its own arguments", "[own-driver]") {
-  CHECK(audit(Way::wrapper, stub_scenario("kernel_at_old_address")).lacks(Kind::use_after_release));
-  CHECK(audit(Way::wrapper, stub_scenario("kernel_at_old_address dead-argument"))
+  CHECK(
+      audit(Way::launcher, stub_scenario("kernel_at_old_address")).lacks(Kind::use_after_release));
+  CHECK(audit(Way::launcher, stub_scenario("kernel_at_old_address dead-argument"))
             .totals(Kind::use_after_release) == Counts{{"buffer", 1}});
 }
 
 TEST_CASE("a user event at a released one's address does not free that one's waiters",
           "[own-driver]") {
-  const Audited run = audit(Way::wrapper, stub_scenario("user_event_at_old_address"));
+  const Audited run = audit(Way::launcher, stub_scenario("user_event_at_old_address"));
   REQUIRE(run.findings(Kind::stalled).size() == 1);
   CHECK_THAT(run.err, Contains("lost user event"));
 }

@@ -63,8 +63,9 @@ TEST_CASE("a layer with no ledger says so once, lets the program run, and is nev
 }
 
 TEST_CASE("one child with no ledger keeps a run from being clean") {
-  const Audited run = audit(Way::wrapper, Words{"sh", "-c", R"("$@"; (ulimit -f 64; "$@"))", "sh"} +
-                                              scenario("exceptions"));
+  const Audited run =
+      audit(Way::launcher,
+            Words{"sh", "-c", R"("$@"; (ulimit -f 64; "$@"))", "sh"} + scenario("exceptions"));
   CHECK(run.verdict() == "incomplete");
   CHECK(run.status == 125);
 }
@@ -80,7 +81,7 @@ TEST_CASE("a ledger that cannot grow is a gap") {
 
 TEST_CASE("ledgers that the program removes are a gap") {
   const Audited run = audit(
-      Way::wrapper,
+      Way::launcher,
       Words{"sh", "-c", R"("$@"; rm -r "$TMPDIR"/clleak-*)", "sh"} + scenario("three_buffers"),
       {"allow-unaudited"});
   CHECK(run.verdict() == "incomplete");

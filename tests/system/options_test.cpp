@@ -46,18 +46,18 @@ TEST_CASE("leaks applies to a saved report, which otherwise keeps its own") {
   const auto report = [&](const Words& options) {
     return workspace.run(Words{CLLEAK, "report", "report.json"} + options);
   };
-  REQUIRE(workspace.audit(Way::wrapper, scenario("one_off_per_caller")).status == 23);
+  REQUIRE(workspace.audit(Way::launcher, scenario("one_off_per_caller")).status == 23);
   const Result excused = report({"--leaks", "recurring"});
   CHECK(excused.status == 0);
   CHECK_THAT(excused.err, Contains("note: leak: 2 buffers") && !Contains("warning"));
 
   REQUIRE(
-      workspace.audit(Way::wrapper, scenario("one_off_per_caller"), {"leaks=recurring"}).status ==
+      workspace.audit(Way::launcher, scenario("one_off_per_caller"), {"leaks=recurring"}).status ==
       0);
   CHECK(report({}).status == 0);
   CHECK(report({"--leaks", "all"}).status == 23);
 
-  REQUIRE(workspace.audit(Way::wrapper, scenario("three_buffers")).status == 23);
+  REQUIRE(workspace.audit(Way::launcher, scenario("three_buffers")).status == 23);
   CHECK(report({"--leaks", "recurring"}).status == 23);
 }
 
@@ -68,7 +68,7 @@ TEST_CASE("an option that cannot apply to a saved report gets a warning, and the
                                                                        {"live-warnings", "no"},
                                                                        {"python-lines", "all"}}));
   const Workspace workspace;
-  const Audited run = workspace.audit(Way::wrapper, scenario("three_buffers"));
+  const Audited run = workspace.audit(Way::launcher, scenario("three_buffers"));
   const std::string warning = "clleak: warning: --" + name + " has no effect on a saved report";
   const Result report = workspace.run({CLLEAK, "report", "--" + name, value, "report.json"});
   CHECK(report.status == 23);
@@ -77,11 +77,6 @@ TEST_CASE("an option that cannot apply to a saved report gets a warning, and the
              Contains(warning));
   CHECK(workspace.run({CLLEAK, "report", "report.json"}, {{"CLLEAK_OPTIONS", name + "=" + value}})
             .err == run.err);
-
-  const std::string manual = clleak::read_file(SOURCE_DIR "/docs/running.md");
-  const std::size_t section = manual.find("### On a saved report");
-  CHECK_THAT(manual.substr(section, manual.find("\n#", section) - section),
-             Contains("`--" + name + "`"));
 }
 
 TEST_CASE("num-callers shortens stacks but keeps the site") {
@@ -128,7 +123,7 @@ TEST_CASE("colour is off in a pipe unless asked for") {
   CHECK_THAT(audit(way, scenario("three_buffers"), {"color=always"}).err, Contains("\x1b["));
 }
 
-TEST_CASE("the wrapper reads CLLEAK_OPTIONS") {
+TEST_CASE("the launcher reads CLLEAK_OPTIONS") {
   const Result result = Workspace().run(Words{CLLEAK} + scenario("three_buffers"),
                                         {{"CLLEAK_OPTIONS", "error-exitcode=9"}});
   CHECK(result.status == 9);
@@ -146,7 +141,7 @@ TEST_CASE("help, version and print-layer go to stdout") {
 
 TEST_CASE("a saved report shows as it did after the run") {
   const Workspace workspace;
-  const Audited run = workspace.audit(Way::wrapper, scenario("two_callers"));
+  const Audited run = workspace.audit(Way::launcher, scenario("two_callers"));
   const Result shown = workspace.run({CLLEAK, "report", "report.json"});
   CHECK(shown.err == run.err);
   CHECK(shown.status == 23);

@@ -6,7 +6,7 @@ using namespace test;
 namespace {
 
 Audited run_ordinary(const std::string& words, const std::string& script = "") {
-  return audit(Way::wrapper, on_fake(script, scenario(words)));
+  return audit(Way::launcher, on_fake(script, scenario(words)));
 }
 
 // Of its only finding of that kind, or "none".
@@ -65,7 +65,7 @@ TEST_CASE("shared host memory is a warning only if something may have written to
 }
 
 TEST_CASE("one matrix for two const arguments of a real kernel is a note") {
-  CHECK(severity_of(audit(Way::wrapper, scenario("one_matrix_twice")), Kind::host_memory) ==
+  CHECK(severity_of(audit(Way::launcher, scenario("one_matrix_twice")), Kind::host_memory) ==
         "note");
 }
 
@@ -131,9 +131,9 @@ TEST_CASE("an exit that is not the program's own leaves no leaks", "[own-driver]
 TEST_CASE("if LeakSanitizer ends the process, the report says how to let the audit finish",
           "[own-driver][plain-build][native]") {
   const Words command = on_fake("", {program("leak_under_asan")});
-  CHECK_THAT(audit(Way::wrapper, command).err, Contains("Set LSAN_OPTIONS=exitcode=0") &&
-                                                   Contains("gap: LeakSanitizer ended process") &&
-                                                   !Contains("exit normally"));
-  CHECK(Workspace().audit(Way::wrapper, command, {}, {{"LSAN_OPTIONS", "exitcode=0"}}).kinds() ==
+  CHECK_THAT(audit(Way::launcher, command).err, Contains("Set LSAN_OPTIONS=exitcode=0") &&
+                                                    Contains("gap: LeakSanitizer ended process") &&
+                                                    !Contains("exit normally"));
+  CHECK(Workspace().audit(Way::launcher, command, {}, {{"LSAN_OPTIONS", "exitcode=0"}}).kinds() ==
         Kinds{Kind::leak});
 }

@@ -80,7 +80,7 @@ TEST_CASE("JSON replaces a report that it was read from, whole or not at all") {
     CHECK_THAT(file, !Contains(".json."));
 }
 
-TEST_CASE("with no wrapper, what other processes of the run wrote to a file is kept") {
+TEST_CASE("with no launcher, what other processes of the run wrote to a file is kept") {
   const std::string leaks = in_shell("three_buffers");
   const std::string clean = in_shell("three_buffers fixed");
   // The parent starts OpenCL before its children, or only after them.
@@ -119,12 +119,12 @@ TEST_CASE("a new run replaces the report of the last") {
   CHECK(run.report["processes"].size() == 1);
 }
 
-TEST_CASE("a wrapper keeps what another wrote to its file while its program ran") {
+TEST_CASE("a launcher keeps what another wrote to its file while its program ran") {
   const Workspace workspace;
-  const Words wrapper = {CLLEAK, "--json=report.json"};
-  Subprocess slow = workspace.start(wrapper + on_fake("", scenario("leak_after_meeting")));
+  const Words launcher = {CLLEAK, "--json=report.json"};
+  Subprocess slow = workspace.start(launcher + on_fake("", scenario("leak_after_meeting")));
   REQUIRE_FALSE(slow.read_line().empty());
-  REQUIRE(workspace.run(wrapper + on_fake("", scenario("kernel_outlives_program"))).status == 23);
+  REQUIRE(workspace.run(launcher + on_fake("", scenario("kernel_outlives_program"))).status == 23);
   const Audited run = workspace.with_report(slow.finish());
   CHECK(run.report["processes"].size() == 2);
   CHECK(run.totals(Kind::leak).contains("kernel"));

@@ -50,20 +50,20 @@ TEST_CASE("the peak survives SIGKILL, and a saved report") {
 }
 
 TEST_CASE("a buffer counts once, for as long as a sub-buffer keeps it") {
-  CHECK(peak_of(audit(Way::wrapper, scenario("peak_through_sub_buffer")))["bytes"] ==
+  CHECK(peak_of(audit(Way::launcher, scenario("peak_through_sub_buffer")))["bytes"] ==
         5 * one_mib + 1024);
 }
 
 TEST_CASE("SVM counts towards the peak") {
   if (skip_for_lack_of(Feature::svm)) return;
-  const Json peak = peak_of(audit(Way::wrapper, scenario("peak_with_svm")));
+  const Json peak = peak_of(audit(Way::launcher, scenario("peak_with_svm")));
   CHECK(peak["bytes"] == 3 * one_mib + 1024);
   CHECK(peak["paths"][0]["object"] == "svm");
   CHECK(site_mark(peak["paths"][0]) == "svm");
 }
 
 TEST_CASE("the peak is exact with threads", "[own-driver][threads]") {
-  const Json peak = peak_of(audit(Way::wrapper, on_fake("", scenario("peak_of_threads"))));
+  const Json peak = peak_of(audit(Way::launcher, on_fake("", scenario("peak_of_threads"))));
   CHECK(peak["bytes"] == 4 * one_mib + 1024);
   CHECK(peak["paths"][0]["bytes"] == 4 * one_mib);
   CHECK(peak["paths"].size() == 2);
@@ -76,7 +76,7 @@ TEST_CASE("the summary counts the kernels launched, on released queues too") {
 }
 
 TEST_CASE("the history has the live bytes of each large path", "[own-driver]") {
-  const Json history = audit(Way::wrapper, on_fake("", scenario("late_collector")))
+  const Json history = audit(Way::launcher, on_fake("", scenario("late_collector")))
                            .report["processes"]
                            .back()["history"];
   const auto results = std::find_if(history["paths"].begin(), history["paths"].end(),
@@ -92,7 +92,7 @@ TEST_CASE("the history has the live bytes of each large path", "[own-driver]") {
 TEST_CASE("the peak and a failure rank lines, with their callers beneath them", "[own-driver]") {
   const std::string words = GENERATE("too-much", "too-much helper");
   const Audited run =
-      audit(Way::wrapper, on_fake("memory=200000000", scenario("peak_through_callers " + words)));
+      audit(Way::launcher, on_fake("memory=200000000", scenario("peak_through_callers " + words)));
   CHECK_THAT(run.err, Contains("of which\n          5 buffers (20.0 MiB) from ") &&
                           Contains("live    5 buffers (20.0 MiB) from "));
   CHECK(occurrences(run.err, "            1 buffer (4.0 MiB) for peak_through_callers at ") == 6);
@@ -102,7 +102,7 @@ TEST_CASE("the peak and a failure rank lines, with their callers beneath them", 
 TEST_CASE("a line with a small caller too is not divided so that it loses its rank",
           "[own-driver]") {
   const Audited run = audit(
-      Way::wrapper, on_fake("memory=200000000", scenario("peak_through_callers bias too-much")));
+      Way::launcher, on_fake("memory=200000000", scenario("peak_through_callers bias too-much")));
   CHECK(bytes_by_line(peak_of(run)["paths"]).at("layer") == 20 * one_mib + 64);
   CHECK_THAT(run.err, Contains("of which\n          6 buffers (20.0 MiB) from ") &&
                           Contains("live    6 buffers (20.0 MiB) from "));
@@ -111,7 +111,7 @@ TEST_CASE("a line with a small caller too is not divided so that it loses its ra
 TEST_CASE("memory that a destructor callback hands on does not count twice", "[own-driver]") {
   const std::string words = GENERATE("", "sub-buffer");
   const Audited run =
-      audit(Way::wrapper, on_fake("", scenario("allocate_on_destruction " + words)));
+      audit(Way::launcher, on_fake("", scenario("allocate_on_destruction " + words)));
   CHECK(run.report["processes"].back()["objects"] >= 5);
   CHECK(peak_of(run)["bytes"] == 101 * one_mib + 1024);
   check_no_findings(run);  // the first buffer was not idle at that peak: it was gone
@@ -128,7 +128,7 @@ TEST_CASE("released memory behind commands stands beside the peak, if there is m
   CHECK(released.back() == 0);
 
   const Audited waiting =
-      audit(Way::wrapper, on_fake("", scenario("fill_and_release wait-every=1")));
+      audit(Way::launcher, on_fake("", scenario("fill_and_release wait-every=1")));
   CHECK_FALSE(peak_of(waiting).contains("bytes_with_held"));
   CHECK_THAT(waiting.err, !Contains("held by commands"));
 }
@@ -140,7 +140,7 @@ TEST_CASE("memory from a pool names the line that used it last", "[own-driver]")
                                                       {"too-much", Kind::out_of_memory, "live"}}));
   CAPTURE(words);
   const Audited run =
-      audit(Way::wrapper, on_fake("memory=200000000", scenario("pool_changes_hands " + words)));
+      audit(Way::launcher, on_fake("memory=200000000", scenario("pool_changes_hands " + words)));
   const Counts users = {{"hoard", 60 * one_mib}, {"fill buffer", 40 * one_mib}};
   CHECK(site_mark(peak_of(run)["paths"][0]) == "warm-up");
   CHECK(bytes_by_line(peak_of(run)["paths"][0]["last_uses"]) == users);
@@ -153,7 +153,7 @@ TEST_CASE("memory from a pool names the line that used it last", "[own-driver]")
 TEST_CASE("a buffer in the midst of its release has one last use at the peak, and none after it",
           "[own-driver]") {
   const Audited run = audit(
-      Way::wrapper, on_fake("memory=200000000", scenario("pool_changes_hands dies-in-release")));
+      Way::launcher, on_fake("memory=200000000", scenario("pool_changes_hands dies-in-release")));
   const auto users_of = [](const Json& path) {
     return bytes_by_line(path.value("last_uses", Json::array()));
   };
@@ -164,22 +164,22 @@ TEST_CASE("a buffer in the midst of its release has one last use at the peak, an
 }
 
 TEST_CASE("memory that no command has used names no other line", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, on_fake("", scenario("pool_changes_hands unused leak")));
+  const Audited run = audit(Way::launcher, on_fake("", scenario("pool_changes_hands unused leak")));
   CHECK_THAT(run.err, Contains("100 buffers") && !Contains("last used"));
 }
 
 TEST_CASE("a note about memory comes in full, unless there is something worse", "[own-driver]") {
   const std::string words = GENERATE("late_collector", "context_for_each_request requests=40");
   const Words command = on_fake("", scenario(words));
-  const Audited run = audit(Way::wrapper, command);
+  const Audited run = audit(Way::launcher, command);
   check_clean(run);
   CHECK_THAT(run.err,
              Contains("  fix     " + run.report["findings"][0]["advice"].get<std::string>()));
-  CHECK(audit(Way::wrapper, command, {"quiet"}).err.empty());
+  CHECK(audit(Way::launcher, command, {"quiet"}).err.empty());
 
   Words both = {"sh", "-c", R"("$0" three_buffers; "$@")", program("scenarios")};
   both.insert(both.end(), command.begin(), command.end());
-  const Audited worse = audit(Way::wrapper, on_fake("", both));
+  const Audited worse = audit(Way::launcher, on_fake("", both));
   CHECK_THAT(worse.err, Contains("error: leak") && Contains("note: "));
   CHECK(occurrences(worse.err, "  fix ") == 1);
 }
@@ -200,13 +200,13 @@ TEST_CASE("memory that is small, used later, still in use or just replaced is no
       GENERATE("late_collector mebibytes=2", "late_collector used-again", "late_collector unwaited",
                "late_collector batch=1 mebibytes=100", "replace_a_buffer");
   CAPTURE(words);
-  const Audited run = audit(Way::wrapper, on_fake("", scenario(words)));
+  const Audited run = audit(Way::launcher, on_fake("", scenario(words)));
   check_clean(run);
   CHECK(run.lacks(Kind::idle_memory));
 }
 
 TEST_CASE("a hoard is growth, and not idle memory as well", "[own-driver]") {
-  CHECK(audit(Way::wrapper, on_fake("", scenario("late_collector batch=200"))).kinds() ==
+  CHECK(audit(Way::launcher, on_fake("", scenario("late_collector batch=200"))).kinds() ==
         Kinds{Kind::growth});
 }
 

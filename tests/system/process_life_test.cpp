@@ -31,7 +31,7 @@ TEST_CASE("a forked child's own leak is found") {
   const Audited run = audit(way, scenario("forked_child") + Words{"leak"});
   CHECK(occurrences(run.err, "error: leak:") == 1);
   CHECK_THAT(run.err, Contains("1 buffer (48 B) never released"));
-  CHECK(occurrences(run.err, "SUMMARY:") == (way == Way::wrapper ? 1 : 2));
+  CHECK(occurrences(run.err, "SUMMARY:") == (way == Way::launcher ? 1 : 2));
 }
 
 TEST_CASE("a program that creates no context is unaudited") {
@@ -47,19 +47,19 @@ TEST_CASE("a program that creates no context is unaudited") {
 }
 
 TEST_CASE("a program that never loads the layer is unaudited", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, {"true"});
+  const Audited run = audit(Way::launcher, {"true"});
   CHECK(run.verdict() == "unaudited");
   CHECK(run.status == 125);
   CHECK(run.report["processes"][0]["ended"] == "exit");
 }
 
-TEST_CASE("after a death the wrapper reports every live object, and no leak") {
+TEST_CASE("after a death the launcher reports every live object, and no leak") {
   const auto [how, status, ended] =
       GENERATE(table<std::string, int, std::string>({{"kill", 128 + SIGKILL, "signal"},
                                                      {"abort", 128 + SIGABRT, "signal"},
                                                      {"_exit", 0, "no-exit-hook"}}));
   const Workspace workspace;
-  const Audited run = workspace.audit(Way::wrapper, scenario("die") + Words{how});
+  const Audited run = workspace.audit(Way::launcher, scenario("die") + Words{how});
   CHECK(run.status == status);
   CHECK(run.report["processes"][0]["ended"] == ended);
   CHECK(run.report["complete"] == false);
@@ -73,13 +73,13 @@ TEST_CASE("after a death the wrapper reports every live object, and no leak") {
 }
 
 TEST_CASE("a death with nothing held is incomplete, not clean") {
-  const Audited run = audit(Way::wrapper, scenario("die_holding_nothing"));
+  const Audited run = audit(Way::launcher, scenario("die_holding_nothing"));
   CHECK(run.verdict() == "incomplete");
   CHECK(run.kinds().empty());
   CHECK_THAT(run.report["gaps"][0], Contains("SIGKILL"));
 }
 
-TEST_CASE("with no wrapper, a running and then a killed process can be reported by pid") {
+TEST_CASE("with no launcher, a running and then a killed process can be reported by pid") {
   const Workspace workspace;
   Subprocess process = workspace.start(scenario("die") + Words{"wait"}, {{"OPENCL_LAYERS", LAYER}});
   const Words report = {CLLEAK, "report", process.read_line(), "--json", "report.json"};
@@ -96,7 +96,7 @@ TEST_CASE("with no wrapper, a running and then a killed process can be reported 
 }
 
 TEST_CASE("exec ends one audit and starts another") {
-  const Audited run = audit(Way::wrapper, scenario("exec") + scenario("three_buffers"));
+  const Audited run = audit(Way::launcher, scenario("exec") + scenario("three_buffers"));
   CHECK(run.totals(Kind::leak) == Counts{{"buffer", 3}});
   CHECK(run.totals(Kind::live_at_death) == Counts{{"buffer", 1}, {"context", 1}, {"queue", 1}});
   REQUIRE(run.report["processes"].size() == 2);
@@ -104,12 +104,12 @@ TEST_CASE("exec ends one audit and starts another") {
   CHECK(run.report["processes"][1]["ended"] == "exit");
 }
 
-TEST_CASE("a process that outlives the wrapper reports for itself") {
+TEST_CASE("a process that outlives the launcher reports for itself") {
   const Workspace workspace;
-  Subprocess wrapper =
+  Subprocess launcher =
       workspace.start(Words{CLLEAK, "--json", "report.json"} + scenario("leave_a_daemon"));
-  wrapper.wait();
-  const Audited run = workspace.with_report(wrapper.finish());
+  launcher.wait();
+  const Audited run = workspace.with_report(launcher.finish());
   CHECK(run.verdict() == "incomplete");
   CHECK(run.report["processes"][1]["ended"] == "running");
   CHECK_THAT(run.err, Contains("error: leak: 1 buffer (16 B)"));

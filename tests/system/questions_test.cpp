@@ -23,7 +23,7 @@ struct Tallied : Audited {
 Tallied tally(const std::string& script, const std::string& words, const Words& options = {}) {
   const Words command = on_fake("tally=1 " + script, scenario(words));
   const Workspace workspace;
-  Tallied run{workspace.audit(Way::wrapper, command, options), {}, {}};
+  Tallied run{workspace.audit(Way::launcher, command, options), {}, {}};
   run.tally = Json::parse(run.out);
   run.bare = Json::parse(workspace.run(command).out);
   return run;
@@ -204,7 +204,7 @@ TEST_CASE("a backlog that is spread over many queues is proven with no user even
   const Json backlog = run.finding(Kind::backlog, "queue");
   CHECK(backlog["count"] > 15'000);
   CHECK(mark_of(backlog["stack"][1]) == "pass");
-  CHECK(audit(Way::wrapper,
+  CHECK(audit(Way::launcher,
               on_fake(driver + " pace=100", scenario("spread_over_queues flush-every=1" + queues)))
             .lacks(Kind::backlog));
 }
@@ -214,17 +214,17 @@ TEST_CASE("threads that each wait in time are no backlog, however many they are"
                                     "first=30 passes=30 rounds=2 kib=1024");
   const Words command = ON_EITHER_DRIVER(scenario("threads_in_rounds gated " + work));
   CAPTURE(command);
-  const Audited run = audit(Way::wrapper, command);
+  const Audited run = audit(Way::launcher, command);
   check_clean(run);
   CHECK(run.lacks(Kind::unsynchronised));
 }
 
 TEST_CASE("threads that never wait are added up, and so is any thread for a limit") {
   const Words never = scenario("threads_in_rounds gated rounds=0 no-wait");
-  CHECK(audit(Way::wrapper, ON_EITHER_DRIVER(never)).finding(Kind::backlog, "queue")["count"] ==
+  CHECK(audit(Way::launcher, ON_EITHER_DRIVER(never)).finding(Kind::backlog, "queue")["count"] ==
         16'000);
   const Words in_time = on_fake("", scenario("threads_in_rounds gated rounds=0 first=40"));
-  CHECK(audit(Way::wrapper, in_time, {"max-in-flight=100"}).kinds() == Kinds{Kind::backlog});
+  CHECK(audit(Way::launcher, in_time, {"max-in-flight=100"}).kinds() == Kinds{Kind::backlog});
 }
 
 TEST_CASE("a window that is too long to keep in full still bounds both of its queues",
@@ -233,7 +233,7 @@ TEST_CASE("a window that is too long to keep in full still bounds both of its qu
   const auto [pace, order] =
       GENERATE(table<std::string, std::string>({{"", ""}, {" pace=100", " out-of-order"}}));
   const Words command = scenario("window_over_two_queues window=12000" + order);
-  check_no_findings(audit(Way::wrapper, on_fake("lazy=1" + pace, command)));
+  check_no_findings(audit(Way::launcher, on_fake("lazy=1" + pace, command)));
 }
 
 TEST_CASE("commands that were never waited for are the same warning on a fast device and a slow",
@@ -247,7 +247,7 @@ TEST_CASE("commands that were never waited for are the same warning on a fast de
       {"spread_over_queues released queues=1000 passes=2", 2000},
   }));
   CAPTURE(device, loop);
-  const Audited run = audit(Way::wrapper, on_fake(device, scenario(loop)));
+  const Audited run = audit(Way::launcher, on_fake(device, scenario(loop)));
   const Json warning = run.finding(Kind::unfinished_at_exit, "queue");
   CHECK(warning["count"] == count);
   CHECK(warning["figures"]["queues"] == (count == 2000 ? 1000 : 1));
@@ -262,7 +262,7 @@ TEST_CASE("a wait reaches back through long chains, released queues, semaphores 
                "last_command profiled", "last_command semaphore", "last_command blocking-free");
   const std::string driver = GENERATE_COPY(as<std::string>(), "", as_pocl);
   CAPTURE(words, driver);
-  check_clean(audit(Way::wrapper, on_fake("pace=100" + driver, scenario(words))));
+  check_clean(audit(Way::launcher, on_fake("pace=100" + driver, scenario(words))));
 }
 
 TEST_CASE("a running or killed process says what is merely not waited for", "[own-driver]") {
@@ -294,14 +294,14 @@ TEST_CASE("launches that merely repeat still hold their buffer, and notice its r
   CHECK_THAT(process.finish().err, Contains("SUMMARY: clleak: clean"));
 
   const Audited stale =
-      audit(Way::wrapper, on_fake("", scenario("repeated_launches stale")), {"on-misuse=block"});
+      audit(Way::launcher, on_fake("", scenario("repeated_launches stale")), {"on-misuse=block"});
   CHECK(site_mark(stale.finding(Kind::use_after_release, "buffer")) == "repeat");
 }
 
 TEST_CASE("a lazy driver that runs into a memory cap is a backlog with no question asked",
           "[own-driver]") {
   const Audited run =
-      audit(Way::wrapper, on_fake("lazy=1 cap=200000000", scenario("rounds kib=8192")));
+      audit(Way::launcher, on_fake("lazy=1 cap=200000000", scenario("rounds kib=8192")));
   CHECK(run.status == 128 + SIGKILL);
   CHECK_THAT(run.finding(Kind::backlog, "queue")["summary"],
              Contains("184.0 MiB of released memory piled up behind 23 commands not waited for"));
@@ -309,7 +309,7 @@ TEST_CASE("a lazy driver that runs into a memory cap is a backlog with no questi
 
 TEST_CASE("each demo gives its finding on the lazy driver", "[own-driver]") {
   const auto kinds_of = [](const Words& command) {
-    return audit(Way::wrapper, on_fake("lazy=1 pace=20", command)).kinds();
+    return audit(Way::launcher, on_fake("lazy=1 pace=20", command)).kinds();
   };
   CHECK(kinds_of({demo("extra_retain")}) == Kinds{Kind::leak});
   CHECK(kinds_of({demo("lost_across_functions")}) == Kinds{Kind::leak});

@@ -33,7 +33,7 @@ TEST_CASE("a user event that is never set has stalled its commands") {
 
 // Not on a real runtime: Intel's aborts the first command at the release, and runs the rest.
 TEST_CASE("a stall counts the commands behind the first", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, on_fake("", scenario("exit_behind_gate")));
+  const Audited run = audit(Way::launcher, on_fake("", scenario("exit_behind_gate")));
   CHECK(run.kinds() == Kinds{Kind::stalled, Kind::unfinished_at_exit});
   CHECK(run.finding(Kind::stalled, "event")["figures"]["commands"] == 5);
 }
@@ -62,7 +62,7 @@ TEST_CASE("aborted commands and a last unmap are not unfinished work") {
 }
 
 TEST_CASE("on an out-of-order queue a wait covers only its own command", "[own-driver]") {
-  const Json unfinished = audit(Way::wrapper, on_fake("", scenario("out_of_order_overtaken")))
+  const Json unfinished = audit(Way::launcher, on_fake("", scenario("out_of_order_overtaken")))
                               .finding(Kind::unfinished_at_exit, "queue");
   CHECK(unfinished["count"] == 1);
   CHECK(mark_of(unfinished["stack"][1]) == "overtaken");
@@ -73,18 +73,19 @@ TEST_CASE("waits cover commands whose callbacks never come", "[own-driver]") {
       GENERATE("finish", "wait", "read", "map", "svm-copy", "write", "status-complete",
                "own-callback", "dependent-queue", "fenced-queue");
   CAPTURE(call);
-  check_clean(audit(Way::wrapper, stub_scenario("covered_by") + Words{call}));
+  check_clean(audit(Way::launcher, stub_scenario("covered_by") + Words{call}));
 }
 
 TEST_CASE("calls that prove nothing cover nothing", "[own-driver]") {
   const std::string call = GENERATE("", "status-running", "wait-out-of-order");
   CAPTURE(call);
-  CHECK(audit(Way::wrapper, stub_scenario("covered_by " + call)).totals(Kind::unfinished_at_exit) ==
-        Counts{{"queue", 2}});
+  CHECK(
+      audit(Way::launcher, stub_scenario("covered_by " + call)).totals(Kind::unfinished_at_exit) ==
+      Counts{{"queue", 2}});
 }
 
 TEST_CASE("a blocking write is a wait, even if its command has not finished", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, stub_scenario("blocking_writes"));
+  const Audited run = audit(Way::launcher, stub_scenario("blocking_writes"));
   check_clean(run);
   CHECK(run.lacks(Kind::unsynchronised));
 }
@@ -97,7 +98,7 @@ TEST_CASE("a command that cannot be followed is a gap", "[own-driver]") {
 }
 
 TEST_CASE("a queue whose creation was not seen is followed, and is no leak", "[own-driver]") {
-  const Audited run = audit(Way::wrapper, stub_scenario("unseen_queue"));
+  const Audited run = audit(Way::launcher, stub_scenario("unseen_queue"));
   CHECK(run.lacks(Kind::leak));
   CHECK(run.totals(Kind::unfinished_at_exit) == Counts{{"queue", 1}});
 }
@@ -106,7 +107,7 @@ TEST_CASE("the commands after the last wait are counted exactly, whatever the de
           "[own-driver]") {
   const std::string events = GENERATE("events", "");
   const auto unwaited = [&](const std::string& script, const std::string& more = "") {
-    return audit(Way::wrapper, on_fake(script, scenario("last_run_unwaited " + events + more)))
+    return audit(Way::launcher, on_fake(script, scenario("last_run_unwaited " + events + more)))
         .totals(Kind::unfinished_at_exit);
   };
   for (const char* script : {"pace=100", "pace=100 fail_every=2", "pace=0"})
@@ -117,6 +118,6 @@ TEST_CASE("the commands after the last wait are counted exactly, whatever the de
 TEST_CASE("a backlog that follows a bounded run is counted exactly", "[own-driver]") {
   const Words command =
       scenario("flush_loop wait-every=100 stop-waiting=1000 no-flush commands=31000");
-  CHECK(audit(Way::wrapper, on_fake("pace=50" + as_pocl, command))
+  CHECK(audit(Way::launcher, on_fake("pace=50" + as_pocl, command))
             .finding(Kind::backlog, "queue")["count"] == 15'000);
 }

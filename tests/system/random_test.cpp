@@ -12,7 +12,7 @@ TEST_CASE("random calls give what a simple model expects") {
       "pace=" + std::to_string(seed * 10) + " late=" + std::to_string(seed % 3);
   CAPTURE(seed);
   const Audited run =
-      audit(Way::wrapper, on_fake(script, scenario("random_calls seed=" + std::to_string(seed))),
+      audit(Way::launcher, on_fake(script, scenario("random_calls seed=" + std::to_string(seed))),
             {"on-misuse=block"});
   Counts found;
   for (const Json& finding : run.report["findings"]) {
@@ -32,7 +32,7 @@ TEST_CASE("wherever the process is killed, its ledger reads") {
     const std::string delay = "microseconds=" + std::to_string(dice() % 20'000);
     CAPTURE(delay);
     const Audited run =
-        audit(Way::wrapper, on_fake("pace=90", scenario("random_calls_until_killed " + delay)));
+        audit(Way::launcher, on_fake("pace=90", scenario("random_calls_until_killed " + delay)));
     INFO(run.err);
     CHECK(run.status == 128 + SIGKILL);
     CHECK(run.report["lost_records"] == false);

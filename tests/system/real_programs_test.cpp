@@ -74,7 +74,7 @@ TEST_CASE("PyOpenCL array arithmetic is clean", "[plain-build][python]") {
 }
 
 TEST_CASE("PyOpenCL ending in os._exit is live-at-death", "[plain-build][python]") {
-  const Audited run = audit(Way::wrapper, pyopencl + Words{"_exit"});
+  const Audited run = audit(Way::launcher, pyopencl + Words{"_exit"});
   CHECK(run.status == 0);
   CHECK(run.lacks(Kind::leak));
   CHECK(run.totals(Kind::live_at_death).at("context") == 1);
@@ -94,11 +94,11 @@ TEST_CASE("PyOpenCL events kept in a list are growth, at the Python line",
   CHECK(site_of(growth)["function"] == "step");
   CHECK_THAT(site_of(growth)["source"], Contains("return values + 1"));
   CHECK(mark_of(growth["stack"][growth["stack"].size() - 2]) == "loop");
-  check_no_findings(audit(Way::wrapper, command + Words{"fixed"}));
+  check_no_findings(audit(Way::launcher, command + Words{"fixed"}));
 }
 
 TEST_CASE("two Python lines that launch one kernel are two findings", "[plain-build][python]") {
-  const Audited run = audit(Way::wrapper, {python(), SOURCE_DIR "/tests/programs/launches.py"});
+  const Audited run = audit(Way::launcher, {python(), SOURCE_DIR "/tests/programs/launches.py"});
   Counts events;
   for (const Json& finding : run.findings(Kind::live_at_death)) {
     if (finding["object"] == "event") events[site_mark(finding)] = finding["count"];
@@ -109,7 +109,7 @@ TEST_CASE("two Python lines that launch one kernel are two findings", "[plain-bu
 TEST_CASE("another thread's gc.disable() is not undone",
           "[own-driver][plain-build][free-threaded]") {
   const Audited run =
-      audit(Way::wrapper, on_fake("", {python(), SOURCE_DIR "/tests/programs/collector.py"}));
+      audit(Way::launcher, on_fake("", {python(), SOURCE_DIR "/tests/programs/collector.py"}));
   CHECK(run.out == "undone 0 times\n");
   CHECK(site_mark(run.finding(Kind::leak, "context")) == "context");
 }

@@ -10,18 +10,18 @@ TEST_CASE("a set-up that is never torn down is one entry") {
   CHECK_THAT(run.err, Contains("1 context and 1 buffer (8 B) set up once and never released") &&
                           Contains("1 context from clRetainContext") &&
                           Contains("--verbose shows"));
-  CHECK(occurrences(audit(Way::wrapper, scenario("hand_over"), {"verbose"}).err, "error: ") == 2);
+  CHECK(occurrences(audit(Way::launcher, scenario("hand_over"), {"verbose"}).err, "error: ") == 2);
 }
 
 TEST_CASE("leaks from different lines stay apart") {
-  const Audited run = audit(Way::wrapper, scenario("wrapped_leak table"));
+  const Audited run = audit(Way::launcher, scenario("wrapped_leak table"));
   CHECK(occurrences(run.err, "error: ") == 2);
   CHECK_THAT(run.err, InOrder("  fix  ", "  from  "));
 }
 
 TEST_CASE("after a death, what grew comes first and the set-up is one entry") {
   const std::string frames = GENERATE("frames=100", "frames=400");  // the second is also growth
-  const Audited run = audit(Way::wrapper, scenario("wrapped_leak table die " + frames));
+  const Audited run = audit(Way::launcher, scenario("wrapped_leak table die " + frames));
   INFO(run.err);
   CHECK(run.findings(Kind::live_at_death).size() == 5);
   CHECK(occurrences(run.err, "warning: ") == 2);
@@ -30,14 +30,14 @@ TEST_CASE("after a death, what grew comes first and the set-up is one entry") {
 }
 
 TEST_CASE("notes for one cause are one line") {
-  const Audited run = audit(Way::wrapper, scenario("wrapped_null_handle again"));
+  const Audited run = audit(Way::launcher, scenario("wrapped_null_handle again"));
   CHECK(run.kinds() == Kinds{Kind::null_handle, Kind::null_handle});
   CHECK(occurrences(run.err, "note: ") == 1);
   CHECK_THAT(run.err, Contains("got NULL for a memory object (2 times), from 2 sites"));
 }
 
 TEST_CASE("verbose has every frame of every path") {
-  const Audited run = audit(Way::wrapper, {demo("lost_across_functions")}, {"verbose"});
+  const Audited run = audit(Way::launcher, {demo("lost_across_functions")}, {"verbose"});
   const Json leak = run.finding(Kind::leak, "buffer");
   for (const Json& path : leak["related"]) {
     for (const Json& frame : path["stack"])
@@ -48,7 +48,7 @@ TEST_CASE("verbose has every frame of every path") {
 
 TEST_CASE("the option that would give a Python line is named once", "[plain-build][python]") {
   const Words command = {python(), SOURCE_DIR "/tests/programs/copies.py"};
-  CHECK(occurrences(audit(Way::wrapper, command).err, "--python-lines all") == 1);
-  CHECK(occurrences(audit(Way::wrapper, command, {"python-lines=all"}).err, "--python-lines all") ==
-        0);
+  CHECK(occurrences(audit(Way::launcher, command).err, "--python-lines all") == 1);
+  CHECK(occurrences(audit(Way::launcher, command, {"python-lines=all"}).err,
+                    "--python-lines all") == 0);
 }

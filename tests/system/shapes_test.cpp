@@ -6,7 +6,7 @@ using namespace test;
 namespace {
 
 Audited on_fake_driver(const std::string& words, const std::string& script = "") {
-  return audit(Way::wrapper, on_fake(script, scenario(words)));
+  return audit(Way::launcher, on_fake(script, scenario(words)));
 }
 
 }  // namespace
@@ -72,12 +72,12 @@ TEST_CASE("a buffer that stays small, stops growing or is never used is no growt
 
 TEST_CASE("kept transfer events count with the bytes that they covered") {
   const Json growth =
-      audit(Way::wrapper, scenario("keep_upload_events")).finding(Kind::growth, "event");
+      audit(Way::launcher, scenario("keep_upload_events")).finding(Kind::growth, "event");
   CHECK(growth["count"] == 40);
   CHECK(growth["bytes"] == 40 * (4 << 20));
   CHECK(site_mark(growth) == "copy");
-  check_no_findings(audit(Way::wrapper, scenario("keep_upload_events bytes=4096")));
-  check_no_findings(audit(Way::wrapper, scenario("keep_upload_events at-once")));
+  check_no_findings(audit(Way::launcher, scenario("keep_upload_events bytes=4096")));
+  check_no_findings(audit(Way::launcher, scenario("keep_upload_events at-once")));
 }
 
 TEST_CASE("about ten contexts or queues that pile up are growth", "[own-driver]") {

@@ -42,7 +42,7 @@ TEST_CASE("every kind names the caller of a wrapper, if another caller is free o
   const bool is_alone = GENERATE(false, true);
   CAPTURE(words, is_alone);
   const Audited run =
-      audit(Way::wrapper, on_fake(script, scenario(words + (is_alone ? " alone" : ""))),
+      audit(Way::launcher, on_fake(script, scenario(words + (is_alone ? " alone" : ""))),
             {"on-misuse=block"});
   INFO(run.err);
   const Counts sites = sites_of(run, kind);
@@ -68,14 +68,14 @@ TEST_CASE("each cause behind two wrappers has its own count, bytes and trend") {
 TEST_CASE("a function that leaks for all its callers stays the site, unless it is named") {
   const Words command = scenario("wrapped_leak table alone");
   const Workspace workspace;
-  CHECK(sites_of(workspace.audit(Way::wrapper, command), Kind::leak) == Counts{{"wrapper", 101}});
+  CHECK(sites_of(workspace.audit(Way::launcher, command), Kind::leak) == Counts{{"wrapper", 101}});
   CHECK(sites_of(workspace.audit(EITHER_WAY, command, {"wrapper=^checked_"}), Kind::leak) ==
         Counts{{"outer wrapper", 101}});
-  CHECK(sites_of(workspace.audit(Way::wrapper, command, {"wrapper=*"}), Kind::leak) ==
+  CHECK(sites_of(workspace.audit(Way::launcher, command, {"wrapper=*"}), Kind::leak) ==
         Counts{{"wrapper", 101}});
 
   const Audited named =
-      workspace.audit(Way::wrapper, command, {"wrapper=checked_", "wrapper=device_buffer"});
+      workspace.audit(Way::launcher, command, {"wrapper=checked_", "wrapper=device_buffer"});
   CHECK(sites_of(named, Kind::leak) == Counts{{"table", 1}, {"caller", 100}});
   save_findings(workspace, "saved.json", command);
   CHECK(workspace.report({"saved.json", "--wrapper=checked_", "--wrapper=device_buffer"})
@@ -99,26 +99,26 @@ TEST_CASE("while it runs, a rare caller that has released nothing shows no wrapp
 }
 
 TEST_CASE("a recursion behind a wrapper is one finding") {
-  const Audited run = audit(Way::wrapper, scenario("wrapped_recursion"));
+  const Audited run = audit(Way::launcher, scenario("wrapped_recursion"));
   CHECK(sites_of(run, Kind::leak) == Counts{{"caller", 14}});
   CHECK(run.report["findings"].size() == 1);
 }
 
 TEST_CASE("a leak and a hoard behind one wrapper are two causes") {
-  const Audited run = audit(Way::wrapper, on_fake("", scenario("wrapped_growth leak alone")));
+  const Audited run = audit(Way::launcher, on_fake("", scenario("wrapped_growth leak alone")));
   CHECK(sites_of(run, Kind::leak) == Counts{{"table", 400}});
   CHECK(sites_of(run, Kind::growth) == Counts{{"caller", 400}});
 }
 
 TEST_CASE("callers that grow only together are still reported, once") {
-  CHECK(sites_of(audit(Way::wrapper, scenario("wrapped_growth_in_shares")), Kind::growth)
+  CHECK(sites_of(audit(Way::launcher, scenario("wrapped_growth_in_shares")), Kind::growth)
             .contains("wrapper"));
-  CHECK(audit(Way::wrapper, scenario("wrapped_growth_in_shares leak")).kinds() ==
+  CHECK(audit(Way::launcher, scenario("wrapped_growth_in_shares leak")).kinds() ==
         Kinds(3, Kind::leak));
 }
 
 TEST_CASE("one frame is enough for the site") {
-  const Audited run = audit(Way::wrapper, scenario("wrapped_leak"), {"num-callers=1"});
+  const Audited run = audit(Way::launcher, scenario("wrapped_leak"), {"num-callers=1"});
   const Json stack = run.finding(Kind::leak, "buffer")["stack"];
   REQUIRE(stack.size() == 1);
   CHECK(mark_of(stack[0]) == "caller");
@@ -129,7 +129,7 @@ TEST_CASE("rules and baselines from before wrappers were found match as they did
   const Words command = scenario("wrapped_leak table");
   const std::string frames = GENERATE("num-callers=24", "num-callers=1");
   const Audited known = workspace.audit(
-      Way::wrapper, command,
+      Way::launcher, command,
       {frames, "baseline=" SOURCE_DIR "/tests/samples/report-format-1-before-wrappers.json"});
   check_no_findings(known);
   CHECK(known.report["baseline"]["fixed"].empty());
@@ -137,7 +137,7 @@ TEST_CASE("rules and baselines from before wrappers were found match as they did
   write_file(workspace / "rules",
              "leak:clCreateBuffer < ^checked_buffer$ < ^device_buffer$ < ^draw_frame$\n"
              "leak:clCreateBuffer < ^load_lookup_table$\n");
-  CHECK(sites_of(workspace.audit(Way::wrapper, command, {frames, "suppressions=rules"}),
+  CHECK(sites_of(workspace.audit(Way::launcher, command, {frames, "suppressions=rules"}),
                  Kind::leak) == Counts{{"table", 1}});
 }
 
@@ -151,7 +151,7 @@ TEST_CASE("a baseline or a rule holds whether or not a run shows the wrapper") {
               .status == 23);
   for (const std::string option : {"baseline=old.json", "suppressions=rules"}) {
     const Audited run =
-        workspace.audit(Way::wrapper, scenario("wrapped_leak table" + second), {option});
+        workspace.audit(Way::launcher, scenario("wrapped_leak table" + second), {option});
     CHECK(run.totals(Kind::leak) == Counts{{"buffer", 1}});
   }
 }
@@ -169,18 +169,18 @@ TEST_CASE("a live warning and top name the caller of a wrapper") {
       {{"wrapped_growth frames=1500 meet", "device_buffer(session, 16);"},
        {"wrapped_backlog meet", "clear_buffer(session, session.scratch)"}}));
   const Workspace workspace;
-  Subprocess wrapper = workspace.start(Words{"sh", "-c", R"(exec "$@" 2>&1)", "sh", CLLEAK} +
+  Subprocess launcher = workspace.start(Words{"sh", "-c", R"(exec "$@" 2>&1)", "sh", CLLEAK} +
                                        on_fake("", scenario(words)));
   // The program waits at "ready" until the test lets it go, and the warning may come before or
   // after.
   std::string said;
   while (said.find("ready\n") == std::string::npos || said.find(" | ") == std::string::npos) {
-    const std::string line = wrapper.read_line();
+    const std::string line = launcher.read_line();
     REQUIRE_FALSE(line.empty());
     said += line + '\n';
   }
   CHECK_THAT(said, Contains("where   wrapped_") && Contains(source));
-  const std::string top = workspace.run({CLLEAK, "top", std::to_string(wrapper.pid())}).out;
+  const std::string top = workspace.run({CLLEAK, "top", std::to_string(launcher.pid())}).out;
   CHECK(occurrences(top, " wrapped_") >= 3);  // the command, the finding, and a site or a queue
   CHECK_THAT(top, !Contains("checked_buffer") && !Contains("clear_buffer"));
 }

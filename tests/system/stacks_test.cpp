@@ -31,8 +31,8 @@ TEST_CASE("the layer needs no more than 2 KiB of the program's stack", "[plain-b
 
 #ifdef __x86_64__
 TEST_CASE("a stack that was switched by hand is walked no further than its top", "[plain-build]") {
-  const Audited run = audit(Way::wrapper, on_fake("", scenario("hand_switched_stack") +
-                                                          Words{GENERATE("", "in-handler")}));
+  const Audited run = audit(Way::launcher, on_fake("", scenario("hand_switched_stack") +
+                                                           Words{GENERATE("", "in-handler")}));
   CHECK(run.status == 23);
   const Json leak = run.finding(Kind::leak, "buffer");
   CHECK(leak["count"] == 2);
@@ -45,7 +45,7 @@ TEST_CASE("a plug-in has the same stack each time that it is loaded") {
   const auto [how, each] =
       GENERATE(table<Words, int>({{Words(), 20}, {Words{"moving", "rounds=600"}, 300}}));
   const Words plugins = {program("libplugin.so"), program("libother_plugin.so")};
-  const Audited run = audit(Way::wrapper, on_fake("", scenario("reload_plugins") + plugins + how));
+  const Audited run = audit(Way::launcher, on_fake("", scenario("reload_plugins") + plugins + how));
   Counts leaked;
   for (const Json& leak : run.findings(Kind::leak)) {
     leaked[site_mark(leak)] = leak["count"];

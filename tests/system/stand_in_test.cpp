@@ -12,7 +12,7 @@ namespace {
 void check_reached(const LoaderWorkspace& workspace, const Words& command,
                    const Words& options = {}, const Environment& environment = {}) {
   const Audited run =
-      workspace.audit(Way::wrapper, command, options, LoaderWorkspace::with(environment));
+      workspace.audit(Way::launcher, command, options, LoaderWorkspace::with(environment));
   INFO(run.err);
   CHECK(run.out == workspace.run(command, LoaderWorkspace::with(environment)).out);
   CHECK(run.kinds() == Kinds{Kind::leak});
@@ -31,7 +31,7 @@ TEST_CASE("a loader without layers needs no option", "[plain-build][stand-in]") 
   check_reached(workspace, workspace.user(name));
   check_reached(workspace, Words{"sh", "-c", R"("$0" "$@"; true)"} + workspace.user(name));
   check_no_findings(
-      workspace.audit(Way::wrapper, workspace.user(name, "fixed"), {}, LoaderWorkspace::with()));
+      workspace.audit(Way::launcher, workspace.user(name, "fixed"), {}, LoaderWorkspace::with()));
 }
 
 TEST_CASE("a vendor's library keeps its other exports", "[plain-build][stand-in]") {
@@ -106,7 +106,7 @@ TEST_CASE("what hides from the stand-in is named, and --preload reaches it",
                                        {"renamed_plug_in", "a loader of its own"}}));
   const LoaderWorkspace workspace;
   const Audited run =
-      workspace.audit(Way::wrapper, workspace.user(name), {}, LoaderWorkspace::with());
+      workspace.audit(Way::launcher, workspace.user(name), {}, LoaderWorkspace::with());
   CHECK(run.status == 125);
   CHECK(run.verdict() == "unaudited");
   CHECK_THAT(run.err, Contains(cause) && Contains("--preload"));
@@ -115,12 +115,12 @@ TEST_CASE("what hides from the stand-in is named, and --preload reaches it",
 
 TEST_CASE("what no option reaches stays unaudited", "[plain-build][stand-in]") {
   const LoaderWorkspace workspace;
-  const Audited built_in = workspace.audit(Way::wrapper, workspace.user("built_in"), {"preload=1"},
+  const Audited built_in = workspace.audit(Way::launcher, workspace.user("built_in"), {"preload=1"},
                                            LoaderWorkspace::with());
   CHECK(built_in.verdict() == "unaudited");
   CHECK_THAT(built_in.err, Contains("linked into it"));
   const Environment by_path = LoaderWorkspace::with({{"LOADER", workspace / "own/libOpenCL.so.1"}});
-  CHECK(workspace.audit(Way::wrapper, workspace.user("opens"), {"preload=1"}, by_path).verdict() ==
+  CHECK(workspace.audit(Way::launcher, workspace.user("opens"), {"preload=1"}, by_path).verdict() ==
         "unaudited");
 }
 
@@ -134,7 +134,7 @@ TEST_CASE("the option --loader chooses the library, whatever its name has in it"
           "[plain-build][stand-in]") {
   const LoaderWorkspace workspace;
   const std::string library = workspace.add_loader("it's: here", "vendor.so", "libVendor.so.1");
-  const Audited run = workspace.audit(Way::wrapper, workspace.user("rpath"),
+  const Audited run = workspace.audit(Way::launcher, workspace.user("rpath"),
                                       {"loader=it's: here/vendor.so"}, LoaderWorkspace::with());
   CHECK(run.out == "loader " + library + "\n");
   CHECK(run.totals(Kind::leak) == Counts{{"buffer", 1}});
@@ -153,7 +153,7 @@ TEST_CASE("a bad --loader is refused before the program starts", "[stand-in]") {
   CHECK_THAT(result.err, Contains(cause));
 }
 
-TEST_CASE("the stand-in works with no wrapper, and only in processes that use OpenCL",
+TEST_CASE("the stand-in works with no launcher, and only in processes that use OpenCL",
           "[plain-build][stand-in]") {
   const LoaderWorkspace workspace;
   const std::string folder(clleak::trimmed(workspace.run({CLLEAK, "--print-stand-in"}).out));
@@ -176,7 +176,7 @@ TEST_CASE("a function that the loader hides is followed, and one that it lacks f
           "[plain-build][stand-in]") {
   const LoaderWorkspace workspace;
   const auto run = [&](const std::string& words) {
-    return workspace.audit(Way::wrapper, workspace.user("opens", words), {},
+    return workspace.audit(Way::launcher, workspace.user("opens", words), {},
                            LoaderWorkspace::with());
   };
   CHECK(site_mark(run("unexported").finding(Kind::leak, "event")) == "unexported");
@@ -213,7 +213,7 @@ TEST_CASE("clleak.h reaches the layer behind any loader, or says that it cannot"
   const LoaderWorkspace workspace;
   const Words command = workspace.user(name, "hooks");
   const Environment environment = LoaderWorkspace::with({{"LD_LIBRARY_PATH", "own"}});
-  const Audited run = workspace.audit(Way::wrapper, command, options, environment);
+  const Audited run = workspace.audit(Way::launcher, command, options, environment);
   CHECK_THAT(run.out, Contains("alive " + alive));
   CHECK(occurrences(run.err, "cannot reach the layer") == (alive == "0" ? 1 : 0));
   CHECK(workspace.run(command, environment).err.empty());
@@ -226,7 +226,7 @@ TEST_CASE("clleak.h finds a renamed loader that has layers, and opens no other",
   std::filesystem::copy_file(SYSTEM_LOADER, renamed);
   REQUIRE(workspace.run({"patchelf", "--set-soname", "libOpenCL-9f8e7d6c.so.1", renamed}).status ==
           0);
-  const Audited run = workspace.audit(Way::wrapper, workspace.user("opens", "hooks"), {},
+  const Audited run = workspace.audit(Way::launcher, workspace.user("opens", "hooks"), {},
                                       LoaderWorkspace::with({{"LOADER", renamed}}));
   CHECK(run.out == "alive 1\n");
 }

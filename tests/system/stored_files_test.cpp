@@ -50,9 +50,9 @@ TEST_CASE("in a stored report that has no leading failure, the first one leads")
 
 TEST_CASE("a stored suppression file still accepts what it did") {
   const Words options = {"suppressions=" + samples + "rules-format-1.supp"};
-  CHECK(audit(Way::wrapper, scenario("two_callers"), options).totals(Kind::leak) ==
+  CHECK(audit(Way::launcher, scenario("two_callers"), options).totals(Kind::leak) ==
         Counts{{"buffer", 4}});
-  const Audited mapped = audit(Way::wrapper, scenario("map_each_frame"), options);
+  const Audited mapped = audit(Way::launcher, scenario("map_each_frame"), options);
   CHECK(mapped.lacks(Kind::open_mapping));
   CHECK(mapped.report["suppressions"][2]["hits"] == 20);
 }
@@ -62,7 +62,7 @@ TEST_CASE("a stored baseline knows the growth that its leak absorbed, and no mor
                          GENERATE("report-format-1-every-kind.json", "report-format-1-parts.json")};
   const auto hoard = [&](const std::string& frames) {
     return without_memory_kept_by_events(
-        audit(Way::wrapper, scenario("hoard_events frames=" + frames + " leak=1"), options));
+        audit(Way::launcher, scenario("hoard_events frames=" + frames + " leak=1"), options));
   };
   check_no_findings(hoard("1000"));
   CHECK(hoard("2000").kinds() == Kinds{Kind::growth});
@@ -70,6 +70,6 @@ TEST_CASE("a stored baseline knows the growth that its leak absorbed, and no mor
 
 TEST_CASE("a stored baseline still knows its findings") {
   const Words options = {"baseline=" + samples + "report-format-1-accepted.json"};
-  check_no_findings(audit(Way::wrapper, scenario("kernel_outlives_program"), options));
-  CHECK(audit(Way::wrapper, scenario("three_buffers"), options).status == 23);
+  check_no_findings(audit(Way::launcher, scenario("kernel_outlives_program"), options));
+  CHECK(audit(Way::launcher, scenario("three_buffers"), options).status == 23);
 }

@@ -4,7 +4,7 @@ using namespace test;
 
 namespace {
 
-Audited with_rules(const std::string& rules, const Words& command, Way way = Way::wrapper,
+Audited with_rules(const std::string& rules, const Words& command, Way way = Way::launcher,
                    const Words& options = {}) {
   const Workspace workspace;
   write_file(workspace / "rules", rules);
@@ -42,7 +42,7 @@ TEST_CASE("a rule cannot hide another caller of the same line") {
   CHECK_THAT(run.err, Contains("1 buffer (10 B) never released") &&
                           Contains("suppressed 4x: leak:load_weights (rules:1)"));
   check_clean(
-      with_rules("leak:load_weights", scenario("two_callers"), Way::wrapper, {"leaks=recurring"}));
+      with_rules("leak:load_weights", scenario("two_callers"), Way::launcher, {"leaks=recurring"}));
 }
 
 TEST_CASE("a rule for a kernel hides only that kernel's objects") {
@@ -73,7 +73,7 @@ TEST_CASE("a suppressed leak absorbs growth of up to twice its count, and no mor
   }
 }
 
-TEST_CASE("a bad rule stops the wrapper before the program starts, and costs the layer no report") {
+TEST_CASE("a bad rule stops the launcher before the program starts, and costs the layer no report") {
   const Workspace workspace;
   write_file(workspace / "rules", "# fine\nleak:a\nleek:b\n");
   const Result result = workspace.run({CLLEAK, "--suppressions", "rules", "echo", "ran"});
@@ -96,10 +96,10 @@ TEST_CASE("generated rules accept every finding of the run") {
   if (skip_if_unable_to_run(command)) return;
   const Workspace workspace;
   const Audited first =
-      workspace.audit(Way::wrapper, command, {"gen-suppressions=rules", "on-misuse=block"});
+      workspace.audit(Way::launcher, command, {"gen-suppressions=rules", "on-misuse=block"});
   REQUIRE_FALSE(first.kinds().empty());
   const Audited second =
-      workspace.audit(Way::wrapper, command, {"suppressions=rules", "on-misuse=block"});
+      workspace.audit(Way::launcher, command, {"suppressions=rules", "on-misuse=block"});
   check_no_findings(second);
   CHECK_THAT(second.err, !Contains("unused rule"));
 }
@@ -107,18 +107,18 @@ TEST_CASE("generated rules accept every finding of the run") {
 TEST_CASE("generated rules outlast a rebuild and let a new leak through") {
   const Workspace workspace;
   REQUIRE(workspace
-              .audit(Way::wrapper, {program("first_build"), "main", "weights"},
+              .audit(Way::launcher, {program("first_build"), "main", "weights"},
                      {"gen-suppressions=rules"})
               .status == 23);
   const Audited run = workspace.audit(
-      Way::wrapper, {program("second_build"), "main", "weights", "bias"}, {"suppressions=rules"});
+      Way::launcher, {program("second_build"), "main", "weights", "bias"}, {"suppressions=rules"});
   CHECK(run.finding(Kind::leak, "buffer")["bytes"] == 10);
 }
 
 TEST_CASE("no output may overwrite the rules or the baseline") {
   const Workspace workspace;
   write_file(workspace / "rules", "leak:a\n");
-  REQUIRE(workspace.audit(Way::wrapper, scenario("three_buffers")).status == 23);
+  REQUIRE(workspace.audit(Way::launcher, scenario("three_buffers")).status == 23);
   for (const Words& options : {Words{"--suppressions=rules", "--gen-suppressions=./rules"},
                                Words{"--baseline=report.json", "--json=report.json"}}) {
     CHECK_THAT(workspace.run(Words{CLLEAK} + options + Words{"true"}).err,
@@ -131,7 +131,7 @@ TEST_CASE("no output may overwrite the rules or the baseline") {
 TEST_CASE("rules apply to a saved report too") {
   const Workspace workspace;
   write_file(workspace / "rules", "leak:load_weights\n");
-  REQUIRE(workspace.audit(Way::wrapper, scenario("two_callers")).status == 23);
+  REQUIRE(workspace.audit(Way::launcher, scenario("two_callers")).status == 23);
   CHECK_THAT(workspace.run({CLLEAK, "report", "report.json", "--suppressions=rules"}).err,
              Contains("1 buffer (10 B) never released"));
 }
@@ -140,7 +140,7 @@ TEST_CASE("on a saved report, rules see whole stacks, single kernels and absorbe
   const auto [name, rule] =
       GENERATE(table<std::string, std::string>({{"two_callers", "leak:load_weights"},
                                                 {"two_kernels_one_line", "leak:^blur$"},
-                                                {"wrapper_retains_too", "leak:^main$"},
+                                                {"owner_retains_too", "leak:^main$"},
                                                 {"hoard_and_leak", "leak:*"}}));
   CAPTURE(name);
   const Workspace workspace;
@@ -150,7 +150,7 @@ TEST_CASE("on a saved report, rules see whole stacks, single kernels and absorbe
   const Audited later =
       workspace.report({"saved.json", "--suppressions=rules", "--leaks=recurring"});
   const Audited at_once = workspace.audit(
-      Way::wrapper, scenario(name), {"num-callers=1", "suppressions=rules", "leaks=recurring"});
+      Way::launcher, scenario(name), {"num-callers=1", "suppressions=rules", "leaks=recurring"});
   CHECK(later.report["suppressions"][0]["hits"] > 0);
   CHECK(later.report["suppressions"] == at_once.report["suppressions"]);
   CHECK(later.kinds() == at_once.kinds());

@@ -7,7 +7,7 @@ namespace {
 
 // The fake driver never touches the memory, so an early free cannot crash it.
 Audited run_svm(const std::string& words, const std::string& script = "pace=100") {
-  return without_long_batch(audit(Way::wrapper, on_fake(script, scenario(words))));
+  return without_long_batch(audit(Way::launcher, on_fake(script, scenario(words))));
 }
 
 Json only_early_free(const Audited& run, const std::string& severity,
@@ -89,7 +89,7 @@ TEST_CASE("an enqueued free that a user event aborts has freed nothing") {
 
   check_no_findings(run_svm(words, ""));
   const Audited twice =
-      audit(Way::wrapper, on_fake("", scenario(words + " then-free")), {"on-misuse=block"});
+      audit(Way::launcher, on_fake("", scenario(words + " then-free")), {"on-misuse=block"});
   CHECK(site_mark(twice.finding(Kind::over_release, "svm")) == "free");
 }
 

@@ -45,13 +45,13 @@ Audited show_with_symbols(const Workspace& workspace) {
 TEST_CASE("stacks have function, file and line, with inlined frames") {
   const std::string build = GENERATE("O0", "O2", "g1", "dwarf4", "split", "no_pie");
   CAPTURE(build);
-  check_full_stack(audit(Way::wrapper, {program("inlined_" + build)}));
+  check_full_stack(audit(Way::launcher, {program("inlined_" + build)}));
 }
 
 TEST_CASE("debug information with no address index works, as Clang leaves it") {
   const Workspace workspace;
   objcopy(workspace, {"--remove-section=.debug_aranges", program("inlined_O2"), "app"});
-  check_full_stack(workspace.audit(Way::wrapper, {"./app"}));
+  check_full_stack(workspace.audit(Way::launcher, {"./app"}));
 }
 
 TEST_CASE("a separate, compressed debug file is found") {
@@ -66,7 +66,8 @@ TEST_CASE("a separate, compressed debug file is found") {
 TEST_CASE("with only a symbol table, frames have functions") {
   const Workspace workspace;
   objcopy(workspace, {"--strip-debug", program("inlined_O2"), "app"});
-  const Json site = site_of(workspace.audit(Way::wrapper, {"./app"}).finding(Kind::leak, "buffer"));
+  const Json site =
+      site_of(workspace.audit(Way::launcher, {"./app"}).finding(Kind::leak, "buffer"));
   CHECK(site["function"] == "gpu::reserve");
   CHECK(site["line"] == 0);
 }
@@ -74,7 +75,7 @@ TEST_CASE("with only a symbol table, frames have functions") {
 TEST_CASE("stripped code gets module+offset and the kernel's name") {
   const Workspace workspace;
   objcopy(workspace, {"--strip-all", program("inlined_O2"), "app"});
-  const Audited run = workspace.audit(Way::wrapper, {"./app"});
+  const Audited run = workspace.audit(Way::launcher, {"./app"});
   CHECK(run.finding(Kind::leak, "kernel")["kernels"] == Words{"blur"});
 
   const Json site = site_of(run.finding(Kind::leak, "buffer"));
@@ -82,7 +83,7 @@ TEST_CASE("stripped code gets module+offset and the kernel's name") {
   CHECK(site["function"] == Json(""));
   CHECK_THAT(run.err, Contains("where   app+" + offset) && Contains("kernel  blur"));
   const Json with_symbols =
-      site_of(audit(Way::wrapper, {program("inlined_O2")}).finding(Kind::leak, "buffer"));
+      site_of(audit(Way::launcher, {program("inlined_O2")}).finding(Kind::leak, "buffer"));
   CHECK_THAT(workspace.run({"addr2line", "-e", program("inlined_O2"), offset}).out,
              Contains("inlined.cpp:" + with_symbols["line"].dump()));
 }
@@ -91,7 +92,7 @@ TEST_CASE("a program that was rebuilt before the report gets no wrong lines") {
   const Workspace workspace;
   fs::copy_file(program("inlined_O2"), workspace / "app");
   const Audited run = workspace.audit(
-      Way::wrapper, {"sh", "-c", R"(./app; cp "$1" app)", "sh", program("inlined_O0")});
+      Way::launcher, {"sh", "-c", R"(./app; cp "$1" app)", "sh", program("inlined_O0")});
   const Json site = site_of(run.finding(Kind::leak, "buffer"));
   CHECK(site["module"] == "app");
   CHECK(site["line"] == 0);
@@ -116,13 +117,13 @@ TEST_CASE(
   strip(workspace, program(GENERATE("inlined_O2", "inlined_no_pie")));
   check_full_stack(workspace.audit(EITHER_WAY, {"./app"}, {"debug-dir=symbols"}));
 
-  const Audited stripped = workspace.audit(Way::wrapper, {"./app"});
+  const Audited stripped = workspace.audit(Way::launcher, {"./app"});
   const std::string id = site_of(stripped.finding(Kind::leak, "buffer"))["build_id"];
   CHECK_THAT(workspace.run({"readelf", "-n", "app"}).out, Contains("Build ID: " + id + "\n"));
   CHECK(occurrences(stripped.err, "--debug-dir") == 1);
   fs::rename(workspace / "report.json", workspace / "saved.json");
   check_no_findings(
-      workspace.audit(Way::wrapper, {"./app"}, {"debug-dir=symbols", "baseline=saved.json"}));
+      workspace.audit(Way::launcher, {"./app"}, {"debug-dir=symbols", "baseline=saved.json"}));
 
   fs::remove(workspace / "app");
   const Audited later = show_with_symbols(workspace);
@@ -136,7 +137,7 @@ TEST_CASE("with lines from later, bindings and recursion are as in a run that ha
   strip(workspace, demo(name));
   REQUIRE(workspace.run({CLLEAK, "--json=saved.json", "./app"}).status == 23);
   const Json later = show_with_symbols(workspace).report["findings"];
-  const Json direct = workspace.audit(Way::wrapper, {demo(name)}).report["findings"];
+  const Json direct = workspace.audit(Way::launcher, {demo(name)}).report["findings"];
   REQUIRE(later.size() == 1);
   CHECK(later[0]["count"] == direct[0]["count"]);
   CHECK(site_of(later[0])["source"] == site_of(direct[0])["source"]);
@@ -162,7 +163,7 @@ TEST_CASE("Rust names have no hash, so rules and baselines outlast a rebuild") {
   const Workspace workspace;
   const Words first = {program("rust_7ba1c0ffee5d1e93")};
   const Words second = {program("rust_84e4b9d1019d547c")};
-  const Audited run = workspace.audit(Way::wrapper, first, {"gen-suppressions=rules"});
+  const Audited run = workspace.audit(Way::launcher, first, {"gen-suppressions=rules"});
   const Json stack = run.finding(Kind::leak, "buffer")["stack"];
   CHECK(stack[0]["function"] == "pool::Pool::get");
   CHECK(stack[1]["function"] == "pool::main::{{closure}}");
@@ -184,7 +185,7 @@ TEST_CASE("Rust names have no hash, so rules and baselines outlast a rebuild") {
   for (const std::string option : {"baseline=new.json", "suppressions=rules", "baseline=old.json",
                                    "suppressions=old.supp", "suppressions=typed.supp"}) {
     CAPTURE(option);
-    check_no_findings(workspace.audit(Way::wrapper, second, {option}));
+    check_no_findings(workspace.audit(Way::launcher, second, {option}));
   }
 }
 
@@ -196,7 +197,7 @@ TEST_CASE("generated code gets its names from a perf map", "[plain-build]") {
   const Audited run =
       workspace.audit(EITHER_WAY, scenario("generated_code map"), {"gen-suppressions=rules"});
   const Audited known =
-      workspace.audit(Way::wrapper, scenario("generated_code map"), {"baseline=unnamed.json"});
+      workspace.audit(Way::launcher, scenario("generated_code map"), {"baseline=unnamed.json"});
   for (const Audited* each : {&run, &known})
     fs::remove("/tmp/perf-" + each->report["processes"][0]["pid"].dump() + ".map");
   CHECK(site_of(run.finding(Kind::leak, "buffer"))["function"] == "void Pool.grow(int)");
@@ -210,7 +211,7 @@ TEST_CASE("generated code with no names says how to get them, and gets no bare r
           "[plain-build]") {
   const Workspace workspace;
   const Audited run =
-      workspace.audit(Way::wrapper, scenario("generated_code"), {"gen-suppressions=rules"});
+      workspace.audit(Way::launcher, scenario("generated_code"), {"gen-suppressions=rules"});
   CHECK(occurrences(run.err, "-XX:+DumpPerfMapAtExit") == 1);
   CHECK_THAT(run.err, Contains("(generated code)") && Contains("no name to match for 1 finding"));
   CHECK_THAT(clleak::read_file(workspace / "rules"),

@@ -66,7 +66,7 @@ def build(tmp_path, monkeypatch):
 
 @pytest.fixture
 def start(build):
-    """Starts a scenario under the wrapper, and returns once it is waiting for the test."""
+    """Starts a scenario under the launcher, and returns once it is waiting for the test."""
     started = []
 
     def run(*words, program=build / "tests/programs/scenarios"):

@@ -101,7 +101,7 @@ TEST_CASE("a bad entry in CLLEAK_OPTIONS is named and spares the others") {
 
 TEST_CASE("the help and the manual list every option") {
   const std::string help = parse_command_line({"--help"}, "").text;
-  const std::string manual = read_file(SOURCE_DIR "/docs/running.md");
+  const std::string manual = read_file(SOURCE_DIR "/docs/options.md");
   for (const OptionSpec& spec : option_table()) {
     CHECK_THAT(help, Contains("--" + std::string(spec.name)));
     CHECK_THAT(manual, Contains("--" + std::string(spec.name)));

@@ -33,7 +33,7 @@ TEST_CASE("only the newest stale ledgers stay") {
   CHECK_FALSE(fs::exists(folder / "17.ledger"));
 }
 
-TEST_CASE("the ledgers of a killed wrapper stay together, however many they are") {
+TEST_CASE("the ledgers of a killed launcher stay together, however many they are") {
   const Scratch folder;
   fs::create_directory(folder / "run-killed");
   for (int i = 1; i <= 40; ++i)
@@ -42,14 +42,14 @@ TEST_CASE("the ledgers of a killed wrapper stay together, however many they are"
   CHECK(folder.ledgers().size() == 40);
 }
 
-TEST_CASE("old ledgers go, but not a running process's, a waiting wrapper's or another file") {
+TEST_CASE("old ledgers go, but not a running process's, a waiting launcher's or another file") {
   constexpr auto week = 7 * 24h;
   const Recording running;
   const Scratch& folder = running.folder;
   set_age(running.recorder->ledger.path(), week);
   for (const char* run : {"run-waiting", "run-killed"}) fs::create_directory(folder / run);
-  const UniqueFd wrapper = open_file(folder / "run-waiting", OpenFor::reading);
-  REQUIRE(lock_file(wrapper));
+  const UniqueFd launcher = open_file(folder / "run-waiting", OpenFor::reading);
+  REQUIRE(lock_file(launcher));
   const std::vector kept = {running.recorder->ledger.path(),
                             leave(folder / "run-waiting/1.ledger", week),
                             leave(folder / "notes.txt", week)};

@@ -18,6 +18,7 @@ int dispatch(const CommandLine& line) {
     case CommandLine::Action::diff: return diff_command(line);
     case CommandLine::Action::top: return top_command(line);
     case CommandLine::Action::doctor: return doctor_command(line);
+    case CommandLine::Action::explain: return explain_command(line);
     case CommandLine::Action::print_layer: print(layer_path() + "\n"); break;
     case CommandLine::Action::print_stand_in: print(stand_in_folder() + "\n"); break;
     case CommandLine::Action::print_text: print(line.text); break;

@@ -29,19 +29,15 @@ std::string man_page() {
                   CLLEAK_VERSION, purpose);
   for (const UsageRow& way : ways_to_run) page += entry(way.form, way.help);
   page += ".SH OPTIONS\nOptions stop at the program's name.\n";
-  for (const OptionSpec& spec : option_table()) {
-    page += entry(fmt::format("{}--{} {}",
-                              spec.short_name.empty() ? "" : fmt::format("-{}, ", spec.short_name),
-                              spec.name, spec.value_name),
-                  spec.help);
-  }
+  for (const OptionSpec& spec : option_table()) page += entry(spec.form(), spec.help);
   for (const UsageRow& option : other_options) page += entry(option.form, option.help);
-  page += ".SH FINDINGS\n";
+  page += ".SH FINDINGS\nclleak explain KIND shows an example of each, and its fix.\n";
   for (const KindRow& kind : kind_table) page += entry(kind.name, kind.meaning);
   page += ".SH EXIT STATUS\nThe first that applies:\n";
   for (const UsageRow& status : exit_statuses) page += entry(status.form, status.help);
   return page + ".SH ENVIRONMENT\n" +
-         entry("CLLEAK_OPTIONS", "options as key=value:key=value, with or without the wrapper") +
+         entry("CLLEAK_OPTIONS",
+               "options as key=value:key=value, for clleak and for the layer alone") +
          entry("TMPDIR", "where processes keep their records until they are reported") +
          ".SH SEE ALSO\nThe manual is in share/doc/clleak, under the same prefix as clleak.\n";
 }
@@ -89,6 +85,8 @@ _clleak() {{
     :
   elif [[ $word == -* ]]; then
     source=(-W '{}')
+  elif [[ ${{COMP_WORDS[1]}} == explain ]] && ((COMP_CWORD > 1)); then
+    source=(-W '{}')
   elif ((COMP_CWORD == 1)); then
     source=(-W '{}' -c -f)
   else
@@ -98,7 +96,8 @@ _clleak() {{
 }}
 complete -o filenames -F _clleak clleak
 )",
-                     values, fmt::join(subcommands, " | "), options, fmt::join(subcommands, " "));
+                     values, fmt::join(subcommands, " | "), options,
+                     fmt::join(enum_names<Kind>, " "), fmt::join(subcommands, " "));
 }
 
 }  // namespace

@@ -27,11 +27,7 @@ std::string help_text() {
   std::string text = fmt::format("clleak {}.\n\nUsage:\n", purpose);
   for (const UsageRow& way : ways_to_run) text += fmt::format("  {:<47}{}\n", way.form, way.help);
   text += "\nOptions, which are also keys in CLLEAK_OPTIONS=key=value:key=value:\n";
-  for (const OptionSpec& spec : option_table()) {
-    const std::string short_form =
-        spec.short_name.empty() ? "" : fmt::format("-{}, ", spec.short_name);
-    text += help_row(fmt::format("{}--{} {}", short_form, spec.name, spec.value_name), spec.help);
-  }
+  for (const OptionSpec& spec : option_table()) text += help_row(spec.form(), spec.help);
   text += "\nOther options:\n";
   for (const UsageRow& option : other_options)
     text += help_row(std::string(option.form), option.help);
@@ -125,6 +121,8 @@ const char* fault_in_operands(const CommandLine& line) {
                  : nullptr;
     case CommandLine::Action::doctor:
       return count > 1 ? "doctor takes one program, without its arguments, or none" : nullptr;
+    case CommandLine::Action::explain:
+      return count > 1 ? "explain takes one kind of finding, or none to list them" : nullptr;
     default:
       return count == 0 ? "no program to run; usage: clleak [options] program [args...]" : nullptr;
   }

@@ -11,7 +11,17 @@
 namespace clleak {
 
 struct CommandLine {
-  enum class Action { run, report, diff, top, doctor, print_layer, print_stand_in, print_text };
+  enum class Action {
+    run,
+    report,
+    diff,
+    top,
+    doctor,
+    explain,
+    print_layer,
+    print_stand_in,
+    print_text
+  };
 
   Action action = Action::run;
   Options options;

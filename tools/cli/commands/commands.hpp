@@ -10,5 +10,6 @@ int report_command(const CommandLine& line);
 int diff_command(const CommandLine& line);
 int top_command(const CommandLine& line);
 int doctor_command(const CommandLine& line);
+int explain_command(const CommandLine& line);
 
 }  // namespace clleak

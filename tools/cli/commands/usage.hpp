@@ -1,4 +1,4 @@
-// What --help, the man page and the completion say beside the option table.
+// What --help, the man page, the completion and docs/options.md say beside the option table.
 #pragma once
 
 #include <array>
@@ -16,15 +16,18 @@ inline constexpr std::string_view purpose =
 
 inline constexpr std::array ways_to_run = {
     UsageRow{"clleak [options] [--] program [args...]", "run it, then report on stderr"},
-    UsageRow{"OPENCL_LAYERS=$(clleak --print-layer) program", "the same report, with no wrapper"},
+    UsageRow{"OPENCL_LAYERS=$(clleak --print-layer) program",
+             "the same report, from the layer alone"},
     UsageRow{"clleak report [options] FILE|PID...", "show or merge reports and processes"},
     UsageRow{"clleak diff [options] OLD.json NEW.json", "what is new, grown and fixed"},
     UsageRow{"clleak top [options] [PID]", "watch audited processes"},
     UsageRow{"clleak doctor [options] [PROGRAM]", "check the loader, drivers and layer"},
+    UsageRow{"clleak explain [KIND]", "show a kind of finding, with an example"},
 };
 
 // In the order of CommandLine::Action, after `run`.
-inline constexpr std::array<std::string_view, 4> subcommands = {"report", "diff", "top", "doctor"};
+inline constexpr std::array<std::string_view, 5> subcommands = {"report", "diff", "top", "doctor",
+                                                                "explain"};
 
 inline constexpr std::array other_options = {
     UsageRow{"--print-layer", "print the layer's path"},
@@ -34,10 +37,11 @@ inline constexpr std::array other_options = {
 };
 
 inline constexpr std::array exit_statuses = {
-    UsageRow{"126, 127", "the program could not be run"},
+    UsageRow{"126, 127", "the program could not be run, or was not found"},
     UsageRow{"the program's own", "if it is not 0; 128 + the signal if it was killed"},
-    UsageRow{"23", "findings"},
+    UsageRow{"23", "there are findings at or above --fail-on"},
     UsageRow{"125", "clleak failed, audited nothing or lost records"},
+    UsageRow{"0", "none of these"},
 };
 
 }  // namespace clleak

@@ -102,15 +102,20 @@ std::string summary_of(const Finding& finding) {
 void describe_proof(const Finding& finding, std::vector<Detail>& details) {
   if (is_nearly_all_proven(finding)) return;
   const ledger::Work proven = proven_peak(finding);
-  std::string text = "clleak cannot tell how many of them were unfinished";
   if (finding.has(Figure::unflushed_bytes)) {
-    text = byte_size(finding.figure(Figure::unflushed_bytes)) +
-           " waited behind commands that had not been flushed, which a driver need not start";
+    details.push_back({Label::cause, byte_size(finding.figure(Figure::unflushed_bytes)) +
+                                         " of it was held by commands that had not been flushed. A "
+                                         "driver need not start those."});
   } else if (proven.commands != 0) {
-    text = fmt::format("at least {} were unfinished at once", with_commas(proven.commands));
-    if (finding.measure == Measure::bytes) text += ", and held " + byte_size(proven.bytes);
+    details.push_back(
+        {Label::work,
+         fmt::format(
+             "at least {} were unfinished at once{}", with_commas(proven.commands),
+             finding.measure == Measure::bytes ? ", and held " + byte_size(proven.bytes) : "")});
   }
-  details.push_back({"proof", text + "; it asks the driver little, since asking may flush"});
+  details.push_back({Label::caveat,
+                     "clleak cannot tell just how many were unfinished. It seldom asks, since "
+                     "asking can flush a queue."});
 }
 
 std::string state_at_end(const Finding& finding) {
@@ -127,17 +132,19 @@ void describe_work(const Finding& finding, std::vector<Detail>& details) {
     return finding.figure(figure) == 0 ? "no " + noun : counted(finding.figure(figure), noun);
   };
   details.push_back(
-      {"work",
+      {Label::work,
        fmt::format("{} enqueued with {}{}; {}",
                    counted(finding.figure(Figure::enqueued), "command"),
                    some(Figure::waits, "wait"),
                    finding.has(Figure::flushes) ? " and " + some(Figure::flushes, "flush") : "",
                    state_at_end(finding))});
   if (finding.measure != Measure::bytes && finding.bytes > 0)
-    details.push_back(
-        {"held", "up to " + byte_size(finding.bytes) + " that the program had released"});
+    details.push_back({Label::work, "they held up to " + byte_size(finding.bytes) +
+                                        " that the program had released"});
   if (finding.figure(Figure::gates) > 0)
-    details.push_back({"blocked", "by a pending user event; see the stalled finding"});
+    details.push_back(
+        {Label::cause,
+         "A user event that is not set holds the commands up; see the stalled finding."});
 }
 
 void describe_worst_burst(const Finding& finding, std::vector<Detail>& details) {
@@ -149,25 +156,26 @@ void describe_worst_burst(const Finding& finding, std::vector<Detail>& details) 
   const std::string finished =
       is_nearly_all_proven(finding) ? " and " + rate(Figure::burst_finished) + " finished" : "";
   details.push_back(
-      {"rates", fmt::format("{} enqueued{} per second, for {}", rate(Figure::burst_enqueued),
-                            finished, duration(length))});
-  std::string at_peak = "it had never waited";
+      {Label::trend, fmt::format("{} commands enqueued{} per second, for {}",
+                                 rate(Figure::burst_enqueued), finished, duration(length))});
+  std::string cause = "The program had never waited when the backlog peaked.";
   if (finding.figure(Figure::waited_before_peak) != 0) {  // a wait flushes too
-    at_peak = "the last wait was " +
-              duration(finding.figure(Figure::microseconds_since_wait) * 1000) + " ago";
+    cause = "The program's last wait was " +
+            duration(finding.figure(Figure::microseconds_since_wait) * 1000) +
+            " before the backlog peaked.";
   } else if (finding.figure(Figure::flushed_before_peak) == 0) {
-    at_peak += ", and had never flushed, so a driver may not have started";
+    cause += " It had never flushed either, so the driver may not have started the commands.";
   }
-  details.push_back({"at peak", at_peak});
+  details.push_back({Label::cause, cause});
 
   std::vector<std::string> readings;
   const auto add = [&](Figure figure, const char* when) {
     if (finding.has(figure)) readings.push_back(byte_size(finding.figure(figure)) + when);
   };
-  add(Figure::memory_before, " before the burst");
+  add(Figure::memory_before, " before the backlog");
   add(Figure::memory_at_peak, " at its peak");
-  add(Figure::memory_after, " after the drain");
-  if (!readings.empty()) details.push_back({"memory", listed(readings)});
+  add(Figure::memory_after, " once it had drained");
+  if (!readings.empty()) details.push_back({Label::memory, "the process had " + listed(readings)});
 }
 
 std::string advice_for(const Finding& finding) {
@@ -226,10 +234,6 @@ Explanation explain(const Finding& finding) {
   return {summary_of(finding), details, advice_for(finding)};
 }
 
-const Traits traits = {
-    .why =
-        "Commands were enqueued faster than they finished, and each holds memory until it has run.",
-    .fix = "Wait now and then, with clFinish or for an earlier event. clFlush does not wait.",
-    .is_free = nullptr};
+const Traits traits = {.is_free = nullptr};
 
 }  // namespace clleak::kinds::backlog

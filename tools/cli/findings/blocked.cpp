@@ -22,6 +22,7 @@ Reason cause_of(const Snapshot& snapshot, const Call& call) {
 }
 
 bool is_finding(const Snapshot& snapshot, const Call& call) {
+  // A wait with no cause is worth a note only once it is longer than most kernels run.
   constexpr std::uint64_t long_wait = 10'000'000'000;
   // On most drivers a release returns at once, and was merely caught on its way.
   constexpr std::uint64_t long_release = 50'000'000;
@@ -116,10 +117,11 @@ Explanation explain_cause(const Finding& finding) {
   }
   if (finding.reason == Reason::fork)
     return {", in a child that was forked after OpenCL had started", {}, advice_for_fork};
-  return {"",
-          {{"cause", "clleak sees none; the commands may only be slow"}},
-          "If the device is busy, look for an endless loop in a kernel. "
-          "If it is idle, suspect the driver, or a callback that does not return."};
+  return {
+      "",
+      {{Label::cause, "clleak sees nothing that holds the commands up. They may only be slow."}},
+      "If the device is busy, look for an endless loop in a kernel. "
+      "If it is idle, suspect the driver, or a callback that does not return."};
 }
 
 }  // namespace
@@ -138,20 +140,19 @@ Explanation explain(const Finding& finding) {
   if (std::ranges::any_of(finding.calls,
                           [](const std::string& call) { return call.starts_with("clRelease"); }))
     words.details.push_back(
-        {"why", "on this driver, the last release waits for the object's commands"});
+        {Label::cause,
+         "On this driver, an object's last release waits for the commands that use it."});
   if (finding.has(Figure::chain_is_cut))
-    words.details.push_back({"chain", "only the steps nearest the cause are shown"});
+    words.details.push_back(
+        {Label::caveat, "The chain of waits is longer. Only its last steps are shown."});
   if (finding.has(Figure::end_is_unknown)) {
     words.details.push_back(
-        {"time", "that is until this report; the process may have died much sooner"});
+        {Label::caveat,
+         "The time is counted until this report. The process may have died much sooner."});
   }
   return words;
 }
 
-const Traits traits = {
-    .why = "The program hangs there, unless another thread provides what it waits for.",
-    .fix = "Set the user event or flush the queue at the end of the chain.",
-    .lead_rank = 0,
-    .needs_rows = [](const Finding&) { return true; }};
+const Traits traits = {.lead_rank = 0, .needs_rows = [](const Finding&) { return true; }};
 
 }  // namespace clleak::kinds::blocked

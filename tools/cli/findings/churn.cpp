@@ -14,12 +14,19 @@
 namespace clleak::kinds::churn {
 namespace {
 
-constexpr std::uint64_t least_releases = 100;
-constexpr std::uint64_t least_turnover = 10;  // releases for each that was live at once
+// A call path counts only if a small pool could replace it: it released ten objects for each that
+// was live at once, they were not tiny on average, and they came in few sizes, which are told
+// apart by their hashes. So a new 64 KiB
+// buffer for each of 1,000 frames counts, and 1,000 that are all alive together do not.
+constexpr std::uint64_t least_turnover = 10;
 constexpr std::uint64_t least_size = 4 << 10;
-constexpr std::uint64_t least_total = 32 << 20;
 constexpr int most_sizes = 16;
-constexpr std::uint64_t least_heavy_ones = 30;  // contexts, queues or builds
+// The paths of one site that count must reach both of these together.
+constexpr std::uint64_t least_releases = 100;
+constexpr std::uint64_t least_total = 32 << 20;
+// Contexts and queues have no size, so this many are enough, with the same turnover. So are this
+// many builds of one source, binary or intermediate code, with the same options and devices.
+constexpr std::uint64_t least_heavy_ones = 30;
 
 // What the stack made again and again, if anything.
 ledger::Amount repeats_of(const ledger::StackRecord& stack) {
@@ -93,8 +100,8 @@ Explanation explain(const Finding& finding) {
       "Hoist them out of the loop, or keep a pool: some drivers are slow to give memory back."};
   if (finding.bytes != 0) {
     words.details.push_back(
-        {"size", byte_size(ledger::Amount{finding.count, finding.bytes}.bytes_each()) +
-                     " each, on average"});
+        {Label::memory, byte_size(ledger::Amount{finding.count, finding.bytes}.bytes_each()) +
+                            " each, on average"});
     return words;
   }
   if (finding.object == ObjectType::program)
@@ -107,10 +114,6 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-const Traits traits = {.why = "That is slow, and may fragment the driver's memory.",
-                       .fix = "Create it once and reuse it.",
-                       .is_free = nullptr,
-                       .fold = fold_by_function,
-                       .explains_memory = true};
+const Traits traits = {.is_free = nullptr, .fold = fold_by_function, .explains_memory = true};
 
 }  // namespace clleak::kinds::churn

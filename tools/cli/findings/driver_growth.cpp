@@ -12,6 +12,9 @@ namespace {
 
 using ledger::SampleRecord;
 
+// The process's anonymous resident memory must rise steadily over this many creates and enqueues,
+// and this much of the rise must be left once the program's objects and commands are taken off. So
+// a rise of 100 MiB, of which 70 MiB are buffers on a CPU device, is a finding of 30 MiB.
 constexpr std::uint64_t least_calls = 1000;
 constexpr std::uint64_t least_rise = 16 << 20;
 // More than the runtimes that were measured need for an object or an unfinished command.
@@ -29,6 +32,7 @@ std::uint64_t most_accounted_for(const Snapshot& snapshot) {
     std::uint64_t bytes = peaks.held_bytes + sample.undestroyed_bytes;
     for (const SampleRecord::Objects& type : sample.types) {
       records += type.live.count;
+      // All of them, since a page of an old buffer becomes resident only when it is first touched.
       if (snapshot.buffers_in_host_memory) bytes += type.live.bytes;
     }
     most = std::max(most, bytes + records * bytes_per_record);
@@ -84,25 +88,23 @@ Explanation explain(const Finding& finding) {
   if (finding.has(Figure::nanoseconds)) {
     const double each_second = per_second(finding.bytes, finding.figure(Figure::nanoseconds));
     details.push_back(
-        {"rate",
+        {Label::trend,
          fmt::format(
              "about {} for each create or enqueue, and {} per second",
              byte_size(ledger::Amount{finding.figure(Figure::calls), finding.bytes}.bytes_each()),
              byte_size(static_cast<std::uint64_t>(std::min(each_second, 0x1p63))))});
   }
+  details.push_back({Label::memory, "not counted: " + byte_size(finding.figure(Figure::explained)) +
+                                        " that the program's objects and commands explain, mapped "
+                                        "files, and clleak's own memory"});
   details.push_back(
-      {"less", byte_size(finding.figure(Figure::explained)) +
-                   " for the program's objects and commands; also mapped files and clleak itself"});
-  details.push_back(
-      {"unsure", "clleak cannot tell the driver's allocations from the program's own"});
+      {Label::caveat, "clleak cannot tell the driver's allocations from the program's own."});
   return {"memory rose by " + byte_size(finding.bytes) +
               " while objects and commands were flat; it is the driver or the program's own heap",
           details,
           "Use a heap profiler such as heaptrack to see who allocates, or try another driver."};
 }
 
-const Traits traits = {.why = "The memory belongs to the driver or to the program's own heap.",
-                       .fix = "Try another driver, and run a heap profiler to tell the two apart.",
-                       .explains_memory = true};
+const Traits traits = {.explains_memory = true};
 
 }  // namespace clleak::kinds::driver_growth

@@ -47,19 +47,20 @@ Explanation explain(const Finding& finding) {
   if (finding.has(Figure::live_kernels)) {
     return {
         summary,
-        {{"why",
-          "some drivers keep a live kernel's arguments; only at exit can clleak check for that"}},
+        {{Label::caveat,
+          "Some drivers keep the arguments of a live kernel. clleak can rule that out only at "
+          "exit."}},
         "Release the kernels that had them as arguments. If they stay, try another version of the "
         "driver."};
   }
   return {summary,
-          {{"why", "no command or object that clleak knows of still needs the memory"}},
+          {{Label::cause,
+            "The driver seems to keep the memory: no command or object that clleak knows of needs "
+            "it."}},
           "Reuse the memory to limit the harm, and try another version of the driver."};
 }
 
 const Traits traits = {
-    .why = "The program has released it, but the driver or another object keeps it.",
-    .fix = "Release the events and kernels that used it, and finish their queues.",
     .is_free = [](const ledger::StackRecord& stack) { return stack.destroyed.count > 0; },
     .fold = fold_by_function,
     .explains_memory = true};

@@ -11,20 +11,19 @@
 namespace clleak {
 namespace {
 
-Detail* find_detail(Explanation& words, std::string_view label) {
-  const auto found = std::ranges::find(words.details, label, &Detail::label);
-  return found != words.details.end() ? &*found : nullptr;
-}
-
 // The finding has lost or gained parts since its words were stored. Those that have no figures
 // behind them, such as rates, are kept, and still describe the largest part.
 void keep_stored_details(const StoredWords& stored, Explanation& words) {
   for (const Detail& detail : stored.details) {
-    const bool gives_old_totals = detail.label == "count" || detail.label == "times" ||
-                                  detail.label == "now" || detail.label == "in all";
-    Detail* fresh = find_detail(words, detail.label);
-    if (fresh == nullptr && !gives_old_totals) words.details.push_back(detail);
-    if (fresh != nullptr && detail.text.starts_with(fresh->text + ", ")) *fresh = detail;
+    if (detail.label != Label::trend && detail.label != Label::memory &&
+        detail.stored_label != "at peak")
+      continue;
+    const auto fresh = std::ranges::find(words.details, detail.label, &Detail::label);
+    if (fresh == words.details.end()) {
+      words.details.push_back(detail);
+    } else if (detail.text.starts_with(fresh->text + ", ")) {
+      *fresh = detail;
+    }
   }
 }
 
@@ -35,13 +34,13 @@ Explanation explain_itself(const Finding& finding) {
   Explanation words;
   if (finding.kind.known()) {
     words = definition_of(*finding.kind.known()).explain(finding);
+    if (stored) keep_stored_details(*stored, words);
   } else if (stored) {
-    words = {stored->summary,
-             {{"in all", amount(finding.count, "case", finding.bytes) +
-                             "; the other lines are those of the largest report"}},
-             stored->advice};
+    words = {stored->summary, stored->details, stored->advice};
+    words.details.push_back(
+        {Label::caveat, "These words describe the largest report. All reports together have " +
+                            amount(finding.count, "case", finding.bytes) + "."});
   }
-  if (stored) keep_stored_details(*stored, words);
   return words;
 }
 
@@ -54,8 +53,9 @@ void describe_milder_parts(const Finding& finding, Explanation& words) {
   for (const auto& [severity, count] : counts) {
     if (count == 0) continue;
     words.details.push_back(
-        {"milder", fmt::format("{} of the {} would be only a {} without the others",
-                               with_commas(count), with_commas(finding.count), name_of(severity))});
+        {Label::caveat,
+         fmt::format("{} of the {} would be only a {} without the others.", with_commas(count),
+                     with_commas(finding.count), name_of(severity))});
   }
 }
 
@@ -64,12 +64,13 @@ void describe_milder_parts(const Finding& finding, Explanation& words) {
 Explanation explain(const Finding& finding) {
   Explanation words = explain_itself(finding);
   if (!finding.stored_words) describe_milder_parts(finding, words);
-  if (finding.growth && find_detail(words, "growth") == nullptr) {
+  if (finding.growth && std::ranges::count(words.details, "growth", &Detail::stored_label) == 0) {
     Finding growth;
     growth.object = finding.growth->object;
     growth.count = finding.growth->count;
     growth.bytes = finding.growth->bytes;
-    words.details.push_back({"growth", kinds::growth::explain(growth).summary});
+    words.details.push_back(
+        {Label::trend, "the same line also had " + kinds::growth::explain(growth).summary});
   }
   return words;
 }

@@ -84,15 +84,14 @@ Explanation explain(const Finding& finding) {
     words.summary += ": it is " + above_largest_allocation(finding);
   if (names_two_contexts(finding)) words.summary += ": it names objects of two contexts";
   if (finding.has(Figure::context_released))
-    words.details.push_back({"stale", "the program had released one of the two contexts"});
+    words.details.push_back(
+        {Label::cause, "The program had already released one of the two contexts."});
   add_details_of_failure(finding, words.details);
   return words;
 }
 
-const Traits traits = {.why = "Its work was not done, and an early return may skip the clean-up.",
-                       .fix = "Mend the call, and release on its error path too.",
-                       .is_free = nullptr,
+const Traits traits = {.is_free = nullptr,
                        .needs_rows = names_two_contexts,
-                       .created_label = "context"};
+                       .created = {Label::cause, "one context comes from"}};
 
 }  // namespace clleak::kinds::failed_call

@@ -23,10 +23,10 @@ std::string failure_and_place(const Related& path) {
 void add_details_of_failure(const Finding& finding, std::vector<Detail>& details) {
   if (finding.has(Figure::device_memory)) {
     details.push_back(
-        {"device", fmt::format("{}{} in all, and at most {} in one allocation",
-                               finding.device.empty() ? "" : finding.device + ": ",
-                               byte_size(finding.figure(Figure::device_memory)),
-                               byte_size(finding.figure(Figure::largest_allocation)))});
+        {Label::memory, fmt::format("the device{} has {} in all, and allows {} in one allocation",
+                                    finding.device.empty() ? "" : " (" + finding.device + ")",
+                                    byte_size(finding.figure(Figure::device_memory)),
+                                    byte_size(finding.figure(Figure::largest_allocation)))});
     if (finding.figure(Figure::largest_granted) > finding.figure(Figure::largest_allocation))
       details.back().text +=
           ", though it has granted " + byte_size(finding.figure(Figure::largest_granted));
@@ -35,7 +35,8 @@ void add_details_of_failure(const Finding& finding, std::vector<Detail>& details
   for (const Related* path : finding.with_role(Role::path)) others.insert(path->error);
   others.erase(finding.error());
   if (!others.empty())
-    details.push_back({"errors", "also " + listed({others.begin(), others.end()})});
+    details.push_back(
+        {Label::call, "it also failed with " + listed({others.begin(), others.end()})});
 }
 
 bool is_above_largest_allocation(const Finding& finding) {
@@ -55,7 +56,9 @@ std::string above_largest_allocation(const Finding& finding) {
 void explain_error_path(const Finding& finding, Explanation& words) {
   const std::vector<const Related*> failures = finding.with_role(Role::failed);
   if (failures.empty()) return;
-  words.details.insert(words.details.begin(), {"after", failure_and_place(*failures.front())});
+  words.details.insert(words.details.begin(),
+                       {Label::cause, "The clean-up seems to have been skipped after " +
+                                          failure_and_place(*failures.front()) + "."});
   if (finding.kind != Kind::leak || !finding.is_left_by_failure()) return;
   words.advice = fmt::format(
       "Mend the failed {}, and let its error path run the clean-up too: it seems to return early.",

@@ -11,6 +11,7 @@
 #include "tools/cli/analysis/trend.hpp"
 #include "tools/cli/findings/explanation.hpp"
 #include "tools/cli/findings/failure_phrases.hpp"
+#include "tools/cli/findings/leak_blame.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak {
@@ -41,15 +42,6 @@ std::map<Object, ObjectTotal> totals_of(const Members& members) {
   return totals;
 }
 
-// Of the first one's details, only those about the library and the loader hold for them all.
-std::vector<Detail> shared_details(const Members& members) {
-  std::vector<Detail> details = explain(*members.front()).details;
-  std::erase_if(details, [](const Detail& detail) {
-    return detail.label != "inside" && detail.label != "loader";
-  });
-  return details;
-}
-
 // Two stray buffers in one function are two faults. With what they were made from, they are a
 // set-up that is never torn down.
 std::optional<Explanation> explain_leaked_set_up(const Members& members) {
@@ -58,7 +50,7 @@ std::optional<Explanation> explain_leaked_set_up(const Members& members) {
       (!totals.contains(ObjectType::context) && !totals.contains(ObjectType::program)))
     return {};
   return Explanation{
-      amounts_in(members) + " set up once and never released", shared_details(members),
+      amounts_in(members) + " set up once and never released", details_of_blame(*members.front()),
       "Release each once, when its owner has finished with it: that clean-up is missing, or "
       "never runs. If they are meant to last as long as the process, pass --leaks recurring."};
 }
@@ -106,9 +98,9 @@ std::optional<Explanation> explain_sum(const Members& members) {
   sum.calls.assign(calls.begin(), calls.end());
   Explanation words = explain(sum);
   words.summary += ", from " + counted(members.size(), "site");
-  words.details = shared_details(members);
+  words.details = sum.kind == Kind::leak ? details_of_blame(sum) : std::vector<Detail>();
   if (std::ranges::count(members, Trend::kept_leaking, &Finding::trend) > 0)
-    words.details.push_back({"trend", "kept leaking as the program ran"});
+    words.details.push_back({Label::trend, "kept leaking as the program ran"});
   return words;
 }
 

@@ -1,4 +1,4 @@
-// Which findings of one kind have one cause, and the words for them together; see docs/views.md.
+// Which findings of one kind have one cause, and the words for them together.
 #pragma once
 
 #include <optional>

@@ -30,15 +30,17 @@ std::vector<Part> find(const Audit& audit) {
 Explanation explain(const Finding& finding) {
   std::vector<Detail> details = details_of_bad_call(finding);
   if (finding.has(Figure::waits_for_user_event)) {
-    details.push_back({"proof", finding.figure(Figure::waits_for_user_event) != 0
-                                    ? "the command waits for a user event that is still pending"
-                                    : "the driver said that the command had not finished"});
+    details.push_back(
+        {Label::cause,
+         finding.figure(Figure::waits_for_user_event) != 0
+             ? "The command cannot have run: it waits for a user event that is not set."
+             : "The driver said that the command had not finished."});
   }
   const bool is_proven = finding.severity == Severity::error;
   if (!is_proven) {
-    details.push_back({"why",
-                       "the command may have finished in this run, but a slower device would still "
-                       "need the memory"});
+    details.push_back(
+        {Label::caveat,
+         "The command may have finished in time here, but on a slower device it would not."});
   }
   return {
       amount_of(finding) + (is_proven ? " freed while still in use"
@@ -49,8 +51,6 @@ Explanation explain(const Finding& finding) {
           finding.object == ObjectType::svm ? "clEnqueueSVMFree" : "clMemBlockingFreeINTEL")};
 }
 
-const Traits traits = {
-    .why = "To free SVM or USM does not wait for the commands that use it.",
-    .fix = "Wait for those commands first, or use clEnqueueSVMFree or clMemBlockingFreeINTEL."};
+const Traits traits = {.enqueued = {Label::cause, "the memory is needed by"}};
 
 }  // namespace clleak::kinds::freed_in_use

@@ -22,7 +22,8 @@ bool add_if_growing(const Audit& audit, const CreationSite& site,
   return !more.empty();
 }
 
-// Sites that each rise, but reach the threshold only with others of their type.
+// Sites that each rise by 4 or more, but reach the threshold only with others of their type. Each
+// of them gets a finding.
 void add_spread_growth(const Audit& audit, const std::vector<CreationSite>& small_sites,
                        std::vector<Part>& parts) {
   constexpr ledger::GrowthThreshold share{4, 4, 0};
@@ -107,28 +108,31 @@ std::vector<Part> growing_sizes(const Audit& audit) {
 std::vector<Detail> describe_rise(const Finding& finding) {
   std::vector<Detail> details;
   if (finding.has(Figure::rose_until)) {
-    details.push_back({"rose", fmt::format("from {}% to {}% of the way through the run",
-                                           finding.figure(Figure::rose_from),
-                                           finding.figure(Figure::rose_until))});
+    details.push_back({Label::trend, fmt::format("rose from {}% to {}% of the way through the run",
+                                                 finding.figure(Figure::rose_from),
+                                                 finding.figure(Figure::rose_until))});
   }
   if (finding.has(Figure::rate_objects)) {
     const std::string per_command = rate_per_command(finding.figure(Figure::rate_objects),
                                                      finding.figure(Figure::rate_commands));
     details.push_back(
-        {"rate",
+        {Label::trend,
          fmt::format("about {}{} per second", per_command.empty() ? "" : per_command + " and ",
                      rounded(static_cast<double>(finding.figure(Figure::per_hour)) / 3600))});
   }
   if (finding.has(Figure::transfer_bytes))
-    details.push_back({"bytes",
-                       "those that their transfers covered; a binding or a driver may keep that "
-                       "memory for an event"});
+    details.push_back(
+        {Label::caveat,
+         "The bytes are what the events' commands transferred. A binding or a driver may keep that "
+         "memory for as long as the event lives."});
   if (finding.has(Figure::memory_each))
-    details.push_back({"memory", "rose by " + memory_for_each_of(finding)});
+    details.push_back({Label::memory, "the process grew by " + memory_for_each_of(finding)});
   if (finding.has(Figure::live)) {
     const std::uint64_t live = finding.figure(Figure::live);
-    details.push_back({"now", live == 0 ? "all released, so no check at exit would show them"
-                                        : with_commas(live) + " still alive"});
+    details.push_back(
+        {Label::history, live == 0
+                             ? "all were released in the end, so no check at exit would show them"
+                             : with_commas(live) + " still alive"});
   }
   return details;
 }
@@ -140,15 +144,16 @@ void explain_holders(const Finding& finding, const Related& holder, Explanation&
         fmt::format("{} piled up, although the program released them: {}s keep them alive",
                     amount_of(finding), noun);
     words.advice =
-        "Use one context for all the work. Or have the holder's cache cleared when a context is "
-        "released, as clblast::ClearCache does for CLBlast.";
+        "Use one context for all the work. Or clear the cache that keeps them when you release a "
+        "context, as clblast::ClearCache does for CLBlast.";
     return;
   }
   words.summary =
       fmt::format("{} piled up: cached {}s seem to keep them alive", amount_of(finding), noun);
   words.details.insert(
       words.details.begin(),
-      {"cause", fmt::format("they have no queue any more, but they still have {}s", noun)});
+      {Label::cause,
+       fmt::format("These contexts have no queue any more, but they still have {}s.", noun)});
   words.advice =
       "Use one context for all the work. Or clear the cache after each, as "
       "pyopencl.tools.clear_first_arg_caches() does for PyOpenCL.";
@@ -173,7 +178,7 @@ Explanation explain(const Finding& finding) {
                                 amount_of({finding.object, finding.figure(Figure::created), 0}),
                                 byte_size(finding.bytes));
     words.advice =
-        "Put a bound on the data that it holds, or process that in pieces of a fixed size.";
+        "Put a bound on the data in the buffer, or process the data in pieces of a fixed size.";
   } else if (const auto holders = finding.with_role(Role::holder); !holders.empty()) {
     explain_holders(finding, *holders.front(), words);
   }
@@ -181,9 +186,6 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-const Traits traits = {
-    .why = "They use ever more memory, even if all are released at the end.",
-    .fix = "Release each object when its work is done, or put a bound on what keeps them.",
-    .is_free = nullptr};
+const Traits traits = {.is_free = nullptr};
 
 }  // namespace clleak::kinds::growth

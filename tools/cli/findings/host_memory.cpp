@@ -15,8 +15,8 @@ Reason reason_of(const Evidence& evidence) {
 // The harm, and the advice.
 std::pair<const char*, const char*> remedy_for(Reason reason) {
   const char* const wrong_data =
-      "the driver may read the source at any time until the write has finished, so the device may "
-      "get other data";
+      "The device may get the wrong data: a driver can read the source at any time until the write "
+      "has finished.";
   switch (reason) {
     case Reason::changed_on_stack:
       return {wrong_data,
@@ -24,18 +24,19 @@ std::pair<const char*, const char*> remedy_for(Reason reason) {
               "returns."};
     case Reason::read_again:
       return {
-          "the data is there only after a wait, so whatever used the first result may have "
-          "seen old values",
+          "Code that used the first result may have seen old values: a read's data is there only "
+          "after a wait.",
           "Wait for each read before you use its result, or make it blocking. "
           "To keep several under way, give each its own memory."};
     case Reason::overlap:
-      return {"a driver may keep a copy for each, so the result is undefined",
+      return {"The result is undefined, since a driver may keep a separate copy for each object.",
               "Release the older object before its memory is freed or used for another. "
               "For parts of one block, make one buffer, and sub-buffers of that."};
     case Reason::released_mapping:
-      return {"the mapped memory belongs to the object, so the driver may have freed it",
-              "Keep the object for as long as its pointer is used, then unmap it, and release it "
-              "last."};
+      return {
+          "The driver may already have freed the mapped memory, since it belongs to the object.",
+          "Keep the object for as long as its pointer is used, then unmap it, and release it "
+          "last."};
     default:
       return {wrong_data,
               "Keep the source as it is until the write's event has completed, or make the write "
@@ -66,7 +67,8 @@ Explanation explain(const Finding& finding) {
   const std::string cases = reason == Reason::overlap
                                 ? amount_of(finding)
                                 : amount(finding.count, "transfer", finding.bytes);
-  Explanation words{host_memory_fault(reason), {{"count", cases}, {"why", harm}}, advice};
+  Explanation words{
+      host_memory_fault(reason), {{Label::effect, harm}, {Label::memory, cases}}, advice};
   if (finding.severity == Severity::note) {
     words.summary += reason == Reason::overlap ? ", though none is known to write to it"
                                                : ", but each reads the same data";
@@ -74,14 +76,11 @@ Explanation explain(const Finding& finding) {
   const auto other = std::ranges::find_if(
       finding.parts, [&](const Part& part) { return reason_of(part) != reason; });
   if (other != finding.parts.end())
-    words.details.push_back({"also", host_memory_fault(reason_of(*other))});
+    words.details.push_back({Label::caveat, std::string("This line also has another fault: ") +
+                                                host_memory_fault(reason_of(*other)) + "."});
   return words;
 }
 
-const Traits traits = {
-    .why = "The device or the program may get wrong data, depending on the driver and on timing.",
-    .fix =
-        "Leave the memory alone until the transfer has been waited for, or the object is released.",
-    .enqueued_label = "earlier"};
+const Traits traits = {.enqueued = {Label::cause, "the earlier read is"}};
 
 }  // namespace clleak::kinds::host_memory

@@ -11,13 +11,22 @@
 namespace clleak::kinds::idle_memory {
 namespace {
 
-// Exactly half is what a program has that makes a buffer's successor before it releases that.
+// Memory is idle if the last command that ever named it had ended before the peak, and the program
+// released it later. Memory that no command used, or that was never released, does not count.
+// More than half must be idle, since exactly half is what a program has that makes a buffer's
+// successor before it releases that.
 bool is_mostly_idle(const Snapshot& snapshot) {
   constexpr std::uint64_t least_bytes = 64 << 20;
   std::uint64_t idle = 0;
   for (const RawStack& stack : snapshot.stacks)
     idle += stack.counts.memory.unused_at(snapshot.peak).bytes;
   return idle >= least_bytes && idle > snapshot.peak.bytes / 2;
+}
+
+// Whether the frame is Python's or the JVM's, or code that a JIT compiler made.
+bool has_garbage_collector(const Frame& frame) {
+  return frame.module.starts_with("python") || frame.module.starts_with("libpython") ||
+         frame.module.starts_with("libjvm.") || frame.is_generated();
 }
 
 }  // namespace
@@ -43,17 +52,26 @@ std::vector<Part> find(const Audit& audit) {
 }
 
 Explanation explain(const Finding& finding) {
-  return {fmt::format("{} of the peak of {} {} past {} last use, and only waited to be released",
-                      amount_of(finding), byte_size(finding.figure(Figure::peak_bytes)),
-                      finding.count == 1 ? "was" : "were", finding.count == 1 ? "its" : "their"),
-          {{"why", "a garbage collector sees only the small handle, and not the memory behind it"}},
-          "Release each explicitly after its last use, and do not leave that to a collector or to "
-          "the end of a scope."};
+  const bool is_one = finding.count == 1;
+  Explanation words{
+      fmt::format("{} of the peak of {} {} past {} last use, and only waited to be released",
+                  amount_of(finding), byte_size(finding.figure(Figure::peak_bytes)),
+                  is_one ? "was" : "were", is_one ? "its" : "their"),
+      {{Label::cause,
+        "The program kept its references after the last command that used this memory had ended."}},
+      "Release each right after its last use, not at the end of a loop, a scope or the program."};
+  if (std::ranges::any_of(finding.whole_stack(), has_garbage_collector)) {
+    words.details.push_back(
+        {Label::cause,
+         "If the release is left to the garbage collector, it comes late. "
+         "The collector sees only the small handle, not the memory behind it."});
+    words.advice =
+        "Release each explicitly after its last use, and do not leave that to the collector.";
+  }
+  return words;
 }
 
 const Traits traits = {
-    .why = "The program needs far less memory than it takes, and may run out.",
-    .fix = "Release each object explicitly after its last use.",
     .is_free = [](const ledger::StackRecord& stack) { return stack.created.count > 0; },
     .explains_memory = true};
 

@@ -4,6 +4,8 @@
 //            severity of the kind's row unless the part has a milder one.
 //   explain  puts a finding into words; only the outputs call it. Any figure may be missing.
 //   traits   whatever else varies by kind
+//
+// What can be said with no finding at hand is on the kind's page in docs/findings.
 #pragma once
 
 #include <array>
@@ -24,10 +26,13 @@ struct Fold {
   std::optional<Explanation> (*explain)(const Members&) = nullptr;
 };
 
+// How the row for a related stack begins. The call and its line follow the words.
+struct Lead {
+  Label label;
+  const char* words;
+};
+
 struct Traits {
-  // What can be said with no finding at hand, in whole sentences.
-  const char* why = "";
-  const char* fix = "";
   // Whether a stack that has no part is known to be free of the fault, and so can show wrappers.
   // Null if `find` needs the sites for its own rule, and therefore marks the wrappers itself.
   bool (*is_free)(const ledger::StackRecord&) = [](const ledger::StackRecord&) { return true; };
@@ -38,9 +43,9 @@ struct Traits {
   bool (*needs_rows)(const Finding&) = [](const Finding&) { return false; };
   // Whether a note tells why memory climbs.
   bool explains_memory = false;
-  // Of the text's rows for those related stacks.
-  const char* created_label = "created";
-  const char* enqueued_label = "used by";
+  // For the related stacks of those roles.
+  Lead created{Label::history, "created by"};
+  Lead enqueued{Label::history, "used by"};
 };
 
 #define CLLEAK_DECLARE_KIND(id, ...)           \

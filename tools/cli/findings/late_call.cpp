@@ -20,18 +20,16 @@ std::vector<Part> find(const Audit& audit) {
 
 Explanation explain(const Finding& finding) {
   const Stack& stack = finding.whole_stack();
-  return {fmt::format("{} called {} while the process was exiting ({})",
-                      stack.empty() ? "the program" : stack.front().module, listed(finding.calls),
-                      counted(finding.count, "time")),
-          {{"why", "by then some drivers have shut down, and they crash"}},
-          "Release it before main returns, not in a static destructor or an exit handler."};
+  return {
+      fmt::format("{} called {} while the process was exiting ({})",
+                  stack.empty() ? "the program" : stack.front().module, listed(finding.calls),
+                  counted(finding.count, "time")),
+      {{Label::effect, "Some drivers have already shut down by then, and crash in such a call."}},
+      "Release it before main returns, not in a static destructor or an exit handler."};
 }
 
-const Traits traits = {
-    .why = "The driver may have shut down by then.",
-    .fix = "Release the object before main returns, instead of in a static destructor.",
-    .fold = [](const Finding& note, const Explanation&) {
-      return Fold{note.stack[site_index(note.stack)].module, explain_sum};
-    }};
+const Traits traits = {.fold = [](const Finding& note, const Explanation&) {
+  return Fold{note.stack[site_index(note.stack)].module, explain_sum};
+}};
 
 }  // namespace clleak::kinds::late_call

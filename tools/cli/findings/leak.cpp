@@ -8,6 +8,7 @@
 #include "tools/cli/findings/failure_phrases.hpp"
 #include "tools/cli/findings/folds.hpp"
 #include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/leak_blame.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/symbols/bindings.hpp"
 
@@ -31,57 +32,10 @@ std::string describe_trend(const Finding& finding) {
                ? "one-off: a fixed set of different kernels"
                : "one-off: no call path leaked more than once";
   }
-  if (finding.trend == Trend::bounded) return "a bounded set: it did not go on growing in this run";
+  if (finding.trend == Trend::bounded)
+    return "a bounded set: the leaks stopped while the program went on";
   return "kept leaking as the program ran" +
          (trend && trend->trend == Trend::kept_leaking ? rate_of(trend->creations) : "");
-}
-
-// Tells one call of the program's into a binding from another. Empty if the stack has no binding.
-std::string call_into_binding(const Stack& stack) {
-  const std::size_t start = path_start(stack);
-  if (start == 0 || binding_of(stack.front()).empty()) return {};
-  const Frame& entry = stack[start - 1];
-  return (entry.function.empty() ? location_key(entry) : entry.function) + path_key(stack);
-}
-
-// The binding's frame, if one call into it both created the objects and retained them, and their
-// owner did release them later. The program cannot have asked for that. It can with two calls, as
-// in cl::Kernel(created, true), or by never letting the binding's own object go.
-const Frame* frame_of_bindings_fault(const Finding& finding) {
-  for (const Part& part : finding.parts) {
-    const std::vector<const Related*> paths = part.with_role(Role::path);
-    const std::string creation = paths.empty() ? "" : call_into_binding(paths.front()->stack);
-    const auto is_in_creation = [&](const Related* path) {
-      return call_into_binding(path->stack) == creation;
-    };
-    if (creation.empty() || std::ranges::all_of(part.with_role(Role::released), is_in_creation))
-      continue;
-    for (const Related* suspect : part.with_role(Role::suspect)) {
-      if (suspect->call != paths.front()->call && is_in_creation(suspect))
-        return &suspect->stack.front();
-    }
-  }
-  return nullptr;
-}
-
-// Says so if the call that has no release is not the user's.
-std::optional<Detail> describe_owner(const Finding& finding) {
-  const std::vector<const Related*> retains = finding.suspect_retains();
-  if (const Frame* frame = frame_of_bindings_fault(finding); frame != nullptr && !retains.empty()) {
-    return Detail{"inside",
-                  fmt::format("{} calls the suspect {} by itself, in {}", binding_of(*frame),
-                              retains.front()->call, name_and_place(*frame))};
-  }
-  const Stack& stack = finding.stack_to_change();
-  if (stack.empty()) return {};
-  const Frame& site = stack[site_index(stack)];
-  // A library whose source is at hand is most likely a part of the user's own project.
-  if (site.module.find(".so") == std::string::npos || (retains.empty() && !site.source.empty()))
-    return {};
-  return Detail{
-      "inside",
-      site.module +
-          "; if you only use that library, and call its clean-up, the fault is not yours"};
 }
 
 // The first thing that it says must be safe, whichever of the possible faults is the true one.
@@ -106,7 +60,8 @@ std::string advice_for(const Finding& finding) {
   if (const Stack& stack = finding.whole_stack();
       path_start(stack) > 0 && !binding_of(stack.front()).empty()) {
     return fmt::format(
-        "Let the {} object that owns {} be destroyed. If the handle was taken out of that, call "
+        "Let the {} object that owns {} be destroyed. If you took the handle out of that object, "
+        "call "
         "{}.",
         binding_of(stack.front()), which, words.release);
   }
@@ -137,37 +92,25 @@ std::vector<Part> find(const Audit& audit) {
 Explanation explain(const Finding& finding) {
   Explanation words{
       amount_of(finding) + (is_pointer(finding.object) ? " never freed" : " never released"),
-      {},
-      advice_for(finding)};
+      details_of_blame(finding), advice_for(finding)};
   if (const std::uint64_t created = finding.figure(Figure::created); created > finding.count)
     words.summary += fmt::format(", of {} created this way", with_commas(created));
-  if (std::optional<Detail> owner = describe_owner(finding)) words.details.push_back(*owner);
   if (finding.has(Figure::too_many_paths)) {
     words.details.push_back(
-        {"unsure",
-         "too many call paths retained or released it to keep them all, so there is no suspect"});
-  }
-  if (finding.has(Figure::loader_shut_down)) {
-    words.details.push_back(
-        {"loader",
-         "it shut down before the last destructors ran, and refused any release after that; "
-         "OCL_ICD_FORCE_LEGACY_TERMINATION=1 prevents this"});
+        {Label::caveat,
+         "So many call paths retained or released it that clleak cannot name a suspect."});
   }
   if (const std::uint64_t references = finding.figure(Figure::references);
       references > finding.count)
-    words.details.push_back({"count", counted(references, "reference") + " never released"});
+    words.details.push_back({Label::history, counted(references, "reference") +
+                                                 " never released, counting the retains"});
   if (finding.trend && finding.trend->known())
-    words.details.push_back({"trend", describe_trend(finding)});
+    words.details.push_back({Label::trend, describe_trend(finding)});
   explain_unwaited_users(finding, words);
   explain_error_path(finding, words);
   return words;
 }
 
-const Traits traits = {
-    .why =
-        "It was still referenced after a normal exit, and keeps its memory and its parents alive.",
-    .fix = "Release it after its last use, once for its creation and once for each retain.",
-    .is_free = has_released_all,
-    .fold = fold_of_leak};
+const Traits traits = {.is_free = has_released_all, .fold = fold_of_leak};
 
 }  // namespace clleak::kinds::leak

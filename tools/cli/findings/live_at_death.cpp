@@ -51,7 +51,8 @@ std::vector<Part> find(const Audit& audit) {
       referenced_objects(audit, {Ending::signal, Ending::no_exit_hook, Ending::driver_exit});
   for (Part& part : parts) {
     const Snapshot& snapshot = audit.snapshots[part.processes.front()];
-    // A pool ends its workers without asking.
+    // A pool ends its workers without asking. So if the program exited with status 0, the set-up of
+    // its other processes is only a note.
     if (snapshot.is_worker && is_set_up(snapshot, part)) part.severity = Severity::note;
     if (snapshot.was_ended_by_leak_sanitizer()) part.figures[Figure::leak_sanitizer] = 1;
   }
@@ -70,10 +71,6 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-const Traits traits = {
-    .why = "The process ran no clean-up, so the object may or may not be a leak.",
-    .fix = "Let the program exit normally, or look at the lines with the most objects.",
-    .is_free = has_released_all,
-    .fold = fold};
+const Traits traits = {.is_free = has_released_all, .fold = fold};
 
 }  // namespace clleak::kinds::live_at_death

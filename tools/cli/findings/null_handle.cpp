@@ -18,9 +18,6 @@ Explanation explain(const Finding& finding) {
 }
 
 const Traits traits = {
-    .why = "The call fails, perhaps because an earlier create failed unnoticed.",
-    .fix = "Check the handle first, and the error code of the call that made it.",
-
     // A NULL is best caught in the function that makes the call, whoever passed it.
     .fold = [](const Finding& note, const Explanation&) {
       return Fold{function_key(note.stack[path_start(note.stack)]), explain_sum};

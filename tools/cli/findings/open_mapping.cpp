@@ -8,7 +8,8 @@
 namespace clleak::kinds::open_mapping {
 namespace {
 
-// Before a normal exit the unmap may yet come, unless the object is gone or the maps pile up.
+// Before a normal exit the unmap may yet come, unless the object is gone or the maps pile up at
+// one address.
 ledger::Amount at_fault(const Audit& audit, const Creator& creator) {
   constexpr std::uint64_t a_pile = 16;
   const ledger::StackRecord& stack = *creator.counts;
@@ -35,9 +36,9 @@ std::vector<Part> find(const Audit& audit) {
 Explanation explain(const Finding& finding) {
   std::vector<Detail> details;
   if (finding.figure(Figure::abandoned) > 0) {
-    details.push_back({"why",
-                       "the program let go of the object with the mapping open, so a driver may "
-                       "keep its memory"});
+    details.push_back(
+        {Label::effect,
+         "The object was released while it was mapped, so the driver may never free its memory."});
   }
   return {
       fmt::format("{} of {} memory never unmapped", amount(finding.count, "mapping", finding.bytes),
@@ -49,8 +50,6 @@ Explanation explain(const Finding& finding) {
 }
 
 const Traits traits = {
-    .why = "The driver keeps the memory, and writes to the mapping may never reach the device.",
-    .fix = "Unmap each mapped pointer before the object is released.",
     .is_free = [](const ledger::StackRecord& stack) { return stack.open_mappings.count == 0; }};
 
 }  // namespace clleak::kinds::open_mapping

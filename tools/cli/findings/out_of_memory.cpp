@@ -35,7 +35,8 @@ void add_live_objects(const Audit& whole, std::size_t process, std::uint32_t ser
 // The cause, and the advice.
 std::pair<std::string, std::string> diagnose(const Finding& finding) {
   if (is_above_largest_allocation(finding))
-    return {"the request alone is " + above_largest_allocation(finding), advice_for_too_large};
+    return {"The request alone is " + above_largest_allocation(finding) + ".",
+            advice_for_too_large};
   const std::uint64_t live = finding.figure(Figure::live_bytes);
   const std::uint64_t held = finding.figure(Figure::held_bytes);
   const std::uint64_t needed = live + held + finding.figure(Figure::requested_bytes);
@@ -47,27 +48,30 @@ std::pair<std::string, std::string> diagnose(const Finding& finding) {
             "smaller pieces.";
   // The driver and the display take some of the device too.
   if (room != 0 && needed >= room - room / 4)
-    return {fmt::format("the device is full: the program needs {} of its {}", byte_size(needed),
-                        byte_size(room)),
+    return {fmt::format("The device is full: it has {1}, and the program needs {0}.",
+                        byte_size(needed), byte_size(room)),
             use_less};
   const std::uint64_t many = 8 * std::max<std::uint64_t>(finding.processes.size(), 1);
   if (std::max(finding.figure(Figure::contexts), finding.figure(Figure::queues)) >= many)
-    return {"probably the contexts and queues, since each takes memory that OpenCL does not show",
-            "Make one context and a few queues, and reuse them."};
+    return {
+        "There are probably too many contexts and queues. Each takes memory that OpenCL does not "
+        "show.",
+        "Make one context and a few queues, and reuse them."};
   if (finding.error() == "CL_OUT_OF_HOST_MEMORY") {
-    return {"either device or host memory ran out; some drivers give this error for both",
+    return {"Either device or host memory ran out; some drivers give this error for both.",
             use_less};
   }
-  if (room == 0) return {"the device may be full, but the driver does not give its size", use_less};
-  const std::string unsure = fmt::format("the program needs only {} of the device's {}",
+  if (room == 0)
+    return {"The device may be full, but the driver does not give its size.", use_less};
+  const std::string unsure = fmt::format("The program needs only {} of the device's {}.",
                                          byte_size(needed), byte_size(room));
   if (finding.error() == "CL_OUT_OF_RESOURCES" && !finding.has(Figure::requested_bytes)) {
     return {unsure +
-                "; drivers also give this error for a kernel that crashed, or that is too large "
-                "for its work-group",
+                " Drivers also give this error if a kernel has crashed, or if its work-group is "
+                "too large.",
             "Check the kernels for accesses out of bounds, and try a smaller work-group."};
   }
-  return {unsure + "; other processes may have the rest, or the driver has a lower limit",
+  return {unsure + " Other processes may have the rest, or the driver may have a lower limit.",
           use_less};
 }
 
@@ -99,27 +103,24 @@ Explanation explain(const Finding& finding) {
   const std::uint64_t held = finding.figure(Figure::held_bytes);
   Explanation words{
       failure_of(finding) + ", with " + memory_in_use(finding.figure(Figure::live_bytes), held),
-      {{"cause", cause}},
+      {{Label::cause, cause}},
       advice};
   if (finding.figure(Figure::survived) != 0)
-    words.details.push_back({"outcome", "the program went on after this failure"});
+    words.details.push_back({Label::effect, "The program went on after this failure."});
   if (held != 0)
     words.details.push_back(
-        {"held",
-         byte_size(held) + " more was released, but its commands were not known to have finished"});
+        {Label::memory,
+         byte_size(held) +
+             " more was released, but the commands that used it may not have finished"});
   if (finding.has(Figure::contexts)) {
-    words.details.push_back({"counts", counted(finding.figure(Figure::contexts), "context") +
-                                           " and " +
-                                           counted(finding.figure(Figure::queues), "queue")});
+    words.details.push_back(
+        {Label::memory, "the process had " + counted(finding.figure(Figure::contexts), "context") +
+                            " and " + counted(finding.figure(Figure::queues), "queue")});
   }
   add_details_of_failure(finding, words.details);
   return words;
 }
 
-const Traits traits = {
-    .why = "The device or the host is full, or one request is too large for the device.",
-    .fix = "Release or shrink what was live at the time, starting with the largest.",
-    .is_free = nullptr,
-    .lead_rank = 1};
+const Traits traits = {.is_free = nullptr, .lead_rank = 1};
 
 }  // namespace clleak::kinds::out_of_memory

@@ -23,8 +23,6 @@ Explanation explain(const Finding& finding) {
                       functions_for(finding.object).retain)};
 }
 
-const Traits traits = {
-    .why = "The object may be destroyed under its rightful owner, or the driver may crash.",
-    .fix = "Release once for each create or retain. A handle from a query is only borrowed."};
+const Traits traits = {};
 
 }  // namespace clleak::kinds::over_release

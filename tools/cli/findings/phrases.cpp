@@ -69,20 +69,21 @@ std::vector<Detail> details_of_bad_call(const Finding& finding) {
   std::vector<Detail> details;
   const std::uint64_t index = finding.figure(Figure::index);
   if (finding.route == Route::kernel_argument) {
-    details.push_back({"as", fmt::format("argument {} of the kernel", index)});
+    details.push_back({Label::call, fmt::format("the handle is argument {} of the kernel", index)});
   } else if (finding.route == Route::wait_list || finding.route == Route::list) {
     const char* list = finding.route == Route::list ? "list of handles" : "wait list";
-    details.push_back({"as", fmt::format("entry {} of the {}", index, list)});
+    details.push_back({Label::call, fmt::format("the handle is entry {} of the {}", index, list)});
   }
   if (const std::uint64_t calls = finding.figure(Figure::calls); calls > finding.count)
-    details.push_back({"times", with_commas(calls)});
+    details.push_back({Label::call, "made " + counted(calls, "time") + " with such a handle"});
   if (!finding.with_role(Role::released_earlier).empty()) {
-    details.push_back({"reused",
-                       "the earlier release was of another object at this address; a stale handle "
-                       "to that one may have released this one"});
+    details.push_back(
+        {Label::caveat,
+         "A stale handle to the earlier object at this address may have released this one."});
   }
   if (finding.has(Figure::blocked))
-    details.push_back({"blocked", "the driver never saw the call, as --on-misuse asks"});
+    details.push_back(
+        {Label::effect, "The driver never saw the call, because --on-misuse kept it back."});
   return details;
 }
 
@@ -98,20 +99,21 @@ std::vector<Detail> details_of_kernels(const Finding& finding) {
   shares.reserve(finding.kernels.size());
   for (const std::string& kernel : finding.kernels)
     shares.push_back(with_commas(counts[kernel]) + "x " + kernel);
-  return {{"busiest", listed(shares)}};
+  return {{Label::work, "by kernel: " + listed(shares)}};
 }
 
 void explain_unwaited_users(const Finding& finding, Explanation& words) {
   if (!finding.has(Figure::unwaited)) return;
   const std::string commands = commands_in_flight(finding.figure(Figure::unwaited), 0);
   if (!finding.has(Figure::pooled)) {
-    words.details.push_back(
-        {"unsure", commands + " piled up too; a pool may keep memory until they end"});
+    words.details.push_back({Label::caveat, "The program also had " + commands +
+                                                ", and a pool may keep memory until those end."});
     return;
   }
   words.details.insert(
       words.details.begin(),
-      {"cause", "likely the " + commands + ": a pool seems to keep memory until they end"});
+      {Label::cause, "A pool seems to keep this memory until its commands end, and there were " +
+                         commands + "."});
   words.advice =
       "Wait for those commands every few passes, say with clFinish, and before the program ends. "
       "If the memory is not given back then, its release is missing too.";

@@ -110,11 +110,12 @@ Explanation explain(const Finding& finding) {
   if (finding.has(Figure::exited)) state = "never set";
   std::vector<Detail> details;
   if (const std::uint64_t aborted = finding.figure(Figure::aborted)) {
-    details.push_back({"aborted", "this driver gave up on " + counted(aborted, "command") +
-                                      " at the release; others would wait for good"});
+    details.push_back(
+        {Label::effect, "This driver aborted " + counted(aborted, "command") +
+                            " when the event was released. Other drivers would wait for ever."});
   }
   if (const std::uint64_t queues = finding.figure(Figure::queues); queues > 1)
-    details.push_back({"queues", "the commands are on " + counted(queues, "queue")});
+    details.push_back({Label::work, "the commands are on " + counted(queues, "queue")});
   return {fmt::format("{} held up by {} that the program {}",
                       finding.has(Figure::commands)
                           ? counted(finding.figure(Figure::commands), "command")
@@ -123,10 +124,7 @@ Explanation explain(const Finding& finding) {
           details, advice_for_unset_event};
 }
 
-const Traits traits = {
-    .why = "They can never run, and nor can the commands that follow them.",
-    .fix = "Call clSetUserEventStatus on every path, with an error code on those that give up.",
-    .is_free = nullptr,
-    .enqueued_label = "waiting"};
+const Traits traits = {.is_free = nullptr,
+                       .enqueued = {Label::work, "the event is in the wait list of"}};
 
 }  // namespace clleak::kinds::stalled

@@ -38,8 +38,10 @@ std::vector<Part> find(const Audit& audit) {
 Explanation explain(const Finding& finding) {
   std::vector<Detail> details = details_of_kernels(finding);
   if (finding.has(Figure::results))
-    details.push_back({"results", with_commas(finding.figure(Figure::results)) +
-                                      " of them should have brought data to the host"});
+    details.push_back(
+        {Label::effect,
+         with_commas(finding.figure(Figure::results)) +
+             " of them should have brought data to the host, which may never have arrived."});
   return {fmt::format("the program never waited for {} on {}", counted(finding.count, "command"),
                       counted(finding.figure(Figure::queues), "queue")),
           details,
@@ -49,9 +51,6 @@ Explanation explain(const Finding& finding) {
               : "If the process hung or crashed, look at these commands first."};
 }
 
-const Traits traits = {
-    .why = "Their results may be lost, and some drivers crash when they run during exit.",
-    .fix = "Call clFinish on the queue before the program ends.",
-    .is_free = nullptr};
+const Traits traits = {.is_free = nullptr};
 
 }  // namespace clleak::kinds::unfinished_at_exit

@@ -19,17 +19,16 @@ Explanation explain(const Finding& finding) {
   Explanation words{
       "the program waited for a command that needs an event of another queue, which it had not "
       "flushed",
-      {{"why",
-        "a wait flushes only its own queue; on a driver that starts nothing before a flush, "
-        "it never returns"}},
+      {{Label::effect,
+        "A wait flushes only its own queue. On a driver that starts nothing before a flush, "
+        "this wait never returns."}},
       "Call clFlush on the event's queue after its command is enqueued, and before the wait."};
-  if (finding.count > 1) words.details.push_back({"times", with_commas(finding.count)});
+  if (finding.count > 1)
+    words.details.push_back(
+        {Label::work, counted(finding.count, "event") + " waited for in this way"});
   return words;
 }
 
-const Traits traits = {
-    .why = "On a driver that starts nothing before a flush, the wait never returns.",
-    .fix = "Call clFlush on the queue of each event that another queue waits for.",
-    .enqueued_label = "needs"};
+const Traits traits = {.enqueued = {Label::cause, "nothing has flushed"}};
 
 }  // namespace clleak::kinds::unflushed_wait

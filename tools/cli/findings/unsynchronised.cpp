@@ -1,4 +1,4 @@
-// unsynchronised: a long run of commands with no wait. This device kept up, or at least nothing
+// unsynchronised: many commands in a row with no wait. This device kept up, or at least nothing
 // proves that it did not. A slower one would fall behind.
 #include <fmt/format.h>
 
@@ -36,20 +36,20 @@ std::vector<Part> find(const Audit& audit) {
 Explanation explain(const Finding& finding) {
   std::vector<Detail> details = details_of_kernels(finding);
   const std::uint64_t peak_depth = finding.figure(Figure::peak_depth);
-  details.push_back(
-      {"depth",
-       peak_depth >= finding.count
-           ? "clleak has no proof of how many were unfinished at once"
-           : fmt::format("at most {} were unfinished at once; a slower device would fall behind",
-                         with_commas(peak_depth))});
+  if (peak_depth >= finding.count) {
+    details.push_back(
+        {Label::caveat, "clleak cannot tell how many of them were unfinished at once."});
+  } else {
+    details.push_back(
+        {Label::effect, "This device kept up, but on a slower one the commands would pile up."});
+    details.push_back({Label::work, "at most " + with_commas(peak_depth) + " unfinished at once"});
+  }
   return {fmt::format(
               "{}{} enqueued with no wait", counted(finding.count, "command"),
               finding.bytes == 0 ? "" : " on " + byte_size(finding.bytes) + " of released memory"),
           details, "Wait now and then, so that memory does not depend on the device's speed."};
 }
 
-const Traits traits = {.why = "On a slower device they would pile up.",
-                       .fix = "Wait now and then, with clFinish or for an earlier event.",
-                       .is_free = nullptr};
+const Traits traits = {.is_free = nullptr};
 
 }  // namespace clleak::kinds::unsynchronised

@@ -19,14 +19,12 @@ std::vector<Part> find(const Audit& audit) {
 Explanation explain(const Finding& finding) {
   return {fmt::format("{} used OpenCL, though forked after the parent had started it",
                       counted(finding.count, "child process")),
-          {{"why",
-            "a driver's threads and its link to the device do not survive a fork, so the "
-            "child may hang or fail"}},
+          {{Label::effect,
+            "The child may hang or fail: a driver's threads and its link to the device do not "
+            "survive a fork."}},
           advice_for_fork};
 }
 
-const Traits traits = {
-    .why = "A driver's threads do not survive a fork, so the child may hang or fail.",
-    .fix = "Start workers with spawn or exec, or fork before the first OpenCL call."};
+const Traits traits = {};
 
 }  // namespace clleak::kinds::use_after_fork

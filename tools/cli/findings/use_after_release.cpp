@@ -31,8 +31,6 @@ Explanation explain(const Finding& finding) {
           details_of_bad_call(finding), advice_for(finding)};
 }
 
-const Traits traits = {
-    .why = "The driver may crash, or act on another object that now has the address.",
-    .fix = "Release the object after its last use, or retain it for as long as it is needed."};
+const Traits traits = {};
 
 }  // namespace clleak::kinds::use_after_release

@@ -10,15 +10,15 @@ namespace clleak::kinds::wrong_type {
 std::vector<Part> find(const Audit& audit) { return bad_calls(audit, ledger::Misuse::wrong_type); }
 
 Explanation explain(const Finding& finding) {
+  std::vector<Detail> details = details_of_bad_call(finding);
+  details.push_back(
+      {Label::caveat,
+       "The handle may instead be a released one, whose address this object has taken."});
   return {fmt::format("{} passed where the call takes {}", amount_of(finding),
                       finding.expected ? one_handle_of(*finding.expected) : "another type"),
-          details_of_bad_call(finding),
-          "Check the cast and the order of the arguments; or a released handle's address now "
-          "belongs to this object."};
+          details, "Check the cast and the order of the arguments."};
 }
 
-const Traits traits = {
-    .why = "The driver takes the handle for what it is not, and may crash.",
-    .fix = "Pass the right handle. A stale one may now belong to an object of another type."};
+const Traits traits = {};
 
 }  // namespace clleak::kinds::wrong_type

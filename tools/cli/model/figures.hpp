@@ -1,4 +1,4 @@
-// The named numbers of findings. docs/report-format.md says what each means.
+// The named numbers of findings.
 #pragma once
 
 #include <algorithm>
@@ -8,91 +8,164 @@
 
 #include "tools/cli/model/open_enum.hpp"
 
-// Each figure, and how it is combined when the parts of a finding are added up. A figure that says
-// yes or no is 1 or 0.
+// Each figure; how it is combined when the parts of a finding are added up; and for the manual, the
+// kinds that have it and its meaning. A figure that says yes or no is 1 or 0.
 // clang-format off
 #define CLLEAK_FIGURES(FIGURE) \
-  FIGURE(abandoned,               sum) \
-  FIGURE(aborted,                 sum) \
-  FIGURE(blocked,                 of_largest_part) \
-  FIGURE(burst_enqueued,          of_largest_part) \
-  FIGURE(burst_finished,          of_largest_part) \
-  FIGURE(burst_nanoseconds,       of_largest_part) \
-  FIGURE(bytes_are_unknown,       maximum) \
-  FIGURE(cached,                  maximum) \
-  FIGURE(calls,                   sum) \
-  FIGURE(chain_is_cut,            maximum) \
-  FIGURE(commands,                sum) \
-  FIGURE(context_released,        maximum) \
-  FIGURE(contexts,                sum) \
-  FIGURE(created,                 sum) \
-  FIGURE(depth,                   sum) \
-  FIGURE(device_memory,           of_largest_part) \
-  FIGURE(end_is_unknown,          maximum) \
-  FIGURE(ended,                   maximum) \
-  FIGURE(enqueued,                sum) \
-  FIGURE(enqueued_per_second,     of_largest_part) \
-  FIGURE(event_released,          maximum) \
-  FIGURE(exited,                  maximum) \
-  FIGURE(explained,               sum) \
-  FIGURE(finished_per_second,     of_largest_part) \
-  FIGURE(first,                   maximum) \
-  FIGURE(flushed_before_peak,     of_largest_part) \
-  FIGURE(flushes,                 sum) \
-  FIGURE(gates,                   sum) \
-  FIGURE(held_bytes,              of_largest_part) \
-  FIGURE(index,                   of_largest_part) \
-  FIGURE(largest_allocation,      of_largest_part) \
-  FIGURE(largest_granted,         maximum) \
-  FIGURE(leads,                   maximum) \
-  FIGURE(leak_sanitizer,          maximum) \
-  FIGURE(limit,                   of_largest_part) \
-  FIGURE(live,                    sum) \
-  FIGURE(live_bytes,              of_largest_part) \
-  FIGURE(live_kernels,            maximum) \
-  FIGURE(loader_shut_down,        maximum) \
-  FIGURE(memory_after,            of_largest_part) \
-  FIGURE(memory_at_peak,          of_largest_part) \
-  FIGURE(memory_before,           of_largest_part) \
-  FIGURE(memory_each,             maximum) \
-  FIGURE(microseconds_since_wait, of_largest_part) \
-  FIGURE(most_builds,             maximum) \
-  FIGURE(nanoseconds,             sum) \
-  FIGURE(peak,                    sum) \
-  FIGURE(peak_bytes,              maximum) \
-  FIGURE(peak_depth,              maximum) \
-  FIGURE(per_hour,                of_largest_part) \
-  FIGURE(pooled,                  maximum) \
-  FIGURE(proven,                  sum) \
-  FIGURE(proven_bytes,            sum) \
-  FIGURE(proven_depth,            sum) \
-  FIGURE(queues,                  sum) \
-  FIGURE(rate_commands,           of_largest_part) \
-  FIGURE(rate_objects,            of_largest_part) \
-  FIGURE(references,              sum) \
-  FIGURE(requested_bytes,         of_largest_part) \
-  FIGURE(results,                 sum) \
-  FIGURE(rise,                    sum) \
-  FIGURE(rose_from,               of_largest_part) \
-  FIGURE(rose_until,              of_largest_part) \
-  FIGURE(spread_is_unknown,       maximum) \
-  FIGURE(survived,                of_largest_part) \
-  FIGURE(too_many_paths,          maximum) \
-  FIGURE(transfer_bytes,          sum) \
-  FIGURE(unflushed_bytes,         maximum) \
-  FIGURE(unwaited,                maximum) \
-  FIGURE(waited_before_peak,      of_largest_part) \
-  FIGURE(waited_nanoseconds,      maximum) \
-  FIGURE(waits,                   sum) \
-  FIGURE(waits_for_user_event,    maximum)
+  FIGURE(abandoned, sum, "open-mapping", \
+         "mappings whose object is gone") \
+  FIGURE(aborted, sum, "stalled", \
+         "commands that the driver aborted") \
+  FIGURE(blocked, of_largest_part, "bad calls", \
+         "1 if `--on-misuse` kept the call from the driver") \
+  FIGURE(burst_enqueued, of_largest_part, "backlog", \
+         "commands enqueued in the worst burst, from its start to its peak") \
+  FIGURE(burst_finished, of_largest_part, "backlog", \
+         "commands known to have finished in that time") \
+  FIGURE(burst_nanoseconds, of_largest_part, "backlog", \
+         "the length of that time") \
+  FIGURE(bytes_are_unknown, maximum, "growth", \
+         "1 if an older report lacks the bytes, which a baseline then does not compare") \
+  FIGURE(cached, maximum, "growth", \
+         "1 if the contexts are still referenced, so that their `holder` is a guess") \
+  FIGURE(calls, sum, "bad calls, null-handle, driver-growth", \
+         "how often the call was made; for `driver-growth`, the creates and enqueues during the rise") \
+  FIGURE(chain_is_cut, maximum, "blocked", \
+         "1 if the first steps of the chain are left out") \
+  FIGURE(commands, sum, "stalled", \
+         "commands that wait") \
+  FIGURE(context_released, maximum, "failed-call", \
+         "1 if the program had released one of the two contexts") \
+  FIGURE(contexts, sum, "out-of-memory", \
+         "contexts at the failure, if it has what was live") \
+  FIGURE(created, sum, "leak, live-at-death, growth", \
+         "objects ever created from the same stacks; for `growth`, only if its `measure` is `bytes`") \
+  FIGURE(depth, sum, "backlog", \
+         "commands still not known to have finished") \
+  FIGURE(device_memory, of_largest_part, "out-of-memory, failed-call", \
+         "the size of the device, if known") \
+  FIGURE(end_is_unknown, maximum, "blocked", \
+         "1 if the wait is counted until the report, since the time of death is unknown") \
+  FIGURE(ended, maximum, "blocked", \
+         "1 if the process has ended") \
+  FIGURE(enqueued, sum, "backlog", \
+         "commands in all") \
+  FIGURE(enqueued_per_second, of_largest_part, "backlog", \
+         "the rate over the worst burst") \
+  FIGURE(event_released, maximum, "stalled, blocked", \
+         "1 if the program released a user event without setting it") \
+  FIGURE(exited, maximum, "stalled, unfinished-at-exit", \
+         "1 if a process exited normally") \
+  FIGURE(explained, sum, "driver-growth", \
+         "bytes taken off for the program's objects and commands") \
+  FIGURE(finished_per_second, of_largest_part, "backlog", \
+         "the rate over the worst burst, of commands known to have finished") \
+  FIGURE(first, maximum, "out-of-memory", \
+         "1 for a process's first failure") \
+  FIGURE(flushed_before_peak, of_largest_part, "backlog", \
+         "1 if the queue had been flushed by then") \
+  FIGURE(flushes, sum, "backlog", \
+         "calls of `clFlush`") \
+  FIGURE(gates, sum, "backlog", \
+         "pending user events that the commands wait for") \
+  FIGURE(held_bytes, of_largest_part, "out-of-memory", \
+         "released memory that commands held") \
+  FIGURE(index, of_largest_part, "bad calls, null-handle", \
+         "the handle's place, from 0, among the parameters, in its list or among the kernel's arguments") \
+  FIGURE(largest_allocation, of_largest_part, "out-of-memory, failed-call", \
+         "the device's limit for one allocation, if known") \
+  FIGURE(largest_granted, maximum, "out-of-memory, failed-call", \
+         "the largest memory object that the process had been given; only if the request is above that limit") \
+  FIGURE(leads, maximum, "out-of-memory", \
+         "1 for the failure that leads the report") \
+  FIGURE(leak_sanitizer, maximum, "live-at-death", \
+         "1 if LeakSanitizer ended the process") \
+  FIGURE(limit, of_largest_part, "backlog", \
+         "the option's value, if that is what was passed") \
+  FIGURE(live, sum, "growth", \
+         "objects that are still live") \
+  FIGURE(live_bytes, of_largest_part, "out-of-memory", \
+         "live memory at the failure") \
+  FIGURE(live_kernels, maximum, "driver-held", \
+         "1 if the process had not exited and had kernels, which may keep their arguments") \
+  FIGURE(loader_shut_down, maximum, "leak", \
+         "1 if the loader shut down before the last destructors ran") \
+  FIGURE(memory_after, of_largest_part, "backlog", \
+         "resident bytes once it had drained, if read") \
+  FIGURE(memory_at_peak, of_largest_part, "backlog", \
+         "resident bytes at its peak, if read") \
+  FIGURE(memory_before, of_largest_part, "backlog", \
+         "resident bytes before it, if read") \
+  FIGURE(memory_each, maximum, "growth, churn", \
+         "resident bytes gained for each context, queue or program") \
+  FIGURE(microseconds_since_wait, of_largest_part, "backlog", \
+         "at its peak; from its start if there was no wait") \
+  FIGURE(most_builds, maximum, "churn", \
+         "the most builds of one source") \
+  FIGURE(nanoseconds, sum, "driver-growth", \
+         "how long the rise took") \
+  FIGURE(peak, sum, "churn", \
+         "the most objects at once") \
+  FIGURE(peak_bytes, maximum, "idle-memory", \
+         "the process's peak") \
+  FIGURE(peak_depth, maximum, "unsynchronised", \
+         "the most commands that were not known to have finished") \
+  FIGURE(per_hour, of_largest_part, "growth", \
+         "objects gained per hour, over the latter half of the rise") \
+  FIGURE(pooled, maximum, "leak, live-at-death, growth", \
+         "1 if a pool seems to keep the memory until its commands end") \
+  FIGURE(proven, sum, "backlog", \
+         "how much of `count` is proven unfinished; if absent, all") \
+  FIGURE(proven_bytes, sum, "backlog", \
+         "the same for `bytes`") \
+  FIGURE(proven_depth, sum, "backlog", \
+         "the same for `depth`") \
+  FIGURE(queues, sum, "backlog, stalled, unfinished-at-exit, unsynchronised, out-of-memory", \
+         "queues in the finding; for `out-of-memory`, those at the failure") \
+  FIGURE(rate_commands, of_largest_part, "growth", \
+         "the commands behind the rate per command") \
+  FIGURE(rate_objects, of_largest_part, "growth", \
+         "the objects behind that rate") \
+  FIGURE(references, sum, "leak, live-at-death", \
+         "references never released") \
+  FIGURE(requested_bytes, of_largest_part, "out-of-memory, failed-call", \
+         "the size asked for, if known") \
+  FIGURE(results, sum, "unfinished-at-exit", \
+         "commands that should have brought data to the host") \
+  FIGURE(rise, sum, "driver-growth", \
+         "bytes that the process gained") \
+  FIGURE(rose_from, of_largest_part, "growth", \
+         "where the rise began, in percent of the run's calls; absent if it rose throughout") \
+  FIGURE(rose_until, of_largest_part, "growth", \
+         "where it ended, likewise") \
+  FIGURE(spread_is_unknown, maximum, "leak", \
+         "1 if an older report does not say how the leaks were spread through the work") \
+  FIGURE(survived, of_largest_part, "out-of-memory", \
+         "1 if the process created or enqueued afterwards, and else 0") \
+  FIGURE(too_many_paths, maximum, "leak", \
+         "1 if an object had too many retains and releases to name a suspect") \
+  FIGURE(transfer_bytes, sum, "growth", \
+         "the share of `bytes` that transfers covered") \
+  FIGURE(unflushed_bytes, maximum, "backlog", \
+         "for a warning, the memory behind commands that were never flushed") \
+  FIGURE(unwaited, maximum, "leak, live-at-death, growth", \
+         "commands that piled up with the objects and were not waited for") \
+  FIGURE(waited_before_peak, of_largest_part, "backlog", \
+         "1 if the program had waited by then") \
+  FIGURE(waited_nanoseconds, maximum, "blocked", \
+         "the longest wait") \
+  FIGURE(waits, sum, "backlog", \
+         "times that the program waited, or saw a command finish") \
+  FIGURE(waits_for_user_event, maximum, "freed-in-use", \
+         "1 if a pending user event proves it, 0 if a status query does; absent with no proof")
 // clang-format on
 
 namespace clleak {
 
-#define CLLEAK_FIGURE_ENUMERATOR(id, rule) id,
+#define CLLEAK_FIGURE_ENUMERATOR(id, ...) id,
 enum class Figure { CLLEAK_FIGURES(CLLEAK_FIGURE_ENUMERATOR) };
 
-#define CLLEAK_FIGURE_NAME(id, rule) #id,
+#define CLLEAK_FIGURE_NAME(id, ...) #id,
 template <>
 inline constexpr auto enum_names<Figure> =
     std::to_array<std::string_view>({CLLEAK_FIGURES(CLLEAK_FIGURE_NAME)});
@@ -104,7 +177,7 @@ inline std::uint64_t combined(Combine rule, std::uint64_t so_far, std::uint64_t 
   return rule == Combine::sum ? so_far + more : std::max(so_far, more);
 }
 
-#define CLLEAK_FIGURE_RULE(id, rule) Combine::rule,
+#define CLLEAK_FIGURE_RULE(id, rule, ...) Combine::rule,
 inline Combine how_to_combine(const OpenEnum<Figure>& figure) {
   constexpr std::array rules = {CLLEAK_FIGURES(CLLEAK_FIGURE_RULE)};
   return figure.known() ? rules.at(static_cast<std::size_t>(*figure.known()))

@@ -16,32 +16,13 @@
 #include "common/ledger/backlog_rule.hpp"
 #include "tools/cli/model/figures.hpp"
 #include "tools/cli/model/kinds.hpp"
+#include "tools/cli/model/labels.hpp"
 #include "tools/cli/model/last_use.hpp"
 #include "tools/cli/model/objects.hpp"
+#include "tools/cli/model/roles.hpp"
 #include "tools/cli/model/stack.hpp"
 
 namespace clleak {
-
-enum class Role {
-  path,
-  created,
-  enqueued,
-  suspect,
-  retained,
-  released,
-  released_earlier,
-  live,
-  failed,
-  mismatched,
-  holder,
-  mapped,
-  waited
-};
-template <>
-inline constexpr auto enum_names<Role> = name_list("path", "created", "enqueued", "suspect",
-                                                   "retained", "released", "released-earlier",
-                                                   "live", "failed", "mismatched", "holder",
-                                                   "mapped", "waited");
 
 // Of a leak, mildest first.
 enum class Trend { one_off, bounded, kept_leaking };
@@ -90,8 +71,9 @@ struct Related {
 inline const Related no_path{};
 
 struct Detail {
-  std::string label;
+  Label label = Label::caveat;
   std::string text;
+  std::string stored_label{};  // what a saved report calls it, if that is no label of this release
 
   std::strong_ordering operator<=>(const Detail&) const = default;
 };

@@ -1,5 +1,5 @@
-// The table of the kinds of finding. To add a kind, add a row here and a file in
-// tools/cli/findings.
+// The table of the kinds of finding. docs/contributing/adding-a-kind.md says what else a kind
+// needs.
 #pragma once
 
 #include <array>
@@ -11,30 +11,54 @@
 // The columns are those of KindRow. Within a severity, the report keeps this order.
 // clang-format off
 #define CLLEAK_FINDING_KINDS(KIND) \
-  KIND(over_release,       "over-release",       error,   sum,     exact,  invalid_free,    "An object was released more often than it was owned.") \
-  KIND(use_after_release,  "use-after-release",  error,   sum,     exact,  invalid_read,    "A released handle was used.") \
-  KIND(wrong_type,         "wrong-type",         error,   sum,     exact,  mismatched_free, "A handle of another type was passed.") \
-  KIND(freed_in_use,       "freed-in-use",       error,   sum,     exact,  invalid_write,   "Memory was freed while a command still needed it.") \
-  KIND(leak,               "leak",               error,   sum,     exact,  definitely_lost, "An object was never released.") \
-  KIND(open_mapping,       "open-mapping",       error,   sum,     exact,  definitely_lost, "Memory was mapped and never unmapped.") \
-  KIND(blocked,            "blocked",            warning, sum,     varies, possibly_lost,   "A thread sits in a call that waits for commands.") \
-  KIND(use_after_fork,     "use-after-fork",     warning, sum,     varies, possibly_lost,   "A forked child used the OpenCL that its parent had started.") \
-  KIND(unflushed_wait,     "unflushed-wait",     warning, sum,     exact,  possibly_lost,   "A wait depended on a queue that was never flushed.") \
-  KIND(host_memory,        "host-memory",        warning, sum,     varies, invalid_write,   "Host memory was changed, reused or shared while OpenCL needed it.") \
-  KIND(backlog,            "backlog",            error,   sum,     varies, possibly_lost,   "Unfinished work grew with no sign of a bound.") \
-  KIND(stalled,            "stalled",            error,   sum,     exact,  possibly_lost,   "Commands wait for a user event that was never set.") \
-  KIND(out_of_memory,      "out-of-memory",      warning, sum,     varies, possibly_lost,   "A call failed for lack of memory or resources.") \
-  KIND(growth,             "growth",             warning, sum,     exact,  possibly_lost,   "Live objects rose steadily, with no sign of a bound.") \
-  KIND(live_at_death,      "live-at-death",      warning, sum,     varies, possibly_lost,   "An object was still referenced when the process died.") \
-  KIND(unfinished_at_exit, "unfinished-at-exit", warning, sum,     varies, possibly_lost,   "The program never waited for its last commands.") \
-  KIND(failed_call,        "failed-call",        note,    sum,     exact,  possibly_lost,   "A create, build, argument, enqueue or wait failed.") \
-  KIND(idle_memory,        "idle-memory",        note,    sum,     varies, possibly_lost,   "Most of the peak was memory that had had its last use.") \
-  KIND(driver_growth,      "driver-growth",      note,    sum,     varies, possibly_lost,   "Memory rose while objects and commands were flat.") \
-  KIND(driver_held,        "driver-held",        note,    sum,     exact,  possibly_lost,   "The driver never destroyed released memory.") \
-  KIND(churn,              "churn",              note,    sum,     exact,  possibly_lost,   "A large allocation, a context, a queue or a build was made again and again.") \
-  KIND(unsynchronised,     "unsynchronised",     note,    maximum, varies, possibly_lost,   "A long run of commands had no wait.") \
-  KIND(null_handle,        "null-handle",        note,    sum,     exact,  possibly_lost,   "A null handle was passed where an object is needed.") \
-  KIND(late_call,          "late-call",          note,    sum,     exact,  possibly_lost,   "OpenCL was called while the process was exiting.")
+  KIND(over_release, "over-release", error, sum, exact, invalid_free, \
+       "An object was released more often than it was owned.", "the bad release", "objects") \
+  KIND(use_after_release, "use-after-release", error, sum, exact, invalid_read, \
+       "A released handle was used.", "the bad call", "objects") \
+  KIND(wrong_type, "wrong-type", error, sum, exact, mismatched_free, \
+       "A handle of another type was passed.", "the bad call", "objects") \
+  KIND(freed_in_use, "freed-in-use", error, sum, exact, invalid_write, \
+       "Memory was freed while a command still needed it.", "the free", "allocations") \
+  KIND(leak, "leak", error, sum, exact, definitely_lost, \
+       "An object was never released.", "the creation", "objects") \
+  KIND(open_mapping, "open-mapping", error, sum, exact, definitely_lost, \
+       "Memory was mapped and never unmapped.", "the map", "mappings") \
+  KIND(blocked, "blocked", warning, sum, varies, possibly_lost, \
+       "A thread sits in a call that waits for commands.", "the blocking call", "threads") \
+  KIND(use_after_fork, "use-after-fork", warning, sum, varies, possibly_lost, \
+       "A forked child used a driver that its parent had started.", "the child's first create or enqueue", "processes") \
+  KIND(unflushed_wait, "unflushed-wait", warning, sum, exact, possibly_lost, \
+       "A wait depended on a queue that was never flushed.", "the enqueue with the wait list", "events waited for") \
+  KIND(host_memory, "host-memory", warning, sum, varies, invalid_write, \
+       "Host memory was changed, reused or shared while OpenCL needed it.", "the transfer, or the creation", "transfers, or objects") \
+  KIND(backlog, "backlog", error, sum, varies, possibly_lost, \
+       "Unfinished work grew with no sign of a bound.", "the busiest enqueue", "commands at the peak") \
+  KIND(stalled, "stalled", error, sum, exact, possibly_lost, \
+       "Commands wait for a user event that was never set.", "the user event's creation", "user events") \
+  KIND(out_of_memory, "out-of-memory", warning, sum, varies, possibly_lost, \
+       "A call failed for lack of memory or resources.", "the failed call", "calls") \
+  KIND(growth, "growth", warning, sum, exact, possibly_lost, \
+       "Live objects rose steadily, with no sign of a bound.", "the creation", "objects at the peak") \
+  KIND(live_at_death, "live-at-death", warning, sum, varies, possibly_lost, \
+       "An object was still referenced when the process died.", "the creation", "objects") \
+  KIND(unfinished_at_exit, "unfinished-at-exit", warning, sum, varies, possibly_lost, \
+       "The program never waited for its last commands.", "the busiest enqueue", "commands") \
+  KIND(failed_call, "failed-call", note, sum, exact, possibly_lost, \
+       "A create, build, argument, enqueue or wait failed.", "the failed call", "calls") \
+  KIND(idle_memory, "idle-memory", note, sum, varies, possibly_lost, \
+       "Most of the peak was memory that no command needed any more.", "the creation", "objects") \
+  KIND(driver_growth, "driver-growth", note, sum, varies, possibly_lost, \
+       "Memory rose while objects and commands were flat.", "none", "nothing") \
+  KIND(driver_held, "driver-held", note, sum, exact, possibly_lost, \
+       "The driver never destroyed released memory.", "the creation", "objects") \
+  KIND(churn, "churn", note, sum, exact, possibly_lost, \
+       "A large allocation, a context, a queue or a build was made again and again.", "the creation", "objects released, or builds") \
+  KIND(unsynchronised, "unsynchronised", note, maximum, varies, possibly_lost, \
+       "Very many commands were enqueued with no wait.", "the busiest enqueue", "the most commands with no wait") \
+  KIND(null_handle, "null-handle", note, sum, exact, possibly_lost, \
+       "A null handle was passed where an object is needed.", "the call", "calls") \
+  KIND(late_call, "late-call", note, sum, exact, possibly_lost, \
+       "OpenCL was called while the process was exiting.", "the call", "calls")
 // clang-format on
 
 namespace clleak {
@@ -71,7 +95,9 @@ struct KindRow {
   Combine totals;     // how the counts and bytes of its parts make the finding's
   Repeatability repeatability;
   MemcheckError memcheck_error;
-  std::string_view meaning;  // for the man page and SARIF
+  std::string_view meaning;
+  std::string_view site;  // which call its stack shows
+  std::string_view unit;  // what its count is of
 
   // Whether a count, or a number of bytes, is no more than a baseline allows.
   [[nodiscard]] constexpr bool is_within(std::uint64_t now, std::uint64_t before) const {
@@ -79,14 +105,14 @@ struct KindRow {
   }
 };
 
-#define CLLEAK_KIND_ROW(id, name, severity, totals, repeatability, error, meaning) \
-  KindRow{Kind::id,                                                                \
-          name,                                                                    \
-          Severity::severity,                                                      \
-          Combine::totals,                                                         \
-          Repeatability::repeatability,                                            \
-          MemcheckError::error,                                                    \
-          meaning},
+#define CLLEAK_KIND_ROW(id, name, severity, totals, repeatability, error, ...) \
+  KindRow{Kind::id,                                                            \
+          name,                                                                \
+          Severity::severity,                                                  \
+          Combine::totals,                                                     \
+          Repeatability::repeatability,                                        \
+          MemcheckError::error,                                                \
+          __VA_ARGS__},
 inline constexpr std::array kind_table = {CLLEAK_FINDING_KINDS(CLLEAK_KIND_ROW)};
 
 constexpr const KindRow& row_of(Kind kind) { return kind_table.at(static_cast<std::size_t>(kind)); }

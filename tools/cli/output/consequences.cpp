@@ -6,7 +6,6 @@
 #include <functional>
 #include <iterator>
 
-#include "tools/cli/findings/explanation.hpp"
 #include "tools/cli/findings/failure_phrases.hpp"
 #include "tools/cli/findings/folds.hpp"
 #include "tools/cli/findings/phrases.hpp"
@@ -50,18 +49,19 @@ void take_consequences_of_failure(Entry& cause, std::vector<Entry>& entries) {
   std::vector<Detail>& details = cause.words.details;
   if (!later.empty()) {
     details.push_back(
-        {"later",
-         failure_and_place(*later.front()->with_role(Role::path).front()) +
-             (later.size() > 1 ? ", and " + counted(later.size() - 1, "more site") + " failed too"
-                               : "")});
+        {Label::effect,
+         "Afterwards, " + failure_and_place(*later.front()->with_role(Role::path).front()) +
+             (later.size() > 1 ? ", and " + counted(later.size() - 1, "more site") + " failed too."
+                               : ".")});
   }
   const Members failures = cause.findings;
   const Members left = take_into(
       cause, entries, [&](const Finding& finding) { return was_left_by(finding, failures); });
   if (left.empty()) return;
-  details.push_back({"left", fmt::format("{} that the error path did not release ({}: {})",
-                                         amounts_in(left), left.front()->kind.name(),
-                                         counted(left.size(), name_of(left.front()->severity)))});
+  details.push_back(
+      {Label::effect, fmt::format("The error path did not release {} ({}: {}).", amounts_in(left),
+                                  left.front()->kind.name(),
+                                  counted(left.size(), name_of(left.front()->severity)))});
 }
 
 // A process that hangs has commands that are held up, and that it never gets to wait for.
@@ -82,8 +82,7 @@ void take_consequences_of_hang(Entry& cause, std::vector<Entry>& entries) {
   });
   for (const Finding* finding : taken) {
     cause.words.details.push_back(
-        {finding == taken.front() ? "behind" : "",
-         fmt::format("{} ({})", explain(*finding).summary, finding->kind.name())});
+        {Label::effect, fmt::format("{} ({}).", finding->kind == Kind::stalled ? "The user event holds up " + counted(finding->figure(Figure::commands), "command") : "The process ended with " + counted(finding->count, "command") + " not known to have finished", finding->kind.name())});
   }
 }
 
@@ -114,7 +113,7 @@ bool add_to_its_growth(const Finding& finding, std::vector<Entry>& entries) {
         growth.change != finding.change || site_key(growth.stack) != site_key(finding.stack))
       continue;
     entry.findings.push_back(&finding);
-    entry.words.details.push_back({"at end", explain(finding).summary + " (live-at-death)"});
+    entry.words.details.push_back({Label::effect, "The process died with " + amount_of(finding) + " still referenced (live-at-death)."});
     return true;
   }
   return false;

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
@@ -18,6 +19,7 @@ namespace {
 constexpr std::size_t most_callers = 4;
 constexpr std::size_t most_counted_paths = 3;
 constexpr std::size_t most_callers_of_each_path = 2;
+constexpr std::size_t callers_of_a_cause = 2;
 
 bool is_users_own(const Frame& frame) {
   return !frame.source.empty() && !frame.file.starts_with("/usr/") &&
@@ -65,7 +67,7 @@ std::string describe_member(const Finding& finding) {
   if (!finding.kernels.empty() && finding.kernels.size() <= 2)
     text += " of " + listed(finding.kernels);
   for (const ObjectTotal& kept : finding.kept_alive) {
-    if (kept.bytes > 0) text += "; holds " + amount_of(kept);
+    if (kept.bytes > 0) text += "; keeps " + amount_of(kept) + " alive";
   }
   return text;
 }
@@ -74,36 +76,42 @@ std::string describe_member(const Finding& finding) {
 
 std::vector<LabelledRow> EntryWriter::rows_of(const Entry& entry) {
   const Finding& finding = entry.first();
+  add_sentences(Label::fix, entry.words.advice, fmt::fg(fmt::terminal_color::green));
   if (entry.is_list) {
     add_members(entry);
-    add_fix(entry);
-    add_rows("from", callers_of(with_common_callers(entry.findings), most_callers));
+    add_rows(Label::callers, callers_of(with_common_callers(entry.findings), most_callers));
   } else {
     has_left_out_ = has_left_out_ || entry.has_consequences;
-    if (!finding.stack.empty() || !finding.related.empty()) rows_ = where(finding.stack);
-    add_fix(entry);
+    if (!finding.stack.empty() || !finding.related.empty())
+      std::ranges::move(where(finding.stack), std::back_inserter(rows_));
     add_live(finding);
     add_last_uses(finding);
     add_paths(finding);
     add_origin(finding);
     add_related(finding);
   }
+  for (const Detail& detail : entry.words.details) {
+    add_sentences(detail.label,
+                  (detail.stored_label.empty() ? "" : detail.stored_label + ": ") + detail.text);
+  }
+  if (!entry.is_list && !finding.kept_alive.empty()) {
+    add(Label::effect, paint(fmt::format("{} alive {} that the program has released.",
+                                         finding.count == 1 ? "It keeps" : "They keep",
+                                         amounts_of(finding.kept_alive))));
+  }
   if (report_.processes.size() > 1) add_processes(finding);
   add_counts_by_process(entry);
-  for (const Detail& detail : entry.words.details) add(detail.label, paint(detail.text));
-  if (!entry.is_list && !finding.kept_alive.empty())
-    add("holds", paint(amounts_of(finding.kept_alive) + " that the program has released"));
   add_accepted(entry);
+  std::ranges::stable_sort(rows_, {}, &LabelledRow::label);
   return std::exchange(rows_, {});
 }
 
-// Where the evidence fits two fixes, each is a sentence, and gets a row.
-void EntryWriter::add_fix(const Entry& entry) {
-  std::string_view advice = entry.words.advice;
-  for (const char* label = "fix"; !advice.empty(); label = "") {
-    const std::size_t end = std::min(advice.find(". "), advice.size() - 1) + 1;
-    add(label, paint(advice.substr(0, end), fmt::fg(fmt::terminal_color::green)));
-    advice.remove_prefix(std::min(end + 1, advice.size()));
+// Each gets a row, which keeps the lines short.
+void EntryWriter::add_sentences(Label label, std::string_view text, fmt::text_style style) {
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find(". "), text.size() - 1) + 1;
+    add(label, paint(text.substr(0, end), style));
+    text.remove_prefix(std::min(end + 1, text.size()));
   }
 }
 
@@ -119,12 +127,11 @@ void EntryWriter::add_members(const Entry& entry) {
   const std::size_t shown = room_for(entry.findings.size(), needs_no_change ? 3 : 12);
   for (const Finding* finding : std::span(entry.findings).first(shown)) {
     const Stack& stack = finding->stack_to_change();
-    add(finding == &entry.first() ? "where" : "",
-        site(stack) + ": " + paint(describe_member(*finding)));
+    add(Label::where, site(stack) + ": " + paint(describe_member(*finding)));
     if (const std::string source = source_of(stack); !needs_no_change && !source.empty())
-      add("", source);
+      add(Label::where, source);
   }
-  add_rest(entry.findings.size() - shown, "site");
+  add_rest(Label::where, entry.findings.size() - shown, "site");
   has_left_out_ = true;
 }
 
@@ -144,58 +151,58 @@ EntryWriter::Rows EntryWriter::callers_of(const Stack& whole, std::size_t most) 
   return callers;
 }
 
-// `prefix` goes before the first row, and the others line up under that one.
-void EntryWriter::add_rows(std::string_view label, const Rows& rows, const std::string& prefix) {
-  for (const std::string& text : rows) {
-    const bool is_first = &text == rows.data();
-    add(is_first ? label : "", (is_first ? prefix : std::string(prefix.size(), ' ')) + text);
-  }
+void EntryWriter::add_rows(Label label, const Rows& rows, const std::string& indent) {
+  for (const std::string& text : rows) add(label, indent + text);
 }
 
-// Paths that differ only in frames that are not shown count as one.
-void EntryWriter::add_counted(std::string_view label, Paths paths,
-                              const std::function<Rows(const Related&)>& rows_for) {
-  using Counted = std::pair<Rows, std::uint64_t>;
+// Paths that differ only in frames that are not shown count as one. The commonest come first.
+std::vector<EntryWriter::Counted> EntryWriter::distinct_rows(
+    Paths paths, const std::function<Rows(const Related&)>& rows_for) {
   std::vector<Counted> distinct;
   std::map<Rows, std::size_t> positions;
   for (const Related* path : paths) {
     const auto [position, is_new] = positions.try_emplace(rows_for(*path), distinct.size());
-    if (is_new) distinct.emplace_back(position->first, 0);
-    distinct[position->second].second += path->count;
+    if (is_new) distinct.push_back({position->first});
+    distinct[position->second].count += path->count;
   }
-  std::ranges::stable_sort(distinct, std::greater(), &Counted::second);
-  const std::size_t shown = room_for(distinct.size(), most_counted_paths);
-  for (std::size_t i = 0; i < shown; ++i) {
-    const std::size_t width = with_commas(distinct.front().second).size();
-    add_rows(i == 0 ? label : "", distinct[i].first,
-             fmt::format("{:>{}}x ", with_commas(distinct[i].second), width));
-  }
-  add_rest(distinct.size() - shown, "path");
+  std::ranges::stable_sort(distinct, std::greater(), &Counted::count);
+  return distinct;
 }
 
 void EntryWriter::add_paths(const Finding& finding) {
   const std::vector<const Related*> paths = finding.with_role(Role::path);
-  if (paths.size() < 2) return add_rows("from", callers_of(finding.stack, most_callers));
-  add_counted("from", paths, [&](const Related& path) {
+  if (paths.size() < 2) return add_rows(Label::callers, callers_of(finding.stack, most_callers));
+  const std::vector<Counted> distinct = distinct_rows(paths, [&](const Related& path) {
     const Rows callers = callers_of(path.stack, most_callers_of_each_path);
     return callers.empty() ? Rows{"no known caller"} : callers;
   });
+  const std::size_t shown = room_for(distinct.size(), most_counted_paths);
+  const std::size_t width = with_commas(distinct.front().count).size();
+  for (const auto& [rows, count] : std::span(distinct).first(shown)) {
+    add(Label::callers, fmt::format("{:>{}}x {}", with_commas(count), width, rows.front()));
+    add_rows(Label::callers, {rows.begin() + 1, rows.end()}, std::string(width + 2, ' '));
+  }
+  add_rest(Label::callers, distinct.size() - shown, "path");
 }
 
 // The frames between the site and OpenCL, outermost first.
 void EntryWriter::add_inner_frames(const Finding& finding) {
   const Stack& stack = finding.whole_stack();
-  const char* label = "via";
   for (std::size_t index = site_index(stack); index-- > 0;) {
     if (options_.verbose || (stack[index].wrapper && !is_binding(stack[index], "")))
-      add(std::exchange(label, ""), frame(stack[index]));
+      add(Label::call, "through " + frame(stack[index]));
   }
 }
 
 void EntryWriter::add_origin(const Finding& finding) {
-  add_inner_frames(finding);
+  const auto all_of = [&](const std::vector<std::string>& names) {
+    return options_.verbose ? fmt::format("{}", fmt::join(names, ", ")) : listed(names);
+  };
   const bool about_commands = !finding.related.empty() && finding.related[0].role == Role::enqueued;
   std::string call = about_commands ? finding.related[0].call : listed(finding.calls);
+  if (!finding.kernels.empty())
+    call +=
+        (finding.kernels.size() == 1 ? " for kernel " : " for kernels ") + all_of(finding.kernels);
   const auto bindings = std::span(finding.stack).first(path_start(finding.stack));
   // The outermost is the one that the program's line names.
   const auto named = std::find_if(bindings.rbegin(), bindings.rend(), [](const Frame& frame) {
@@ -203,30 +210,32 @@ void EntryWriter::add_origin(const Finding& finding) {
   });
   if (named != bindings.rend())
     call += ", through " + without_long_template_arguments(named->function);
-  if (!call.empty()) add("call", paint(call));
-  const auto add_names = [&](const char* label, const std::vector<std::string>& names) {
-    if (names.empty()) return;
-    add(label, paint(options_.verbose ? fmt::format("{}", fmt::join(names, ", ")) : listed(names)));
-  };
-  add_names("kernel", finding.kernels);
-  add_names("name", finding.names);
+  if (!call.empty()) add(Label::call, paint(call));
+  add_inner_frames(finding);
+  if (!finding.names.empty()) add(Label::history, paint("named " + all_of(finding.names)));
 }
 
 // Each call, its site and the nearest few callers.
-void EntryWriter::add_calls(std::string_view label, Paths paths, std::size_t callers,
-                            bool with_source) {
-  add_counted(label, paths, [&](const Related& path) {
+void EntryWriter::add_calls(Lead lead, Paths paths, std::size_t callers, bool with_source) {
+  const std::vector<Counted> distinct = distinct_rows(paths, [&](const Related& path) {
     const bool names_kernel = path.step != 0 && !path.kernels.empty();
     Rows rows = {paint(path.call + (names_kernel ? " of " + listed(path.kernels) : "")) + " in " +
                  site(path.stack)};
     if (const std::string source = source_of(path.stack); with_source && !source.empty())
       rows.push_back(source);
     for (std::size_t index = site_index(path.stack); options_.verbose && index-- > 0;)
-      rows.push_back("via " + frame(path.stack[index]));
+      rows.push_back("through " + frame(path.stack[index]));
     for (const std::string& caller : callers_of(path.stack, callers))
       rows.push_back("from " + caller);
     return rows;
   });
+  const std::size_t shown = room_for(distinct.size(), most_counted_paths);
+  for (const auto& [rows, count] : std::span(distinct).first(shown)) {
+    add(lead.label, fmt::format("{} {}{}", lead.words, rows.front(),
+                                count > 1 ? ", " + counted(count, "time") : ""));
+    add_rows(lead.label, {rows.begin() + 1, rows.end()}, "  ");
+  }
+  add_rest(lead.label, distinct.size() - shown, "path");
 }
 
 // What a blocked thread waits for. Each step needs the next, and the last is the cause, if any.
@@ -235,33 +244,31 @@ void EntryWriter::add_chain(const Finding& finding) {
   const bool ends_in_cause = finding.reason && finding.reason != Reason::fork;
   for (const auto& paths : steps) {
     const bool is_cause = ends_in_cause && &paths == &steps.back();
-    add_calls(is_cause ? "cause" : "needs", paths, is_cause ? 2 : 1, is_cause);
+    std::string words = &paths == &steps.front() ? "the thread waits for" : "which waits for";
+    if (paths.front()->role == Role::created) words += " the user event from";
+    if (is_cause && finding.reason == Reason::unflushed) words += " the unflushed";
+    add_calls({ends_in_cause ? Label::cause : Label::work, words.c_str()}, paths, is_cause ? 2 : 1,
+              is_cause);
   }
 }
 
-void EntryWriter::add_related(const Finding& finding) {
-  if (!finding.chain().empty()) return add_chain(finding);
+void EntryWriter::add_queues(const Finding& finding) {
   const auto enqueued = finding.with_role(Role::enqueued);
   const auto created = finding.with_role(Role::created);
-  if (finding.with_role(Role::path).empty()) {  // it is about queues
-    if (!enqueued.empty()) add_calls("also", std::span(enqueued).subspan(1), 1);
-    if (options_.verbose) return add_calls("created", created, 0);
-    if (!created.empty()) add(finding.object.name(), "created in " + site(created.front()->stack));
-    return;
-  }
-  const Traits kind = traits_of(finding.kind);
-  constexpr std::size_t callers_of_a_cause = 2;
-  add_calls(finding.reason == Reason::overlap ? "other" : kind.created_label, created, 1);
-  add_calls("mapped", finding.with_role(Role::mapped), 1);
-  add_calls("objects", finding.with_role(Role::mismatched), 1);
-  add_calls("held by", finding.with_role(Role::holder), callers_of_a_cause);
-  add_calls(kind.enqueued_label, enqueued, 1);
-  add_calls("wait", finding.with_role(Role::waited), 1);
+  if (!enqueued.empty()) add_calls({Label::work, "also from"}, std::span(enqueued).subspan(1), 1);
+  if (options_.verbose) return add_calls({Label::history, "queue created by"}, created, 0);
+  if (!created.empty())
+    add(Label::history,
+        paint(finding.object.name()) + " created in " + site(created.front()->stack));
+}
+
+void EntryWriter::add_retains(const Finding& finding) {
   const auto suspects = finding.suspect_retains();
-  add_calls("suspect", suspects, callers_of_a_cause, true);
+  add_calls({Label::cause, "no release matches the suspect"}, suspects, callers_of_a_cause, true);
   if (finding.with_role(Role::suspect).size() > suspects.size()) {
-    add(suspects.empty() ? "suspect" : "",
-        suspects.empty() ? "the creation: every retain has a release near it" : "and the creation");
+    add(Label::cause, suspects.empty()
+                          ? "The retains are balanced, so the owner's release is missing."
+                          : "The owner's release is missing too.");
   }
   auto retains = finding.with_role(Role::retained);
   std::erase_if(retains, [&](const Related* retain) {
@@ -269,11 +276,32 @@ void EntryWriter::add_related(const Finding& finding) {
       return suspect->count == retain->count && suspect->stack == retain->stack;
     });
   });
-  add_calls("retain", retains, 0);
-  const bool is_cause = finding.kind != Kind::leak;
-  add_calls("release", finding.with_role(Role::released), is_cause ? callers_of_a_cause : 0,
-            is_cause);
-  add_calls("earlier", finding.with_role(Role::released_earlier), callers_of_a_cause, true);
+  add_calls({Label::history, "retained by"}, retains, 0);
+}
+
+void EntryWriter::add_related(const Finding& finding) {
+  if (!finding.chain().empty()) return add_chain(finding);
+  if (finding.with_role(Role::path).empty()) return add_queues(finding);
+  const Traits kind = traits_of(finding.kind);
+  add_calls(finding.reason == Reason::overlap ? Lead{Label::cause, "the other object comes from"}
+                                              : kind.created,
+            finding.with_role(Role::created), 1);
+  add_calls({Label::history, "mapped by"}, finding.with_role(Role::mapped), 1);
+  add_calls({Label::history, "one of the objects comes from"}, finding.with_role(Role::mismatched),
+            1);
+  add_calls({Label::cause, "kept alive by objects from"}, finding.with_role(Role::holder),
+            callers_of_a_cause);
+  add_calls(kind.enqueued, finding.with_role(Role::enqueued), 1);
+  add_calls({Label::cause, "the wait is"}, finding.with_role(Role::waited), 1);
+  add_retains(finding);
+  const auto releases = finding.with_role(Role::released);
+  if (finding.kind == Kind::leak) {
+    add_calls({Label::history, "released by"}, releases, 0);
+  } else {
+    add_calls({Label::cause, "the last release was"}, releases, callers_of_a_cause, true);
+  }
+  add_calls({Label::caveat, "an earlier object at this address was released by"},
+            finding.with_role(Role::released_earlier), callers_of_a_cause, true);
 }
 
 // Objects with no size get a row only if there are enough of them to matter.
@@ -294,21 +322,23 @@ void EntryWriter::add_live(const Finding& finding) {
            ledger::is_heavy(*holder.objects.object.known());
   });
   const std::size_t shown = room_for(holders.size(), 5);
+  if (shown != 0) add(Label::memory, "live at the failure:");
   for (std::size_t i = 0; i < shown; ++i) {
-    add(i == 0 ? "live" : "", describe(holders[i], *this));
+    add(Label::memory, "  " + describe(holders[i], *this));
     const bool is_large =
         i == 0 || holders[i].objects.bytes >= finding.figure(Figure::live_bytes) / 10;
     if (is_large || options_.verbose)
-      add_rows("", rows_beneath(holders[i], options_.verbose, *this));
+      add_rows(Label::memory, rows_beneath(holders[i], options_.verbose, *this), "  ");
   }
-  add_rest(holders.size() - shown, "line");
+  add_rest(Label::memory, holders.size() - shown, "line");
 }
 
 void EntryWriter::add_last_uses(const Finding& finding) {
   std::vector<LastUse> uses;
   for (const Related* path : finding.with_role(Role::path))
     uses.insert(uses.end(), path->last_uses.begin(), path->last_uses.end());
-  add_rows("use", describe_last_uses(uses, {finding.object, finding.count, finding.bytes}, *this));
+  add_rows(Label::memory,
+           describe_last_uses(uses, {finding.object, finding.count, finding.bytes}, *this));
 }
 
 void EntryWriter::add_processes(const Finding& finding) {
@@ -326,9 +356,10 @@ void EntryWriter::add_processes(const Finding& finding) {
   }
   std::vector<std::string> rank_names(ranks.size());
   std::ranges::transform(ranks, rank_names.begin(), [](const auto& rank) { return rank.second; });
-  if (!ranks.empty()) add("rank", paint(listed(rank_names)));
-  add("pid",
-      paint(listed(pids) +
+  if (!ranks.empty())
+    add(Label::process, paint((ranks.size() == 1 ? "rank " : "ranks ") + listed(rank_names)));
+  add(Label::process,
+      paint((pids.size() == 1 ? "pid " : "pids ") + listed(pids) +
             (programs.empty() ? "" : " (" + listed({programs.begin(), programs.end()}) + ")")));
 }
 
@@ -344,24 +375,27 @@ void EntryWriter::add_counts_by_process(const Entry& entry) {
         with_commas(share.count) + " in " +
         (process.rank.empty() ? "pid " + std::to_string(process.pid) : "rank " + process.rank));
   }
-  add("shares", paint(distinct.size() == 1 ? with_commas(*distinct.begin()) + " in each process"
-                                           : listed(counts)));
+  add(Label::process,
+      paint(distinct.size() == 1 ? with_commas(*distinct.begin()) + " in each process"
+                                 : listed(counts)));
 }
 
 void EntryWriter::add_accepted(const Entry& entry) {
-  const auto add_sum = [&](const char* label, std::uint64_t Finding::*count, const char* text) {
+  const auto add_sum = [&](Label label, std::uint64_t Finding::*count, const char* before,
+                           const char* after) {
     std::uint64_t sum = 0;
     for (const Finding* finding : entry.summed()) sum += finding->*count;
-    if (sum != 0) add(label, with_commas(sum) + text);
+    if (sum != 0) add(label, before + with_commas(sum) + after);
   };
   const Finding& first = entry.first();
   const bool has_more =
       entry.is_list || !row_of(first.kind).is_within(first.count, first.count_in_baseline);
-  add_sum("before", &Finding::count_in_baseline,
-          has_more ? " in the baseline"
-                   : " in the baseline, but with fewer bytes or a milder severity");
-  add_sum("known", &Finding::known, " more, on paths that the baseline has");
-  add_sum("hidden", &Finding::suppressed, " more, on paths that are suppressed");
+  add_sum(Label::trend, &Finding::count_in_baseline, "the baseline had ",
+          has_more ? "" : ", but with fewer bytes or a milder severity");
+  add_sum(Label::caveat, &Finding::known, "The title leaves out ",
+          " more, on call paths that the baseline has.");
+  add_sum(Label::caveat, &Finding::suppressed, "The title leaves out ",
+          " more, on call paths that are suppressed.");
 }
 
 }  // namespace clleak

@@ -16,7 +16,7 @@ class EntryWriter : public RowBuilder {
  public:
   using RowBuilder::RowBuilder;
 
-  // The line to change and the fix come first, and then the evidence.
+  // In the order of their labels: the line to change and the fix, and then the evidence.
   std::vector<LabelledRow> rows_of(const Entry& entry);
 
   // Whether --verbose would have shown more callers or paths.
@@ -26,7 +26,11 @@ class EntryWriter : public RowBuilder {
   using Paths = std::span<const Related* const>;
   using Rows = std::vector<std::string>;  // painted
 
-  void add_fix(const Entry& entry);
+  struct Counted {
+    Rows rows;
+    std::uint64_t count = 0;
+  };
+
   void add_members(const Entry& entry);
   void add_inner_frames(const Finding& finding);
   void add_paths(const Finding& finding);
@@ -35,15 +39,17 @@ class EntryWriter : public RowBuilder {
   void add_chain(const Finding& finding);
   void add_live(const Finding& finding);
   void add_last_uses(const Finding& finding);
-  void add_calls(std::string_view label, Paths paths, std::size_t callers,
-                 bool with_source = false);
+  void add_queues(const Finding& finding);
+  void add_retains(const Finding& finding);
+  void add_calls(Lead lead, Paths paths, std::size_t callers, bool with_source = false);
   void add_processes(const Finding& finding);
   void add_counts_by_process(const Entry& entry);
   void add_accepted(const Entry& entry);
 
-  void add_rows(std::string_view label, const Rows& rows, const std::string& prefix = "");
-  void add_counted(std::string_view label, Paths paths,
-                   const std::function<Rows(const Related&)>& rows_for);
+  void add_sentences(Label label, std::string_view text, fmt::text_style style = {});
+  void add_rows(Label label, const Rows& rows, const std::string& indent = "");
+  static std::vector<Counted> distinct_rows(Paths paths,
+                                            const std::function<Rows(const Related&)>& rows_for);
   Rows callers_of(const Stack& whole, std::size_t most);
   std::size_t room_for(std::size_t count, std::size_t most);
 

@@ -101,6 +101,7 @@ std::vector<std::string> describe_last_uses(const std::vector<LastUse>& uses,
   paths.reserve(uses.size());
   for (const LastUse& use : uses)
     paths.push_back({{objects.object, use.count, use.bytes}, use.stack});
+  // A line is named only if it was the last to use a quarter of the bytes, and 1 MiB.
   const std::uint64_t much = std::max<std::uint64_t>(objects.bytes / 4, 1 << 20);
   std::vector<std::string> rows;
   for (const Holder& user : holders_by_line(paths)) {

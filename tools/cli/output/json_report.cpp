@@ -36,12 +36,17 @@ Json part_to_json(const Part& part, const Evidence& finding) {
 
 }  // namespace
 
+void to_json(Json& json, const Detail& detail) {
+  json = {{"label", detail.stored_label.empty() ? name_of(detail.label) : detail.stored_label},
+          {"text", detail.text}};
+}
+
 void to_json(Json& json, const Finding& finding) {
   json["kind"] = finding.kind;  // it and the words come first, for people
   write_fields(json, explain(finding));
   write_fields<Evidence>(json, finding);
-  for (const auto& [name, count] : accepted_counts) {
-    if (finding.*count != 0) json["figures"][name] = finding.*count;
+  for (const auto& count : accepted_counts) {
+    if (finding.*count.member != 0) json["figures"][count.key] = finding.*count.member;
   }
   if (!finding.error().empty()) json["error"] = finding.error();
   write_fields(json, finding);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/cli/findings/explanation.hpp"
+#include "tools/cli/findings/kind_pages.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/output/entry_rows.hpp"
 #include "tools/cli/output/hints.hpp"
@@ -20,7 +21,8 @@ using View = nlohmann::json;
 
 View view_of_rows(const std::vector<LabelledRow>& rows) {
   View view = View::array();
-  for (const LabelledRow& row : rows) view.push_back(View::array({row.label, row.text}));
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    view.push_back(View::array({shown_label(rows, i), rows[i].text}));
   return view;
 }
 
@@ -38,6 +40,7 @@ class ViewBuilder {
                  {"name_for_fixed", name_for_fixed(report_)},
                  {"suppressed", each_alone(report_.suppressed_findings)},
                  {"known", View::array()},
+                 {"introductions", View::object()},
                  {"rules", View::array()},
                  {"processes", View::array()}};
     if (report_.baseline) view["known"] = each_alone(report_.baseline->known);
@@ -79,6 +82,8 @@ class ViewBuilder {
     view["entries"] = View::array();
     for (const Entry& entry : entries) {
       View& words = view["entries"].emplace_back(of(entry));
+      if (const std::optional<Kind> kind = entry.first().kind.known())
+        view["introductions"][entry.first().kind.name()] = introduction_to(*kind);
       words["is_list"] = entry.is_list;
       words["in_full"] =
           entry.first().severity != Severity::note || long_notes.contains(&entry.first());

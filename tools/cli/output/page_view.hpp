@@ -11,7 +11,7 @@
 
 namespace clleak {
 
-// `status` is what clleak will return, if it is the wrapper.
+// `status` is what clleak will return, if it is the launcher.
 nlohmann::json view_of(const Report& report, const Options& options, const std::string& folder,
                        std::optional<int> status);
 

@@ -14,6 +14,10 @@ fmt::text_style style_of(Severity severity) {
   return strong | fmt::fg(error ? fmt::terminal_color::red : fmt::terminal_color::yellow);
 }
 
+std::string_view shown_label(const std::vector<LabelledRow>& rows, std::size_t index) {
+  return index > 0 && rows[index - 1].label == rows[index].label ? "" : name_of(rows[index].label);
+}
+
 std::string Painter::paint(std::string_view text, fmt::text_style style) const {
   return color ? fmt::format(style, "{}", printable(text)) : printable(text);
 }
@@ -35,8 +39,10 @@ std::string Painter::site(const Stack& stack) const {
 
 std::string Painter::lines(const std::vector<LabelledRow>& rows) const {
   std::string text;
-  for (const LabelledRow& row : rows)
-    text += fmt::format("  {} {}\n", paint(fmt::format("{:<7}", row.label), faint), row.text);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    text += fmt::format("  {} {}\n", paint(fmt::format("{:<7}", shown_label(rows, i)), faint),
+                        rows[i].text);
+  }
   return text;
 }
 
@@ -46,13 +52,14 @@ std::string Painter::source_of(const Stack& stack) const {
 }
 
 std::vector<LabelledRow> Painter::where(const Stack& stack) const {
-  std::vector<LabelledRow> rows = {{"where", site(stack)}};
-  if (const std::string source = source_of(stack); !source.empty()) rows.push_back({"", source});
+  std::vector<LabelledRow> rows = {{Label::where, site(stack)}};
+  if (const std::string source = source_of(stack); !source.empty())
+    rows.push_back({Label::where, source});
   return rows;
 }
 
-void RowBuilder::add_rest(std::size_t count, const std::string& noun) {
-  if (count > 0) add("", paint("and " + counted(count, "more " + noun), faint));
+void RowBuilder::add_rest(Label label, std::size_t count, const std::string& noun) {
+  if (count > 0) add(label, paint("and " + counted(count, "more " + noun), faint));
 }
 
 Painter painter_for(Color color, bool to_terminal) {

@@ -16,11 +16,13 @@ inline constexpr fmt::text_style faint = fmt::emphasis::faint;
 
 fmt::text_style style_of(Severity severity);
 
-// One with no label continues the one above.
 struct LabelledRow {
-  std::string label;
+  Label label;
   std::string text;  // painted
 };
+
+// The label to show beside that row. It is empty if the row above has the same.
+std::string_view shown_label(const std::vector<LabelledRow>& rows, std::size_t index);
 
 // All text from the program reaches a terminal through here, which makes it printable.
 struct Painter {
@@ -45,11 +47,9 @@ class RowBuilder : protected Painter {
       : Painter(painter), report_(report), options_(options) {}
 
  protected:
-  void add(std::string_view label, std::string painted) {
-    rows_.push_back({std::string(label), std::move(painted)});
-  }
+  void add(Label label, std::string painted) { rows_.push_back({label, std::move(painted)}); }
   // The row for what has been left out, if anything.
-  void add_rest(std::size_t count, const std::string& noun);
+  void add_rest(Label label, std::size_t count, const std::string& noun);
 
   const Report& report_;
   const Options& options_;

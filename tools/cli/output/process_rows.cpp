@@ -53,49 +53,47 @@ class ProcessWriter : public RowBuilder {
         adds_much(peak.bytes_with_held - std::min(peak.bytes_with_held, peak.bytes), peak.bytes);
     const bool has_own_row = shown != 1 || has_held;
     if (has_own_row) {
-      add("peak", total +
-                      (has_held ? " (" + byte_size(peak.bytes_with_held) +
-                                      " with released memory held by commands)"
-                                : "") +
-                      (shown == 0 ? "" : ", of which"));
+      add(Label::peak, total +
+                           (has_held ? " (" + byte_size(peak.bytes_with_held) +
+                                           " with released memory held by commands)"
+                                     : "") +
+                           (shown == 0 ? "" : ", of which"));
     }
     for (const Holder& holder : std::span(holders).first(static_cast<std::size_t>(shown))) {
       const bool needs_total = !has_own_row && byte_size(holder.objects.bytes) != total;
-      add(has_own_row ? "" : "peak",
-          (needs_total ? total + ", of which " : "") + describe(holder, *this));
+      add(Label::peak, (needs_total ? total + ", of which " : "") + describe(holder, *this));
       if (is_small && !options_.verbose) continue;
-      for (const std::string& row : rows_beneath(holder, options_.verbose, *this)) add("", row);
+      for (const std::string& row : rows_beneath(holder, options_.verbose, *this))
+        add(Label::peak, row);
     }
   }
 
   void write_changes(const std::vector<Gain>& changes) {
     constexpr std::size_t most = 20;
     const std::size_t shown = options_.verbose ? changes.size() : std::min(changes.size(), most);
-    if (changes.empty()) add("changed", "no line has more or less than in the earlier snapshot");
+    if (changes.empty()) add(Label::changed, "Nothing has changed since the earlier snapshot.");
     for (const Gain& gain : std::span(changes).first(shown)) {
-      add(&gain == changes.data() ? "changed" : "",
-          paint(describe(gain), strong) + " from " +
-              (gain.stack.empty() ? "other lines" : site(gain.stack)));
+      add(Label::changed, paint(describe(gain), strong) + " from " +
+                              (gain.stack.empty() ? "other lines" : site(gain.stack)));
     }
-    add_rest(changes.size() - shown, "line");
+    add_rest(Label::changed, changes.size() - shown, "line");
   }
 
   void write_state(const State& state) {
-    if (state.memory != 0) add("memory", byte_size(state.memory) + " resident");
     const std::uint64_t proven = state.proven_depth;
-    add("work", commands_in_flight(state.depth, proven) +
-                    (proven == 0 || proven >= state.depth
-                         ? ""
-                         : " (" + with_commas(proven) + " known to be unfinished)") +
-                    (state.held_bytes == 0
-                         ? ""
-                         : ", holding " + byte_size(state.held_bytes) + " of released memory"));
-    if (!state.objects.empty()) add("objects", paint(amounts_of(state.objects)));
+    add(Label::work, commands_in_flight(state.depth, proven) +
+                         (proven == 0 || proven >= state.depth
+                              ? ""
+                              : " (" + with_commas(proven) + " known to be unfinished)") +
+                         (state.held_bytes == 0 ? ""
+                                                : ", holding " + byte_size(state.held_bytes) +
+                                                      " of released memory"));
+    if (state.memory != 0) add(Label::memory, byte_size(state.memory) + " resident");
+    if (!state.objects.empty())
+      add(Label::memory, "alive now: " + paint(amounts_of(state.objects)));
     if (state.changes) return write_changes(*state.changes);
-    for (const ObjectsFrom& from : state.sites) {
-      add(&from == state.sites.data() ? "most" : "",
-          paint(amount_of(from.objects)) + " from " + site(from.stack));
-    }
+    for (const ObjectsFrom& from : state.sites)
+      add(Label::memory, "  " + paint(amount_of(from.objects)) + " from " + site(from.stack));
   }
 };
 

@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "tools/cli/findings/explanation.hpp"
-#include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/kind_pages.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/read/json_mapping.hpp"
 
@@ -36,12 +36,12 @@ Json message(std::string_view text) {
   return {{"text", escaped}};
 }
 
+// The help is a document and no message, so its code keeps its braces and brackets.
 Json rule(const KindRow& kind) {
-  const Traits help = traits_of(kind.kind);
   return {{"id", kind.name},
           {"shortDescription", message(kind.meaning)},
-          {"fullDescription", message(fmt::format("{} {}", kind.meaning, help.why))},
-          {"help", message(help.fix)}};
+          {"fullDescription", message(introduction_to(kind.kind))},
+          {"help", {{"text", plain_page_of(kind.kind)}, {"markdown", page_of(kind.kind)}}}};
 }
 
 std::string title_of(const Related& path) {

@@ -90,7 +90,11 @@ class TextWriter : Painter {
 
   void write_findings() {
     EntryWriter writer(report_, options_, *this);
-    std::vector<std::string> hints = hints_for_missing_lines(write_entries(writer));
+    const std::vector<const Finding*> in_full = write_entries(writer);
+    std::vector<std::string> hints = hints_for_missing_lines(in_full);
+    if (!in_full.empty() && in_full.front()->kind.known())
+      hints.push_back("for an example and its fix, run: clleak explain " +
+                      in_full.front()->kind.name());
     if (writer.has_left_out()) hints.emplace_back("--verbose shows every finding, path and frame");
     if (!hints.empty()) text_ += '\n';
     for (const std::string& hint : hints) text_ += paint("hint: " + hint, faint) + '\n';

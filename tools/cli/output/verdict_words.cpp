@@ -62,10 +62,12 @@ std::string describe(const RuleUse& use, const Painter& painter) {
 std::vector<LabelledRow> next_steps(const Report& report, const Options& options) {
   if (report.verdict != Verdict::unaudited) return {};
   std::vector<LabelledRow> rows = {
-      {"why", "The program may have fallen back to other code, or found no device (try clinfo)."},
-      {"", "If it has a loader of its own, try --preload; clleak doctor PROGRAM says more."}};
+      {Label::cause,
+       "The program may have fallen back to other code, or found no device (try clinfo)."},
+      {Label::cause,
+       "If it has a loader of its own, try --preload; clleak doctor PROGRAM says more."}};
   if (!options.allow_unaudited)
-    rows.push_back({"fix", "If this run needs no OpenCL, pass --allow-unaudited."});
+    rows.push_back({Label::fix, "If this run needs no OpenCL, pass --allow-unaudited."});
   return rows;
 }
 

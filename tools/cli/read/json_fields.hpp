@@ -1,4 +1,5 @@
-// The fields of the JSON report, for its writer and its reader; see docs/report-format.md.
+// The fields of the JSON report, for its writer, its reader and the tables of
+// docs/report-format.md.
 #pragma once
 
 #include <fmt/format.h>
@@ -29,6 +30,8 @@ inline void from_json(const Json& json, Figures& figures) {
 }
 
 // These have fields that are no plain members. The writer and the reader define them.
+void to_json(Json& json, const Detail& detail);
+void from_json(const Json& json, Detail& detail);
 void to_json(Json& json, const Finding& finding);
 void from_json(const Json& json, Finding& finding);
 
@@ -38,16 +41,28 @@ void from_json(const Json& json, Finding& finding);
     using Owner = Type;                          \
     return std::tuple(__VA_ARGS__);              \
   }()
-#define NAMED(presence, key, member) \
-  Field { Presence::presence, key, &Owner::member }
-#define REQUIRED(member) NAMED(required, #member, member)
-#define ALWAYS(member) NAMED(always, #member, member)
-#define IF_SET(member) NAMED(if_set, #member, member)
-#define FLAT(member) NAMED(flat, "", member)
+#define NAMED(presence, key, member, meaning) \
+  Field { Presence::presence, key, &Owner::member, meaning }
+#define REQUIRED(member, meaning) NAMED(required, #member, member, meaning)
+#define ALWAYS(member, meaning) NAMED(always, #member, member, meaning)
+#define IF_SET(member, meaning) NAMED(if_set, #member, member, meaning)
+#define FLAT(member) NAMED(flat, "", member, "")
 
-CLLEAK_FIELDS(Frame, REQUIRED(function), REQUIRED(file), REQUIRED(line), REQUIRED(module),
-              IF_SET(module_path), IF_SET(source), IF_SET(inlined), IF_SET(recursive),
-              IF_SET(binding), IF_SET(wrapper), IF_SET(build_id), IF_SET(hashed_function));
+// clang-format off
+CLLEAK_FIELDS(Frame,
+  REQUIRED(function, "without its parameters; empty if unknown"),
+  REQUIRED(file, "empty if unknown; a frame with no file and no module is generated code"),
+  REQUIRED(line, "0 if unknown"),
+  REQUIRED(module, "the executable or library; `python` for a Python frame"),
+  IF_SET(module_path, "its whole path"),
+  IF_SET(source, "the text of the line, outside the bindings, if the file is as it was built"),
+  IF_SET(inlined, "the frame was inlined into the next"),
+  IF_SET(recursive, "further frames of this function were folded into it"),
+  IF_SET(binding, "it is one of the first frames, and in a binding"),
+  IF_SET(wrapper, "it lies between those and the site, which is the first frame that is neither"),
+  IF_SET(build_id, "of the module, in hexadecimal, if the frame has no line"),
+  IF_SET(hashed_function, "a Rust function's name with its hash and escapes"));
+// clang-format on
 
 inline void to_json(Json& json, const Frame& frame) {
   write_fields(json, frame);
@@ -59,56 +74,206 @@ inline void from_json(const Json& json, Frame& frame) {
   tidy_rust_name(frame);
 }
 
-CLLEAK_FIELDS(LastUse, REQUIRED(count), REQUIRED(bytes), REQUIRED(stack));
-CLLEAK_FIELDS(Related, REQUIRED(role), REQUIRED(count), ALWAYS(call), REQUIRED(stack),
-              IF_SET(bytes), IF_SET(kernels), IF_SET(object), IF_SET(error), IF_SET(step),
-              IF_SET(last_uses));
-CLLEAK_FIELDS(ObjectTotal, REQUIRED(object), REQUIRED(count), IF_SET(bytes));
-CLLEAK_FIELDS(KeptAliveNode, FLAT(objects), REQUIRED(depth));
-CLLEAK_FIELDS(KeptAlive, FLAT(objects), REQUIRED(process), REQUIRED(group), IF_SET(through));
-CLLEAK_FIELDS(Creations, REQUIRED(process), NAMED(required, "stack_id", stack), REQUIRED(count),
-              REQUIRED(created), REQUIRED(calls), ALWAYS(commands), REQUIRED(milliseconds),
-              REQUIRED(calls_in_run), REQUIRED(commands_in_run), IF_SET(kernels));
-CLLEAK_FIELDS(Detail, REQUIRED(label), REQUIRED(text));
-CLLEAK_FIELDS(Explanation, ALWAYS(summary), ALWAYS(advice), ALWAYS(details));
-CLLEAK_FIELDS(StoredWords, ALWAYS(summary), ALWAYS(advice), ALWAYS(details), REQUIRED(count),
-              REQUIRED(bytes));
-CLLEAK_FIELDS(Evidence, REQUIRED(kind), REQUIRED(severity), REQUIRED(object), REQUIRED(count),
-              REQUIRED(bytes), ALWAYS(figures), ALWAYS(calls), ALWAYS(kernels), ALWAYS(processes),
-              IF_SET(trend), IF_SET(expected), IF_SET(route), IF_SET(measure), IF_SET(reason),
-              IF_SET(device), IF_SET(change), IF_SET(names), ALWAYS(related));
+// clang-format off
+CLLEAK_FIELDS(LastUse,
+  REQUIRED(count, "objects; shares of under a sixteenth of the path's bytes are left out"),
+  REQUIRED(bytes, "their size"),
+  REQUIRED(stack, "the enqueue that used them last, at another line than their creation"));
+CLLEAK_FIELDS(Related,
+  REQUIRED(role, "what it has to do with the finding"),
+  REQUIRED(count, "calls, objects or commands on this path"),
+  ALWAYS(call, "the OpenCL function"),
+  REQUIRED(stack, "innermost frame first"),
+  IF_SET(bytes, "for the roles `path` and `live`"),
+  IF_SET(kernels, "the names of its kernels"),
+  IF_SET(object, "if it is not the finding's"),
+  IF_SET(error, "for a failed call"),
+  IF_SET(step, "its place in the chain of a `blocked` thread, from 1 at the wait"),
+  IF_SET(last_uses, "for the roles `path` and `live`"));
+CLLEAK_FIELDS(ObjectTotal,
+  REQUIRED(object, "their type"),
+  REQUIRED(count, "how many"),
+  IF_SET(bytes, "their size"));
+CLLEAK_FIELDS(KeptAliveNode,
+  FLAT(objects),
+  REQUIRED(depth, "from 0; an entry is kept alive by the last one of lesser depth"));
+CLLEAK_FIELDS(KeptAlive,
+  FLAT(objects),
+  REQUIRED(process, "an index into `processes`"),
+  REQUIRED(group, "entries with the same `process` and `group` are the same objects"),
+  IF_SET(through, "the types of the released objects in between"));
+CLLEAK_FIELDS(Creations,
+  REQUIRED(process, "an index into `processes`"),
+  NAMED(required, "stack_id", stack, "tells the stacks of one process apart"),
+  REQUIRED(count, "the part's objects from that stack"),
+  REQUIRED(created, "all objects from that stack, released ones too"),
+  REQUIRED(calls, "the process's creates and enqueues so far, at the first and at the last"),
+  ALWAYS(commands, "its commands so far, likewise"),
+  REQUIRED(milliseconds, "its age, likewise; both 0 if it leaked too briefly to give a rate"),
+  REQUIRED(calls_in_run, "its creates and enqueues in all"),
+  REQUIRED(commands_in_run, "its commands in all"),
+  IF_SET(kernels, "for what may be a cache of kernels, a name for each object"));
+CLLEAK_FIELDS(Explanation,
+  ALWAYS(summary, "the title; like the next two, its words may change between releases"),
+  ALWAYS(advice, "the fix"),
+  ALWAYS(details, "the rows that have no stack, each as `{label, text}`"));
+CLLEAK_FIELDS(StoredWords,
+  ALWAYS(summary, "from an older report, whose words cannot be made again"),
+  ALWAYS(advice, "likewise"),
+  ALWAYS(details, "likewise"),
+  REQUIRED(count, "the count that they were written for"),
+  REQUIRED(bytes, "the bytes that they were written for"));
+CLLEAK_FIELDS(Evidence,
+  REQUIRED(kind, "one of the [findings](findings.md)"),
+  REQUIRED(severity, "the worst of its parts"),
+  REQUIRED(object,
+    "for `wrong-type`, what was passed; for `null-handle`, what was needed; for a failed call, "
+    "what it was to create, or else what it acted on; for `blocked`, what the call takes; "
+    "`context` for `use-after-fork` and `driver-growth`; `event` for `unflushed-wait`"),
+  REQUIRED(count, "in [the kind's unit](findings.md)"),
+  REQUIRED(bytes,
+    "the objects' own memory; for `backlog`, the most released memory held; for `unsynchronised`, "
+    "the most that could have been; for `driver-growth`, the unexplained rise; for a failed call, "
+    "the size asked for; for `host-memory` and `growth` of events, what was transferred; 0 for a "
+    "mapped image"),
+  ALWAYS(figures, "named numbers"),
+  ALWAYS(calls, "the OpenCL functions involved"),
+  ALWAYS(kernels, "the kernels involved"),
+  ALWAYS(processes, "indexes into the report's `processes`"),
+  IF_SET(trend, "for `leak`"),
+  IF_SET(expected, "for a bad call, the type that it takes"),
+  IF_SET(route, "for a bad call, how the handle reached it"),
+  IF_SET(measure,
+    "for `backlog`, the threshold that was passed; `bytes` for `growth` of a buffer that is made "
+    "ever larger"),
+  IF_SET(reason,
+    "that of the first part; the last three are for `blocked`, the others for `host-memory`"),
+  IF_SET(device, "for a failed call, the device whose limits it gives"),
+  IF_SET(change, "against a baseline"),
+  IF_SET(names, "up to 100 that the program [gave](api.md) the objects"),
+  ALWAYS(related, "the commonest first within each role"));
 // Besides their evidence:
-CLLEAK_FIELDS(Part, IF_SET(creations), IF_SET(kept_alive), IF_SET(stored_words));
-CLLEAK_FIELDS(Finding, IF_SET(growth), REQUIRED(stack), NAMED(always, "holds", kept_alive),
-              NAMED(if_set, "holds_tree", kept_alive_tree));
+CLLEAK_FIELDS(Part,
+  IF_SET(creations, "when its objects were made, for the trend"),
+  IF_SET(kept_alive, "its share of `holds`"),
+  IF_SET(stored_words, "if it comes from an older report"));
+CLLEAK_FIELDS(Finding,
+  IF_SET(growth, "for `leak`, the growth that it absorbed, if that is over twice its count"),
+  REQUIRED(stack, "the commonest path, innermost frame first"),
+  NAMED(always, "holds", kept_alive, "released objects that these keep alive"),
+  NAMED(if_set, "holds_tree", kept_alive_tree, "the same, in tree order"));
 
-CLLEAK_FIELDS(History::Objects, REQUIRED(object), REQUIRED(count), IF_SET(bytes));
-CLLEAK_FIELDS(History::Queue, REQUIRED(created), REQUIRED(first), REQUIRED(depth),
-              REQUIRED(held_bytes));
-CLLEAK_FIELDS(History::Path, REQUIRED(object), REQUIRED(stack), REQUIRED(first), REQUIRED(bytes));
-CLLEAK_FIELDS(History::Failure, REQUIRED(microseconds), REQUIRED(call), REQUIRED(error),
-              IF_SET(requested_bytes), IF_SET(device_memory), IF_SET(largest_allocation),
-              IF_SET(leads));
-CLLEAK_FIELDS(History, REQUIRED(microseconds), REQUIRED(calls), REQUIRED(memory), REQUIRED(depth),
-              REQUIRED(held_bytes), REQUIRED(objects), REQUIRED(queues), ALWAYS(proven_depth),
-              IF_SET(live_bytes), IF_SET(highest_bytes), IF_SET(released_bytes), IF_SET(paths),
-              IF_SET(resolution_microseconds), IF_SET(peak_microseconds), IF_SET(failures));
-CLLEAK_FIELDS(ObjectsFrom, FLAT(objects), REQUIRED(stack), IF_SET(last_uses));
-CLLEAK_FIELDS(Peak, REQUIRED(bytes), IF_SET(bytes_with_held), REQUIRED(paths));
-CLLEAK_FIELDS(Gain, REQUIRED(object), REQUIRED(count), REQUIRED(bytes), REQUIRED(stack));
-CLLEAK_FIELDS(State, IF_SET(time), REQUIRED(memory), REQUIRED(depth), ALWAYS(proven_depth),
-              REQUIRED(held_bytes), REQUIRED(objects), REQUIRED(sites), IF_SET(paths),
-              IF_SET(changes));
-CLLEAK_FIELDS(Process, ALWAYS(id), REQUIRED(pid), REQUIRED(command), REQUIRED(ended),
-              IF_SET(status), IF_SET(signal), ALWAYS(objects), ALWAYS(commands),
-              ALWAYS(live_objects), IF_SET(ignored_objects), IF_SET(host), IF_SET(rank),
-              IF_SET(launches), IF_SET(peak), IF_SET(state), IF_SET(history));
+CLLEAK_FIELDS(History::Objects,
+  REQUIRED(object, "one type"),
+  REQUIRED(count, "its live objects at each sample"),
+  IF_SET(bytes, "their size"));
+CLLEAK_FIELDS(History::Queue,
+  REQUIRED(created, "a stack of one frame"),
+  REQUIRED(first, "the sample at which its series start"),
+  REQUIRED(depth, "as in the history, for this queue"),
+  REQUIRED(held_bytes, "likewise"));
+CLLEAK_FIELDS(History::Path,
+  REQUIRED(object, "the type that it creates"),
+  REQUIRED(stack, "the creation"),
+  REQUIRED(first, "the sample at which its series starts"),
+  REQUIRED(bytes, "its share of `live_bytes`"));
+CLLEAK_FIELDS(History::Failure,
+  REQUIRED(microseconds, "when it failed"),
+  REQUIRED(call, "the OpenCL function"),
+  REQUIRED(error, "as in a finding"),
+  IF_SET(requested_bytes, "the size asked for"),
+  IF_SET(device_memory, "the size of the device"),
+  IF_SET(largest_allocation, "the device's limit for one allocation"),
+  IF_SET(leads, "it is the failure that leads the report"));
+CLLEAK_FIELDS(History,
+  REQUIRED(microseconds, "since the process's first OpenCL call"),
+  REQUIRED(calls, "creates and enqueues so far"),
+  REQUIRED(memory, "resident bytes, less an estimate of clleak's own"),
+  REQUIRED(depth, "as in the state; the highest since the sample before"),
+  REQUIRED(held_bytes, "likewise"),
+  REQUIRED(objects, "for each type"),
+  REQUIRED(queues, "the 16 busiest"),
+  ALWAYS(proven_depth, "as in the state; the highest since the sample before"),
+  IF_SET(live_bytes,
+    "as the peak counts them; a value holds until the next sample, unless the next "
+    "`highest_bytes` says more"),
+  IF_SET(highest_bytes,
+    "the most live bytes since the sample before; where changes were dropped, the most in their "
+    "stretch of time; an older report lacks it, and read `live_bytes` only at calls"),
+  IF_SET(released_bytes, "released memory whose commands were not known to have finished"),
+  IF_SET(paths, "the 500 largest"),
+  IF_SET(resolution_microseconds,
+    "if changes of memory were dropped, the length of the stretches that keep only their highest "
+    "level and their last"),
+  IF_SET(peak_microseconds, "when the peak was"),
+  IF_SET(failures, "the first 16 distinct failed calls, and those that have what was live"));
+CLLEAK_FIELDS(ObjectsFrom,
+  FLAT(objects),
+  REQUIRED(stack, "their creation; empty for an entry that sums up the rest"),
+  IF_SET(last_uses, "who used their memory last"));
+CLLEAK_FIELDS(Peak,
+  REQUIRED(bytes, "the most at once in memory objects, SVM and USM"),
+  IF_SET(bytes_with_held, "the most with released memory that commands held, if that is more"),
+  REQUIRED(paths, "the call paths that held it, largest first; past 500 they are summed up"));
+CLLEAK_FIELDS(Gain,
+  REQUIRED(object, "the type"),
+  REQUIRED(count, "objects gained; negative for a loss"),
+  REQUIRED(bytes, "bytes gained, likewise"),
+  REQUIRED(stack, "their creation; empty for the lines that a snapshot does not list"));
+CLLEAK_FIELDS(State,
+  IF_SET(time, "when it was read, in microseconds since 1970"),
+  REQUIRED(memory, "resident bytes"),
+  REQUIRED(depth, "commands that are not known to have finished"),
+  ALWAYS(proven_depth, "those of them that are proven unfinished; if absent, all"),
+  REQUIRED(held_bytes, "the released memory that they hold"),
+  REQUIRED(objects, "each type that is live"),
+  REQUIRED(sites, "the five largest"),
+  IF_SET(paths, "the 500 largest"),
+  IF_SET(changes, "each line that has changed since the baseline"));
+CLLEAK_FIELDS(Process,
+  ALWAYS(id, "random, and made anew at each start and fork"),
+  REQUIRED(pid, "a process that calls `exec` is listed once for each program"),
+  REQUIRED(command, "its arguments"),
+  REQUIRED(ended,
+    "`driver-exit` if a driver called `exit()`; `signal` is known only for the program that clleak "
+    "started, or for a JVM that turned one into `exit()`; any other death is `no-exit-hook`"),
+  IF_SET(status, "its exit status"),
+  IF_SET(signal, "the number of the signal that ended it"),
+  ALWAYS(objects, "how many it created"),
+  ALWAYS(commands, "how many it enqueued"),
+  ALWAYS(live_objects, "how many it still referenced"),
+  IF_SET(ignored_objects, "how many of those it [ignores](api.md)"),
+  IF_SET(host, "the host's name"),
+  IF_SET(rank, "from `OMPI_COMM_WORLD_RANK`, `PMIX_RANK`, `PMI_RANK` or `SLURM_PROCID`"),
+  IF_SET(launches, "kernels launched, not counting those in command buffers"),
+  IF_SET(peak, "absent in older reports"),
+  IF_SET(state, "only while it is running"),
+  IF_SET(history, "absent if it created nothing"));
 
-CLLEAK_FIELDS(RuleUse, REQUIRED(rule), REQUIRED(file), REQUIRED(line), REQUIRED(hits));
-CLLEAK_FIELDS(BaselineUse, REQUIRED(file), REQUIRED(known), REQUIRED(fixed));
-CLLEAK_FIELDS(Report, REQUIRED(verdict), REQUIRED(gaps), ALWAYS(lost_records), ALWAYS(num_callers),
-              ALWAYS(suppressed), ALWAYS(suppressions), REQUIRED(processes), REQUIRED(findings),
-              ALWAYS(absorbed), IF_SET(suppressed_findings), IF_SET(baseline));
+CLLEAK_FIELDS(RuleUse,
+  REQUIRED(rule, "its text"),
+  REQUIRED(file, "the suppression file"),
+  REQUIRED(line, "its line there"),
+  REQUIRED(hits, "what it accepted, in the finding's unit"));
+CLLEAK_FIELDS(BaselineUse,
+  REQUIRED(file, "the baseline's name"),
+  REQUIRED(known, "findings that both have"),
+  REQUIRED(fixed, "those that only the baseline has; without `related`, `processes` or `parts`"));
+CLLEAK_FIELDS(Report,
+  REQUIRED(verdict, "see [verdicts](reports.md#verdicts)"),
+  REQUIRED(gaps, "a sentence for each thing that the audit missed"),
+  ALWAYS(lost_records, "a gap is clleak's failure, not a process that died or is running"),
+  ALWAYS(num_callers, "the most frames in a stack; 24 if absent"),
+  ALWAYS(suppressed, "how many findings were suppressed whole"),
+  ALWAYS(suppressions, "each rule"),
+  REQUIRED(processes, "the program, and each process that loaded the layer, oldest first"),
+  REQUIRED(findings,
+    "those that were not accepted, by severity, then in the order of [their list](findings.md), "
+    "then by bytes, count and site"),
+  ALWAYS(absorbed, "`growth` that a leak at the same site explains; it does not affect the verdict"),
+  IF_SET(suppressed_findings, "those that were suppressed, and the suppressed paths of others"),
+  IF_SET(baseline, "if there was one"));
+// clang-format on
 
 #undef CLLEAK_FIELDS
 #undef NAMED
@@ -119,7 +284,11 @@ CLLEAK_FIELDS(Report, REQUIRED(verdict), REQUIRED(gaps), ALWAYS(lost_records), A
 
 // The counts that a finding has among its figures, though they are about other findings.
 inline constexpr std::array accepted_counts = {
-    std::pair("suppressed", &Finding::suppressed), std::pair("known", &Finding::known),
-    std::pair<const char*, std::uint64_t Finding::*>("baseline", &Finding::count_in_baseline)};
+    Field{Presence::if_set, "suppressed", &Finding::suppressed,
+          "the count on its other paths that rules accepted"},
+    Field{Presence::if_set, "known", &Finding::known,
+          "the count on its other paths that the baseline accepted"},
+    Field<Finding, std::uint64_t>{Presence::if_set, "baseline", &Finding::count_in_baseline,
+          "if it has `grown`, the count in the baseline"}};
 
 }  // namespace clleak

@@ -27,9 +27,10 @@ struct Field {
   Presence presence;
   const char* key;
   Value Owner::*member;
+  const char* meaning;  // for the manual
 };
 template <class Owner, class Value>
-Field(Presence, const char*, Value Owner::*) -> Field<Owner, Value>;
+Field(Presence, const char*, Value Owner::*, const char*) -> Field<Owner, Value>;
 
 // A type specialises this with a tuple of Field.
 template <class Type>

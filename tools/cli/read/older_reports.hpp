@@ -5,6 +5,10 @@
 
 namespace clleak {
 
+// A row of a finding's stored words. If its label is not one of this release's, it goes under the
+// nearest that is, and keeps the old one.
+Detail stored_detail(const std::string& label, const std::string& text);
+
 // These two are for a report from before findings had parts. The first gives a finding that has
 // stored words its typed facts, and a part for each path.
 void recover_parts(Finding& finding);

@@ -10,9 +10,9 @@
 namespace clleak {
 namespace {
 
-std::string stored_detail(const Finding& finding, std::string_view label) {
+std::string stored_text(const Finding& finding, std::string_view label) {
   const std::vector<Detail>& details = finding.stored_words->details;
-  const auto found = std::ranges::find(details, label, &Detail::label);
+  const auto found = std::ranges::find(details, label, &Detail::stored_label);
   return found != details.end() ? found->text : "";
 }
 
@@ -37,7 +37,7 @@ std::optional<Object> expected_from(const std::string& summary) {
 
 void recover_facts(Finding& finding) {
   const StoredWords& words = *finding.stored_words;
-  if (finding.has(Figure::index)) finding.route = route_from(stored_detail(finding, "as"));
+  if (finding.has(Figure::index)) finding.route = route_from(stored_text(finding, "as"));
   if (finding.kind == Kind::wrong_type) finding.expected = expected_from(words.summary);
   if (finding.kind == Kind::backlog) {
     const bool by_bytes = words.summary.find("released memory") != std::string::npos;
@@ -70,7 +70,7 @@ std::vector<KeptAlive> recover_kept_alive(const Finding& finding) {
 // From "2,500 buffers (9.8 MiB) alive at once ...". The bytes were rounded and the call path was
 // not stored, so the growth gets no bytes, and a stack that ends at its line.
 std::optional<Finding> absorbed_growth_of(Finding& leak) {
-  std::string summary = leak.stored_words ? stored_detail(leak, "growth") : "";
+  std::string summary = leak.stored_words ? stored_text(leak, "growth") : "";
   std::erase(summary, ',');
   Finding growth;
   std::from_chars(summary.data(), summary.data() + summary.size(), growth.count);
@@ -122,6 +122,18 @@ std::vector<Part> one_part_for_each_path(const Part& whole) {
 }
 
 }  // namespace
+
+Detail stored_detail(const std::string& label, const std::string& text) {
+  if (const std::optional<Label> known = value_named<Label>(label)) return {*known, text};
+  static const std::map<std::string, Label> successors = {
+      {"proof", Label::cause},    {"why", Label::cause},      {"at peak", Label::cause},
+      {"blocked", Label::effect}, {"aborted", Label::effect}, {"held", Label::work},
+      {"busiest", Label::work},   {"depth", Label::work},     {"queues", Label::work},
+      {"size", Label::memory},    {"less", Label::memory},    {"growth", Label::trend},
+      {"rate", Label::trend},     {"rates", Label::trend},    {"as", Label::call},
+      {"times", Label::call},     {"count", Label::history},  {"now", Label::history}};
+  return {successors.contains(label) ? successors.at(label) : Label::caveat, text, label};
+}
 
 void recover_parts(Finding& finding) {
   recover_facts(finding);

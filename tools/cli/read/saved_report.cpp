@@ -76,12 +76,16 @@ void require_processes(Report& report) {
 
 }  // namespace
 
+void from_json(const Json& json, Detail& detail) {
+  detail = stored_detail(json.at("label"), json.at("text"));
+}
+
 void from_json(const Json& json, Finding& finding) {
   read_fields<Evidence>(json, finding);
   read_fields(json, finding);
-  for (const auto& [name, count] : accepted_counts) {
-    if (const auto figure = finding.figures.extract(OpenEnum<Figure>::named(name)))
-      finding.*count = figure.mapped();
+  for (const auto& count : accepted_counts) {
+    if (const auto figure = finding.figures.extract(OpenEnum<Figure>::named(count.key)))
+      finding.*count.member = figure.mapped();
   }
   const bool has_parts = json.contains("parts") && !json.at("parts").empty();
   if (!finding.kind.known() || !has_parts)

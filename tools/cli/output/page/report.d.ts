@@ -128,6 +128,7 @@ interface View {
   summary: string;
   next_steps: Row[];
   name_for_fixed: string;
+  introductions: Record<string, string>;
   rules: string[];
   hints: string[];
   processes: { name: string; ending: string; rows: Row[] }[];

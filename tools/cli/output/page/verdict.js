@@ -2,14 +2,6 @@
    titleOf, wholeNumber, hasSeveralProcesses, processName */
 /* exported showVerdict */
 
-/** For readers who have not met the kind before. */
-const plainWords = new Map([
-  ["leak", "The program created these and never released them, so the driver must keep them."],
-  ["backlog", "The program hands out work faster than the device finishes it, and does not wait. " +
-    "Each waiting command takes memory, though nothing leaks."],
-  ["growth", "The program keeps more and more of these as it runs."],
-]);
-
 const otherVerdicts = new Map([
   ["clean", "No leak, misuse or unbounded growth"],
   ["incomplete", "Nothing was found, but the audit has gaps"],
@@ -43,14 +35,14 @@ function headline(worst) {
 /** @param {Entry} entry @returns {Row[]} Its rows without the callers, which the list has. */
 function leadingRows({ rows }) {
   let label = "";
-  return rows.filter((row) => !["from", "via", "also", "pid", "rank"].includes(label = row[0] || label));
+  return rows.filter((row) => !["callers", "process"].includes(label = row[0] || label));
 }
 
 /** @param {Finding} finding @returns {Row[]} The text has the commands at its top instead. */
 function ownersRows({ processes }) {
   const names = hasSeveralProcesses ? processes.slice(0, 3).map(processName) : [];
   if (processes.length > 3) names.push(counted(processes.length - 3, "other"));
-  return names.length > 0 ? [["in", listed(names)]] : [];
+  return names.length > 0 ? [["process", listed(names)]] : [];
 }
 
 /** Against the baseline. */
@@ -103,10 +95,9 @@ function showVerdict() {
     element("p", "", element("span", "tag", tag.toUpperCase()), " ", element("span", "hint", summary)),
     element("h1", "", worst ? headline(group) : headlineWithoutFindings()), changesLine());
   if (worst) {
-    /** @type {Row[]} */
-    const first = group.length > 1 && worst.kind === "leak" ? [["first", group[0].summary]] : [];
-    header.append(element("p", "", plainWords.get(worst.kind) || ""),
-      facts([...first, ...leadingRows(group[0]), ...ownersRows(worst)]));
+    const first = group.length > 1 && worst.kind === "leak" ? `The first: ${group[0].summary}` : "";
+    header.append(element("p", "", new Map(Object.entries(view.introductions)).get(worst.kind) || ""),
+      first && element("p", "", first), facts([...leadingRows(group[0]), ...ownersRows(worst)]));
   }
   header.append(...leadingNotes());
   for (const gap of report.gaps) {

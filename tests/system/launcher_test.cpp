@@ -12,7 +12,7 @@ using namespace test;
 
 namespace {
 
-const Words quiet_wrapper = {CLLEAK, "-q", "--allow-unaudited"};
+const Words quiet_launcher = {CLLEAK, "-q", "--allow-unaudited"};
 
 // A shell's status is the same for exit(130) and a death by SIGINT, but its loops tell them apart.
 bool dies_of_signal(const Subprocess& process) {
@@ -32,46 +32,46 @@ TEST_CASE("the program's own status comes before clleak's") {
 
 TEST_CASE("stdin, stdout, stderr and arguments pass through") {
   const Workspace workspace;
-  Subprocess wrapper =
-      workspace.start(quiet_wrapper + Words{"sh", "-c", R"(cat; printf '[%s]' "$@"; echo oops >&2)",
+  Subprocess launcher =
+      workspace.start(quiet_launcher + Words{"sh", "-c", R"(cat; printf '[%s]' "$@"; echo oops >&2)",
                                             "sh", "--json", "", "--", "a b", "--help"});
-  wrapper.write("some input\n");
-  const Result result = wrapper.finish();
+  launcher.write("some input\n");
+  const Result result = launcher.finish();
   CHECK(result.out == "some input\n[--json][][--][a b][--help]");
   CHECK(result.err == "oops\n");
   CHECK(result.status == 0);
 }
 
-TEST_CASE("the wrapper does not hold open a pipe that the program has closed") {
+TEST_CASE("the launcher does not hold open a pipe that the program has closed") {
   const Workspace workspace;
-  Subprocess wrapper = workspace.start(quiet_wrapper + Words{"sh", "-c", "exec >&-; read -r line"});
-  CHECK(wrapper.read_line().empty());
-  wrapper.write("go on\n");
-  CHECK(wrapper.finish().status == 0);
+  Subprocess launcher = workspace.start(quiet_launcher + Words{"sh", "-c", "exec >&-; read -r line"});
+  CHECK(launcher.read_line().empty());
+  launcher.write("go on\n");
+  CHECK(launcher.finish().status == 0);
 }
 
-TEST_CASE("the program inherits the signal state and descriptors that the wrapper got") {
+TEST_CASE("the program inherits the signal state and descriptors that the launcher got") {
   const Workspace workspace;
   const Words launch = {"env", "--ignore-signal=CHLD,HUP", "--block-signal=USR1"};
   const Words observe = GENERATE(Words{"grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"},
                                  Words{"ls", "/proc/self/fd"});
   const Result bare = workspace.run(launch + observe);
   const Result wrapped =
-      workspace.run(launch + quiet_wrapper + Words{"--json", "report.json"} + observe);
+      workspace.run(launch + quiet_launcher + Words{"--json", "report.json"} + observe);
   CHECK_FALSE(bare.out.empty());
   CHECK(wrapped.out == bare.out);
   CHECK(wrapped.status == 0);
 }
 
-TEST_CASE("signals sent to the wrapper reach the program") {
+TEST_CASE("signals sent to the launcher reach the program") {
   const Workspace workspace;
-  Subprocess wrapper = workspace.start(Words{CLLEAK} + scenario("print_signals"));
-  REQUIRE(wrapper.read_line() == "ready");
+  Subprocess launcher = workspace.start(Words{CLLEAK} + scenario("print_signals"));
+  REQUIRE(launcher.read_line() == "ready");
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH, SIGTERM}) {
-    ::kill(wrapper.pid(), signal);
-    REQUIRE(wrapper.read_line() == std::to_string(signal));
+    ::kill(launcher.pid(), signal);
+    REQUIRE(launcher.read_line() == std::to_string(signal));
   }
-  const Result result = wrapper.finish();
+  const Result result = launcher.finish();
   CHECK(result.status == 0);
   CHECK_THAT(result.err, Contains("SUMMARY: clleak: clean"));
 }
@@ -80,22 +80,22 @@ TEST_CASE("Ctrl-C reaches the program once") {
   const clleak::UniqueFd terminal(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
   REQUIRE(::unlockpt(terminal.get()) == 0);
   const Workspace workspace;
-  Subprocess wrapper =
+  Subprocess launcher =
       workspace.start(Words{CLLEAK} + scenario("print_signals"), {}, ::ptsname(terminal.get()));
-  REQUIRE(wrapper.read_line() == "ready");
+  REQUIRE(launcher.read_line() == "ready");
 
-  // Stopped, the wrapper cannot pass on a copy so soon that the two would merge.
-  ::kill(wrapper.pid(), SIGSTOP);
-  ::waitpid(wrapper.pid(), nullptr, WUNTRACED);
+  // Stopped, the launcher cannot pass on a copy so soon that the two would merge.
+  ::kill(launcher.pid(), SIGSTOP);
+  ::waitpid(launcher.pid(), nullptr, WUNTRACED);
   clleak::write_all(terminal.get(), "\x03");
-  REQUIRE(wrapper.read_line() == std::to_string(SIGINT));
-  ::kill(wrapper.pid(), SIGTERM);
-  ::kill(wrapper.pid(), SIGCONT);
-  CHECK(wrapper.read_line() == std::to_string(SIGTERM));
-  CHECK(wrapper.finish().status == 0);
+  REQUIRE(launcher.read_line() == std::to_string(SIGINT));
+  ::kill(launcher.pid(), SIGTERM);
+  ::kill(launcher.pid(), SIGCONT);
+  CHECK(launcher.read_line() == std::to_string(SIGTERM));
+  CHECK(launcher.finish().status == 0);
 }
 
-TEST_CASE("the wrapper dies of SIGINT only if it got that signal, and the program died of it") {
+TEST_CASE("the launcher dies of SIGINT only if it got that signal, and the program died of it") {
   const auto [script, signal, dies, status] = GENERATE(table<std::string, int, bool, int>({
       {"echo; exec cat", SIGINT, true, 130},
       {"echo; exec cat", SIGTERM, false, 143},
@@ -104,11 +104,11 @@ TEST_CASE("the wrapper dies of SIGINT only if it got that signal, and the progra
   }));
   CAPTURE(script);
   const Workspace workspace;
-  Subprocess wrapper = workspace.start({"env", "--default-signal=INT", CLLEAK, "sh", "-c", script});
-  REQUIRE(wrapper.read_line().empty());
-  ::kill(wrapper.pid(), signal);
-  CHECK(dies_of_signal(wrapper) == dies);
-  const Result result = wrapper.finish();
+  Subprocess launcher = workspace.start({"env", "--default-signal=INT", CLLEAK, "sh", "-c", script});
+  REQUIRE(launcher.read_line().empty());
+  ::kill(launcher.pid(), signal);
+  CHECK(dies_of_signal(launcher) == dies);
+  const Result result = launcher.finish();
   CHECK(result.status == status);
   CHECK_THAT(result.err, Contains("SUMMARY:"));
   CHECK(clleak::entries_of(clleak::entries_of(workspace.path()).at(0)).empty());
@@ -122,44 +122,44 @@ TEST_CASE("a request to stop ends a slow report, and the ledgers stay") {
       ::open((workspace / "pipe").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
   const std::string filler(4096, 'x');
   while (::write(pipe.get(), filler.data(), filler.size()) > 0) continue;
-  Subprocess wrapper = workspace.start(
+  Subprocess launcher = workspace.start(
       Words{"env", "--default-signal=INT", CLLEAK, "--json=/dev/stdout", "--log-file=pipe"} +
       on_fake("", scenario("three_buffers")));
-  REQUIRE(wrapper.read_line() == "{");
+  REQUIRE(launcher.read_line() == "{");
 
   const int signal = GENERATE(SIGINT, SIGTERM);
-  ::kill(wrapper.pid(), signal);
-  CHECK(dies_of_signal(wrapper) == (signal == SIGINT));
-  const Result result = wrapper.finish();
+  ::kill(launcher.pid(), signal);
+  CHECK(dies_of_signal(launcher) == (signal == SIGINT));
+  const Result result = launcher.finish();
   CHECK(result.status == 128 + signal);
-  CHECK_THAT(result.err, Contains("see: clleak report " + std::to_string(wrapper.pid())));
-  CHECK(workspace.report_on(wrapper.pid()).totals(Kind::leak) == Counts{{"buffer", 3}});
+  CHECK_THAT(result.err, Contains("see: clleak report " + std::to_string(launcher.pid())));
+  CHECK(workspace.report_on(launcher.pid()).totals(Kind::leak) == Counts{{"buffer", 3}});
 }
 
-TEST_CASE("the wrapper stops and goes on with the program") {
+TEST_CASE("the launcher stops and goes on with the program") {
   const Workspace workspace;
-  Subprocess wrapper = workspace.start(Words{CLLEAK} + scenario("leak_after_meeting"));
-  REQUIRE(wrapper.read_line() == "ready");
-  ::kill(wrapper.pid(), SIGTSTP);
+  Subprocess launcher = workspace.start(Words{CLLEAK} + scenario("leak_after_meeting"));
+  REQUIRE(launcher.read_line() == "ready");
+  ::kill(launcher.pid(), SIGTSTP);
   int status = 0;
-  ::waitpid(wrapper.pid(), &status, WUNTRACED);
+  ::waitpid(launcher.pid(), &status, WUNTRACED);
   CHECK(WIFSTOPPED(status));
-  ::kill(wrapper.pid(), SIGCONT);
-  CHECK(wrapper.finish().status == 23);
+  ::kill(launcher.pid(), SIGCONT);
+  CHECK(launcher.finish().status == 23);
 }
 
-TEST_CASE("killing the wrapper kills the program and keeps the ledger") {
+TEST_CASE("killing the launcher kills the program and keeps the ledger") {
   const Workspace workspace;
-  Subprocess wrapper = workspace.start(Words{CLLEAK} + scenario("leak_after_meeting"));
-  REQUIRE(wrapper.read_line() == "ready");
-  ::kill(wrapper.pid(), SIGKILL);
-  CHECK(wrapper.read_line().empty());  // returns once the program's stdout has closed
+  Subprocess launcher = workspace.start(Words{CLLEAK} + scenario("leak_after_meeting"));
+  REQUIRE(launcher.read_line() == "ready");
+  ::kill(launcher.pid(), SIGKILL);
+  CHECK(launcher.read_line().empty());  // returns once the program's stdout has closed
   CHECK(workspace.ledgers().size() == 1);
 }
 
 TEST_CASE("children are followed, and one site in two of them is one finding") {
   const Audited run = audit(
-      Way::wrapper, Words{"sh", "-c", R"("$@" & "$@"; wait)", "sh"} + scenario("three_buffers"));
+      Way::launcher, Words{"sh", "-c", R"("$@" & "$@"; wait)", "sh"} + scenario("three_buffers"));
   CHECK(run.status == 23);
   CHECK(run.report["processes"].size() == 3);
   const Json leak = run.finding(Kind::leak, "buffer");
@@ -170,7 +170,7 @@ TEST_CASE("children are followed, and one site in two of them is one finding") {
 
 TEST_CASE("existing layers are kept, in children too, and never blamed", "[needs-layers]") {
   const Audited run =
-      Workspace().audit(Way::wrapper, scenario("spawn") + scenario("three_buffers"), {},
+      Workspace().audit(Way::launcher, scenario("spawn") + scenario("three_buffers"), {},
                         {{"OPENCL_LAYERS", ":" + program("libcounting_layer.so") + ":" LAYER}});
   CHECK(occurrences(run.out, "the other layer saw a buffer") == 5);
   const Json leak = run.finding(Kind::leak, "buffer");

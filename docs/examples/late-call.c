@@ -1,0 +1,11 @@
+#include "example.h"
+
+static cl_mem cache;
+static void clear_cache(void) { clReleaseMemObject(cache); }
+
+int main(void) {
+  set_up();
+  cache = clCreateBuffer(context, 0, 4096, NULL, NULL);
+  atexit(clear_cache);
+  tear_down();
+}

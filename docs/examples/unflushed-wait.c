@@ -1,0 +1,15 @@
+#include "example.h"
+
+int main(void) {
+  set_up();
+  cl_command_queue upload = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
+  cl_mem buffer = clCreateBuffer(context, 0, 4096, NULL, NULL);
+  cl_event filled;
+  clEnqueueFillBuffer(upload, buffer, "", 1, 0, 4096, 0, NULL, &filled);
+  clEnqueueBarrierWithWaitList(queue, 1, &filled, NULL);
+  clFinish(queue);
+  clReleaseEvent(filled);
+  clReleaseMemObject(buffer);
+  clReleaseCommandQueue(upload);
+  tear_down();
+}

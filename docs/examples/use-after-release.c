@@ -1,0 +1,13 @@
+#include "example.h"
+
+int main(void) {
+  set_up();
+  cl_kernel kernel = build_kernel();
+  cl_mem buffer = clCreateBuffer(context, 0, 4096, NULL, NULL);
+  clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer);
+  clReleaseMemObject(buffer);
+  clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){256}, NULL, 0, NULL, NULL);
+  clFinish(queue);
+  clReleaseKernel(kernel);
+  tear_down();
+}

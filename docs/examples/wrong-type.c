@@ -1,0 +1,11 @@
+#include "example.h"
+
+int main(void) {
+  set_up();
+  cl_mem buffer = clCreateBuffer(context, 0, 4096, NULL, NULL);
+  void* user_data = context;
+  clEnqueueFillBuffer(user_data, buffer, "", 1, 0, 4096, 0, NULL, NULL);
+  clFinish(queue);
+  clReleaseMemObject(buffer);
+  tear_down();
+}
