@@ -39,8 +39,8 @@ std::optional<WallTime> time_of_abandoning(const std::string& path, bool is_run)
 
 }  // namespace
 
-std::string run_folder_prefix_of(int wrapper) {
-  return run_folder_prefix + std::to_string(wrapper) + "-";
+std::string run_folder_prefix_of(int launcher) {
+  return run_folder_prefix + std::to_string(launcher) + "-";
 }
 
 std::string run_file_name(int pid, std::int64_t started, const char* extension) {

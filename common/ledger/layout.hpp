@@ -722,7 +722,7 @@ struct SampleRecord {
   }
 };
 
-// A warning for the wrapper to say while the program runs.
+// A warning for the launcher to say while the program runs.
 struct LiveWarning {
   Index message;  // text
   Index stack;

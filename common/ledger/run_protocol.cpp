@@ -42,49 +42,49 @@ bool Doorbell::has_rung() {
 
 void Doorbell::ring() const {
   if (!lock_byte(layer_, listening_byte_ + 1)) return;
-  constexpr int tries = 1000;  // the wrapper may have been stopped
+  constexpr int tries = 1000;  // the launcher may have been stopped
   for (int attempt = 0; attempt < tries && is_byte_locked(layer_, listening_byte_); ++attempt)
     sleep_milliseconds(10);
 }
 
-WrapperLink::WrapperLink()
+LauncherLink::LauncherLink()
     : run_folder_(environment_variable(run_folder_variable)),
       socket_name_(notice_socket_name(run_folder_)),
       layer_(environment_variable(layer_variables.front().whole_copy)) {
-  layer_ = layer_.substr(0, layer_.find(':'));  // the wrapper lists its own first
+  layer_ = layer_.substr(0, layer_.find(':'));  // the launcher lists its own first
 }
 
-bool WrapperLink::is_waiting() const {
+bool LauncherLink::is_waiting() const {
   if (!exists()) return false;
   const UniqueFd folder = open_file(run_folder_, OpenFor::reading);
   // A process that has dropped root cannot open it, but can still see that the socket is there.
   return folder ? is_locked(folder) : tell_of_warnings();
 }
 
-void WrapperLink::tell_of_new_file(const std::string& path) const {
+void LauncherLink::tell_of_new_file(const std::string& path) const {
   Notice notice{Notice::Topic::new_file, this_process()};
   last_part_of(path).copy(notice.file.data(), notice.file.size() - 1);
   send(notice);
 }
 
-bool WrapperLink::tell_of_no_ledger(int error) const {
+bool LauncherLink::tell_of_no_ledger(int error) const {
   if (!exists()) return false;
   if (send({Notice::Topic::no_ledger, this_process(), error})) return true;
   Doorbell(layer_, run_folder_).ring();
   return false;
 }
 
-bool WrapperLink::tell_of_warnings() const {
+bool LauncherLink::tell_of_warnings() const {
   return exists() && send({Notice::Topic::warnings, this_process()});
 }
 
-bool WrapperLink::send(const Notice& notice) const {
-  if (is_sandboxed()) return false;  // the wrapper also looks for ledgers by itself
+bool LauncherLink::send(const Notice& notice) const {
+  if (is_sandboxed()) return false;  // the launcher also looks for ledgers by itself
   Delivery delivery = Delivery::failed;
   const auto try_once = [&] {
     delivery = send_datagram(socket_name_, std::as_bytes(std::span(&notice, 1)));
   };
-  // The wrapper empties the socket as it goes, so a full one is worth a short wait.
+  // The launcher empties the socket as it goes, so a full one is worth a short wait.
   constexpr int tries = 100;
   for (int attempt = 0; attempt < tries; ++attempt) {
     try_once();

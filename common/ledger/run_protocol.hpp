@@ -1,8 +1,8 @@
-// How the wrapper and the layers of one run find each other.
+// How the launcher and the layers of one run find each other.
 //
 // Locks tell who is alive, whatever happens to pids. A process holds a lock on its
-// ledger for as long as it maps it. The wrapper holds one on the run's folder until it has read the
-// ledgers; a process that ends after that reports for itself.
+// ledger for as long as it maps it. The launcher holds one on the run's folder until it has read
+// the ledgers; a process that ends after that reports for itself.
 #pragma once
 
 #include <array>
@@ -15,7 +15,7 @@ namespace clleak {
 
 inline constexpr const char* layers_variable = "OPENCL_LAYERS";
 
-// A list of layers, and the copy of it that the wrapper sets because ocl-icd cuts the original.
+// A list of layers, and the copy of it that the launcher sets because ocl-icd cuts the original.
 struct LayerVariable {
   const char* name;
   const char* whole_copy;
@@ -25,40 +25,40 @@ inline constexpr std::array layer_variables = {
     LayerVariable{layers_variable, "CLLEAK_RUN_LAYERS"},
     LayerVariable{"OCL_ICD_LAYERS", "CLLEAK_RUN_ICD_LAYERS"}};
 
-// Set by the wrapper.
+// Set by the launcher.
 inline constexpr const char* run_folder_variable = "CLLEAK_RUN_FOLDER";
-// How many seccomp filters the wrapper has. Any more are the program's own.
+// How many seccomp filters the launcher has. Any more are the program's own.
 inline constexpr const char* filters_variable = "CLLEAK_WRAPPERS_FILTERS";
 
 // The end of a live warning.
 inline std::string report_hint(int pid) { return "; see: clleak report " + std::to_string(pid); }
 
-// What a process sends to the wrapper.
+// What a process sends to the launcher.
 struct Notice {
   enum class Topic : std::int32_t { new_file, no_ledger, warnings };
 
   Topic topic = Topic::warnings;
   std::int32_t pid = 0;
   std::int32_t error = 0;       // why it has no ledger
-  std::array<char, 64> file{};  // the new one's name, so that the wrapper will miss it if it goes
+  std::array<char, 64> file{};  // the new one's name, so that the launcher will miss it if it goes
 };
 
-// The wrapper's socket for notices. It is not a file in the run's folder, because a notice may have
-// to say that the file system has failed.
+// The launcher's socket for notices. It is not a file in the run's folder, because a notice may
+// have to say that the file system has failed.
 std::string notice_socket_name(const std::string& run_folder);
 
-// The last way to the wrapper, for a process in a sandbox that hides both the folder and the
+// The last way to the launcher, for a process in a sandbox that hides both the folder and the
 // socket. The one file that both are sure to see is the layer itself, and locks on a file cross all
-// namespaces. The wrapper locks one byte of it while it listens, and the process locks the next.
+// namespaces. The launcher locks one byte of it while it listens, and the process locks the next.
 class Doorbell {
  public:
   Doorbell(const std::string& layer, const std::string& run_folder);
 
-  // For the wrapper, which must keep asking.
+  // For the launcher, which must keep asking.
   void listen() const;
   bool has_rung();
 
-  // For the process. Returns once the wrapper has heard, or at once if none is listening.
+  // For the process. Returns once the launcher has heard, or at once if none is listening.
   void ring() const;
 
  private:
@@ -68,18 +68,18 @@ class Doorbell {
 };
 
 // A process's side of the protocol.
-class WrapperLink {
+class LauncherLink {
  public:
-  WrapperLink();
+  LauncherLink();
 
   [[nodiscard]] bool exists() const { return !run_folder_.empty(); }
   [[nodiscard]] const std::string& run_folder() const { return run_folder_; }
 
-  // Whether the wrapper has yet to read its folder. It does not use malloc.
+  // Whether the launcher has yet to read its folder. It does not use malloc.
   [[nodiscard]] bool is_waiting() const;
 
   void tell_of_new_file(const std::string& path) const;
-  // These return whether the wrapper got the notice.
+  // These return whether the launcher got the notice.
   bool tell_of_no_ledger(int error) const;
   bool tell_of_warnings() const;
 

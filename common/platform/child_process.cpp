@@ -55,18 +55,18 @@ Child::Child(std::vector<std::string> command, std::vector<std::string> environm
 
   // While SIGCHLD is ignored, there is no status to wait for.
   const auto original_sigchld = std::signal(SIGCHLD, SIG_DFL);
-  // An orphan then becomes the wrapper's child, so that none can outlive the run unnoticed.
+  // An orphan then becomes the launcher's child, so that none can outlive the run unnoticed.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const pid_t wrapper = ::getpid();
+  const pid_t launcher = ::getpid();
   pid_ = ::fork();
   if (pid_ < 0) throw_system_error("cannot start a process");
   if (pid_ > 0) return;
 
-  // SIGKILL is the one signal that the wrapper cannot pass on itself.
+  // SIGKILL is the one signal that the launcher cannot pass on itself.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   static_cast<void>(std::signal(SIGCHLD, original_sigchld));
   char go = 0;
-  if (::getppid() == wrapper && ::read(childs_end.get(), &go, 1) == 1) {
+  if (::getppid() == launcher && ::read(childs_end.get(), &go, 1) == 1) {
     ::execvpe(arguments[0], arguments.data(), variables.data());
     const int error = errno;
     ::send(childs_end.get(), &error, sizeof error, MSG_NOSIGNAL);
@@ -135,7 +135,7 @@ ChildExit Child::wait(int input, const std::function<void()>& serve) {
       return WIFSIGNALED(status) ? ChildExit{0, WTERMSIG(status)}
                                  : ChildExit{WEXITSTATUS(status), {}};
     }
-    // The shell sees only the wrapper, which must therefore stop when the job does.
+    // The shell sees only the launcher, which must therefore stop when the job does.
     if (asked_to_stop && program_stopped) {
       asked_to_stop = false;
       ::kill(::getpid(), SIGSTOP);
@@ -168,7 +168,7 @@ void Child::pass_on(const siginfo_t& signal) const {
       signal.si_code == SI_KERNEL && !hang_up &&
       (is_stop_signal(signal.si_signo) || signal.si_signo == SIGINT || signal.si_signo == SIGQUIT ||
        signal.si_signo == SIGHUP || signal.si_signo == SIGWINCH || signal.si_signo == SIGCONT);
-  // The wrapper's own SIGPIPE, from a warning that nobody reads, is not the program's either.
+  // The launcher's own SIGPIPE, from a warning that nobody reads, is not the program's either.
   const bool from_within =
       signal.si_code <= SI_USER && (signal.si_pid == pid_ || signal.si_pid == ::getpid());
   if (from_terminal || from_within) return;

@@ -18,7 +18,7 @@ struct ChildExit {
   std::optional<int> signal;  // that killed it
 };
 
-// The program's process. It inherits the wrapper's descriptors, process group and signal state.
+// The program's process. It inherits the launcher's descriptors, process group and signal state.
 class Child {
  public:
   // Forks and holds the child back, so that its pid is known before the program starts.
@@ -39,9 +39,9 @@ class Child {
   std::vector<int> wait_for_descendants(int input, const std::function<void()>& serve,
                                         std::chrono::milliseconds longest);
 
-  // Whether the wrapper itself got SIGINT during those waits.
+  // Whether the launcher itself got SIGINT during those waits.
   [[nodiscard]] bool was_interrupted() const { return was_interrupted_; }
-  // The wrapper's mask before `start` blocked all signals.
+  // The launcher's mask before `start` blocked all signals.
   [[nodiscard]] const sigset_t& original_mask() const { return original_mask_; }
 
  private:
@@ -55,7 +55,7 @@ class Child {
   bool reaped_ = false;
   bool was_interrupted_ = false;
   sigset_t original_mask_{};
-  // A shell may have started some before it became the wrapper, as for `2> >(tee log)`.
+  // A shell may have started some before it became the launcher, as for `2> >(tee log)`.
   std::vector<int> earlier_children_ = children_of_this_process();
   UniqueFd channel_;
   UniqueFd signals_;  // readable while one is pending

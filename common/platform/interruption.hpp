@@ -1,4 +1,4 @@
-// Requests to stop that reach the wrapper when it has no program left to pass them on to.
+// Requests to stop that reach the launcher when it has no program left to pass them on to.
 #pragma once
 
 #include <array>

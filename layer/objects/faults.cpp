@@ -24,7 +24,7 @@ void Faults::count_once(ledger::Amount& objects, Object object) {
   objects += {1, object.bytes};
 }
 
-// With no wrapper, this line is all that there will be if the driver crashes or hangs on the call.
+// With no launcher, this line is all that there will be if the driver crashes or hangs on the call.
 void Faults::warn_once(std::string_view kind, Index stack, const std::string& what) {
   constexpr std::size_t most_warnings = 10;
   if (warned_.size() < most_warnings && warned_.emplace(stack, kind).second)

@@ -26,7 +26,7 @@ namespace {
 
 struct Process {
   OptionsVariable settings = parse_options_variable(environment_variable(options_variable));
-  WrapperLink wrapper;
+  LauncherLink launcher;
   Reporter reporter;
 
   // Its own and its parents'. With no pointer to one of those, LeakSanitizer would fail the child.
@@ -37,19 +37,19 @@ struct Process {
   std::atomic<bool> forked_without_ledger = false;
   int owner = 0;  // the process that tried to open a ledger, and so owes a report
   bool has_leak_sanitizer = find_global_symbol("__lsan_do_leak_check") != nullptr;
-  bool is_in_run_folder = false;  // its ledger is where the wrapper will look
+  bool is_in_run_folder = false;  // its ledger is where the launcher will look
 };
 
 Process* process = nullptr;  // never destroyed
 
 std::string ledger_folder() {
-  if (process->wrapper.exists()) {
-    const std::string& folder = process->wrapper.run_folder();
+  if (process->launcher.exists()) {
+    const std::string& folder = process->launcher.run_folder();
     process->is_in_run_folder = file_exists(folder) || errno != ENOENT;
     if (process->is_in_run_folder) return folder;
-    // The wrapper has gone, or its folder is out of sight. This process reports for itself, and a
-    // wrapper that is still there learns that it missed one.
-    process->wrapper.tell_of_no_ledger(ENOENT);
+    // The launcher has gone, or its folder is out of sight. This process reports for itself, and a
+    // launcher that is still there learns that it missed one.
+    process->launcher.tell_of_no_ledger(ENOENT);
   }
   std::string folder = make_user_folder();
   remove_stale_ledgers(folder);
@@ -65,13 +65,13 @@ std::string mpi_rank() {
 
 CLLEAK_RARE_PATH void open_ledger(bool forked) {
   const NoCancellation no_cancellation;
-  // A process that outlived its wrapper must not overwrite the wrapper's files.
+  // A process that outlived its launcher must not overwrite the launcher's files.
   const std::vector<std::string> options =
-      process->wrapper.exists() ? std::vector<std::string>() : process->settings.arguments;
+      process->launcher.exists() ? std::vector<std::string>() : process->settings.arguments;
   try {
     Recorder& recorder =
         process->recorders.emplace_front(ledger_folder(), process->settings.options);
-    if (process->is_in_run_folder) process->wrapper.tell_of_new_file(recorder.ledger.path());
+    if (process->is_in_run_folder) process->launcher.tell_of_new_file(recorder.ledger.path());
     ledger::Header& header = recorder.ledger.header();
     header.command = recorder.names.intern(command_line_of("self"));
     header.forked = forked ? 1 : 0;
@@ -84,7 +84,7 @@ CLLEAK_RARE_PATH void open_ledger(bool forked) {
   } catch (const std::system_error& problem) {
     say("cannot write the ledger, so process " + std::to_string(this_process()) +
         " is not audited: " + problem.what());
-    if (process->wrapper.tell_of_no_ledger(problem.code().value())) return;
+    if (process->launcher.tell_of_no_ledger(problem.code().value())) return;
     process->reporter.prepare(options, nullptr, problem.code().value());
   }
   process->owner = this_process();
@@ -122,16 +122,16 @@ void note_start_of_exit(int status, void* /*unused*/) {
   });
 }
 
-bool wrapper_will_report() { return process->is_in_run_folder && process->wrapper.is_waiting(); }
+bool launcher_will_report() { return process->is_in_run_folder && process->launcher.is_waiting(); }
 
-// Returns whether the wrapper will say it, with its source line.
-bool leave_to_wrapper(Recorder& recorder, const std::string& message, Index stack) {
+// Returns whether the launcher will say it, with its source line.
+bool leave_to_launcher(Recorder& recorder, const std::string& message, Index stack) {
   const std::lock_guard lock(process->warning_mutex);
   ledger::Header& header = recorder.ledger.header();
-  if (header.warning_count == header.warnings.size() || !wrapper_will_report()) return false;
+  if (header.warning_count == header.warnings.size() || !launcher_will_report()) return false;
   header.warnings[header.warning_count] = {recorder.names.intern(message), stack};
   std::atomic_ref(header.warning_count).fetch_add(1);
-  if (process->wrapper.tell_of_warnings()) return true;
+  if (process->launcher.tell_of_warnings()) return true;
   header.warnings[header.warning_count - 1] = {};
   return false;
 }
@@ -155,9 +155,9 @@ void finish_ledger(int program_status) {
 }
 
 // If its ledger has been removed, only the process itself can still tell what that held.
-bool can_leave_report_to_wrapper() {
+bool can_leave_report_to_launcher() {
   const LedgerWriter* ledger = process->reporter.ledger();
-  if (ledger == nullptr || !wrapper_will_report()) return false;
+  if (ledger == nullptr || !launcher_will_report()) return false;
   const bool was_removed = !file_exists(ledger->path()) && errno == ENOENT;
   return !was_removed || !is_executable(process->reporter.executable());
 }
@@ -168,7 +168,7 @@ void last_exit_hook(int program_status, void* /*unused*/) noexcept {
   const NoCancellation no_cancellation;
   program_status &= 0xff;
   finish_ledger(program_status);
-  if (can_leave_report_to_wrapper()) return;
+  if (can_leave_report_to_launcher()) return;
 
   flush_stdio_for_exit();  // so that the report follows the program's own output
   std::optional<int> status;
@@ -183,7 +183,7 @@ void last_exit_hook(int program_status, void* /*unused*/) noexcept {
   }
 
   const bool may_change_status =
-      !process->wrapper.exists() && process->settings.options.error_exitcode.has_value();
+      !process->launcher.exists() && process->settings.options.error_exitcode.has_value();
   if (may_change_status && program_status == 0 && status != 0)
     std::_Exit(status.value_or(status_clleak_failed));
 }
@@ -196,7 +196,7 @@ CLLEAK_RARE_PATH void detail::say_warnings(Recorder& from) {
   on_side_stack([&] {
     for (const auto& [message, stack] : from.warnings.take()) {
       if (!process->settings.options.live_warnings) continue;
-      if (!leave_to_wrapper(from, message, stack)) say(message + report_hint(this_process()));
+      if (!leave_to_launcher(from, message, stack)) say(message + report_hint(this_process()));
     }
   });
 }
@@ -204,11 +204,11 @@ CLLEAK_RARE_PATH void detail::say_warnings(Recorder& from) {
 void start_process() {
   HoldOffFork::install();
   on_side_stack([] {
-    const std::string wrappers_filters = environment_variable(filters_variable);
+    const std::string launchers_filters = environment_variable(filters_variable);
     trust_system_call_filters(
-        wrappers_filters.empty()
+        launchers_filters.empty()
             ? count_parents_system_call_filters()
-            : static_cast<int>(std::strtol(wrappers_filters.c_str(), nullptr, 10)));
+            : static_cast<int>(std::strtol(launchers_filters.c_str(), nullptr, 10)));
     start_log();
     process = new Process;
     if (!process->settings.error.empty()) say(process->settings.error + "; going on without it");

@@ -10,7 +10,7 @@
 
 namespace clleak::layer {
 
-// Runs `clleak report` for a process that has no wrapper to do it.
+// Runs `clleak report` for a process that has no launcher to do it.
 //
 // A signal handler may call exit() inside malloc, so all that needs memory is done beforehand.
 class Reporter {

@@ -36,7 +36,7 @@ def report_with(findings: int) -> dict[str, Any]:
             "processes": [process], "findings": [leak_in_part(part) for part in range(findings)]}
 
 
-def seconds(wrapper: str, rules: int, findings: int) -> float:
+def seconds(launcher: str, rules: int, findings: int) -> float:
     """The whole of `clleak report`. The rules that match nothing come first."""
     with tempfile.TemporaryDirectory() as folder:
         report, suppressions = Path(folder) / "report.json", Path(folder) / "rules.supp"
@@ -44,7 +44,7 @@ def seconds(wrapper: str, rules: int, findings: int) -> float:
         suppressions.write_text("".join(RULE_FORMS[part % len(RULE_FORMS)].format(part) + "\n"
                                         for part in reversed(range(rules))))
         start = time.perf_counter()
-        run = subprocess.run([wrapper, "report", "--suppressions", suppressions, report],
+        run = subprocess.run([launcher, "report", "--suppressions", suppressions, report],
                              capture_output=True, text=True)
         end = time.perf_counter()
     if run.returncode != 0:

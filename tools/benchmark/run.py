@@ -193,8 +193,8 @@ def count_instructions(row: InstructionRow, tools: dict[str, Tool]) -> list[str]
 
 def time_rules(row: RulesRow, tools: dict[str, Tool], rounds: int) -> list[str]:
     """No program runs, so only clleak's own column has a figure."""
-    wrapper = tools["clleak"].prefix[0]
-    times = [many_rules.seconds(wrapper, row.rules, row.findings) for _ in range(min(rounds, 5))]
+    launcher = tools["clleak"].prefix[0]
+    times = [many_rules.seconds(launcher, row.rules, row.findings) for _ in range(min(rounds, 5))]
     return [summary(times, "{:.2f}") + " s" if name == "clleak" else "-" for name in tools]
 
 
@@ -237,19 +237,19 @@ def layerless_folder(text: str) -> Path:
     loader = Path(text) / "libOpenCL.so.1"
     if not loader.is_file():
         raise argparse.ArgumentTypeError(f"there is no {loader}")
-    if b"_LAYERS\0" in loader.read_bytes():  # the wrapper would leave the stand-in out
+    if b"_LAYERS\0" in loader.read_bytes():  # the launcher would leave the stand-in out
         raise argparse.ArgumentTypeError(f"{loader} has layers")
     return Path(text).resolve()
 
 
 def own_tools(build: Path, layerless: Path | None) -> dict[str, Tool]:
-    wrapper = str(build / "bin/clleak")
+    launcher = str(build / "bin/clleak")
     layer = build / "lib/clleak/libclleak_layer.so"
-    tools = {"bare": Tool([]), "clleak": Tool([wrapper], instructions.layer_alone(layer))}
+    tools = {"bare": Tool([]), "clleak": Tool([launcher], instructions.layer_alone(layer))}
     if layerless:
         stand_in = build.resolve() / "lib/clleak/stand-in/libOpenCL.so.1"
         tools["stand-in"] = Tool(
-            ["env", f"LD_LIBRARY_PATH={layerless}", wrapper],
+            ["env", f"LD_LIBRARY_PATH={layerless}", launcher],
             instructions.Subject([layer, stand_in],
                                  {"LD_LIBRARY_PATH": f"{stand_in.parent}:{layerless}"}))
     return tools

@@ -1,5 +1,5 @@
-// A wrapper adopts a new kernel and retains it as well, so the kernel outlives its owner. clleak
-// reports one leak, with the program and the context that it keeps alive.
+// A handle class adopts a new kernel and retains it as well, so the kernel outlives its owner.
+// clleak reports one leak, with the program and the context that it keeps alive.
 #include "demo.hpp"
 #include "kernels/vector_add.hpp"
 

@@ -10,7 +10,7 @@ namespace clleak::stand_in {
 void note_request();
 
 // A program that was linked with the real library may need symbols of it that no loader has. Where
-// no front from the wrapper provides those, this does, for all that are bound lazily.
+// no front from the launcher provides those, this does, for all that are bound lazily.
 void show_other_exports();
 
 // Absolute.

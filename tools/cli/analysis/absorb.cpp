@@ -48,7 +48,7 @@ void absorb_growth(std::vector<Part>& parts) {
   for (Part& part : parts) {
     if (!LeakingSite::is_open_growth(part)) continue;
     const LeakingSite& site = sites[site_and_type(part)];
-    // An inner wrapper passes on no leak that its baseline knows, so its decision must stand.
+    // An inner launcher passes on no leak that its baseline knows, so its decision must stand.
     if (!site.has_leak) continue;
     // A leak that fails the run hides nothing by absorbing any growth.
     part.disposition = site.fails_the_run || site.leaks_account_for_growth()

@@ -1,4 +1,4 @@
-// clleak report and clleak diff. With no wrapper, the layer runs the first on its own ledger.
+// clleak report and clleak diff. With no launcher, the layer runs the first on its own ledger.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -39,12 +39,12 @@ struct Delivered {
   bool is_whole = false;  // nothing is left that only the ledgers could give
 };
 
-void add_run_of_wrapper(int pid, const std::string& folder, Inputs& inputs) {
+void add_run_of_launcher(int pid, const std::string& folder, Inputs& inputs) {
   std::ranges::move(read_inner_reports(folder, inputs.extras),
                     std::back_inserter(inputs.inner_report_files));
   if (is_locked(open_file(folder, OpenFor::reading))) return;
   inputs.extras.gaps.push_back(fmt::format(
-      "the wrapper, process {}, has gone, so its run may have had more than the ledgers show",
+      "clleak itself, process {}, has gone, so its run may have had more than the ledgers show",
       pid));
 }
 
@@ -59,7 +59,7 @@ Inputs inputs_named_by(const std::vector<std::string>& operands) {
   for (const std::string& operand : operands) {
     if (const std::optional<int> pid = as_pid(operand)) {
       for (const std::string& folder : run_folders_of(*pid)) {
-        if (is_new(folder)) add_run_of_wrapper(*pid, folder, inputs);
+        if (is_new(folder)) add_run_of_launcher(*pid, folder, inputs);
       }
       std::ranges::copy_if(
           inputs.inner_report_files.empty() ? required_ledgers_of(*pid) : ledgers_of_process(*pid),
@@ -78,7 +78,7 @@ Inputs inputs_named_by(const std::vector<std::string>& operands) {
   return inputs;
 }
 
-// With no wrapper, a run starts with the oldest ancestor that has the layer, or will get it at its
+// With no launcher, a run starts with the oldest ancestor that has the layer, or will get it at its
 // first OpenCL call. Otherwise a second child would replace what the first wrote while their parent
 // ran. A shell that only passes the variables on has no loader, so each command is a new run.
 WallTime start_of_run(WallTime layer_started) {

@@ -1,4 +1,4 @@
-// clleak [options] program: the wrapper.
+// clleak [options] program: the launcher.
 
 #include <fmt/format.h>
 

@@ -17,7 +17,7 @@ void unset_in(std::vector<std::string>& environment, const std::string& name);
 // Joins two lists with a colon. An empty entry would stand for the working folder.
 std::string joined_lists(const std::string& first, const std::string& second);
 
-// This process's LD_LIBRARY_PATH, less that folder at its start, where a wrapper puts it.
+// This process's LD_LIBRARY_PATH, less that folder at its start, where a launcher puts it.
 std::string library_path_without(const std::string& folder);
 
 }  // namespace clleak

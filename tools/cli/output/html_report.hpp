@@ -9,7 +9,7 @@
 namespace clleak {
 
 // One page that needs no other file. Paths under `folder` are shown relative to it. `status` is
-// what clleak will return, if it is the wrapper.
+// what clleak will return, if it is the launcher.
 std::string to_html(const Report& report, const Options& options, const std::string& folder,
                     std::optional<int> status);
 

@@ -43,7 +43,7 @@ class Outputs {
 
   // Says the problems and writes the report; text that cannot go to its file goes to stderr. What
   // other processes have written to a file since that time is kept. Returns the exit status. The
-  // wrapper gives the program's, which comes before clleak's own.
+  // launcher gives the program's, which comes before clleak's own.
   int deliver(const Report& report, std::optional<WallTime> shared_since,
               std::optional<int> programs_status = {});
   // Whether the report has reached all its files, or stderr if it has none.

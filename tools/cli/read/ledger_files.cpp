@@ -25,7 +25,7 @@ std::vector<std::string> mapped_ledgers(int pid) {
   return ledgers;
 }
 
-// Empty unless the process is a wrapper.
+// Empty unless the process is a launcher.
 std::string open_run_folder(int pid) {
   for (const std::string& file : open_files_of(pid)) {
     const fs::path folder = file;
@@ -115,7 +115,7 @@ void discard_ledger(const std::string& path) {
   const fs::path folder = fs::path(path).parent_path();
   const bool in_run_folder = folder.parent_path().filename() == user_folder_name();
   if (!in_run_folder && folder.filename() != user_folder_name()) return;
-  // A wrapper that is still waiting needs it for its own report.
+  // A launcher that is still waiting needs it for its own report.
   if (in_run_folder && is_locked(open_file(folder, OpenFor::reading))) return;
   remove_file(path);
   if (in_run_folder) remove_folder_if_empty(folder);  // succeeds for the run's last process

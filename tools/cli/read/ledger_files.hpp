@@ -10,10 +10,10 @@ namespace clleak {
 std::vector<std::string> ledgers_in(const std::string& folder);
 std::vector<std::string> inner_reports_in(const std::string& folder);
 
-// Empty unless the pid is a wrapper's, or was that of one which has left its folder.
+// Empty unless the pid is a launcher's, or was that of one which has left its folder.
 std::vector<std::string> run_folders_of(int pid);
 
-// The ledger of a running process, those of a wrapper's run, or those that a process has left.
+// The ledger of a running process, those of a launcher's run, or those that a process has left.
 std::vector<std::string> ledgers_of_process(int pid);
 
 // Likewise, but it throws std::runtime_error if there is none.

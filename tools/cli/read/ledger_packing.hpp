@@ -1,4 +1,4 @@
-// A run may start thousands of processes, whose ledgers are nearly all zeros. So the wrapper
+// A run may start thousands of processes, whose ledgers are nearly all zeros. So the launcher
 // compresses those of the ended ones. A packed ledger keeps its name, and reads as before.
 #pragma once
 
@@ -10,7 +10,7 @@
 namespace clleak {
 
 // It leaves the file as it is if anything fails, or if it is so large that packing it would keep
-// the wrapper from passing signals on.
+// the launcher from passing signals on.
 void pack_ledger(const std::string& path);
 
 // The ledger's content, or nothing if the file is not packed. It is empty if the file is damaged.

@@ -9,7 +9,7 @@ namespace clleak {
 
 // What is known of a run besides its ledgers.
 struct RunExtras : Gaps {
-  // Of the wrappers that ran inside it, with what each of them accepted left out.
+  // Of the launchers that ran inside it, with what each of them accepted left out.
   std::vector<Report> inner_reports;
 };
 

@@ -67,7 +67,7 @@ struct Snapshot {
   bool is_worker = false;            // it ran on behalf of the program, and the program succeeded
   ledger::Index use_after_fork = 0;  // stack: the first create or enqueue of a forked child
   // By the wall clock, when the process was last alive. A signal leaves no trace of its time, so
-  // unless the wrapper has seen the process go, this is only when the ledger was read.
+  // unless the launcher has seen the process go, this is only when the ledger was read.
   std::int64_t alive_until = 0;
   std::int64_t start_time = 0;  // likewise by the wall clock
   bool end_is_unknown = false;

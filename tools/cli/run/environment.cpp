@@ -38,7 +38,7 @@ std::vector<std::string> program_environment(const std::string& layer, const Sta
   stand_in.apply_to(environment);
   set(run_folder_variable, run_folder);
   set(filters_variable, std::to_string(count_system_call_filters()));
-  // The options that the layer needs; the wrapper acts on the rest.
+  // The options that the layer needs; the launcher acts on the rest.
   std::string for_layer =
       fmt::format("num-callers={}:live-warnings={}", options.num_callers, options.live_warnings);
   if (options.on_misuse != OnMisuse::forward)

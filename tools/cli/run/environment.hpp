@@ -12,7 +12,7 @@ namespace clleak {
 // Other copies of it are left out.
 std::string layer_list(const std::string& layer, const std::string& existing);
 
-// The wrapper's environment, with what the program's processes need to be audited. With no run
+// The launcher's environment, with what the program's processes need to be audited. With no run
 // folder, they cannot be.
 std::vector<std::string> program_environment(const std::string& layer, const StandInUse& stand_in,
                                              const std::string& run_folder, const Options& options);

@@ -11,7 +11,7 @@
 namespace clleak {
 
 OuterRun::OuterRun() {
-  const WrapperLink outer;
+  const LauncherLink outer;
   if (!outer.exists()) return;
   const std::string path =
       outer.run_folder() + "/" +

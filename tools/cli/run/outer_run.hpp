@@ -5,11 +5,11 @@
 
 namespace clleak {
 
-// The run of another wrapper, if this one is a part of it, as a test of `clleak ctest` may be. That
-// wrapper never sees the ledgers of this run, so it gets the report.
+// The run of another launcher, if this one is a part of it, as a test of `clleak ctest` may be.
+// That launcher never sees the ledgers of this run, so it gets the report.
 class OuterRun {
  public:
-  // Tells that wrapper to expect a report, so that a missing one is a gap.
+  // Tells that launcher to expect a report, so that a missing one is a gap.
   OuterRun();
 
   void hand_over(const Report& report) const;
