@@ -96,7 +96,7 @@ CLLEAK_SIDE_PATH void Commands::note_waits(CommandId id, std::span<const WaitEnt
   }
   if (!may_be_aborted) return;
   all_.dependents.sweep(
-      [&](CommandId waiter) { return !log_of(waiter)->has_run(waiter.number()); });
+      [&](CommandId waiter) { return !log_of(waiter)->has_streak(waiter.number()); });
 }
 
 Dependencies Commands::dependencies_of(std::span<const Awaited> awaited, Dependencies list,

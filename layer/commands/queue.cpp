@@ -84,7 +84,7 @@ CLLEAK_SIDE_PATH std::optional<std::uint64_t> Queue::close() {
   let_fall([&] {
     state_ = State::closed;
     record_.released = 1;
-    log_.end_run();
+    log_.end_streak();
     if (log_.unwaited().commands != 0) identity = first_;
     return true;
   });
@@ -140,7 +140,7 @@ bool Queue::inherit(std::uint64_t number, std::span<const CommandId> prerequisit
 
 void Queue::set_in_order(bool in_order) {
   const std::lock_guard lock(mutex_);
-  log_.end_run();
+  log_.end_streak();
   counters::set(record_.in_order, in_order ? 1U : 0U);
 }
 
@@ -185,14 +185,14 @@ CommandId Queue::add(NewCommand& command) {
   const std::lock_guard lock(mutex_);
   record_.launches += command.is_launch ? 1 : 0;
   if (command.role > CommandRole::read_back) ++non_uses_;
-  if (!log_.extend(command)) return add_run(command);
+  if (!log_.extend(command)) return add_streak(command);
   const std::uint64_t next = log_.next();
   position_.store(next, std::memory_order_relaxed);
   if (next >= next_update_) after_enqueues();
   return {index_, next - 1};
 }
 
-CLLEAK_HOT_PATH CLLEAK_SIDE_PATH CommandId Queue::add_run(NewCommand& command) {
+CLLEAK_HOT_PATH CLLEAK_SIDE_PATH CommandId Queue::add_streak(NewCommand& command) {
   mutex_.stop_spinning();
   const std::uint64_t number = log_.next();
   if (state_ != State::open || !log_.add(command)) return {};

@@ -109,7 +109,7 @@ class Queue {
   Reading take_reading();
 
  private:
-  CommandId add_run(NewCommand& command);
+  CommandId add_streak(NewCommand& command);
   void note_waits(const NewCommand& command);
   void bequeath(std::vector<Bequest>& bequests);
   [[nodiscard]] bool was_given_up(std::uint64_t number) const {

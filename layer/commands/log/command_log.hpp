@@ -15,7 +15,7 @@
 #include "layer/commands/log/enqueue_sites.hpp"
 #include "layer/commands/log/outline.hpp"
 #include "layer/commands/log/released_memory.hpp"
-#include "layer/commands/log/run_list.hpp"
+#include "layer/commands/log/streak_list.hpp"
 #include "layer/commands/log/user_events.hpp"
 
 namespace clleak::layer {
@@ -52,7 +52,7 @@ class CommandLog {
   [[nodiscard]] std::uint64_t next() const { return next_; }
   [[nodiscard]] const Work& open() const { return counts_.open(); }
   [[nodiscard]] const Work& unwaited() const { return counts_.unwaited(); }
-  [[nodiscard]] std::uint64_t own_bytes() const { return runs_.resident_bytes(); }
+  [[nodiscard]] std::uint64_t own_bytes() const { return streaks_.resident_bytes(); }
   // Whether the program has waited for all that it has enqueued, legacy barriers included.
   [[nodiscard]] bool is_drained() const {
     return unwaited().commands == 0 && order_.trailing_waits().empty();
@@ -60,30 +60,30 @@ class CommandLog {
   EnqueueSites& sites() { return sites_; }
   ThreadLeads& leads() { return leads_; }
 
-  // Adds the command to the last run, if it is just like those there. It never allocates.
+  // Adds the command to the last streak, if it is just like those there. It never allocates.
   bool extend(const NewCommand& command) {
-    Run* run = growing_;
-    if (run == nullptr || command.stack != run->origin.site->stack ||
-        command.kernel_name != run->origin.site->kernel_name || command.position != next_ ||
-        command.thread != growing_thread_ || command.role != run->role || !command.waits.empty() ||
-        (command.has_own_news && !run->in_order))
+    Streak* streak = growing_;
+    if (streak == nullptr || command.stack != streak->origin.site->stack ||
+        command.kernel_name != streak->origin.site->kernel_name || command.position != next_ ||
+        command.thread != growing_thread_ || command.role != streak->role ||
+        !command.waits.empty() || (command.has_own_news && !streak->in_order))
       return false;
-    run->end = ++next_;
-    counts_.add_command(run->origin);
+    streak->end = ++next_;
+    counts_.add_command(streak->origin);
     return true;
   }
-  // Starts a run with the command. Returns false if there is no room.
+  // Starts a streak with the command. Returns false if there is no room.
   bool add(NewCommand& command);
   void add_legacy_barrier(const NewCommand& barrier);
   // The next command must not be taken for one more of the same.
-  void end_run() { growing_ = nullptr; }
+  void end_streak() { growing_ = nullptr; }
 
   // Returns whether any command was open, or unwaited, and no longer is.
   bool learn(Awaited commands, News news, Prerequisites& also);
   // Drops a command that waits for a failed one, and those that the queue's order puts after it.
   // It adds them to `dropped`.
   void abort(std::uint64_t number, std::vector<CommandSpan>& dropped);
-  // The command also waits for these. Returns false if it has no run with a wait list any more.
+  // The command also waits for these. Returns false if it has no streak with a wait list any more.
   bool add_waits(std::uint64_t number, std::span<const CommandId> others);
   // All the commands that the program's waits have been about since the last call lie in it.
   CommandSpan take_newly_waited() { return std::exchange(newly_waited_, {queue_, UINT64_MAX, 0}); }
@@ -101,11 +101,11 @@ class CommandLog {
   bool may_be_unfinished(std::uint64_t number);
   bool is_unwaited(std::uint64_t number);
   // Whether it is unwaited, and not in the outline.
-  bool has_run(std::uint64_t number) { return find_unwaited(number) != nullptr; }
+  bool has_streak(std::uint64_t number) { return find_unwaited(number) != nullptr; }
   // That is false for all commands before the first of these, and true for all from the second on.
   [[nodiscard]] std::uint64_t waited_before() const {
-    const std::uint64_t in_runs = runs_.size() != 0 ? runs_.oldest().unwaited_from : next_;
-    return outlined_before_ != 0 ? std::min(in_runs, outlined_from_) : in_runs;
+    const std::uint64_t in_streaks = streaks_.size() != 0 ? streaks_.oldest().unwaited_from : next_;
+    return outlined_before_ != 0 ? std::min(in_streaks, outlined_from_) : in_streaks;
   }
   [[nodiscard]] std::uint64_t unwaited_from() const { return unwaited_from_; }
   // Its stack and kernel name. They are 0 if it has been waited for, or is in the outline.
@@ -138,9 +138,9 @@ class CommandLog {
     std::vector<Held> held;
     std::uint64_t unwaited_bytes = 0;
   };
-  // News reaches a run's commands only from the front. So a run is a single command if that has
-  // `waits` or, out of order, news of its own. Memory is held by its last command.
-  struct Run {
+  // News reaches a streak's commands only from the front. So a streak is a single command if that
+  // has `waits` or, out of order, news of its own. Memory is held by its last command.
+  struct Streak {
     std::uint64_t first;
     std::uint64_t end;
     std::uint64_t follows;  // `first` cannot finish until all commands before this number have
@@ -153,23 +153,23 @@ class CommandLog {
     bool has_callback = false;
   };
 
-  static Extras& extras_of(Run& run);
-  [[nodiscard]] bool names_pending_user_event(const Run& run) const;
-  Run* find_open(std::uint64_t number);
-  Run* find_unwaited(std::uint64_t number);
-  void list_waits(const Run& run, Dependencies& list) const;
-  Run& end_run_at(Run& run, std::uint64_t number);
+  static Extras& extras_of(Streak& streak);
+  [[nodiscard]] bool names_pending_user_event(const Streak& streak) const;
+  Streak* find_open(std::uint64_t number);
+  Streak* find_unwaited(std::uint64_t number);
+  void list_waits(const Streak& streak, Dependencies& list) const;
+  Streak& end_streak_at(Streak& streak, std::uint64_t number);
   void note_wait(std::uint64_t first, std::uint64_t end, News news);
   bool learn_of_one(std::uint64_t number, News news, Prerequisites& also);
   bool learn_before(std::uint64_t position, News news, Prerequisites& also);
-  bool advance(Run& run, std::uint64_t position, News news, Prerequisites& also);
-  void close_extras(Run& run, Outcome outcome);
-  void attach(Run& run, Held held);
+  bool advance(Streak& streak, std::uint64_t position, News news, Prerequisites& also);
+  void close_extras(Streak& streak, Outcome outcome);
+  void attach(Streak& streak, Held held);
   bool advance_outlines(std::uint64_t position, Source source, Prerequisites& also);
-  void outline_oldest_runs();
-  bool outline(Run& run);
+  void outline_oldest_streaks();
+  bool outline(Streak& streak);
 
-  Run* growing_ = nullptr;  // the last run, if it may take more commands
+  Streak* growing_ = nullptr;  // the last streak, if it may take more commands
   std::uint64_t growing_thread_ = 0;
   std::uint64_t next_ = 1;
 
@@ -178,7 +178,7 @@ class CommandLog {
   ledger::QueueRecord& record_;
   ThreadLeads leads_;
   CommandCounts counts_;
-  RunList<Run> runs_;
+  StreakList<Streak> streaks_;
   EnqueueSites sites_;
   CommandOrder order_;
   std::uint64_t unwaited_from_ = 1;
@@ -186,7 +186,7 @@ class CommandLog {
   std::uint64_t finished_before_ = 1;
   std::uint64_t covered_before_ = 1;  // those from `finished_before_` to here may have no proof
   std::uint64_t open_with_callback_ = 0;
-  std::uint64_t highest_follows_ = 0;  // no run's `follows` is higher
+  std::uint64_t highest_follows_ = 0;  // no streak's `follows` is higher
   CommandSpan newly_waited_{queue_, UINT64_MAX, 0};
 
   Outline open_outline_;
@@ -194,7 +194,7 @@ class CommandLog {
   // The unwaited commands of the outline lie between these two. It is empty if the second is 0.
   std::uint64_t outlined_from_ = 0;
   std::uint64_t outlined_before_ = 0;
-  std::size_t runs_left_by_outlining_ = 0;
+  std::size_t streaks_left_by_outlining_ = 0;
 
   // What `open_from` last had to add up: the bytes that the commands before that one hold.
   std::uint64_t summed_before_ = 0;
