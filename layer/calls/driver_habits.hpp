@@ -1,4 +1,4 @@
-// What some drivers are known to do. docs/drivers.md says how that is known.
+// What some drivers are known to do. docs/contributing/drivers.md says how that is known.
 #pragma once
 
 #include "layer/calls/driver.hpp"

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures clleak beside the bare program and any peers. See docs/performance.md."""
+"""Measures clleak beside the bare program and any peers. See docs/contributing/benchmark.md."""
 import argparse
 import os
 import resource

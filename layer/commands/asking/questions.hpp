@@ -1,5 +1,5 @@
 // When the layer may ask the driver about commands. On some drivers a status query or a callback
-// flushes the queue, which can hide the backlog. docs/drivers.md gives the rules.
+// flushes the queue, which can hide the backlog. docs/contributing/drivers.md gives the rules.
 #pragma once
 
 #include <atomic>
