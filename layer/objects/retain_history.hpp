@@ -84,6 +84,7 @@ class RetainHistory {
 
   // The stack's entry or a new one, in no list. 0 if there is no room.
   Index take_out(LedgerWriter& ledger, ledger::ObjectRecord& owner, Index object, Index stack) {
+    // An object that more stacks retain or release has its history cut, and then gets no suspect.
     constexpr int most_stacks = 1024;
     int seen = 0;
     for (Index* link = &owner.retain_history; *link != 0;

@@ -9,7 +9,9 @@
 namespace clleak {
 namespace {
 
-// Each round of matching leaves out more of what a rebuild can change.
+// Each round of matching leaves out more of what a rebuild can change. In the last, two paths match
+// if they have the same kind, type of object, OpenCL call and functions. Lines and source text thus
+// only settle which of several such paths is the new one.
 enum class Likeness { same_lines, same_source, same_functions };
 
 struct Cause {

@@ -7,7 +7,8 @@
 
 namespace clleak {
 
-// One finding for each cause, worst first.
+// One finding for each cause. They are ordered by severity, then by kind, and then by bytes, count
+// and site.
 std::vector<Finding> findings_from(std::vector<Part> parts, int num_callers);
 
 // Groups the parts of each disposition, and gives the verdict.

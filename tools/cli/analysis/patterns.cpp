@@ -9,7 +9,8 @@
 namespace clleak {
 namespace {
 
-// Visits each run of `length` letters in the pattern's plain parts, and each shorter part whole.
+// Visits each substring of `length` letters in the pattern's plain parts, and each shorter part
+// whole.
 template <class Visit>
 void for_each_key(std::string_view pattern, std::size_t length, Visit visit) {
   if (pattern.starts_with('^')) pattern.remove_prefix(1);

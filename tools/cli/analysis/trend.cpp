@@ -16,8 +16,12 @@ bool kept_leaking(const Creations& leaks) {
   return leaks.count >= 3 && leaks.calls_in_run - leaks.calls.last <= leaks.calls.length();
 }
 
-// Whether a path made each of a fixed set of kernels once, as a cache does at first use. A real
-// table may list a few kernels twice. Names that are numbered without end are generated ones.
+// A cache that builds each kernel once, at its first use, leaks a fixed table of kernels, and that
+// counts as one-off. So do its programs, if a kernel from each of them is still alive.
+//
+// A real table may list a few kernels twice, so fewer than half of the names may have a second
+// copy. More than 16 names that are the same up to their first digit, such as fused_1 to fused_17,
+// are taken to be generated without end.
 bool is_table_of_kernels(const Creations& leaks) {
   constexpr std::size_t most_numbered = 16;
   std::map<std::string, std::size_t> by_name;
@@ -48,6 +52,10 @@ struct LeakingPath {
 // Whether paths that each leaked once did so all through the run's work, as the tests of a suite do
 // when each calls a leaking function. They did not if they all came before the work, or only at its
 // two ends, as set-up and clean-up through one function do.
+//
+// Work is measured in commands. Of 1,000 commands, leaks after 100, 400 and 700 are spread, unless
+// together they are a table of kernels. Leaks after 10, 20 and 30 stop too early. Leaks after 0, 0
+// and 1,000 have none that lies more than a tenth of their stretch from both its ends.
 bool is_spread_through_work(const std::vector<const LeakingPath*>& paths) {
   Creations all;
   for (const LeakingPath* path : paths) all.add(path->creations);

@@ -1,4 +1,10 @@
-// Whether a leak went on for as long as the program ran. docs/findings.md gives the rule.
+// Whether a leak went on for as long as the program ran. Each process is judged alone, and its time
+// is counted in calls that create or enqueue. The trends are:
+// - one-off: each call path leaked in a single call or made a table of kernels, and those leaks are
+//   not spread through the work.
+// - kept leaking: three or more objects leaked, over a stretch at least as long as the rest of the
+//   run after it.
+// - bounded: anything else, such as a pool that fills at the start.
 #pragma once
 
 #include <optional>

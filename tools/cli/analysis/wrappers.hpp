@@ -1,8 +1,13 @@
-// Finds the line to change when a program calls OpenCL through functions of its own.
+// Finds the line to change when a program calls OpenCL through functions of its own. That line is
+// the site: the first frame that is neither a binding nor a wrapper.
 //
 // Say that load_table, per_frame and draw all call safe_buffer, and the first two leak. Since draw
 // does not, the fault is not in safe_buffer: that is a wrapper, and each of the two is a site. If
-// all three leaked, safe_buffer would be the site. docs/findings.md gives the whole rule.
+// all three leaked, safe_buffer would be the site, since it may leak by itself.
+//
+// The site never moves past a recursive function, nor into code that only calls back. A function
+// that leaks only for some arguments looks like a wrapper too, so the report still lists the
+// wrappers.
 #pragma once
 
 #include <map>

@@ -15,7 +15,12 @@
 
 namespace clleak {
 
-// Where one call path stands with one kind of finding.
+// Where one call path stands with one kind of finding. A path is free if it made the same OpenCL
+// call without the fault, though a kind may ask for more.
+//
+// Every call that creates, retains, releases or enqueues has its stack recorded. A call such as
+// clSetKernelArg has one only when it is bad. No path is then known to be free, so only --wrapper
+// can name its wrappers.
 enum class Standing { faulty, free, unknown };
 
 inline Standing faulty_if(bool has_finding) {

@@ -18,7 +18,10 @@ Part part_of_misuse(const Audit& audit, std::size_t process, const ledger::Misus
   add_related(part, path_of(audit, Role::created, process, misuse.created, objects));
   const Related last = path_of(audit, Role::released, process, misuse.released, objects);
   add_related(part, last);
-  // Had that been a release of another type of object, the stale handle would be a wrong-type.
+  // A driver soon gives a released object's address to a new one. A stale handle then releases the
+  // new object, and the fault shows only at the next call. So the part also has the release of the
+  // address's previous object, if another path made it. Had that been a release of another type of
+  // object, the stale handle would be a wrong-type.
   const Related earlier =
       path_of(audit, Role::released_earlier, process, misuse.earlier_release, objects);
   if (earlier.call == last.call && path_key(earlier.stack) != path_key(last.stack))

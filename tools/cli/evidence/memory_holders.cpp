@@ -23,8 +23,9 @@ std::vector<HeldByStack> holders_at_peak(const Snapshot& snapshot) {
   return holders_in(snapshot, holdings);
 }
 
-// The stacks of each line that would lose its rank if its memory were divided among its callers:
-// it has more than some other line, and none of them does.
+// The stacks of each line that would lose its rank if its memory were divided among its callers: it
+// has more than some other line, and none of them does. Only a line with a tenth of all the memory
+// counts.
 std::set<ledger::Index> spread_thin(const Audit& audit, const Audit& past_wrappers,
                                     std::size_t process, const std::vector<HeldByStack>& holders) {
   struct Line {

@@ -1,4 +1,13 @@
-// Pairs an object's releases with its creation and retains. docs/findings.md gives the rule.
+// Pairs an object's releases with its creation and retains. What is left over is the suspect.
+//
+// Each release is paired with the retain, or the creation, whose stack is most like its own. Say
+// that `load` creates a buffer, `draw` retains and releases it 100 times, `cache` retains it once,
+// and `unload` releases it. The calls in `draw` cancel out. If the stack of `unload` is nearest to
+// that of `load`, the retain in `cache` is the suspect. If the creation is left over instead, the
+// retains are balanced and the owner's release is missing.
+//
+// References are interchangeable, so this is a guess. It can be wrong when an object is retained in
+// one function and released far from there.
 #pragma once
 
 #include <cstdint>

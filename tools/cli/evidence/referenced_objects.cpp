@@ -36,6 +36,8 @@ struct Referenced {
 
   // `kernel` is the name of the kernel that it is, or that was made from it.
   void add(const Snapshot& snapshot, const ledger::ObjectRecord& object, ledger::Index kernel) {
+    // A path that has leaked more kernels than this has made no fixed table; see
+    // analysis/trend.cpp.
     constexpr std::size_t largest_table = 256;
     if (kernel != 0 && creations.count < largest_table)
       creations.kernels.push_back(snapshot.names.at(kernel));

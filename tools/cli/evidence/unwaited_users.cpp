@@ -7,7 +7,8 @@
 namespace clleak {
 namespace {
 
-// A command has a few buffers, and a buffer has a few commands.
+// A command has a few buffers, and a buffer has a few commands. So if one pile is the cause of the
+// other, their sizes are within a small factor.
 bool are_in_step(std::uint64_t objects, std::uint64_t commands) {
   constexpr std::uint64_t fewest = 4;
   constexpr std::uint64_t a_few = 8;

@@ -9,7 +9,8 @@
 namespace clleak {
 
 // For objects that are still referenced, of which `in_use` were last named by commands on that
-// queue that the program has not waited for. It adds those commands to the part if they matter.
+// queue that the program has not waited for. It adds those commands to the part if they were the
+// last to use three quarters of its objects, and the two numbers are in step.
 void add_unwaited_users(const Audit& audit, const QueueSnapshot& queue, std::uint64_t in_use,
                         Part& part);
 
