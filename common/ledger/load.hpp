@@ -63,7 +63,9 @@ struct Gauge {
     return std::max({now, current.peak, highest.peak});
   }
 
-  // The highest burst stayed level for as long as it had taken to rise.
+  // The highest burst stayed level for as long as it had taken to rise. Level means at half its
+  // height or more, without growing by another quarter. An example is a depth of 12,000 after
+  // 12,000 enqueues that then stays between 8,000 and 12,000 for 12,000 more.
   [[nodiscard]] constexpr bool levelled_off() const {
     const Burst& top = current.peak >= highest.peak ? current : highest;
     return top.peak > 0 && top.level >= top.rising;

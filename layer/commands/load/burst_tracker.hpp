@@ -57,6 +57,8 @@ class BurstTracker {
   }
 
   ledger::Gauge* gauge_;
+  // A lower burst cannot be within a quarter of one that passes the threshold, so it shows no
+  // bound.
   std::uint64_t least_kept_peak_;
   std::uint64_t height_ = 0;  // at the last update; the gauge's own has counted on since
   std::uint64_t length_ = 0;

@@ -16,8 +16,8 @@ struct Share {
   std::uint64_t peak_depth = 0;
   std::uint64_t enqueued = 0;
 
-  // Beside the busiest path, a small one still has the fault if most of its commands were in flight
-  // at once, unless they are as few as a set-up has.
+  // A path with a tenth of the busiest one's weight has the fault. So does a smaller one if most of
+  // its commands were in flight at once, unless they are as few as a set-up has.
   [[nodiscard]] bool piles_up(std::uint64_t busiest_weight) const {
     constexpr std::uint64_t most_for_a_set_up = 16;
     return weight >= busiest_weight / 10 ||

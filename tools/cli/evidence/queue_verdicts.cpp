@@ -21,6 +21,11 @@ std::array<BacklogRule, 2> rules_in_force(const Snapshot& snapshot, const Option
                       options.max_in_flight ? options.max_in_flight : snapshot.max_in_flight}};
 }
 
+// How many commands are unfinished depends on the device's speed, so the unwaited ones can show a
+// bound too. A loop that calls clFinish every 15,000 commands may have bursts of 4,000 and 14,000
+// on a busy machine, but it has 15,000 unwaited each time. The same goes for a sliding window of
+// events and for a chain of callbacks.
+//
 // A drain that the layer's own question may have caused is no evidence of a bound.
 bool is_bounded(const BacklogRule& rule, const Load& load, const Queues& queues) {
   const bool was_disturbed = std::ranges::any_of(
@@ -46,8 +51,10 @@ std::uint64_t most_rounds(const Queues& queues) {
   return most;
 }
 
-// A memory cap can end a process long before the usual threshold, and so before the layer has had
-// a reason to ask for proof.
+// A memory cap can end a process long before the usual threshold, and so before the layer has had a
+// reason to ask for proof. So if the process died or exited with an error, 32 MiB of held memory is
+// enough, proven or not. It must be a quarter of the process's memory and twice any earlier burst:
+// say 60 MiB of 200, after bursts of 30 or less.
 bool failed_while_filling(const Snapshot& snapshot, const Load& load) {
   const Process& process = snapshot.process;
   const bool failed = process.ended != Ending::running && process.status != 0;
@@ -91,7 +98,8 @@ bool is_backlog(const Snapshot& snapshot, const BacklogRule& rule, const QueueSn
          !is_one_of_equal_bursts(snapshot, rule, queue.record);
 }
 
-// The queues that have no bound of their own, if between them they are a backlog.
+// The queues that have no bound of their own, if between them they are a backlog. Released queues
+// count too. So 100 queues with 200 commands each are a backlog of 20,000.
 Queues spread_backlog(const Snapshot& snapshot, const BacklogRule& rule) {
   if (!rule.adds_up_queues()) return {};
   Queues queues;
@@ -115,7 +123,10 @@ Queues spread_backlog(const Snapshot& snapshot, const BacklogRule& rule) {
              : Queues{};
 }
 
-// The layer asks nothing about the first of those bytes, so only the rest can be proven.
+// Whether the queue's released memory has built up to ledger::small_backlog_bytes, which is a
+// warning. The layer asks nothing about the first 32 MiB, so only the rest has to be proven. Memory
+// behind commands that were never flushed needs no proof, since a driver need not start those. It
+// is bound enough that the two highest bursts are alike, however low they are.
 bool is_small_backlog(const Snapshot& snapshot, const BacklogRule& rule,
                       const QueueSnapshot& queue) {
   const Load& load = queue.record.load;
@@ -140,9 +151,10 @@ bool is_among(const QueueSnapshot& queue, const std::vector<Overload>& overloads
 bool ran_far_ahead(const Snapshot& snapshot, const BacklogRule& rule, const QueueSnapshot& queue) {
   const Gauge& unwaited = rule.unwaited(queue.record.load);
   if (rule.users_limit) return unwaited.peak() > rule.threshold();
-  constexpr std::uint64_t long_run = 16;
+  // Memory must have risen over this many rounds of an enqueue and a release.
+  constexpr std::uint64_t least_rising_steps = 16;
   return unwaited.peak() > rule.threshold() && rule.has_runaway_thread(queue.record.load) &&
-         std::max(unwaited.current.rising, unwaited.highest.rising) >= long_run &&
+         std::max(unwaited.current.rising, unwaited.highest.rising) >= least_rising_steps &&
          !shows_bound(unwaited, rule.threshold()) &&
          !is_one_of_equal_bursts(snapshot, rule, queue.record);
 }

@@ -1,4 +1,9 @@
-// Which queues are a backlog, or would be on a slower device. docs/findings.md has the rules.
+// Which queues are a backlog, or would be on a slower device.
+//
+// A queue is a backlog if it is proven to have passed a threshold of ledger::BacklogRule and shows
+// no bound, even if it drained later. If no single queue is one, those with no bound of their own
+// are added up. A limit that the user sets replaces all this for its measure: a queue that is
+// proven to pass it is a backlog, bound or no bound.
 #pragma once
 
 #include <vector>
@@ -17,7 +22,9 @@ struct Overload {
 
 std::vector<Overload> backlogs_in(const Snapshot& snapshot, const Options& options);
 
-// The queues, in no backlog, that the program ran far ahead of without waiting.
+// The queues, in no backlog, that the program ran far ahead of without waiting. An example is
+// 30,000 commands with no wait, of which at most 100 were unfinished at any time. A program that
+// learns of progress outside OpenCL, as by watching shared memory, looks the same.
 std::vector<Overload> unwaited_in(const Snapshot& snapshot, const Options& options);
 
 }  // namespace clleak
