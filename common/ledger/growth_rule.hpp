@@ -23,8 +23,11 @@ struct GrowthThreshold {
   }
 };
 
+// The report takes a rise of 150 objects, or of 12 that have 64 MiB between them. It does not
+// matter whether they were released at the end.
 inline constexpr GrowthThreshold growth_to_report = {150, 12, 64 << 20};
 // A live warning needs more, because early in a run every pool that is filling looks like growth.
+// Nor can it know yet whether the program is only loading its data.
 inline constexpr GrowthThreshold growth_to_warn_of = {1000, 16, 256 << 20};
 
 // A figure's lowest value in each of the run's equal parts. A part ends at each sample that is
@@ -45,11 +48,17 @@ class MinimaByCalls {
 };
 
 // Tells a figure that rose all through a run from one that filled up, levelled off or came and
-// went. `minima` are its lowest values in equal parts of the run.
+// went. `minima` are its lowest values in equal parts of the run, of which a long run has 64 to
+// 128.
 //
-// The time from its first value above 0 to its peak is cut into quarters, and the first is left out
-// as set-up. Returns how far it rose over the other three, or 0 if that was no steady rise. For
-// example, 100, 200, 300 and 400 at the quarters' ends give 300, but 100, 300, 380 and 400 give 0.
+// The rise must start in the first half of the run and peak in the last eighth. That time is cut
+// into quarters, and the first is left out as set-up. Returns how far the figure rose over the
+// other three, or 0 if that was no steady rise. With these values at the quarters' ends:
+// - 100, 200, 300 and 400 give 300.
+// - 100, 250, 260 and 400 give 0, since each quarter must add more than an eighth of the rise and
+//   never give it back.
+// - 100, 260, 340 and 400 give 0, since the last quarter must add at least half as much as the
+//   second.
 inline std::uint64_t steady_rise(std::span<const std::uint64_t> minima) {
   constexpr std::ptrdiff_t least_samples = 8;
   const auto size = std::ssize(minima);

@@ -654,6 +654,8 @@ struct BlockingCallRecord {
   std::array<Command, 6> chain;
 };
 
+// Only this many stacks have a history of their live objects, and fewer one of their bytes. The
+// largest get them, and growth on any other stack goes unseen.
 inline constexpr std::size_t site_columns = 256;
 inline constexpr std::size_t memory_columns = 32;
 inline constexpr std::size_t queue_columns = 16;

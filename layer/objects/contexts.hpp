@@ -12,8 +12,9 @@ const ObjectRecord* context_of(const ObjectTable& objects, const ObjectRecord& o
 // StackRecord::context_holder.
 void look_for_context_holder(ObjectTable& objects, Index stack);
 
-// A binding's cache of kernels may reference their contexts too, which then look like the program's
-// own. Call this before the stack gets one more context. It sets StackRecord::context_cache.
+// A binding's cache of kernels, such as PyOpenCL's, may reference their contexts too, which then
+// look like the program's own. The sign of that is that most contexts have kernels or programs but
+// no queue. Call this before the stack gets one more context. It sets StackRecord::context_cache.
 void look_for_context_cache(ObjectTable& objects, Index stack);
 
 }  // namespace clleak::layer

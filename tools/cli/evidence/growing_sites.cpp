@@ -25,7 +25,8 @@ std::optional<std::size_t> column_of(std::span<const ledger::Column> columns, le
   return static_cast<std::size_t>(found - columns.begin());
 }
 
-// An event has no size, but one that is kept may keep the memory of its transfer.
+// An event has no size, but a binding or a driver may keep the memory of a transfer for as long as
+// its event lives. So each event counts with the average size of its stack's transfers.
 ledger::Amount peak_with_transfers(const ledger::StackRecord& stack) {
   const std::uint64_t each = ledger::Amount{stack.created.count, stack.transfer_bytes}.bytes_each();
   return {stack.peak.count, stack.peak.bytes + stack.peak.count * each};
@@ -88,7 +89,9 @@ std::map<std::size_t, CreationSite> by_process(const CreationSite& site) {
   return stacks;
 }
 
-// A program that uploads all its data, and only then works on it, needs it all at once.
+// A program that uploads all its data, and only then works on it, needs it all at once. So it is no
+// growth if next to no commands other than uploads ran during the rise, and most of the objects
+// were used afterwards.
 bool is_loading(const Snapshot& snapshot, const CreationSite& stacks, const Series& live,
                 const Rise& rise) {
   if (ledger::is_heavy(stacks.front().type)) return false;
@@ -244,8 +247,9 @@ bool grow_while_working(const Audit& audit, const CreationSite& stacks) {
   });
 }
 
-// It goes by the most that the stack has had so far, since a sample may fall between the release of
-// one buffer and the creation of the next.
+// It goes by the most bytes that the stack has had so far, since a sample may fall between the
+// release of one buffer and the creation of the next. The rise must be even, so a buffer that
+// doubles each time is missed.
 bool makes_ever_larger(const Snapshot& snapshot, const Creator& creator) {
   constexpr std::uint64_t most_at_once = 4;
   const ledger::StackRecord& counts = *creator.counts;

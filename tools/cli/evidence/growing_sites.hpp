@@ -18,6 +18,8 @@ std::array<bool, ledger::object_type_count> types_worth_a_look(const Snapshot& s
 bool rises(const Snapshot& snapshot, const Creator& creator);
 
 // A part for each stack, which must have a history. Empty if the site grew so much in no process.
+// Each part counts what was alive at the top of the rise. For a stack that had clearly more at
+// another time, that figure comes from a sample, and can be a few objects off.
 std::vector<Part> growing_parts(const Audit& audit, const CreationSite& site,
                                 const ledger::GrowthThreshold& threshold);
 

@@ -42,7 +42,8 @@ bool starts_there(Values figure, const Rise& rise) {
   return figure[rise.first] <= figure[before] + rise.amount / 16;
 }
 
-// An earlier batch was as high for some time, with commands running. A spike at start-up was not.
+// Whether the figure was high before, with commands running, for a quarter as long as the rise. The
+// rise is then only one more batch. A spike at start-up, when no commands run, does not count.
 bool repeats_a_batch(Values figure, Values commands, const Rise& rise) {
   const std::uint64_t high =
       std::ranges::min(figure.subspan(rise.first, rise.last - rise.first)) + rise.amount / 8;
