@@ -141,14 +141,23 @@ struct Amount {
   }
 };
 
-// The most memory that the process has had in memory objects, SVM and USM. An object counts from
-// its creation until neither the program nor another object references it.
+// The most memory that the process has had in memory objects, SVM and USM. It is exact even if it
+// lasted for one call, and of equal peaks the first counts.
+//
+// An object counts from its creation until neither the program nor another object references it. So
+// a sub-buffer adds nothing but keeps its parent in the count, as does a buffer over SVM or USM.
+// Objects that the program ignores count too. An object stops counting as its last release begins,
+// so what a destructor callback allocates does not add to it.
+//
+// The bytes are those that the program asked for. A driver may round them up, keep a copy on each
+// device, or allocate nothing until the first use.
 struct MemoryPeak {
   std::uint64_t bytes;
   std::uint64_t number;  // it rises with each new peak
   std::uint64_t call_number;
   Nanoseconds time;
-  // The most at any one time, if released memory that commands may still need is counted too.
+  // The most at any one time, if released memory that commands may still need is counted too. It is
+  // an upper bound, since the layer seldom asks whether a command has finished.
   std::uint64_t bytes_with_held;
 };
 

@@ -1,4 +1,9 @@
 // Checks the handles that a call takes, and records any misuse before the driver can crash on it.
+//
+// A handle is dead once the program's own count is 0, even if the object still exists. It is valid
+// again if a query on a live child has returned it, and a callback may use the event or program
+// that it is given. A handle that the layer does not know is never reported. Nor is a dead one
+// whose address a new object of the same type has taken: the call simply acts on that object.
 #pragma once
 
 #include <cstdint>
@@ -20,8 +25,14 @@ class Checks {
   void use(Handle handle, ledger::Route route = ledger::Route::parameter,
            std::uint32_t position = 0);
   void release(Handle handle);
+  // Setting an argument retains nothing. So an argument that has been released since is a fault,
+  // even if a new object has taken its address.
   void launch(cl_kernel kernel);
-  // Call it before the allocation's release has been counted.
+  // Call it before the allocation's release has been counted. The free is a fault if a command
+  // names the memory and the program has not waited for that command, however quick the device was.
+  // It is an error only with proof that the command had not finished: a pending user event holds it
+  // up, or the driver says so. A pointer that is stored in other memory, or named only by
+  // clSetKernelExecInfo, is not seen.
   void not_in_use(const void* allocation);
 
   // Each handle among the arguments.

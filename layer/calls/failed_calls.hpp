@@ -56,7 +56,8 @@ CLLEAK_ALWAYS_INLINE cl_int checked(const char* call, cl_int status, Arguments..
   return status;
 }
 
-// For clSVMAlloc: whether the context's devices offer that kind of SVM, at that alignment.
+// clSVMAlloc has no error code, so a null result counts as a lack of memory only for a valid
+// request. This tells whether the context's devices offer that kind of SVM, at that alignment.
 bool is_valid_svm_request(cl_context context, cl_svm_mem_flags flags, size_t bytes,
                           cl_uint alignment);
 

@@ -62,6 +62,8 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void bind(Recorder& recorder, ArgumentSet& argu
 
 }  // namespace
 
+// A plain number can equal a dead handle. So this call is reported only if the driver says that the
+// argument is a pointer.
 void SetArgument::check(Checks& checks, cl_kernel kernel, cl_uint index, size_t size,
                         const void* value) {
   const Handle memory{as_address(size, value), ObjectType::buffer};

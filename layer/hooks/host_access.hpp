@@ -49,6 +49,7 @@ class Rectangle {
   [[nodiscard]] HostAccess access(Host* host, const size_t* origin, ObjectType type) const {
     const AddressRange all = extent(host, origin);
     if (!std::is_const_v<Host>) return {{}, all, bytes(), type};
+    // The program may change the gaps between the rows, so only the first row is sampled then.
     return {all.bytes() > bytes() ? AddressRange{all.start, all.start + width_} : all,
             {},
             bytes(),

@@ -20,7 +20,9 @@ struct UnknownFunction {
   bool leaves_gap;
 };
 
-// The first of the stubs are kept for the functions that leave a gap.
+// The first of the stubs are kept for the functions that leave a gap. Once they are used up, a
+// further such function counts as called as soon as it is looked up. Once the rest are used up, a
+// further function of any other name goes unwatched.
 constexpr std::size_t stubs_for_gaps = 64;
 constexpr std::size_t stub_count = 256;
 std::array<std::atomic<const UnknownFunction*>, stub_count> unknown_functions;
@@ -59,6 +61,7 @@ struct Stubs {
         open_ledger_if_forked(function.name.c_str(), CLLEAK_THIS_FRAME);
       note_gap(function.name);
     }
+    // If it returns a dead handle's address, that is taken for a new object.
     const auto result = reinterpret_cast<std::uintptr_t (*)(Words...)>(function.address)(words...);
     record(
         [&](Recorder& recorder) { recorder.objects.forget_if_dead(std::bit_cast<void*>(result)); });

@@ -26,8 +26,9 @@ bool Failures::count_known(const FailureRecord& failure) {
   record->last_call = counters::get(ledger_.header().calls);
   if (record->is_out_of_memory == 0) return true;
 
-  // A line may survive one failure and not the next. But a loop that only tries again, perhaps for
-  // less, has nothing new to show, and must stay cheap.
+  // A line may survive one failure and not the next, so it gets new figures if the memory in use
+  // has changed by more than a sixteenth. A loop that only tries again, perhaps for less, has
+  // nothing new to show, and must stay cheap.
   const std::uint64_t live = memory_.bytes();
   const auto [less, more] =
       std::minmax({live + failure.held_bytes, record->live_bytes + record->held_bytes});

@@ -16,7 +16,8 @@ namespace clleak::layer {
 // Gives each distinct failed call one record, however often it happens.
 class Failures {
  public:
-  // What was live is kept for so many of the first failures for lack of memory, and for the last.
+  // What was live on each stack is kept for this many of the first failures for lack of memory, and
+  // for the last. The others have only the totals.
   static constexpr std::size_t first_few = 4;
 
   Failures(LedgerWriter& ledger, LiveMemory& memory, LastUses& last_uses, LiveWarnings& warnings)

@@ -58,6 +58,7 @@ void Mappings::abandon(const ledger::ObjectRecord& object, bool owns_memory) {
       stack.abandoned_mappings += {alike.count, alike.count * alike.bytes};
       stack.abandoned_by = object.last_release;
       if (!owns_memory) continue;
+      // A transfer through the pointer of an older abandoned mapping goes unreported.
       constexpr std::size_t most_dangling = 64;
       if (dangling_.size() == most_dangling) dangling_.pop_back();
       dangling_.push_front(

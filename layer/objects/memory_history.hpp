@@ -20,6 +20,7 @@ namespace clleak::layer {
 class MemoryHistory {
  public:
   static constexpr std::size_t most_moments = 1024;
+  // A record has 13 holdings, so there is room for fewer moments if over 26 stacks hold memory.
   static constexpr std::size_t most_records = 2048;
   static constexpr std::size_t most_holdings = 500;  // of one moment
 

@@ -11,7 +11,8 @@ namespace clleak::layer {
 
 // The dropped records that one shard keeps in order to recognise a dead handle: a ring of the last
 // 256. A record that has been reused since stays in the ring, and its sequence number gives that
-// away. The caller provides the lock.
+// away. The caller provides the lock. With 64 shards, about the last 16,000 dead handles are
+// remembered.
 class ReleasedHandles {
  public:
   // Returns the record that it pushes out, or 0.

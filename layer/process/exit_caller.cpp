@@ -34,6 +34,7 @@ struct ExitSearch {
     // It may have a driver linked into it, but then the two cannot be told apart.
     if (owner.is_program) return true;
     if (owner.is_java) {
+      // The JVM gives no other sign of the signal, so System.exit(130) looks the same as SIGINT.
       if (std::ranges::count(requests_to_stop, status - 128) != 0)
         caller = ExitCaller::java_for_signal;
       return true;

@@ -98,6 +98,11 @@ void restore_layer_list() {
   }
 }
 
+// A driver's threads and its link to the device do not survive a fork. Some drivers start as soon
+// as the platforms are listed, so any OpenCL call of the parent's counts. The child gets a ledger,
+// and a use-after-fork, at its first create or enqueue. It gets neither if it only calls exec, or
+// only releases what it inherited.
+//
 // The parent's recorder is abandoned, not cleared: other threads may have held its locks.
 void detach_forked_child() {
   if (detail::recorder.exchange(nullptr) != nullptr) process->forked_without_ledger = true;

@@ -79,6 +79,8 @@ void Recorder::count_last_use(const ObjectRecord& object) {
   ledger::MemoryPeak& peak = ledger.header().peak;
   const std::uint64_t peak_number = counters::get(peak.number);
   Queue* queue = commands.queue(object.last_command.queue());
+  // It was idle at the peak if its last command had ended by then, and it is not mapped. The host's
+  // own use of fine-grained SVM or USM cannot be seen.
   if (object.call_number <= counters::get(peak.call_number) && object.mappings == 0 &&
       queue != nullptr && queue->had_ended_at_peak(object.last_command.number())) {
     live_memory.count_unused(ledger.at<ledger::StackRecord>(object.stack).memory, object.bytes,

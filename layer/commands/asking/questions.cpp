@@ -133,6 +133,8 @@ KeptEvent Questions::note_unfinished(Occasion occasion, const KeptEvent& kept, W
   return {};
 }
 
+// Only the newest few are kept. If the program frees the memory of an older command too soon, the
+// driver cannot be asked for proof, and the finding is only a warning.
 KeptEvent Questions::add_allocation_user(const KeptEvent& kept) {
   constexpr std::size_t most = 16;
   allocation_users_.add(kept);

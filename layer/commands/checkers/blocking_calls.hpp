@@ -14,6 +14,8 @@ namespace clleak::layer {
 
 // Keeps a record in the ledger for each thread that waits, so that a hang can be explained from
 // outside. The thread itself can do nothing once it hangs, so the causes are found beforehand.
+// Another thread may be just about to remove a cause, so a report on a healthy program can catch it
+// in such a wait.
 class BlockingCalls {
  public:
   struct Call {

@@ -61,7 +61,8 @@ CLLEAK_SIDE_PATH void HostTransfers::replace_older(TransferSet& set, const Trans
   });
 }
 
-// Returns false if there is no room.
+// Returns false if there is no room. A check that is skipped for that reason is a gap in the
+// report.
 bool HostTransfers::keep(TransferSet& set, const Transfer& transfer) {
   constexpr std::size_t many = 1024;
   constexpr std::size_t most = 65536;

@@ -20,6 +20,18 @@ namespace clleak::layer {
 // So the layer samples it at the enqueue, and again at the first proof, before the program regains
 // control. To compare sooner is always safe, and merely sees less. The layer does that whenever the
 // source may legally change from then on.
+//
+// A source may legally change in these cases:
+// - An earlier read, map or native kernel fills it, or it lies in SVM, USM or a CL_MEM_USE_HOST_PTR
+//   object. It is not checked.
+// - A user event may still hold the write up. The sample is taken once none does.
+// - A later read overwrites it, it is unmapped, or a destructor callback frees it. The layer
+//   compares just before, and stops watching. It does the same when the program sees a command
+//   running, at a command that lets other code or another API go on, and at the launch of a kernel
+//   that has a pointer to ordinary memory.
+//
+// A read into the memory of an earlier, unwaited read is a fault too. It is legal behind a user
+// event, or once a write has sent the first result on.
 class HostTransfers {
  public:
   HostTransfers(Commands& commands, HostBuffers& host_buffers, Faults& faults,

@@ -10,7 +10,9 @@
 namespace clleak::layer {
 
 // At most 64 bytes of some host memory: all of it, or 32 from its start and 16 each from its middle
-// and its end. The start matters most, since free() writes there.
+// and its end. The start matters most, since free() writes there. A change elsewhere is missed, and
+// so is one that is undone before the wait. A sample is the program's own data, and never goes into
+// the ledger or a report.
 using HostSample = std::array<std::byte, 64>;
 
 // Takes samples of the sources of writes, and compares them later, without ever faulting. The

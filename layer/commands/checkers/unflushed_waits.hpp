@@ -17,6 +17,10 @@ namespace clleak::layer {
 // That is no fault if another thread flushes the queue later, since a lazy driver would merely wait
 // until then. An eager driver may return sooner, so a finding can be taken back after its wait.
 // That ends with the waiting thread: whoever flushes afterwards may have been waiting to join it.
+//
+// A queue is flushed by clFlush, clFinish, a blocking enqueue, clWaitForEvents on any of its
+// events, and every clReleaseCommandQueue. A command that the program has seen end needs no flush.
+// A program that only polls or uses a callback never blocks, so its missing flush goes unseen.
 class UnflushedWaits {
  public:
   UnflushedWaits(LedgerWriter& ledger, Commands& commands)

@@ -9,6 +9,8 @@
 namespace clleak::layer {
 namespace {
 
+// Unmaps, frees, markers, barriers and the like lose nothing if the process ends first. They count
+// as unfinished work only if they wait for a user event.
 Stake stake_in(const NewCommand& command) {
   if (command.role == CommandRole::read_back) return Stake::result;
   const bool matters = command.role <= CommandRole::upload ||

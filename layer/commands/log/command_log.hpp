@@ -36,9 +36,9 @@ struct AllLogs {
 // One queue's unwaited commands: what each waits for, whether it is still open, and the released
 // memory that it holds. The caller provides the lock.
 //
-// Commands in a row from one origin share a record, so a loop only counts. News of a command also
-// holds for all that it waited for. Those may be on other queues, so the methods that take news add
-// them to `also` for the caller.
+// Commands in a row from one origin are a *streak* and share a record, so a loop only counts. News
+// of a command also holds for all that it waited for. Those may be on other queues, so the methods
+// that take news add them to `also` for the caller.
 class CommandLog {
  public:
   CommandLog(AllLogs& all, Index queue, ledger::QueueRecord& record)

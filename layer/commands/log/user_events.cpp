@@ -128,7 +128,8 @@ CLLEAK_SIDE_PATH void UserEvents::remove_waiter(const WaitEntry& wait, Index que
 
 void UserEvents::list_gates(Index queue, std::uint64_t number, std::uint64_t follows,
                             std::vector<CommandId>& events) {
-  // A program may have thousands pending, and this runs for each entry of a wait list.
+  // A program may have thousands pending, and this runs for each entry of a wait list. So a command
+  // that is behind more of them is counted only for the nearest.
   constexpr int most = 16;
   const std::lock_guard lock(mutex_);
   const auto first = gates_.lower_bound({queue, 0, 0});

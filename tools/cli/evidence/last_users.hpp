@@ -9,7 +9,9 @@
 
 namespace clleak {
 
-// For the memory that one process had alive on one occasion.
+// For the memory that one process had alive on one occasion. For a peak, the last use is that of
+// the object's whole life, and may come after the peak. For a failure, it is the last use before
+// it.
 class LastUsers {
  public:
   static LastUsers at_end(const Audit& audit, std::size_t process);

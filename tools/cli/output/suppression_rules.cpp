@@ -26,7 +26,8 @@ std::string pattern_for(std::string name) {
   return name.find_first_not_of("^*$") == std::string::npos ? "*" : "^" + name + "$";
 }
 
-// The call and its first frames. Empty if none of those has a name.
+// The call, the wrappers, the site and up to three callers. It has no line numbers, so that the
+// rule outlasts edits. Empty if none of those frames has a name.
 std::string chain_for(const Related& path, std::size_t num_callers) {
   // Enough to tell one caller from another, and few enough to outlast changes further out.
   constexpr std::size_t most_frames = 4;

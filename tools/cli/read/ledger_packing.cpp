@@ -13,6 +13,7 @@
 namespace clleak {
 namespace {
 
+// That is 15 MiB.
 constexpr std::size_t most_packed_chunks = 80;
 constexpr std::size_t largest_packed = ledger::chunk_offset(most_packed_chunks);
 
