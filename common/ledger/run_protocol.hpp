@@ -28,7 +28,7 @@ inline constexpr std::array layer_variables = {
 // Set by the launcher.
 inline constexpr const char* run_folder_variable = "CLLEAK_RUN_FOLDER";
 // How many seccomp filters the launcher has. Any more are the program's own.
-inline constexpr const char* filters_variable = "CLLEAK_WRAPPERS_FILTERS";
+inline constexpr const char* filters_variable = "CLLEAK_LAUNCHERS_FILTERS";
 
 // The end of a live warning.
 inline std::string report_hint(int pid) { return "; see: clleak report " + std::to_string(pid); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ static inline void set_up(void) {
     exit(1);
   }
   context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
-  queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
+  queue = clCreateCommandQueue(context, device, 0, NULL);
 }
 
 static inline void tear_down(void) {

@@ -2,7 +2,7 @@
 
 int main(void) {
   set_up();
-  cl_command_queue upload = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
+  cl_command_queue upload = clCreateCommandQueue(context, device, 0, NULL);
   cl_mem buffer = clCreateBuffer(context, 0, 4096, NULL, NULL);
   cl_event filled;
   clEnqueueFillBuffer(upload, buffer, "", 1, 0, 4096, 0, NULL, &filled);

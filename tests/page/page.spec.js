@@ -285,9 +285,9 @@ test("a pan moves all the charts together, and only sideways", async ({ page, cl
 test("running out of memory leads, with what it left, and is marked", async ({ page, clleak }) => {
   await clleak.show(...onFake("memory=200000000"), "working_set");
   await expect(page.locator("h1")).toContainText("clCreateBuffer of 81.1 MiB failed");
-  await expect(page.locator("header")).toContainText("the device is full");
+  await expect(page.locator("header")).toContainText("The device is full");
   await expect(page.locator("header")).toContainText("4 buffers (38.1 MiB) from working_set");
-  await expect(page.locator("header")).toContainText("that the error path did not release");
+  await expect(page.locator("header")).toContainText("The error path did not release");
   await expect(page.locator("#findings .rows > details")).toHaveCount(1);
   await expect(page.locator("#findings .members > details.error")).toHaveCount(4);
   await expect(page.locator("#band-marks .failure")).toHaveText(/clCreateBuffer of 81.1 MiB: CL_MEM_OBJECT/);

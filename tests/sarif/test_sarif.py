@@ -35,7 +35,7 @@ def test_every_stored_report_gives_valid_sarif(sample):
 def test_each_rule_has_what_github_shows():
     for rule in audit("true")["tool"]["driver"]["rules"]:
         assert len(rule["fullDescription"]["text"]) > len(rule["shortDescription"]["text"])
-        assert rule["help"]["text"].endswith(".")
+        assert "## Fix" in rule["help"]["text"] and "```diff" in rule["help"]["markdown"]
 
 
 def test_a_code_flow_runs_from_main_to_the_call():

@@ -28,7 +28,7 @@ TEST_CASE("a baseline's warning or note does not accept the error, but an error 
   CHECK(run.status == 23);
   REQUIRE(run.kinds() == Kinds{kind});
   CHECK(run.findings(kind)[0]["change"] == "grown");
-  CHECK_THAT(run.err, Contains("1 in the baseline, but with fewer bytes or a milder severity"));
+  CHECK_THAT(run.err, Contains("the baseline had 1, but with fewer bytes or a milder severity"));
 
   CHECK(after(mild, mild).kinds().empty());
   CHECK(after(worse, mild).lacks(kind));

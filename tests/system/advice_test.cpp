@@ -87,9 +87,9 @@ TEST_CASE("a retain inside PyOpenCL is shown, and is not the user's fault",
 
 TEST_CASE("a leak inside a library says so, and a retain that the user asked for does not") {
   CHECK_THAT(audit(Way::launcher, scenario("library_chains_kernels")).err,
-             Contains("inside  libchain_library.so; if you only use that library"));
+             Contains("inside libchain_library.so.\n          If you only use that library"));
   CHECK_THAT(audit(Way::launcher, {demo("extra_retain")}).err,
-             !Contains("inside  ") && !Contains("not in your code"));
+             !Contains("is inside") && !Contains("by itself") && !Contains("not in your code"));
 }
 
 TEST_CASE("a second release on a reused address shows the release of the earlier object",

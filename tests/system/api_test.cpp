@@ -8,7 +8,7 @@ using namespace test;
 TEST_CASE("a named object shows its name, as text") {
   const Audited run = audit(EITHER_WAY, scenario("named_objects") + Words{"weights\x1b[2J"});
   CHECK(run.finding(Kind::leak, "buffer")["names"] == Words{"weights\x1b[2J"});
-  CHECK_THAT(run.err, Contains(R"(name    weights\x1b[2J)"));
+  CHECK_THAT(run.err, Contains(R"(history named weights\x1b[2J)"));
   CHECK(audit(Way::launcher, scenario("named_objects bias twice"), {"on-misuse=block"})
             .finding(Kind::over_release, "buffer")["names"] == Words{"bias"});
 }

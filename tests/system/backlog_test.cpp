@@ -30,9 +30,9 @@ TEST_CASE("a backlog tells its story") {
   CHECK(figures["microseconds_since_wait"] > 0);
   CHECK(figures["memory_at_peak"] > figures["memory_before"]);
   CHECK(figures["memory_after"] > 0);
-  CHECK_THAT(run.err, Contains("the last wait was") && !Contains("never flushed"));
+  CHECK_THAT(run.err, Contains("last wait was") && !Contains("never flushed"));
   CHECK_THAT(audit(Way::launcher, scenario("bursts 10001 no-flush")).err,
-             Contains("it had never waited, and had never flushed"));
+             Contains("had never waited") && Contains("It had never flushed"));
 }
 
 TEST_CASE("depth with a bound is no backlog") {

@@ -45,10 +45,10 @@ TEST_CASE("a working set that does not fit is out-of-memory, with what was live 
   CHECK(run.status == 23);
   CHECK(run.kinds().front() == Kind::leak);
   CHECK(run.totals(Kind::leak) == Counts{{"buffer", 7}, {"context", 1}, {"queue", 1}});
-  CHECK_THAT(first_entry_of(run),
-             StartsWith("warning: out-of-memory: ") && Contains("the device is full") &&
-                 Contains("4 buffers (38.1 MiB) from working_set") &&
-                 Contains("7 buffers (128.7 MiB) that the error path did not release"));
+  CHECK_THAT(first_entry_of(run), StartsWith("warning: out-of-memory: ") &&
+                                      Contains("The device is full") &&
+                                      Contains("4 buffers (38.1 MiB) from working_set") &&
+                                      Contains("and 7 buffers (128.7 MiB) (leak: "));
   CHECK_THAT(run.err, !Contains("error: leak"));
 }
 
@@ -85,7 +85,7 @@ TEST_CASE("the first failure that was not survived leads, and the rest follow fr
     CHECK(failure["figures"].contains("leads") == (site_mark(failure) == "matrix"));
   }
   CHECK_THAT(first_entry_of(run),
-             Contains("of 81.1 MiB") && Contains("later   clCreateBuffer failed"));
+             Contains("of 81.1 MiB") && Contains("Afterwards, clCreateBuffer failed"));
 }
 
 TEST_CASE("a probe that was survived does not lead, nor lend its figures", "[own-driver]") {
@@ -93,11 +93,11 @@ TEST_CASE("a probe that was survived does not lead, nor lend its figures", "[own
   CAPTURE(words);
   const Workspace workspace;
   const Audited run = workspace.audit(Way::launcher, on_small_device("survive_a_probe " + words));
-  CHECK_THAT(first_entry_of(run), Contains("clCreateBuffer of 66.8 MiB failed") &&
-                                      Contains("with 181.2 MiB live") &&
-                                      Contains("live    1 buffer (181.2 MiB) from ") &&
-                                      !Contains("later") && !Contains("went on"));
-  if (words.empty()) CHECK_THAT(run.err, Contains("outcome the program went on"));
+  CHECK_THAT(first_entry_of(run),
+             Contains("clCreateBuffer of 66.8 MiB failed") && Contains("with 181.2 MiB live") &&
+                 Contains("live at the failure:\n            1 buffer (181.2 MiB) from ") &&
+                 !Contains("Afterwards") && !Contains("went on"));
+  if (words.empty()) CHECK_THAT(run.err, Contains("effect  The program went on"));
   CHECK(run.err.ends_with(workspace.run({CLLEAK, "report", "report.json"}).err));
   CHECK_THAT(first_entry_of(workspace.report({"report.json", "--verbose"})), Contains("66.8 MiB"));
 }
@@ -130,7 +130,7 @@ TEST_CASE("a request above the largest allocation is told from a full device", "
       Way::launcher, on_fake("memory=900000000 largest=80000000", scenario("working_set recover")));
   CHECK_THAT(
       first_entry_of(run),
-      Contains("the request alone is above the device's largest allocation, which is 76.3 MiB") &&
+      Contains("The request alone is above the device's largest allocation, which is 76.3 MiB") &&
           Contains("Split the data") && !Contains("is full"));
 }
 
@@ -165,8 +165,9 @@ TEST_CASE("running out of contexts counts them, by line", "[own-driver]") {
   const Json failure = run.finding(Kind::out_of_memory, "context");
   CHECK(failure["error"] == "CL_OUT_OF_HOST_MEMORY");
   CHECK(failure["figures"]["contexts"] == 9);
-  CHECK_THAT(first_entry_of(run), Contains("live    8 contexts from contexts_until_full") &&
-                                      Contains("probably the contexts"));
+  CHECK_THAT(first_entry_of(run),
+             Contains("live at the failure:\n            8 contexts from contexts_until_full") &&
+                 Contains("probably too many contexts"));
 }
 
 TEST_CASE("a leak that filled the device is no consequence of running out", "[own-driver]") {
@@ -214,11 +215,9 @@ TEST_CASE("leaks that follow an early return point to the failed call") {
   const std::vector<Json> leaks = run.findings(Kind::leak);
   CHECK(leaks.size() == 3);
   for (const Json& leak : leaks) CHECK(related(leak, Role::failed) == Counts{{"failed launch", 1}});
-  CHECK_THAT(
-      first_entry_of(run),
-      Contains("never released after clEnqueueNDRangeKernel failed") &&
-          Contains(
-              "after   clEnqueueNDRangeKernel failed with CL_INVALID_KERNEL_ARGS in try_launch"));
+  CHECK_THAT(first_entry_of(run), Contains("never released after clEnqueueNDRangeKernel failed") &&
+                                      Contains("skipped after clEnqueueNDRangeKernel failed with "
+                                               "CL_INVALID_KERNEL_ARGS in try_launch"));
   check_no_findings(audit(Way::launcher, scenario("early_return fixed")));
 }
 
@@ -239,8 +238,8 @@ TEST_CASE("a call with objects of two contexts shows where both were made") {
   CHECK(failure["error"] == "CL_INVALID_CONTEXT");
   CHECK(related(failure, Role::created) == Counts{{"first context", 1}, {"second context", 1}});
   CHECK(related(failure, Role::mismatched).contains("cached"));
-  CHECK_THAT(run.err, Contains("context 1x clCreateContext in stale_context") &&
-                          Contains("had released one of the two"));
+  CHECK_THAT(run.err, Contains("one context comes from clCreateContext in stale_context") &&
+                          Contains("had already released one of the two"));
   CHECK(related(run.finding(Kind::leak, "kernel"), Role::failed).empty());
   check_no_findings(audit(Way::launcher, scenario("stale_context fixed")));
 }

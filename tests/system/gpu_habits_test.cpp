@@ -66,7 +66,7 @@ TEST_CASE("a release that waits for a user event is blocked", "[own-driver]") {
 TEST_CASE("a release that has returned is not blocked, and is no wait", "[own-driver]") {
   const Workspace workspace;
   Subprocess launcher = workspace.start(Words{CLLEAK, "--json=report.json"} +
-                                       on_fake("", scenario("release_behind_gate")));
+                                        on_fake("", scenario("release_behind_gate")));
   const int pid = std::stoi(launcher.read_line());
   REQUIRE(launcher.read_line() == "released");
   CHECK(workspace.report_on(pid).lacks(Kind::blocked));
@@ -108,7 +108,7 @@ TEST_CASE("a missing flush is the cause of a hang only on a driver that may need
     ++tries;
   ::kill(pid, SIGKILL);
   const Audited run = workspace.with_report(launcher.finish());
-  CHECK(occurrences(run.err, "nothing has flushed") == (needs_flush ? 1 : 0));
+  CHECK(occurrences(run.err, "that nothing has flushed") == (needs_flush ? 1 : 0));
   for (const Json& hang : run.findings(Kind::blocked)) {
     CHECK(hang["severity"] == (needs_flush ? "warning" : "note"));
     CHECK(related(hang, Role::enqueued).contains("fill"));
@@ -121,11 +121,11 @@ TEST_CASE("error -6 may be the device's, and the largest allocation may be no li
     return run_with_habit(script, "allocate_until_refused").err;
   };
   CHECK_THAT(cause_on("full_is_host=1 memory=4000000000 largest=1000000"),
-             Contains("the request alone is above"));
-  CHECK_THAT(cause_on("full_is_host=1 memory=1000000000"), Contains("the device is full"));
+             Contains("The request alone is above"));
+  CHECK_THAT(cause_on("full_is_host=1 memory=1000000000"), Contains("The device is full"));
   CHECK_THAT(cause_on("full_is_host=1 memory=8000000000 taken=7000000000"),
-             Contains("either device or host memory"));
+             Contains("Either device or host memory"));
   CHECK_THAT(cause_on("memory=1000000000 largest=1000000 grants_more=1"),
-             Contains("the device is full") && Contains("though it has granted 400.0 MiB") &&
+             Contains("The device is full") && Contains("though it has granted 400.0 MiB") &&
                  !Contains("will not help"));
 }

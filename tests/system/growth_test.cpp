@@ -38,7 +38,7 @@ TEST_CASE("a leak absorbs the growth at its site, unless it is excused") {
   const Audited run =
       without_memory_kept_by_events(audit(Way::launcher, scenario("hoard_events leak=1")));
   CHECK(run.kinds() == Kinds{Kind::leak});
-  CHECK_THAT(run.err, Contains("growth  5,000 events alive at once"));
+  CHECK_THAT(run.err, Contains("the same line also had 5,000 events alive at once"));
   REQUIRE(run.report["absorbed"].size() == 1);
   CHECK(run.report["absorbed"][0]["kind"] == "growth");
   CHECK(run.report["absorbed"][0]["count"] == 5000);

@@ -55,7 +55,7 @@ TEST_CASE("a thread behind a user event is blocked, with the chain to the event'
   const Workspace workspace;
   Subprocess launcher =
       start_launched(workspace, "hang_behind_gates queues=" + std::to_string(queues) +
-                                   (call == "finish" ? "" : " " + call));
+                                    (call == "finish" ? "" : " " + call));
   const int pid = std::stoi(launcher.read_line());
   const Audited now = report_once_blocked_by(workspace, pid, "first gate");
   const Json hang = now.finding(Kind::blocked, object);
@@ -65,7 +65,9 @@ TEST_CASE("a thread behind a user event is blocked, with the chain to the event'
   CHECK(chain_of(hang) == chain);
   CHECK(hang["figures"].contains("waited_nanoseconds"));
   CHECK_THAT(first_title(now.err), StartsWith("warning: blocked: a thread has waited "));
-  CHECK_THAT(now.err, Contains("cause   1x clCreateUserEvent in hang_behind_gates"));
+  CHECK_THAT(
+      now.err,
+      Contains("which waits for the user event from clCreateUserEvent in hang_behind_gates"));
 
   // The cause moves on as events are set, and a wait that returns leaves nothing behind.
   launcher.write("\n");
@@ -80,7 +82,7 @@ TEST_CASE("a long chain keeps the steps nearest its cause", "[threads]") {
       report_once_blocked_by(workspace, std::stoi(launcher.read_line()), "first gate");
   CHECK(chain_of(now.finding(Kind::blocked, "queue")) ==
         Words{"link", "link", "link", "link", "link", "fill", "first gate"});
-  CHECK_THAT(now.err, Contains("only the steps nearest the cause"));
+  CHECK_THAT(now.err, Contains("Only its last steps are shown"));
   check_no_findings(workspace.with_report(launcher.finish()));
 }
 
@@ -94,7 +96,7 @@ TEST_CASE("the report after a kill leads with the blocked thread, and so does to
   report_once_blocked_by(workspace, pid, "first gate");
   const std::string top = workspace.run({CLLEAK, "top", std::to_string(pid)}).out;
   CHECK_THAT(top, Contains("FINDINGS\n  warning: blocked: a thread has waited ") &&
-                      Contains("needs clCreateUserEvent in hang_behind_gates"));
+                      Contains("waits for clCreateUserEvent in hang_behind_gates"));
 
   ::kill(pid, SIGKILL);
   process.wait();

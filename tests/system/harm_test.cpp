@@ -32,7 +32,8 @@ TEST_CASE("a process whose first thread has left has its lines and its checks",
   check_write_is_watched(EITHER_WAY, "main_thread_leaves");
 
   const Workspace workspace;
-  Subprocess launcher = workspace.start(Words{CLLEAK} + on_fake("", scenario("main_thread_leaves")));
+  Subprocess launcher =
+      workspace.start(Words{CLLEAK} + on_fake("", scenario("main_thread_leaves")));
   const Json process =
       workspace.report_on(std::stoi(launcher.read_line())).report["processes"].back();
   CHECK(process["command"].back() == "main_thread_leaves");

@@ -95,7 +95,7 @@ TEST_CASE("a pool that keeps buffers for unwaited commands points to those comma
   const Json finding = run.finding(kind, "buffer");
   CHECK(related(finding, Role::enqueued) == Counts{{"pooled", 37}});
   CHECK_THAT(finding["advice"].get<std::string>(), StartsWith("Wait for those commands"));
-  CHECK_THAT(run.err, Contains("likely the 37 commands not waited for"));
+  CHECK_THAT(run.err, Contains("and there were 37 commands not waited for"));
 }
 
 TEST_CASE("with no sign of a pool, a leak keeps its own advice", "[own-driver]") {

@@ -95,7 +95,7 @@ TEST_CASE("bash completes options, their values and the commands") {
                                                 {"-q --on-misuse = b", "block"},
                                                 {"--leaks all --sar", "--sarif"},
                                                 {"docto", "doctor"},
-{"explain driver-", "driver-growth driver-held"},
+                                                {"explain driver-", "driver-growth driver-held"},
                                                 {"report --ht", "--html"},
                                                 {"app --js", ""}}));
   const std::string script =

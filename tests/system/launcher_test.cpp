@@ -32,9 +32,9 @@ TEST_CASE("the program's own status comes before clleak's") {
 
 TEST_CASE("stdin, stdout, stderr and arguments pass through") {
   const Workspace workspace;
-  Subprocess launcher =
-      workspace.start(quiet_launcher + Words{"sh", "-c", R"(cat; printf '[%s]' "$@"; echo oops >&2)",
-                                            "sh", "--json", "", "--", "a b", "--help"});
+  Subprocess launcher = workspace.start(
+      quiet_launcher + Words{"sh", "-c", R"(cat; printf '[%s]' "$@"; echo oops >&2)", "sh",
+                             "--json", "", "--", "a b", "--help"});
   launcher.write("some input\n");
   const Result result = launcher.finish();
   CHECK(result.out == "some input\n[--json][][--][a b][--help]");
@@ -44,7 +44,8 @@ TEST_CASE("stdin, stdout, stderr and arguments pass through") {
 
 TEST_CASE("the launcher does not hold open a pipe that the program has closed") {
   const Workspace workspace;
-  Subprocess launcher = workspace.start(quiet_launcher + Words{"sh", "-c", "exec >&-; read -r line"});
+  Subprocess launcher =
+      workspace.start(quiet_launcher + Words{"sh", "-c", "exec >&-; read -r line"});
   CHECK(launcher.read_line().empty());
   launcher.write("go on\n");
   CHECK(launcher.finish().status == 0);
@@ -104,7 +105,8 @@ TEST_CASE("the launcher dies of SIGINT only if it got that signal, and the progr
   }));
   CAPTURE(script);
   const Workspace workspace;
-  Subprocess launcher = workspace.start({"env", "--default-signal=INT", CLLEAK, "sh", "-c", script});
+  Subprocess launcher =
+      workspace.start({"env", "--default-signal=INT", CLLEAK, "sh", "-c", script});
   REQUIRE(launcher.read_line().empty());
   ::kill(launcher.pid(), signal);
   CHECK(dies_of_signal(launcher) == dies);

@@ -94,8 +94,8 @@ TEST_CASE("report shows a running process, by its pid or its launcher's, and lea
   CHECK(state["depth"] == 0);
   CHECK(state["objects"].back() == Json{{"object", "event"}, {"count", 5000}});
   CHECK(mark_of(state["sites"][0]["stack"][1]) == "hoard");
-  CHECK_THAT(run.err,
-             Contains("is still running") && Contains("most    5,000 events from Session::fill"));
+  CHECK_THAT(run.err, Contains("is still running") &&
+                          Contains("\n            5,000 events from Session::fill"));
 
   const Result result = process.finish();
   CHECK(result.status == 0);

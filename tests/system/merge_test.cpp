@@ -38,8 +38,8 @@ TEST_CASE("one leak in four MPI ranks merges into one finding that names them", 
   CHECK(leak["count"] == 12);
   CHECK(leak["processes"] == Json{0, 1, 2, 3});
   CHECK(holds(leak) == Counts{{"context", 4}});
-  CHECK_THAT(run.err,
-             Contains("12 buffers (1.5 KiB) never released") && Contains("rank    0, 1, 2 and 3"));
+  CHECK_THAT(run.err, Contains("12 buffers (1.5 KiB) never released") &&
+                          Contains("process ranks 0, 1, 2 and 3"));
 }
 
 TEST_CASE("merging joins paths, keeps other findings apart, and takes a file once") {

@@ -66,8 +66,8 @@ TEST_CASE("a context that a library released is a use-after-release") {
   CHECK(site_mark(finding) == "dead context");
   CHECK(related(finding, Role::released) == Counts{{"library", 1}});
   CHECK(related(finding, Role::created).size() == 1);
-  CHECK_THAT(run.err, Contains("created 1x clCreateContext in") &&
-                          Contains("release 1x clReleaseContext in use_library"));
+  CHECK_THAT(run.err, Contains("created by clCreateContext in") &&
+                          Contains("released by clReleaseContext in use_library"));
 }
 
 TEST_CASE("a dead handle in a list is named by its index") {
@@ -109,14 +109,14 @@ TEST_CASE("memory that is freed behind a pending user event is freed-in-use") {
   CHECK(site_mark(finding) == "early free");
   CHECK(related(finding, Role::created) == Counts{{"svm", 1}});
   CHECK(related(finding, Role::enqueued) == Counts{{mark, 1}});
-  CHECK_THAT(run.err, Contains("a user event that is still pending"));
+  CHECK_THAT(run.err, Contains("a user event that is not set"));
 }
 
 TEST_CASE("with no user event, only the driver's word proves that memory is in use",
           "[own-driver]") {
   const Words command = scenario("free_in_use no-gate");
   CHECK_THAT(blocked(on_fake("", command)).err,
-             Contains("error: freed-in-use") && Contains("the driver said"));
+             Contains("error: freed-in-use") && Contains("The driver said"));
   const Audited quick = blocked(on_fake("pace=100 callbacks=never", command));
   CHECK(quick.status == 0);
   const Json warning = quick.finding(Kind::freed_in_use, "svm");

@@ -94,7 +94,7 @@ TEST_CASE("the peak and a failure rank lines, with their callers beneath them", 
   const Audited run =
       audit(Way::launcher, on_fake("memory=200000000", scenario("peak_through_callers " + words)));
   CHECK_THAT(run.err, Contains("of which\n          5 buffers (20.0 MiB) from ") &&
-                          Contains("live    5 buffers (20.0 MiB) from "));
+                          Contains("live at the failure:\n            5 buffers (20.0 MiB) from "));
   CHECK(occurrences(run.err, "            1 buffer (4.0 MiB) for peak_through_callers at ") == 6);
   CHECK(occurrences(run.err, "            2 buffers (8.0 MiB) for 2 more callers\n") == 2);
 }
@@ -105,7 +105,7 @@ TEST_CASE("a line with a small caller too is not divided so that it loses its ra
       Way::launcher, on_fake("memory=200000000", scenario("peak_through_callers bias too-much")));
   CHECK(bytes_by_line(peak_of(run)["paths"]).at("layer") == 20 * one_mib + 64);
   CHECK_THAT(run.err, Contains("of which\n          6 buffers (20.0 MiB) from ") &&
-                          Contains("live    6 buffers (20.0 MiB) from "));
+                          Contains("live at the failure:\n            6 buffers (20.0 MiB) from "));
 }
 
 TEST_CASE("memory that a destructor callback hands on does not count twice", "[own-driver]") {
@@ -184,7 +184,7 @@ TEST_CASE("a note about memory comes in full, unless there is something worse", 
   CHECK(occurrences(worse.err, "  fix ") == 1);
 }
 
-TEST_CASE("results that wait for a collector are idle memory") {
+TEST_CASE("results that are released late are idle memory") {
   const Audited run = audit(EITHER_WAY, ON_EITHER_DRIVER(scenario("late_collector")));
   check_clean(run);
   CHECK(run.kinds() == Kinds{Kind::idle_memory});
@@ -192,6 +192,14 @@ TEST_CASE("results that wait for a collector are idle memory") {
   CHECK(idle["count"] == 24);
   CHECK(idle["bytes"] == 96 * one_mib);
   CHECK(site_mark(idle) == "result");
+  CHECK_THAT(idle["advice"].get<std::string>() + idle["details"].dump(), !Contains("collector"));
+}
+
+TEST_CASE("idle memory blames the garbage collector of a language that has one",
+          "[plain-build][python]") {
+  const Audited run = audit(Way::launcher, {python(), SOURCE_DIR "/tests/programs/garbage.py"});
+  CHECK(site_mark(run.finding(Kind::idle_memory, "buffer")) == "result");
+  CHECK_THAT(run.err, Contains("left to the garbage collector"));
 }
 
 TEST_CASE("memory that is small, used later, still in use or just replaced is not idle",
@@ -238,7 +246,7 @@ TEST_CASE("diff says what a running process has gained and lost, by line") {
   CHECK_THAT(workspace.run({CLLEAK, "diff", "jobs.json", "end.json"}).err,
              Contains("changed -1 buffer (8.0 MiB) from daemon_jobs"));
   CHECK_THAT(workspace.run({CLLEAK, "diff", "end.json", "end.json"}).err,
-             Contains("changed no line has more or less"));
+             Contains("changed Nothing has changed"));
   CHECK(bytes_by_line(workspace.report({pid, "--baseline=start.json"})
                           .report["processes"][0]["state"]["changes"]) ==
         Counts{{"job", 5 * one_mib}, {"pool", -8 * one_mib}});

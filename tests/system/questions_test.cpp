@@ -180,7 +180,7 @@ TEST_CASE("with no proof, a long round is a note and no backlog", "[own-driver]"
   const Tallied run = tally("lazy=1", "rounds passes=11024", {"show-notes"});
   CHECK(run.kinds() == Kinds{Kind::unsynchronised});
   CHECK(run.questions() == 0);
-  CHECK_THAT(run.err, Contains("no proof") && !Contains("possible"));
+  CHECK_THAT(run.err, Contains("cannot tell how many") && !Contains("possible"));
 }
 
 TEST_CASE("a limit of the user's is proven on a lazy driver", "[own-driver]") {

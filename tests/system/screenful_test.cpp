@@ -16,7 +16,7 @@ TEST_CASE("a set-up that is never torn down is one entry") {
 TEST_CASE("leaks from different lines stay apart") {
   const Audited run = audit(Way::launcher, scenario("wrapped_leak table"));
   CHECK(occurrences(run.err, "error: ") == 2);
-  CHECK_THAT(run.err, InOrder("  fix  ", "  from  "));
+  CHECK_THAT(run.err, InOrder("  fix  ", "  callers "));
 }
 
 TEST_CASE("after a death, what grew comes first and the set-up is one entry") {

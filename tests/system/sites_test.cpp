@@ -62,7 +62,7 @@ TEST_CASE("each cause behind two wrappers has its own count, bytes and trend") {
   CHECK(leaks[1]["stack"][1]["wrapper"] == true);
   // What recurs is what to change first.
   CHECK_THAT(run.err, InOrder("where   draw_frame", "where   load_lookup_table"));
-  CHECK_THAT(run.err, Contains("via     device_buffer at "));
+  CHECK_THAT(run.err, Contains("through device_buffer at "));
 }
 
 TEST_CASE("a function that leaks for all its callers stays the site, unless it is named") {
@@ -170,7 +170,7 @@ TEST_CASE("a live warning and top name the caller of a wrapper") {
        {"wrapped_backlog meet", "clear_buffer(session, session.scratch)"}}));
   const Workspace workspace;
   Subprocess launcher = workspace.start(Words{"sh", "-c", R"(exec "$@" 2>&1)", "sh", CLLEAK} +
-                                       on_fake("", scenario(words)));
+                                        on_fake("", scenario(words)));
   // The program waits at "ready" until the test lets it go, and the warning may come before or
   // after.
   std::string said;

@@ -45,7 +45,7 @@ TEST_CASE("every stored report opens whole, as text, JSON, HTML and SARIF") {
 
 TEST_CASE("in a stored report that has no leading failure, the first one leads") {
   CHECK_THAT(Workspace().run({CLLEAK, "report", samples + "report-format-1-failures.json"}).err,
-             Contains("  live    ") && Contains("that the error path did not release"));
+             Contains("live at the failure:") && Contains("The error path did not release"));
 }
 
 TEST_CASE("a stored suppression file still accepts what it did") {

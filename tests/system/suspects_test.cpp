@@ -63,7 +63,7 @@ TEST_CASE("the ledger does not grow with retains and releases") {
 TEST_CASE("an object with too many retain sites gets no suspect, and the report says so") {
   const Audited run = audit(Way::launcher, on_fake("", scenario("retain_from_many_places")));
   CHECK(related(run.finding(Kind::leak, "buffer"), Role::suspect).empty());
-  CHECK_THAT(run.err, Contains("so there is no suspect"));
+  CHECK_THAT(run.err, Contains("cannot name a suspect"));
 }
 
 TEST_CASE("retains that differ only in a caller are counted apart") {

@@ -81,7 +81,7 @@ TEST_CASE("stripped code gets module+offset and the kernel's name") {
   const Json site = site_of(run.finding(Kind::leak, "buffer"));
   const std::string offset = site["offset"];
   CHECK(site["function"] == Json(""));
-  CHECK_THAT(run.err, Contains("where   app+" + offset) && Contains("kernel  blur"));
+  CHECK_THAT(run.err, Contains("where   app+" + offset) && Contains("for kernel blur"));
   const Json with_symbols =
       site_of(audit(Way::launcher, {program("inlined_O2")}).finding(Kind::leak, "buffer"));
   CHECK_THAT(workspace.run({"addr2line", "-e", program("inlined_O2"), offset}).out,

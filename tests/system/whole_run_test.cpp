@@ -39,7 +39,7 @@ TEST_CASE("a child that reaches OpenCL just after the program's end is not misse
 TEST_CASE("a child that outlives the program is a gap, though it has not used OpenCL yet") {
   const Workspace workspace;
   Subprocess launcher = workspace.start(Words{CLLEAK, "--json", "report.json"} +
-                                       script(R"("$@" fixed; exec 3<&0; (cat <&3; "$@") &)"));
+                                        script(R"("$@" fixed; exec 3<&0; (cat <&3; "$@") &)"));
   CHECK(launcher.wait() == 0);
   const Audited run = workspace.with_report(launcher.finish());
   CHECK(run.verdict() == "incomplete");
@@ -50,8 +50,8 @@ TEST_CASE("a child that outlives the program is a gap, though it has not used Op
 TEST_CASE("a child that the launcher has inherited is no part of the run") {
   const Workspace workspace;
   Subprocess launcher = workspace.start(Words{"sh", "-c", R"(exec 3<&0; cat <&3 & exec "$@")", "sh",
-                                             CLLEAK, "--json", "report.json"} +
-                                       script(R"("$@" fixed)"));
+                                              CLLEAK, "--json", "report.json"} +
+                                        script(R"("$@" fixed)"));
   launcher.wait();
   check_clean(workspace.with_report(launcher.finish()));
 }
@@ -108,7 +108,8 @@ TEST_CASE("a launcher inside a run that is killed is a gap") {
 
 TEST_CASE("a killed launcher's pid gives the report of its whole run") {
   const Workspace workspace;
-  Subprocess launcher = workspace.start(Words{CLLEAK} + script(R"("$@"; "$@" fixed; echo; read x)"));
+  Subprocess launcher =
+      workspace.start(Words{CLLEAK} + script(R"("$@"; "$@" fixed; echo; read x)"));
   REQUIRE(launcher.read_line().empty());
   ::kill(launcher.pid(), SIGKILL);
   launcher.finish();

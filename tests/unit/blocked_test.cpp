@@ -52,7 +52,8 @@ TEST_CASE("a wait with no cause is a note from 10 s, with the commands that it w
   CHECK_FALSE(report.findings[0].reason);
   CHECK_THAT(to_text(report, {}, {}),
              Contains("note: blocked: a thread has waited 10 s in clFinish\n") &&
-                 Contains("needs   3x clEnqueueNDRangeKernel of search"));
+                 Contains("work    the thread waits for clEnqueueNDRangeKernel of search") &&
+                 Contains(", 3 times"));
 
   test.recorder->blocking_calls.leave(test.call);
   CHECK(test.report_after(10'000).findings.empty());

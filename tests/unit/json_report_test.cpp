@@ -30,8 +30,9 @@ void check_nothing_is_lost(const std::string& sample) {
     CAPTURE(change);
     // The words of a finding that has its parts are written afresh, and may change.
     const std::string path = change["path"];
-    const bool is_wording = path.ends_with("/summary") || path.ends_with("/advice");
-    CHECK((change["op"] == "add" || (is_wording && sample != every_kind)));
+    const bool is_wording = path.ends_with("/summary") || path.ends_with("/advice") ||
+                            path.find("/details/") != std::string::npos;
+    CHECK((change["op"] == "add" || (is_wording && sample != every_kind && sample != format_1)));
   }
 }
 
@@ -73,7 +74,8 @@ TEST_CASE("the facts of an older finding are recovered from its words") {
       continue;
     }
     if (finding.kind != Kind::live_at_death) CHECK(explain(finding).summary == stored.summary);
-    if (finding.kind != Kind::leak && finding.kind != Kind::over_release && finding.kind != Kind::wrong_type)
+    if (finding.kind != Kind::leak && finding.kind != Kind::over_release &&
+        finding.kind != Kind::wrong_type)
       CHECK(explain(finding).advice == stored.advice);
   }
 }
@@ -135,8 +137,12 @@ TEST_CASE("what a later release adds is kept, and is shown in its own words") {
   check_nothing_is_lost(later.dump());
   const Report report = from_json_text(later.dump());
   CHECK_THAT(to_text(report, {}, {}), Contains("error: new-kind: something new"));
-  CHECK_THAT(to_text(test::merge_of({report, test::from_other_processes(report)}), {}, {}),
-             Contains("in all  6 cases"));
+  const Report sum = test::merge_of({report, test::from_other_processes(report)});
+  CHECK_THAT(to_text(sum, {}, {}), Contains("together have 6 cases"));
+  Report third = report;
+  for (Process& process : third.processes) process.id += " again";
+  CHECK_THAT(to_text(test::merge_of({from_json_text(to_json_text(sum)), third}), {}, {}),
+             Contains("together have 9 cases") && !Contains("6 cases"));
 }
 
 TEST_CASE("a report that an editor saved with a BOM opens") {

@@ -103,9 +103,10 @@ class Reader:
         # The README's demo runs in the checkout, and not in a folder of the reader's.
         folder = ROOT if command.startswith("build/") else self.folder
         environment = self.environment(comment)
-        with subprocess.Popen(["bash", "-c", "exec " + command.replace("build/", '"$BUILD"/')],
-                              cwd=folder, env=environment, text=True, stdout=subprocess.DEVNULL,
-                              stderr=subprocess.PIPE) as process:
+        # A shell that starts a job in the background makes it ignore SIGINT.
+        script = "exec env --default-signal=INT " + command.replace("build/", '"$BUILD"/')
+        with subprocess.Popen(["bash", "-c", script], cwd=folder, env=environment, text=True,
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
             if "Ctrl-C" in comment:
                 interrupt_once_blocked(process, environment)
             printed = process.communicate()[1]

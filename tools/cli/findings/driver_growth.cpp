@@ -94,9 +94,9 @@ Explanation explain(const Finding& finding) {
              byte_size(ledger::Amount{finding.figure(Figure::calls), finding.bytes}.bytes_each()),
              byte_size(static_cast<std::uint64_t>(std::min(each_second, 0x1p63))))});
   }
-  details.push_back({Label::memory, "not counted: " + byte_size(finding.figure(Figure::explained)) +
-                                        " that the program's objects and commands explain, mapped "
-                                        "files, and clleak's own memory"});
+  details.push_back({Label::memory, "the rise leaves out mapped files, clleak's own memory, and " +
+                                        byte_size(finding.figure(Figure::explained)) +
+                                        " for the program's objects and commands"});
   details.push_back(
       {Label::caveat, "clleak cannot tell the driver's allocations from the program's own."});
   return {"memory rose by " + byte_size(finding.bytes) +

@@ -36,10 +36,14 @@ Explanation explain_itself(const Finding& finding) {
     words = definition_of(*finding.kind.known()).explain(finding);
     if (stored) keep_stored_details(*stored, words);
   } else if (stored) {
+    const std::string caveat = "These words describe the largest report. ";
     words = {stored->summary, stored->details, stored->advice};
-    words.details.push_back(
-        {Label::caveat, "These words describe the largest report. All reports together have " +
-                            amount(finding.count, "case", finding.bytes) + "."});
+    // An earlier merge may have left one, with its own totals.
+    std::erase_if(words.details,
+                  [&](const Detail& detail) { return detail.text.starts_with(caveat); });
+    words.details.push_back({Label::caveat, caveat + "All reports together have " +
+                                                amount(finding.count, "case", finding.bytes) +
+                                                "."});
   }
   return words;
 }

@@ -108,16 +108,18 @@ std::vector<Part> growing_sizes(const Audit& audit) {
 std::vector<Detail> describe_rise(const Finding& finding) {
   std::vector<Detail> details;
   if (finding.has(Figure::rose_until)) {
-    details.push_back({Label::trend, fmt::format("rose from {}% to {}% of the way through the run",
-                                                 finding.figure(Figure::rose_from),
-                                                 finding.figure(Figure::rose_until))});
+    details.push_back(
+        {Label::trend,
+         fmt::format("the rise began {}% of the way through the run, and ended at {}%",
+                     finding.figure(Figure::rose_from), finding.figure(Figure::rose_until))});
   }
   if (finding.has(Figure::rate_objects)) {
     const std::string per_command = rate_per_command(finding.figure(Figure::rate_objects),
                                                      finding.figure(Figure::rate_commands));
     details.push_back(
         {Label::trend,
-         fmt::format("about {}{} per second", per_command.empty() ? "" : per_command + " and ",
+         fmt::format("rose by about {}{} per second",
+                     per_command.empty() ? "" : per_command + " and ",
                      rounded(static_cast<double>(finding.figure(Figure::per_hour)) / 3600))});
   }
   if (finding.has(Figure::transfer_bytes))

@@ -67,8 +67,9 @@ Explanation explain(const Finding& finding) {
   const std::string cases = reason == Reason::overlap
                                 ? amount_of(finding)
                                 : amount(finding.count, "transfer", finding.bytes);
-  Explanation words{
-      host_memory_fault(reason), {{Label::effect, harm}, {Label::memory, cases}}, advice};
+  Explanation words{host_memory_fault(reason),
+                    {{Label::effect, harm}, {Label::memory, "affected: " + cases}},
+                    advice};
   if (finding.severity == Severity::note) {
     words.summary += reason == Reason::overlap ? ", though none is known to write to it"
                                                : ", but each reads the same data";

@@ -41,7 +41,7 @@ Explanation explain(const Finding& finding) {
     details.push_back(
         {Label::effect,
          with_commas(finding.figure(Figure::results)) +
-             " of them should have brought data to the host, which may never have arrived."});
+             " of them should have brought data to the host. That data may never have arrived."});
   return {fmt::format("the program never waited for {} on {}", counted(finding.count, "command"),
                       counted(finding.figure(Figure::queues), "queue")),
           details,

@@ -29,6 +29,6 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-const Traits traits = {.enqueued = {Label::cause, "nothing has flushed"}};
+const Traits traits = {.enqueued = {Label::cause, "it needs the unflushed"}};
 
 }  // namespace clleak::kinds::unflushed_wait

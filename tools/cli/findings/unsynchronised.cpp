@@ -40,8 +40,7 @@ Explanation explain(const Finding& finding) {
     details.push_back(
         {Label::caveat, "clleak cannot tell how many of them were unfinished at once."});
   } else {
-    details.push_back(
-        {Label::effect, "This device kept up, but on a slower one the commands would pile up."});
+    details.push_back({Label::effect, "On a slower device, the commands would pile up."});
     details.push_back({Label::work, "at most " + with_commas(peak_depth) + " unfinished at once"});
   }
   return {fmt::format(

@@ -82,7 +82,14 @@ void take_consequences_of_hang(Entry& cause, std::vector<Entry>& entries) {
   });
   for (const Finding* finding : taken) {
     cause.words.details.push_back(
-        {Label::effect, fmt::format("{} ({}).", finding->kind == Kind::stalled ? "The user event holds up " + counted(finding->figure(Figure::commands), "command") : "The process ended with " + counted(finding->count, "command") + " not known to have finished", finding->kind.name())});
+        {Label::effect,
+         fmt::format("{} ({}).",
+                     finding->kind == Kind::stalled
+                         ? "The user event holds up " +
+                               counted(finding->figure(Figure::commands), "command")
+                         : "The process ended with " + counted(finding->count, "command") +
+                               " not known to have finished",
+                     finding->kind.name())});
   }
 }
 
@@ -113,7 +120,8 @@ bool add_to_its_growth(const Finding& finding, std::vector<Entry>& entries) {
         growth.change != finding.change || site_key(growth.stack) != site_key(finding.stack))
       continue;
     entry.findings.push_back(&finding);
-    entry.words.details.push_back({Label::effect, "The process died with " + amount_of(finding) + " still referenced (live-at-death)."});
+    entry.words.details.push_back({Label::effect, "The process died with " + amount_of(finding) +
+                                                      " still referenced (live-at-death)."});
     return true;
   }
   return false;

@@ -95,9 +95,10 @@ std::vector<LabelledRow> EntryWriter::rows_of(const Entry& entry) {
                   (detail.stored_label.empty() ? "" : detail.stored_label + ": ") + detail.text);
   }
   if (!entry.is_list && !finding.kept_alive.empty()) {
-    add(Label::effect, paint(fmt::format("{} alive {} that the program has released.",
-                                         finding.count == 1 ? "It keeps" : "They keep",
-                                         amounts_of(finding.kept_alive))));
+    add(Label::effect,
+        paint(fmt::format("{} the driver from freeing {} that the program has released.",
+                          finding.count == 1 ? "It stops" : "They stop",
+                          amounts_of(finding.kept_alive))));
   }
   if (report_.processes.size() > 1) add_processes(finding);
   add_counts_by_process(entry);
@@ -291,14 +292,14 @@ void EntryWriter::add_related(const Finding& finding) {
             1);
   add_calls({Label::cause, "kept alive by objects from"}, finding.with_role(Role::holder),
             callers_of_a_cause);
-  add_calls(kind.enqueued, finding.with_role(Role::enqueued), 1);
   add_calls({Label::cause, "the wait is"}, finding.with_role(Role::waited), 1);
+  add_calls(kind.enqueued, finding.with_role(Role::enqueued), 1);
   add_retains(finding);
   const auto releases = finding.with_role(Role::released);
   if (finding.kind == Kind::leak) {
     add_calls({Label::history, "released by"}, releases, 0);
   } else {
-    add_calls({Label::cause, "the last release was"}, releases, callers_of_a_cause, true);
+    add_calls({Label::cause, "the object was released by"}, releases, callers_of_a_cause, true);
   }
   add_calls({Label::caveat, "an earlier object at this address was released by"},
             finding.with_role(Role::released_earlier), callers_of_a_cause, true);

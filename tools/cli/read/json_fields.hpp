@@ -289,6 +289,6 @@ inline constexpr std::array accepted_counts = {
     Field{Presence::if_set, "known", &Finding::known,
           "the count on its other paths that the baseline accepted"},
     Field<Finding, std::uint64_t>{Presence::if_set, "baseline", &Finding::count_in_baseline,
-          "if it has `grown`, the count in the baseline"}};
+                                  "if it has `grown`, the count in the baseline"}};
 
 }  // namespace clleak

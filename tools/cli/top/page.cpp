@@ -119,7 +119,7 @@ class PageWriter {
   void add_chain(const Finding& finding, const std::string& key) {
     for (const auto& paths : finding.chain()) {
       const Related* path = paths.front();
-      lines.push_back({"    needs " + printable(path->call) + " in " + site(path->stack),
+      lines.push_back({"    waits for " + printable(path->call) + " in " + site(path->stack),
                        Style::plain, key + std::to_string(path->step), &path->stack});
     }
   }
