@@ -3,12 +3,14 @@
 int main(void) {
   set_up();
   cl_event loaded = clCreateUserEvent(context, NULL);
-  clEnqueueBarrierWithWaitList(queue, 1, &loaded, NULL);
+  cl_event started;
+  clEnqueueBarrierWithWaitList(queue, 1, &loaded, &started);
   FILE* input = fopen("no-such-file", "r");
   if (input != NULL) {
     fclose(input);
     clSetUserEventStatus(loaded, CL_COMPLETE);
   }
+  clReleaseEvent(started);
   clReleaseEvent(loaded);
   tear_down();
 }

@@ -65,9 +65,8 @@ TEST_CASE("a thread behind a user event is blocked, with the chain to the event'
   CHECK(chain_of(hang) == chain);
   CHECK(hang["figures"].contains("waited_nanoseconds"));
   CHECK_THAT(first_title(now.err), StartsWith("warning: blocked: a thread has waited "));
-  CHECK_THAT(
-      now.err,
-      Contains("which waits for the user event from clCreateUserEvent in hang_behind_gates"));
+  CHECK_THAT(now.err,
+             Contains("waits for the user event from clCreateUserEvent in hang_behind_gates"));
 
   // The cause moves on as events are set, and a wait that returns leaves nothing behind.
   launcher.write("\n");

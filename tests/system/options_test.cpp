@@ -61,7 +61,7 @@ TEST_CASE("leaks applies to a saved report, which otherwise keeps its own") {
   CHECK(report({"--leaks", "recurring"}).status == 23);
 }
 
-TEST_CASE("an option that cannot apply to a saved report gets a warning, and the manual lists it") {
+TEST_CASE("an option that cannot apply to a saved report gets a warning") {
   const auto [name, value] = GENERATE(table<std::string, std::string>({{"max-in-flight", "5"},
                                                                        {"max-held-bytes", "1M"},
                                                                        {"on-misuse", "block"},

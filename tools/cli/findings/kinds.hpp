@@ -11,6 +11,7 @@
 #include <array>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tools/cli/evidence/audit.hpp"
@@ -29,7 +30,7 @@ struct Fold {
 // How the row for a related stack begins. The call and its line follow the words.
 struct Lead {
   Label label;
-  const char* words;
+  std::string_view words;
 };
 
 struct Traits {

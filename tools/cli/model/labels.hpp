@@ -19,7 +19,7 @@
   LABEL(work,    "the commands that are involved") \
   LABEL(trend,   "whether it went on as the program ran, and how fast") \
   LABEL(call,    "the OpenCL function, its kernel, and any wrappers on the way to it") \
-  LABEL(callers, "the functions that led to that line, nearest first; `4x` counts one call path") \
+  LABEL(callers, "the functions that led to that line, nearest first; `4x` is the count on one call path") \
   LABEL(history, "other calls on the same objects, such as their creation") \
   LABEL(process, "which processes have it, if there are several") \
   LABEL(caveat,  "what clleak cannot tell, and what the title's figures leave out") \

@@ -217,7 +217,7 @@ void EntryWriter::add_origin(const Finding& finding) {
 }
 
 // Each call, its site and the nearest few callers.
-void EntryWriter::add_calls(Lead lead, Paths paths, std::size_t callers, bool with_source) {
+void EntryWriter::add_calls(const Lead& lead, Paths paths, std::size_t callers, bool with_source) {
   const std::vector<Counted> distinct = distinct_rows(paths, [&](const Related& path) {
     const bool names_kernel = path.step != 0 && !path.kernels.empty();
     Rows rows = {paint(path.call + (names_kernel ? " of " + listed(path.kernels) : "")) + " in " +
@@ -232,7 +232,7 @@ void EntryWriter::add_calls(Lead lead, Paths paths, std::size_t callers, bool wi
   });
   const std::size_t shown = room_for(distinct.size(), most_counted_paths);
   for (const auto& [rows, count] : std::span(distinct).first(shown)) {
-    add(lead.label, fmt::format("{} {}{}", lead.words, rows.front(),
+    add(lead.label, fmt::format("{} {}{}", paint(lead.words), rows.front(),
                                 count > 1 ? ", " + counted(count, "time") : ""));
     add_rows(lead.label, {rows.begin() + 1, rows.end()}, "  ");
   }
@@ -248,7 +248,7 @@ void EntryWriter::add_chain(const Finding& finding) {
     std::string words = &paths == &steps.front() ? "the thread waits for" : "which waits for";
     if (paths.front()->role == Role::created) words += " the user event from";
     if (is_cause && finding.reason == Reason::unflushed) words += " the unflushed";
-    add_calls({ends_in_cause ? Label::cause : Label::work, words.c_str()}, paths, is_cause ? 2 : 1,
+    add_calls({ends_in_cause ? Label::cause : Label::work, words}, paths, is_cause ? 2 : 1,
               is_cause);
   }
 }
@@ -256,7 +256,8 @@ void EntryWriter::add_chain(const Finding& finding) {
 void EntryWriter::add_queues(const Finding& finding) {
   const auto enqueued = finding.with_role(Role::enqueued);
   const auto created = finding.with_role(Role::created);
-  if (!enqueued.empty()) add_calls({Label::work, "also from"}, std::span(enqueued).subspan(1), 1);
+  if (!enqueued.empty())
+    add_calls({Label::callers, "other commands came from"}, std::span(enqueued).subspan(1), 1);
   if (options_.verbose) return add_calls({Label::history, "queue created by"}, created, 0);
   if (!created.empty())
     add(Label::history,
@@ -288,8 +289,11 @@ void EntryWriter::add_related(const Finding& finding) {
                                               : kind.created,
             finding.with_role(Role::created), 1);
   add_calls({Label::history, "mapped by"}, finding.with_role(Role::mapped), 1);
-  add_calls({Label::history, "one of the objects comes from"}, finding.with_role(Role::mismatched),
-            1);
+  for (const Related* path : finding.with_role(Role::mismatched)) {
+    const std::string type = path->object.value_or(finding.object).name();
+    add_calls({Label::history, "the " + std::string(noun_for(type)) + " comes from"}, {&path, 1},
+              1);
+  }
   add_calls({Label::cause, "kept alive by objects from"}, finding.with_role(Role::holder),
             callers_of_a_cause);
   add_calls({Label::cause, "the wait is"}, finding.with_role(Role::waited), 1);

@@ -41,7 +41,7 @@ class EntryWriter : public RowBuilder {
   void add_last_uses(const Finding& finding);
   void add_queues(const Finding& finding);
   void add_retains(const Finding& finding);
-  void add_calls(Lead lead, Paths paths, std::size_t callers, bool with_source = false);
+  void add_calls(const Lead& lead, Paths paths, std::size_t callers, bool with_source = false);
   void add_processes(const Finding& finding);
   void add_counts_by_process(const Entry& entry);
   void add_accepted(const Entry& entry);

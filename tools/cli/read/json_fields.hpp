@@ -147,7 +147,10 @@ CLLEAK_FIELDS(Evidence,
     "for `backlog`, the threshold that was passed; `bytes` for `growth` of a buffer that is made "
     "ever larger"),
   IF_SET(reason,
-    "that of the first part; the last three are for `blocked`, the others for `host-memory`"),
+    "that of the first part. For `host-memory`: a write's source `changed`, did so as a local "
+    "variable, or was `freed`; a read came again; two objects `overlap`; or a released object's "
+    "mapping was used. For `blocked`: the wait needs a `user-event` or an `unflushed` command, or "
+    "is in the child of a `fork`"),
   IF_SET(device, "for a failed call, the device whose limits it gives"),
   IF_SET(change, "against a baseline"),
   IF_SET(names, "up to 100 that the program [gave](api.md) the objects"),
