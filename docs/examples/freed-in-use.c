@@ -1,4 +1,4 @@
-#include "example.h"
+#include "example.h"  // in docs/examples; it makes the context and the queue
 
 int main(void) {
   set_up();

@@ -1,4 +1,4 @@
-#include "example.h"
+#include "example.h"  // in docs/examples; it makes the context and the queue
 
 static cl_mem cache;
 static void clear_cache(void) { clReleaseMemObject(cache); }

@@ -1,7 +1,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "example.h"
+#include "example.h"  // in docs/examples; it makes the context and the queue
 
 int main(void) {
   set_up();
