@@ -71,7 +71,8 @@ def test_the_kinds_that_are_listed_are_those_with_pages():
 def test_explain_prints_the_page(page):
     explained = clleak("explain", page.stem)
     assert (explained.returncode, explained.stderr) == (0, "")
-    indented = BLOCK.sub(lambda block: textwrap.indent(block["text"], "    ")[:-1], page.read_text())
+    indented = BLOCK.sub(lambda block: textwrap.indent(block["text"], "    ")[:-1],
+                         page.read_text())
     assert explained.stdout == LINK.sub(r"\1", indented)
 
 
@@ -106,8 +107,8 @@ def test_the_help_in_sarif_is_the_page():
 @each(SAMPLES)
 def test_a_stored_report_is_shown_with_the_labels_of_today(page):
     text = clleak("report", "--verbose", page).stderr
-    labels = set(re.findall(r"^  (\S.{6}) ", text, re.MULTILINE))
-    assert labels and {label.strip() for label in labels} <= names_in_first_column("docs/reports.md")
+    labels = {label.strip() for label in re.findall(r"^  (\S.{6}) ", text, re.MULTILINE)}
+    assert labels and labels <= names_in_first_column("docs/reports.md")
 
 
 def keys_in(value):
@@ -143,7 +144,8 @@ def test_the_readme_and_the_users_pages_are_short():
 
 def test_only_what_varies_between_runs_may_differ_from_a_page():
     shown = "(pid 12) waited 3 ms: 100 buffers (4.0 KiB) at a.c:6, about 7,000 per second"
-    assert is_same_output(shown, "(pid 9) waited 1.5 s: 100 buffers (4.0 KiB) at a.c:6, about 8 per second")
+    again = "(pid 9) waited 1.5 s: 100 buffers (4.0 KiB) at a.c:6, about 8 per second"
+    assert is_same_output(shown, again)
     for old, new in [("100", "101"), ("4.0", "8.0"), (":6", ":7"), ("waited", "slept")]:
         assert not is_same_output(shown, shown.replace(old, new))
 

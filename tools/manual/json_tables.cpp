@@ -159,8 +159,10 @@ std::string body_of<Object>() {
 
 template <>
 std::string body_of<Role>() {
-#define CLLEAK_ROLE_ROW(id, name, meaning) +row({code(name), meaning})
-  return markdown::head({"Role", "Stacks"}) CLLEAK_ROLES(CLLEAK_ROLE_ROW);
+  std::string text = markdown::head({"Role", "Stacks"});
+#define CLLEAK_ROLE_ROW(id, name, meaning) text += row({code(name), meaning});
+  CLLEAK_ROLES(CLLEAK_ROLE_ROW)
+  return text;
 }
 
 template <>

@@ -49,8 +49,10 @@ std::string table_of_kinds() {
 }
 
 std::string table_of_labels() {
-#define CLLEAK_LABEL_ROW(id, meaning) +row({code(#id), meaning})
-  return head({"Label", "Its rows give"}) CLLEAK_LABELS(CLLEAK_LABEL_ROW);
+  std::string text = head({"Label", "Its rows give"});
+#define CLLEAK_LABEL_ROW(id, meaning) text += row({code(#id), meaning});
+  CLLEAK_LABELS(CLLEAK_LABEL_ROW)
+  return text;
 }
 
 std::string list_of_varying_kinds() {

@@ -64,6 +64,16 @@ void take_consequences_of_failure(Entry& cause, std::vector<Entry>& entries) {
                                   counted(left.size(), name_of(left.front()->severity)))});
 }
 
+// Its own title would say that the program never waited, though it hangs in a wait.
+std::string as_effect_of_hang(const Finding& finding) {
+  if (finding.kind == Kind::stalled) {
+    return fmt::format("The user event holds up {} (stalled).",
+                       counted(finding.figure(Figure::commands), "command"));
+  }
+  return fmt::format("The process ended with {} not known to have finished (unfinished-at-exit).",
+                     counted(finding.count, "command"));
+}
+
 // A process that hangs has commands that are held up, and that it never gets to wait for.
 void take_consequences_of_hang(Entry& cause, std::vector<Entry>& entries) {
   const Finding& hang = cause.first();
@@ -80,17 +90,8 @@ void take_consequences_of_hang(Entry& cause, std::vector<Entry>& entries) {
     return follows && finding.change == hang.change &&
            std::ranges::includes(hang.processes, finding.processes);
   });
-  for (const Finding* finding : taken) {
-    cause.words.details.push_back(
-        {Label::effect,
-         fmt::format("{} ({}).",
-                     finding->kind == Kind::stalled
-                         ? "The user event holds up " +
-                               counted(finding->figure(Figure::commands), "command")
-                         : "The process ended with " + counted(finding->count, "command") +
-                               " not known to have finished",
-                     finding->kind.name())});
-  }
+  for (const Finding* finding : taken)
+    cause.words.details.push_back({Label::effect, as_effect_of_hang(*finding)});
 }
 
 }  // namespace
