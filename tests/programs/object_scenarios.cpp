@@ -201,3 +201,8 @@ SCENARIO(two_kernels_one_line) {
   ok(clFinish(session.queue));
   ok(clReleaseProgram(program));
 }
+
+SCENARIO(two_leaks_at_the_end) {
+  const Session session;
+  for (int i = 0; i < 2; ++i) expect(session.buffer(64) != nullptr, "a buffer");
+}

@@ -135,6 +135,13 @@ TEST_CASE("a leak says whether it kept growing") {
         "bounded");
 }
 
+TEST_CASE("two leaks at the very end are a bounded set, and are not said to have stopped",
+          "[own-driver]") {
+  const Audited run = audit(Way::launcher, on_fake("", scenario("two_leaks_at_the_end")));
+  CHECK(run.finding(Kind::leak, "buffer")["trend"] == "bounded");
+  CHECK_THAT(run.err, Contains("trend   a bounded set: it did not go on growing in this run\n"));
+}
+
 TEST_CASE("counts are exact with eight threads and callbacks", "[threads]") {
   const Audited run =
       without_refused_unmaps(audit(EITHER_WAY, ON_EITHER_DRIVER(scenario("eight_threads"))));

@@ -195,6 +195,14 @@ TEST_CASE("results that are released late are idle memory") {
   CHECK_THAT(idle["advice"].get<std::string>() + idle["details"].dump(), !Contains("collector"));
 }
 
+TEST_CASE("a program is not taken for Python because of its name", "[own-driver]") {
+  const Workspace workspace;
+  REQUIRE(workspace.run({"cp", program("scenarios"), "python_port"}).status == 0);
+  const Audited run =
+      workspace.audit(Way::launcher, on_fake("", {"./python_port", "late_collector"}));
+  CHECK_THAT(run.finding(Kind::idle_memory, "buffer")["advice"], !Contains("collector"));
+}
+
 TEST_CASE("idle memory blames the garbage collector of a language that has one",
           "[plain-build][python]") {
   const Audited run = audit(Way::launcher, {python(), SOURCE_DIR "/tests/programs/garbage.py"});

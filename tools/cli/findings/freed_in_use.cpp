@@ -40,7 +40,7 @@ Explanation explain(const Finding& finding) {
   if (!is_proven) {
     details.push_back(
         {Label::caveat,
-         "The command may have finished in time here, but on a slower device it would not."});
+         "The command may have finished in time here, but on a slower device it might not."});
   }
   return {
       amount_of(finding) + (is_proven ? " freed while still in use"

@@ -7,6 +7,7 @@
 #include "tools/cli/evidence/creation_sites.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
+#include "tools/cli/symbols/bindings.hpp"
 
 namespace clleak::kinds::idle_memory {
 namespace {
@@ -25,7 +26,7 @@ bool is_mostly_idle(const Snapshot& snapshot) {
 
 // Whether the frame is Python's or the JVM's, or code that a JIT compiler made.
 bool has_garbage_collector(const Frame& frame) {
-  return frame.module.starts_with("python") || frame.module.starts_with("libpython") ||
+  return frame.module == "python" || is_running_python(frame) ||
          frame.module.starts_with("libjvm.") || frame.is_generated();
 }
 

@@ -32,8 +32,7 @@ std::string describe_trend(const Finding& finding) {
                ? "one-off: a fixed set of different kernels"
                : "one-off: no call path leaked more than once";
   }
-  if (finding.trend == Trend::bounded)
-    return "a bounded set: the leaks stopped while the program went on";
+  if (finding.trend == Trend::bounded) return "a bounded set: it did not go on growing in this run";
   return "kept leaking as the program ran" +
          (trend && trend->trend == Trend::kept_leaking ? rate_of(trend->creations) : "");
 }

@@ -9,11 +9,6 @@
 namespace clleak {
 namespace {
 
-// These frames would have given way to Python's own, had the thread had the GIL.
-bool is_running_python(const Frame& frame) {
-  return is_interpreter(frame.module) && frame.function.starts_with("_PyEval_EvalFrame");
-}
-
 bool is_unnamed_generated_code(const Frame& frame) {
   return frame.is_generated() && frame.function.empty();
 }

@@ -20,6 +20,10 @@ bool is_interpreter(std::string_view module) {
          module.starts_with("_ctypes.") || module.starts_with("libffi.");
 }
 
+bool is_running_python(const Frame& frame) {
+  return is_interpreter(frame.module) && frame.function.starts_with("_PyEval_EvalFrame");
+}
+
 std::string_view binding_of(const Frame& frame) {
   if (const std::string_view name = binding_by_namespace(frame.function); !name.empty())
     return name;

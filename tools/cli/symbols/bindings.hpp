@@ -12,6 +12,10 @@ namespace clleak {
 bool is_c_library(std::string_view module);
 bool is_interpreter(std::string_view module);
 
+// Whether it is the interpreter's own loop. Such frames give way to Python's if the thread has the
+// GIL.
+bool is_running_python(const Frame& frame);
+
 // "CLHPP", "Boost.Compute" or "PyOpenCL" if the frame is in one of those. Otherwise it is empty.
 std::string_view binding_of(const Frame& frame);
 
