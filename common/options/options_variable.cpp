@@ -1,11 +1,11 @@
 #include "common/options/options_variable.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <stdexcept>
 
 #include "common/options/option_table.hpp"
 #include "common/text/strings.hpp"
+#include "common/text/typed_name.hpp"
 
 namespace clleak {
 namespace {
@@ -27,11 +27,8 @@ std::string_view take_entry(std::string_view& text) {
 
 // People write keys as they would for a sanitizer (log_file) or on the command line (--log-file).
 const OptionSpec& option_for_key(std::string_view key) {
-  std::string name(key.substr(std::min(key.find_first_not_of('-'), key.size())));
-  for (char& letter : name) {
-    letter =
-        letter == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  const std::string name =
+      canonical_name(key.substr(std::min(key.find_first_not_of('-'), key.size())));
   if (const OptionSpec* spec = find_option(name)) return *spec;
   std::string keys;
   for (const OptionSpec& spec : option_table())

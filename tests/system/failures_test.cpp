@@ -45,10 +45,11 @@ TEST_CASE("a working set that does not fit is out-of-memory, with what was live 
   CHECK(run.status == 23);
   CHECK(run.kinds().front() == Kind::leak);
   CHECK(run.totals(Kind::leak) == Counts{{"buffer", 7}, {"context", 1}, {"queue", 1}});
-  CHECK_THAT(first_entry_of(run), StartsWith("warning: out-of-memory: ") &&
-                                      Contains("The device is full") &&
-                                      Contains("4 buffers (38.1 MiB) from working_set") &&
-                                      Contains("and 7 buffers (128.7 MiB) (leak: "));
+  CHECK_THAT(
+      first_entry_of(run),
+      StartsWith("warning: out-of-memory: ") && Contains("The device is full") &&
+          Contains("4 buffers (38.1 MiB) from working_set") &&
+          Contains("The error path did not release 1 context, 1 queue and 7 buffers (128.7 MiB)"));
   CHECK_THAT(run.err, !Contains("error: leak"));
 }
 

@@ -36,7 +36,7 @@ NUMBER = r"[\d,.]+"
 SIZE = rf"{NUMBER} (?:B|[KMGT]iB)"
 # What differs between two runs of one program: pids, times, rates and the process's own memory.
 VARYING = re.compile("|".join([
-    r"(?<=pid )\d+", r"(?<=pids )\d+ and \d+", r"(?<=process )\d+",
+    r"(?<=pid )\d+", r"(?<=process )\d+",
     rf"{NUMBER} (?:ms|s)\b",
     rf"(?:{SIZE}|{NUMBER})(?=(?: commands enqueued and {NUMBER})?(?: finished)? per second)",
     rf"{SIZE}(?= before the backlog| at its peak| once it had drained| for each create)",

@@ -4,11 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <stdexcept>
 
 #include "common/text/strings.hpp"
+#include "common/text/typed_name.hpp"
 #include "tools/cli/model/rust_names.hpp"
 
 namespace clleak {
@@ -25,10 +25,7 @@ std::string_view without_comment(std::string_view line) {
 }
 
 std::optional<Kind> kind_from(std::string_view typed) {
-  std::string kind;
-  for (const char letter : typed)
-    kind +=
-        letter == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string kind = canonical_name(typed);
   if (kind == "*" || value_named<Kind>(kind)) return value_named<Kind>(kind);
   std::string kinds;
   for (const KindRow& known : kind_table) kinds.append(known.name).append(", ");

@@ -1,10 +1,9 @@
 // clleak explain: prints a kind's page of the manual, or lists the kinds.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cctype>
 #include <stdexcept>
 
+#include "common/text/typed_name.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/findings/kind_pages.hpp"
 #include "tools/cli/findings/phrases.hpp"
@@ -21,10 +20,8 @@ std::string list_of_kinds() {
 
 // People copy the name from a report with its colon, or from CTest, which gives it a capital.
 Kind kind_named(const std::string& typed) {
-  std::string name = typed.ends_with(':') ? typed.substr(0, typed.size() - 1) : typed;
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) {
-    return letter == '_' ? '-' : static_cast<char>(std::tolower(letter));
-  });
+  const std::string name =
+      canonical_name(typed.ends_with(':') ? typed.substr(0, typed.size() - 1) : typed);
   if (const std::optional<Kind> kind = value_named<Kind>(name)) return *kind;
 
   std::vector<std::string> alike;

@@ -16,8 +16,8 @@ namespace {
 
 // A call path counts only if a small pool could replace it: it released ten objects for each that
 // was live at once, they were not tiny on average, and they came in few sizes, which are told
-// apart by their hashes. So a new 64 KiB
-// buffer for each of 1,000 frames counts, and 1,000 that are all alive together do not.
+// apart by their hashes. So a new 64 KiB buffer for each of 1,000 frames counts, and 1,000 that are
+// all alive together do not.
 constexpr std::uint64_t least_turnover = 10;
 constexpr std::uint64_t least_size = 4 << 10;
 constexpr int most_sizes = 16;

@@ -60,8 +60,7 @@ std::string advice_for(const Finding& finding) {
       path_start(stack) > 0 && !binding_of(stack.front()).empty()) {
     return fmt::format(
         "Let the {} object that owns {} be destroyed. If you took the handle out of that object, "
-        "call "
-        "{}.",
+        "call {}.",
         binding_of(stack.front()), which, words.release);
   }
   // Others from the same paths were released, so the release is there but does not reach these.
