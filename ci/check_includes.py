@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 PRODUCT = ("common", "layer", "tools/cli", "tools/stand_in")
-PUBLIC_HEADERS = {"clleak/catch2.hpp", "clleak/clleak.h", "clleak/scope.hpp"}
+PUBLIC_HEADERS = {"clleak/catch2.hpp", "clleak/clleak.h", "clleak/gtest.hpp", "clleak/scope.hpp"}
 # Any other header that ends in .h is taken for the system's.
 LIBRARIES = re.compile(
     r"(CL|elfutils|fmt|spdlog)/.*|(curses|cxxabi|demangle|dwarf|gelf|(lib)?unwind|zlib)\.h")

@@ -16,7 +16,7 @@ install(EXPORT clleak NAMESPACE clleak:: FILE clleakTargets.cmake DESTINATION "$
 install(FILES cmake/clleakConfig.cmake cmake/clleakAddTest.cmake
   "${PROJECT_BINARY_DIR}/clleakConfigVersion.cmake" DESTINATION "${clleak_package_dir}")
 install(FILES include/clleak/clleak.h include/clleak/scope.hpp include/clleak/catch2.hpp
-  DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/clleak")
+  include/clleak/gtest.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/clleak")
 install(FILES CHANGELOG.md LICENSE README.md DESTINATION "${clleak_doc_dir}")
 install(DIRECTORY docs DESTINATION "${clleak_doc_dir}")
 install(FILES ci/example-workflow.yml DESTINATION "${clleak_doc_dir}/ci")
@@ -39,6 +39,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "It follows every create, retain, release and enqueue, and names the line\nthat leaked an object, misused a handle or let unfinished work pile up.")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ocl-icd-libopencl1 | libopencl1")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS libdebuginfod1)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_VERBATIM_VARIABLES ON)

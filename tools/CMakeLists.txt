@@ -12,6 +12,11 @@ find_package(ZLIB REQUIRED)
 
 add_subdirectory(stand_in)
 
+# The plug-in finds the layer in the folder above its own.
+set(pytest_folder "${clleak_layer_dir}/pytest")
+configure_file(pytest/clleak_pytest.py "${PROJECT_BINARY_DIR}/${pytest_folder}/clleak_pytest.py" COPYONLY)
+install(FILES pytest/clleak_pytest.py DESTINATION "${pytest_folder}")
+
 # The code that goes through ledgers and debug information, which may be large.
 file(GLOB core_sources CONFIGURE_DEPENDS cli/analysis/*.cpp cli/evidence/*.cpp cli/findings/*.cpp
   cli/model/*.cpp cli/read/input_file.cpp cli/read/ledger_*.cpp cli/symbols/*.cpp)

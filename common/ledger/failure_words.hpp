@@ -78,7 +78,14 @@ inline std::string error_name(std::int32_t code) {
   if (number - 30 < invalid_from_minus_30.size())
     return std::string("CL_INVALID_") + invalid_from_minus_30.at(number - 30);
   if (code == -72) return "CL_MAX_SIZE_RESTRICTION_EXCEEDED";
+  if (code == -1001) return "CL_PLATFORM_NOT_FOUND_KHR";
   return code == 0 ? "NULL" : "error " + std::to_string(code);
+}
+
+// "CL_DEVICE_NOT_FOUND (-1)", since a program that prints an error mostly prints its number.
+inline std::string error_name_and_number(std::int32_t code) {
+  const std::string name = error_name(code);
+  return name.starts_with("CL_") ? name + " (" + std::to_string(code) + ")" : name;
 }
 
 // "clCreateBuffer of 850.0 MiB failed with CL_OUT_OF_RESOURCES". `error` is from error_name.

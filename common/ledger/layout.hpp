@@ -10,6 +10,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <tuple>
 
 #include "common/ledger/command_id.hpp"
@@ -19,7 +20,7 @@
 namespace clleak::ledger {
 
 inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
-inline constexpr std::uint32_t version = 11;
+inline constexpr std::uint32_t version = 12;
 
 // Both are multiples of every Linux page size, so that a chunk can be mapped alone.
 inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
@@ -45,8 +46,9 @@ enum class Table : std::uint8_t {
   host_memory_faults,
   moments,
   last_uses,
+  tests,
 };
-inline constexpr std::size_t table_count = 18;
+inline constexpr std::size_t table_count = 19;
 
 // What the layer saw and could not record.
 enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples, faults };
@@ -74,14 +76,31 @@ struct ModuleRecord {
   Index build_id;  // text, raw bytes
 };
 
+enum class Language : std::uint8_t { python, java };
+
+// Where a frame of Python's or Java's is in its file.
+struct SourcePosition {
+  static constexpr std::int32_t native_method = -1;
+
+  std::int32_t line = 0;  // 0 if it is unknown
+  // Tells the calls on one line apart. Only Python's innermost frame has it.
+  std::uint16_t instruction = 0;
+  Language language = Language::python;
+  std::uint8_t unused = 0;
+};
+
+// The function of the one frame that stands for a Java stack which the layer must not ask for.
+inline constexpr std::string_view critical_java_call = "(a critical call from Java)";
+inline constexpr std::string_view unread_java = "(Java code)";
+
 struct FrameRecord {
   static constexpr Table table = Table::frames;
   static constexpr Index capacity = 1 << 23;
 
   std::uint64_t offset;  // inside the call instruction, as the module's file numbers it
   Index module;
-  // Text. If it is set, `module` is the text of a Python file's name and `offset` is a line.
-  Index python_function;
+  // Text. If it is set, `module` is the text of a source file's name and `offset` a SourcePosition.
+  Index function;
 
   bool operator==(const FrameRecord&) const = default;
 };
@@ -326,6 +345,7 @@ struct ObjectRecord {
   Borrowed borrowed;
   std::uint8_t history_is_cut : 1;  // some retains or releases are missing from that history
   std::uint8_t is_leaving : 1;      // its bytes came off MemoryShare when a release of it began
+  std::uint8_t awaits_cleaner : 1;  // a Java Cleaner had its handle when the JVM shut down
   std::uint8_t ignored;             // the program asked that it be no leak
   std::uint8_t was_bound;           // it is or was a kernel's argument
   Index name;                       // text: what the program calls it
@@ -382,6 +402,7 @@ struct MisuseRecord {
   Index name = 0;              // text
   std::uint32_t position = 0;  // its index among the parameters, in the list or among the arguments
   std::uint8_t blocked = 0;    // the driver never saw the call
+  std::uint64_t serial = 0;    // of the object
   Amount objects{};
   std::uint64_t times = 0;
 
@@ -403,10 +424,11 @@ struct FreeInUseRecord {
   Proof proof{};
   std::uint8_t blocked = 0;  // the driver never saw the call
   Index stack = 0;
-  Index created = 0;      // stack
-  Index enqueued = 0;     // stack of the command
-  Index kernel_name = 0;  // text
-  Index name = 0;         // text
+  Index created = 0;         // stack
+  Index enqueued = 0;        // stack of the command
+  Index kernel_name = 0;     // text
+  Index name = 0;            // text
+  std::uint64_t serial = 0;  // of the object
   Amount objects{};
   std::uint64_t times = 0;
 
@@ -548,6 +570,18 @@ struct LastUseRecord {
   [[nodiscard]] constexpr auto key() const {
     return std::tuple(occasion, created, used, occasion == Occasion::failure ? stamp : 0);
   }
+};
+
+// One of the program's tests, and the calls that created or enqueued while it ran.
+struct TestRecord {
+  static constexpr Table table = Table::tests;
+  static constexpr Index capacity = 1 << 16;
+
+  using Name = std::array<char, 240>;  // ended by a null
+
+  std::uint64_t calls_before;
+  std::uint64_t last_call;
+  Name name;
 };
 
 // Memory that a kernel still had as an argument at exit. It is recorded only if the driver has
@@ -772,7 +806,9 @@ struct Header {
   std::uint64_t started;    // CLOCK_MONOTONIC nanoseconds; orders the ledgers of one run
   std::int64_t start_time;  // the same moment, by the wall clock
   std::uint64_t contexts;
-  std::uint64_t max_in_flight;  // the process's own options, or no_limit
+  std::int32_t platforms_error;  // the last of clGetPlatformIDs, or 0
+  std::int32_t devices_error;    // likewise of clGetDeviceIDs
+  std::uint64_t max_in_flight;   // the process's own options, or no_limit
   std::uint64_t max_held_bytes;
   std::array<std::uint64_t, loss_count> lost;
   std::array<std::uint64_t, check_count> skipped;

@@ -27,9 +27,9 @@ std::string pattern(std::string_view value) {
   return std::string(text);
 }
 
-template <int least, int most>
-int number(std::string_view value) {
-  int result = 0;
+template <auto least, decltype(least) most>
+auto number(std::string_view value) {
+  decltype(least) result = 0;
   const char* end = value.data() + value.size();
   const auto parsed = std::from_chars(value.data(), end, result);
   if (parsed.ec != std::errc() || parsed.ptr != end || result < least || result > most) {
@@ -139,11 +139,21 @@ constexpr std::array all_options = {
                store<&Options::wrappers, option_value::pattern>},
     OptionSpec{"debug-dir", "", "DIR", "look there for debug files, by build id; may be repeated",
                store<&Options::debug_dirs, option_value::file>},
+    OptionSpec{"debuginfod", "", "", "fetch debug files from the servers in DEBUGINFOD_URLS",
+               store<&Options::debuginfod, option_value::boolean>},
     OptionSpec{"num-callers", "", "N", "the most frames in a stack, up to 256 (default: 24)",
                store<&Options::num_callers, option_value::number<1, max_num_callers>>},
     OptionSpec{"python-lines", "", "safe|all",
-               "all takes the GIL to find the lines of transfers too (default: safe)",
+               "all takes the GIL, on a Python that clleak does not know (default: safe)",
                choose<&Options::python_lines, PythonLines>, Applies::while_running},
+    OptionSpec{"java-lines", "", "safe|all|no",
+               "safe reads Java's frames wherever that cannot harm the JVM (default: safe)",
+               choose<&Options::java_lines, JavaLines>, Applies::while_running},
+    OptionSpec{"break-at", "", "SERIAL", "raise SIGTRAP in the call that creates that object",
+               store<&Options::break_at, option_value::number<std::uint64_t{1}, UINT64_MAX>>,
+               Applies::while_running},
+    OptionSpec{"pytest", "", "", "fail each pytest test that leaks, and does so again",
+               store<&Options::pytest, option_value::boolean>, Applies::while_running},
     OptionSpec{"color", "", "auto|always|never",
                "colour the text report; auto heeds NO_COLOR and TERM=dumb (default: auto)",
                choose<&Options::color, Color>},

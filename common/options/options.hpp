@@ -21,6 +21,7 @@ enum class Leaks { all, recurring };
 enum class OnMisuse { forward, block, abort };
 enum class Color { automatic, always, never };
 enum class PythonLines { safe, all };
+enum class JavaLines { safe, all, no };
 // The memory checker that CTest takes clleak for.
 enum class Dialect { none, cuda_sanitizer, valgrind };
 
@@ -50,6 +51,10 @@ struct Options {
   bool verbose = false;
   int num_callers = usual_num_callers;
   PythonLines python_lines = PythonLines::safe;
+  JavaLines java_lines = JavaLines::safe;
+  bool debuginfod = false;
+  std::uint64_t break_at = 0;  // no object has that serial
+  bool pytest = false;
   Dialect dialect = Dialect::none;
   Color color = Color::automatic;
   bool quiet = false;

@@ -72,4 +72,12 @@ class NoSignals : ScopeGuard {
   std::uint64_t saved_ = 0;
 };
 
+// Stops the calling thread in its debugger, even if it blocks signals. With none, the process dies.
+inline void raise_trap() {
+  const NoSignals restores_the_mask;
+  const std::uint64_t trap = NoSignals::bit_of(SIGTRAP);
+  ::syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &trap, nullptr, sizeof trap);
+  static_cast<void>(std::raise(SIGTRAP));
+}
+
 }  // namespace clleak

@@ -28,4 +28,8 @@ inline std::vector<std::string> split(std::string_view text, char separator) {
   return parts;
 }
 
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
 }  // namespace clleak

@@ -27,7 +27,7 @@ class Catch2Listener : public Catch2ListenerBase {
 
   void sectionStarting(const Catch::SectionInfo& section) override {
     Catch2ListenerBase::sectionStarting(section);
-    if (depth_++ == 0) mark_ = clleak_mark();
+    if (depth_++ == 0) check_.begin(section.name);
   }
 
   void sectionEnded(const Catch::SectionStats& stats) override {
@@ -37,16 +37,12 @@ class Catch2Listener : public Catch2ListenerBase {
 
  private:
   void check(const Catch::SectionInfo& test) const {
-    const std::vector<clleak_object> leaked = alive_since(mark_);
-    if (leaked.empty()) return;
+    const std::string leaks = check_.end();
+    if (leaks.empty()) return;
     // What FAIL_CHECK does, but at the test case's line.
     Catch::AssertionHandler failure("clleak", test.lineInfo, "",
                                     Catch::ResultDisposition::ContinueOnFailure);
-    failure.handleMessage(Catch::ResultWas::ExplicitFailure, describe(leaked));
-    // So the report, which has their lines, names the test case too.
-    for (const clleak_object& object : leaked) {
-      if (*object.name == 0) clleak_name(object.handle, test.name.c_str());
-    }
+    failure.handleMessage(Catch::ResultWas::ExplicitFailure, leaks);
     try {
       failure.complete();
     } catch (...) {  // under --abort; the failure has been counted
@@ -54,7 +50,7 @@ class Catch2Listener : public Catch2ListenerBase {
   }
 
   int depth_ = 0;
-  uint64_t mark_ = 0;
+  TestCheck check_;
 };
 
 CATCH_REGISTER_LISTENER(Catch2Listener)

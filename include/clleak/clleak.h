@@ -130,6 +130,13 @@ static inline void clleak_ignore_end(void) {
   if (function != NULL) function();
 }
 
+/* Says that the test of that name begins, or with null that it has ended. A finding then names the
+ * test that made its objects. The text is copied, up to 239 bytes. */
+static inline void clleak_test(const char* name) {
+  const clleak_detail_function function = clleak_detail_find("clleak_test");
+  if (function != NULL) ((void (*)(const char*))function)(name);
+}
+
 /* The present moment, for clleak_alive_since. A mark holds nothing, so any number may be set. */
 static inline uint64_t clleak_mark(void) {
   const clleak_detail_function function = clleak_detail_find("clleak_mark");

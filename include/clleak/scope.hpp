@@ -74,4 +74,28 @@ class LeakScope {
   uint64_t mark_ = clleak_mark();
 };
 
+// What the listener of a test framework does around each test.
+class TestCheck {
+ public:
+  void begin(std::string test) {
+    test_ = std::move(test);
+    clleak_test(test_.c_str());
+    mark_ = clleak_mark();
+  }
+
+  // The message with which to fail the test. It is empty if the test has left nothing alive.
+  std::string end() const {
+    clleak_test(nullptr);
+    const std::vector<clleak_object> leaked = alive_since(mark_);
+    for (const clleak_object& object : leaked) {
+      if (*object.name == 0) clleak_name(object.handle, test_.c_str());
+    }
+    return leaked.empty() ? std::string() : describe(leaked);
+  }
+
+ private:
+  std::string test_;
+  uint64_t mark_ = 0;
+};
+
 }  // namespace clleak

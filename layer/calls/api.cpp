@@ -61,6 +61,34 @@ std::size_t alive_since(std::uint64_t call_number, clleak_object* objects, std::
   return count;
 }
 
+void set_test(const char* name) noexcept {
+  try {
+    TestLog::announce(name != nullptr ? name : "");
+  } catch (const std::exception&) {
+    return;  // a signal handler has interrupted another such call
+  }
+  record([](Recorder& recorder) { recorder.tests.catch_up(); });
+}
+
+// For the pytest plug-in. It gives a Python frame of the object's creation, counted from the
+// innermost, and returns its line. That is 0 if there is no such frame.
+int creation_frame(const void* object, std::size_t depth, const char** file,
+                   const char** function) {
+  int line = 0;
+  record([&](Recorder& recorder) {
+    Index stack = 0;
+    recorder.objects.with_any_record(
+        object, [&](auto&, ObjectRecord& known, Index) { stack = known.stack; });
+    std::vector<ledger::FrameRecord> frames = recorder.stacks.frames_of(stack);
+    std::erase_if(frames, [](const ledger::FrameRecord& frame) { return frame.function == 0; });
+    if (depth >= frames.size()) return;
+    *file = recorder.names.text(frames[depth].module);
+    *function = recorder.names.text(frames[depth].function);
+    line = std::bit_cast<ledger::SourcePosition>(frames[depth].offset).line;
+  });
+  return line;
+}
+
 }  // namespace
 
 void* api_function(std::string_view name) {
@@ -69,6 +97,8 @@ void* api_function(std::string_view name) {
   if (name == "clleak_ignore") return as_pointer(ignore);
   if (name == "clleak_ignore_begin") return as_pointer(ignore_begin);
   if (name == "clleak_ignore_end") return as_pointer(ignore_end);
+  if (name == "clleak_test") return as_pointer(set_test);
+  if (name == "clleak_creation_frame") return as_pointer(creation_frame);
   if (name == "clleak_mark") return as_pointer(mark);
   return name == "clleak_alive_since" ? as_pointer(alive_since) : nullptr;
 }

@@ -11,10 +11,11 @@
 #include "layer/calls/ignore_scope.hpp"
 #include "layer/calls/image_shape.hpp"
 #include "layer/calls/lookups.hpp"
+#include "layer/calls/serials.hpp"
 #include "layer/calls/waiting_releases.hpp"
+#include "layer/ledger/growing_table.hpp"
 #include "layer/objects/contexts.hpp"
 #include "layer/process/exit_caller.hpp"
-#include "layer/stacks/growing_table.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -56,7 +57,7 @@ CLLEAK_HOT_PATH Creation::Creation(const char* call, std::uintptr_t frame)
     : record_(CallRecorder::even_after_fork(call, frame)) {
   record_.first_step([&](Recorder& recorder) {
     stack_ = recorder.stacks.capture_known(frame, call, ObjectType::link).stack;
-    call_number_ = recorder.history.count_call();
+    call_number_ = take_serial(recorder);
   });
 }
 

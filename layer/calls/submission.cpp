@@ -5,6 +5,7 @@
 #include "common/platform/inlining.hpp"
 #include "layer/calls/completion.hpp"
 #include "layer/calls/ignore_scope.hpp"
+#include "layer/calls/serials.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -155,7 +156,7 @@ CLLEAK_RARE_PATH void Submission::add_unseen_queue(Recorder& recorder) {
 CLLEAK_HOT_PATH void Submission::command_accepted() {
   if (is_blocking_) stop_blocking();
   record_([&](Recorder& recorder) {
-    call_number_ = recorder.history.count_call();
+    call_number_ = take_serial(recorder);
     if (queue_ == nullptr) add_unseen_queue(recorder);
     command_.has_own_news = event_ != nullptr || blocking_ != Blocking::no;
     if (queue_ != nullptr) id_ = recorder.commands.add(*queue_, command_);

@@ -54,6 +54,8 @@ constexpr SlotRule hook(std::size_t position, Name name) {
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): so that the compiler counts the lines
 constexpr SlotRule rules[] = {
     // Contexts and devices
+    HOOK(clGetPlatformIDs, Search<&ledger::Header::platforms_error>),
+    HOOK(clGetDeviceIDs, Search<&ledger::Header::devices_error>),
     HOOK(clCreateContext, Create<Context>),
     HOOK(clCreateContextFromType, Create<Context>),
     HOOK(clRetainContext, Retain),
@@ -200,9 +202,7 @@ constexpr SlotRule rules[] = {
     HOOK(clGetExtensionFunctionAddressForPlatform, LookUp),
 
     // These calls take no object.
-    PASS(clGetPlatformIDs),
     PASS(clGetPlatformInfo),
-    PASS(clGetDeviceIDs),
     PASS(clUnloadCompiler),
     PASS(clUnloadPlatformCompiler),
     PASS(clGetGLContextInfoKHR),

@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include "layer/calls/submission.hpp"
-#include "layer/stacks/growing_table.hpp"
+#include "layer/ledger/growing_table.hpp"
 
 namespace clleak::layer::handlers {
 

@@ -8,7 +8,7 @@
 
 #include "layer/calls/object_calls.hpp"
 #include "layer/hooks/intercept.hpp"
-#include "layer/stacks/growing_table.hpp"
+#include "layer/ledger/growing_table.hpp"
 
 namespace clleak::layer::handlers {
 

@@ -35,6 +35,21 @@ constexpr std::optional<ObjectType> type_of_answer(cl_uint question) {
   }
 }
 
+// To find no platform or device is no fault, since programs try one after another. But it explains
+// a run that never reaches a context.
+template <auto last_error>
+struct Search {
+  static constexpr bool checks_itself = true;
+
+  static cl_int call(const char* /*name*/, auto forward, auto... arguments) {
+    const cl_int status = forward(arguments...);
+    if (status != CL_SUCCESS)
+      record(
+          [&](Recorder& recorder) { counters::set(recorder.ledger.header().*last_error, status); });
+    return status;
+  }
+};
+
 template <class Handler = Use>
 struct Query {
   static cl_int call(const char* name, auto forward, auto object, cl_uint question, size_t room,

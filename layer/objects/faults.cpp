@@ -37,7 +37,7 @@ CLLEAK_RARE_PATH void Faults::add(const char* call, const ledger::MisuseRecord& 
     const std::lock_guard lock(mutex_);
     ledger::MisuseRecord* record = misuses_.find_or_add(misuse);
     if (record == nullptr) return;
-    ++record->times;
+    if (record->times++ == 0) record->serial = object.call_number;
     if (misuse.kind == ledger::Misuse::null_handle) {  // it does no harm, so it gets no warning
       ++record->objects.count;
       return;
@@ -56,7 +56,7 @@ CLLEAK_RARE_PATH void Faults::add(const char* call, const ledger::FreeInUseRecor
     const std::lock_guard lock(mutex_);
     ledger::FreeInUseRecord* record = frees_.find_or_add(free);
     if (record == nullptr) return;
-    ++record->times;
+    if (record->times++ == 0) record->serial = object.call_number;
     count_once(record->objects, object);
     warn_once("freed-in-use", free.stack, object_in_call(free.type, object.bytes, call));
   });

@@ -1,9 +1,11 @@
 #include "layer/process/process.hpp"
 
+#include <bit>
 #include <cstdlib>
 #include <forward_list>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "common/ledger/folder.hpp"
 #include "common/ledger/run_protocol.hpp"
@@ -14,6 +16,8 @@
 #include "common/platform/processes.hpp"
 #include "common/platform/sandbox.hpp"
 #include "common/platform/side_stack.hpp"
+#include "layer/languages/java_cleaners.hpp"
+#include "layer/languages/jvm.hpp"
 #include "layer/objects/unseen.hpp"
 #include "layer/process/exit_caller.hpp"
 #include "layer/process/log.hpp"
@@ -109,6 +113,7 @@ void detach_forked_child() {
   std::construct_at(&process->opening);
   std::construct_at(&process->warning_mutex);
   Deadlock::has_happened = false;
+  forget_jvm();
 }
 
 // What that lock guards may be half changed, and a release that goes uncounted would be a false
@@ -124,6 +129,20 @@ void note_start_of_exit(int status, void* /*unused*/) {
   record([&](Recorder& recorder) {
     counters::set(recorder.ledger.header().exit_caller,
                   find_exit_caller(recorder.stacks.modules(), status));
+  });
+}
+
+void note_death_of_jvm(void* tools, void* jni) {
+  record([&](Recorder& recorder) {
+    std::set<std::uint64_t> referenced;
+    recorder.objects.for_each([&](const ObjectRecord& object) {
+      if (object.is_referenced()) referenced.insert(object.handle);
+    });
+    for (const std::uint64_t handle : handles_left_to_cleaners(tools, jni, referenced)) {
+      recorder.objects.with_any_record(
+          std::bit_cast<const void*>(handle),
+          [](auto&, ObjectRecord& object, Index) { object.awaits_cleaner = 1; });
+    }
   });
 }
 
@@ -220,6 +239,7 @@ void start_process() {
     restore_layer_list();
     prepare_unwinder();
     find_python(process->settings.options.python_lines == PythonLines::all);
+    find_jvm(process->settings.options.java_lines, note_death_of_jvm);
     Deadlock::handler = stop_for_deadlock;
     open_ledger(false);
   });

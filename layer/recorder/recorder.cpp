@@ -9,7 +9,8 @@ Recorder::Recorder(const std::string& folder, const Options& options)
     : ledger(folder),
       stacks(ledger, names, options.num_callers),
       commands(ledger, memory, warnings, options),
-      on_misuse(options.on_misuse) {}
+      on_misuse(options.on_misuse),
+      break_at(options.break_at) {}
 
 CLLEAK_HOT_PATH void Recorder::forget(const ObjectRecord& object) {
   if (ledger::is_memory_object(object.type)) return forget_memory(object);

@@ -22,6 +22,7 @@
 #include "layer/objects/last_uses.hpp"
 #include "layer/objects/mappings.hpp"
 #include "layer/objects/reference_counts.hpp"
+#include "layer/objects/test_log.hpp"
 #include "layer/sampling/history.hpp"
 #include "layer/stacks/stacks.hpp"
 
@@ -43,6 +44,7 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   Lifetimes lifetimes{objects, live_memory, [this](const ObjectRecord& object) { forget(object); }};
   ReferenceCounts references{objects, lifetimes};
   CreationLog creations{objects};
+  TestLog tests{ledger, creations};
   KernelArguments kernel_arguments;
   AddressOwners allocations{objects};
   AddressOwners device_addresses{objects};
@@ -53,6 +55,7 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   Failures failures{ledger, live_memory, last_uses, warnings};
   Builds builds;
   const OnMisuse on_misuse;
+  const std::uint64_t break_at;
   HostBuffers host_buffers{objects, faults};
   MemoryUsers memory_users{objects, commands};
   HostTransfers host_transfers{commands, host_buffers, faults, stacks.modules()};

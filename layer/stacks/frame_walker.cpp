@@ -140,6 +140,10 @@ std::optional<FrameWalker::Walk> FrameWalker::walk(std::uintptr_t frame, std::sp
   std::size_t proven_words = 0;
   for (std::uintptr_t address = 0; (address = cursor.return_address()) != 0;) {
     const std::optional<Known> known = rule_for(address, has_caught_up);
+    if (!known && has_jvm_) {
+      addresses[walk.frames++] = java_boundary();
+      return walk;
+    }
     if (is_on_own_stack && (!known || known->rule.cfa == Cfa::unknown)) return {};
     if (!known) break;
     addresses[walk.frames++] = std::bit_cast<void*>(address);

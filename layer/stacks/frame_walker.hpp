@@ -1,12 +1,13 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "layer/ledger/growing_table.hpp"
 #include "layer/stacks/frame_rule.hpp"
-#include "layer/stacks/growing_table.hpp"
 #include "layer/stacks/known_stack.hpp"
 #include "layer/stacks/modules.hpp"
 
@@ -20,6 +21,10 @@ struct WordsRead {
   Plugins plugins;
 };
 
+// Stands for the first frame of generated code in a JVM, where the native stack ends. The address
+// itself depends on whether the method was compiled, and what lies beyond is for JVMTI to tell.
+inline void* java_boundary() { return std::bit_cast<void*>(std::uintptr_t{1} << 62U); }
+
 // Walks the calling thread's stack by remembered rules. It reads nothing that could fault: where a
 // rule leads to such an address, the stack ends. The caller must have a HoldOffFork.
 class FrameWalker {
@@ -29,7 +34,7 @@ class FrameWalker {
     bool may_be_remembered = true;
   };
 
-  explicit FrameWalker(Modules& modules) : modules_(modules) {}
+  FrameWalker(Modules& modules, bool has_jvm) : modules_(modules), has_jvm_(has_jvm) {}
 
   // From a frame that has a frame pointer. Nothing if some frame needs libunwind. That is not safe
   // on any stack but the thread's own, so on a fibre's the walk ends at such a frame.
@@ -49,6 +54,7 @@ class FrameWalker {
   std::optional<Known> rule_for(std::uintptr_t return_address, bool& has_caught_up);
 
   Modules& modules_;
+  const bool has_jvm_;
   GrowingTable<Known, 12> rules_;
 };
 

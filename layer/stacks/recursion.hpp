@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "layer/stacks/growing_table.hpp"
+#include "layer/ledger/growing_table.hpp"
 
 namespace clleak::layer {
 

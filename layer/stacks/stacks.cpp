@@ -22,7 +22,9 @@ constexpr std::size_t short_depth = 8;
 constexpr std::uint64_t most_walks_per_stack = 256;
 
 // Not zeroed, for speed.
-using Addresses = std::array<void*, max_num_callers + hidden_frames>;
+template <class Frame>
+using Frames = std::array<Frame, max_num_callers + hidden_frames>;
+using Addresses = Frames<void*>;
 
 std::uint64_t hash_of_frames(std::span<const ledger::FrameRecord> frames) {
   std::uint64_t hash = 0;
@@ -55,7 +57,7 @@ CLLEAK_SIDE_PATH KnownStack Stacks::capture_slowly(std::uintptr_t frame, const c
       entry = known->result;
     }
     if (entry == nullptr) on_side_stack([&] { entry = walk(frame, call, branch); });
-    if (entry != nullptr && has_python_) entry = with_python_frames(*entry);
+    if (entry != nullptr && has_source_frames(*entry)) entry = with_source_frames(*entry);
   } catch (const std::exception&) {
     ledger_.count_loss(ledger::Loss::stacks);
   }
@@ -74,12 +76,7 @@ const Stacks::Entry* Stacks::walk(std::uintptr_t frame, const char* call,
   Addresses buffer;
   const std::span<void*> room(buffer.data(), depth_);
   const std::optional<FrameWalker::Walk> walked = walker_.walk(frame, room);
-  if (!walked) {
-    modules_.catch_up();
-    const bool cache_is_good = !modules_.any_replaced() && unwinder_was_unused_;
-    const std::size_t count = cache_is_good ? walk_stack(room) : unwind_uncached(room);
-    return intern({call, nullptr, {}}, room.first(count));
-  }
+  if (!walked) return walk_with_libunwind(call, room);
 
   const Entry* entry = intern({call, nullptr, {}}, room.first(walked->frames));
   if (entry == nullptr || walked->frames == 0 || !walked->may_be_remembered) return entry;
@@ -90,20 +87,42 @@ const Stacks::Entry* Stacks::walk(std::uintptr_t frame, const char* call,
   counters::add(entry->walks);
   WordsRead words_read;
   if (walker_.walk(frame, room, &words_read)) {
-    walks_.remember(branch, words_read, *entry, entry->late || has_python_ ? 0 : entry->stack,
-                    has_recursion);
+    walks_.remember(branch, words_read, *entry,
+                    entry->late || has_source_frames(*entry) ? 0 : entry->stack, has_recursion);
   }
   return entry;
 }
 
-const Stacks::Entry* Stacks::with_python_frames(const Entry& native) {
-  // Python must run on the program's stack, but this buffer need not be there.
+const Stacks::Entry* Stacks::walk_with_libunwind(const char* call, std::span<void*> room) {
+  modules_.catch_up();
+  const bool cache_is_good = !modules_.any_replaced() && unwinder_was_unused_;
+  std::span<void*> addresses = room.first(cache_is_good ? walk_stack(room) : unwind_uncached(room));
+  const auto generated = std::ranges::find_if(addresses, [&](const void* address) {
+    return has_jvm_ && modules_.owner_of(reinterpret_cast<std::uintptr_t>(address)).range.end == 0;
+  });
+  if (generated != addresses.end()) {
+    *generated = java_boundary();
+    addresses = {addresses.begin(), generated + 1};
+  }
+  return intern({call, nullptr, {}}, addresses);
+}
+
+const Stacks::Entry* Stacks::with_source_frames(const Entry& native) {
+  // Python and the JVM must run on the program's stack, but these buffers need not be there.
+  struct Buffers {
+    Addresses addresses;
+    Frames<RunningCode> python;
+    Frames<java::jvmti::Frame> java;
+  };
   const BorrowedMemory memory;
-  Addresses& buffer = *new (memory.data()) Addresses;
-  const std::size_t count = python_.walk({buffer.data(), depth_});
+  Buffers& buffers = *new (memory.data()) Buffers;
+  const std::span room(buffers.addresses.data(), depth_);
+  std::size_t count = native.is_called_from_java ? java_.walk(room, buffers.java) : 0;
+  if (has_python_)
+    count += python_.walk(room.subspan(count), {buffers.python.data(), depth_ - count});
   if (count == 0) return &native;
-  // Python's frames are read at every call, and most stacks have no recursion to fold.
-  const std::span addresses(buffer.data(), count);
+  // These frames are read at every call, and most stacks have no recursion to fold.
+  const std::span addresses = room.first(count);
   const Key key{native.call, &native, addresses};
   const Entry* entry = find(key);
   if (entry == nullptr) on_side_stack([&] { entry = intern(key, addresses); });
@@ -167,9 +186,13 @@ const Stacks::Entry* Stacks::find_or_add(const Key& key) {
     entry.late = key.native->late;
   }
   for (void* address : key.addresses) {
-    const auto in_python = python_.record_of(address);
-    const auto [frame, plugin] = in_python
-                                     ? Modules::Location{*in_python}
+    if (address == java_boundary()) {
+      entry.is_called_from_java = true;
+      continue;
+    }
+    const auto in_source = source_frames_.record_of(address);
+    const auto [frame, plugin] = in_source
+                                     ? Modules::Location{*in_source}
                                      : modules_.locate(reinterpret_cast<std::uintptr_t>(address));
     frames.push_back(frame);
     entry.plugins.add(plugin);

@@ -6,9 +6,11 @@
 #include <vector>
 
 #include "common/platform/short_lock.hpp"
+#include "layer/languages/java_frames.hpp"
+#include "layer/languages/jvm.hpp"
+#include "layer/languages/python_frames.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
-#include "layer/stacks/python_frames.hpp"
 #include "layer/stacks/recursion.hpp"
 #include "layer/stacks/remembered_walks.hpp"
 #include "layer/stacks/unwinder.hpp"
@@ -40,11 +42,13 @@ class Stacks {
   // As capture, for return addresses that are already at hand. It reorders them.
   Index intern(const char* call, std::span<void*> addresses);
 
+  [[nodiscard]] std::vector<ledger::FrameRecord> frames_of(Index stack) const;
+
  private:
   struct Entry;
   struct Key {
     const char* call;
-    const Entry* native;  // if it is set, `addresses` are the Python frames that follow its own
+    const Entry* native;  // if it is set, `addresses` are the source frames that follow its own
     std::span<void* const> addresses;
   };
   struct Entry {
@@ -54,6 +58,7 @@ class Stacks {
     Plugins plugins;
     Index stack;
     bool late;
+    bool is_called_from_java = false;
     mutable std::uint64_t walks = 0;  // that are remembered for it
   };
   using Walks = RememberedWalks<Entry>;
@@ -61,27 +66,33 @@ class Stacks {
   KnownStack capture_slowly(std::uintptr_t frame, const char* call,
                             ledger::ObjectType subject) noexcept;
   const Entry* walk(std::uintptr_t frame, const char* call, const Walks::Key& branch);
-  const Entry* with_python_frames(const Entry& native);
+  const Entry* walk_with_libunwind(const char* call, std::span<void*> room);
+  [[nodiscard]] bool has_source_frames(const Entry& native) const {
+    return has_python_ || native.is_called_from_java;
+  }
+  const Entry* with_source_frames(const Entry& native);
   const Entry* intern(Key key, std::span<void*> addresses);
   static std::uint64_t hash_of(const Key& key);
   [[nodiscard]] const Entry* find(const Key& key) const;
   const Entry* find_or_add(const Key& key);
   const Entry* loaded_before(const Key& key, std::span<const ledger::FrameRecord> frames) const;
   Index write_record(const char* call, std::span<const ledger::FrameRecord> frames);
-  [[nodiscard]] std::vector<ledger::FrameRecord> frames_of(Index stack) const;
   [[nodiscard]] bool nearly_full() const;
 
   LedgerWriter& ledger_;
   Names& names_;
   const bool has_python_ = has_python();
+  const bool has_jvm_ = has_jvm();
   const std::size_t depth_;
   // A forked child inherits what libunwind remembers, but not our knowledge of which modules that
   // came from. So it cannot tell when that has gone stale.
   const bool unwinder_was_unused_ = !unwinder_has_cached_frames();
   Modules modules_;
-  FrameWalker walker_{modules_};
+  FrameWalker walker_{modules_, has_jvm_};
   Walks walks_{modules_};
-  PythonFrames python_{names_};
+  SourceFrames source_frames_{names_};
+  PythonFrames python_{source_frames_};
+  JavaFrames java_{source_frames_};
   Recursion recursion_;
   Mutex adding_;
   GrowingTable<Entry, 14> entries_;

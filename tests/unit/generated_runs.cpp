@@ -57,7 +57,7 @@ class ProcessGenerator {
     stack.call = call;
     for (std::size_t depth = 0, end = 1 + dice_.below(deepest_stack); depth < end; ++depth) {
       const std::string function = function_name(depth, dice_.below(functions_in_each_frame));
-      stack.python_frames.push_back({function, "/" + function + ".py", 1});
+      stack.language_frames.push_back({function, "/" + function + ".py", {.line = 1}});
     }
     return static_cast<ledger::Index>(snapshot_.stacks.size() - 1);
   }

@@ -1,6 +1,6 @@
 #include "layer/commands/log/outline.hpp"
 
-#include "layer/stacks/growing_table.hpp"
+#include "layer/ledger/growing_table.hpp"
 
 namespace clleak::layer {
 namespace {

@@ -17,7 +17,7 @@ Acceptance Acceptance::from(const Options& options) {
     InputFile input(file, rules_limit);
     for (Rule& rule : parse_rules(input.whole(), file)) acceptance.rules.push_back(std::move(rule));
   }
-  DebugFiles::check(options.debug_dirs);
+  DebugFiles::check(options);
   if (!options.baseline.empty()) {
     acceptance.baseline = ungrouped(read_saved_report(options.baseline));
     refine_stacks(*acceptance.baseline, options);  // or its frames would lack the run's new names

@@ -5,6 +5,7 @@
 
 #include "tools/cli/analysis/wrappers.hpp"
 #include "tools/cli/symbols/call_paths.hpp"
+#include "tools/cli/symbols/libraries.hpp"
 
 namespace clleak {
 namespace {
@@ -30,12 +31,13 @@ void add_stacks_of(Process& process, std::vector<Stack*>& stacks) {
 }  // namespace
 
 bool refine_stacks(Draft& draft, const Options& options) {
-  if (options.debug_dirs.empty() && options.wrappers.empty()) return false;
-  CallPaths paths(options.debug_dirs);
+  if (!DebugFiles::are_given(options) && options.wrappers.empty()) return false;
+  CallPaths paths{DebugFiles(options)};
   const Wrappers wrappers(options.wrappers);
   bool changed = false;
   const auto refine = [&](Stack& stack, const std::string& call) {
-    const Stack old = std::exchange(stack, wrappers.marked(call, paths.with_lines(stack, call)));
+    const Stack old =
+        std::exchange(stack, past_libraries(wrappers.marked(call, paths.with_lines(stack, call))));
     changed = changed || stack != old;
   };
 

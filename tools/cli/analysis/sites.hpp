@@ -5,7 +5,8 @@
 
 namespace clleak {
 
-// Applies --debug-dir and --wrapper to a saved report. Returns whether any stack changed.
+// Applies --debug-dir, --debuginfod and --wrapper to a saved report. Returns whether any stack
+// changed.
 bool refine_stacks(Draft& draft, const Options& options);
 
 // One run may show a wrapper that another had no evidence for. In a merged report, their findings

@@ -24,9 +24,10 @@ void add_missing(std::vector<Value>& values, const std::vector<Value>& more) {
 }
 
 template <class Value>
-void sort_unique(std::vector<Value>& values) {
+void sort_unique(std::vector<Value>& values, std::size_t most = SIZE_MAX) {
   std::sort(values.begin(), values.end());
   values.erase(std::unique(values.begin(), values.end()), values.end());
+  values.resize(std::min(values.size(), most));
 }
 
 // Ties are settled by content, so that the order of a merge cannot show.
@@ -62,6 +63,11 @@ void add_all_evidence(Evidence& sum, const Evidence& more) {
   add_missing(sum.kernels, more.kernels);
   append(sum.calls, more.calls);
   append(sum.names, more.names);
+  append(sum.tests, more.tests);
+  // Each process counts its own.
+  if (!more.processes.empty() && !sum.processes.empty() &&
+      more.processes.front() == sum.processes.front())
+    append(sum.serials, more.serials);
   append(sum.processes, more.processes);
   append(sum.related, more.related);
 }
@@ -76,8 +82,9 @@ void add_evidence(Evidence& sum, const Evidence& more) {
 void drop_repeats(Evidence& sum) {
   constexpr std::size_t most_names = 100;
   sort_unique(sum.calls);
-  sort_unique(sum.names);
-  sum.names.resize(std::min(sum.names.size(), most_names));
+  sort_unique(sum.names, most_names);
+  sort_unique(sum.tests, Evidence::most_tests);
+  sort_unique(sum.serials, Evidence::most_serials);
   sort_unique(sum.processes);
 }
 

@@ -13,16 +13,16 @@ namespace {
 // further out than this, say in main, are two phases of a program, and show no wrapper.
 constexpr std::size_t deepest_wrapper = 4;
 
-bool is_python(const Frame& frame) { return frame.module_path.empty() && frame.line > 0; }
+bool is_python_or_java(const Frame& frame) { return frame.is_python() || frame.is_java(); }
 
-// Python's frames are not folded, so a recursion shows there as the same function again.
+// Their frames are not folded, so a recursion shows there as the same function again.
 bool is_recursive(const Stack& stack, std::size_t index) {
   const Frame& frame = stack[index];
   const auto is_same = [&](const Frame& other) {
     return other.function == frame.function && other.file == frame.file;
   };
-  return frame.recursive ||
-         (is_python(frame) && std::ranges::any_of(std::span(stack).subspan(index + 1), is_same));
+  return frame.recursive || (is_python_or_java(frame) &&
+                             std::ranges::any_of(std::span(stack).subspan(index + 1), is_same));
 }
 
 // Whether `caller` only runs other people's code, as exit() runs destructors, a driver runs
@@ -30,11 +30,8 @@ bool is_recursive(const Stack& stack, std::size_t index) {
 bool calls_back(const Frame& caller, const Frame& callee) {
   // The JVM has that one name for every method that it has not compiled.
   if (caller.is_generated()) return caller.function.empty() || caller.function == "Interpreter";
-  const bool runs_workers = caller.file.find("/multiprocessing/") != std::string::npos ||
-                            caller.file.find("/concurrent/futures/") != std::string::npos ||
-                            caller.file.ends_with("/threading.py");
-  if (is_python(caller) && runs_workers) return true;
-  return is_c_library(caller.module) || (!is_python(caller) && is_interpreter(caller.module)) ||
+  if (is_python_or_java(caller)) return runs_tests_or_workers(caller);
+  return is_c_library(caller.module) || is_interpreter(caller.module) ||
          (callee.line > 0 && caller.line == 0 && caller.module != callee.module);
 }
 

@@ -5,6 +5,7 @@
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/installation.hpp"
 #include "tools/cli/doctor/diagnosis.hpp"
+#include "tools/cli/doctor/neighbours.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/loaders/obstacles.hpp"
 #include "tools/cli/loaders/program_loader.hpp"
@@ -102,8 +103,9 @@ int doctor_command(const CommandLine& line) {
     sheet.row("route", "through the stand-in, since this loader has no layers");
   sheet.row("layer", subject.layer + (audited.empty() ? " did not start" : " loads"));
 
-  const std::optional<Problem> problem =
+  std::optional<Problem> problem =
       obstacle ? Problem{obstacle->cause, obstacle->fix} : diagnose(found, audited);
+  if (!problem) problem = diagnose_clash(found.loader_path, libraries_beside_drivers(program));
   if (!problem) {
     sheet.conclude(found.contexts);
     return 0;

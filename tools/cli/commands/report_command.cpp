@@ -139,7 +139,7 @@ Delivered report_saved(std::vector<Report> reports, const CommandLine& line,
   warn_of_options_without_effect(line);
   // With nothing to do, a saved report is shown just as it was.
   if (reports.size() == 1 && acceptance.rules.empty() && !acceptance.baseline &&
-      !acceptance.leaks && options.wrappers.empty() && options.debug_dirs.empty())
+      !acceptance.leaks && options.wrappers.empty() && !DebugFiles::are_given(options))
     return deliver(reports.front(), line, std::move(inputs));
 
   Draft first = ungrouped(std::move(reports.front()));

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "common/ledger/failure_words.hpp"
 #include "common/platform/child_process.hpp"
 #include "common/platform/interruption.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/installation.hpp"
+#include "tools/cli/doctor/neighbours.hpp"
 #include "tools/cli/findings/audit_report.hpp"
 #include "tools/cli/loaders/front_library.hpp"
 #include "tools/cli/loaders/obstacles.hpp"
@@ -69,6 +71,23 @@ void add_gaps_for_survivors(const std::vector<int>& survivors,
   }
 }
 
+// A loader that finds no platform starts no layer. Only the stand-in would have seen that.
+std::string failed_search_in(const std::string& program, const StandInUse& stand_in) {
+  if (stand_in.in_search_path) return {};
+  const ProgramLoader loader = loader_of(program, stand_in.folder);
+  const std::int32_t error = loader.is_linked ? error_of_platforms_in(program, loader.path) : 0;
+  if (error == 0) return {};
+  return "clGetPlatformIDs failed with " + error_name_and_number(error) +
+         " when clleak tried it beside this program's libraries";
+}
+
+void check_break_point(const std::vector<Snapshot>& snapshots, const Options& options) {
+  const std::uint64_t last = std::ranges::max_element(snapshots, {}, &Snapshot::calls)->calls;
+  if (options.break_at > last)
+    complain(fmt::format("warning: --break-at {} was never reached; the last serial was {}",
+                         options.break_at, last));
+}
+
 struct RunResult {
   int status = 0;
   bool ends_by_interrupt = false;
@@ -122,6 +141,10 @@ RunResult run_and_report(const CommandLine& line) {
     snapshot.is_worker =
         snapshot.process.pid != child.pid() && !ending.signal && ending.status == 0;
   if (!folder_problem.empty()) program.missing_ledger = folder_problem;
+
+  if (!layer_started && !line.options.allow_unaudited)
+    program.process.failed_search = failed_search_in(program_file, stand_in);
+  check_break_point(snapshots, line.options);
 
   Report report = analyse(snapshots, line.options, acceptance, std::move(extras));
   if (const auto obstacle = layer_started ? std::nullopt : find_obstacle(program_file, stand_in))

@@ -72,4 +72,18 @@ std::optional<Problem> diagnose(const Examination& found, const std::vector<Snap
   return {};
 }
 
+std::optional<Problem> diagnose_clash(const std::string& loader,
+                                      const std::vector<std::string>& libraries) {
+  if (libraries.empty()) return {};
+  std::vector<Driver> clashing = try_drivers(vendors_of(loader).path, libraries);
+  std::erase_if(clashing, [](const Driver& driver) {
+    return driver.fault.empty() || !any_works(try_drivers(driver.listed_in));
+  });
+  if (clashing.empty()) return {};
+  return Problem{"a driver works by itself, but does not load beside this program's libraries",
+                 "Give the program the driver's version of the library that they share, with "
+                 "LD_PRELOAD or LD_LIBRARY_PATH.",
+                 std::move(clashing)};
+}
+
 }  // namespace clleak

@@ -1,7 +1,5 @@
 #include "tools/cli/doctor/drivers.hpp"
 
-#include <cstdint>
-
 #include "common/platform/child_process.hpp"
 #include "common/platform/modules.hpp"
 #include "common/platform/processes.hpp"
@@ -16,7 +14,6 @@ std::string fault_of(const std::string& driver) {
   void* library = open_library(driver, Binding::lazy);
   if (library == nullptr) return library_error();
   using LookUp = void* (*)(const char*);
-  using GetPlatforms = std::int32_t (*)(std::uint32_t, void*, std::uint32_t*);
   const auto look_up =
       reinterpret_cast<LookUp>(find_symbol(library, "clGetExtensionFunctionAddress"));
   const auto get_platforms = reinterpret_cast<GetPlatforms>(
@@ -42,17 +39,32 @@ Vendors vendors_of(const std::string& loader) {
   return {system_vendors, {}};
 }
 
-std::vector<Driver> try_drivers(const std::string& vendors) {
+std::vector<std::string> driver_listings(const std::string& vendors) {
+  std::vector<std::string> files =
+      vendors.ends_with(".icd") ? std::vector{vendors} : entries_of(vendors);
+  std::erase_if(files, [](const std::string& file) { return !file.ends_with(".icd"); });
+  return files;
+}
+
+std::string driver_in(const std::string& listing) {
+  constexpr std::size_t longest_path = 4096;
+  return std::string(trimmed(read_file(listing)).substr(0, longest_path));
+}
+
+void load_libraries(const std::vector<std::string>& libraries) {
+  // One that needs the program's own symbols fails to load, and is left out.
+  for (const std::string& library : libraries) open_library(library, Binding::global);
+}
+
+std::vector<Driver> try_drivers(const std::string& vendors,
+                                const std::vector<std::string>& beside) {
   constexpr unsigned seconds_allowed = 60;
   std::vector<Driver> drivers;
-  for (const std::string& file :
-       vendors.ends_with(".icd") ? std::vector{vendors} : entries_of(vendors)) {
-    if (!file.ends_with(".icd")) continue;
+  for (const std::string& file : driver_listings(vendors)) {
     const TrialResult trial =
         try_in_child(environment_without({}), seconds_allowed, [&](int output) {
-          constexpr std::size_t longest_path = 4096;
-          write_all(output,
-                    fault_of(std::string(trimmed(read_file(file)).substr(0, longest_path))));
+          load_libraries(beside);
+          write_all(output, fault_of(driver_in(file)));
         });
     drivers.push_back({file, trial.failure.empty() ? trial.output : "it " + trial.failure});
   }

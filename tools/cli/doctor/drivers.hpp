@@ -1,12 +1,15 @@
 // Where a loader looks for drivers, and what is there. It skips a bad one without a word.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace clleak {
 
 inline constexpr const char* system_vendors = "/etc/OpenCL/vendors";
+
+using GetPlatforms = std::int32_t (*)(std::uint32_t, void*, std::uint32_t*);
 
 struct Driver {
   std::string listed_in;  // its .icd file
@@ -20,7 +23,15 @@ struct Vendors {
 
 Vendors vendors_of(const std::string& loader);
 
-// It tries each in a process of its own.
-std::vector<Driver> try_drivers(const std::string& vendors);
+// The .icd files there, and the library that one of them names.
+std::vector<std::string> driver_listings(const std::string& vendors);
+std::string driver_in(const std::string& listing);
+
+// It tries each in a process of its own, which loads those libraries first.
+std::vector<Driver> try_drivers(const std::string& vendors,
+                                const std::vector<std::string>& beside = {});
+
+// It runs their constructors, so call it only in a child process.
+void load_libraries(const std::vector<std::string>& libraries);
 
 }  // namespace clleak

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/cli/symbols/libraries.hpp"
+
 namespace clleak {
 
 Audit::Audit(std::span<const Snapshot> all, const Options& settings, CallPaths& paths)
@@ -13,6 +15,7 @@ const Stack& Audit::stack(std::size_t process, ledger::Index index) const {
   if (is_new) {
     const Snapshot& snapshot = snapshots[process];
     entry->second = wrappers_.marked(snapshot.stacks[index].call, paths_.of(snapshot, index));
+    if (passes_libraries_) entry->second = past_libraries(std::move(entry->second));
   }
   return entry->second;
 }
@@ -49,6 +52,13 @@ Audit Audit::past_wrappers(const std::set<StackOfProcess>& faulty) const {
   return past_wrappers([&](std::size_t process, ledger::Index stack) {
     return faulty_if(faulty.contains({process, stack}));
   });
+}
+
+Audit Audit::with_users_lines() const {
+  Audit result = *this;
+  result.passes_libraries_ = true;
+  result.marked_.clear();
+  return result;
 }
 
 void Audit::mark_wrappers(std::vector<Part>& parts,

@@ -47,6 +47,10 @@ class Audit {
   // For a finding that every other path is free of.
   [[nodiscard]] Audit past_wrappers(const std::set<StackOfProcess>& faulty) const;
 
+  // The same audit, with the user's line as the site wherever that was in a library. A rule with a
+  // threshold must not use it: what one library call holds may be spread over many such lines.
+  [[nodiscard]] Audit with_users_lines() const;
+
   // Moves the sites of one kind's parts past the wrappers that they and the free stacks show.
   void mark_wrappers(std::vector<Part>& parts, bool (*is_free)(const ledger::StackRecord&)) const;
 
@@ -58,6 +62,7 @@ class Audit {
 
   CallPaths& paths_;
   Wrappers wrappers_;
+  bool passes_libraries_ = false;
   mutable std::map<StackOfProcess, Stack> marked_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "tools/cli/evidence/test_runners.hpp"
+
 namespace clleak {
 namespace {
 
@@ -13,6 +15,7 @@ Part part_of_misuse(const Audit& audit, std::size_t process, const ledger::Misus
   part.figures = {{Figure::calls, misuse.times}, {Figure::index, misuse.position}};
   if (misuse.blocked != 0) part.figures[Figure::blocked] = 1;
   if (misuse.name != 0) part.names = {audit.snapshots[process].names.at(misuse.name)};
+  add_test_of(audit.snapshots[process], misuse.serial, part.tests);
 
   const ledger::Amount objects{misuse.objects.count, 0};
   add_related(part, path_of(audit, Role::created, process, misuse.created, objects));

@@ -80,10 +80,11 @@ std::vector<Part> parts_from_stacks(
 std::vector<Finding> live_by_site(const Audit& whole, std::size_t process) {
   // A path that turns its objects over may have one alive at this moment, and must not move the
   // site back and forth between readings.
-  const Audit audit = past_wrappers_of_creators(whole, [&](const Creator& creator) {
-    if (creator.process != process) return Standing::unknown;
-    return faulty_if(creator.counts->live().count > creator.counts->released.count);
-  });
+  const Audit audit =
+      past_wrappers_of_creators(whole, [&](const Creator& creator) {
+        if (creator.process != process) return Standing::unknown;
+        return faulty_if(creator.counts->live().count > creator.counts->released.count);
+      }).with_users_lines();
   const auto part_for = [&](const Creator& creator) -> std::optional<Part> {
     if (creator.process != process || creator.counts->live().count == 0) return {};
     return part_of(audit, process, creator.stack, creator.type, creator.counts->live());

@@ -101,7 +101,8 @@ Audit past_wrappers_of_holders(const Audit& audit, std::size_t process,
 }
 
 Audit past_wrappers_of_memory(const Audit& audit, std::size_t process) {
-  return past_wrappers_of_holders(audit, process, holders_at_peak(audit.snapshots[process]));
+  return past_wrappers_of_holders(audit, process, holders_at_peak(audit.snapshots[process]))
+      .with_users_lines();
 }
 
 std::vector<ObjectsFrom> paths_at_peak(const Audit& by_memory, std::size_t process) {

@@ -13,6 +13,7 @@
 #include "tools/cli/evidence/last_users.hpp"
 #include "tools/cli/evidence/samples.hpp"
 #include "tools/cli/evidence/suspects.hpp"
+#include "tools/cli/evidence/test_runners.hpp"
 #include "tools/cli/evidence/unwaited_users.hpp"
 
 namespace clleak {
@@ -29,6 +30,9 @@ struct Referenced {
   Creations creations;
   std::uint64_t bytes = 0;
   std::uint64_t references = 0;
+  std::uint64_t awaiting_cleaner = 0;
+  std::set<std::uint64_t> serials;  // the lowest
+  std::vector<std::string> tests;
   std::set<ledger::Index> names;
   std::vector<ledger::Index> keeps_alive;
   std::set<ledger::Index> argument_sets;  // of kernels
@@ -51,6 +55,11 @@ struct Referenced {
                    .commands_in_run = snapshot.process.commands});
     bytes += object.bytes;
     references += object.references;
+    awaiting_cleaner += object.awaits_cleaner;
+    if (serials.size() < Evidence::most_serials || object.call_number < *serials.rbegin())
+      serials.insert(object.call_number);
+    if (serials.size() > Evidence::most_serials) serials.erase(*serials.rbegin());
+    add_test_of(snapshot, object.call_number, tests);
     if (object.name != 0) names.insert(object.name);
     add_kept_alive(snapshot, object, keeps_alive);
     if (object.bytes == 0 || !object.last_command) return;
@@ -135,6 +144,10 @@ void add_parts(const Audit& audit, const Audit& by_failure, std::size_t process,
     Part part = part_of(audit, process, origin.stack, origin.type, {made.count, objects.bytes},
                         origin.kernel_name);
     part.figures = {{Figure::references, objects.references}, {Figure::created, made.created}};
+    if (objects.awaiting_cleaner != 0)
+      part.figures[Figure::awaiting_cleaner] = objects.awaiting_cleaner;
+    part.serials.assign(objects.serials.begin(), objects.serials.end());
+    part.tests = std::move(objects.tests);
     for (const ledger::Index name : objects.names) part.names.push_back(snapshot.names.at(name));
     part.related.front().last_uses = users.of(origin.stack, objects.bytes);
     part.creations = {made};

@@ -11,8 +11,10 @@
 #include "tools/cli/evidence/history.hpp"
 #include "tools/cli/evidence/memory_holders.hpp"
 #include "tools/cli/evidence/state.hpp"
+#include "tools/cli/evidence/test_runners.hpp"
 #include "tools/cli/findings/gaps.hpp"
 #include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/symbols/libraries.hpp"
 
 namespace clleak {
 namespace {
@@ -21,20 +23,26 @@ Draft with_parts_of_each_kind(const Audit& audit) {
   Draft draft;
   draft.num_callers = audit.options.num_callers;
   draft.leaks = audit.options.leaks.value_or(Leaks::all);
+  std::vector<bool> dies_on_purpose;
   for (const Snapshot& snapshot : audit.snapshots) {
     Process& process = draft.processes.emplace_back(snapshot.process);
     if (process.id.empty()) process.id = fmt::format("{:016x}", new_random_id());
     draft.audited = draft.audited || snapshot.audited;
-    add_gaps(snapshot, draft);
+    dies_on_purpose.push_back(is_death_test(audit, dies_on_purpose.size()));
+    add_gaps(snapshot, dies_on_purpose.back(), draft);
   }
   for (const KindRow& row : kind_table) {
     const Definition& kind = definition_of(row.kind);
     std::vector<Part> parts = kind.find(audit);
+    std::erase_if(parts, [&](const Part& part) {
+      return kind.traits->spares_death_tests && dies_on_purpose[part.processes.front()];
+    });
     if (kind.traits->is_free != nullptr && !parts.empty())
       audit.mark_wrappers(parts, kind.traits->is_free);
     for (Part& part : parts) {
       part.kind = row.kind;
       part.severity = std::max(part.severity, row.severity);
+      for (Related& path : part.related) path.stack = past_libraries(std::move(path.stack));
     }
     // A saved report has them so, and accepting must give the same on either.
     std::ranges::move(one_for_each_path(std::move(parts)), std::back_inserter(draft.parts));
@@ -57,7 +65,7 @@ void add_views(const Audit& audit, std::size_t index, Process& process) {
 }  // namespace
 
 Draft draft_of(std::span<const Snapshot> snapshots, const Options& options, RunExtras extras) {
-  CallPaths paths(options.debug_dirs);
+  CallPaths paths{DebugFiles(options)};
   const Audit audit{snapshots, options, paths};
   Draft own = with_parts_of_each_kind(audit);
   for (std::size_t index = 0; index < snapshots.size(); ++index)

@@ -29,9 +29,10 @@ std::string invocations_of(const Finding& finding) {
   return fmt::format("{}", fmt::join(keys, "\n"));
 }
 
-// To release each object once would not do, or the retain may be a binding's own.
+// To release each object once would not do, a Cleaner is to do it, or the retain may be a
+// binding's.
 bool has_a_fix_of_its_own(const Finding& leak) {
-  return leak.figure(Figure::references) > leak.count ||
+  return leak.figure(Figure::references) > leak.count || leak.has(Figure::awaiting_cleaner) ||
          (!leak.suspect_retains().empty() && leak.stack_to_change().front().binding);
 }
 

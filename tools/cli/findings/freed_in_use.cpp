@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "tools/cli/evidence/parts.hpp"
+#include "tools/cli/evidence/test_runners.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
@@ -15,6 +16,7 @@ std::vector<Part> find(const Audit& audit) {
     part.figures = {{Figure::calls, free.times}, {Figure::index, 0}};
     if (free.blocked != 0) part.figures[Figure::blocked] = 1;
     if (free.name != 0) part.names = {audit.snapshots[process].names.at(free.name)};
+    add_test_of(audit.snapshots[process], free.serial, part.tests);
     if (free.proof == ledger::Proof::none) {
       part.severity = Severity::warning;
     } else {

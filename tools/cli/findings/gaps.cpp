@@ -49,7 +49,7 @@ std::string describe_skips(ledger::Check check, std::uint64_t count) {
 
 }  // namespace
 
-void add_gaps(const Snapshot& snapshot, Gaps& run) {
+void add_gaps(const Snapshot& snapshot, bool dies_on_purpose, Gaps& run) {
   const Process& process = snapshot.process;
   if (!snapshot.missing_ledger.empty()) return run.add_loss(snapshot.missing_ledger);
   if (snapshot.interrupted) {
@@ -85,7 +85,7 @@ void add_gaps(const Snapshot& snapshot, Gaps& run) {
   }
   // A worker that only listed the platforms and then called _exit has left nothing unchecked.
   const bool harmless = process.ended == Ending::no_exit_hook && process.objects == 0;
-  if (process.ended != Ending::exit && !harmless) {
+  if (process.ended != Ending::exit && !harmless && !dies_on_purpose) {
     run.gaps.push_back(fmt::format("process {} {}, so it was not audited to its end", process.pid,
                                    how_it_ended(process)));
   }

@@ -6,6 +6,6 @@
 
 namespace clleak {
 
-void add_gaps(const Snapshot& snapshot, Gaps& run);
+void add_gaps(const Snapshot& snapshot, bool dies_on_purpose, Gaps& run);
 
 }  // namespace clleak

@@ -26,7 +26,7 @@ bool is_mostly_idle(const Snapshot& snapshot) {
 
 // Whether the frame is Python's or the JVM's, or code that a JIT compiler made.
 bool has_garbage_collector(const Frame& frame) {
-  return frame.module == "python" || is_running_python(frame) ||
+  return frame.is_python() || frame.is_java() || is_running_python(frame) ||
          frame.module.starts_with("libjvm.") || frame.is_generated();
 }
 

@@ -44,6 +44,8 @@ struct Traits {
   bool (*needs_rows)(const Finding&) = [](const Finding&) { return false; };
   // Whether a note tells why memory climbs.
   bool explains_memory = false;
+  // Whether it is about how a process began or ended, which a death test does on purpose.
+  bool spares_death_tests = false;
   // For the related stacks of those roles.
   Lead created{Label::history, "created by"};
   Lead enqueued{Label::history, "used by"};

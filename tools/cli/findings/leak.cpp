@@ -11,6 +11,7 @@
 #include "tools/cli/findings/leak_blame.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/symbols/bindings.hpp"
+#include "tools/cli/symbols/libraries.hpp"
 
 namespace clleak::kinds::leak {
 namespace {
@@ -45,6 +46,18 @@ std::string advice_for(const Finding& finding) {
         binding_of(*frame));
   }
   const ObjectWords words = functions_for(finding.object);
+  if (finding.figure(Figure::awaiting_cleaner) == finding.count) {
+    return fmt::format(
+        "Release {} explicitly after its last use, with try-with-resources or the Cleanable's "
+        "clean().",
+        finding.count == 1 ? "it" : "each");
+  }
+  if (const std::string library = library_under_site(finding.stack_to_change()); !library.empty()) {
+    return fmt::format(
+        "Release or destroy what this line got from {}, or call that library's clean-up. If the "
+        "program does so already, tell the library's makers.",
+        library);
+  }
   if (!finding.suspect_retains().empty()) {
     // If that retain has an owner, removing it would destroy the object under that owner.
     return fmt::format(
@@ -109,6 +122,7 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-const Traits traits = {.is_free = has_released_all, .fold = fold_of_leak};
+const Traits traits = {
+    .is_free = has_released_all, .fold = fold_of_leak, .spares_death_tests = true};
 
 }  // namespace clleak::kinds::leak

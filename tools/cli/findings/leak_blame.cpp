@@ -6,6 +6,7 @@
 
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/symbols/bindings.hpp"
+#include "tools/cli/symbols/libraries.hpp"
 
 namespace clleak {
 namespace {
@@ -18,14 +19,13 @@ std::string call_into_binding(const Stack& stack) {
   return (entry.function.empty() ? location_key(entry) : entry.function) + path_key(stack);
 }
 
-// The library in which the call with no release was made. Empty if that is the user's own code.
-std::string library_of(const Finding& leak) {
+// The library that the site itself is in, as when no line of the user's is known. Empty if none.
+std::string library_at_site(const Finding& leak) {
   const Stack& stack = leak.stack_to_change();
   if (stack.empty()) return {};
   const Frame& site = stack[site_index(stack)];
-  // A library whose source is at hand is most likely a part of the user's own project.
-  const bool is_own = leak.suspect_retains().empty() && !site.source.empty();
-  return is_own || site.module.find(".so") == std::string::npos ? "" : site.module;
+  // The user's own classes often have no source at hand.
+  return site.is_java() ? "" : library_of(site);
 }
 
 }  // namespace
@@ -54,11 +54,19 @@ std::vector<Detail> details_of_blame(const Finding& leak) {
     details.push_back(
         {Label::cause, fmt::format("{} calls the suspect {} by itself, in {}.", binding_of(*frame),
                                    retains.front()->call, name_and_place(*frame))});
-  } else if (const std::string library = library_of(leak); !library.empty()) {
+  } else if (const std::string library = library_at_site(leak); !library.empty()) {
+    details.push_back({Label::caveat, "The call is inside " + library +
+                                          ". clleak cannot tell whether that library lost the "
+                                          "reference, or the program left out its clean-up."});
+  }
+  if (const std::uint64_t count = leak.figure(Figure::awaiting_cleaner); count != 0) {
     details.push_back(
-        {Label::caveat,
-         "The call is inside " + library +
-             ". If you only use that library, and call its clean-up, the fault is not yours."});
+        {Label::cause,
+         fmt::format("Only a Cleaner would have released {}. A Cleaner runs after a garbage "
+                     "collection, and never at exit.",
+                     count < leak.count ? with_commas(count) + " of them"
+                     : count == 1       ? "it"
+                                        : "them")});
   }
   if (leak.has(Figure::loader_shut_down)) {
     details.push_back(

@@ -71,6 +71,6 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-const Traits traits = {.is_free = has_released_all, .fold = fold};
+const Traits traits = {.is_free = has_released_all, .fold = fold, .spares_death_tests = true};
 
 }  // namespace clleak::kinds::live_at_death

@@ -50,6 +50,7 @@ Explanation explain(const Finding& finding) {
 }
 
 const Traits traits = {
-    .is_free = [](const ledger::StackRecord& stack) { return stack.open_mappings.count == 0; }};
+    .is_free = [](const ledger::StackRecord& stack) { return stack.open_mappings.count == 0; },
+    .spares_death_tests = true};
 
 }  // namespace clleak::kinds::open_mapping

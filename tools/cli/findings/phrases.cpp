@@ -55,6 +55,7 @@ std::string amounts_of(const std::vector<ObjectTotal>& objects) {
 }
 
 std::string address_of(const Frame& frame) {
+  if (frame.is_java()) return "an unknown line";
   return frame.is_generated() ? fmt::format("{:#x} (generated code)", frame.offset)
                               : fmt::format("{}+{:#x}", frame.module, frame.offset);
 }

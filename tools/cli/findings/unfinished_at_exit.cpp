@@ -51,6 +51,6 @@ Explanation explain(const Finding& finding) {
               : "If the process hung or crashed, look at these commands first."};
 }
 
-const Traits traits = {.is_free = nullptr};
+const Traits traits = {.is_free = nullptr, .spares_death_tests = true};
 
 }  // namespace clleak::kinds::unfinished_at_exit

@@ -25,6 +25,6 @@ Explanation explain(const Finding& finding) {
           advice_for_fork};
 }
 
-const Traits traits = {};
+const Traits traits = {.spares_death_tests = true};
 
 }  // namespace clleak::kinds::use_after_fork

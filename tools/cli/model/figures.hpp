@@ -16,6 +16,8 @@
          "mappings whose object is gone") \
   FIGURE(aborted, sum, "stalled", \
          "commands that the driver aborted") \
+  FIGURE(awaiting_cleaner, sum, "leak, live-at-death", \
+         "objects whose handle a Java Cleaner had when the JVM shut down") \
   FIGURE(blocked, of_largest_part, "bad calls", \
          "1 if `--on-misuse` kept the call from the driver") \
   FIGURE(burst_enqueued, of_largest_part, "backlog", \

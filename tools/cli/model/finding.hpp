@@ -97,6 +97,9 @@ struct StoredWords : Explanation {
 
 // What a finding and each of its parts have alike.
 struct Evidence {
+  static constexpr std::size_t most_serials = 10;
+  static constexpr std::size_t most_tests = 100;
+
   OpenEnum<Kind> kind;
   Severity severity = Severity::error;
   Object object;
@@ -111,7 +114,9 @@ struct Evidence {
   std::string device;  // of a failed call: the name of the one whose limits it gives
   std::vector<std::string> calls;
   std::vector<std::string> kernels;
-  std::vector<std::string> names;  // that the program gave its objects
+  std::vector<std::string> names;      // that the program gave its objects
+  std::vector<std::string> tests;      // that made them
+  std::vector<std::uint64_t> serials;  // of the first few, all of one process
   std::vector<Related> related;
   std::optional<StoredWords> stored_words;
   // How it differs from the baseline, and the count there if it has grown.

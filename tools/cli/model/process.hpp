@@ -131,6 +131,7 @@ struct Process {
   Ending ended = Ending::no_exit_hook;
   std::optional<int> status;
   std::optional<int> signal;
+  std::string failed_search;  // for a platform or a device, if it never created a context
   std::uint64_t objects = 0;
   std::uint64_t commands = 0;
   std::uint64_t live_objects = 0;

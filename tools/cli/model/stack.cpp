@@ -6,6 +6,21 @@
 #include <span>
 
 namespace clleak {
+namespace {
+
+// What all copies of a function have alike. It has no template arguments.
+std::string bare_name(std::string_view function) {
+  std::string name;
+  int depth = 0;
+  for (const char letter : function) {
+    if (letter == '<' && !name.empty()) ++depth;
+    if (depth == 0) name += letter;
+    if (letter == '>' && depth > 0) --depth;
+  }
+  return name;
+}
+
+}  // namespace
 
 std::size_t path_start(const Stack& stack) {
   const auto start = std::ranges::find(stack, false, &Frame::binding);
@@ -21,9 +36,10 @@ std::size_t site_index(const Stack& stack) {
 bool has_wrapper(const Stack& stack) { return site_index(stack) != path_start(stack); }
 
 std::string location_key(const Frame& frame) {
-  if (frame.line > 0) return fmt::format("{}:{:09}", frame.file, frame.line);
+  if (frame.line > 0)
+    return fmt::format("{}:{:09} {}", frame.file, frame.line, bare_name(frame.function));
   // A JIT compiler puts a function at another address each time that it compiles it.
-  if (frame.is_generated() && !frame.function.empty()) return frame.function;
+  if ((frame.is_generated() || frame.is_java()) && !frame.function.empty()) return frame.function;
   return fmt::format("{}+{:016x}", frame.module_path, frame.offset);
 }
 

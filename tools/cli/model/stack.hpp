@@ -26,6 +26,9 @@ struct Frame {
 
   // Whether the code is in no module, as when a JIT compiler made it.
   [[nodiscard]] bool is_generated() const { return module.empty() && file.empty(); }
+  // An executable may have the same name, but it has a path.
+  [[nodiscard]] bool is_python() const { return module == "python" && module_path.empty(); }
+  [[nodiscard]] bool is_java() const { return module == "java" && module_path.empty(); }
 
   // NOLINTNEXTLINE(modernize-use-nullptr,readability-implicit-bool-conversion): misreads <=>
   std::strong_ordering operator<=>(const Frame&) const = default;
@@ -43,7 +46,8 @@ std::size_t site_index(const Stack& stack);
 bool has_wrapper(const Stack& stack);
 
 // The same for one source location in every process, wherever its module was loaded. Copies of a
-// line, as from inlining or unrolling, are one location.
+// line, as from inlining, unrolling or a template, are one location. Functions that share a line,
+// as a macro makes them, are not.
 std::string location_key(const Frame& frame);
 // Of the call site alone, of all frames outside the bindings, and of all from an index on.
 std::string site_key(const Stack& stack);

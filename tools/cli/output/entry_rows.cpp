@@ -10,8 +10,10 @@
 
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/output/holders.hpp"
+#include "tools/cli/output/process_rows.hpp"
 #include "tools/cli/symbols/bindings.hpp"
 #include "tools/cli/symbols/function_names.hpp"
+#include "tools/cli/symbols/libraries.hpp"
 
 namespace clleak {
 namespace {
@@ -21,23 +23,18 @@ constexpr std::size_t most_counted_paths = 3;
 constexpr std::size_t most_callers_of_each_path = 2;
 constexpr std::size_t callers_of_a_cause = 2;
 
-bool is_users_own(const Frame& frame) {
-  return !frame.source.empty() && !frame.file.starts_with("/usr/") &&
-         frame.file.find("-packages/") == std::string::npos;
-}
-
 // The indexes of the callers that tell most: the nearest, which tells one path from another, and
 // then those with names. A library's finding also gets the user's own line, however far out.
 std::vector<std::size_t> telling_callers(const Stack& stack, std::size_t most) {
   const std::size_t site = site_index(stack);
-  bool has_own_line = stack.empty() || is_users_own(stack[site]);
+  bool has_own_line = stack.empty() || is_users_line(stack[site]);
   std::vector<std::size_t> callers;
   for (std::size_t index = site + 1; index < stack.size() && most > 0; ++index) {
     const Frame& frame = stack[index];
     const bool tells = index == site + 1 || (!frame.function.empty() && !is_binding(frame, ""));
-    if (!(tells && callers.size() < most) && (has_own_line || !is_users_own(frame))) continue;
+    if (!(tells && callers.size() < most) && (has_own_line || !is_users_line(frame))) continue;
     callers.push_back(index);
-    has_own_line = has_own_line || is_users_own(frame);
+    has_own_line = has_own_line || is_users_line(frame);
   }
   return callers;
 }
@@ -58,10 +55,31 @@ Stack with_common_callers(const std::vector<const Finding*>& findings) {
   return stack;
 }
 
+// A test framework's listener gives the test's name to each object that has none.
+std::vector<std::string> own_names(const Finding& finding) {
+  std::vector<std::string> names = finding.names;
+  std::erase_if(
+      names, [&](const std::string& name) { return std::ranges::count(finding.tests, name) > 0; });
+  return names;
+}
+
+std::string made_in_tests(const Finding& finding) {
+  return finding.tests.size() == 1 ? "made in the test " : "made in the tests ";
+}
+
+// They have no commas, so that each can be typed after --break-at.
+std::string describe_serials(const Finding& finding, bool all) {
+  const std::span shown =
+      std::span(finding.serials)
+          .first(all ? finding.serials.size() : std::min<std::size_t>(finding.serials.size(), 3));
+  return fmt::format("{} {}{}", shown.size() == 1 ? "serial" : "serials", fmt::join(shown, ", "),
+                     finding.count > shown.size() ? ", ..." : "");
+}
+
 // One row's worth of a finding that is folded with others.
 std::string describe_member(const Finding& finding) {
   std::string text = amount_of(finding);
-  if (!finding.names.empty()) text += " named " + listed(finding.names);
+  if (const auto names = own_names(finding); !names.empty()) text += " named " + listed(names);
   const std::vector<const Related*> retains = finding.suspect_retains();
   text += " from " + (retains.empty() ? listed(finding.calls) : retains.front()->call);
   if (!finding.kernels.empty() && finding.kernels.size() <= 2)
@@ -69,6 +87,7 @@ std::string describe_member(const Finding& finding) {
   for (const ObjectTotal& kept : finding.kept_alive) {
     if (kept.bytes > 0) text += "; keeps " + amount_of(kept) + " alive";
   }
+  if (!finding.tests.empty()) text += "; " + made_in_tests(finding) + listed(finding.tests);
   return text;
 }
 
@@ -189,9 +208,15 @@ void EntryWriter::add_paths(const Finding& finding) {
 // The frames between the site and OpenCL, outermost first.
 void EntryWriter::add_inner_frames(const Finding& finding) {
   const Stack& stack = finding.whole_stack();
-  for (std::size_t index = site_index(stack); index-- > 0;) {
-    if (options_.verbose || (stack[index].wrapper && !is_binding(stack[index], "")))
-      add(Label::call, "through " + frame(stack[index]));
+  const std::size_t site = site_index(stack);
+  // Of a library, the function that the program called and the one that called OpenCL are enough.
+  const bool is_in_library = !library_under_site(stack).empty();
+  for (std::size_t index = site; index-- > 0;) {
+    const Frame& inner = stack[index];
+    const bool is_between =
+        is_in_library && index + 1 != site && index != path_start(stack) && !is_users_line(inner);
+    if (options_.verbose || (inner.wrapper && !is_binding(inner, "") && !is_between))
+      add(Label::call, "through " + frame(inner));
   }
 }
 
@@ -211,9 +236,13 @@ void EntryWriter::add_origin(const Finding& finding) {
   });
   if (named != bindings.rend())
     call += ", through " + without_long_template_arguments(named->function);
+  if (!finding.serials.empty()) call += "; " + describe_serials(finding, options_.verbose);
   if (!call.empty()) add(Label::call, paint(call));
   add_inner_frames(finding);
-  if (!finding.names.empty()) add(Label::history, paint("named " + all_of(finding.names)));
+  if (const auto names = own_names(finding); !names.empty())
+    add(Label::history, paint("named " + all_of(names)));
+  if (!finding.tests.empty())
+    add(Label::history, paint(made_in_tests(finding) + all_of(finding.tests)));
 }
 
 // Each call, its site and the nearest few callers.
@@ -366,6 +395,25 @@ void EntryWriter::add_processes(const Finding& finding) {
   add(Label::process,
       paint((pids.size() == 1 ? "pid " : "pids ") + listed(pids) +
             (programs.empty() ? "" : " (" + listed({programs.begin(), programs.end()}) + ")")));
+  add_commands(finding);
+}
+
+// Under a test runner, the arguments are what tells one test from another, and runs it again.
+void EntryWriter::add_commands(const Finding& finding) {
+  if (std::ranges::count(report_.processes, report_.processes.front().command, &Process::command) ==
+      std::ssize(report_.processes))
+    return;
+  std::vector<std::string> commands;
+  std::set<std::string> seen;
+  for (const std::size_t index : finding.processes) {
+    const Process& process = report_.processes[index];
+    if (process.command.size() > 1 && seen.insert(command_to_type(process)).second)
+      commands.push_back(command_to_type(process));
+  }
+  const std::size_t shown = room_for(commands.size(), most_counted_paths);
+  for (const std::string& command : std::span(commands).first(shown))
+    add(Label::process, paint("$ " + command));
+  add_rest(Label::process, commands.size() - shown, "command");
 }
 
 void EntryWriter::add_counts_by_process(const Entry& entry) {

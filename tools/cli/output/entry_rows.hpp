@@ -43,6 +43,7 @@ class EntryWriter : public RowBuilder {
   void add_retains(const Finding& finding);
   void add_calls(const Lead& lead, Paths paths, std::size_t callers, bool with_source = false);
   void add_processes(const Finding& finding);
+  void add_commands(const Finding& finding);
   void add_counts_by_process(const Entry& entry);
   void add_accepted(const Entry& entry);
 

@@ -5,6 +5,7 @@
 #include "common/text/printable.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/symbols/function_names.hpp"
+#include "tools/cli/symbols/libraries.hpp"
 
 namespace clleak {
 
@@ -34,7 +35,9 @@ std::string Painter::frame(const Frame& frame) const {
 }
 
 std::string Painter::site(const Stack& stack) const {
-  return stack.empty() ? "an unknown location" : frame(stack[site_index(stack)]);
+  if (stack.empty()) return "an unknown location";
+  const std::string library = library_under_site(stack);
+  return frame(stack[site_index(stack)]) + (library.empty() ? "" : paint(", inside " + library));
 }
 
 std::string Painter::lines(const std::vector<LabelledRow>& rows) const {

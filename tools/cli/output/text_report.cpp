@@ -92,6 +92,7 @@ class TextWriter : Painter {
     EntryWriter writer(report_, options_, *this);
     const std::vector<const Finding*> in_full = write_entries(writer);
     std::vector<std::string> hints = hints_for_missing_lines(in_full);
+    if (auto hint = hint_for_debugger(in_full, report_)) hints.push_back(std::move(*hint));
     if (!in_full.empty() && in_full.front()->kind.known())
       hints.push_back("for an example and its fix, run: clleak explain " +
                       in_full.front()->kind.name());

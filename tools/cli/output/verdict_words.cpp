@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/text/printable.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak {
@@ -61,11 +62,23 @@ std::string describe(const RuleUse& use, const Painter& painter) {
 
 std::vector<LabelledRow> next_steps(const Report& report, const Options& options) {
   if (report.verdict != Verdict::unaudited) return {};
-  std::vector<LabelledRow> rows = {
-      {Label::cause,
-       "The program may have fallen back to other code, or found no device (try clinfo)."},
-      {Label::cause,
-       "If it has a loader of its own, try --preload; clleak doctor PROGRAM says more."}};
+  std::set<std::string> failures;
+  for (const Process& process : report.processes) {
+    if (!process.failed_search.empty()) failures.insert(process.failed_search);
+  }
+  std::vector<LabelledRow> rows;
+  rows.reserve(failures.size());
+  for (const std::string& failure : failures)
+    rows.push_back({Label::cause, printable(failure) + "."});
+  if (rows.empty()) {
+    rows = {{Label::cause,
+             "The program may have fallen back to other code, or found no device (try clinfo)."},
+            {Label::cause,
+             "If it has a loader of its own, try --preload; clleak doctor PROGRAM says more."}};
+  } else {
+    rows.push_back(
+        {Label::fix, "To see the drivers and devices that it gets, run: clleak doctor PROGRAM"});
+  }
   if (!options.allow_unaudited)
     rows.push_back({Label::fix, "If this run needs no OpenCL, pass --allow-unaudited."});
   return rows;

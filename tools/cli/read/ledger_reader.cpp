@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
+#include "common/ledger/failure_words.hpp"
 #include "common/platform/clock.hpp"
 #include "common/platform/mappings.hpp"
 #include "common/text/strings.hpp"
@@ -33,7 +35,8 @@ class SnapshotBuilder {
     read_tables(snapshot_.blocking_calls, snapshot_.misuses, snapshot_.frees_in_use,
                 snapshot_.unflushed_waits, snapshot_.host_memory_faults, snapshot_.failures,
                 snapshot_.samples, snapshot_.user_event_waits, sites, queues, snapshot_.last_uses,
-                moments);
+                moments, snapshot_.tests);
+    for (ledger::TestRecord& test : snapshot_.tests) test.name.back() = 0;
     read_stacks();
     snapshot_.peak = header_.peak;
     add_moments(file_, moments, snapshot_);
@@ -98,9 +101,9 @@ class SnapshotBuilder {
   }
 
   void add_frame(const ledger::FrameRecord& frame, RawStack& stack) const {
-    if (frame.python_function != 0) {
-      stack.python_frames.push_back(
-          {text(frame.python_function), text(frame.module), static_cast<int>(frame.offset)});
+    if (frame.function != 0) {
+      stack.language_frames.push_back({text(frame.function), text(frame.module),
+                                       std::bit_cast<ledger::SourcePosition>(frame.offset)});
     } else {
       file_.require(frame.module < snapshot_.modules.size(), "a frame names no module");
       stack.frames.push_back(frame);
@@ -285,6 +288,13 @@ class SnapshotBuilder {
         header_.exit_caller != ledger::ExitCaller::nobody && header_.has_leak_sanitizer != 0;
   }
 
+  [[nodiscard]] std::string failed_search() const {
+    if (header_.devices_error != 0)
+      return "clGetDeviceIDs failed with " + error_name_and_number(header_.devices_error);
+    if (header_.platforms_error == 0) return {};
+    return "clGetPlatformIDs failed with " + error_name_and_number(header_.platforms_error);
+  }
+
   void describe_process() {
     Process& process = snapshot_.process;
     process.id = fmt::format("{:016x}", header_.id);
@@ -317,6 +327,7 @@ class SnapshotBuilder {
     snapshot_.interrupted = file_.header().interrupted != 0;
     process.commands += header_.other_commands;
     snapshot_.audited = file_.header().contexts > 0 || (header_.forked != 0 && process.objects > 0);
+    if (!snapshot_.audited) process.failed_search = failed_search();
   }
 
   std::string path_;

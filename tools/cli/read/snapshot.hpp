@@ -20,16 +20,22 @@ struct Module {
   bool operator==(const Module&) const = default;
 };
 
-struct PythonFrame {
+// A frame of Python's or Java's.
+struct LanguageFrame {
   std::string function;
   std::string file;
-  int line = 0;
+  ledger::SourcePosition position;
+
+  [[nodiscard]] bool is_java() const { return position.language == ledger::Language::java; }
+  [[nodiscard]] bool is_native_method() const {
+    return is_java() && position.line == ledger::SourcePosition::native_method;
+  }
 };
 
 struct RawStack {
   std::string call;
   std::vector<ledger::FrameRecord> frames;
-  std::vector<PythonFrame> python_frames;
+  std::vector<LanguageFrame> language_frames;
   ledger::StackRecord counts{};
 };
 
@@ -92,6 +98,7 @@ struct Snapshot {
   std::map<std::uint32_t, Moment> moments_of_failures;  // by FailureRecord::moment
   std::vector<ledger::LastUseRecord> last_uses;
   std::vector<ledger::LastArgument> last_arguments;
+  std::vector<ledger::TestRecord> tests;  // oldest first
   std::vector<std::string> unknown_extensions;
   ledger::Load all_queues{};
   std::uint64_t depth = 0;                     // commands that are not known to have finished

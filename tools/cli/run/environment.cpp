@@ -44,11 +44,21 @@ std::vector<std::string> program_environment(const std::string& layer, const Sta
   if (options.on_misuse != OnMisuse::forward)
     for_layer += options.on_misuse == OnMisuse::block ? ":on-misuse=block" : ":on-misuse=abort";
   if (options.python_lines == PythonLines::all) for_layer += ":python-lines=all";
+  if (options.java_lines != JavaLines::safe)
+    for_layer += options.java_lines == JavaLines::all ? ":java-lines=all" : ":java-lines=no";
+  if (options.break_at != 0) for_layer += fmt::format(":break-at={}", options.break_at);
   if (options.max_in_flight) for_layer += fmt::format(":max-in-flight={}", *options.max_in_flight);
   if (options.max_held_bytes)
     for_layer += fmt::format(":max-held-bytes={}", *options.max_held_bytes);
   if (!stand_in.loader.empty()) for_layer += ":loader=" + quoted_value(stand_in.loader);
   set(options_variable, for_layer);
+
+  if (options.pytest) {
+    const std::string folder = std::filesystem::path(layer).replace_filename("pytest");
+    set("PYTHONPATH", joined_lists(environment_variable("PYTHONPATH"), folder));
+    const std::string others = environment_variable("PYTEST_PLUGINS");
+    set("PYTEST_PLUGINS", others + (others.empty() ? "" : ",") + "clleak_pytest");
+  }
 
   // Otherwise the Khronos loader refuses the releases in destructors that run after its own.
   const char* keep_loader = "OCL_ICD_FORCE_LEGACY_TERMINATION";

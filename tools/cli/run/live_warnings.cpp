@@ -8,6 +8,7 @@
 #include "tools/cli/findings/audit_report.hpp"
 #include "tools/cli/read/ledger_file.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
+#include "tools/cli/symbols/libraries.hpp"
 
 namespace clleak {
 namespace {
@@ -30,7 +31,9 @@ std::map<std::string, Stack> stacks_with_wrappers(const Audit& audit) {
 }  // namespace
 
 LiveWarnings::LiveWarnings(const Options& options)
-    : options_(options), painter_(painter_for(options.color, is_terminal(standard_error))) {}
+    : options_(options), painter_(painter_for(options.color, is_terminal(standard_error))) {
+  options_.debuginfod = false;  // the launcher passes no signal on while it downloads
+}
 
 void LiveWarnings::say_new(const std::string& ledger) {
   try {
@@ -42,13 +45,13 @@ void LiveWarnings::say_new(const std::string& ledger) {
 
 void LiveWarnings::read_and_say(const std::string& ledger) {
   const Snapshot snapshot = read_totals(ledger);
-  CallPaths paths(options_.debug_dirs);
+  CallPaths paths{DebugFiles(options_)};
   const Audit audit{{&snapshot, 1}, options_, paths};
   std::map<std::string, Stack> stacks = stacks_with_wrappers(audit);
   for (std::size_t& said = said_[ledger]; said < snapshot.warnings.size(); ++said) {
     const LiveWarning& warning = snapshot.warnings[said];
     if (warning.message.empty()) continue;
-    const Stack& own = audit.stack(0, warning.stack);
+    const Stack own = past_libraries(audit.stack(0, warning.stack));
     const Stack& stack =
         stacks.try_emplace(snapshot.stacks[warning.stack].call + path_key(own), own).first->second;
     write_all(standard_error,

@@ -18,7 +18,7 @@ class LiveWarnings {
  private:
   void read_and_say(const std::string& ledger);
 
-  const Options& options_;
+  Options options_;
   Painter painter_;
   std::map<std::string, std::size_t> said_;  // by ledger
 };

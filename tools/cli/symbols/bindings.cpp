@@ -1,5 +1,9 @@
 #include "tools/cli/symbols/bindings.hpp"
 
+#include <algorithm>
+
+#include "common/text/strings.hpp"
+
 namespace clleak {
 namespace {
 
@@ -9,15 +13,53 @@ std::string_view binding_by_namespace(std::string_view function) {
   return function.starts_with("pyopencl::") ? "PyOpenCL" : "";
 }
 
+bool is_in_java_package(const Frame& frame, std::initializer_list<std::string_view> packages) {
+  return frame.is_java() && std::ranges::any_of(packages, [&](std::string_view package) {
+           return frame.function.starts_with(package);
+         });
+}
+
+bool is_in_python_file(const Frame& frame, std::initializer_list<std::string_view> files) {
+  return frame.is_python() && std::ranges::any_of(files, [&](std::string_view file) {
+           return contains(frame.file, file);
+         });
+}
+
+// Such code may release the program's objects, or make a call that the program has handed to it.
+bool is_in_runner(const Frame& frame) {
+  return runs_tests_or_workers(frame) ||
+         is_in_python_file(frame, {"/_pytest/", "/multiprocessing/", "/unittest/"});
+}
+
 }  // namespace
 
 bool is_c_library(std::string_view module) {
   return module.starts_with("libc.so") || module.starts_with("ld-linux");
 }
 
+bool is_libffi(std::string_view module) {
+  return module.starts_with("libffi.") || module.starts_with("libffi-");
+}
+
 bool is_interpreter(std::string_view module) {
   return module.starts_with("python") || module.starts_with("libpython") ||
-         module.starts_with("_ctypes.") || module.starts_with("libffi.");
+         module.starts_with("_ctypes.") || module.starts_with("_cffi_backend.") ||
+         is_libffi(module);
+}
+
+// JNA unpacks its library under a random name.
+bool is_native_half_of_java_binding(std::string_view module) {
+  return is_libffi(module) || module.starts_with("libjnidispatch") ||
+         (module.starts_with("jna") && contains(module, ".tmp")) || module.starts_with("libJOCL") ||
+         module.starts_with("libjocl") || module.starts_with("liblwjgl");
+}
+
+bool runs_tests_or_workers(const Frame& frame) {
+  return is_in_python_file(frame, {"/pluggy/", "/_pytest/runner.py", "/clleak_pytest.py",
+                                   "/multiprocessing/process.py", "/concurrent/futures/",
+                                   "/threading.py", "/unittest/suite.py"}) ||
+         is_in_java_package(frame, {"org.junit.platform.", "org.junit.runners.",
+                                    "org.testng.internal.", "com.sun.tools.javac.launcher."});
 }
 
 bool is_running_python(const Frame& frame) {
@@ -47,10 +89,15 @@ bool is_opencl_binding(std::string_view function) {
 bool is_binding(const Frame& frame, const std::string& call) {
   const bool is_standard = is_c_library(frame.module) || frame.function.starts_with("std::") ||
                            frame.function.starts_with("__gnu_cxx::") ||
-                           frame.file.find("/include/c++/") != std::string::npos;
+                           frame.file.find("/include/c++/") != std::string::npos ||
+                           is_in_java_package(frame, {"java.", "jdk.", "sun."});
+  const bool passes_handles_on =
+      is_libffi(frame.module) ||
+      is_in_java_package(frame, {"com.sun.jna.", "org.jocl.", "org.lwjgl.", "com.jogamp.opencl."});
   // A loader that is linked in, or a shim that calls dlsym.
   const bool is_stub = !call.empty() && frame.function == call;
-  return is_standard || is_stub || !binding_of(frame).empty();
+  return is_standard || is_in_runner(frame) || passes_handles_on || is_stub ||
+         !binding_of(frame).empty();
 }
 
 }  // namespace clleak

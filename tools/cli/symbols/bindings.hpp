@@ -8,22 +8,27 @@
 
 namespace clleak {
 
-// These two take the name of a module's file.
+// These four take the name of a module's file.
 bool is_c_library(std::string_view module);
+bool is_libffi(std::string_view module);
 bool is_interpreter(std::string_view module);
+bool is_native_half_of_java_binding(std::string_view module);
 
-// Whether it is the interpreter's own loop. Such frames give way to Python's if the thread has the
-// GIL.
+// Whether it is the interpreter's own loop. Such frames give way to Python's, if those are known.
 bool is_running_python(const Frame& frame);
 
-// "CLHPP", "Boost.Compute" or "PyOpenCL" if the frame is in one of those. Otherwise it is empty.
+// Whether it calls the program's tests or workers. What lies beyond did not ask for their calls.
+bool runs_tests_or_workers(const Frame& frame);
+
+// "CLHPP", "Boost.Compute" or "PyOpenCL" if the frame is in one of those, whose objects own their
+// handles. Otherwise it is empty.
 std::string_view binding_of(const Frame& frame);
 
 // Whether the function is part of a library that wraps OpenCL calls one for one.
 bool is_opencl_binding(std::string_view function);
 
-// The standard libraries count too: make_shared<cl::Buffer> must not merge all of its callers.
-// `call` is the OpenCL function that the stack leads to.
+// The standard libraries count too: make_shared<cl::Buffer> must not merge all of its callers. So
+// do pytest and multiprocessing. `call` is the OpenCL function that the stack leads to.
 bool is_binding(const Frame& frame, const std::string& call);
 
 }  // namespace clleak

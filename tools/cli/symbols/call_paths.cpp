@@ -8,6 +8,7 @@
 #include "common/text/strings.hpp"
 #include "tools/cli/model/rust_names.hpp"
 #include "tools/cli/symbols/bindings.hpp"
+#include "tools/cli/symbols/java_sources.hpp"
 
 namespace clleak {
 namespace {
@@ -56,23 +57,66 @@ void CallPaths::add_frames(const Module& module, std::uint64_t offset,
   }
 }
 
+void CallPaths::add_language_frames(const Snapshot& snapshot, const RawStack& raw,
+                                    bool python_is_inner, std::vector<Located>& frames) {
+  // Either language may embed the other. The layer records Java's frames first.
+  std::vector<LanguageFrame> ordered = raw.language_frames;
+  std::ranges::stable_partition(
+      ordered, [&](const LanguageFrame& frame) { return frame.is_java() != python_is_inner; });
+  const auto loaded = time_of_first_call(snapshot);
+  for (LanguageFrame& frame : ordered) {
+    if (frame.is_native_method()) continue;
+    if (frame.is_java() && !frame.file.empty()) {
+      const auto [source, is_new] = java_sources_.try_emplace(frame.file);
+      if (is_new) source->second = find_java_source(frame.file, snapshot.process.command);
+      frame.file = source->second;
+    }
+    const char* language = frame.is_java() ? "java" : "python";
+    frames.push_back(
+        {{frame.function, frame.file, frame.position.line, language, {}, 0, {}}, {}, loaded});
+  }
+}
+
+void CallPaths::mark_relay(const Snapshot& snapshot, ledger::Index index, Stack& stack) {
+  Relays& relays = relays_[snapshot.process.id];
+  if (std::exchange(relays.stacks, snapshot.stacks.size()) != snapshot.stacks.size()) {
+    relays.by_stack = relays_in(
+        snapshot, [&](const Module& module) { return symbols_of(module).is_loader_or_layer(); });
+  }
+  const auto relay = relays.by_stack.find(index);
+  if (relay == relays.by_stack.end() || stack.empty()) return;
+  const auto start = stack.begin() + static_cast<std::ptrdiff_t>(path_start(stack));
+  const auto from = relay->second == Relay::trampoline
+                        ? start + 1
+                        : std::ranges::find_if(start, stack.end(), &Frame::is_java);
+  const auto caller = std::find_if(from, stack.end(), [](const Frame& frame) {
+    return runs_tests_or_workers(frame) || !is_binding(frame, "");
+  });
+  if (caller == stack.end() || runs_tests_or_workers(*caller)) return;
+  for (Frame& frame : std::span(start, caller)) frame.wrapper = true;
+}
+
 Stack CallPaths::of(const Snapshot& snapshot, ledger::Index stack) {
   const RawStack& raw = snapshot.stacks[stack];
+  const bool has_java = std::ranges::any_of(raw.language_frames, &LanguageFrame::is_java);
+  bool reaches_python = false;
   std::vector<Located> frames;
   for (const ledger::FrameRecord& address : without_start_up(snapshot, raw)) {
     const Module& module = snapshot.modules[address.module];
-    // Python's own frames stand in for the interpreter's.
-    if (!raw.python_frames.empty() && is_interpreter(last_part_of(module.path))) break;
+    // A language's own frames stand in for those of the code that runs it.
+    const std::string name = last_part_of(module.path);
+    if (has_java && is_native_half_of_java_binding(name)) break;
+    reaches_python = !raw.language_frames.empty() && is_interpreter(name);
+    if (reaches_python) break;
     if (symbols_of(module).is_loader_or_layer()) continue;
     add_frames(module, address.offset, frames);
     if (Frame& frame = frames.back().frame; frame.is_generated())
       frame.function = perf_map_of(snapshot.process.pid).name_at(address.offset);
   }
-  for (const auto& [function, file, line] : raw.python_frames) {
-    frames.push_back(
-        {{function, file, line, "python", {}, 0, {}}, {}, time_of_first_call(snapshot)});
-  }
-  return join(frames, raw.call);
+  add_language_frames(snapshot, raw, reaches_python, frames);
+  Stack joined = join(frames, raw.call);
+  mark_relay(snapshot, stack, joined);
+  return joined;
 }
 
 Stack CallPaths::with_lines(const Stack& saved, const std::string& call) {
@@ -96,6 +140,12 @@ Stack CallPaths::join(std::span<Located> frames, const std::string& call) {
   std::map<std::string, std::size_t> index_of_function;
   bool in_bindings = true;
   for (auto& [frame, identity, source_time] : frames) {
+    if (in_bindings && runs_tests_or_workers(frame)) {
+      // No line of the program's made this call. One further out has only started the runner.
+      std::erase_if(
+          stack, [](const Frame& inner) { return inner.is_python() && binding_of(inner).empty(); });
+      break;
+    }
     frame.binding = in_bindings = in_bindings && (frame.binding || is_binding(frame, call));
     if (frame.binding) {
       frame.source.clear();

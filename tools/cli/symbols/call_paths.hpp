@@ -12,6 +12,7 @@
 #include "tools/cli/read/snapshot.hpp"
 #include "tools/cli/symbols/module_symbols.hpp"
 #include "tools/cli/symbols/perf_map.hpp"
+#include "tools/cli/symbols/relays.hpp"
 #include "tools/cli/symbols/source_line.hpp"
 
 namespace clleak {
@@ -19,7 +20,7 @@ namespace clleak {
 // Turns recorded stacks into the report's. It reads symbols only for the stacks asked for.
 class CallPaths {
  public:
-  explicit CallPaths(std::vector<std::string> debug_dirs) : debug_files_(std::move(debug_dirs)) {}
+  explicit CallPaths(DebugFiles debug_files) : debug_files_(std::move(debug_files)) {}
 
   // Has no frames of the loader, of layers or below main, and recursion is folded.
   Stack of(const Snapshot& snapshot, ledger::Index stack);
@@ -38,6 +39,15 @@ class CallPaths {
     std::optional<std::filesystem::file_time_type> source_time{};
   };
 
+  // For as long as the process has that many stacks.
+  struct Relays {
+    std::size_t stacks = 0;
+    std::map<ledger::Index, Relay> by_stack;
+  };
+
+  void add_language_frames(const Snapshot& snapshot, const RawStack& raw, bool python_is_inner,
+                           std::vector<Located>& frames);
+  void mark_relay(const Snapshot& snapshot, ledger::Index index, Stack& stack);
   void add_frames(const Module& module, std::uint64_t offset, std::vector<Located>& frames);
   Stack join(std::span<Located> frames, const std::string& call);
   ModuleSymbols& symbols_of(const Module& module);
@@ -46,6 +56,8 @@ class CallPaths {
   DebugFiles debug_files_;
   std::map<std::pair<std::string, std::string>, ModuleSymbols> modules_;
   std::map<int, PerfMap> perf_maps_;
+  std::map<std::string, Relays> relays_;  // by the id of the process
+  std::map<std::string, std::string> java_sources_;
   SourceLines source_lines_;
 };
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <stdexcept>
 
+#include "tools/cli/symbols/debuginfod.hpp"
 #include "tools/cli/symbols/elf_file.hpp"
 
 namespace clleak {
@@ -24,10 +25,18 @@ void add_debug_files(const std::string& folder, std::map<std::string, std::strin
   }
 }
 
+std::string installed_or_fetched(const std::string& build_id) {
+  const std::string installed = "/usr/lib/debug/.build-id/" + build_id.substr(0, 2) + "/" +
+                                build_id.substr(std::min<std::size_t>(2, build_id.size())) +
+                                ".debug";
+  return ElfFile(installed).build_id() == build_id ? installed : fetch_debug_file(build_id);
+}
+
 }  // namespace
 
-void DebugFiles::check(const std::vector<std::string>& folders) {
-  for (const std::string& folder : folders) {
+void DebugFiles::check(const Options& options) {
+  if (options.debuginfod) check_debuginfod();
+  for (const std::string& folder : options.debug_dirs) {
     std::error_code error;
     const std::filesystem::directory_iterator first(folder, error);
     if (error)
@@ -42,8 +51,9 @@ std::string DebugFiles::find(const std::string& build_id) {
     by_build_id_.emplace();
     for (const std::string& folder : folders_) add_debug_files(folder, *by_build_id_);
   }
-  const auto found = by_build_id_->find(build_id);
-  return found != by_build_id_->end() ? found->second : "";
+  const auto [file, is_new] = by_build_id_->try_emplace(build_id);
+  if (is_new && may_download_) file->second = installed_or_fetched(build_id);
+  return file->second;
 }
 
 }  // namespace clleak

@@ -5,21 +5,30 @@
 #include <string>
 #include <vector>
 
+#include "common/options/options.hpp"
+
 namespace clleak {
 
-// The files under the folders of --debug-dir, by build id. Their names do not matter.
+// The files under the folders of --debug-dir, whatever their names, and those that --debuginfod
+// fetches. They go by build id.
 class DebugFiles {
  public:
-  // Throws std::runtime_error that names a folder which cannot be read.
-  static void check(const std::vector<std::string>& folders);
+  // Throws std::runtime_error that says why one of those options cannot work.
+  static void check(const Options& options);
 
-  explicit DebugFiles(std::vector<std::string> folders) : folders_(std::move(folders)) {}
+  static bool are_given(const Options& options) {
+    return !options.debug_dirs.empty() || options.debuginfod;
+  }
+
+  explicit DebugFiles(const Options& options)
+      : folders_(options.debug_dirs), may_download_(options.debuginfod) {}
 
   // A file with debug information, or else one with a symbol table. Empty if there is neither.
   std::string find(const std::string& build_id);
 
  private:
   std::vector<std::string> folders_;
+  bool may_download_;
   // Made when it is first needed, since a clean run needs no symbols.
   std::optional<std::map<std::string, std::string>> by_build_id_;
 };

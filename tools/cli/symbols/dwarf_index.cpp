@@ -155,6 +155,16 @@ std::string DwarfIndex::qualified_name(Dwarf_Die function) {
   return name;
 }
 
+// Where it is declared. A lambda's function does not say, but its class does.
+std::string DwarfIndex::place_of(Dwarf_Die function) {
+  Dwarf_Die die = declaration_of(function);
+  const auto& scopes = unit_of(die).scope_of;
+  if (number_attribute(die, DW_AT_decl_line) == 0 && scopes.contains(die.addr))
+    die = scopes.at(die.addr);
+  return fmt::format("{}:{}", number_attribute(die, DW_AT_decl_line),
+                     number_attribute(die, DW_AT_decl_column));
+}
+
 std::vector<SourceFrame> DwarfIndex::frames_at(Dwarf_Addr address) {
   const Range* in_unit = find(unit_ranges_, address);
   if (in_unit == nullptr) return {};
@@ -175,8 +185,7 @@ std::vector<SourceFrame> DwarfIndex::frames_at(Dwarf_Addr address) {
   std::vector<Dwarf_Die> chain = inline_chain(function->die, address);
   for (auto scope = chain.rbegin(); scope != chain.rend(); ++scope) {
     frame.function = qualified_name(*scope);
-    frame.identity = fmt::format("{} {} {}", frame.function, frame.file,
-                                 number_attribute(*scope, DW_AT_decl_line));
+    frame.identity = fmt::format("{} {} {}", frame.function, frame.file, place_of(*scope));
     frames.push_back(std::exchange(frame, location_of_call(unit, *scope)));
   }
   return frames;

@@ -37,6 +37,7 @@ class DwarfIndex {
   static const Range* find(const std::vector<Range>& ranges, Dwarf_Addr address);
   Unit& unit_of(Dwarf_Die die);
   std::string qualified_name(Dwarf_Die function);
+  std::string place_of(Dwarf_Die function);
 
   std::vector<Range> unit_ranges_;
   std::map<const Dwarf_CU*, Unit> units_;

@@ -6,10 +6,10 @@
 
 #include <filesystem>
 
-#include "common/platform/processes.hpp"
 #include "common/text/strings.hpp"
 #include "tools/cli/read/build_id.hpp"
 #include "tools/cli/symbols/bindings.hpp"
+#include "tools/cli/symbols/debuginfod.hpp"
 #include "tools/cli/symbols/dwarf_index.hpp"
 #include "tools/cli/symbols/elf_file.hpp"
 #include "tools/cli/symbols/function_names.hpp"
@@ -29,8 +29,7 @@ ModuleSymbols::ModuleSymbols(const Module& module, DebugFiles& debug_files)
       debug_files_(debug_files),
       shared_dwarf_(nullptr, dwarf_end),
       session_(dwfl_begin(&callbacks), dwfl_end) {
-  // With this set, libdw would hold up the report to download debug files.
-  unset_environment_variable("DEBUGINFOD_URLS");
+  keep_libdw_from_downloading();
   std::error_code ignored;
   const bool exists = fs::is_regular_file(path_, ignored);
   const ElfFile own(exists ? path_ : "");
@@ -38,7 +37,8 @@ ModuleSymbols::ModuleSymbols(const Module& module, DebugFiles& debug_files)
   is_loader_or_layer_ = name.starts_with("libOpenCL.") || name.starts_with("libOpenCL-") ||
                         own.exports("clGetLayerInfo");
   std::string file = exists && own.build_id() == module.build_id ? path_ : "";
-  if (file.empty() || !own.has_debug_information()) {
+  const bool shows_lines = !is_loader_or_layer_ && !is_c_library(name);
+  if (shows_lines && (file.empty() || !own.has_debug_information())) {
     if (std::string found = debug_files.find(module.build_id); !found.empty())
       file = std::move(found);
   }

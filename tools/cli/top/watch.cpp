@@ -68,7 +68,7 @@ Watch::Watch(std::optional<int> pid, const Options& options)
     : pid_(pid),
       options_(options),
       acceptance_(Acceptance::from(options)),
-      paths_(options.debug_dirs) {
+      paths_(DebugFiles(options)) {
   if (pid) required_ledgers_of(*pid);
 }
 

@@ -90,6 +90,7 @@ function siteOf(stack) {
 /** @param {Frame} frame */
 function locationOf({ file, line, module, offset }) {
   const { folder } = view;
+  if (!file && module === "java" && offset === "0x0") return "an unknown line";
   if (!file) return module ? `${module}+${offset}` : `${offset} (generated code)`;
   return `${folder && file.startsWith(folder + "/") ? file.slice(folder.length + 1) : file}:${line}`;
 }

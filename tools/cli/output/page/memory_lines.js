@@ -28,10 +28,12 @@ function groupedBy(paths, frameOf) {
   for (const path of [...paths].sort((a, b) => b.most - a.most)) {
     const frame = frameOf(path.stack);
     const place = frame ? locationOf(frame) : "no known caller";
-    const group = groups.get(place) ||
-      { name: frame && frame.function ? `${frame.function} at ${place}` : place, own: [] };
+    const name = frame && frame.function ? `${frame.function} at ${place}` : place;
+    // The copies of a template are one place, but functions that a macro put on one line are not.
+    const key = name.replace(/(?<=\w)<.*>/, "");
+    const group = groups.get(key) || { name, own: [] };
     group.own.push(path);
-    groups.set(place, group);
+    groups.set(key, group);
   }
   return [...groups.values()].map(({ name, own }) => {
     const bytes = sumOf(own, own[0].bytes.length);

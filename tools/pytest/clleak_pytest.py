@@ -1,0 +1,188 @@
+"""Fails each pytest test that leaks OpenCL objects. `clleak --pytest` turns it on.
+
+What a test leaves alive may be a cache that it was the first to fill. So such a test runs once
+more, with new fixtures, and fails only if that adds to what is alive.
+"""
+from __future__ import annotations
+
+import ctypes
+import gc
+import os
+from collections import defaultdict
+from ctypes import POINTER, c_char_p, c_int, c_size_t, c_uint64, c_void_p
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Iterator, NamedTuple
+
+import pytest
+# pytest has no public way to run a test twice, or to keep its wider fixtures meanwhile.
+from _pytest.runner import call_and_report
+
+MOST_LINES = 10
+
+
+class Object(ctypes.Structure):
+    """The clleak_object of clleak.h."""
+    _fields_ = [("handle", c_void_p), ("type", c_char_p), ("name", c_char_p),
+                ("created_by", c_char_p), ("bytes", c_uint64)]
+
+
+class Origin(NamedTuple):
+    type: str
+    call: str
+    line: str
+
+
+class Layer:
+    """Raises OSError if no loader of this process is going to start clleak's layer."""
+
+    def __init__(self) -> None:
+        look_up = ctypes.CDLL(str(Path(__file__).parents[1] / "libclleak_layer.so")).clleak_find
+        look_up.restype = c_void_p
+
+        def function(name: bytes, *types: Any) -> Any:
+            address = look_up(name)
+            if not address:
+                raise OSError("the OpenCL loader does not start it")
+            return ctypes.CFUNCTYPE(*types)(address)
+
+        self.mark = function(b"clleak_mark", c_uint64)
+        self.test = function(b"clleak_test", None, c_char_p)
+        self._alive_since = function(b"clleak_alive_since", c_size_t, c_uint64, c_void_p, c_size_t)
+        self._creation_frame = function(b"clleak_creation_frame", c_int, c_void_p, c_size_t,
+                                        POINTER(c_char_p), POINTER(c_char_p))
+
+    def _objects_since(self, mark: int) -> list[Object]:
+        room = self._alive_since(mark, None, 0)
+        objects = (Object * room)()
+        count = self._alive_since(mark, objects, room)
+        return list(objects[:count])
+
+    def alive_between(self, start: int, end: int) -> list[Object]:
+        if self._alive_since(start, None, 0) == 0:
+            return []
+        gc.collect()
+        later = {made.handle for made in self._objects_since(end)}
+        return [made for made in self._objects_since(start) if made.handle not in later]
+
+    def origin_of(self, made: Object) -> Origin:
+        """Its line is the innermost outside the installed packages, or else the innermost."""
+        file, function = c_char_p(), c_char_p()
+        places: list[str] = []
+        while line := self._creation_frame(made.handle, len(places), file, function):
+            path = os.fsdecode(file.value or b"?")
+            if path.endswith("/_pytest/python.py"):
+                break
+            shown = path.removeprefix(os.getcwd() + os.sep)
+            places.append(f"{os.fsdecode(function.value or b'?')} at {shown}:{line}")
+            if not any(part in path for part in ("-packages/", "/lib/python3", "<")):
+                places = places[-1:]
+                break
+        return Origin(made.type.decode(), made.created_by.decode(),
+                      places[0] if places else "native code")
+
+
+@dataclass
+class Run:
+    reports: list[pytest.TestReport]  # of its setup, its call if there was one, and its teardown
+    start: int = 0  # the marks around the call, so that what fixtures create does not count
+    end: int = 0
+    is_suspect: bool = False
+
+
+def describe(leaks: dict[Origin, list[Object]]) -> str:
+    lines = ["clleak: this test leaks OpenCL objects. Run once more, it left these as well:"]
+    for origin, objects in list(leaks.items())[:MOST_LINES]:
+        size = sum(made.bytes for made in objects)
+        lines.append(f"  {len(objects):,} {origin.type}{'s' if len(objects) > 1 else ''}"
+                     f"{f' ({size:,} B)' if size else ''} from {origin.call} in {origin.line}")
+    if len(leaks) > MOST_LINES:
+        lines.append(f"  and others, from {len(leaks) - MOST_LINES:,} more lines")
+    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+
+
+class Checker:
+    def __init__(self, layer: Layer) -> None:
+        self.layer = layer
+
+    def run(self, item: Any, nextitem: pytest.Item | None, is_last_try: bool) -> Run:
+        if not getattr(item, "_request", True):
+            item._initrequest()
+        run = Run([call_and_report(item, "setup", log=False)])
+        if run.reports[0].passed:
+            run.start = self.layer.mark()
+            run.reports.append(call_and_report(item, "call", log=False))
+            run.end = self.layer.mark()
+            run.is_suspect = (run.reports[1].passed and
+                              bool(self.layer.alive_between(run.start, run.end)))
+        # A cache may belong to a module's context, so only the test's own fixtures are made anew.
+        if run.is_suspect and not is_last_try:
+            nextitem = item.parent
+        elif item.session.shouldfail or item.session.shouldstop:
+            nextitem = None
+        run.reports.append(call_and_report(item, "teardown", log=False, nextitem=nextitem))
+        if hasattr(item, "_request"):
+            item._request, item.funcargs = False, None
+        return run
+
+    def left_by(self, run: Run) -> dict[Origin, list[Object]]:
+        by_origin = defaultdict(list)
+        for made in self.layer.alive_between(run.start, run.end):
+            by_origin[self.layer.origin_of(made)].append(made)
+        return by_origin
+
+    def check_again(self, item: pytest.Item, nextitem: pytest.Item | None, first: Run) -> None:
+        before = self.left_by(first)
+        second = self.run(item, nextitem, is_last_try=True)
+        if first.reports[-1].passed:
+            first.reports[-1] = second.reports[-1]
+        if not all(report.passed for report in second.reports):
+            if before:
+                warn(item, "this test left OpenCL objects alive, and did not pass when it was run "
+                           "once more, so there is no telling a leak from a cache")
+            return
+        # A cache that holds only the latest objects has let the first run's go.
+        still = self.left_by(first)
+        leaks = {origin: objects for origin, objects in self.left_by(second).items()
+                 if len(objects) + len(still.get(origin, [])) > len(before.get(origin, [])) > 0}
+        if leaks:
+            first.reports[1].outcome = "failed"
+            first.reports[1].longrepr = describe(leaks)
+
+    @pytest.hookimpl
+    def pytest_runtest_protocol(self, item: pytest.Item,
+                                nextitem: pytest.Item | None) -> bool | None:
+        if item.get_closest_marker("no_clleak") or item.config.getoption("setuponly", False):
+            return None
+        item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+        run = self.run(item, nextitem, is_last_try=False)
+        if run.is_suspect:
+            self.check_again(item, nextitem, run)
+        for report in run.reports:
+            item.ihook.pytest_runtest_logreport(report=report)
+        item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        return True
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Iterator[None]:
+        self.layer.test(item.nodeid.encode(errors="replace"))
+        yield
+        self.layer.test(None)
+
+
+def warn(item: pytest.Item, text: str) -> None:
+    try:
+        item.warn(pytest.PytestWarning("clleak: " + text))
+    except pytest.PytestWarning:  # under -W error, which would end the whole session here
+        item.config.get_terminal_writer().line(f"\n{item.nodeid}: clleak: {text}")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "no_clleak: clleak does not check this test for leaks")
+    if int(pytest.__version__.split(".")[0]) < 7:
+        raise pytest.UsageError(f"clleak needs pytest 7 or later, not {pytest.__version__}")
+    try:
+        config.pluginmanager.register(Checker(Layer()))
+    except OSError as error:
+        raise pytest.UsageError(f"clleak cannot reach its layer, so it can check no test: {error}. "
+                                "clleak doctor says more.") from error
