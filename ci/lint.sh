@@ -16,7 +16,7 @@ shellcheck .ci/run ci/*.sh
 shfmt --diff --indent 2 --case-indent .ci/run ci/*.sh
 /usr/bin/flake8 ci tests tools
 /usr/bin/mypy --strict --ignore-missing-imports --cache-dir "$caches/mypy" ci tools/benchmark \
-  tools/manual
+  tools/manual tools/pytest
 # A node from elsewhere does not look among Debian's modules.
 NODE_PATH=/usr/share/nodejs /usr/bin/eslint --format unix --max-warnings 0 \
   tools/cli/output/page/*.js tests/page/*.js

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks clleak with other versions than Debian 12's, from conda-forge: oldest, newest, python, or by
-# default all three. Run ci/test.sh first: python uses its build.
+# Checks clleak with other versions than Debian 12's, from conda-forge: oldest, newest, python, java,
+# or by default all four. Run ci/test.sh first: python and java use its build.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source ci/common.sh
@@ -65,7 +65,7 @@ test_python() {
 }
 
 if (($# == 0)); then
-  set -- oldest python
+  set -- oldest python java
   [[ $(uname -m) != x86_64 ]] || set -- "$@" newest
 fi
 for name in "$@"; do
@@ -73,11 +73,20 @@ for name in "$@"; do
     oldest) check_oldest ;;
     newest) check_newest ;;
     python)
-      test_python pyopencl '[python]' python=3.13 pyopencl=2026.1 pytest
-      test_python free-threaded '[free-threaded]' python-freethreading=3.14
+      test_python pyopencl '[python],[ctypes]' python=3.13 pyopencl=2026.1 pytest
+      test_python free-threaded '[free-threaded],[ctypes]' python-freethreading=3.14
+      for version in 3.9 3.10 3.12 3.14 3.15; do
+        test_python "python-$version" '[ctypes]' "python=$version"
+      done
+      ;;
+    java)
+      # Its dependencies are for graphics.
+      ci/conda.sh "$versions/jdk" --no-deps openjdk=25
+      CLLEAK_TEST_JAVA_HOME=$versions/jdk/lib/jvm build/tests/system_tests --warn NoTests \
+        '[java],[panama]'
       ;;
     *)
-      echo "usage: $0 [oldest|newest|python]..." >&2
+      echo "usage: $0 [oldest|newest|python|java]..." >&2
       exit 2
       ;;
   esac

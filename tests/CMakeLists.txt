@@ -65,7 +65,10 @@ target_compile_definitions(system_tests PRIVATE
   SYSTEM_LOADER="${OpenCL_LIBRARY}"
   CMAKE="${CMAKE_COMMAND}"
   CPACK="${CMAKE_CPACK_COMMAND}"
-  CTEST="${CMAKE_CTEST_COMMAND}")
+  CTEST="${CMAKE_CTEST_COMMAND}"
+  JAVA_HOME="${clleak_java_home}"
+  JNA_JAR="${Jna_JAR}"
+  JNA_LIBRARY_PATH="/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/jni")
 
 # Optimising the tests themselves would only slow the build. With NDEBUG, reading a field that a
 # JSON object lacks would be undefined, and could pass.

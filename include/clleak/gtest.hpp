@@ -1,4 +1,4 @@
-// Fails each GoogleTest test that leaves an OpenCL object alive. Include it in one source file.
+// Fails each GoogleTest test that leaves an OpenCL object alive. Include it in any source file.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -25,8 +25,12 @@ class GoogleTestListener : public testing::EmptyTestEventListener {
   TestCheck check_;
 };
 
-// NOLINTNEXTLINE(cert-err58-cpp): GoogleTest registers its tests in the same way
-static const bool google_test_has_listener =
-    (testing::UnitTest::GetInstance()->listeners().Append(new GoogleTestListener), true);
+// It adds only one, however many files include this header.
+inline bool add_google_test_listener() {
+  static const bool added =
+      (testing::UnitTest::GetInstance()->listeners().Append(new GoogleTestListener), true);
+  return added;
+}
+static const bool has_google_test_listener = add_google_test_listener();
 
 }  // namespace clleak

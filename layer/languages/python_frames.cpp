@@ -17,6 +17,7 @@ struct Interpreter {
   int (*is_initialised)();
   void* (*this_thread_state)();
   void* code_type;
+  void* frame_type;
   void* text_type;
   void* bytes_type;
   std::int64_t (*hash)(const void*);
@@ -70,10 +71,10 @@ void find_python(bool may_take_gil) {
       !bind(own.this_thread_state, "PyGILState_GetThisThreadState"))
     return;
   bind(own.location_at, "PyCode_Addr2Location");
-  if (bind(own.code_type, "PyCode_Type") && bind(own.text_type, "PyUnicode_Type") &&
-      bind(own.bytes_type, "PyBytes_Type") && bind(own.hash, "PyObject_Hash") &&
-      bind(own.length, "PyUnicode_GetLength") && bind(own.letter, "PyUnicode_ReadChar") &&
-      bind(own.line_at, "PyCode_Addr2Line"))
+  if (bind(own.code_type, "PyCode_Type") && bind(own.frame_type, "PyFrame_Type") &&
+      bind(own.text_type, "PyUnicode_Type") && bind(own.bytes_type, "PyBytes_Type") &&
+      bind(own.hash, "PyObject_Hash") && bind(own.length, "PyUnicode_GetLength") &&
+      bind(own.letter, "PyUnicode_ReadChar") && bind(own.line_at, "PyCode_Addr2Line"))
     own.layout = find_python_layout();
   own.is_found = own.layout || find_python_functions(may_take_gil);
 }
@@ -86,7 +87,7 @@ std::size_t PythonFrames::walk(std::span<void*> frames, std::span<RunningCode> s
   if (thread == nullptr) return 0;
   if (!interpreter.layout) return walk_python_with_gil(thread, known_, frames);
 
-  PythonStack stack(*interpreter.layout, interpreter.code_type, thread);
+  PythonStack stack(*interpreter.layout, interpreter.code_type, interpreter.frame_type, thread);
   // The main thread may have begun to finalise meanwhile. It then frees the states of the daemon
   // threads, but never their frames.
   if (interpreter.is_initialised() == 0) return 0;

@@ -29,12 +29,15 @@ struct PythonStack::Chunk {
   }
 };
 
-PythonStack::PythonStack(const PythonLayout& layout, const void* code_type,
+PythonStack::PythonStack(const PythonLayout& layout, const void* code_type, const void* frame_type,
                          const void* thread_state)
     : layout_(layout),
       code_type_(code_type),
       innermost_(field_at(thread_state, layout.thread.frame)) {
-  if (layout.thread.stack_chunk == 0) return;
+  if (layout.thread.stack_chunk == 0) {
+    frame_objects_.emplace(thread_state, frame_type, code_type);
+    return;
+  }
   chunk_ = field_at<const Chunk*>(thread_state, layout.thread.stack_chunk);
   top_ = field_at(thread_state, layout.thread.stack_chunk + pointer_bytes);
 }
@@ -102,6 +105,15 @@ void PythonStack::add_returning_frames(const std::byte* from, const std::byte* t
   std::ranges::reverse(room_.subspan(first, count_ - first));
 }
 
+void PythonStack::add_returning_frame_object(const std::byte* caller) {
+  const std::byte* frame = frame_objects_->returning_to(caller);
+  if (frame != nullptr && count_ + 1 < room_.size())
+    room_[count_++] = {code_of(frame), instruction_of(frame, code_of(frame))};
+  constexpr std::size_t deepest_remembered = 12;
+  if (count_ < deepest_remembered)
+    FrameObjects::remember(caller, field_at(caller, layout_.frame.caller));
+}
+
 std::span<RunningCode> PythonStack::read(std::span<RunningCode> room) {
   room_ = room;
   const std::byte* frame = innermost_;
@@ -112,6 +124,7 @@ std::span<RunningCode> PythonStack::read(std::span<RunningCode> room) {
   for (; frame != nullptr && count_ < room.size(); frame = field_at(frame, layout_.frame.caller)) {
     const std::byte* code = code_of(frame);
     if (code == nullptr) continue;
+    if (frame_objects_) add_returning_frame_object(frame);
     if (chunk_ != nullptr && field_at<char>(frame, layout_.frame.owner) == 0) {
       const std::size_t first_returning = count_;
       add_returning_frames_above(frame, code);

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
+#include "layer/languages/python_frame_objects.hpp"
 #include "layer/languages/python_layout.hpp"
 
 namespace clleak::layer {
@@ -17,7 +19,8 @@ struct RunningCode {
 class PythonStack {
  public:
   // It copies all that it needs of the thread's state, which a finalising interpreter frees.
-  PythonStack(const PythonLayout& layout, const void* code_type, const void* thread_state);
+  PythonStack(const PythonLayout& layout, const void* code_type, const void* frame_type,
+              const void* thread_state);
 
   // Fills `room`, innermost first, and returns the part that it used.
   std::span<RunningCode> read(std::span<RunningCode> room);
@@ -29,6 +32,7 @@ class PythonStack {
   [[nodiscard]] int instruction_of(const std::byte* frame, const std::byte* code) const;
   [[nodiscard]] const std::byte* end_of(const std::byte* frame, const std::byte* code) const;
   void add_returning_frames_above(const std::byte* frame, const std::byte* code);
+  void add_returning_frame_object(const std::byte* caller);
   void add_returning_frames(const std::byte* from, const std::byte* to);
 
   const PythonLayout& layout_;
@@ -37,6 +41,7 @@ class PythonStack {
   // Where the part of the thread's stack that has not been read yet ends.
   const Chunk* chunk_ = nullptr;
   const std::byte* top_ = nullptr;
+  std::optional<FrameObjects> frame_objects_;  // for a version that has no such stack
   std::span<RunningCode> room_;
   std::size_t count_ = 0;
 };

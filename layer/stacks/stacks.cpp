@@ -121,8 +121,8 @@ const Stacks::Entry* Stacks::with_source_frames(const Entry& native) {
   if (has_python_)
     count += python_.walk(room.subspan(count), {buffers.python.data(), depth_ - count});
   if (count == 0) return &native;
-  // These frames are read at every call, and most stacks have no recursion to fold.
-  const std::span addresses = room.first(count);
+  // These frames are read at every call, so a known stack must not cost a change of stacks.
+  const std::span addresses = recursion_.fold(room.first(count));
   const Key key{native.call, &native, addresses};
   const Entry* entry = find(key);
   if (entry == nullptr) on_side_stack([&] { entry = intern(key, addresses); });

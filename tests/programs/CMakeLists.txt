@@ -1,5 +1,6 @@
 # The programs that the system tests audit. "// at: NAME" marks a line that a finding must name.
 find_package(CLBlast REQUIRED)
+find_library(Ffi_LIBRARY ffi REQUIRED)
 
 add_compile_options(-O0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}$<0:>")
@@ -14,10 +15,11 @@ target_compile_options(chain_library PRIVATE -O2 -g0)
 
 file(GLOB sources CONFIGURE_DEPENDS *_scenarios.cpp)
 list(FILTER sources EXCLUDE REGEX "/stub_[^/]*$")
-add_executable(scenarios scenario_main.cpp ${sources})
+add_executable(scenarios scenario_main.cpp system_header.cpp ${sources})
+set_source_files_properties(system_header.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 clleak_unity_build(scenarios)
 target_link_libraries(scenarios PRIVATE clleak::headers clleak_clhpp chain_library exit_cache
-  Threads::Threads ${CMAKE_DL_LIBS})
+  ${Ffi_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(scenarios PRIVATE "${PROJECT_SOURCE_DIR}")
 
 add_executable(clocked_memory scenario_main.cpp clocked_memory.cpp)
@@ -122,6 +124,31 @@ add_executable(fork_under_asan fork_under_asan.c)
 target_link_libraries(fork_under_asan PRIVATE OpenCL::OpenCL)
 target_compile_options(fork_under_asan PRIVATE -fno-sanitize=all -fsanitize=address)
 target_link_options(fork_under_asan PRIVATE -fno-sanitize=all -fsanitize=address)
+
+# The tests of these need a plain build.
+if(NOT CLLEAK_TEST_SPEC)
+  add_subdirectory(java)
+  add_library(unknown_python MODULE unknown_python.c)
+
+  find_package(GTest REQUIRED)
+  add_executable(google_tests google_tests.cpp)
+  target_link_libraries(google_tests PRIVATE clleak::headers OpenCL::OpenCL GTest::gtest)
+  target_compile_options(google_tests PRIVATE -g)
+
+  foreach(version older newer)
+    add_library(shared_${version} SHARED shared_library.c)
+    set_target_properties(shared_${version} PROPERTIES OUTPUT_NAME shared
+      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${version}$<0:>")
+  endforeach()
+  target_compile_definitions(shared_newer PRIVATE NEWER)
+  # It passes the loader's look-ups on to the fake driver, which it links.
+  add_library(choosy_driver MODULE shared_library.c)
+  target_compile_definitions(choosy_driver PRIVATE DRIVER)
+  target_link_libraries(choosy_driver PRIVATE shared_newer -Wl,--no-as-needed $<TARGET_FILE:fake_driver>)
+  add_dependencies(choosy_driver fake_driver)
+  add_executable(with_older_library rebuilt.c)
+  target_link_libraries(with_older_library PRIVATE OpenCL::OpenCL -Wl,--no-as-needed shared_older)
+endif()
 
 add_library(jvm MODULE stub_jvm.c)
 add_executable(leak_under_asan leak_under_asan.c)

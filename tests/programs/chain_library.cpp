@@ -11,3 +11,9 @@ void chain_kernels(cl_command_queue queue, cl_program program, bool release) {
   if (release) clReleaseEvent(first);
   clReleaseKernel(kernel);
 }
+
+cl_mem library_buffer(cl_context context) {
+  cl_int status = CL_SUCCESS;
+  cl_mem buffer = clCreateBuffer(context, 0, 64, nullptr, &status);
+  return status == CL_SUCCESS ? buffer : nullptr;
+}

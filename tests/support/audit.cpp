@@ -32,10 +32,12 @@ std::string vendors() {
                        : clleak::environment_variable("CLLEAK_TEST_VENDORS") + "/";
 }
 
-std::string python() {
-  const std::string chosen = clleak::environment_variable("CLLEAK_TEST_PYTHON");
-  return chosen.empty() ? "/usr/bin/python3" : chosen;
+std::string chosen_by(const char* variable, const std::string& usual) {
+  const std::string chosen = clleak::environment_variable(variable);
+  return chosen.empty() ? usual : chosen;
 }
+
+std::string python() { return chosen_by("CLLEAK_TEST_PYTHON", "/usr/bin/python3"); }
 
 Words on_fake(const std::string& script, const Words& command) {
   return Words{"env", "OCL_ICD_VENDORS=" + fake_vendors, "FAKE_DRIVER=" + script} + command;

@@ -48,6 +48,8 @@ inline const std::string fake_vendors = BUILD_DIR "/tests/fake_driver/vendors/";
 // Whether that is the PoCL that the build found, and no runtime from CLLEAK_TEST_VENDORS.
 bool on_own_pocl();
 
+// The value of that environment variable, or else the usual one.
+std::string chosen_by(const char* variable, const std::string& usual);
 // CLLEAK_TEST_PYTHON, or Debian's, which Debian's PyOpenCL is for.
 std::string python();
 

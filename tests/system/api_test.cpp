@@ -1,6 +1,4 @@
-// The public headers, and the pytest recipe in the manual.
-#include <filesystem>
-
+// The public headers.
 #include "tests/support/audit.hpp"
 
 using namespace test;
@@ -46,33 +44,8 @@ TEST_CASE("the Catch2 listener fails exactly the test case that leaked") {
                           Contains("buffer of 64 B from clCreateBuffer") &&
                           Contains("test cases: 3 | 2 passed | 1 failed"));
   CHECK(run.finding(Kind::leak, "buffer")["names"] == Words{"forgets a buffer"});
+  CHECK(run.finding(Kind::leak, "buffer")["tests"] == Words{"forgets a buffer"});
   CHECK(occurrences(audit(Way::launcher, {program("listened_tests"), "-r", "junit"}).out,
                     "<failure") == 1);
   CHECK(Workspace().run({program("listened_tests")}).status == 0);
-}
-
-TEST_CASE("the manual's conftest.py fails exactly the pytest test that leaked",
-          "[plain-build][python]") {
-  const Workspace workspace;
-  const std::string manual = clleak::read_file(SOURCE_DIR "/docs/api.md");
-  const std::size_t start = manual.find("# conftest.py");
-  write_file(workspace / "conftest.py", manual.substr(start, manual.find("```", start) - start));
-  std::filesystem::copy_file(SOURCE_DIR "/tests/programs/pytest_cases.py",
-                             workspace / "test_cases.py");
-  const Words pytest = {python(), "-m", "pytest", "-q"};
-  CHECK_THAT(
-      workspace.audit(Way::launcher, pytest).out,
-      Contains("FAILED test_cases.py::test_keeps_a_buffer") && Contains("1 failed, 2 passed"));
-  CHECK_THAT(workspace.run(pytest).out, Contains("3 passed") && !Contains("cannot reach"));
-  CHECK_THAT(workspace.run(pytest, {{"OCL_ICD_LAYERS", "/gone/libclleak_layer.so"}}).out,
-             Contains("3 passed") && Contains("cannot reach the layer"));
-}
-
-TEST_CASE("python-lines=all gives a copy its Python line", "[plain-build][python]") {
-  const Words command = {python(), SOURCE_DIR "/tests/programs/copies.py"};
-  const Audited usual = audit(Way::launcher, command);
-  CHECK(site_mark(usual.finding(Kind::live_at_death, "buffer")) == "buffer");
-  CHECK(site_of(usual.finding(Kind::live_at_death, "event"))["module"] != "python");
-  CHECK(site_mark(audit(Way::launcher, command, {"python-lines=all"})
-                      .finding(Kind::live_at_death, "event")) == "copy");
 }

@@ -98,3 +98,36 @@ TEST_CASE("doctor survives a driver that ends the process") {
   check_problem(Workspace(), {{"OCL_ICD_VENDORS", fake_vendors}, {"FAKE_DRIVER", "no-such-key=1"}},
                 "exited with status 4", "clinfo");
 }
+
+TEST_CASE("a driver that cannot load beside the program's libraries is named", "[plain-build]") {
+  const Workspace workspace;
+  write_file(workspace / "choosy.icd", program("libchoosy_driver.so") + "\n");
+  const Environment vendors = {{"OCL_ICD_VENDORS", workspace / ""}};
+  const std::string clashing = program("with_older_library");
+  check_problem(workspace, vendors, "does not load beside this program's libraries",
+                "undefined symbol: only_in_newer", {clashing});
+  CHECK_THAT(workspace.run({CLLEAK, "doctor", program("first_build")}, vendors).out,
+             Contains("works here"));
+
+  const Audited run = workspace.audit(Way::launcher, {clashing}, {}, vendors);
+  CHECK(run.verdict() == "unaudited");
+  CHECK_THAT(run.err, Contains("clGetPlatformIDs failed with CL_PLATFORM_NOT_FOUND_KHR (-1001)") &&
+                          !Contains("--preload"));
+}
+
+TEST_CASE("an unaudited run says how the search for a platform or a device failed") {
+  const Workspace workspace;
+  const Audited no_device = workspace.audit(EITHER_WAY, scenario("finds_no_device"));
+  CHECK_THAT(no_device.err, Contains("clGetDeviceIDs failed with CL_DEVICE_NOT_FOUND (-1)"));
+  CHECK(no_device.report["processes"][0].contains("failed_search"));
+  const Audited fallback = workspace.audit(Way::launcher, scenario("finds_no_device falls-back"));
+  check_no_findings(fallback);
+  CHECK_THAT(fallback.report.dump(), !Contains("clGetDeviceIDs"));
+
+  // A program that another starts has the stand-in, which sees the call itself.
+  const Environment none = {{"OCL_ICD_VENDORS", workspace / ""}};
+  CHECK_THAT(
+      workspace.audit(Way::launcher, Words{"env"} + scenario("finds_no_device"), {}, none).err,
+      Contains("clGetPlatformIDs failed with CL_PLATFORM_NOT_FOUND_KHR (-1001).\n"));
+  CHECK_THAT(workspace.audit(Way::launcher, {"true"}, {}, none).err, !Contains("clGetPlatformIDs"));
+}

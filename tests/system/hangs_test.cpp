@@ -246,3 +246,12 @@ TEST_CASE("Python's workers are a use-after-fork, unless they are spawned",
   CHECK(site_of(finding)["function"] == "work");
   CHECK(run_with("spawn").lacks(Kind::use_after_fork));
 }
+
+TEST_CASE("a PyOpenCL hang has its Python line", "[plain-build][python]") {
+  const Workspace workspace;
+  Subprocess launcher =
+      workspace.start({CLLEAK, python(), SOURCE_DIR "/tests/programs/waits.py", "hang"});
+  const Audited now = report_once_blocked_by(workspace, std::stoi(launcher.read_line()), "gate");
+  CHECK(site_mark(now.finding(Kind::blocked, "queue")) == "finish");
+  launcher.finish();
+}

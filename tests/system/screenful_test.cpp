@@ -45,10 +45,3 @@ TEST_CASE("verbose has every frame of every path") {
   }
   CHECK_THAT(run.err, !Contains("--verbose") && !Contains("more path"));
 }
-
-TEST_CASE("the option that would give a Python line is named once", "[plain-build][python]") {
-  const Words command = {python(), SOURCE_DIR "/tests/programs/copies.py"};
-  CHECK(occurrences(audit(Way::launcher, command).err, "--python-lines all") == 1);
-  CHECK(occurrences(audit(Way::launcher, command, {"python-lines=all"}).err,
-                    "--python-lines all") == 0);
-}

@@ -218,3 +218,34 @@ TEST_CASE("generated code with no names says how to get them, and gets no bare r
              Contains("leak:^vector_add$\n") && Contains("# warning: ") && !Contains("*"));
 }
 #endif
+
+TEST_CASE("--debuginfod fetches a debug file, and nothing else does", "[plain-build]") {
+  const Workspace workspace;
+  strip(workspace, program("inlined_O2"));
+  const Environment server = {{"DEBUGINFOD_URLS", "file://" + workspace / "store"},
+                              {"DEBUGINFOD_CACHE_PATH", workspace / "cache"}};
+  const auto run = [&](const Words& options) {
+    return workspace.audit(Way::launcher, {"./app"}, options, server);
+  };
+  const Json unknown = site_of(run({"debuginfod=yes"}).finding(Kind::leak, "buffer"));
+  CHECK(unknown["line"] == 0);
+  fs::remove_all(workspace / "cache");  // it remembers what a server lacks
+  const std::string folder = workspace / "store/buildid/" + unknown["build_id"].get<std::string>();
+  fs::create_directories(folder);
+  fs::rename(workspace / "symbols/deep/blob", folder + "/debuginfo");
+
+  CHECK(site_of(run({}).finding(Kind::leak, "buffer"))["line"] == 0);
+  CHECK_FALSE(fs::exists(workspace / "cache"));
+  fs::rename(workspace / "report.json", workspace / "saved.json");
+  check_full_stack(run({"debuginfod=yes"}));
+
+  fs::remove(workspace / "app");
+  fs::remove_all(workspace / "cache");
+  check_full_stack(workspace.with_report(workspace.run(
+      {CLLEAK, "report", "saved.json", "--debuginfod", "--json=report.json"}, server)));
+
+  const Result no_server =
+      workspace.run({CLLEAK, "--debuginfod", "touch", "started"}, {{"DEBUGINFOD_URLS", ""}});
+  CHECK_THAT(no_server.err, Contains("DEBUGINFOD_URLS names no server"));
+  CHECK_FALSE(fs::exists(workspace / "started"));
+}

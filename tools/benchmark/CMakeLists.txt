@@ -3,6 +3,15 @@ target_link_libraries(workloads PRIVATE clleak::headers clleak_clhpp Threads::Th
 add_executable(scaling scaling.cpp)
 target_link_libraries(scaling PRIVATE clleak_clhpp Threads::Threads)
 
+find_package(Java QUIET COMPONENTS Development)
+if(Java_FOUND AND NOT CLLEAK_TEST_SPEC)
+  include(UseJava)
+  add_jar(JavaLoop JavaLoop.java)
+endif()
+add_library(java_loop MODULE java_loop.c)
+target_link_libraries(java_loop PRIVATE OpenCL::OpenCL)
+target_compile_options(java_loop PRIVATE -Wno-unused-parameter)
+
 find_package(CLBlast QUIET)
 if(CLBlast_FOUND)
   add_executable(blas_loop blas_loop.cpp)

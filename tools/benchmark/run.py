@@ -141,6 +141,12 @@ def all_rows(folder: Path) -> list[AnyRow]:
         return ScalingRow(f"scaling, {name}", lambda n: [str(folder / "scaling"), name, str(n)],
                           size)
 
+    def java(passes: int) -> Row:
+        """Each pass makes two calls, and the figure is for one."""
+        return Row("Java, 20 frames", ["java", f"-Djava.library.path={folder}", "-cp",
+                                       str(folder / "JavaLoop.jar"), "JavaLoop", str(passes)],
+                   lambda run: run.loop_seconds / (2 * passes) * 1e9, "ns", True)
+
     counts = {"retain": 6 * MILLION, "create": MILLION, "kernel": 150_000, "event": 150_000,
               "write": 150_000, "heap-write": 150_000}
     return [
@@ -149,6 +155,7 @@ def all_rows(folder: Path) -> list[AnyRow]:
         program("ffmpeg", FFMPEG.split()),
         program("CLBlast", [str(folder / "blas_loop")]),
         program("PyOpenCL", [sys.executable, str(HERE / "array_loop.py")]),
+        java(100_000),
         Row("start and report", workload("retain", 1), lambda run: run.whole_seconds * 1e3, "ms",
             True),
         memory("create", 1), memory("create", 10), memory("kernel", 1), memory("kernel", 100),

@@ -104,6 +104,7 @@ def describe(leaks: dict[Origin, list[Object]]) -> str:
 class Checker:
     def __init__(self, layer: Layer) -> None:
         self.layer = layer
+        self.has_run_tests = False  # under xdist, only the workers do
 
     def run(self, item: Any, nextitem: pytest.Item | None, is_last_try: bool) -> Run:
         if not getattr(item, "_request", True):
@@ -154,6 +155,7 @@ class Checker:
                                 nextitem: pytest.Item | None) -> bool | None:
         if item.get_closest_marker("no_clleak") or item.config.getoption("setuponly", False):
             return None
+        self.has_run_tests = True
         item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
         run = self.run(item, nextitem, is_last_try=False)
         if run.is_suspect:
@@ -168,6 +170,12 @@ class Checker:
         self.layer.test(item.nodeid.encode(errors="replace"))
         yield
         self.layer.test(None)
+
+    @pytest.hookimpl
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self.has_run_tests and self.layer.mark() == 0:
+            terminalreporter.write_line("clleak saw no OpenCL call in this process, so it checked "
+                                        "no test. clleak doctor says more.", yellow=True)
 
 
 def warn(item: pytest.Item, text: str) -> None:

@@ -77,7 +77,7 @@ std::string failed_search_in(const std::string& program, const StandInUse& stand
   const ProgramLoader loader = loader_of(program, stand_in.folder);
   const std::int32_t error = loader.is_linked ? error_of_platforms_in(program, loader.path) : 0;
   if (error == 0) return {};
-  return "clGetPlatformIDs failed with " + error_name_and_number(error) +
+  return failure_text("clGetPlatformIDs", 0, error_name_and_number(error)) +
          " when clleak tried it beside this program's libraries";
 }
 

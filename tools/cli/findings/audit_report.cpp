@@ -19,6 +19,13 @@
 namespace clleak {
 namespace {
 
+// This comes after each kind's rule, whose thresholds go by the line that called OpenCL.
+void lead_with_users_line(Related& path) {
+  path.stack = past_libraries(std::move(path.stack));
+  std::erase_if(path.last_uses,
+                [&](const LastUse& use) { return site_key(use.stack) == site_key(path.stack); });
+}
+
 Draft with_parts_of_each_kind(const Audit& audit) {
   Draft draft;
   draft.num_callers = audit.options.num_callers;
@@ -42,7 +49,7 @@ Draft with_parts_of_each_kind(const Audit& audit) {
     for (Part& part : parts) {
       part.kind = row.kind;
       part.severity = std::max(part.severity, row.severity);
-      for (Related& path : part.related) path.stack = past_libraries(std::move(path.stack));
+      std::ranges::for_each(part.related, lead_with_users_line);
     }
     // A saved report has them so, and accepting must give the same on either.
     std::ranges::move(one_for_each_path(std::move(parts)), std::back_inserter(draft.parts));

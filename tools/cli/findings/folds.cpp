@@ -13,6 +13,7 @@
 #include "tools/cli/findings/failure_phrases.hpp"
 #include "tools/cli/findings/leak_blame.hpp"
 #include "tools/cli/findings/phrases.hpp"
+#include "tools/cli/symbols/libraries.hpp"
 
 namespace clleak {
 namespace {
@@ -50,10 +51,16 @@ std::optional<Explanation> explain_leaked_set_up(const Members& members) {
   if (totals.size() == 1 ||
       (!totals.contains(ObjectType::context) && !totals.contains(ObjectType::program)))
     return {};
+  const bool is_librarys = std::ranges::none_of(members, [](const Finding* leak) {
+    return library_under_site(leak->stack_to_change()).empty();
+  });
+  const std::string advice =
+      is_librarys ? "Call the library's clean-up, if it has one."
+                  : "Release each once, when its owner has finished with it: that clean-up is "
+                    "missing, or never runs.";
   return Explanation{
       amounts_in(members) + " set up once and never released", details_of_blame(*members.front()),
-      "Release each once, when its owner has finished with it: that clean-up is missing, or "
-      "never runs. If they are meant to last as long as the process, pass --leaks recurring."};
+      advice + " If they are meant to last as long as the process, pass --leaks recurring."};
 }
 
 std::optional<Explanation> explain_left_by_failure(const Members& members) {

@@ -124,7 +124,8 @@ Explanation explain(const Finding& finding) {
           details, advice_for_unset_event};
 }
 
-const Traits traits = {.is_free = nullptr, .spares_death_tests = true,
+const Traits traits = {.is_free = nullptr,
+                       .spares_death_tests = true,
                        .enqueued = {Label::work, "the event is in the wait list of"}};
 
 }  // namespace clleak::kinds::stalled

@@ -31,6 +31,7 @@ std::vector<std::size_t> telling_callers(const Stack& stack, std::size_t most) {
   std::vector<std::size_t> callers;
   for (std::size_t index = site + 1; index < stack.size() && most > 0; ++index) {
     const Frame& frame = stack[index];
+    if (runs_tests_or_workers(frame)) break;
     const bool tells = index == site + 1 || (!frame.function.empty() && !is_binding(frame, ""));
     if (!(tells && callers.size() < most) && (has_own_line || !is_users_line(frame))) continue;
     callers.push_back(index);
@@ -196,6 +197,10 @@ void EntryWriter::add_paths(const Finding& finding) {
     const Rows callers = callers_of(path.stack, most_callers_of_each_path);
     return callers.empty() ? Rows{"no known caller"} : callers;
   });
+  // The paths may differ only inside a library or a test runner.
+  if (distinct.size() == 1 &&
+      (!library_under_site(finding.stack).empty() || callers_of(finding.stack, 1).empty()))
+    return add_rows(Label::callers, callers_of(finding.stack, most_callers));
   const std::size_t shown = room_for(distinct.size(), most_counted_paths);
   const std::size_t width = with_commas(distinct.front().count).size();
   for (const auto& [rows, count] : std::span(distinct).first(shown)) {

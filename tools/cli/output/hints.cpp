@@ -64,7 +64,8 @@ std::vector<std::string> hints_for_missing_lines(const std::vector<const Finding
     hints.emplace_back("some Java classes have no line numbers: use javac -g");
   if (lacks_perf_map) {
     hints.emplace_back(
-        "generated code gets names from /tmp/perf-PID.map, if its compiler writes that");
+        "generated code gets names from /tmp/perf-PID.map; for Java under --java-lines no, add "
+        "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer");
   }
   return hints;
 }

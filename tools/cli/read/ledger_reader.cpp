@@ -289,10 +289,14 @@ class SnapshotBuilder {
   }
 
   [[nodiscard]] std::string failed_search() const {
-    if (header_.devices_error != 0)
-      return "clGetDeviceIDs failed with " + error_name_and_number(header_.devices_error);
-    if (header_.platforms_error == 0) return {};
-    return "clGetPlatformIDs failed with " + error_name_and_number(header_.platforms_error);
+    std::string text;
+    for (const auto& [call, error] : {std::pair("clGetPlatformIDs", header_.platforms_error),
+                                      std::pair("clGetDeviceIDs", header_.devices_error)}) {
+      if (error != 0)
+        text +=
+            (text.empty() ? "" : ", and ") + failure_text(call, 0, error_name_and_number(error));
+    }
+    return text;
   }
 
   void describe_process() {

@@ -55,9 +55,10 @@ bool is_native_half_of_java_binding(std::string_view module) {
 }
 
 bool runs_tests_or_workers(const Frame& frame) {
-  return is_in_python_file(frame, {"/pluggy/", "/_pytest/runner.py", "/clleak_pytest.py",
-                                   "/multiprocessing/process.py", "/concurrent/futures/",
-                                   "/threading.py", "/unittest/suite.py"}) ||
+  return is_in_python_file(
+             frame, {"/pluggy/", "/_pytest/python.py", "/_pytest/runner.py", "/clleak_pytest.py",
+                     "/multiprocessing/process.py", "/concurrent/futures/", "/threading.py",
+                     "/unittest/suite.py"}) ||
          is_in_java_package(frame, {"org.junit.platform.", "org.junit.runners.",
                                     "org.testng.internal.", "com.sun.tools.javac.launcher."});
 }

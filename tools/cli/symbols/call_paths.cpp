@@ -114,6 +114,9 @@ Stack CallPaths::of(const Snapshot& snapshot, ledger::Index stack) {
       frame.function = perf_map_of(snapshot.process.pid).name_at(address.offset);
   }
   add_language_frames(snapshot, raw, reaches_python, frames);
+  // What starts a Java program or thread tells nothing, and differs between JDKs.
+  while (frames.size() > 1 && frames.back().frame.is_java() && is_binding(frames.back().frame, ""))
+    frames.pop_back();
   Stack joined = join(frames, raw.call);
   mark_relay(snapshot, stack, joined);
   return joined;
