@@ -100,8 +100,9 @@ TEST_CASE("--java-lines no leaves the JVM alone", "[own-driver][plain-build][jav
   CHECK_THAT(run.report.dump(), !Contains("Jni.main"));
 }
 
+// Later JDKs take another JVM's library in another way.
 TEST_CASE("a JVM that does not tell its threads' states is asked only with --java-lines all",
-          "[own-driver][plain-build][java]") {
+          "[own-driver][plain-build]") {
   const Workspace workspace;
   std::string library = clleak::read_file(java_home() + "/lib/server/libjvm.so");
   const std::size_t name = library.find("gHotSpotVMStructs");

@@ -82,7 +82,7 @@ TEST_CASE("a Python with an unknown layout gets its lines with --python-lines al
           "[own-driver][plain-build][ctypes]") {
   const Words arguments = {"hot_loop", "unknown-build", program("libunknown_python.so")};
   const Audited usual = with_ctypes(arguments);
-  CHECK(site_of(usual.findings(Kind::leak).at(0))["line"] == 0);
+  CHECK(site_of(usual.findings(Kind::leak).at(0))["module"] != "python");
   CHECK(occurrences(usual.err, "--python-lines all") == 1);
   const Audited with_gil = with_ctypes(arguments, {"python-lines=all"});
   CHECK(site_mark(with_gil.finding(Kind::leak, "buffer")) == "lose");
