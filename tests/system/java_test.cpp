@@ -94,7 +94,7 @@ TEST_CASE("an object that only a Cleaner would have released says so",
   CHECK_THAT(cleaned.err, !Contains("Cleaner"));
 }
 
-TEST_CASE("--java-lines no leaves the JVM alone", "[own-driver][plain-build][java]") {
+TEST_CASE("with --java-lines no, the JVM is left alone", "[own-driver][plain-build][java]") {
   const Audited run = with_jni("leak", {"java-lines=no"});
   CHECK(site_mark(run.finding(Kind::leak, "buffer")) == "make");
   CHECK_THAT(run.report.dump(), !Contains("Jni.main"));

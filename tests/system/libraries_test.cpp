@@ -9,9 +9,16 @@ Audited audit_on_fake(const std::string& words, const Words& options = {}) {
   return audit(Way::launcher, on_fake("", scenario(words)), options);
 }
 
-Counts counts_by_site(const std::vector<Json>& findings) {
+// By the mark on the first frame past the library's.
+Counts counts_by_users_line(const std::vector<Json>& findings) {
   Counts counts;
-  for (const Json& finding : findings) counts[site_mark(finding)] += finding["count"].get<int>();
+  for (const Json& finding : findings) {
+    CHECK(site_of(finding)["library"] == true);
+    const Json& stack = finding["stack"];
+    const auto line = std::find_if(stack.begin(), stack.end(),
+                                   [](const Json& frame) { return !frame.contains("library"); });
+    counts[mark_of(*line)] += finding["count"].get<int>();
+  }
   return counts;
 }
 
@@ -19,7 +26,7 @@ Counts counts_by_site(const std::vector<Json>& findings) {
 
 TEST_CASE("a library's leak leads with the user's line, and names the library", "[own-driver]") {
   const Audited run = audit_on_fake("library_leaks");
-  CHECK(counts_by_site(run.findings(Kind::leak)) == Counts{{"thrice", 3}, {"once", 1}});
+  CHECK(counts_by_users_line(run.findings(Kind::leak)) == Counts{{"thrice", 3}, {"once", 1}});
   CHECK(occurrences(run.err, ", inside libchain_library.so\n") >= 2);
   CHECK_THAT(run.err, Contains("through library_buffer at libchain_library.so+") &&
                           Contains("call that library's clean-up") && !Contains("not yours"));
@@ -33,15 +40,27 @@ TEST_CASE("a rule on the library's frames still accepts its leaks", "[own-driver
                                     {"suppressions=rules"}));
 }
 
+TEST_CASE("saved and merged reports keep the user's lines", "[own-driver]") {
+  const Workspace workspace;
+  for (const char* file : {"--json=one.json", "--json=two.json"})
+    REQUIRE(workspace.run(on_fake("", Words{CLLEAK, file} + scenario("library_leaks"))).status ==
+            23);
+  CHECK(counts_by_users_line(workspace.report({"one.json", "two.json"}).findings(Kind::leak)) ==
+        Counts{{"thrice", 6}, {"once", 2}});
+  CHECK(
+      counts_by_users_line(workspace.report({"one.json", "--wrapper=none"}).findings(Kind::leak)) ==
+      Counts{{"thrice", 3}, {"once", 1}});
+}
+
 TEST_CASE("what one library call hoards for several lines is growth", "[own-driver]") {
-  CHECK(counts_by_site(audit_on_fake("library_hoards passes=120").findings(Kind::growth)) ==
+  CHECK(counts_by_users_line(audit_on_fake("library_hoards passes=120").findings(Kind::growth)) ==
         Counts{{"left", 120}, {"right", 120}});
   CHECK(audit_on_fake("library_hoards passes=60").lacks(Kind::growth));
 }
 
 TEST_CASE("a header under /usr/include is a library too", "[own-driver]") {
   const Audited run = audit_on_fake("header_leaks");
-  CHECK(site_mark(run.finding(Kind::leak, "buffer")) == "caller");
+  CHECK(counts_by_users_line(run.findings(Kind::leak)) == Counts{{"caller", 1}});
   CHECK_THAT(run.err, Contains(", inside imaging\n") &&
                           Contains("through header_buffer at /usr/include/imaging/buffer.hpp:2"));
 }

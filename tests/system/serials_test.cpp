@@ -22,7 +22,7 @@ TEST_CASE("a leak has the serials of its first ten objects, the same in every ru
         std::vector{2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
 }
 
-TEST_CASE("--break-at stops gdb at that creation, with the program's variables",
+TEST_CASE("with --break-at, gdb stops at that creation, with the program's variables",
           "[own-driver][plain-build]") {
   const Workspace workspace;
   const Words command = scenario("one_of_many");
@@ -39,7 +39,7 @@ TEST_CASE("--break-at stops gdb at that creation, with the program's variables",
   CHECK_THAT(session.err, Contains("1 buffer (64 B) never released"));
 }
 
-TEST_CASE("--break-at raises SIGTRAP in an enqueue too, and says if it was never reached",
+TEST_CASE("an enqueue raises SIGTRAP too, and a serial that is never reached is named",
           "[own-driver]") {
   const Words command = on_fake("", scenario("one_of_many"));
   const Audited stopped = audit(Way::launcher, command, {"break-at=5"});

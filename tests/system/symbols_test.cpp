@@ -219,7 +219,7 @@ TEST_CASE("generated code with no names says how to get them, and gets no bare r
 }
 #endif
 
-TEST_CASE("--debuginfod fetches a debug file, and nothing else does", "[plain-build]") {
+TEST_CASE("a debug file is fetched with --debuginfod, and never without", "[plain-build]") {
   const Workspace workspace;
   strip(workspace, program("inlined_O2"));
   const Environment server = {{"DEBUGINFOD_URLS", "file://" + workspace / "store"},

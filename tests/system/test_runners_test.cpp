@@ -19,7 +19,7 @@ Words pytest_in(const Workspace& workspace) {
 
 }  // namespace
 
-TEST_CASE("--pytest fails the tests that leak again, and says what and where",
+TEST_CASE("the pytest plug-in fails the tests that leak again, and says what and where",
           "[plain-build][python]") {
   const Workspace workspace;
   const Words pytest = pytest_in(workspace);

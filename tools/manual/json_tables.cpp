@@ -137,10 +137,11 @@ std::string body_of<Finding>() {
 
 template <>
 std::string body_of<Frame>() {
-  return table_of_fields(fields_of<Frame>() + row({"`offset`", "string",
-                                                   "hexadecimal, inside the call instruction, as "
-                                                   "`addr2line` takes it; 0 for Python, and an "
-                                                   "address for generated code"}));
+  return table_of_fields(fields_of<Frame>() +
+                         row({"`offset`", "string",
+                              "hexadecimal, inside the call instruction, as "
+                              "`addr2line` takes it; 0 for Python and Java, and an "
+                              "address for generated code"}));
 }
 
 template <>

@@ -96,7 +96,7 @@ void Wrappers::add_free(const std::string& call, const Stack& stack) {
 void Wrappers::add_marked(const std::string& call, const Stack& stack) {
   Node* node = &root_.callers[call];
   for (const std::size_t index : possible_sites(call, stack)) {
-    if (!stack[index].wrapper) return;
+    if (!stack[index].is_passed_over()) return;
     node = &node->callers[location_key(stack[index])];
     node->is_wrapper = true;
   }
@@ -120,7 +120,7 @@ Stack Wrappers::marked(const std::string& call, Stack stack) const {
       std::ranges::lower_bound(sites, std::max(sites[site], site_index(stack)));
   if (first_unmarked == sites.end()) return stack;
   for (std::size_t index = path_start(stack); index < *first_unmarked; ++index)
-    stack[index].wrapper = true;
+    stack[index].wrapper = !stack[index].library;
   return stack;
 }
 

@@ -13,7 +13,7 @@ using Occasion = ledger::LastUseRecord::Occasion;
 Stack from_first_line(Stack use) {
   const std::size_t site = site_index(use);
   const auto has_line = [](const Frame& frame) {
-    return frame.line != 0 && !frame.binding && !frame.wrapper && !is_c_library(frame.module);
+    return frame.line != 0 && !frame.is_passed_over() && !is_c_library(frame.module);
   };
   const auto line = std::ranges::find_if(use, has_line);
   for (std::size_t index = site; line != use.end() && &use[index] != &*line; ++index)

@@ -18,10 +18,10 @@
   LABEL(memory,  "sizes, and what had the memory") \
   LABEL(work,    "the commands that are involved") \
   LABEL(trend,   "whether it went on as the program ran, and how fast") \
-  LABEL(call,    "the OpenCL function, its kernel, and any wrappers on the way to it") \
+  LABEL(call,    "the OpenCL function, its kernel, the serials of leaks, and any wrappers on the way to it") \
   LABEL(callers, "the functions that led to that line, nearest first; `4x` is the count on one call path") \
-  LABEL(history, "other calls on the same objects, such as their creation") \
-  LABEL(process, "which processes have it, if there are several") \
+  LABEL(history, "other calls on the same objects, such as their creation, and the test that made them") \
+  LABEL(process, "which processes have it, and their commands, if there are several") \
   LABEL(caveat,  "what clleak cannot tell, and what the title's figures leave out") \
   LABEL(peak,    "for a process: the most memory that it had at once, and the lines that held it") \
   LABEL(changed, "for a running process: what each line has gained since an earlier report")

@@ -28,8 +28,7 @@ std::size_t path_start(const Stack& stack) {
 }
 
 std::size_t site_index(const Stack& stack) {
-  const auto site = std::ranges::find_if(
-      stack, [](const Frame& frame) { return !frame.binding && !frame.wrapper; });
+  const auto site = std::ranges::find(stack, false, &Frame::is_passed_over);
   return site != stack.end() ? static_cast<std::size_t>(site - stack.begin()) : path_start(stack);
 }
 

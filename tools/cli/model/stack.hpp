@@ -20,10 +20,12 @@ struct Frame {
   bool recursive = false;  // further frames of this function were folded into this one
   bool binding = false;    // between the program and OpenCL
   bool wrapper = false;    // passed over on the way from the bindings to the call site
+  bool library = false;    // likewise, but only because the user cannot change it
   std::string build_id{};  // of the module, in hexadecimal; only if there is no line
   // A Rust function's name with its hash and escapes, which stored rules may be written for.
   std::string hashed_function{};
 
+  [[nodiscard]] bool is_passed_over() const { return binding || wrapper || library; }
   // Whether the code is in no module, as when a JIT compiler made it.
   [[nodiscard]] bool is_generated() const { return module.empty() && file.empty(); }
   // An executable may have the same name, but it has a path.
@@ -34,13 +36,13 @@ struct Frame {
   std::strong_ordering operator<=>(const Frame&) const = default;
 };
 
-// Innermost first: the bindings, the wrappers, the call site, and then its callers.
+// Innermost first: the bindings, the wrappers and libraries, the call site, and then its callers.
 using Stack = std::vector<Frame>;
 
 // The index of the first frame outside the bindings, or 0 if there is none. Rules and baselines
 // start here, since what counts as a wrapper can change from run to run.
 std::size_t path_start(const Stack& stack);
-// The index of the call site: the first frame that is neither a binding nor a wrapper.
+// The index of the call site: the first frame that is no binding, wrapper or library.
 std::size_t site_index(const Stack& stack);
 // Whether those two differ.
 bool has_wrapper(const Stack& stack);

@@ -214,13 +214,14 @@ void EntryWriter::add_paths(const Finding& finding) {
 void EntryWriter::add_inner_frames(const Finding& finding) {
   const Stack& stack = finding.whole_stack();
   const std::size_t site = site_index(stack);
-  // Of a library, the function that the program called and the one that called OpenCL are enough.
-  const bool is_in_library = !library_under_site(stack).empty();
   for (std::size_t index = site; index-- > 0;) {
     const Frame& inner = stack[index];
-    const bool is_between =
-        is_in_library && index + 1 != site && index != path_start(stack) && !is_users_line(inner);
-    if (options_.verbose || (inner.wrapper && !is_binding(inner, "") && !is_between))
+    // Of a library, the function that the program called and the one that called OpenCL are enough.
+    const bool tells = library_of(inner).empty() || library_under_site(stack).empty()
+                           ? inner.wrapper
+                           : index == path_start(stack) || library_of(stack[index + 1]).empty() ||
+                                 index + 1 == site;
+    if (options_.verbose || (tells && !is_binding(inner, "")))
       add(Label::call, "through " + frame(inner));
   }
 }

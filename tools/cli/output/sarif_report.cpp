@@ -128,7 +128,7 @@ class SarifWriter {
   // Code scanning can only mark a line of the project, so a library's leak is put on its caller.
   [[nodiscard]] Frame frame_to_mark(const Finding& finding, const Report& report) const {
     const auto own = std::ranges::find_if(finding.stack, [&](const Frame& frame) {
-      return !frame.binding && !frame.wrapper && frame.file.starts_with(folder_);
+      return !frame.is_passed_over() && frame.file.starts_with(folder_);
     });
     if (own != finding.stack.end()) return *own;
     if (!finding.stack.empty()) return finding.stack[site_index(finding.stack)];

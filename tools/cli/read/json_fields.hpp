@@ -60,6 +60,9 @@ CLLEAK_FIELDS(Frame,
   IF_SET(recursive, "further frames of this function were folded into it"),
   IF_SET(binding, "it is one of the first frames, and in a binding"),
   IF_SET(wrapper, "it lies between those and the site, which is the first frame that is neither"),
+  IF_SET(library,
+    "it is the site or a caller, in [a library](lines.md#libraries); each line of the program's that "
+    "leads there has its own finding"),
   IF_SET(build_id, "of the module, in hexadecimal, if the frame has no line"),
   IF_SET(hashed_function, "a Rust function's name with its hash and escapes"));
 // clang-format on

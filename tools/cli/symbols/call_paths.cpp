@@ -143,6 +143,7 @@ Stack CallPaths::join(std::span<Located> frames, const std::string& call) {
   std::map<std::string, std::size_t> index_of_function;
   bool in_bindings = true;
   for (auto& [frame, identity, source_time] : frames) {
+    frame.library = false;  // a saved frame may now have its source
     if (in_bindings && runs_tests_or_workers(frame)) {
       // No line of the program's made this call. One further out has only started the runner.
       std::erase_if(

@@ -64,7 +64,7 @@ Stack past_libraries(Stack stack) {
     if (is_users_line(frame) || (!line && frame.is_java() && frame.line > 0)) line = index;
     if (library_of(frame).empty()) break;
   }
-  for (std::size_t index = site; index < line.value_or(site); ++index) stack[index].wrapper = true;
+  for (std::size_t index = site; index < line.value_or(site); ++index) stack[index].library = true;
   return stack;
 }
 

@@ -16,7 +16,7 @@ std::string library_of(const Frame& frame);
 // Whether the frame is the program's own, with its source at hand.
 bool is_users_line(const Frame& frame);
 
-// If the site is in a library, this marks the frames up to the user's line as wrappers. A stack
+// If the site is in a library, this marks the frames up to the user's line. A stack
 // with no such line stays as it is.
 Stack past_libraries(Stack stack);
 

@@ -84,7 +84,7 @@ function listed(items) {
 
 /** @param {Frame[]} stack @returns {Frame|undefined} */
 function siteOf(stack) {
-  return stack.find((frame) => !frame.binding && !frame.wrapper) || stack[0];
+  return stack.find((frame) => !frame.binding && !frame.wrapper && !frame.library) || stack[0];
 }
 
 /** @param {Frame} frame */

@@ -10,6 +10,7 @@ interface Frame {
   recursive?: boolean;
   binding?: boolean;
   wrapper?: boolean;
+  library?: boolean;
 }
 
 interface ObjectTotal {
