@@ -1,4 +1,6 @@
 // Python's lines. ci/versions.sh runs those with the tag [ctypes] on each CPython.
+#include <filesystem>
+
 #include "tests/support/audit.hpp"
 
 using namespace test;
@@ -54,6 +56,22 @@ TEST_CASE("a trampoline is a wrapper, and a line with several calls is not",
   CHECK(site_mark(trampoline.finding(Kind::leak, "buffer")) == "caller");
   CHECK_THAT(trampoline.err, Contains("through call at"));
   CHECK(site_mark(with_ctypes({"one_line"}).finding(Kind::leak, "buffer")) == "two");
+}
+
+TEST_CASE("an installed package is a library, with the code that it generates",
+          "[own-driver][plain-build][ctypes]") {
+  const Workspace workspace;
+  std::filesystem::create_directories(workspace / "site-packages/arrays");
+  write_file(workspace / "site-packages/arrays/__init__.py",
+             "import ctypes\n"
+             "make = ctypes.CDLL('libOpenCL.so.1').clCreateContextFromType\n"
+             "def start():\n"
+             "    make(None, ctypes.c_uint64(0xFFFFFFFF), None, None, None)\n"
+             "exec('def zeros(): start()')\n");
+  write_file(workspace / "app.py", "import arrays\narrays.zeros()\n");
+  const Audited run = workspace.audit(Way::launcher, on_fake("", {python(), "app.py"}), {},
+                                      {{"PYTHONPATH", workspace / "site-packages"}});
+  CHECK_THAT(run.err, Contains("where   <module> at app.py:2, inside arrays\n"));
 }
 
 TEST_CASE("what is freed as its function returns is placed in that function",

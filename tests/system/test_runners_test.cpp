@@ -47,6 +47,18 @@ TEST_CASE("the plug-in says so if the layer saw no call", "[plain-build][python]
   CHECK_THAT(result.out, Contains("9 passed") && Contains("clleak saw no OpenCL call"));
 }
 
+TEST_CASE("tests that another plug-in runs are left to it, and counted", "[plain-build][python]") {
+  const Workspace workspace;
+  write_file(workspace / "other.py",
+             "from _pytest.runner import runtestprotocol\n"
+             "def pytest_runtest_protocol(item, nextitem):\n"
+             "    if 'leaks' in item.name:\n"
+             "        return bool(runtestprotocol(item, nextitem=nextitem))\n");
+  const Result result =
+      workspace.run(Words{CLLEAK, "--pytest"} + pytest_in(workspace) + Words{"-p", "other"});
+  CHECK_THAT(result.out, Contains("9 passed") && Contains("another plug-in ran: 2\n"));
+}
+
 TEST_CASE("the GoogleTest header fails the test that leaked, and a death test adds nothing",
           "[own-driver][plain-build]") {
   const std::string style = GENERATE("fast", "threadsafe");

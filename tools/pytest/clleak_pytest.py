@@ -12,11 +12,11 @@ from collections import defaultdict
 from ctypes import POINTER, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Iterator, NamedTuple
+from typing import Any, NamedTuple
 
 import pytest
 # pytest has no public way to run a test twice, or to keep its wider fixtures meanwhile.
-from _pytest.runner import call_and_report
+from _pytest import runner
 
 MOST_LINES = 10
 
@@ -66,20 +66,20 @@ class Layer:
         return [made for made in self._objects_since(start) if made.handle not in later]
 
     def origin_of(self, made: Object) -> Origin:
-        """Its line is the innermost outside the installed packages, or else the innermost."""
+        """It names the test's own line too, if a helper of the user's made the object."""
         file, function = c_char_p(), c_char_p()
         places: list[str] = []
+        own: list[str] = []
         while line := self._creation_frame(made.handle, len(places), file, function):
             path = os.fsdecode(file.value or b"?")
-            if path.endswith("/_pytest/python.py"):
+            if "/pluggy/" in path:
                 break
             shown = path.removeprefix(os.getcwd() + os.sep)
             places.append(f"{os.fsdecode(function.value or b'?')} at {shown}:{line}")
             if not any(part in path for part in ("-packages/", "/lib/python3", "<")):
-                places = places[-1:]
-                break
-        return Origin(made.type.decode(), made.created_by.decode(),
-                      places[0] if places else "native code")
+                own.append(places[-1])
+        lines = own[:1] + own[1:][-1:] or places[:1] or ["native code"]
+        return Origin(made.type.decode(), made.created_by.decode(), ", from ".join(lines))
 
 
 @dataclass
@@ -104,16 +104,21 @@ def describe(leaks: dict[Origin, list[Object]]) -> str:
 class Checker:
     def __init__(self, layer: Layer) -> None:
         self.layer = layer
+        self.usual_protocol = runner.runtestprotocol
         self.has_run_tests = False  # under xdist, only the workers do
+        self.current: pytest.Item | None = None
+        self.unchecked: set[str] = set()
 
     def run(self, item: Any, nextitem: pytest.Item | None, is_last_try: bool) -> Run:
         if not getattr(item, "_request", True):
             item._initrequest()
-        run = Run([call_and_report(item, "setup", log=False)])
+        run = Run([runner.call_and_report(item, "setup", log=False)])
         if run.reports[0].passed:
+            self.layer.test(item.nodeid.encode(errors="replace"))
             run.start = self.layer.mark()
-            run.reports.append(call_and_report(item, "call", log=False))
+            run.reports.append(runner.call_and_report(item, "call", log=False))
             run.end = self.layer.mark()
+            self.layer.test(None)
             run.is_suspect = (run.reports[1].passed and
                               bool(self.layer.alive_between(run.start, run.end)))
         # A cache may belong to a module's context, so only the test's own fixtures are made anew.
@@ -121,7 +126,8 @@ class Checker:
             nextitem = item.parent
         elif item.session.shouldfail or item.session.shouldstop:
             nextitem = None
-        run.reports.append(call_and_report(item, "teardown", log=False, nextitem=nextitem))
+        run.reports.append(
+            runner.call_and_report(item, "teardown", log=False, nextitem=nextitem))
         if hasattr(item, "_request"):
             item._request, item.funcargs = False, None
         return run
@@ -150,32 +156,30 @@ class Checker:
             first.reports[1].outcome = "failed"
             first.reports[1].longrepr = describe(leaks)
 
-    @pytest.hookimpl
-    def pytest_runtest_protocol(self, item: pytest.Item,
-                                nextitem: pytest.Item | None) -> bool | None:
+    def protocol(self, item: pytest.Item, log: bool = True,
+                 nextitem: pytest.Item | None = None) -> list[pytest.TestReport]:
+        self.current = item
         if item.get_closest_marker("no_clleak") or item.config.getoption("setuponly", False):
-            return None
+            return list(self.usual_protocol(item, log, nextitem))
         self.has_run_tests = True
-        item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
         run = self.run(item, nextitem, is_last_try=False)
         if run.is_suspect:
             self.check_again(item, nextitem, run)
-        for report in run.reports:
+        for report in run.reports if log else []:
             item.ihook.pytest_runtest_logreport(report=report)
-        item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
-        return True
+        return run.reports
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Iterator[None]:
-        self.layer.test(item.nodeid.encode(errors="replace"))
-        yield
-        self.layer.test(None)
+    def pytest_runtest_call(self, item: pytest.Item) -> None:
+        if item is not self.current:
+            self.unchecked.add(item.nodeid)
 
-    @pytest.hookimpl
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self.has_run_tests and self.layer.mark() == 0:
             terminalreporter.write_line("clleak saw no OpenCL call in this process, so it checked "
                                         "no test. clleak doctor says more.", yellow=True)
+        if self.unchecked:
+            terminalreporter.write_line("clleak did not check the tests that another plug-in ran: "
+                                        f"{len(self.unchecked):,}", yellow=True)
 
 
 def warn(item: pytest.Item, text: str) -> None:
@@ -190,7 +194,12 @@ def pytest_configure(config: pytest.Config) -> None:
     if int(pytest.__version__.split(".")[0]) < 7:
         raise pytest.UsageError(f"clleak needs pytest 7 or later, not {pytest.__version__}")
     try:
-        config.pluginmanager.register(Checker(Layer()))
+        checker = Checker(Layer())
     except OSError as error:
         raise pytest.UsageError(f"clleak cannot reach its layer, so it can check no test: {error}. "
                                 "clleak doctor says more.") from error
+    config.pluginmanager.register(checker)
+    # A hook for the whole protocol would displace plug-ins that have one, such as rerunfailures.
+    patches = pytest.MonkeyPatch()
+    patches.setattr(runner, "runtestprotocol", checker.protocol)
+    config.add_cleanup(patches.undo)

@@ -60,7 +60,8 @@ Stack past_libraries(Stack stack) {
   for (std::size_t index = site; index < stack.size(); ++index) {
     const Frame& frame = stack[index];
     if (is_c_library(frame.module) || runs_tests_or_workers(frame)) break;
-    if (is_binding(frame, "")) continue;
+    // A file name such as <string> is that of code which a package has generated.
+    if (is_binding(frame, "") || frame.file.starts_with('<')) continue;
     if (is_users_line(frame) || (!line && frame.is_java() && frame.line > 0)) line = index;
     if (library_of(frame).empty()) break;
   }

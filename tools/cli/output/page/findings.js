@@ -37,7 +37,8 @@ function expandable(className, summary, content, open) {
 /** @param {Frame[]} stack */
 function stackList(stack) {
   return element("ol", "stack", ...stack.map((frame) => element("li",
-    frame.binding || frame.wrapper || frame.library ? "passed-over" : "", frameText(frame), frame.wrapper ? " (wrapper)" : "",
+    frame.binding || frame.wrapper || frame.library ? "passed-over" : "",
+    frameText(frame), frame.wrapper ? " (wrapper)" : "",
     frame.source ? element("pre", "", frame.source) : "")));
 }
 
