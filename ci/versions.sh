@@ -39,6 +39,7 @@ check_listener() {
 # as old as RHEL 8's, so this also shows a call that needs a later one.
 check_newest() {
   local prefix=$versions/newest
+  ci/packages.sh tests
   ci/conda.sh "$versions/fmt" --no-deps fmt
   ci/conda.sh "$prefix" gxx_linux-64 sysroot_linux-64=2.28 'spdlog>=1.17' 'catch2>=3' cli11 \
     elfutils libunwind ncurses nlohmann_json ocl-icd opencl-headers zlib
@@ -82,6 +83,8 @@ for name in "$@"; do
     java)
       # Its dependencies are for graphics.
       ci/conda.sh "$versions/jdk" --no-deps openjdk=25
+      "$versions/jdk/bin/javac" -Xlint:all,-restricted -Werror -d build/panama \
+        tests/programs/java/Panama.java
       CLLEAK_TEST_JAVA_HOME=$versions/jdk/lib/jvm build/tests/system_tests --warn NoTests \
         '[java],[panama]'
       ;;

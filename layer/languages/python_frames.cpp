@@ -16,6 +16,8 @@ struct Interpreter {
   std::optional<PythonLayout> layout;
   int (*is_initialised)();
   void* (*this_thread_state)();
+  void* (*main_interpreter)();
+  void* (*newest_thread)(void*);
   void* code_type;
   void* frame_type;
   void* text_type;
@@ -25,6 +27,14 @@ struct Interpreter {
   std::uint32_t (*letter)(const void*, std::ptrdiff_t);
   int (*line_at)(const void*, int);
   int (*location_at)(const void*, int, int*, int*, int*, int*);  // from 3.11
+
+  // A finalising interpreter frees the states of all threads but its own, though never their
+  // frames.
+  [[nodiscard]] bool still_has(const void* thread) const {
+    if (is_initialised() != 0) return true;
+    void* own = main_interpreter();
+    return own != nullptr && newest_thread(own) == thread;
+  }
 
   [[nodiscard]] bool has_type(const void* object, const void* type) const {
     return field_at(object, layout->type_of_object) == type;
@@ -71,7 +81,9 @@ void find_python(bool may_take_gil) {
       !bind(own.this_thread_state, "PyGILState_GetThisThreadState"))
     return;
   bind(own.location_at, "PyCode_Addr2Location");
-  if (bind(own.code_type, "PyCode_Type") && bind(own.frame_type, "PyFrame_Type") &&
+  if (bind(own.main_interpreter, "PyInterpreterState_Main") &&
+      bind(own.newest_thread, "PyInterpreterState_ThreadHead") &&
+      bind(own.code_type, "PyCode_Type") && bind(own.frame_type, "PyFrame_Type") &&
       bind(own.text_type, "PyUnicode_Type") && bind(own.bytes_type, "PyBytes_Type") &&
       bind(own.hash, "PyObject_Hash") && bind(own.length, "PyUnicode_GetLength") &&
       bind(own.letter, "PyUnicode_ReadChar") && bind(own.line_at, "PyCode_Addr2Line"))
@@ -82,15 +94,14 @@ void find_python(bool may_take_gil) {
 bool has_python() { return interpreter.is_found; }
 
 std::size_t PythonFrames::walk(std::span<void*> frames, std::span<RunningCode> scratch) {
-  if (interpreter.is_initialised() == 0) return 0;  // it is also 0 while finalising
   void* thread = interpreter.this_thread_state();
   if (thread == nullptr) return 0;
-  if (!interpreter.layout) return walk_python_with_gil(thread, known_, frames);
+  if (!interpreter.layout)
+    return interpreter.is_initialised() != 0 ? walk_python_with_gil(thread, known_, frames) : 0;
 
+  if (!interpreter.still_has(thread)) return 0;
   PythonStack stack(*interpreter.layout, interpreter.code_type, interpreter.frame_type, thread);
-  // The main thread may have begun to finalise meanwhile. It then frees the states of the daemon
-  // threads, but never their frames.
-  if (interpreter.is_initialised() == 0) return 0;
+  if (!interpreter.still_has(thread)) return 0;  // what has just been copied may be stale
   std::size_t count = 0;
   for (const RunningCode& running : stack.read(scratch)) {
     if (void* address = address_of(running, count == 0)) frames[count++] = address;

@@ -60,10 +60,11 @@ def one_line(context):
 class ReleasesTwice:
     def __init__(self, context):
         self.buffer = opencl.clCreateBuffer(context, 0, 64, None, None)
-        opencl.clReleaseMemObject(self.buffer)
+        self.release = opencl.clReleaseMemObject
+        self.release(self.buffer)
 
     def __del__(self):
-        opencl.clReleaseMemObject(self.buffer)
+        self.release(self.buffer)  # at: finaliser
 
 
 def owns(context):
@@ -89,6 +90,11 @@ def gives(context):
 def freed_by_caller(context):
     owner = gives(context)
     del owner  # at: del
+
+
+def freed_at_exit(context):
+    global lasting
+    lasting = ReleasesTwice(context)
 
 
 def work(_):

@@ -43,6 +43,17 @@ TEST_CASE("a leak through JNA has its class, method and line", "[own-driver][pla
                           !Contains("not yours") && !Contains("Cleaner"));
 }
 
+TEST_CASE("a source file that is newer than its class is not quoted",
+          "[own-driver][plain-build][java]") {
+  const Workspace workspace;
+  std::filesystem::copy_file(java_sources + "/Jna.java", workspace / "Jna.java");
+  const Audited run = workspace.audit(
+      Way::launcher, java({"-cp", program("java/java_programs.jar:" JNA_JAR), "Jna", "1"}));
+  const Json site = site_of(run.finding(Kind::leak, "buffer"));
+  CHECK(site["file"] == workspace / "Jna.java");
+  CHECK_FALSE(site.contains("source"));
+}
+
 TEST_CASE("a Java finding is the same whether or not its method was compiled",
           "[own-driver][plain-build][java]") {
   const Workspace workspace;

@@ -89,6 +89,10 @@ TEST_CASE("what is freed as its function returns is placed in that function",
   }
 }
 
+TEST_CASE("a call has its line while Python finalises", "[own-driver][plain-build][ctypes]") {
+  CHECK(site_mark(second_release("freed_at_exit")) == "finaliser");
+}
+
 TEST_CASE("daemon threads may be in OpenCL while Python finalises",
           "[own-driver][plain-build][ctypes]") {
   const Audited run = with_ctypes({"daemons"}, {"fail-on=never"});

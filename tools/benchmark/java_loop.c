@@ -3,7 +3,7 @@
 #include <CL/cl.h>
 #include <stdint.h>
 
-// NOLINTBEGIN(performance-no-int-to-ptr): Java keeps a handle in a long
+// NOLINTBEGIN(misc-unused-parameters,performance-no-int-to-ptr): JNI's signatures
 int64_t Java_JavaLoop_context(void* env, void* type) {
   return (int64_t)clCreateContextFromType(NULL, CL_DEVICE_TYPE_ALL, NULL, NULL, NULL);
 }
@@ -15,4 +15,4 @@ int64_t Java_JavaLoop_create(void* env, void* type, int64_t context) {
 void Java_JavaLoop_release(void* env, void* type, int64_t buffer) {
   clReleaseMemObject((cl_mem)buffer);
 }
-// NOLINTEND(performance-no-int-to-ptr)
+// NOLINTEND(misc-unused-parameters,performance-no-int-to-ptr)

@@ -4,7 +4,7 @@
 #include <jni.h>
 #include <pthread.h>
 
-// NOLINTBEGIN(readability-identifier-naming,performance-no-int-to-ptr): JNI's names and handles
+// NOLINTBEGIN(misc-unused-parameters,performance-no-int-to-ptr): JNI's signatures
 static cl_mem make(jlong context, cl_mem_flags flags, void* host) {
   return clCreateBuffer((cl_context)context, flags, 64, host, NULL);  // at: make
 }
@@ -51,4 +51,4 @@ jlong Java_org_jocl_CL_clCreateBufferNative(JNIEnv* env, jclass type, jlong cont
   return (jlong)make(context, 0, NULL);
 }
 #endif
-// NOLINTEND(readability-identifier-naming,performance-no-int-to-ptr)
+// NOLINTEND(misc-unused-parameters,performance-no-int-to-ptr)

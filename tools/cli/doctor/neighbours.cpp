@@ -17,14 +17,14 @@ namespace clleak {
 namespace {
 
 std::set<std::string> names_that_drivers_need(const std::string& loader) {
-  std::set<std::string> names;
+  std::set<std::string> needed;
   for (const std::string& listing : driver_listings(vendors_of(loader).path)) {
     std::vector<std::string> environment = environment_without({});
     set_in(environment, preload_variable, driver_in(listing));
     for (const LinkedLibrary& library : linked_libraries("", std::move(environment)))
-      names.insert(last_part_of(library.path));
+      needed.insert(last_part_of(library.path));
   }
-  return names;
+  return needed;
 }
 
 }  // namespace
@@ -51,8 +51,8 @@ std::int32_t error_of_platforms_in(const std::string& program, const std::string
   std::vector<std::string> shared = libraries_beside_drivers(program);
   std::erase_if(shared,
                 [&](const std::string& path) { return !needed.contains(last_part_of(path)); });
-  constexpr unsigned seconds_allowed = 10;
-  const TrialResult trial = try_in_child(environment_without({}), seconds_allowed, [&](int output) {
+  constexpr unsigned seconds_to_wait = 10;
+  const TrialResult trial = try_in_child(environment_without({}), seconds_to_wait, [&](int output) {
     load_libraries(shared);
     void* library = open_library(loader, Binding::lazy);
     const auto get_platforms = reinterpret_cast<GetPlatforms>(

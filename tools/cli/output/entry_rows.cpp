@@ -68,7 +68,7 @@ std::string made_in_tests(const Finding& finding) {
   return finding.tests.size() == 1 ? "made in the test " : "made in the tests ";
 }
 
-// They have no commas, so that each can be typed after --break-at.
+// They have no thousands separators, so that each can be typed after --break-at.
 std::string describe_serials(const Finding& finding, bool all) {
   const std::span shown =
       std::span(finding.serials)
@@ -213,16 +213,14 @@ void EntryWriter::add_paths(const Finding& finding) {
 // The frames between the site and OpenCL, outermost first.
 void EntryWriter::add_inner_frames(const Finding& finding) {
   const Stack& stack = finding.whole_stack();
-  const std::size_t site = site_index(stack);
-  for (std::size_t index = site; index-- > 0;) {
+  const bool has_library = !library_under_site(stack).empty();
+  for (std::size_t index = site_index(stack); index-- > 0;) {
     const Frame& inner = stack[index];
     // Of a library, the function that the program called and the one that called OpenCL are enough.
-    const bool tells = library_of(inner).empty() || library_under_site(stack).empty()
-                           ? inner.wrapper
-                           : index == path_start(stack) || library_of(stack[index + 1]).empty() ||
-                                 index + 1 == site;
-    if (options_.verbose || (tells && !is_binding(inner, "")))
-      add(Label::call, "through " + frame(inner));
+    const bool is_deep_in_library = has_library && index != path_start(stack) &&
+                                    !is_users_line(inner) && stack[index + 1].is_passed_over();
+    const bool tells = !inner.binding && !is_binding(inner, "") && !is_deep_in_library;
+    if (options_.verbose || tells) add(Label::call, "through " + frame(inner));
   }
 }
 

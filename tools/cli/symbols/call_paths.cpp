@@ -8,7 +8,6 @@
 #include "common/text/strings.hpp"
 #include "tools/cli/model/rust_names.hpp"
 #include "tools/cli/symbols/bindings.hpp"
-#include "tools/cli/symbols/java_sources.hpp"
 
 namespace clleak {
 namespace {
@@ -61,19 +60,22 @@ void CallPaths::add_language_frames(const Snapshot& snapshot, const RawStack& ra
                                     bool python_is_inner, std::vector<Located>& frames) {
   // Either language may embed the other. The layer records Java's frames first.
   std::vector<LanguageFrame> ordered = raw.language_frames;
-  std::ranges::stable_partition(
-      ordered, [&](const LanguageFrame& frame) { return frame.is_java() != python_is_inner; });
+  std::stable_partition(ordered.begin(), ordered.end(), [&](const LanguageFrame& frame) {
+    return frame.is_java() != python_is_inner;
+  });
   const auto loaded = time_of_first_call(snapshot);
   for (LanguageFrame& frame : ordered) {
     if (frame.is_native_method()) continue;
+    auto read = loaded;
     if (frame.is_java() && !frame.file.empty()) {
       const auto [source, is_new] = java_sources_.try_emplace(frame.file);
       if (is_new) source->second = find_java_source(frame.file, snapshot.process.command);
-      frame.file = source->second;
+      frame.file = source->second.file;
+      read = std::min(source->second.compiled.value_or(loaded), loaded);
     }
     const char* language = frame.is_java() ? "java" : "python";
     frames.push_back(
-        {{frame.function, frame.file, frame.position.line, language, {}, 0, {}}, {}, loaded});
+        {{frame.function, frame.file, frame.position.line, language, {}, 0, {}}, {}, read});
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "tools/cli/model/stack.hpp"
 #include "tools/cli/read/snapshot.hpp"
+#include "tools/cli/symbols/java_sources.hpp"
 #include "tools/cli/symbols/module_symbols.hpp"
 #include "tools/cli/symbols/perf_map.hpp"
 #include "tools/cli/symbols/relays.hpp"
@@ -57,7 +58,7 @@ class CallPaths {
   std::map<std::pair<std::string, std::string>, ModuleSymbols> modules_;
   std::map<int, PerfMap> perf_maps_;
   std::map<std::string, Relays> relays_;  // by the id of the process
-  std::map<std::string, std::string> java_sources_;
+  std::map<std::string, JavaSource> java_sources_;
   SourceLines source_lines_;
 };
 

@@ -8,22 +8,16 @@
 namespace clleak {
 namespace {
 
-// The file or folder that follows `marker` in the path. Empty if it has no such part.
-std::string name_after(std::string_view marker, const std::string& path) {
-  const std::size_t found = path.rfind(marker);
-  if (found == std::string::npos) return {};
-  const std::size_t start = found + marker.size();
-  return path.substr(start, path.find('/', start) - start);
-}
-
 // Containers keep the program's own source under /usr/src, so /usr alone says nothing.
 std::string installed_source_of(const std::string& file) {
-  if (file.starts_with("/usr/include/") || file.starts_with("/usr/local/include/"))
-    return name_after("/include/", file.substr(0, file.find('/', file.find("/include/") + 9)));
-  for (const char* packages : {"/site-packages/", "/dist-packages/"}) {
-    if (std::string package = name_after(packages, file); !package.empty()) return package;
+  for (const std::string_view folder :
+       {"/usr/include/", "/usr/local/include/", "/site-packages/", "/dist-packages/"}) {
+    const std::size_t found = file.rfind(folder);
+    if (found == std::string::npos) continue;
+    const std::size_t start = found + folder.size();
+    return file.substr(start, file.find('/', start) - start);
   }
-  return file.starts_with("<frozen ") || contains(file, "/lib/python3") ? last_part_of(file) : "";
+  return file.starts_with("<frozen ") || contains(file, "/lib/python3.") ? last_part_of(file) : "";
 }
 
 // An installer writes a script such as bin/pytest, which only starts a package.
@@ -36,7 +30,8 @@ bool starts_a_package(const Frame& frame) {
 
 bool is_installed(const Frame& frame) {
   const std::string& path = frame.module_path;
-  return path.starts_with("/usr/lib") || path.starts_with("/lib") || contains(path, "-packages/");
+  return path.starts_with("/usr/lib") || path.starts_with("/lib/") || path.starts_with("/lib64/") ||
+         contains(path, "-packages/");
 }
 
 std::string library_of(const Frame& frame) {

@@ -42,6 +42,39 @@ void add_passage(std::map<std::string, Passage>& passages, const RawStack& stack
   if (passage.callers.size() < 2) passage.callers.insert(std::move(callers));
 }
 
+Code code_in(const Module& module, const std::function<bool(const Module&)>& is_loader_or_layer) {
+  const std::string name = last_part_of(module.path);
+  if (is_interpreter(name)) return is_libffi(name) ? Code::libffi : Code::interpreter;
+  return is_loader_or_layer(module) ? Code::loader_or_layer : Code::other;
+}
+
+// Each is by the place.
+struct Passages {
+  std::map<std::string, Passage> into_libffi;
+  std::map<std::string, Passage> native_methods;
+};
+
+// `code` is by module.
+void add_stack(const RawStack& stack, ledger::Index index, const std::vector<Code>& code,
+               Passages& passages) {
+  const std::span source(stack.language_frames);
+  std::span native(stack.frames);
+  const auto skip = [&](Code kind) {
+    const std::size_t before = native.size();
+    while (!native.empty() && code[native.front().module] == kind) native = native.subspan(1);
+    return native.size() < before;
+  };
+  skip(Code::loader_or_layer);
+  const bool has_libffi = skip(Code::libffi);
+  if (skip(Code::interpreter)) {  // it may have libffi linked into it
+    add_passage(passages.into_libffi, stack, index, source);
+  } else if (!source.empty() && source.front().is_native_method()) {
+    add_passage(passages.native_methods, stack, index, source);
+  } else if (has_libffi) {
+    add_passage(passages.into_libffi, stack, index, native);
+  }
+}
+
 }  // namespace
 
 std::map<ledger::Index, Relay> relays_in(
@@ -52,42 +85,18 @@ std::map<ledger::Index, Relay> relays_in(
   if (!has_languages && std::ranges::none_of(snapshot.modules, is_ffi)) return {};
 
   std::vector<Code> code;
-  for (const Module& module : snapshot.modules) {
-    if (is_interpreter(last_part_of(module.path))) {
-      code.push_back(is_ffi(module) ? Code::libffi : Code::interpreter);
-    } else {
-      code.push_back(is_loader_or_layer(module) ? Code::loader_or_layer : Code::other);
-    }
-  }
-
-  std::map<std::string, Passage> into_libffi;
-  std::map<std::string, Passage> native_methods;
-  for (ledger::Index index = 1; index < snapshot.stacks.size(); ++index) {
-    const RawStack& stack = snapshot.stacks[index];
-    const std::span source(stack.language_frames);
-    std::span native(stack.frames);
-    const auto skip = [&](Code kind) {
-      const std::size_t before = native.size();
-      while (!native.empty() && code[native.front().module] == kind) native = native.subspan(1);
-      return native.size() < before;
-    };
-    skip(Code::loader_or_layer);
-    const bool has_libffi = skip(Code::libffi);
-    if (skip(Code::interpreter)) {  // it may have libffi linked into it
-      add_passage(into_libffi, stack, index, source);
-    } else if (!source.empty() && source.front().is_native_method()) {
-      add_passage(native_methods, stack, index, source);
-    } else if (has_libffi) {
-      add_passage(into_libffi, stack, index, native);
-    }
-  }
+  code.reserve(snapshot.modules.size());
+  for (const Module& module : snapshot.modules) code.push_back(code_in(module, is_loader_or_layer));
+  Passages passages;
+  for (ledger::Index index = 1; index < snapshot.stacks.size(); ++index)
+    add_stack(snapshot.stacks[index], index, code, passages);
 
   std::map<ledger::Index, Relay> relays;
-  for (const auto& [place, passage] : into_libffi) {
+  for (const auto& [place, passage] : passages.into_libffi) {
     if (passage.calls.size() < 2 || passage.callers.size() < 2) continue;
     for (const ledger::Index stack : passage.stacks) relays[stack] = Relay::trampoline;
   }
-  for (const auto& [method, passage] : native_methods) {
+  for (const auto& [method, passage] : passages.native_methods) {
     if (passage.calls.size() != 1) continue;
     for (const ledger::Index stack : passage.stacks) relays[stack] = Relay::native_method;
   }
