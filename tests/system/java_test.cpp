@@ -15,7 +15,7 @@ std::string java_home() { return chosen_by("CLLEAK_TEST_JAVA_HOME", JAVA_HOME); 
 Words java(const Words& arguments) {
   return on_fake("", Words{java_home() + "/bin/java", "-XX:+UseSerialGC", "-XX:-UsePerfData",
                            "-Djava.library.path=" + program("") + ":" JNA_LIBRARY_PATH, "-cp",
-                           program("java/java_programs.jar:" JNA_JAR ":") + java_sources} +
+                           program("java/java_programs.jar:" JNA_JAR ":.:") + java_sources} +
                          arguments);
 }
 
@@ -47,8 +47,7 @@ TEST_CASE("a source file that is newer than its class is not quoted",
           "[own-driver][plain-build][java]") {
   const Workspace workspace;
   std::filesystem::copy_file(java_sources + "/Jna.java", workspace / "Jna.java");
-  const Audited run = workspace.audit(
-      Way::launcher, java({"-cp", program("java/java_programs.jar:" JNA_JAR), "Jna", "1"}));
+  const Audited run = workspace.audit(Way::launcher, java({"Jna", "1"}));
   const Json site = site_of(run.finding(Kind::leak, "buffer"));
   CHECK(site["file"] == workspace / "Jna.java");
   CHECK_FALSE(site.contains("source"));
