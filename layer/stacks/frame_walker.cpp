@@ -85,7 +85,8 @@ class Cursor {
 
 }  // namespace
 
-// Nothing for an address in no module. It catches up only if that matters, since it takes a lock.
+// Nothing for an address in no module, except in a JVM. It catches up only if that matters, since
+// it takes a lock.
 std::optional<FrameWalker::Known> FrameWalker::rule_for(std::uintptr_t return_address,
                                                         bool& has_caught_up) {
   const std::uint64_t hash = mix(0, return_address);
@@ -102,6 +103,8 @@ std::optional<FrameWalker::Known> FrameWalker::rule_for(std::uintptr_t return_ad
       hash, [&](const Known& rule) { return is_for_address(rule) && rule.plugin->is_loaded; });
   if (known != nullptr) return *known;
   const Plugin* plugin = modules_.locate(return_address).plugin;
+  if (plugin == nullptr && has_jvm_)
+    return Known{reinterpret_cast<std::uintptr_t>(java_boundary()), nullptr, {Cfa::outermost}};
   if (plugin == nullptr) return {};  // nothing tells when generated code is replaced
   const Known fresh{return_address, plugin, read_frame_rule(return_address)};
   return plugin->is_loaded ? rules_.add(hash, fresh) : fresh;
@@ -140,13 +143,9 @@ std::optional<FrameWalker::Walk> FrameWalker::walk(std::uintptr_t frame, std::sp
   std::size_t proven_words = 0;
   for (std::uintptr_t address = 0; (address = cursor.return_address()) != 0;) {
     const std::optional<Known> known = rule_for(address, has_caught_up);
-    if (!known && has_jvm_) {
-      addresses[walk.frames++] = java_boundary();
-      return walk;
-    }
     if (is_on_own_stack && (!known || known->rule.cfa == Cfa::unknown)) return {};
     if (!known) break;
-    addresses[walk.frames++] = std::bit_cast<void*>(address);
+    addresses[walk.frames++] = std::bit_cast<void*>(known->return_address);
     if (known->plugin != nullptr && !known->plugin->is_loaded) walk.may_be_remembered = false;
     if (words_read != nullptr)
       proven_words = note_frame(*known, addresses.first(walk.frames), *words_read);

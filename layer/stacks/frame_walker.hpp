@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -23,7 +22,9 @@ struct WordsRead {
 
 // Stands for the first frame of generated code in a JVM, where the native stack ends. The address
 // itself depends on whether the method was compiled, and what lies beyond is for JVMTI to tell.
-inline void* java_boundary() { return std::bit_cast<void*>(std::uintptr_t{1} << 62U); }
+inline void* java_boundary() {
+  return reinterpret_cast<void*>(std::uintptr_t{1} << 62U);  // NOLINT(performance-no-int-to-ptr)
+}
 
 // Walks the calling thread's stack by remembered rules. It reads nothing that could fault: where a
 // rule leads to such an address, the stack ends. The caller must have a HoldOffFork.
