@@ -42,7 +42,7 @@ class Catch2Listener : public Catch2ListenerBase {
     // What FAIL_CHECK does, but at the test case's line.
     Catch::AssertionHandler failure("clleak", test.lineInfo, "",
                                     Catch::ResultDisposition::ContinueOnFailure);
-    failure.handleMessage(Catch::ResultWas::ExplicitFailure, leaks);
+    failure.handleMessage(Catch::ResultWas::ExplicitFailure, std::string(leaks));
     try {
       failure.complete();
     } catch (...) {  // under --abort; the failure has been counted

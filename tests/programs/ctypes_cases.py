@@ -1,6 +1,6 @@
 """Calls OpenCL through ctypes, which lets go of the GIL. The first argument names the case."""
 import ctypes
-import multiprocessing
+import multiprocessing.pool
 import sys
 import threading
 from ctypes import c_uint64, c_void_p
@@ -106,6 +106,11 @@ def work(_):
 def freed_in_worker(_):
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         pool.map(work, [0])
+
+
+def called_by_a_pool(context):
+    with multiprocessing.pool.ThreadPool(1) as pool:
+        pool.starmap(opencl.clCreateBuffer, [(context, 0, 64, None, None)])
 
 
 def daemons(context):

@@ -8,6 +8,7 @@ import pytest
 hoard = []
 latest = None
 tries = []
+event_makers = iter([pyopencl.enqueue_marker, pyopencl.enqueue_barrier])
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +65,12 @@ def test_is_exempt(context):
 def test_leaks_a_handle(context):
     buffer = pyopencl.Buffer(context, 0, 32)
     ctypes.CDLL("libOpenCL.so.1").clRetainMemObject(ctypes.c_void_p(buffer.int_ptr))
+
+
+def test_leaks_by_another_call_when_run_again(context):
+    queue = pyopencl.CommandQueue(context)
+    hoard.append(next(event_makers)(queue))
+    queue.finish()
 
 
 def test_fills_a_cache_as_the_last_of_its_module(context):

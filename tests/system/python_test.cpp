@@ -89,6 +89,12 @@ TEST_CASE("what is freed as its function returns is placed in that function",
   }
 }
 
+TEST_CASE("a frame of multiprocessing is never the site", "[own-driver][plain-build][ctypes]") {
+  const Audited run = with_ctypes({"called_by_a_pool"});
+  CHECK(run.finding(Kind::leak, "buffer")["count"] == 1);
+  CHECK_THAT(run.err, Contains("where   an unknown location") && !Contains("pool.py"));
+}
+
 TEST_CASE("a call has its line while Python finalises", "[own-driver][plain-build][ctypes]") {
   CHECK(site_mark(second_release("freed_at_exit")) == "finaliser");
 }

@@ -27,16 +27,17 @@ TEST_CASE("the pytest plug-in fails the tests that leak again, and says what and
       workspace.run(Words{CLLEAK, "--pytest", "--json=report.json"} + pytest));
   CHECK_THAT(run.out, Contains("FAILED test_cases.py::test_leaks_buffers") &&
                           Contains("FAILED test_cases.py::test_leaks_a_handle") &&
-                          Contains("2 failed, 7 passed"));
+                          Contains("FAILED test_cases.py::test_leaks_by_another_call") &&
+                          Contains("3 failed, 7 passed"));
   CHECK_THAT(run.out, Contains("2 buffers (128 B) from clCreateBuffer in <genexpr> at "
-                               "test_cases.py:36"));
+                               "test_cases.py:37"));
   CHECK(occurrences(run.out, "no telling a leak from a cache") == 1);
   const Json leak = run.finding(Kind::leak, "buffer");
   CHECK(site_of(leak)["function"] == "test_leaks_a_handle");
   CHECK(leak["tests"] == Words{"test_cases.py::test_leaks_a_handle"});
   CHECK_THAT(run.out + run.err, !Contains("_pytest/") && !Contains("saw no OpenCL call"));
 
-  CHECK_THAT(workspace.audit(Way::launcher, pytest).out, Contains("9 passed"));
+  CHECK_THAT(workspace.audit(Way::launcher, pytest).out, Contains("10 passed"));
 }
 
 TEST_CASE("the plug-in says so if the layer saw no call", "[plain-build][python]") {
@@ -44,7 +45,7 @@ TEST_CASE("the plug-in says so if the layer saw no call", "[plain-build][python]
   const Result result =
       workspace.run(pytest_in(workspace) + Words{"-p", "clleak_pytest"},
                     {{"PYTHONPATH", std::filesystem::path(LAYER).replace_filename("pytest")}});
-  CHECK_THAT(result.out, Contains("9 passed") && Contains("clleak saw no OpenCL call"));
+  CHECK_THAT(result.out, Contains("10 passed") && Contains("clleak saw no OpenCL call"));
 }
 
 TEST_CASE("tests that another plug-in runs are left to it, and counted", "[plain-build][python]") {
@@ -56,7 +57,7 @@ TEST_CASE("tests that another plug-in runs are left to it, and counted", "[plain
              "        return bool(runtestprotocol(item, nextitem=nextitem))\n");
   const Result result =
       workspace.run(Words{CLLEAK, "--pytest"} + pytest_in(workspace) + Words{"-p", "other"});
-  CHECK_THAT(result.out, Contains("9 passed") && Contains("another plug-in ran: 2\n"));
+  CHECK_THAT(result.out, Contains("10 passed") && Contains("another plug-in ran: 3\n"));
 }
 
 TEST_CASE("the GoogleTest header fails the test that leaked, and a death test adds nothing",

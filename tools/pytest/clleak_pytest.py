@@ -8,7 +8,7 @@ from __future__ import annotations
 import ctypes
 import gc
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from ctypes import POINTER, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
@@ -90,6 +90,11 @@ class Run:
     is_suspect: bool = False
 
 
+def counts_in(left: dict[Origin, list[Object]]) -> Counter[tuple[str, str]]:
+    """The call does not count: a program may come from source at first, and then from a binary."""
+    return Counter((origin.type, origin.line) for origin, objects in left.items() for _ in objects)
+
+
 def describe(leaks: dict[Origin, list[Object]]) -> str:
     lines = ["clleak: this test leaks OpenCL objects. Run once more, it left these as well:"]
     for origin, objects in list(leaks.items())[:MOST_LINES]:
@@ -149,9 +154,11 @@ class Checker:
                            "once more, so there is no telling a leak from a cache")
             return
         # A cache that holds only the latest objects has let the first run's go.
-        still = self.left_by(first)
-        leaks = {origin: objects for origin, objects in self.left_by(second).items()
-                 if len(objects) + len(still.get(origin, [])) > len(before.get(origin, [])) > 0}
+        added = self.left_by(second)
+        earlier = counts_in(before)
+        now = counts_in(self.left_by(first)) + counts_in(added)
+        leaks = {origin: objects for origin, objects in added.items()
+                 if now[origin.type, origin.line] > earlier[origin.type, origin.line] > 0}
         if leaks:
             first.reports[1].outcome = "failed"
             first.reports[1].longrepr = describe(leaks)
