@@ -42,7 +42,7 @@ cl_int initialise(const void* caller, cl_uint entries, const cl_icd_dispatch* ta
   try {
     const std::lock_guard lock(starting);
     if (hooks == nullptr) {
-      start_process();
+      start_process(names_of_functions());
       hooks = &install_hooks(*target, entries);
       note_opencl_code(&has_started);
       note_opencl_code(reinterpret_cast<const void*>(target->clGetMemObjectInfo));

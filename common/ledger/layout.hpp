@@ -2,7 +2,8 @@
 //
 // It is a Header, then chunks that each belong to one table. Records refer to each other by index,
 // and index 0 means "none". A reusable record starts with a sequence number that is odd while the
-// record is in use. Any change to this file or to load.hpp needs a new `version`.
+// record is in use. Any change to this file, or to a record that it includes, needs a new
+// `version`.
 #pragma once
 
 #include <algorithm>
@@ -20,7 +21,7 @@
 namespace clleak::ledger {
 
 inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
-inline constexpr std::uint32_t version = 12;
+inline constexpr std::uint32_t version = 13;
 
 // Both are multiples of every Linux page size, so that a chunk can be mapped alone.
 inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
@@ -47,8 +48,10 @@ enum class Table : std::uint8_t {
   moments,
   last_uses,
   tests,
+  threads,
+  launches,
 };
-inline constexpr std::size_t table_count = 19;
+inline constexpr std::size_t table_count = 21;
 
 // What the layer saw and could not record.
 enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples, faults };
@@ -346,6 +349,7 @@ struct ObjectRecord {
   std::uint8_t history_is_cut : 1;  // some retains or releases are missing from that history
   std::uint8_t is_leaving : 1;      // its bytes came off MemoryShare when a release of it began
   std::uint8_t awaits_cleaner : 1;  // a Java Cleaner had its handle when the JVM shut down
+  std::uint8_t ends_promptly : 1;   // the program may count on that, so it is never quarantined
   std::uint8_t ignored;             // the program asked that it be no leak
   std::uint8_t was_bound;           // it is or was a kernel's argument
   Index name;                       // text: what the program calls it
@@ -384,6 +388,31 @@ enum class Misuse : std::uint8_t { over_release, use_after_release, wrong_type, 
 // How a call came by a handle.
 enum class Route : std::uint8_t { parameter, list, wait_list, kernel_argument };
 
+// What became of the memory in a HostMemoryRecord, why a blocking call may never return, what was
+// wrong with a pointer, or where a process died.
+enum class Reason : std::uint8_t {
+  none,
+  changed,
+  changed_on_stack,
+  freed,
+  read_again,
+  overlap,
+  released_mapping,
+  user_event,
+  unflushed,
+  fork,
+  failed_command,
+  in_callback,
+  interior_pointer,
+  other_context,
+  system_svm,  // the device takes ordinary memory too, and some may lie where the allocation was
+  at_exit,
+  in_wait,
+  in_call,
+  after_failure,
+  elsewhere,
+};
+
 // Calls that were given a dead, null or mistyped handle.
 struct MisuseRecord {
   static constexpr Table table = Table::misuses;
@@ -394,6 +423,7 @@ struct MisuseRecord {
   Route route{};
   ObjectType type{};
   ObjectType expected{};
+  Reason reason{};  // only for a pointer
   Index stack = 0;
   Index created = 0;           // stack
   Index released = 0;          // stack: the last release
@@ -405,9 +435,10 @@ struct MisuseRecord {
   std::uint64_t serial = 0;    // of the object
   Amount objects{};
   std::uint64_t times = 0;
+  std::uint64_t may_kill_until = 0;  // it explains a death while Header::calls is less than this
 
   [[nodiscard]] constexpr auto key() const {
-    return std::tuple(kind, route, type, stack, created, released, kernel_name);
+    return std::tuple(kind, route, type, reason, stack, created, released, kernel_name);
   }
 };
 
@@ -431,6 +462,7 @@ struct FreeInUseRecord {
   std::uint64_t serial = 0;  // of the object
   Amount objects{};
   std::uint64_t times = 0;
+  std::uint64_t may_kill_until = 0;  // as in MisuseRecord
 
   [[nodiscard]] constexpr auto key() const {
     return std::tuple(type, proof, stack, created, enqueued, kernel_name);
@@ -450,20 +482,6 @@ struct UnflushedWaitRecord {
   std::uint64_t times = 0;  // it falls again if another thread flushes the queue after all
 
   [[nodiscard]] constexpr auto key() const { return std::tuple(stack, kernel_name, enqueued); }
-};
-
-// What became of the memory in a HostMemoryRecord, or why a blocking call may never return.
-enum class Reason : std::uint8_t {
-  none,
-  changed,
-  changed_on_stack,
-  freed,
-  read_again,
-  overlap,
-  released_mapping,
-  user_event,
-  unflushed,
-  fork,
 };
 
 // Host memory that was changed, reused or shared while OpenCL needed it.
@@ -504,9 +522,12 @@ struct FailureRecord {
 
   std::uint32_t sequence;
   Index stack;
-  std::int32_t error;  // 0 if the call has no error code, and returned null
-  Index kernel_name;   // text
-  ObjectType type;     // what the call creates, or else what it acts on
+  std::int32_t error;      // 0 if the call has no error code, and returned null
+  Index kernel_name;       // text; for clCreateKernel, the name that it asked for
+  Index log;               // text: the first lines of a build's log
+  Index source;            // with a log: a hash of the program's source
+  std::uint32_t launches;  // of a wait: the `failed_wait` of the launches that it was for, or 0
+  ObjectType type;         // what the call creates, or else what it acts on
   std::uint8_t is_out_of_memory;
   std::uint32_t moment;  // the `serial` of the MomentRecord that has what was live, or 0
   Index stacks_before;   // stacks from this index on were first seen after it
@@ -524,7 +545,7 @@ struct FailureRecord {
   std::uint64_t held_bytes;
   std::array<InContext, 2> mismatch;  // if the call named objects of two contexts
 
-  [[nodiscard]] constexpr auto key() const { return std::tuple(stack, error, kernel_name); }
+  [[nodiscard]] constexpr auto key() const { return std::tuple(stack, error, kernel_name, source); }
 };
 
 // What one stack had alive at some moment.
@@ -685,6 +706,8 @@ struct BlockingCallRecord {
   Command awaited;
   ObjectType type;          // of what the call takes
   std::uint8_t is_release;  // it waits only on some drivers
+  std::uint8_t is_in_callback;
+  Command callbacks_event;  // the origin of the event whose callback that is, if it is an event's
 
   // These say what it cannot return without, if the layer sees such a thing. A cause with no reason
   // is a command that nothing has flushed, on a driver that starts it anyway. With neither, the
@@ -747,7 +770,7 @@ struct SampleRecord {
   std::uint64_t unwaited;    // of those: the program has not waited for them
   std::uint64_t live_bytes;  // as MemoryPeak counts them
   ResidentMemory memory;     // without clleak's own
-  std::uint64_t undestroyed_bytes;
+  std::uint64_t undestroyed_bytes;  // with those in the quarantine
   Peaks all_queues;
   std::array<Objects, object_type_count> types;
   std::array<Amount, object_type_count> memory_by_type;  // as `live_bytes` counts it
@@ -791,6 +814,7 @@ struct Header {
   Index command;         // text: the arguments, each ended by a null
   Index host;            // text
   Index rank;            // text: under MPI
+  Index functions;       // text: the names that a ThreadRecord may mean, each ended by a null
   std::uint32_t forked;  // the process may be using its parent's context
   Index use_after_fork;  // stack: its first call that created or enqueued
   std::uint32_t exited;  // the last exit hook ran
@@ -799,7 +823,8 @@ struct Header {
   ExitCaller exit_caller;
   std::uint8_t has_leak_sanitizer;
   std::uint8_t loader_shut_down;  // from then on it passed no call on
-  std::int32_t growth_error;      // the errno value with which the file failed to grow
+  std::uint8_t has_quarantine;
+  std::int32_t growth_error;  // the errno value with which the file failed to grow
   std::uint32_t interrupted;  // recording stopped, since a lock's owner was never going to return
   std::uint32_t chunk_count;
   std::uint32_t buffers_in_host_memory;  // on some device that it has a queue on
@@ -810,6 +835,7 @@ struct Header {
   std::int32_t devices_error;    // likewise of clGetDeviceIDs
   std::uint64_t max_in_flight;   // the process's own options, or no_limit
   std::uint64_t max_held_bytes;
+  std::uint64_t quarantined_bytes;
   std::array<std::uint64_t, loss_count> lost;
   std::array<std::uint64_t, check_count> skipped;
   std::array<Index, table_count> record_count;

@@ -46,6 +46,7 @@ struct Options {
   std::optional<std::uint64_t> max_held_bytes;
   bool live_warnings = true;
   OnMisuse on_misuse = OnMisuse::forward;
+  bool quarantine = false;
   bool allow_unaudited = false;
   bool show_notes = false;
   bool verbose = false;

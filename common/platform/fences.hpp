@@ -3,7 +3,9 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <cstdint>
+#include <type_traits>
 
 namespace clleak {
 
@@ -28,6 +30,26 @@ inline void add_as_sole_writer(std::uint64_t& counter, std::uint64_t change) {
 #else
   const std::atomic_ref shared(counter);
   shared.store(shared.load(std::memory_order_relaxed) + change, std::memory_order_relaxed);
+#endif
+}
+
+// Likewise for a store. Such stores keep their order, and on x86-64 a constant needs no register.
+template <class Value>
+__attribute__((always_inline)) inline void store_as_sole_writer(Value& field, Value value) {
+#if defined(__x86_64__)
+  using Bits =
+      std::conditional_t<sizeof value == 1, std::uint8_t,
+                         std::conditional_t<sizeof value == 4, std::uint32_t, std::uint64_t>>;
+  const auto bits = std::bit_cast<Bits>(value);
+  if constexpr (sizeof bits == 1) {
+    asm volatile("movb %1, %0" : "=m"(field) : "iq"(bits));
+  } else if constexpr (sizeof bits == 4) {
+    asm volatile("movl %1, %0" : "=m"(field) : "ir"(bits));
+  } else {
+    asm volatile("movq %1, %0" : "=m"(field) : "er"(bits));
+  }
+#else
+  std::atomic_ref(field).store(value, std::memory_order_release);
 #endif
 }
 

@@ -122,4 +122,10 @@ std::byte* GrowingFile::add_part(std::size_t bytes) {
 
 void GrowingFile::unmap_part(void* part, std::size_t bytes) { ::munmap(part, bytes); }
 
+// The address is only a hint, so that this never replaces what another fork handler has mapped.
+void GrowingFile::fill_hole(void* part, std::size_t bytes) {
+  static_cast<void>(
+      ::mmap(part, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
 }  // namespace clleak

@@ -29,6 +29,8 @@ class GrowingFile {
   // The caller must unmap it. Returns null with errno set, and must not be called again after that.
   std::byte* add_part(std::size_t bytes);
   static void unmap_part(void* part, std::size_t bytes);
+  // For a forked child: puts private memory where its parent has the start of a part.
+  static void fill_hole(void* part, std::size_t bytes);
 
  private:
   bool create(std::size_t bytes);

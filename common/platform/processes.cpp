@@ -153,13 +153,16 @@ void call_at_exit(void (*handler)(int, void*)) {
 
 void flush_stdio_for_exit() { programs_version_of(::fcloseall, "fcloseall")(); }
 
+constexpr std::array crash_signals = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
+
+bool is_crash_signal(int signal) { return std::ranges::count(crash_signals, signal) != 0; }
+
 void park_crashing_threads() {
   struct sigaction park {};
   park.sa_handler = [](int) {
     for (;;) ::pause();
   };
-  for (const int crash : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP})
-    ::sigaction(crash, &park, nullptr);
+  for (const int crash : crash_signals) ::sigaction(crash, &park, nullptr);
 }
 
 void ignore_output_signals() {

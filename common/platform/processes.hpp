@@ -55,6 +55,8 @@ void flush_stdio_for_exit();
 void park_crashing_threads();
 // From now on, a write to a closed pipe or past a size limit fails without ending the process.
 void ignore_output_signals();
+// Whether it stands for a fault or an abort, and not for someone's wish to end the process.
+bool is_crash_signal(int signal);
 // "SIGKILL", or "signal 40" for one that has no name.
 std::string signal_name(int signal);
 

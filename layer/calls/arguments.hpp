@@ -31,7 +31,7 @@ template <class Visit, class... Arguments>
 CLLEAK_ALWAYS_INLINE void for_each_argument(Visit visit, Arguments... arguments) {
   cl_uint count = 0;
   Place place{ledger::Route::parameter, 0};
-  const auto note = [&]<class Argument>(Argument argument) {
+  [[maybe_unused]] const auto note = [&]<class Argument>(Argument argument) {
     using Element = std::remove_cv_t<std::remove_pointer_t<Argument>>;
     // A list of handles that is not const is one that the call fills.
     constexpr bool is_list = std::is_same_v<Argument, const void**> ||

@@ -41,9 +41,30 @@ cl_int pass_event_callback(cl_event event, cl_int status, EventCallback callback
 }  // namespace
 
 InCallback::InCallback(cl_event event)
-    : event_(event), outer_(std::exchange(innermost_callback, this)) {}
+    : event_(event), outer_(std::exchange(innermost_callback, this)) {
+  counters::set(thread_.callbacks, counters::get(thread_.callbacks) + 1);
+}
 
-InCallback::~InCallback() { innermost_callback = outer_; }
+InCallback::~InCallback() {
+  innermost_callback = outer_;
+  counters::set(thread_.callbacks, counters::get(thread_.callbacks) - 1);
+  if (call_around_.phase == ledger::Phase::returned) return;
+  ledger::CallState& call = thread_.call;
+  for (std::size_t i = 0; i < call.handles.size(); ++i)
+    store_as_sole_writer(call.handles.at(i), call_around_.handles.at(i));
+  store_as_sole_writer(call.function, call_around_.function);
+  store_as_sole_writer(call.stack, call_around_.stack);
+  store_as_sole_writer(call.phase, call_around_.phase);
+}
+
+// The program may have released the event long ago, but its address has no other owner yet.
+std::optional<ledger::BlockingCallRecord::Command> InCallback::origin(Recorder& recorder) {
+  if (!any()) return {};
+  return recorder.objects.with_any_record(
+      innermost_callback->event_, [](auto&, const ObjectRecord& event, Index) {
+        return ledger::BlockingCallRecord::Command{event.stack, event.kernel()};
+      });
+}
 
 bool InCallback::any() { return innermost_callback != nullptr; }
 

@@ -3,9 +3,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "layer/calls/callback_stubs.hpp"
 #include "layer/calls/driver.hpp"
+#include "layer/ledger/thread_records.hpp"
 #include "layer/process/process.hpp"
 
 namespace clleak::layer {
@@ -21,10 +23,15 @@ class InCallback : ScopeGuard {
   // The event that a callback gets is valid there, even if the program has released it.
   static bool has(const void* event);
   static bool follows_unknown_commands() { return has(nullptr); }
+  // What BlockingCalls::Call::in_callback_of is for the calling thread.
+  static std::optional<ledger::BlockingCallRecord::Command> origin(Recorder& recorder);
 
  private:
   cl_event event_;
   const InCallback* outer_;
+  // The driver may run it inside a call of the program's, which goes on after the callback's own.
+  ThreadRecord& thread_ = ThreadRecords::own();
+  ledger::CallState call_around_ = thread_.call;
 };
 
 // Who flushes, for UnflushedWaits. A driver may run a callback on a thread that is still waiting.

@@ -9,6 +9,8 @@
 #include "common/platform/processes.hpp"
 #include "layer/calls/callbacks.hpp"
 #include "layer/calls/completion.hpp"
+#include "layer/calls/recent_failures.hpp"
+#include "layer/objects/contexts.hpp"
 #include "layer/process/log.hpp"
 
 namespace clleak::layer {
@@ -17,6 +19,7 @@ namespace {
 using ledger::Misuse;
 using ledger::MisuseRecord;
 using ledger::Proof;
+using ledger::Reason;
 using ledger::Route;
 
 cl_int error_for(ObjectType expected) {
@@ -41,21 +44,44 @@ bool may_be_unseen(ObjectType type) {
          (type == ObjectType::program && unseen.programs > 0);
 }
 
+// Whether its device has system SVM, or Intel's like of it.
+bool takes_ordinary_memory(cl_command_queue queue) {
+  auto* const device = info<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+  return device == nullptr ||
+         (device_info<cl_bitfield>(device, CL_DEVICE_SVM_CAPABILITIES) &
+          CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0 ||
+         device_info<cl_bitfield>(device, extension::shared_system_memory) != 0;
+}
+
 }  // namespace
 
 template <class Record>
 CLLEAK_RARE_PATH void Checks::report(const char* kind, Record fault, ObjectType subject,
-                                     Faults::Object object, cl_int error) {
+                                     Faults::Object object, Harm harm, cl_int error) {
   if (stack_ == 0) stack_ = recorder_.stacks.capture(call_, subject);
   const OnMisuse response = error != CL_SUCCESS ? recorder_.on_misuse : OnMisuse::forward;
   fault.stack = stack_;
   fault.blocked = response != OnMisuse::forward ? 1 : 0;
+  if (response != OnMisuse::forward)
+    harm = response == OnMisuse::abort ? Harm::lasting : Harm::none;
+  if (harm == Harm::lasting) fault.may_kill_until = UINT64_MAX;
+  if (harm == Harm::brief)
+    fault.may_kill_until =
+        counters::get(recorder_.ledger.header().calls) + ledger::few_calls_of_process;
   recorder_.faults.add(call_, fault, object);
-  if (response == OnMisuse::block && refusal_ == CL_SUCCESS) refusal_ = error;
+  if (response == OnMisuse::block && refusal_ == CL_SUCCESS) {
+    refusal_ = error;
+    note_recent_failure(recorder_, {.stack = stack_, .error = error});
+  }
   if (response != OnMisuse::abort) return;
   say(std::string(kind) + " in " + call_ + ": aborting, as on-misuse asks" +
       report_hint(this_process()));
   std::abort();
+}
+
+Checks::Harm Checks::harm_of_using(const void* address, bool is_destroyed) {
+  if (recorder_.quarantine.has(address)) return Harm::none;
+  return is_destroyed ? Harm::lasting : Harm::brief;
 }
 
 CLLEAK_HOT_PATH void Checks::use(Handle handle, Route route, std::uint32_t position) {
@@ -89,15 +115,19 @@ CLLEAK_RARE_PATH void Checks::check(Handle handle, bool to_release, Route route,
                             .expected = handle.type,
                             .created = object->stack,
                             .released = is_dead ? object->last_release : 0,
-                            .earlier_release = is_dead ? object->earlier_release : 0,
+                            .earlier_release = object->earlier_release,
                             .kernel_name = object->kernel(),
                             .name = object->name,
                             .position = position};
   const bool in_enqueue = route == Route::wait_list &&
                           std::string_view(call_).find("WaitForEvents") == std::string_view::npos;
   const cl_int error = in_enqueue ? CL_INVALID_EVENT_WAIT_LIST : error_for(handle.type);
+  if (kind == Misuse::null_handle) {
+    report(name_of(kind), misuse, handle.type, {}, Harm::none, CL_SUCCESS);
+    return note_recent_failure(recorder_, {.stack = stack_, .had_null_handle = 1});
+  }
   report(name_of(kind), misuse, handle.type, {object->call_number, object->bytes},
-         kind != Misuse::null_handle ? error : CL_SUCCESS);
+         harm_of_using(handle.address, is_dropped(*object)), error);
 }
 
 CLLEAK_HOT_PATH bool has_cached_arguments(Recorder& recorder, cl_kernel kernel) {
@@ -120,13 +150,72 @@ bool Checks::is_dead(const KernelArgument& argument) {
          recorder_.allocations.at(argument.pointer) == nullptr && !unseen.objects;
 }
 
-void Checks::launch(cl_kernel kernel) {
+void Checks::report_pointer(const ObjectRecord& allocation, MisuseRecord misuse, Harm harm,
+                            cl_int error) {
+  misuse.type = misuse.expected = allocation.type;
+  misuse.created = allocation.stack;
+  if (misuse.kind == Misuse::use_after_release) misuse.released = allocation.last_release;
+  misuse.name = allocation.name;
+  report(name_of(misuse.kind), misuse, allocation.type, {allocation.call_number, allocation.bytes},
+         harm, error);
+}
+
+// The pointer was in no live allocation when it was set.
+void Checks::check_pointer_argument(cl_command_queue queue, const KernelArgument& argument,
+                                    Index kernel_name) {
+  const std::optional<ObjectRecord> freed = recorder_.freed_allocations.at(argument.pointer);
+  if (!freed || recorder_.allocations.at(argument.pointer) != nullptr || unseen.objects ||
+      recorder_.allocations.at(address_of({argument.pointer}) - 1) != nullptr ||
+      recorder_.objects.usable_record_of(handle(queue)) == nullptr)
+    return;
+  const void* const start = identity_of(*freed).handle.address;
+  const bool is_sure = recorder_.quarantine.has(start) || !takes_ordinary_memory(queue);
+  report_pointer(*freed,
+                 {.kind = Misuse::use_after_release,
+                  .route = Route::kernel_argument,
+                  .reason = is_sure ? Reason::none : Reason::system_svm,
+                  .kernel_name = kernel_name,
+                  .position = argument.index},
+                 is_sure ? harm_of_using(start, true) : Harm::none,
+                 is_sure ? CL_INVALID_KERNEL_ARGS : CL_SUCCESS);
+}
+
+void Checks::not_quarantined(const void* pointer) {
+  if (!recorder_.quarantine.is_on() || !recorder_.allocations.any()) return;
+  const std::optional<ObjectRecord> freed = recorder_.freed_allocations.at(pointer);
+  if (freed && recorder_.quarantine.has(identity_of(*freed).handle.address))
+    report_pointer(*freed, {.kind = Misuse::use_after_release}, Harm::none, CL_INVALID_VALUE);
+}
+
+bool Checks::is_bad_free(const void* pointer, Handle user) {
+  const ObjectRecord* allocation = recorder_.allocations.at(pointer);
+  // A pointer that was an earlier allocation's own is more likely freed twice.
+  if (allocation == nullptr || recorder_.objects.find_fault(svm_handle(pointer), true))
+    return false;
+  Reason reason = Reason::interior_pointer;
+  if (allocation->handle == address_of({pointer})) {
+    const ObjectRecord* known = recorder_.objects.usable_record_of(user);
+    const ObjectRecord* given = known != nullptr ? context_of(recorder_.objects, *known) : nullptr;
+    const ObjectRecord* own = context_of(recorder_.objects, *allocation);
+    if (given == nullptr || own == nullptr || given == own) return false;
+    reason = Reason::other_context;
+  }
+  report_pointer(*allocation, {.kind = Misuse::wrong_type, .reason = reason}, Harm::brief,
+                 CL_INVALID_VALUE);
+  return true;
+}
+
+void Checks::launch(cl_command_queue queue, cl_kernel kernel) {
   const ObjectRecord* launched = recorder_.objects.record_of(handle(kernel));
   if (launched == nullptr) return;
   std::vector<KernelArgument> dead;
+  std::vector<KernelArgument> stray_pointers;
   for (const KernelArgument& argument : recorder_.kernel_arguments.at(launched->companion).lock()) {
     if (is_dead(argument)) dead.push_back(argument);
+    if (argument.object.handle.address == nullptr) stray_pointers.push_back(argument);
   }
+  for (const KernelArgument& argument : stray_pointers)
+    check_pointer_argument(queue, argument, launched->kernel_name);
 
   for (const KernelArgument& argument : dead) {
     const auto object = recorder_.objects.find_same(argument.object);
@@ -142,7 +231,7 @@ void Checks::launch(cl_kernel kernel) {
         .kernel_name = launched->kernel_name,
         .position = argument.index};
     report(name_of(misuse.kind), misuse, misuse.type, {argument.object.call_number, argument.bytes},
-           CL_INVALID_KERNEL_ARGS);
+           harm_of_using(argument.object.handle.address, !object), CL_INVALID_KERNEL_ARGS);
   }
 }
 
@@ -158,6 +247,7 @@ void Checks::not_in_use(const void* allocation) {
                                        .kernel_name = user.kernel_name,
                                        .name = object->name};
     report("freed-in-use", free, object->type, {object->call_number, object->bytes},
+           proof != Proof::none ? Harm::lasting : Harm::brief,
            proof != Proof::none ? CL_INVALID_OPERATION : CL_SUCCESS);
   };
   Commands& commands = recorder_.commands;

@@ -3,7 +3,8 @@
 // A handle is dead once the program's own count is 0, even if the object still exists. It is valid
 // again if a query on a live child has returned it, and a callback may use the event or program
 // that it is given. A handle that the layer does not know is never reported. Nor is a dead one
-// whose address a new object of the same type has taken: the call simply acts on that object.
+// whose address a new object of the same type has taken: the call simply acts on that object. Only
+// --quarantine prevents that.
 #pragma once
 
 #include <cstdint>
@@ -26,8 +27,13 @@ class Checks {
            std::uint32_t position = 0);
   void release(Handle handle);
   // Setting an argument retains nothing. So an argument that has been released since is a fault,
-  // even if a new object has taken its address.
-  void launch(cl_kernel kernel);
+  // even if a new object has taken its address. So is a pointer into a freed allocation.
+  void launch(cl_command_queue queue, cl_kernel kernel);
+  // For a pointer that a command takes.
+  void not_quarantined(const void* pointer);
+  // Reports it if the pointer lies inside an allocation, or if that is not of the same context as
+  // `user`. The allocation then stays, since drivers refuse such a free.
+  bool is_bad_free(const void* pointer, Handle user);
   // Call it before the allocation's release has been counted. The free is a fault if a command
   // names the memory and the program has not waited for that command, however quick the device was.
   // It is an error only with proof that the command had not finished: a pending user event holds it
@@ -48,11 +54,24 @@ class Checks {
   [[nodiscard]] cl_int refusal() const { return refusal_; }
 
  private:
+  // What the call does once the driver has it.
+  enum class Harm : std::uint8_t {
+    none,
+    brief,    // the process may die of it within a few calls
+    lasting,  // it reaches freed memory, so any later death may be its doing
+  };
+
+  // For a dead object. `is_destroyed` says that nothing keeps it alive.
+  Harm harm_of_using(const void* address, bool is_destroyed);
   bool is_dead(const KernelArgument& argument);
+  void check_pointer_argument(cl_command_queue queue, const KernelArgument& argument,
+                              Index kernel_name);
+  void report_pointer(const ObjectRecord& allocation, ledger::MisuseRecord misuse, Harm harm,
+                      cl_int error);
   void check(Handle handle, bool to_release, ledger::Route route, std::uint32_t position);
   // `error` is what the call returns if it is blocked. With CL_SUCCESS, it is never blocked.
   template <class Record>
-  void report(const char* kind, Record fault, ObjectType subject, Faults::Object object,
+  void report(const char* kind, Record fault, ObjectType subject, Faults::Object object, Harm harm,
               cl_int error);
 
   Recorder& recorder_;

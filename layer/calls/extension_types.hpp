@@ -24,5 +24,6 @@ inline constexpr cl_uint command_buffer_context = 0x1299;
 inline constexpr cl_uint command_buffer_queues = 0x1294;
 inline constexpr cl_uint memory_device_address = 0x5001;
 inline constexpr cl_uint semaphore_context = 0x2039;
+inline constexpr cl_uint shared_system_memory = 0x4194;
 
 }  // namespace clleak::layer::extension

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <vector>
 
 #include "common/platform/side_stack.hpp"
+#include "layer/calls/build_logs.hpp"
 #include "layer/calls/lookups.hpp"
+#include "layer/calls/recent_failures.hpp"
 #include "layer/objects/contexts.hpp"
 #include "layer/process/process.hpp"
 
@@ -14,9 +17,8 @@ namespace {
 
 using ledger::FailureRecord;
 
-bool says_out_of_memory(cl_int error) {
-  return error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_RESOURCES ||
-         error == CL_OUT_OF_HOST_MEMORY;
+Handle subject_of(std::span<const Handle> named) {
+  return named.empty() ? Handle{nullptr, ObjectType::event} : named.front();
 }
 
 // A request is too large only if it is so for all the devices, so this is the one that takes most.
@@ -94,41 +96,86 @@ Index kernel_name_in(Recorder& recorder, std::span<const Handle> named) {
   return known != nullptr ? known->kernel_name : 0;
 }
 
+// NVIDIA's driver also gives the third, and a code of its own, once a kernel has crashed.
+bool may_tell_of_crashed_kernel(cl_int error) {
+  constexpr cl_int nvidias_illegal_access = -9999;
+  return error == CL_OUT_OF_RESOURCES || error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST ||
+         error == CL_INVALID_COMMAND_QUEUE || error == nvidias_illegal_access;
+}
+
+// Any kernel that crashes can take the device down, so this goes through all queues.
+std::uint32_t copy_unwaited_launches(Recorder& recorder) {
+  constexpr std::uint32_t most_waits = 64;
+  const std::uint32_t failed_wait = recorder.failures.count_failed_wait();
+  if (failed_wait > most_waits) return 0;
+  std::size_t room = 64;
+  for (Index index = 1; index < recorder.commands.queue_count(); ++index)
+    recorder.commands.queue(index)->copy_unwaited_launches(failed_wait, room);
+  return failed_wait;
+}
+
+// The build's callback may have released the program. Each source has a record of its own, for as
+// long as there is room for logs.
+void add_log(Recorder& recorder, cl_program program, FailureRecord& failure) {
+  const std::optional<ObjectRecord> built = recorder.objects.find(handle(program));
+  if (!built || built->references == 0) return;
+  failure.source = built->companion;
+  if (const std::optional<Index> known = recorder.failures.log_of(failure)) {
+    failure.log = *known;
+  } else if (recorder.failures.make_room_for_log()) {
+    failure.log = recorder.names.intern(first_lines_of_log(program));
+  } else {
+    failure.source = 0;
+  }
+}
+
+// Finds out what it can about the first failure of its sort.
+void add_failure(Recorder& recorder, const char* call, std::span<const Handle> named,
+                 const Request& request, FailureRecord failure) {
+  const cl_int error = failure.error;
+  if (says_out_of_memory(error) || request.bytes != 0)
+    add_limits(recorder, device_of(recorder, subject_of(named), error), failure);
+  if (request.bytes > failure.largest_allocation)
+    failure.largest_granted = recorder.failures.largest_granted();
+  // Some drivers grant more than what they call their largest allocation.
+  const bool could_fit =
+      request.bytes != 0 && (request.bytes <= failure.largest_allocation ||
+                             failure.largest_granted > failure.largest_allocation);
+  const bool ran_out = says_out_of_memory(error) || (request.is_valid && could_fit);
+  failure.is_out_of_memory = ran_out ? 1 : 0;
+  on_side_stack([&] {
+    if (!ran_out) add_mismatch(recorder, named, failure);
+    if (request.is_wait && may_tell_of_crashed_kernel(error))
+      failure.launches = copy_unwaited_launches(recorder);
+    recorder.failures.add(call, failure);
+  });
+  if (ran_out) recorder.history.sample_by_time();
+}
+
 }  // namespace
 
 CLLEAK_RARE_PATH void note_failure(const char* call, Index stack, cl_int error,
                                    const NamedHandles& handles, Request request) {
   // This is how clCreateContextFromType answers a program that looks for a GPU.
-  if (error == CL_DEVICE_NOT_FOUND) return;
+  if (error == CL_DEVICE_NOT_FOUND) return note_minor_failure(call, error);
   record([&](Recorder& recorder) {
     const std::span<const Handle> named = handles.all();
-    const Handle subject = named.empty() ? Handle{nullptr, ObjectType::event} : named.front();
     FailureRecord failure{};
-    failure.type = request.type != ObjectType::link ? request.type : subject.type;
+    failure.type = request.type != ObjectType::link ? request.type : subject_of(named).type;
     failure.stack = stack != 0 ? stack : recorder.stacks.capture(call, failure.type);
     failure.error = error;
-    failure.kernel_name = kernel_name_in(recorder, named);
+    failure.kernel_name = request.kernel_name != nullptr
+                              ? recorder.names.intern_label(request.kernel_name)
+                              : kernel_name_in(recorder, named);
+    if (request.built != nullptr) add_log(recorder, request.built, failure);
+    note_recent_failure(recorder, {failure.stack, error, failure.kernel_name, failure.log});
+
     failure.requested_bytes = request.bytes;
     failure.held_bytes = recorder.commands.all().held_bytes;
     // A kernel that is launched again and again has not told its arguments yet.
     recorder.memory_users.catch_up();
-    if (recorder.failures.count_again(failure)) return;
-
-    if (says_out_of_memory(error) || request.bytes != 0)
-      add_limits(recorder, device_of(recorder, subject, error), failure);
-    if (request.bytes > failure.largest_allocation)
-      failure.largest_granted = recorder.failures.largest_granted();
-    // Some drivers grant more than what they call their largest allocation.
-    const bool could_fit =
-        request.bytes != 0 && (request.bytes <= failure.largest_allocation ||
-                               failure.largest_granted > failure.largest_allocation);
-    const bool ran_out = says_out_of_memory(error) || (request.is_valid && could_fit);
-    failure.is_out_of_memory = ran_out ? 1 : 0;
-    on_side_stack([&] {
-      if (!ran_out) add_mismatch(recorder, named, failure);
-      recorder.failures.add(call, failure);
-    });
-    if (ran_out) recorder.history.sample_by_time();
+    if (!recorder.failures.count_again(failure))
+      add_failure(recorder, call, named, request, failure);
   });
 }
 

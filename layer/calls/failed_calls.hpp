@@ -11,7 +11,7 @@
 
 namespace clleak::layer {
 
-// What a call is to create.
+// What a call is to create, and what else its failure should show.
 struct Request {
   ObjectType type = ObjectType::link;
   std::uint64_t bytes = 0;  // 0 if that is unknown
@@ -23,6 +23,10 @@ struct Request {
   bool is_sizeless = false;  // its memory is not its own, as with an OpenGL texture
   // For a call that has failed with no error code: whether only a lack of memory can be the cause.
   bool is_valid = false;
+  bool is_shared = false;  // its memory belongs to another API too
+  bool is_wait = false;
+  const char* kernel_name = nullptr;  // that clCreateKernel asks for
+  cl_program built = nullptr;         // by a build, a compilation or a link
 };
 
 // The handles among a call's arguments.
@@ -43,6 +47,11 @@ class NamedHandles {
   std::array<Handle, 8> handles_;
   std::size_t size_ = 0;
 };
+
+inline bool says_out_of_memory(cl_int error) {
+  return error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_RESOURCES ||
+         error == CL_OUT_OF_HOST_MEMORY;
+}
 
 // With no `stack`, it takes one. `error` is 0 for a call that has no error code.
 void note_failure(const char* call, Index stack, cl_int error, const NamedHandles& handles,

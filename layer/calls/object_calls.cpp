@@ -11,6 +11,7 @@
 #include "layer/calls/ignore_scope.hpp"
 #include "layer/calls/image_shape.hpp"
 #include "layer/calls/lookups.hpp"
+#include "layer/calls/quarantine_calls.hpp"
 #include "layer/calls/serials.hpp"
 #include "layer/calls/waiting_releases.hpp"
 #include "layer/ledger/growing_table.hpp"
@@ -37,6 +38,7 @@ CLLEAK_SIDE_PATH cl_int check_uncounted(Recorder& recorder, const char* call, Ha
 
 CLLEAK_SIDE_PATH void retain_uncounted(Recorder& recorder, Handle object, Index stack) {
   if (!recorder.references.retain(object, stack)) EarlyCounts::note(object, +1);
+  give_back_revived(recorder, object);
 }
 
 Access kernels_access_with(cl_mem_flags flags) {
@@ -53,11 +55,12 @@ std::vector<Handle> handles_in(const Object* list, cl_uint count) {
 
 }  // namespace
 
-CLLEAK_HOT_PATH Creation::Creation(const char* call, std::uintptr_t frame)
-    : record_(CallRecorder::even_after_fork(call, frame)) {
+CLLEAK_HOT_PATH Creation::Creation(Caller caller, std::uintptr_t frame)
+    : record_(CallRecorder::even_after_fork(caller.name, frame)) {
   record_.first_step([&](Recorder& recorder) {
-    stack_ = recorder.stacks.capture_known(frame, call, ObjectType::link).stack;
-    call_number_ = take_serial(recorder);
+    stack_ = recorder.stacks.capture_known(frame, caller.name, ObjectType::link).stack;
+    locate_call(stack_, caller.thread);
+    call_number_ = take_serial(recorder, caller.thread);
   });
 }
 
@@ -73,12 +76,17 @@ CLLEAK_HOT_PATH void Creation::object(const void* made, Handle parent,
                                       const Request& request) const {
   const Handle own{made, request.type};
   // With copies, the usual path can keep both in registers.
-  if (request.type == ObjectType::image || request.host != nullptr)
+  if (request.type == ObjectType::image || request.host != nullptr || request.is_shared)
     return note([&] { Creation(*this).add_with_storage(own, parent, Request(request)); });
   record_([&](Recorder& to) {
     add({.handle = own, .bytes = request.bytes, .parent = parent}, to);
-    if (ledger::is_allocation(request.type)) to.allocations.add(own, address_of(own));
+    if (ledger::is_allocation(request.type)) Creation(*this).add_allocation(own, request.bytes);
   });
+}
+
+CLLEAK_SIDE_PATH void Creation::add_allocation(Handle made, std::uint64_t bytes) const {
+  recorder().allocations.add(made, address_of(made));
+  recorder().freed_allocations.reuse(AddressRange::at(made.address, bytes));
 }
 
 // A view has another object's memory, and so has an object over SVM or USM. It then adds nothing to
@@ -100,6 +108,9 @@ CLLEAK_SIDE_PATH void Creation::add_with_storage(Handle made, Handle parent,
         info<size_t>(driver.clGetMemObjectInfo, std::bit_cast<cl_mem>(made.address), CL_MEM_SIZE);
   }
   add(object);
+  // The memory's owner may free it straight after the release.
+  if ((request.flags & CL_MEM_USE_HOST_PTR) != 0 || request.is_shared)
+    exempt_from_quarantine(recorder(), made);
   if (host == nullptr || storage.address != nullptr) return;
   const HostArea area = request.format != nullptr && request.description != nullptr
                             ? host_area_of_image(*request.format, *request.description, host)
@@ -115,6 +126,8 @@ void Creation::context(cl_context made, const cl_device_id* devices, cl_uint cou
   const auto all =
       list_info<std::vector<cl_device_id>>(driver.clGetContextInfo, made, CL_CONTEXT_DEVICES);
   const bool is_unwatched = !all.empty() && rules_out_destructor_callbacks(recorder(), all.front());
+  for (cl_device_id device : recorder().quarantine.is_on() ? all : std::vector<cl_device_id>())
+    recorder().quarantine.fit_device(device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE));
   look_for_context_cache(recorder().objects, stack_);
   add({.handle = handle(made), .companion = is_unwatched ? 1U : 0U, .also_keeps = kept});
 }
@@ -200,21 +213,38 @@ CLLEAK_RARE_PATH cl_int undo_count(Handle object, int change, Index stack, cl_in
   return status;
 }
 
-CLLEAK_HOT_PATH Count::Count(const char* call, std::uintptr_t frame, Handle object, int change)
+CLLEAK_HOT_PATH Count::Count(Caller caller, std::uintptr_t frame, Handle object, int change)
     : object_(object), change_(change) {
   record([&](Recorder& recorder) {
     recorder_ = &recorder;
-    const KnownStack known = recorder.stacks.capture_known(frame, call, object.type);
-    stack_ = known.stack;
+    const KnownStack known = recorder.stacks.capture_known(frame, caller.name, object.type);
+    stack_ = locate_call(known.stack, caller.thread);
     counted_ = recorder.references.count(object, change, frame, known);
     if (counted_.last_release.record != nullptr) return prepare_last_release(recorder);
-    if (!counted_.stays_alive) refusal_ = check_uncounted(recorder, call, object, change, stack_);
+    if (counted_.stays_alive) return;
+    refusal_ = check_uncounted(recorder, caller.name, object, change, stack_);
+    if (refusal_ == CL_SUCCESS && change < 0 && recorder.quarantine.has(object.address))
+      refusal_ = concerns_quarantine;
   });
+}
+
+// The driver must not see an over-release of what is kept, or it would destroy that after all.
+CLLEAK_SIDE_PATH bool Count::withhold(std::function<void()> release) const {
+  if (counted_.last_release.record == nullptr) return true;
+  bool is_kept = false;
+  record([&](Recorder& recorder) {
+    if (&recorder == recorder_)
+      is_kept =
+          keep_in_quarantine(recorder, *counted_.last_release.record, stack_, std::move(release));
+  });
+  return is_kept;
 }
 
 // What has to be done while the handle is still valid.
 void Count::prepare_last_release(Recorder& recorder) {
   ObjectRecord& object = *counted_.last_release.record;
+  static_assert(cl_int{true} == concerns_quarantine);
+  refusal_ = cl_int{recorder.quarantine.is_on()};
   if (object_.type == ObjectType::buffer) {
     // An object with no size may have its parent's memory, and so its parent's commands.
     const bool may_be_in_use = counted_.was_used || object.was_bound != 0 || object.bytes == 0;

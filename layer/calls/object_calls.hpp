@@ -1,10 +1,13 @@
 // What the calls that create, retain and release mean for the recorder.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
+#include "layer/calls/call_under_way.hpp"
 #include "layer/calls/failed_calls.hpp"
 #include "layer/process/process.hpp"
 
@@ -14,7 +17,7 @@ namespace clleak::layer {
 class Creation {
  public:
   // `frame` is the caller's CLLEAK_THIS_FRAME.
-  Creation(const char* call, std::uintptr_t frame);
+  Creation(Caller caller, std::uintptr_t frame);
 
   void object(const void* made, Handle parent, const Request& request) const;
 
@@ -42,6 +45,7 @@ class Creation {
   [[nodiscard]] Recorder& recorder() const { return record_.recorder(); }
   void add(NewObject object, Recorder& to) const;
   void add(const NewObject& object) const { add(object, recorder()); }
+  void add_allocation(Handle made, std::uint64_t bytes) const;
   void add_with_storage(Handle made, Handle parent, const Request& request) const;
   bool count_again(Handle object) const;
 
@@ -71,14 +75,21 @@ cl_int undo_count(Handle object, int change, Index stack, cl_int status);
 // other handle is unknown, borrowed or bad, so it checks that. Make it before forwarding.
 class Count {
  public:
-  Count(const char* call, std::uintptr_t frame, Handle object, int change);
+  Count(Caller caller, std::uintptr_t frame, Handle object, int change);
 
+  // If this is true, simply forward the call, and neither of the next two matters.
+  [[nodiscard]] bool is_plain() const { return refusal_ == CL_SUCCESS; }
   // The error to return instead of forwarding the call, or CL_SUCCESS.
-  [[nodiscard]] cl_int refusal() const { return refusal_; }
+  [[nodiscard]] cl_int refusal() const { return std::min(refusal_, CL_SUCCESS); }
+  // Returns whether the quarantine keeps the release from the driver. `release` forwards it later,
+  // and is empty if that cannot be done.
+  [[nodiscard]] bool withhold(std::function<void()> release) const;
   // Returns the driver's `status`.
   cl_int finish(cl_int status) const;
 
  private:
+  static constexpr cl_int concerns_quarantine = 1;  // in `refusal_`, where errors are negative
+
   void prepare_last_release(Recorder& recorder);
 
   const Recorder* recorder_ = nullptr;

@@ -7,6 +7,7 @@
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/threads.hpp"
+#include "layer/ledger/thread_records.hpp"
 #include "layer/process/log.hpp"
 #include "layer/recorder/recorder.hpp"
 
@@ -20,8 +21,9 @@ CLLEAK_RARE_PATH inline void stop_in_debugger(std::uint64_t serial) {
 }
 
 // Call it under no lock. It leaves errno as it was.
-inline std::uint64_t take_serial(Recorder& recorder) {
+inline std::uint64_t take_serial(Recorder& recorder, ThreadRecord& thread = ThreadRecords::own()) {
   const std::uint64_t serial = recorder.history.count_call();
+  store_as_sole_writer(thread.serial, serial);
   if (serial == recorder.break_at) [[unlikely]]
     stop_in_debugger(serial);
   return serial;

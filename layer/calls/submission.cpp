@@ -1,8 +1,10 @@
 #include "layer/calls/submission.hpp"
 
 #include <set>
+#include <utility>
 
 #include "common/platform/inlining.hpp"
+#include "layer/calls/call_under_way.hpp"
 #include "layer/calls/completion.hpp"
 #include "layer/calls/ignore_scope.hpp"
 #include "layer/calls/serials.hpp"
@@ -28,7 +30,8 @@ CLLEAK_HOT_PATH Submission::Submission(const char* call, std::uintptr_t frame,
                .is_launch = kernel != nullptr,
                .thread = this_thread_id()} {
   record_([&](Recorder& recorder) {
-    command_.stack = recorder.stacks.capture_known(frame, call, ObjectType::queue).stack;
+    command_.stack =
+        locate_call(recorder.stacks.capture_known(frame, call, ObjectType::queue).stack);
     queue_ = queue_of(recorder, queue);
     if (queue_ != nullptr) {
       if (queue_->may_be_far_ahead()) plan_ = ask_if_due(recorder, *queue_);
@@ -117,7 +120,7 @@ CLLEAK_SIDE_PATH void Submission::start_blocking() {
       if (!wait.is_inherited()) call.own_waits.push_back({wait, queue_index()});
     }
     expect_unlogged_waits(recorder);
-    wait_.block(recorder, call);
+    wait_.block(recorder, std::move(call));
   });
 }
 
@@ -143,6 +146,7 @@ CLLEAK_SIDE_PATH bool Submission::own_event_was_refused(cl_int status) {
 // A queue from an extension function, or from before a fork. Its commands can still be followed.
 CLLEAK_RARE_PATH void Submission::add_unseen_queue(Recorder& recorder) {
   if (recorder.objects.record_of(handle(queue_handle_)) != nullptr) return;  // there was no room
+  if (recorder.quarantine.has(queue_handle_)) return;  // its next use must be a fault too
   constexpr cl_command_queue_properties out_of_order = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   const bool in_order =
       (info(driver.clGetCommandQueueInfo, queue_handle_, CL_QUEUE_PROPERTIES, out_of_order) &
@@ -163,7 +167,9 @@ CLLEAK_HOT_PATH void Submission::command_accepted() {
     if (event_ != nullptr && !wants_own_event_) add_event(recorder);
     if (queue_ == nullptr || !id_) {
       counters::add(recorder.ledger.header().other_commands);
-      return recorder.ledger.count_loss(ledger::Loss::commands);
+      if (!recorder.quarantine.has(queue_handle_))
+        recorder.ledger.count_loss(ledger::Loss::commands);
+      return;
     }
     if (arguments_ != nullptr) {
       recorder.memory_users.add_launch(*arguments_, {id_, command_.stack}, queue_->is_in_order());

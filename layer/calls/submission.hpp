@@ -50,6 +50,9 @@ class Submission : ScopeGuard {
       check_transfer(access);
   }
 
+  // The kernel may crash before the call returns, so its sizes are recorded first.
+  void will_launch(cl_uint dimensions, const size_t* global_size) const;
+
   // What to forward as `event`. If the program asked for none, the layer may ask for its own.
   cl_event* event_argument(cl_event* programs_event, Blocking blocking) {
     programs_event_ = programs_event;
@@ -78,9 +81,10 @@ class Submission : ScopeGuard {
     return false;
   }
 
-  // Call one of these if the driver accepted the call.
+  // Then call one of these.
   void command_accepted();
   void legacy_barrier_accepted();
+  void command_refused() const;
 
   [[nodiscard]] Index stack() const { return command_.stack; }
   // Empty if there was no room for the command.
@@ -113,6 +117,7 @@ class Submission : ScopeGuard {
   void add_unseen_queue(Recorder& recorder);
   void start_blocking();
   void stop_blocking();
+  void describe_launch(std::span<const size_t> work_size, std::uint64_t stamp) const;
   void add_event(Recorder& recorder) const;
   void follow_up(Recorder& recorder);
 

@@ -2,6 +2,7 @@
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/processes.hpp"
+#include "layer/calls/call_under_way.hpp"
 #include "layer/calls/callbacks.hpp"
 #include "layer/calls/completion.hpp"
 
@@ -14,9 +15,11 @@ void note_end_of_thread(void* /*unused*/) {
 
 }  // namespace
 
-void Wait::block(Recorder& recorder, const BlockingCalls::Call& call) {
+void Wait::block(Recorder& recorder, BlockingCalls::Call call) {
   recorder_ = &recorder;
   has_blocked_ = true;
+  locate_call(call.stack);
+  call.in_callback_of = InCallback::origin(recorder);
   blocking_call_ = recorder.blocking_calls.enter(call, flushing_thread());
   if (recorder.unflushed_waits.any_open()) call_at_end_of_thread(note_end_of_thread);
 }

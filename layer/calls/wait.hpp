@@ -24,7 +24,8 @@ class Wait : ScopeGuard {
   }
 
   // The thread is about to block. The ledger shows that until the end of the scope.
-  void block(Recorder& recorder, const BlockingCalls::Call& call);
+  void block(Recorder& recorder, BlockingCalls::Call call);
+  [[nodiscard]] bool has_blocked() const { return has_blocked_; }
   // These commands have ended. Commands::learn says what `are_named` is.
   void reach(Recorder& recorder, Awaited commands, Outcome outcome, bool are_named = true);
   // The program sets a user event. If that has failed, the commands behind it end unfinished.

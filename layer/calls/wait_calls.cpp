@@ -4,8 +4,11 @@
 #include <utility>
 #include <vector>
 
+#include "layer/calls/call_under_way.hpp"
 #include "layer/calls/callbacks.hpp"
 #include "layer/calls/completion.hpp"
+#include "layer/calls/failed_calls.hpp"
+#include "layer/calls/failed_polls.hpp"
 #include "layer/calls/lookups.hpp"
 #include "layer/process/process.hpp"
 
@@ -48,9 +51,10 @@ void note_running(Recorder& recorder) { recorder.host_transfers.stop_watching(al
 cl_int finish(cl_command_queue queue) {
   const CallRecorder record_step;
   Awaited commands{{}, Awaited::Scope::whole_queue};
+  Index stack = 0;
   Wait wait;
   record_step([&](Recorder& recorder) {
-    const Index stack = recorder.stacks.capture("clFinish", ObjectType::queue);
+    stack = locate_call(recorder.stacks.capture("clFinish", ObjectType::queue));
     if (Queue* known = queue_of(recorder, queue)) {
       if (known->may_be_far_ahead()) ask_if_due(recorder, *known);
       commands.id = {known->index(), known->position()};
@@ -58,6 +62,10 @@ cl_int finish(cl_command_queue queue) {
     wait.block(recorder, {.stack = stack, .awaited = {&commands, 1}});
   });
   const cl_int result = driver.clFinish(queue);
+  // This comes first, since the failure shows the commands that are unwaited.
+  if (result != CL_SUCCESS)
+    note_failure("clFinish", record_step.if_current(stack), result, NamedHandles(queue),
+                 {.is_wait = true});
   if (commands.id)
     record_step([&](Recorder& recorder) { wait.reach(recorder, commands, outcome_of(result)); });
   return result;
@@ -81,19 +89,25 @@ cl_int flush(cl_command_queue queue) {
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
   const CallRecorder record_step;
   std::vector<Awaited> commands;  // looked up first, since a callback may release the events
+  Index stack = 0;
   Wait wait;
   record_step([&](Recorder& recorder) {
-    BlockingCalls::Call call{recorder.stacks.capture("clWaitForEvents", ObjectType::event),
-                             ObjectType::event};
+    stack = locate_call(recorder.stacks.capture("clWaitForEvents", ObjectType::event));
+    BlockingCalls::Call call{stack, ObjectType::event};
     call.awaited = commands = look_up_events(recorder, event_list(count, events), call);
     Queue* queue = commands.empty() ? nullptr : recorder.commands.queue(commands.back().id.queue());
     if (queue != nullptr && queue->may_be_far_ahead()) ask_if_due(recorder, *queue);
-    wait.block(recorder, call);
+    wait.block(recorder, std::move(call));
   });
   const cl_int result = driver.clWaitForEvents(count, events);
+  if (result != CL_SUCCESS) {
+    note_failure("clWaitForEvents", record_step.if_current(stack), result,
+                 NamedHandles(count, events), {.is_wait = true});
+  }
   if (result != CL_SUCCESS && result != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return result;
   record_step([&](Recorder& recorder) {
     for (const Awaited& command : commands) wait.reach(recorder, command, outcome_of(result));
+    if (result != CL_SUCCESS && count == 1) note_failed_poll(recorder, stack, *events, 0);
   });
   return result;
 }
@@ -107,6 +121,10 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* val
   record([&](Recorder& recorder) {
     if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && number <= CL_COMPLETE) {
       Wait().reach(recorder, {command_of(recorder, event)}, outcome_of(number));
+      if (number < CL_COMPLETE) {
+        note_failed_poll(recorder, recorder.stacks.capture("clGetEventInfo", ObjectType::event),
+                         event, number);
+      }
     } else if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
       note_watched(recorder, event);
       if (number == CL_RUNNING) note_running(recorder);

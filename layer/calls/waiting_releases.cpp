@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "common/platform/inlining.hpp"
+#include "layer/calls/callbacks.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -12,6 +13,11 @@ void add_causes(Recorder& recorder, Index queue, const std::vector<CommandId>& g
   for (const CommandId gate : gates)
     call.own_waits.push_back(
         {{gate, recorder.commands.all().user_events.first_waiter(queue, gate)}});
+}
+
+Index enter_release(Recorder& recorder, BlockingCalls::Call& call) {
+  call.in_callback_of = InCallback::origin(recorder);
+  return recorder.blocking_calls.enter(call, 0);
 }
 
 }  // namespace
@@ -33,8 +39,7 @@ CLLEAK_SIDE_PATH Index enter_memory_release(Recorder& recorder, ObjectRecord& me
       if (!gates.empty()) break;
     }
   }
-  return call.command.stack != 0 || !call.own_waits.empty() ? recorder.blocking_calls.enter(call, 0)
-                                                            : 0;
+  return call.command.stack != 0 || !call.own_waits.empty() ? enter_release(recorder, call) : 0;
 }
 
 CLLEAK_SIDE_PATH Index enter_queue_release(Recorder& recorder, Queue& queue, Index stack) {
@@ -45,7 +50,7 @@ CLLEAK_SIDE_PATH Index enter_queue_release(Recorder& recorder, Queue& queue, Ind
   recorder.commands.all().user_events.list_gates(queue.index(), all.id.number(), all.id.number(),
                                                  gates);
   add_causes(recorder, queue.index(), gates, call);
-  return recorder.blocking_calls.enter(call, 0);
+  return enter_release(recorder, call);
 }
 
 }  // namespace clleak::layer

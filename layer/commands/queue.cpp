@@ -72,6 +72,7 @@ void Queue::update() {
 void Queue::free_record() {
   state_ = State::unused;
   log_.forget();
+  launches_.clear();
   counters::add(all_.ledger.header().other_launches, std::exchange(record_.launches, 0));
   if (all_.keep_or_sum_up(record_, opened_, log_.sites())) return;
   log_.sites().clear();
@@ -266,6 +267,16 @@ void Queue::add_callback(CommandId id) {
   if (state_ == State::unused) return;
   proofs_.add_callback(id.number(), log_);
   after_enqueues();
+}
+
+void Queue::copy_unwaited_launches(std::uint32_t failed_wait, std::size_t& room) {
+  const LongLockGuard lock(mutex_);
+  if (state_ == State::unused) return;
+  log_.sites().for_each([&](const ledger::EnqueueSiteRecord& site) {
+    if (site.unwaited == 0 || site.kernel_name == 0 || room == 0) return;
+    --room;
+    launches_.copy_for(failed_wait, site, log_.waited_before());
+  });
 }
 
 Queue::Reading Queue::take_reading() {

@@ -32,6 +32,7 @@ class Queue {
   // queue's other parts in step.
   Locked<CommandLog> log() { return {mutex_, log_}; }
   Locked<Questions> questions() { return {mutex_, questions_}; }
+  Locked<Launches> launches() { return {mutex_, launches_}; }
 
   [[nodiscard]] Index index() const { return index_; }
   void open(Index stack, bool in_order, QueueHabits habits);
@@ -92,6 +93,9 @@ class Queue {
   void add_callback(CommandId id);
   // Brings its figures up to date, after a change to its samples or to a user event.
   void refresh();
+
+  // Launches::copy_for, for each site with unwaited launches. It stops once `room` is 0.
+  void copy_unwaited_launches(std::uint32_t failed_wait, std::size_t& room);
 
   // If these are false, the layer leaves the driver alone. They take no lock.
   [[nodiscard]] bool may_be_far_ahead() const { return far_ahead_.load(std::memory_order_relaxed); }
@@ -156,6 +160,7 @@ class Queue {
   Proofs proofs_;
   std::optional<QueueLoad> load_{std::in_place, all_, record_, log_};
   Questions questions_{all_, record_, log_, *load_};
+  Launches launches_{all_.ledger, all_.launch_records};
 };
 
 }  // namespace clleak::layer

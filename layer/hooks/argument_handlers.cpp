@@ -1,5 +1,6 @@
 #include "layer/hooks/argument_handlers.hpp"
 
+#include <bit>
 #include <optional>
 
 #include "common/platform/inlining.hpp"
@@ -35,6 +36,13 @@ CLLEAK_SIDE_PATH Access declared_access(cl_kernel kernel, cl_uint index) {
   return (*type & CL_KERNEL_ARG_TYPE_CONST) != 0 ? Access::reads : Access::writes;
 }
 
+// A sub-buffer, or a buffer over other memory, has no bytes of its own in its record.
+std::uint64_t reach_of(const ObjectRecord& object, const void* pointer) {
+  if (pointer != nullptr) return object.handle + object.bytes - address_of({pointer});
+  if (object.bytes != 0 || !ledger::is_memory_object(object.type)) return object.bytes;
+  return info<size_t>(driver.clGetMemObjectInfo, std::bit_cast<cl_mem>(object.handle), CL_MEM_SIZE);
+}
+
 // With no object and no pointer, it is a plain value.
 CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void bind(Recorder& recorder, ArgumentSet& arguments,
                                            cl_kernel kernel, cl_uint index, ObjectRecord* object,
@@ -55,6 +63,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void bind(Recorder& recorder, ArgumentSet& argu
         argument.host_access = declared_access(kernel, index);
     }
     argument.bytes = object->bytes;
+    argument.reach = reach_of(*object, pointer);
   }
   recorder.memory_users.catch_up(arguments);
   arguments.set(argument);
@@ -63,7 +72,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void bind(Recorder& recorder, ArgumentSet& argu
 }  // namespace
 
 // A plain number can equal a dead handle. So this call is reported only if the driver says that the
-// argument is a pointer.
+// argument is a pointer, or if the address is still that of the released object.
 void SetArgument::check(Checks& checks, cl_kernel kernel, cl_uint index, size_t size,
                         const void* value) {
   const Handle memory{as_address(size, value), ObjectType::buffer};
@@ -74,7 +83,8 @@ void SetArgument::check(Checks& checks, cl_kernel kernel, cl_uint index, size_t 
     // Some drivers take an SVM pointer here.
     if (!fault || ledger::is_allocation(fault->type)) return;
     if (!recorder.objects.find_fault(handle(kernel), false) &&
-        recorder.objects.find(handle(kernel)) && is_known_to_take_memory(kernel, index)) {
+        recorder.objects.find(handle(kernel)) &&
+        (recorder.quarantine.has(memory.address) || is_known_to_take_memory(kernel, index))) {
       checks.use(memory, ledger::Route::kernel_argument, index);
     }
   });

@@ -34,11 +34,21 @@ void for_each_pointer(auto visit, auto... arguments) {
   if constexpr (pointers != 0) for_each_argument(note, arguments...);
 }
 
+// Such a pointer may be to ordinary memory, so only the quarantine can prove that it is stale.
+template <int pointers>
+struct ChecksPointers {
+  static void check(Checks& checks, auto... arguments) {
+    for_each_pointer<pointers>([&](auto* pointer) { checks.not_quarantined(pointer); },
+                               arguments...);
+  }
+  static bool is_cached(Recorder& recorder, auto...) { return !recorder.quarantine.is_on(); }
+};
+
 // Finds the wait list, the event, the kernel, the blocking flag and the error code by their types.
 // `Host` is one of the types in host_access.hpp.
 template <int pointers = 0, CommandRole role = CommandRole::work,
           Blocking if_flagged = Blocking::no, class Host = NoHostAccess>
-struct Enqueue {
+struct Enqueue : std::conditional_t<pointers != 0, ChecksPointers<pointers>, Use> {
   static auto call(const char* name, auto forward, cl_command_queue queue, auto... rest) {
     return call_as(role, name, forward, queue, rest...);
   }
@@ -80,6 +90,13 @@ struct Enqueue {
                       given...);
     for_each_pointer<pointers>([&](auto* pointer) { submission.will_use_pointer(pointer); },
                                given...);
+    if constexpr (index_of<const size_t*, Arguments...> == 3 &&
+                  index_of<cl_kernel, Arguments...> == 1) {
+      submission.will_launch(std::get<2>(arguments), std::get<4>(arguments));
+    } else if constexpr (index_of<cl_kernel, Arguments...> == 1) {
+      constexpr size_t one_task = 1;
+      submission.will_launch(1, &one_task);
+    }
     [[maybe_unused]] HostAccess access;
     if constexpr (!std::is_same_v<Host, NoHostAccess>) {
       access = [](auto, auto... rest) { return Host::of(rest...); }(given...);
@@ -112,7 +129,9 @@ struct Enqueue {
       result = std::apply(forward, arguments);
     }
     if (*status != CL_SUCCESS) [[unlikely]] {
-      note_failure(name, submission.stack(), *status, NamedHandles(given...));
+      submission.command_refused();
+      note_failure(name, submission.stack(), *status, NamedHandles(given...),
+                   {.is_wait = blocking != Blocking::no});
       return result;
     }
     submission.command_accepted();
@@ -148,8 +167,8 @@ inline CommandRole role_of_map(cl_map_flags flags) {
 }
 
 struct Launch : Enqueue<> {
-  static void check(Checks& checks, cl_command_queue, cl_kernel kernel, auto...) {
-    checks.launch(kernel);
+  static void check(Checks& checks, cl_command_queue queue, cl_kernel kernel, auto...) {
+    checks.launch(queue, kernel);
   }
   static bool is_cached(Recorder& recorder, cl_command_queue, cl_kernel kernel, auto...) {
     return has_cached_arguments(recorder, kernel);
@@ -175,7 +194,7 @@ struct Map {
   }
 };
 
-struct MapSvm {
+struct MapSvm : ChecksPointers<1> {
   static cl_int call(const char* name, auto forward, cl_command_queue queue, cl_bool blocking,
                      cl_map_flags flags, void* pointer, size_t bytes, auto... rest) {
     const auto accepted = [&](Submission& submission, auto) {
@@ -240,17 +259,25 @@ struct EnqueueSvmFree {
     record([&](Recorder& recorder) {
       if (callback != nullptr || pointers == nullptr) return;
       releases.reserve(count);
+      Checks checks(recorder, name);
       for (void* pointer : std::span(pointers, count)) {
+        if (checks.is_bad_free(pointer, handle(queue))) continue;
         if (const auto known = recorder.objects.find(svm_handle(pointer)))
           frees.push_back({*known, identity_of(recorder.objects.at(known->keeps_alive[0])).handle});
-        status =
-            std::min(status, releases.emplace_back(name, frame, svm_handle(pointer), -1).refusal());
+        status = std::min(
+            status, releases.emplace_back(Caller{name}, frame, svm_handle(pointer), -1).refusal());
       }
+      status = std::min(status, checks.refusal());
     });
     const auto accepted = [&](Submission& submission, auto) {
       for (const EnqueuedFrees::Free& free : frees)
         submission.uses(identity_of(free.allocation).handle);
-      record([&](Recorder& recorder) { recorder.enqueued_frees.add(submission.id(), frees); });
+      record([&](Recorder& recorder) {
+        recorder.enqueued_frees.add(submission.id(), frees);
+        // If one had been freed before, the quarantine must not free it a third time.
+        for (void* pointer : std::span(pointers, releases.empty() ? 0 : count))
+          recorder.quarantine.take(pointer);
+      });
     };
     const auto submit = [&](Callback::Function own_callback, void* own_data) {
       return Cleanup::submit(CommandRole::cleanup, name, queue, forward, accepted, queue, count,

@@ -9,6 +9,7 @@
 #include "layer/hooks/command_handlers.hpp"
 #include "layer/hooks/extension_signatures.hpp"
 #include "layer/hooks/hook_table.hpp"
+#include "layer/hooks/making_room.hpp"
 #include "layer/hooks/object_handlers.hpp"
 #include "layer/hooks/program_handlers.hpp"
 #include "layer/hooks/query_handlers.hpp"
@@ -44,8 +45,15 @@ class Extension<Result (*)(Arguments...), Handler, Name> {
   static constexpr std::size_t most_platforms = 8;
 
   __attribute__((noinline)) static Result call(std::size_t index, Arguments... arguments) {
-    return intercept<Handler>(Name{}(), reinterpret_cast<Function>(functions[index].load()),
-                              arguments...);
+    const auto function = reinterpret_cast<Function>(functions[index].load());
+    if constexpr (may_need_memory(Name{}())) {
+      const auto forward = [function](Arguments... given) {
+        return has_quarantine() ? with_room(Name{}(), function, given...) : function(given...);
+      };
+      return intercept<Handler, Name>(forward, arguments...);
+    } else {
+      return intercept<Handler, Name>(function, arguments...);
+    }
   }
 
   template <std::size_t index>

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "layer/calls/api.hpp"
+#include "layer/calls/recent_failures.hpp"
 
 namespace clleak::layer {
 
@@ -25,11 +26,14 @@ namespace handlers {
 struct LookUp {
   static constexpr bool checks_itself = true;
 
-  static void* call(const char* /*name*/, auto forward, auto... arguments) {
+  static void* call(const char* name, auto forward, auto... arguments) {
     const char* wanted = std::get<const char*>(std::tuple(arguments...));
     if (void* own = wanted != nullptr ? api_function(wanted) : nullptr) return own;
     void* function = forward(arguments...);
-    return function != nullptr && wanted != nullptr ? hook_extension(wanted, function) : function;
+    if (wanted == nullptr) return function;
+    if (function != nullptr) return hook_extension(wanted, function);
+    note_minor_failure(name, CL_SUCCESS, wanted);
+    return nullptr;
   }
 };
 

@@ -8,6 +8,7 @@
 #include "layer/hooks/argument_handlers.hpp"
 #include "layer/hooks/command_handlers.hpp"
 #include "layer/hooks/extensions.hpp"
+#include "layer/hooks/making_room.hpp"
 #include "layer/hooks/object_handlers.hpp"
 #include "layer/hooks/program_handlers.hpp"
 #include "layer/hooks/query_handlers.hpp"
@@ -17,6 +18,9 @@ namespace {
 
 using namespace handlers;
 
+// What the loader gave. Under --quarantine, some slots of `driver` lead here by way of with_room.
+cl_icd_dispatch loaders_table;
+
 // A function with the slot's own signature, which hands its arguments to the handler.
 template <auto slot, class Handler, class Name>
 struct Hook;
@@ -25,13 +29,19 @@ template <class Result, class... Arguments, Result (*cl_icd_dispatch::*slot)(Arg
           class Handler, class Name>
 struct Hook<slot, Handler, Name> {
   static Result CL_API_CALL call(Arguments... arguments) {
-    return intercept<Handler>(Name{}(), driver.*slot, arguments...);
+    return intercept<Handler, Name>(driver.*slot, arguments...);
   }
   CLLEAK_HOT_PATH static Result CL_API_CALL call_frequent(Arguments... arguments) {
-    return intercept<Handler>(Name{}(), driver.*slot, arguments...);
+    return intercept<Handler, Name>(driver.*slot, arguments...);
   }
   static void install(cl_icd_dispatch& hooks) {
     if (driver.*slot == nullptr) return;
+    if constexpr (may_need_memory(Name{}())) {
+      if (has_quarantine())
+        driver.*slot = [](Arguments... arguments) {
+          return with_room(Name{}(), loaders_table.*slot, arguments...);
+        };
+    }
     if constexpr (requires { Handler::is_frequent; }) {
       hooks.*slot = call_frequent;
     } else {
@@ -74,7 +84,7 @@ constexpr SlotRule rules[] = {
     HOOK(clRetainCommandQueue, Retain),
     HOOK(clReleaseCommandQueue, ReleaseQueue),
     HOOK(clSetCommandQueueProperty, Via<set_command_queue_property>),
-    HOOK(clFinish, Fallible<Via<finish>>),
+    HOOK(clFinish, Via<finish>),
     HOOK(clFlush, Fallible<Via<flush>>),
 
     // Memory
@@ -126,7 +136,7 @@ constexpr SlotRule rules[] = {
     HOOK(clCreateEventFromEGLSyncKHR, Create<Sizeless<ObjectType::event>>),
     HOOK(clRetainEvent, Retain),
     HOOK(clReleaseEvent, FrequentRelease),
-    HOOK(clWaitForEvents, Fallible<Via<wait_for_events>>),
+    HOOK(clWaitForEvents, Via<wait_for_events>),
     HOOK(clGetEventInfo, Query<Via<get_event_info>>),
     HOOK(clGetEventProfilingInfo, Via<get_event_profiling_info>),
     HOOK(clSetEventCallback, Via<set_event_callback>),
@@ -178,8 +188,8 @@ constexpr SlotRule rules[] = {
     HOOK(clGetSamplerInfo, Query<>),
     HOOK(clGetProgramInfo, Query<>),
     HOOK(clGetKernelInfo, Query<>),
-    HOOK(clBuildProgram, Fallible<Build>),
-    HOOK(clCompileProgram, Fallible<Build>),
+    HOOK(clBuildProgram, Build),
+    HOOK(clCompileProgram, Build),
 
     // These calls take handles and change no reference count.
     HOOK(clGetSupportedImageFormats, Use),
@@ -192,7 +202,7 @@ constexpr SlotRule rules[] = {
     HOOK(clGetDeviceAndHostTimer, Use),
     HOOK(clGetHostTimer, Use),
     HOOK(clSetDefaultDeviceCommandQueue, Use),
-    HOOK(clSetProgramReleaseCallback, Use),
+    HOOK(clSetProgramReleaseCallback, SetReleaseCallback),
     HOOK(clSetProgramSpecializationConstant, Use),
     HOOK(clGetKernelWorkGroupInfo, WithOptionalDevice<Use>),
     HOOK(clGetKernelSubGroupInfo, WithOptionalDevice<Use>),
@@ -202,10 +212,10 @@ constexpr SlotRule rules[] = {
     HOOK(clGetExtensionFunctionAddressForPlatform, LookUp),
 
     // These calls take no object.
-    PASS(clGetPlatformInfo),
-    PASS(clUnloadCompiler),
-    PASS(clUnloadPlatformCompiler),
-    PASS(clGetGLContextInfoKHR),
+    HOOK(clGetPlatformInfo, Use),
+    HOOK(clUnloadCompiler, Use),
+    HOOK(clUnloadPlatformCompiler, Use),
+    HOOK(clGetGLContextInfoKHR, Use),
 
     // Windows only
     PASS(clGetDeviceIDsFromD3D10KHR),
@@ -246,6 +256,13 @@ cl_icd_dispatch copy_of(const cl_icd_dispatch& table, cl_uint entries) {
 
 std::span<const SlotRule> slot_rules() { return rules; }
 
+std::string names_of_functions() {
+  std::string names;
+  for (const SlotRule& rule : rules) names.append(rule.name).push_back('\0');
+  for (const ExtensionRule& rule : extension_rules()) names.append(rule.name).push_back('\0');
+  return names;
+}
+
 bool can_hook(const cl_icd_dispatch& target, cl_uint entries) {
   const cl_icd_dispatch table = copy_of(target, entries);
   return table.clSetEventCallback != nullptr && table.clRetainEvent != nullptr &&
@@ -256,7 +273,7 @@ bool can_hook(const cl_icd_dispatch& target, cl_uint entries) {
 
 const cl_icd_dispatch& install_hooks(const cl_icd_dispatch& target, cl_uint entries) {
   // A copy, since the Khronos loader frees a lower layer's table at exit.
-  driver = copy_of(target, entries);
+  driver = loaders_table = copy_of(target, entries);
   for (const SlotRule& rule : rules) {
     if (rule.install != nullptr) rule.install(installed);
   }
@@ -271,7 +288,7 @@ void* through_slot(std::string_view name, void* function) {
   if (hook == nullptr) return nullptr;  // the loader lacks it, so the function is a driver's
   // A loader with layers gives its own entry point, which comes back through the layer. One behind
   // the stand-in gives the very function that the layer calls.
-  return function == in_slot(driver, rule->slot) ? hook : function;
+  return function == in_slot(loaders_table, rule->slot) ? hook : function;
 }
 
 }  // namespace clleak::layer

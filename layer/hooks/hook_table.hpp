@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace clleak::layer {
@@ -20,6 +21,9 @@ struct SlotRule {
 
 // What the layer does with each slot of the dispatch table.
 std::span<const SlotRule> slot_rules();
+
+// Those of all the functions that may get a hook, each ended by a null.
+std::string names_of_functions();
 
 // Whether the loader's table has the functions that the layer itself calls.
 bool can_hook(const cl_icd_dispatch& target, cl_uint entries);

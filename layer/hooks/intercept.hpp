@@ -1,17 +1,23 @@
-// What every hook does: check the call, then hand it to its handler.
+// What every hook does: note that the thread is in the call, check it, and hand it to its handler.
 //
 // A handler serves all the functions that work alike. Its `call` gets the function's name, the
 // driver's function and the program's arguments. A handler may also have:
 //   check                checks more, with the same arguments
 //   is_cached            must come with `check`: whether that is sure to pass
 //   checks_itself        there is no check before `call`
-//   is_frequent          the hook is compiled as one piece of code, which is quicker but large
+//   is_frequent          the hook is compiled as one piece of code, which is quicker but large;
+//                        the handler must note any failure itself
+//   takes_thread         `call` gets a Caller in place of the name, which spares a look-up
 //   device_is_optional   a null device is legal
 #pragma once
 
+#include <type_traits>
+
 #include "common/platform/inlining.hpp"
+#include "layer/calls/call_under_way.hpp"
 #include "layer/calls/checks.hpp"
 #include "layer/calls/failed_calls.hpp"
+#include "layer/calls/recent_failures.hpp"
 
 namespace clleak::layer {
 
@@ -35,15 +41,27 @@ CLLEAK_SIDE_PATH cl_int run_checks(const char* name, Arguments... arguments) {
   });
 }
 
-template <class Handler, class Result, class... Arguments>
-inline Result intercept(const char* name, Result (*forward)(Arguments...), Arguments... arguments) {
+// `Name` is as for function_of.
+template <class Handler, class Name, class... Arguments>
+inline auto intercept(auto forward, Arguments... arguments) -> decltype(forward(arguments...)) {
+  using Result = decltype(forward(arguments...));
+  constexpr const char* name = Name{}();
+  const CallUnderWay under_way(function_of<Name, Arguments...>, arguments...);
   if constexpr (!requires { Handler::checks_itself; }) {
     if (needs_checks<Handler>(arguments...)) {
       const cl_int refusal = run_checks<Handler>(name, arguments...);
       if (refusal != CL_SUCCESS) return refuse<Result>(refusal, arguments...);
     }
   }
-  return Handler::call(name, forward, arguments...);
+  if constexpr (requires { Handler::takes_thread; }) {
+    return Handler::call({name, under_way.thread()}, forward, arguments...);
+  } else if constexpr (std::is_same_v<Result, cl_int> && !requires { Handler::is_frequent; }) {
+    const cl_int status = Handler::call(name, forward, arguments...);
+    if (status != CL_SUCCESS) note_minor_failure(name, status);
+    return status;
+  } else {
+    return Handler::call(name, forward, arguments...);
+  }
 }
 
 namespace handlers {
@@ -63,7 +81,7 @@ struct Via {
   }
 };
 
-// Notes the failure of a build, an argument or a wait. Creates and enqueues note their own.
+// Makes a finding of the call's failure. Creates, builds, enqueues and waits do that themselves.
 template <class Handler>
 struct Fallible : Handler {
   static cl_int call(const char* name, auto forward, auto... arguments) {

@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <span>
 #include <tuple>
 #include <utility>
 
 #include "layer/calls/callbacks.hpp"
 #include "layer/calls/object_calls.hpp"
+#include "layer/calls/quarantine_calls.hpp"
 #include "layer/calls/wait_calls.hpp"
 #include "layer/hooks/intercept.hpp"
 
@@ -19,8 +21,10 @@ namespace clleak::layer::handlers {
 // `What::note` instead, which also gets the new object.
 template <class What>
 struct Create {
+  static constexpr bool takes_thread = true;
+
   template <class... Arguments>
-  static auto call(const char* name, auto forward, Arguments... given) {
+  static auto call(Caller caller, auto forward, Arguments... given) {
     std::tuple arguments(given...);
     cl_int own_error = CL_SUCCESS;
     const cl_int* error = &own_error;
@@ -28,15 +32,14 @@ struct Create {
     auto& last = std::get<sizeof...(Arguments) - 1>(arguments);
     if constexpr (std::is_same_v<decltype(last), cl_int*&>)
       error = last = last != nullptr ? last : &own_error;
-    return std::apply([&](auto... each) { return create(name, forward, *error, each...); },
+    return std::apply([&](auto... each) { return create(caller, forward, *error, each...); },
                       arguments);
   }
 
  private:
-  static auto create(const char* name, auto forward, const cl_int& error, auto first,
-                     auto... rest) {
+  static auto create(Caller caller, auto forward, const cl_int& error, auto first, auto... rest) {
     constexpr bool has_request = requires { What::request(rest...); };
-    const Creation creation(name, CLLEAK_THIS_FRAME);
+    const Creation creation(caller, CLLEAK_THIS_FRAME);
     const auto made = forward(first, rest...);
     // Go by the result, not by the error code: a failed link can still yield a program.
     if (made != nullptr) [[likely]] {
@@ -56,7 +59,10 @@ struct Create {
     }
     if constexpr (requires { is_valid_svm_request(first, rest...); })
       request.is_valid = is_valid_svm_request(first, rest...);
-    note_failure(name, creation.stack(), error, NamedHandles(first, rest...), request);
+    if constexpr (requires { What::name_asked_for(rest...); })
+      request.kernel_name = What::name_asked_for(rest...);
+    if constexpr (std::is_same_v<decltype(made), const cl_program>) request.built = made;
+    note_failure(caller.name, creation.stack(), error, NamedHandles(first, rest...), request);
     return made;
   }
 };
@@ -64,7 +70,10 @@ struct Create {
 // For an object whose size is not known.
 template <ObjectType type>
 struct Sizeless {
-  static Request request(auto...) { return {.type = type, .is_sizeless = true}; }
+  static Request request(auto...) {
+    const bool is_shared = type == ObjectType::buffer || type == ObjectType::image;
+    return {.type = type, .is_sizeless = true, .is_shared = is_shared};
+  }
 };
 
 struct Context {
@@ -93,17 +102,27 @@ struct CommandQueue {
   }
 };
 
+// Most properties name memory of another API's.
+inline Request with_properties(Request request, const cl_mem_properties* properties) {
+  request.is_shared = properties != nullptr && *properties != 0;
+  return request;
+}
+
 struct Buffer {
   static Request request(cl_mem_flags flags, size_t bytes, void* host, cl_int*) {
     return {ObjectType::buffer, bytes, flags, host};
   }
-  static Request request(const cl_mem_properties*, auto... rest) { return request(rest...); }
+  static Request request(const cl_mem_properties* properties, auto... rest) {
+    return with_properties(request(rest...), properties);
+  }
 };
 
 struct ImportedBuffer {
   static Request request(cl_mem_flags, const intptr_t*, void*, size_t bytes, cl_int*) {
     constexpr size_t whole_allocation = SIZE_MAX;
-    return {ObjectType::buffer, bytes != whole_allocation ? bytes : 0};
+    return {.type = ObjectType::buffer,
+            .bytes = bytes != whole_allocation ? bytes : 0,
+            .is_shared = true};
   }
 };
 
@@ -113,7 +132,9 @@ struct Image {
     return {ObjectType::image, size_of_image(format, description), flags, host, format,
             description};
   }
-  static Request request(const cl_mem_properties*, auto... rest) { return request(rest...); }
+  static Request request(const cl_mem_properties* properties, auto... rest) {
+    return with_properties(request(rest...), properties);
+  }
 };
 
 // It makes a description, which must outlive the request, and then counts as clCreateImage.
@@ -140,8 +161,9 @@ struct CreateLegacyImage {
       return std::apply([&](auto... each) { return forward(context, flags, format, each...); },
                         own);
     };
-    return Create<Image>::call(name, as_given, context, flags, format, &std::as_const(description),
-                               std::get<void*>(given), std::get<cl_int*>(given));
+    return Create<Image>::call({name}, as_given, context, flags, format,
+                               &std::as_const(description), std::get<void*>(given),
+                               std::get<cl_int*>(given));
   }
 };
 
@@ -185,6 +207,7 @@ struct Kernel {
   static void note(const Creation& creation, cl_kernel made, cl_kernel source, auto...) {
     creation.clone(made, source);
   }
+  static const char* name_asked_for(const char* name, cl_int*) { return name; }
 };
 
 struct UserEvent {
@@ -196,7 +219,8 @@ struct UserEvent {
 struct LinkProgram {
   static cl_program call(const char* name, auto forward, cl_context context, auto... rest) {
     const EarlyCounts early;
-    cl_program made = Create<Sizeless<ObjectType::program>>::call(name, forward, context, rest...);
+    cl_program made =
+        Create<Sizeless<ObjectType::program>>::call({name}, forward, context, rest...);
     early.apply_to(handle(made));
     if (std::get<sizeof...(rest) - 3>(std::tuple(rest...)) != nullptr) lend_to_callback(made);
     return made;
@@ -226,7 +250,7 @@ struct CreateMany {
   static cl_int fill(const char* name, auto parent, Made* array, cl_uint room, cl_uint* count,
                      auto forward, auto note) {
     if (array == nullptr) return forward(count);
-    const Creation creation(name, CLLEAK_THIS_FRAME);
+    const Creation creation({name}, CLLEAK_THIS_FRAME);
     cl_uint own_count = 0;  // the array's unused entries hold whatever was there
     if (count == nullptr) count = &own_count;
     const cl_int status = forward(count);
@@ -247,14 +271,16 @@ struct Counting {
   // It checks the handle as it counts, so that two racing releases cannot both pass.
   static constexpr bool checks_itself = true;
   static constexpr bool is_frequent = true;
+  static constexpr bool takes_thread = true;
 
   // A repeat is the hottest path of all, so it makes no call and saves no errno.
-  static cl_int call(const char* name, auto forward, auto object) {
+  static cl_int call(Caller caller, auto forward, auto object) {
     const auto frame = CLLEAK_THIS_FRAME;
     Recorder* recorder = current_recorder();
     const Index stack =
         recorder != nullptr ? recorder->references.count_repeat(handle(object), change, frame) : 0;
     if (stack != 0) {
+      locate_call(stack, caller.thread);
       const cl_int status = forward(object);
       if (status == CL_SUCCESS) [[likely]]
         return status;
@@ -262,9 +288,9 @@ struct Counting {
     }
     cl_int status = CL_SUCCESS;
     if constexpr (is_hot) {
-      status = afresh_in_one_piece(object, frame, forward, name);
+      status = afresh_in_one_piece(object, frame, forward, caller);
     } else {
-      status = afresh(object, frame, forward, name);
+      status = afresh(object, frame, forward, caller);
     }
     std::atomic_signal_fence(std::memory_order_seq_cst);  // a tail call would give up the frame
     return status;
@@ -275,9 +301,16 @@ struct Counting {
   CLLEAK_HOT_PATH CLLEAK_SIDE_PATH static cl_int afresh_in_one_piece(auto... arguments) {
     return count(arguments...);
   }
-  static cl_int count(auto object, std::uintptr_t frame, auto forward, const char* name) {
-    const Count counted(name, frame, handle(object), change);
-    return counted.refusal() != CL_SUCCESS ? counted.refusal() : counted.finish(forward(object));
+  static cl_int count(auto object, std::uintptr_t frame, auto forward, Caller caller) {
+    const Count counted(caller, frame, handle(object), change);
+    if (!counted.is_plain()) [[unlikely]]
+      return refuse_or_withhold(counted, forward, object);
+    return counted.finish(forward(object));
+  }
+  CLLEAK_RARE_PATH static cl_int refuse_or_withhold(Count counted, auto forward, auto object) {
+    if (counted.refusal() != CL_SUCCESS) return counted.refusal();
+    const bool is_withheld = counted.withhold([=] { forward(object); });
+    return counted.finish(is_withheld ? CL_SUCCESS : forward(object));
   }
 };
 
@@ -287,15 +320,23 @@ using FrequentRelease = Counting<-1, true>;
 
 // Every release of a queue flushes it, and not only the last.
 struct ReleaseQueue : Release {
-  static cl_int call(const char* name, auto forward, cl_command_queue queue) {
+  static cl_int call(Caller caller, auto forward, cl_command_queue queue) {
     note_flush(queue);
-    return Release::call(name, forward, queue);
+    return Release::call(caller, forward, queue);
+  }
+};
+
+struct SetReleaseCallback {
+  static cl_int call(const char* /*name*/, auto forward, cl_program program, auto... rest) {
+    record([&](Recorder& recorder) { exempt_from_quarantine(recorder, handle(program)); });
+    return forward(program, rest...);
   }
 };
 
 struct SetDestructorCallback {
   template <class Object>
   static cl_int call(const char* /*name*/, auto forward, Object object, auto callback, void* data) {
+    record([&](Recorder& recorder) { exempt_from_quarantine(recorder, handle(object)); });
     return AfterUnknownCommands<Object>::pass(callback, data,
                                               [&](auto... own) { return forward(object, own...); });
   }
@@ -310,23 +351,30 @@ struct Free {
   static Result call(const char* name, Result (*forward)(cl_context, Rest...), cl_context context,
                      Rest... rest) {
     void* pointer = std::get<void*>(std::tuple(rest...));
+    bool frees_nothing = false;
     const cl_int refusal = check_call(name, [&](Checks& checks) {
       if (pointer != nullptr) checks.use(handle(context));
-      if (!waits) checks.not_in_use(pointer);
+      frees_nothing = checks.is_bad_free(pointer, handle(context));
+      if (!waits && !frees_nothing) checks.not_in_use(pointer);
     });
     Wait wait;
     if (waits && refusal == CL_SUCCESS) note_blocking_free(name, pointer, wait);
     // A free that is blocked still counts, or the one fault would be a leak as well.
-    const Count release(name, CLLEAK_THIS_FRAME, {pointer, type}, -1);
+    const Count release({name}, CLLEAK_THIS_FRAME, {frees_nothing ? nullptr : pointer, type}, -1);
     const cl_int error = std::min(refusal, release.refusal());
+    // A free cannot be put off if it has to wait, or has properties that may be gone by then.
+    const bool may_be_put_off = sizeof...(Rest) == 1 && !wait.has_blocked();
+    const bool is_forwarded = error == CL_SUCCESS &&
+                              (release.is_plain() || context == nullptr ||
+                               !release.withhold(may_be_put_off ? [=] { forward(context, rest...); }
+                                                                : std::function<void()>()));
     if constexpr (std::is_void_v<Result>) {
       // With no context the loader drops the call, and cannot say so.
       release.finish(context != nullptr ? CL_SUCCESS : CL_INVALID_CONTEXT);
-      if (error == CL_SUCCESS) forward(context, rest...);
+      if (is_forwarded) forward(context, rest...);
     } else {
-      const cl_int status = error != CL_SUCCESS ? error : forward(context, rest...);
-      release.finish(error != CL_SUCCESS ? CL_SUCCESS : status);
-      return status;
+      const cl_int status = release.finish(is_forwarded ? forward(context, rest...) : CL_SUCCESS);
+      return error != CL_SUCCESS ? error : status;
     }
   }
 };

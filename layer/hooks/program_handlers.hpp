@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "layer/calls/object_calls.hpp"
+#include "layer/calls/quarantine_calls.hpp"
 #include "layer/hooks/intercept.hpp"
 #include "layer/ledger/growing_table.hpp"
 
@@ -47,13 +48,24 @@ struct Program {
 
 struct Build {
   template <class... Rest>
-  static cl_int call(const char* /*name*/, auto forward, cl_program program, cl_uint count,
+  static cl_int call(const char* name, auto forward, cl_program program, cl_uint count,
                      const cl_device_id* devices, const char* options, Rest... rest) {
     if (std::get<sizeof...(Rest) - 2>(std::tuple(rest...)) != nullptr) lend_to_callback(program);
     const std::size_t settings = std::hash<std::string_view>()(options != nullptr ? options : "");
     count_build(program,
                 with_bytes(settings, devices, devices != nullptr ? count * sizeof(void*) : 0));
-    return forward(program, count, devices, options, rest...);
+    // A build is slow anyway, and compilers crash, so it is worth a stack.
+    const CallRecorder record_step;
+    Index stack = 0;
+    record_step([&](Recorder& recorder) {
+      stack = locate_call(recorder.stacks.capture(name, ObjectType::program));
+    });
+    give_back_dependents(handle(program));
+    const cl_int status = forward(program, count, devices, options, rest...);
+    if (status == CL_SUCCESS) return status;
+    note_failure(name, record_step.if_current(stack), status,
+                 NamedHandles(program, count, devices, options, rest...), {.built = program});
+    return status;
   }
 };
 

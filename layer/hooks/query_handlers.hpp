@@ -5,6 +5,7 @@
 #include <cstring>
 #include <optional>
 
+#include "layer/calls/quarantine_calls.hpp"
 #include "layer/hooks/intercept.hpp"
 
 namespace clleak::layer::handlers {
@@ -35,17 +36,31 @@ constexpr std::optional<ObjectType> type_of_answer(cl_uint question) {
   }
 }
 
+constexpr bool asks_for_reference_count(cl_uint question) {
+  switch (question) {
+    case CL_DEVICE_REFERENCE_COUNT:
+    case CL_CONTEXT_REFERENCE_COUNT:
+    case CL_QUEUE_REFERENCE_COUNT:
+    case CL_MEM_REFERENCE_COUNT:
+    case CL_PROGRAM_REFERENCE_COUNT: return true;
+    default: return false;  // nothing that the quarantine keeps is a dependent of other types
+  }
+}
+
 // To find no platform or device is no fault, since programs try one after another. But it explains
 // a run that never reaches a context.
 template <auto last_error>
 struct Search {
   static constexpr bool checks_itself = true;
 
-  static cl_int call(const char* /*name*/, auto forward, auto... arguments) {
+  static cl_int call(const char* name, auto forward, auto... arguments) {
     const cl_int status = forward(arguments...);
-    if (status != CL_SUCCESS)
+    if (status == CL_SUCCESS) {
+      note_successful_retry(name);
+    } else {
       record(
           [&](Recorder& recorder) { counters::set(recorder.ledger.header().*last_error, status); });
+    }
     return status;
   }
 };
@@ -54,6 +69,7 @@ template <class Handler = Use>
 struct Query {
   static cl_int call(const char* name, auto forward, auto object, cl_uint question, size_t room,
                      void* answer, size_t* size) {
+    if (asks_for_reference_count(question)) give_back_dependents(handle(object));
     const std::optional<ObjectType> type =
         answer != nullptr ? type_of_answer(question) : std::nullopt;
     // A program can name a buffer to a kernel by its address on the device, once it has asked.

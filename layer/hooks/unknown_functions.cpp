@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "layer/calls/call_under_way.hpp"
 #include "layer/calls/checks.hpp"
 
 namespace clleak::layer {
@@ -56,11 +57,17 @@ void note_gap(std::string_view name) {
 template <class... Words>
 struct Stubs {
   CLLEAK_SIDE_PATH static std::uintptr_t call(const UnknownFunction& function, Words... words) {
+    const auto frame = CLLEAK_THIS_FRAME;
     if (function.leaves_gap) {
-      if (current_recorder() == nullptr)
-        open_ledger_if_forked(function.name.c_str(), CLLEAK_THIS_FRAME);
+      if (current_recorder() == nullptr) open_ledger_if_forked(function.name.c_str(), frame);
       note_gap(function.name);
     }
+    // The ledger's list of functions lacks it, but a stack has its name too.
+    const CallUnderWay under_way({});
+    record([&](Recorder& recorder) {
+      locate_call(
+          recorder.stacks.capture_known(frame, function.name.c_str(), ObjectType::context).stack);
+    });
     // If it returns a dead handle's address, that is taken for a new object.
     const auto result = reinterpret_cast<std::uintptr_t (*)(Words...)>(function.address)(words...);
     record(

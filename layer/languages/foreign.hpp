@@ -3,6 +3,8 @@
 
 #include <cstddef>
 
+#include "common/platform/modules.hpp"
+
 namespace clleak::layer {
 
 template <class Value = const std::byte*>
@@ -16,6 +18,11 @@ template <class Target>
 bool bind_symbol(Target*& pointer, void* symbol) {
   pointer = reinterpret_cast<Target*>(symbol);
   return pointer != nullptr;
+}
+
+template <class Target>
+bool bind_global(Target*& pointer, const char* name) {
+  return bind_symbol(pointer, find_global_symbol(name));
 }
 
 }  // namespace clleak::layer

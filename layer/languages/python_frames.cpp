@@ -73,20 +73,17 @@ Interpreter interpreter;
 }  // namespace
 
 void find_python(bool may_take_gil) {
-  const auto bind = [](auto*& pointer, const char* name) {
-    return bind_symbol(pointer, find_global_symbol(name));
-  };
   Interpreter& own = interpreter;
-  if (!bind(own.is_initialised, "Py_IsInitialized") ||
-      !bind(own.this_thread_state, "PyGILState_GetThisThreadState"))
+  if (!bind_global(own.is_initialised, "Py_IsInitialized") ||
+      !bind_global(own.this_thread_state, "PyGILState_GetThisThreadState"))
     return;
-  bind(own.location_at, "PyCode_Addr2Location");
-  if (bind(own.main_interpreter, "PyInterpreterState_Main") &&
-      bind(own.newest_thread, "PyInterpreterState_ThreadHead") &&
-      bind(own.code_type, "PyCode_Type") && bind(own.frame_type, "PyFrame_Type") &&
-      bind(own.text_type, "PyUnicode_Type") && bind(own.bytes_type, "PyBytes_Type") &&
-      bind(own.hash, "PyObject_Hash") && bind(own.length, "PyUnicode_GetLength") &&
-      bind(own.letter, "PyUnicode_ReadChar") && bind(own.line_at, "PyCode_Addr2Line"))
+  bind_global(own.location_at, "PyCode_Addr2Location");
+  if (bind_global(own.main_interpreter, "PyInterpreterState_Main") &&
+      bind_global(own.newest_thread, "PyInterpreterState_ThreadHead") &&
+      bind_global(own.code_type, "PyCode_Type") && bind_global(own.frame_type, "PyFrame_Type") &&
+      bind_global(own.text_type, "PyUnicode_Type") && bind_global(own.bytes_type, "PyBytes_Type") &&
+      bind_global(own.hash, "PyObject_Hash") && bind_global(own.length, "PyUnicode_GetLength") &&
+      bind_global(own.letter, "PyUnicode_ReadChar") && bind_global(own.line_at, "PyCode_Addr2Line"))
     own.layout = find_python_layout();
   own.is_found = own.layout || find_python_functions(may_take_gil);
 }

@@ -31,11 +31,6 @@ struct Python {
 };
 Python python;
 
-template <class Function>
-bool look_up(Function*& function, const char* name) {
-  return bind_symbol(function, find_global_symbol(name));
-}
-
 using StrongReference = std::unique_ptr<void, void (*)(void*)>;
 
 StrongReference own(void* object) { return {object, python.decref}; }
@@ -78,26 +73,27 @@ class InterpreterStateGuard : ScopeGuard {
 
 bool find_python_functions(bool may_take_gil) {
   // PyGILState_Check will not do: it says yes to everyone once there is a sub-interpreter.
-  const bool found =
-      (look_up(python.gil_holder, "PyThreadState_GetUnchecked") ||
-       look_up(python.gil_holder, "_PyThreadState_UncheckedGet")) &&
-      look_up(python.frame_of_thread, "PyThreadState_GetFrame") &&
-      look_up(python.caller_of_frame, "PyFrame_GetBack") &&
-      look_up(python.code_of_frame, "PyFrame_GetCode") &&
-      look_up(python.line_of_frame, "PyFrame_GetLineNumber") &&
-      look_up(python.attribute, "PyObject_GetAttrString") &&
-      look_up(python.utf8, "PyUnicode_AsUTF8") && look_up(python.decref, "Py_DecRef") &&
-      look_up(python.fetch_error, "PyErr_Fetch") && look_up(python.restore_error, "PyErr_Restore");
+  const bool found = (bind_global(python.gil_holder, "PyThreadState_GetUnchecked") ||
+                      bind_global(python.gil_holder, "_PyThreadState_UncheckedGet")) &&
+                     bind_global(python.frame_of_thread, "PyThreadState_GetFrame") &&
+                     bind_global(python.caller_of_frame, "PyFrame_GetBack") &&
+                     bind_global(python.code_of_frame, "PyFrame_GetCode") &&
+                     bind_global(python.line_of_frame, "PyFrame_GetLineNumber") &&
+                     bind_global(python.attribute, "PyObject_GetAttrString") &&
+                     bind_global(python.utf8, "PyUnicode_AsUTF8") &&
+                     bind_global(python.decref, "Py_DecRef") &&
+                     bind_global(python.fetch_error, "PyErr_Fetch") &&
+                     bind_global(python.restore_error, "PyErr_Restore");
   if (!found) return false;
-  if (!look_up(python.instruction_of_frame, "PyFrame_GetLasti"))
+  if (!bind_global(python.instruction_of_frame, "PyFrame_GetLasti"))
     python.instruction_of_frame = python.line_of_frame;
-  if (may_take_gil && look_up(python.release_gil, "PyGILState_Release"))
-    look_up(python.ensure_gil, "PyGILState_Ensure");
+  if (may_take_gil && bind_global(python.release_gil, "PyGILState_Release"))
+    bind_global(python.ensure_gil, "PyGILState_Ensure");
   // From 3.12, an allocation never starts a collection. And with no GIL, to pause the collector
   // would undo what another thread does to it meanwhile.
   const bool is_before_3_12 = find_global_symbol("PyErr_GetRaisedException") == nullptr;
-  if (is_before_3_12 && look_up(python.enable_gc, "PyGC_Enable"))
-    look_up(python.disable_gc, "PyGC_Disable");
+  if (is_before_3_12 && bind_global(python.enable_gc, "PyGC_Enable"))
+    bind_global(python.disable_gc, "PyGC_Disable");
   return true;
 }
 

@@ -19,6 +19,12 @@ bool Failures::count_again(const FailureRecord& failure) {
   return count_known(failure);
 }
 
+std::optional<Index> Failures::log_of(const FailureRecord& failure) {
+  const std::lock_guard lock(mutex_);
+  const FailureRecord* record = records_.find(failure);
+  return record != nullptr ? std::optional(record->log) : std::nullopt;
+}
+
 bool Failures::count_known(const FailureRecord& failure) {
   FailureRecord* record = records_.find(failure);
   if (record == nullptr) return false;

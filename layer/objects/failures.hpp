@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "common/platform/short_lock.hpp"
 #include "layer/ledger/distinct_records.hpp"
@@ -23,10 +25,16 @@ class Failures {
   Failures(LedgerWriter& ledger, LiveMemory& memory, LastUses& last_uses, LiveWarnings& warnings)
       : ledger_(ledger), memory_(memory), last_uses_(last_uses), warnings_(warnings) {}
 
-  // Returns false if it is the first of its stack, error and kernel. The caller then finds out what
+  // Returns false if it is the first with its key. The caller then finds out what
   // it can, and calls `add`. Both need its `requested_bytes` and `held_bytes`.
   bool count_again(const ledger::FailureRecord& failure);
   void add(const char* call, ledger::FailureRecord failure);
+  // That of the record with the same key, if there is one.
+  std::optional<Index> log_of(const ledger::FailureRecord& failure);
+  // A tuner may fail to build without end, so only the first few hundred logs are kept.
+  bool make_room_for_log() { return ++logs_ <= 256; }
+  // A number from 1 for each distinct failed wait.
+  std::uint32_t count_failed_wait() { return ++failed_waits_; }
   // The size of the largest object that the process has made.
   [[nodiscard]] std::uint64_t largest_granted() const;
 
@@ -48,6 +56,8 @@ class Failures {
   MomentWriter moments_{ledger_, ledger::MomentRecord::Role::failure};
   std::array<Saved, first_few + 1> saved_{};
   bool has_run_out_ = false;
+  std::atomic<std::uint64_t> logs_ = 0;
+  std::atomic<std::uint32_t> failed_waits_ = 0;
 };
 
 }  // namespace clleak::layer

@@ -1,5 +1,7 @@
 #include "layer/objects/faults.hpp"
 
+#include <algorithm>
+
 #include "common/ledger/object_words.hpp"
 #include "common/platform/inlining.hpp"
 #include "common/platform/side_stack.hpp"
@@ -38,6 +40,7 @@ CLLEAK_RARE_PATH void Faults::add(const char* call, const ledger::MisuseRecord& 
     ledger::MisuseRecord* record = misuses_.find_or_add(misuse);
     if (record == nullptr) return;
     if (record->times++ == 0) record->serial = object.call_number;
+    record->may_kill_until = std::max(record->may_kill_until, misuse.may_kill_until);
     if (misuse.kind == ledger::Misuse::null_handle) {  // it does no harm, so it gets no warning
       ++record->objects.count;
       return;
@@ -46,6 +49,7 @@ CLLEAK_RARE_PATH void Faults::add(const char* call, const ledger::MisuseRecord& 
     if (record->earlier_release == 0 || record->earlier_release == record->released)
       record->earlier_release = misuse.earlier_release;
     count_once(record->objects, object);
+    if (misuse.reason == ledger::Reason::system_svm) return;  // it may be no fault
     warn_once(name_of(misuse.kind), misuse.stack, object_in_call(misuse.type, object.bytes, call));
   });
 }
@@ -57,6 +61,7 @@ CLLEAK_RARE_PATH void Faults::add(const char* call, const ledger::FreeInUseRecor
     ledger::FreeInUseRecord* record = frees_.find_or_add(free);
     if (record == nullptr) return;
     if (record->times++ == 0) record->serial = object.call_number;
+    record->may_kill_until = std::max(record->may_kill_until, free.may_kill_until);
     count_once(record->objects, object);
     warn_once("freed-in-use", free.stack, object_in_call(free.type, object.bytes, call));
   });

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "common/ledger/launch_record.hpp"
 #include "common/platform/short_lock.hpp"
 #include "layer/objects/handle.hpp"
 
@@ -20,6 +21,7 @@ struct KernelArgument {
   Storage storage;
   const void* pointer = nullptr;  // into an allocation or, with no object, to ordinary memory
   std::uint64_t bytes = 0;
+  std::uint64_t reach = 0;  // the bytes that the kernel may use; 0 if that is unknown
   // Of `storage`, whose record may be gone by the time that they are needed.
   ledger::Index storage_created = 0;
   std::uint64_t storage_bytes = 0;
@@ -43,6 +45,7 @@ class ArgumentSet {
   void set(const KernelArgument& argument) {
     const std::lock_guard lock(mutex_);
     alive_in_.store(0, std::memory_order_relaxed);
+    described_in.store(nullptr, std::memory_order_relaxed);
     std::erase_if(arguments_, [&](const auto& old) { return old.index == argument.index; });
     if (arguments_.size() == arguments_.capacity()) mutex_.stop_spinning();
     if (argument.object.handle.address != nullptr || argument.pointer != nullptr)
@@ -80,7 +83,11 @@ class ArgumentSet {
     const std::lock_guard lock(mutex_);
     arguments_.clear();
     shares_memory_ = false;
+    described_in = nullptr;
   }
+
+  // The record of the last launch with these very arguments. Another launch may have it by now.
+  std::atomic<ledger::LaunchRecord*> described_in = nullptr;
 
   // These belong to MemoryUsers, which says what they mean.
   std::atomic<ledger::CommandId> last_launch{};

@@ -10,7 +10,7 @@ void Lifetimes::fill(ObjectRecord& record, const NewObject& object,
                      std::array<Index, 2> parents) const {
   record.type = object.handle.type;
   record.retained = record.was_bound = 0;
-  record.history_is_cut = record.is_leaving = record.awaits_cleaner = 0;
+  record.history_is_cut = record.is_leaving = record.awaits_cleaner = record.ends_promptly = 0;
   record.watched = ledger::Watch::none;
   record.creation_unseen = object.creation_unseen ? 1 : 0;
   record.ignored = object.ignored ? 1 : 0;

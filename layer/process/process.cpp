@@ -18,6 +18,7 @@
 #include "common/platform/side_stack.hpp"
 #include "layer/languages/java_cleaners.hpp"
 #include "layer/languages/jvm.hpp"
+#include "layer/ledger/thread_records.hpp"
 #include "layer/objects/unseen.hpp"
 #include "layer/process/exit_caller.hpp"
 #include "layer/process/log.hpp"
@@ -32,6 +33,7 @@ struct Process {
   OptionsVariable settings = parse_options_variable(environment_variable(options_variable));
   LauncherLink launcher;
   Reporter reporter;
+  std::string functions;
 
   // Its own and its parents'. With no pointer to one of those, LeakSanitizer would fail the child.
   std::forward_list<Recorder> recorders;
@@ -82,8 +84,11 @@ CLLEAK_RARE_PATH void open_ledger(bool forked) {
     header.has_leak_sanitizer = process->has_leak_sanitizer ? 1 : 0;
     header.host = recorder.names.intern(host_name());
     header.rank = recorder.names.intern(mpi_rank());
+    header.functions = recorder.names.intern(process->functions);
+    header.has_quarantine = has_quarantine() ? 1 : 0;
     header.unknown_extensions.front() = recorder.names.intern(unseen.function.data());
     process->reporter.prepare(options, &recorder.ledger, 0);
+    ThreadRecords::open(recorder.ledger);
     detail::recorder = &recorder;
   } catch (const std::system_error& problem) {
     say("cannot write the ledger, so process " + std::to_string(this_process()) +
@@ -110,6 +115,7 @@ void restore_layer_list() {
 // The parent's recorder is abandoned, not cleared: other threads may have held its locks.
 void detach_forked_child() {
   if (detail::recorder.exchange(nullptr) != nullptr) process->forked_without_ledger = true;
+  ThreadRecords::abandon();
   std::construct_at(&process->opening);
   std::construct_at(&process->warning_mutex);
   Deadlock::has_happened = false;
@@ -225,9 +231,11 @@ CLLEAK_RARE_PATH void detail::say_warnings(Recorder& from) {
   });
 }
 
-void start_process() {
+bool has_quarantine() { return process->settings.options.quarantine; }
+
+void start_process(std::string functions) {
   HoldOffFork::install();
-  on_side_stack([] {
+  on_side_stack([&] {
     const std::string launchers_filters = environment_variable(filters_variable);
     trust_system_call_filters(
         launchers_filters.empty()
@@ -235,6 +243,7 @@ void start_process() {
             : static_cast<int>(std::strtol(launchers_filters.c_str(), nullptr, 10)));
     start_log();
     process = new Process;
+    process->functions = std::move(functions);
     if (!process->settings.error.empty()) say(process->settings.error + "; going on without it");
     restore_layer_list();
     prepare_unwinder();

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <exception>
+#include <string>
 
 #include "common/platform/inlining.hpp"
 #include "common/platform/threads.hpp"
@@ -10,8 +11,11 @@
 
 namespace clleak::layer {
 
-// Reads the options and opens the ledger. Call it once.
-void start_process();
+// Reads the options and opens the ledger. Call it once. `functions` is as in ledger::Header.
+void start_process(std::string functions);
+
+// Whether the options ask for one.
+bool has_quarantine();
 
 // The loader passes on no more calls.
 void note_end_of_loader();
@@ -73,6 +77,11 @@ class CallRecorder {
     record([&](Recorder& recorder) {
       if (&recorder == recorder_) work(recorder);
     });
+  }
+
+  // The stack, or 0 if it is of another ledger than the present one.
+  [[nodiscard]] Index if_current(Index stack) const {
+    return current_recorder() == recorder_ ? stack : 0;
   }
 
   // Only for work that it runs.

@@ -9,6 +9,7 @@ Recorder::Recorder(const std::string& folder, const Options& options)
     : ledger(folder),
       stacks(ledger, names, options.num_callers),
       commands(ledger, memory, warnings, options),
+      quarantine(ledger, options.quarantine),
       on_misuse(options.on_misuse),
       break_at(options.break_at) {}
 
@@ -34,6 +35,7 @@ CLLEAK_SIDE_PATH void Recorder::forget_other(const ObjectRecord& object) {
   } else if (object.type == ObjectType::sampler) {
     last_releases.write(object.call_number, object.last_release);
   } else if (ledger::is_allocation(object.type)) {
+    freed_allocations.add(object);
     forget_memory(object);
   }
 }

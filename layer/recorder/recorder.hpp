@@ -17,10 +17,12 @@
 #include "layer/objects/creation_log.hpp"
 #include "layer/objects/failures.hpp"
 #include "layer/objects/faults.hpp"
+#include "layer/objects/freed_allocations.hpp"
 #include "layer/objects/kernel_arguments.hpp"
 #include "layer/objects/last_releases.hpp"
 #include "layer/objects/last_uses.hpp"
 #include "layer/objects/mappings.hpp"
+#include "layer/objects/quarantine.hpp"
 #include "layer/objects/reference_counts.hpp"
 #include "layer/objects/test_log.hpp"
 #include "layer/sampling/history.hpp"
@@ -48,7 +50,9 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   KernelArguments kernel_arguments;
   AddressOwners allocations{objects};
   AddressOwners device_addresses{objects};
+  FreedAllocations freed_allocations;
   LastReleases last_releases;
+  Quarantine quarantine;
   Mappings mappings{ledger};
   Faults faults{ledger, warnings};
   LastUses last_uses{objects};

@@ -80,6 +80,7 @@ void History::take_sample(bool by_calls, std::uint64_t call_number) {
   sample.calls = call_number;
   sample.memory = memory_.read();
   sample.live_bytes = live_memory_.bytes();
+  sample.undestroyed_bytes = counters::get(ledger_.header().quarantined_bytes);
   sample_stacks(sample);
   sample_queues(sample);
   LedgerWriter::publish(at(index), sample);

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <span>
 
 #include "device.hpp"
@@ -9,7 +10,7 @@
 namespace fake {
 namespace {
 
-enum class Kind { work, blocking, marker, barrier };
+enum class Kind { work, outrunning_kernel, blocking, marker, barrier };
 
 cl_int enqueue(cl_command_queue queue, Kind kind, std::vector<Ref> uses, cl_uint count,
                const cl_event* waits, cl_event* event) {
@@ -23,6 +24,7 @@ cl_int enqueue(cl_command_queue queue, Kind kind, std::vector<Ref> uses, cl_uint
   const bool in_order = (object(queue).properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
   command->is_barrier = in_order || kind == Kind::barrier;
   command->follows_all = in_order || (kind >= Kind::marker && count == 0);
+  command->outruns_buffer = kind == Kind::outrunning_kernel;
   command->uses = std::move(uses);
   for (cl_event wait : std::span(waits, count)) command->waits.push_back(ref(wait));
   if (event != nullptr) {
@@ -32,8 +34,9 @@ cl_int enqueue(cl_command_queue queue, Kind kind, std::vector<Ref> uses, cl_uint
     command->self.reset();
   }
   submit(command);
-  if (kind == Kind::blocking) finish_event(command);
-  return CL_SUCCESS;
+  if (kind != Kind::blocking) return CL_SUCCESS;
+  finish_event(command);
+  return status_of_wait();
 }
 
 Kind transfer(cl_bool blocking) { return blocking != CL_FALSE ? Kind::blocking : Kind::work; }
@@ -52,6 +55,7 @@ void add_enqueues(cl_icd_dispatch& table) {
   table.clEnqueueWriteBuffer = read_or_write;
   table.clEnqueueCopyBuffer = [](cl_command_queue queue, cl_mem from, cl_mem to, size_t, size_t,
                                  size_t, auto... events) {
+    abort_if_scripted("clEnqueueCopyBuffer");
     return enqueue(queue, Kind::work, {ref(from), ref(to)}, events...);
   };
   table.clEnqueueFillImage = [](cl_command_queue queue, cl_mem image, const void*, const size_t*,
@@ -77,10 +81,15 @@ void add_enqueues(cl_icd_dispatch& table) {
     return enqueue(queue, Kind::work, {ref(buffer)}, events...);
   };
   table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint,
-                                    const size_t*, const size_t*, const size_t*, auto... events) {
+                                    const size_t*, const size_t* items, const size_t*,
+                                    auto... events) {
     std::vector<Ref> uses = {ref(kernel)};
     for (const auto& [index, argument] : object(kernel).arguments) uses.push_back(argument.lock());
-    return enqueue(queue, Kind::work, std::move(uses), events...);
+    const bool outruns = std::ranges::any_of(uses, [&](const Ref& used) {
+      return used && used->size != 0 && items != nullptr && used->size < *items;
+    });
+    return enqueue(queue, outruns ? Kind::outrunning_kernel : Kind::work, std::move(uses),
+                   events...);
   };
   table.clEnqueueMarkerWithWaitList = [](cl_command_queue queue, auto... events) {
     return enqueue(queue, Kind::marker, {}, events...);
@@ -101,7 +110,7 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
     finish_event(event);
     if (event->status < 0) result = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   }
-  return result;
+  return result != CL_SUCCESS ? result : status_of_wait();
 }
 
 // A question about an unfinished event flushes its whole queue.
@@ -141,7 +150,7 @@ void add_command_calls(cl_icd_dispatch& table) {
     while (script().hangs != 0) ::pause();
     const auto lock = lock_driver();
     finish_queue(ref(queue));
-    return CL_SUCCESS;
+    return status_of_wait();
   };
   table.clSetUserEventStatus = [](cl_event event, cl_int status) {
     const auto lock = lock_driver();

@@ -1,6 +1,7 @@
 #include "device.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <set>
 #include <utility>
 
@@ -15,6 +16,7 @@ struct Device {
   std::deque<std::vector<char>> leaked;
   std::size_t credit = 0;  // hundredths of a command
   std::size_t finished = 0;
+  bool has_crashed = false;
 };
 
 Device& device() {
@@ -47,6 +49,8 @@ bool run_one(const Ref& queue) {
       std::ranges::any_of(command->waits, [](const Ref& wait) { return wait->status < 0; });
   const bool fails = script().fail_every != 0 && ++device().finished % script().fail_every == 0;
   if (script().leak != 0) device().leaked.emplace_back(script().leak, 1);
+  if (command->outruns_buffer && script().outrun == "crash") static_cast<void>(std::raise(SIGSEGV));
+  if (command->outruns_buffer && script().outrun == "fail") device().has_crashed = true;
   command->waits.clear();
   if (script().keeps != "used") command->uses.clear();
   set_final_status(command, aborted || fails ? CL_OUT_OF_RESOURCES : CL_COMPLETE);
@@ -63,6 +67,8 @@ void run_until(const Ref& queue, Done done) {
 }
 
 }  // namespace
+
+cl_int status_of_wait() { return device().has_crashed ? CL_OUT_OF_RESOURCES : CL_SUCCESS; }
 
 void submit(const Ref& command) {
   const Ref queue = command->parent;

@@ -18,4 +18,7 @@ void finish_event(const Ref& event);
 void set_final_status(const Ref& event, cl_int status);
 void call_back(std::function<void()> callback);
 
+// An error, once a kernel has crashed the device.
+cl_int status_of_wait();
+
 }  // namespace fake

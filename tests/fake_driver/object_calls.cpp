@@ -167,6 +167,7 @@ void add_kernel_calls(cl_icd_dispatch& table) {
   };
   table.clGetKernelArgInfo = argument_info;
   table.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+    abort_if_scripted("clSetKernelArg");
     const auto lock = lock_driver();
     const void* handle = nullptr;
     if (value != nullptr && size == sizeof handle) std::memcpy(&handle, value, size);
@@ -201,6 +202,8 @@ void add_object_calls(cl_icd_dispatch& table) {
                                    void* out, size_t* size) {
     const void* context = object(queue).parent.get();
     if (name == CL_QUEUE_CONTEXT) return answer(&context, sizeof context, out, size);
+    if (name == CL_QUEUE_DEVICE)
+      return dispatch().clGetContextInfo(nullptr, CL_CONTEXT_DEVICES, sizeof context, out, size);
     return name == CL_QUEUE_PROPERTIES ? answer(object(queue).properties, out, size)
                                        : CL_INVALID_VALUE;
   };
@@ -214,7 +217,11 @@ void add_object_calls(cl_icd_dispatch& table) {
   table.clReleaseCommandQueue = release_queue;
   table.clRetainMemObject = retain;
   table.clReleaseMemObject = release_memory;
-  add_counting(table.clRetainProgram, table.clReleaseProgram);
+  table.clRetainProgram = retain;
+  table.clReleaseProgram = [](cl_program program) {
+    abort_if_scripted("clReleaseProgram");
+    return release(program);
+  };
   add_counting(table.clRetainKernel, table.clReleaseKernel);
   table.clRetainEvent = [](cl_event event) {
     const auto lock = lock_driver();

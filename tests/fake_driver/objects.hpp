@@ -59,6 +59,7 @@ struct Object {
   cl_int status = CL_QUEUED;  // an event, which is also its command
   bool follows_all = false;
   bool is_barrier = false;
+  bool outruns_buffer = false;
   std::vector<Ref> waits;
   std::vector<Ref> uses;
   std::vector<std::function<void()>> callbacks;

@@ -45,7 +45,10 @@ cl_int device_info(cl_device_id /*device*/, cl_device_info name, size_t /*room*/
       return answer<cl_ulong>(script().largest != 0 ? script().largest : script().memory, out,
                               size_out);
     case CL_DEVICE_SVM_CAPABILITIES:
-      return answer<cl_device_svm_capabilities>(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, out, size_out);
+      return answer<cl_device_svm_capabilities>(
+          CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
+              (script().system_svm != 0 ? CL_DEVICE_SVM_FINE_GRAIN_SYSTEM : 0),
+          out, size_out);
     case CL_DEVICE_NAME: return answer(device, out, size_out);
     default: return CL_INVALID_VALUE;
   }

@@ -28,7 +28,8 @@ Script read_script() {
                                                        {"context_leak", &read.context_leak},
                                                        {"full_is_host", &read.full_is_host},
                                                        {"grants_more", &read.grants_more},
-                                                       {"hangs", &read.hangs}};
+                                                       {"hangs", &read.hangs},
+                                                       {"system_svm", &read.system_svm}};
   const std::map<std::string, std::string*> words = {{"order", &read.order},
                                                      {"platform", &read.platform},
                                                      {"callbacks", &read.callbacks},
@@ -39,7 +40,9 @@ Script read_script() {
                                                      {"image_size", &read.image_size},
                                                      {"release_waits", &read.release_waits},
                                                      {"argument_info", &read.argument_info},
-                                                     {"exits", &read.exits}};
+                                                     {"exits", &read.exits},
+                                                     {"outrun", &read.outrun},
+                                                     {"aborts", &read.aborts}};
   const char* variable = std::getenv("FAKE_DRIVER");
   std::istringstream text(variable != nullptr ? variable : "");
   for (std::string key; std::getline(text >> std::ws, key, '=');) {
@@ -61,6 +64,10 @@ Script read_script() {
 const Script& script() {
   static const Script& once = *new Script(read_script());
   return once;
+}
+
+void abort_if_scripted(const std::string& function) {
+  if (script().aborts == function) std::abort();
 }
 
 void give_up(const std::string& why) {

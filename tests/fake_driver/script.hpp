@@ -45,9 +45,17 @@ struct Script {
   std::size_t grants_more = 0;   // if 1, it grants more than its largest allocation
   std::size_t hangs = 0;         // if 1, no clFinish ever returns, as with an endless kernel
   std::string exits;             // a build calls exit(), in the call or on a thread
+  // What a kernel does if a buffer has fewer bytes than it has work-items: crash the process when
+  // it runs, or make each later wait fail with error -5, as a GPU does.
+  std::string outrun;
+  std::string
+      aborts;  // this function does: clSetKernelArg, clEnqueueCopyBuffer or clReleaseProgram
+  std::size_t system_svm = 0;  // if 1, the device takes ordinary host memory
 };
 
 const Script& script();
+
+void abort_if_scripted(const std::string& function);
 
 // Ends the process with status 4.
 [[noreturn]] void give_up(const std::string& why);

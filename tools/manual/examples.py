@@ -29,6 +29,7 @@ DEVICES = {
     "on a slow device": "pace=10",
     "on a fast device": "pace=100 platform=Portable_Computing_Language",
     "on a device of 1 GiB": "memory=1073741824 largest=268435456",
+    "on a device that runs kernels in the process": "outrun=crash",
     "on a driver that never frees a filled buffer": "keeps=filled",
 }
 

@@ -39,6 +39,8 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH Index BlockingCalls::enter(const Call& call,
   record.awaited = call.command;
   record.type = call.type;
   record.is_release = call.is_release ? 1 : 0;
+  record.is_in_callback = call.in_callback_of ? 1 : 0;
+  record.callbacks_event = call.in_callback_of.value_or(BlockingCallRecord::Command{});
   record.reason = ledger::Reason::none;
   record.cause = {};
   LedgerWriter::publish(record);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,6 +29,8 @@ class BlockingCalls {
     // It waits only on some drivers. So it counts as no flush, and is worth no search: its only
     // causes are `own_waits`.
     bool is_release = false;
+    // If it is made inside a callback: the origin of that one's event, or zeros if it has none.
+    std::optional<ledger::BlockingCallRecord::Command> in_callback_of{};
   };
 
   BlockingCalls(LedgerWriter& ledger, Commands& commands, UnflushedWaits& unflushed)

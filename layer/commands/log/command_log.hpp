@@ -13,6 +13,7 @@
 #include "layer/commands/log/command_order.hpp"
 #include "layer/commands/log/dependents.hpp"
 #include "layer/commands/log/enqueue_sites.hpp"
+#include "layer/commands/log/launches.hpp"
 #include "layer/commands/log/outline.hpp"
 #include "layer/commands/log/released_memory.hpp"
 #include "layer/commands/log/streak_list.hpp"
@@ -24,6 +25,7 @@ namespace clleak::layer {
 struct AllLogs {
   LedgerWriter& ledger;
   RecordPool<ledger::EnqueueSiteRecord> site_records{ledger};
+  RecordPool<ledger::LaunchRecord> launch_records{ledger};
   UserEvents user_events{ledger};
   Dependents dependents{};
   std::atomic<std::uint64_t> held_bytes = 0;  // what two queues hold counts once

@@ -1,7 +1,14 @@
 #include "tools/cli/analysis/absorb.hpp"
 
+#include <set>
+
 namespace clleak {
 namespace {
+
+// Whether nothing has accepted it.
+bool is_unaccepted(const Part& part) {
+  return part.disposition == Disposition::reported || part.disposition == Disposition::absorbed;
+}
 
 // The leaks and the growth of one type of object at one site.
 struct LeakingSite {
@@ -31,8 +38,7 @@ struct LeakingSite {
   }
 
   static bool is_open_growth(const Part& part) {
-    return part.kind == Kind::growth &&
-           (part.disposition == Disposition::reported || part.disposition == Disposition::absorbed);
+    return part.kind == Kind::growth && is_unaccepted(part);
   }
 };
 
@@ -57,10 +63,24 @@ void absorb_growth(std::vector<Part>& parts) {
   }
 }
 
+void absorb_crashes(std::vector<Part>& parts) {
+  std::set<std::size_t> explained;
+  for (const Part& part : parts) {
+    if (part.has(Figure::explains_death) && part.disposition == Disposition::reported)
+      explained.insert(part.processes.begin(), part.processes.end());
+  }
+  for (Part& part : parts) {
+    if (part.kind != Kind::crash || !is_unaccepted(part) || part.processes.empty()) continue;
+    part.disposition =
+        explained.contains(part.processes.front()) ? Disposition::absorbed : Disposition::reported;
+  }
+}
+
 std::map<std::size_t, const Finding*> growth_beyond_leaks(const Report& report) {
   std::map<std::string, const Finding*> absorbed;
-  for (const Finding& growth : report.absorbed)
-    absorbed[site_and_type(growth.parts.front())] = &growth;
+  for (const Finding& growth : report.absorbed) {
+    if (growth.kind != Kind::crash) absorbed[site_and_type(growth.parts.front())] = &growth;
+  }
 
   std::map<std::size_t, const Finding*> beyond;
   for (std::size_t index = 0; index < report.findings.size(); ++index) {

@@ -78,19 +78,21 @@ Report Acceptance::report_on(Draft draft) const {
     add_changes(draft, *baseline);
   }
   const int frames = std::min(baseline ? baseline->num_callers : 0, draft.num_callers);
-  const auto accept = [&](bool growth) {
+  const auto accept = [&](bool absorbable) {
     const Select is_open = [&](const Part& part) {
-      return part.disposition == Disposition::reported && (part.kind == Kind::growth) == growth;
+      return part.disposition == Disposition::reported &&
+             (part.kind == Kind::growth || part.kind == Kind::crash) == absorbable;
     };
     add_rule_uses(draft.suppressions, suppress(parts_where(draft, is_open), rules, draft));
     judge_leaks(draft);
     if (const std::vector<Part*> open = parts_where(draft, is_open); baseline && !open.empty())
       mark_known(open, comparable_parts(*baseline, draft), frames);
   };
-  // Growth is accepted last, because it is a finding only if no leak absorbs it, and that depends
-  // on which leaks are accepted.
+  // Growth and crashes are accepted last, because they are findings only if no other absorbs them,
+  // and that depends on which others are accepted.
   accept(false);
   absorb_growth(draft.parts);
+  absorb_crashes(draft.parts);
   accept(true);
 
   if (baseline) {

@@ -83,7 +83,7 @@ Report grouped(Draft draft) {
 
 Draft ungrouped(Report report) {
   Draft draft;
-  draft.audited = report.verdict != Verdict::unaudited;
+  draft.audited = !report.is_unaudited();
   draft.suppressed_without_parts =
       report.suppressed - std::min(report.suppressed, add_accepted_counts(report));
   for (const auto& [disposition, findings] : report.lists()) {

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "common/text/strings.hpp"
 #include "tools/cli/analysis/trend.hpp"
 
 namespace clleak {
@@ -49,6 +50,13 @@ Evidence without_live_objects(Evidence failure) {
   return failure;
 }
 
+// One line may fail to build several sources. An empty line parts their logs.
+void add_log(std::string& logs, const std::string& more) {
+  constexpr std::ptrdiff_t most_lines = 24;
+  if (std::ranges::count(logs, '\n') < most_lines && !contains(logs, more))
+    logs += (logs.empty() ? "" : "\n\n") + more;
+}
+
 // `sum` began as the leading part. What cannot be added stays that part's.
 void add_all_evidence(Evidence& sum, const Evidence& more) {
   sum.count = combined(row_of(sum.kind).totals, sum.count, more.count);
@@ -66,8 +74,10 @@ void add_all_evidence(Evidence& sum, const Evidence& more) {
   append(sum.tests, more.tests);
   // Each process counts its own.
   if (!more.processes.empty() && !sum.processes.empty() &&
-      more.processes.front() == sum.processes.front())
+      more.processes.front() == sum.processes.front()) {
     append(sum.serials, more.serials);
+    add_log(sum.log, more.log);
+  }
   append(sum.processes, more.processes);
   append(sum.related, more.related);
 }
@@ -109,11 +119,13 @@ void add_path(Related& sum, const Related& more) {
 std::vector<Related> summed_by(std::vector<Related> related, const std::string& site,
                                std::string (*key_of)(const Related&)) {
   using Key =
-      std::tuple<OpenEnum<Role>, std::string, std::optional<Object>, std::string, std::uint32_t>;
+      std::tuple<OpenEnum<Role>, std::uint32_t, std::optional<std::uint32_t>, std::string,
+                 std::optional<Object>, std::string, std::uint32_t, std::vector<std::uint64_t>>;
   std::map<Key, Related> sums;
   for (Related& path : related) {
     const auto [sum, is_new] =
-        sums.try_emplace({path.role, key_of(path), path.object, path.error, path.step});
+        sums.try_emplace({path.role, path.launch, path.argument, key_of(path), path.object,
+                          path.error, path.step, path.work_size});
     is_new ? void(sum->second = std::move(path)) : add_path(sum->second, path);
   }
   related.clear();
@@ -123,9 +135,11 @@ std::vector<Related> summed_by(std::vector<Related> related, const std::string& 
       !related.empty() && related.front().role == Role::path ? Role::path : Role::enqueued;
   std::stable_sort(related.begin(), related.end(), [&](const Related& one, const Related& other) {
     const bool by_bytes = one.role == Role::live;
-    return std::tuple(one.role != main_role, one.role, one.step, by_bytes ? other.bytes : 0,
-                      other.count) < std::tuple(other.role != main_role, other.role, other.step,
-                                                by_bytes ? one.bytes : 0, one.count);
+    const auto place = [&](const Related& path) {
+      return std::tuple(path.role != main_role, path.role, path.step, path.launch, path.argument);
+    };
+    return std::tuple(place(one), by_bytes ? other.bytes : 0, other.count) <
+           std::tuple(place(other), by_bytes ? one.bytes : 0, one.count);
   });
   // The busiest site comes first even if its commands are spread over several paths.
   const auto first = std::find_if(related.begin(), related.end(), [&](const Related& path) {

@@ -8,6 +8,7 @@
 #include "common/ledger/failure_words.hpp"
 #include "common/platform/child_process.hpp"
 #include "common/platform/interruption.hpp"
+#include "common/platform/processes.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/installation.hpp"
 #include "tools/cli/doctor/neighbours.hpp"
@@ -72,13 +73,15 @@ void add_gaps_for_survivors(const std::vector<int>& survivors,
 }
 
 // A loader that finds no platform starts no layer. Only the stand-in would have seen that.
-std::string failed_search_in(const std::string& program, const StandInUse& stand_in) {
-  if (stand_in.in_search_path) return {};
+void repeat_search_of(const std::string& program, const StandInUse& stand_in, Snapshot& snapshot) {
+  if (stand_in.in_search_path) return;
   const ProgramLoader loader = loader_of(program, stand_in.folder);
   const std::int32_t error = loader.is_linked ? error_of_platforms_in(program, loader.path) : 0;
-  if (error == 0) return {};
-  return failure_text("clGetPlatformIDs", 0, error_name_and_number(error)) +
-         " when clleak tried it beside this program's libraries";
+  if (error == 0) return;
+  snapshot.launchers_platforms_error = error;
+  snapshot.process.failed_search =
+      failure_text("clGetPlatformIDs", 0, error_name_and_number(error)) +
+      " when clleak tried it beside this program's libraries";
 }
 
 void check_break_point(const std::vector<Snapshot>& snapshots, const Options& options) {
@@ -142,8 +145,9 @@ RunResult run_and_report(const CommandLine& line) {
         snapshot.process.pid != child.pid() && !ending.signal && ending.status == 0;
   if (!folder_problem.empty()) program.missing_ledger = folder_problem;
 
-  if (!layer_started && !line.options.allow_unaudited)
-    program.process.failed_search = failed_search_in(program_file, stand_in);
+  const bool has_crashed = ending.signal && is_crash_signal(*ending.signal);
+  if (!layer_started && (!line.options.allow_unaudited || has_crashed))
+    repeat_search_of(program_file, stand_in, program);
   check_break_point(snapshots, line.options);
 
   Report report = analyse(snapshots, line.options, acceptance, std::move(extras));

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "tools/cli/evidence/deaths.hpp"
 #include "tools/cli/evidence/test_runners.hpp"
 
 namespace clleak {
@@ -14,6 +15,10 @@ Part part_of_misuse(const Audit& audit, std::size_t process, const ledger::Misus
   part.route = misuse.route;
   part.figures = {{Figure::calls, misuse.times}, {Figure::index, misuse.position}};
   if (misuse.blocked != 0) part.figures[Figure::blocked] = 1;
+  if (misuse.reason != Reason::none) part.reason = misuse.reason;
+  if (misuse.reason == Reason::system_svm) part.severity = Severity::note;
+  if (explains_death(audit, process, misuse.may_kill_until))
+    part.figures[Figure::explains_death] = 1;
   if (misuse.name != 0) part.names = {audit.snapshots[process].names.at(misuse.name)};
   add_test_of(audit.snapshots[process], misuse.serial, part.tests);
 
@@ -27,8 +32,12 @@ Part part_of_misuse(const Audit& audit, std::size_t process, const ledger::Misus
   // object, the stale handle would be a wrong-type.
   const Related earlier =
       path_of(audit, Role::released_earlier, process, misuse.earlier_release, objects);
-  if (earlier.call == last.call && path_key(earlier.stack) != path_key(last.stack))
+  const bool may_be_stale = misuse.kind == ledger::Misuse::wrong_type || earlier.call == last.call;
+  if (misuse.earlier_release != 0 && may_be_stale &&
+      path_key(earlier.stack) != path_key(last.stack)) {
     add_related(part, earlier);
+    if (!audit.snapshots[process].has_quarantine) part.figures[Figure::address_reused] = 1;
+  }
   return part;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/ledger/failure_words.hpp"
+#include "tools/cli/evidence/launches.hpp"
 
 namespace clleak {
 
@@ -37,6 +38,8 @@ Part part_of(const Audit& by_failure, std::size_t process, const ledger::Failure
         std::pair(Figure::device_memory, failure.device_memory)}) {
     if (value != 0) part.figures[figure] = value;
   }
+  part.log = by_failure.snapshots[process].names.at(failure.log);
+  add_launches_of(by_failure, failure, part);
   return part;
 }
 

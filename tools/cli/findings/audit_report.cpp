@@ -80,8 +80,7 @@ Draft draft_of(std::span<const Snapshot> snapshots, const Options& options, RunE
   own.gaps.insert(own.gaps.end(), extras.gaps.begin(), extras.gaps.end());
   own.lost_records = own.lost_records || extras.lost_records;
   own.audited = own.audited || !extras.inner_reports.empty();
-  if (!own.audited && !own.lost_records)
-    own.gaps.emplace_back("no process created an OpenCL context, so nothing was checked");
+  if (!own.audited && !own.lost_records) own.gaps.emplace_back(gap_of_no_context);
 
   return merged(std::move(own), std::move(extras.inner_reports));
 }

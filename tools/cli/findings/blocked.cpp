@@ -1,8 +1,11 @@
-// blocked: a thread sits in a call that waits for commands.
+// blocked: a thread sits in a call that waits for commands, or keeps polling one that has failed.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
+#include "common/ledger/failure_words.hpp"
+#include "tools/cli/evidence/hangs.hpp"
 #include "tools/cli/evidence/parts.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
@@ -11,27 +14,6 @@ namespace clleak::kinds::blocked {
 namespace {
 
 using Call = ledger::BlockingCallRecord;
-
-std::uint64_t nanoseconds_in(const Snapshot& snapshot, const Call& call) {
-  if (snapshot.alive_until <= call.since) return 0;
-  return static_cast<std::uint64_t>(snapshot.alive_until) - static_cast<std::uint64_t>(call.since);
-}
-
-Reason cause_of(const Snapshot& snapshot, const Call& call) {
-  return call.reason == Reason::none && snapshot.forked ? Reason::fork : call.reason;
-}
-
-bool is_finding(const Snapshot& snapshot, const Call& call) {
-  // A wait with no cause is worth a note only once it is longer than most kernels run.
-  constexpr std::uint64_t long_wait = 10'000'000'000;
-  // On most drivers a release returns at once, and was merely caught on its way.
-  constexpr std::uint64_t long_release = 50'000'000;
-  const std::uint64_t waited = nanoseconds_in(snapshot, call);
-  if (call.is_release != 0 && waited < long_release) return false;
-  const bool died_behind_other_queue =
-      call.cause.stack != 0 && snapshot.process.ended != Ending::running;
-  return cause_of(snapshot, call) != Reason::none || died_behind_other_queue || waited >= long_wait;
-}
 
 // Several may stand side by side at one step of the chain.
 void add_step(const Audit& audit, std::uint32_t step, Role role, Call::Command command, Part& part,
@@ -64,17 +46,49 @@ void add_awaited_commands(const Audit& audit, const Call& call, Part& part) {
   }
 }
 
+Part part_of_thread(const Audit& audit, std::size_t process, ledger::Index stack, ObjectType type,
+                    std::int64_t since) {
+  const Snapshot& snapshot = audit.snapshots[process];
+  Part part = part_of(audit, process, stack, type, {1, 0});
+  part.figures[Figure::waited_nanoseconds] = nanoseconds_since(snapshot, since);
+  if (snapshot.process.ended != Ending::running) part.figures[Figure::ended] = 1;
+  if (snapshot.end_is_unknown) part.figures[Figure::end_is_unknown] = 1;
+  return part;
+}
+
+Part part_of_polls(const Audit& audit, std::size_t process, const ledger::FailedPolls& polls) {
+  Part part = part_of_thread(audit, process, polls.stack, ObjectType::event, polls.first_time);
+  part.reason = Reason::failed_command;
+  part.figures[Figure::calls] = polls.times;
+  const bool is_command =
+      audit.snapshots[process].stacks[polls.command.stack].call.starts_with("clEnqueue");
+  add_step(audit, 1, is_command ? Role::enqueued : Role::created, polls.command, part);
+  if (polls.status != 0 && part.related.size() > 1)
+    part.related.back().error = error_name(polls.status);
+  return part;
+}
+
+// A callback that does not return is the likely cause of every wait that has no other.
+void add_callback(const Audit& audit, const Call& call, Part& part) {
+  const std::size_t process = part.processes.front();
+  add_related(part, path_of(audit, Role::callback, process, call.callbacks_event.stack, {1, 0},
+                            call.callbacks_event.kernel_name));
+  for (const Call& other : audit.snapshots[process].blocking_calls) {
+    if (cause_of_hang(audit.snapshots[process], other) == Reason::none)
+      add_related(part, path_of(audit, Role::waited, process, other.stack, {1, 0}));
+  }
+}
+
 Part part_of_call(const Audit& audit, std::size_t process, const Call& call) {
   const Snapshot& snapshot = audit.snapshots[process];
-  Part part = part_of(audit, process, call.stack, call.type, {1, 0});
-  part.figures[Figure::waited_nanoseconds] = nanoseconds_in(snapshot, call);
+  Part part = part_of_thread(audit, process, call.stack, call.type, call.since);
   const auto flag = [&](Figure figure, bool holds) {
     if (holds) part.figures[figure] = 1;
   };
-  flag(Figure::ended, snapshot.process.ended != Ending::running);
-  flag(Figure::end_is_unknown, snapshot.end_is_unknown);
-  if (const Reason cause = cause_of(snapshot, call); cause != Reason::none) part.reason = cause;
+  if (const Reason cause = cause_of_hang(snapshot, call); cause != Reason::none)
+    part.reason = cause;
   if (!part.reason) part.severity = Severity::note;
+  if (part.reason == Reason::in_callback) add_callback(audit, call, part);
   if (call.reason == Reason::none && call.cause.stack == 0) {
     add_awaited_commands(audit, call, part);
     return part;
@@ -100,7 +114,25 @@ std::string who_waits(const Finding& finding) {
                      duration(finding.figure(Figure::waited_nanoseconds)), listed(finding.calls));
 }
 
+Explanation explain_polls(const Finding& finding) {
+  const auto steps = finding.chain();
+  const std::string status = steps.empty() ? "" : steps.front().front()->error;
+  return {", polling a command that has failed" + (status.empty() ? "" : " with " + status),
+          {{Label::cause, "It has asked " + counted(finding.figure(Figure::calls), "time") +
+                              ", but a failed command never becomes CL_COMPLETE."}},
+          "End the loop on any status of CL_COMPLETE or less, and handle a negative one as an "
+          "error. Then find out why the command failed."};
+}
+
 Explanation explain_cause(const Finding& finding) {
+  if (finding.reason == Reason::failed_command) return explain_polls(finding);
+  if (finding.reason == Reason::in_callback) {
+    return {", inside a callback",
+            {{Label::cause,
+              "The driver may finish no command until the callback returns, and OpenCL leaves a "
+              "wait there undefined."}},
+            "Let the callback only tell another thread, or set a user event, and wait there."};
+  }
   if (finding.reason == Reason::user_event && finding.has(Figure::event_released))
     return {", for a user event that was released and never set", {}, advice_for_unset_event};
   if (finding.reason == Reason::user_event) {
@@ -127,11 +159,22 @@ Explanation explain_cause(const Finding& finding) {
 }  // namespace
 
 std::vector<Part> find(const Audit& audit) {
-  return parts_from(audit, &Snapshot::blocking_calls, [&](std::size_t process, const Call& call) {
-    return is_finding(audit.snapshots[process], call)
-               ? std::optional(part_of_call(audit, process, call))
-               : std::nullopt;
-  });
+  std::vector<Part> parts;
+  for (std::size_t process = 0; process < audit.snapshots.size(); ++process) {
+    std::vector<Part> own;
+    for (const Call& call : audit.snapshots[process].blocking_calls) {
+      if (is_hang(audit, process, call)) own.push_back(part_of_call(audit, process, call));
+    }
+    if (std::ranges::any_of(own,
+                            [](const Part& part) { return part.reason == Reason::in_callback; }))
+      std::erase_if(own, [](const Part& part) { return !part.reason; });
+    std::ranges::move(own, std::back_inserter(parts));
+    for (const ledger::ThreadRecord& thread : audit.snapshots[process].threads) {
+      if (polls_for_ever(audit.snapshots[process], thread))
+        parts.push_back(part_of_polls(audit, process, thread.polls));
+    }
+  }
+  return parts;
 }
 
 Explanation explain(const Finding& finding) {
@@ -153,6 +196,6 @@ Explanation explain(const Finding& finding) {
   return words;
 }
 
-const Traits traits = {.lead_rank = 0, .needs_rows = [](const Finding&) { return true; }};
+const Traits traits = {.lead_rank = 1, .needs_rows = [](const Finding&) { return true; }};
 
 }  // namespace clleak::kinds::blocked

@@ -68,6 +68,8 @@ void describe_milder_parts(const Finding& finding, Explanation& words) {
 Explanation explain(const Finding& finding) {
   Explanation words = explain_itself(finding);
   if (!finding.stored_words) describe_milder_parts(finding, words);
+  if (finding.has(Figure::explains_death) && !finding.stored_words)
+    words.details.push_back({Label::effect, "The process died after this."});
   if (finding.growth && std::ranges::count(words.details, "growth", &Detail::stored_label) == 0) {
     Finding growth;
     growth.object = finding.growth->object;

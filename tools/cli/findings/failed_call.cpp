@@ -1,4 +1,5 @@
 // failed-call: a create, build, argument, enqueue or wait failed, and not for lack of memory.
+#include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
@@ -6,6 +7,7 @@
 #include "tools/cli/evidence/failed_calls.hpp"
 #include "tools/cli/findings/failure_phrases.hpp"
 #include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/launch_phrases.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::failed_call {
@@ -42,7 +44,12 @@ void add_contexts(const Audit& audit, std::size_t process, const ledger::Failure
 }
 
 bool names_two_contexts(const Finding& finding) {
-  return !finding.with_role(Role::created).empty();
+  return std::ranges::any_of(finding.with_role(Role::created),
+                             [](const Related* path) { return path->launch == 0; });
+}
+
+bool needs_rows(const Finding& finding) {
+  return names_two_contexts(finding) || !finding.log.empty() || has_short_argument(finding);
 }
 
 std::string advice_for(const Finding& finding) {
@@ -50,7 +57,9 @@ std::string advice_for(const Finding& finding) {
   if (names_two_contexts(finding))
     return "Give the call objects of one context. A cache of kernels or buffers must be kept for "
            "each context, and end with it.";
+  if (!finding.log.empty()) return "Mend what the log names, and check the build's result.";
   const std::map<std::string, const char*> known = {
+      {"CL_INVALID_KERNEL_NAME", "Give the name of a kernel that the program's source defines."},
       {"CL_BUILD_PROGRAM_FAILURE",
        "Print the log that clGetProgramBuildInfo gives for CL_PROGRAM_BUILD_LOG."},
       {"CL_INVALID_KERNEL_ARGS", "Set every argument of the kernel before the launch."},
@@ -82,16 +91,19 @@ Explanation explain(const Finding& finding) {
   Explanation words{failure_of(finding), {}, advice_for(finding)};
   if (is_above_largest_allocation(finding))
     words.summary += ": it is " + above_largest_allocation(finding);
+  if (finding.calls == std::vector<std::string>{"clCreateKernel"} && !finding.kernels.empty())
+    words.summary += ": it asked for " + listed(finding.kernels);
   if (names_two_contexts(finding)) words.summary += ": it names objects of two contexts";
   if (finding.has(Figure::context_released))
     words.details.push_back(
         {Label::cause, "The program had already released one of the two contexts."});
   add_details_of_failure(finding, words.details);
+  explain_launches(finding, words);
   return words;
 }
 
 const Traits traits = {.is_free = nullptr,
-                       .needs_rows = names_two_contexts,
+                       .needs_rows = needs_rows,
                        .created = {Label::cause, "one context comes from"}};
 
 }  // namespace clleak::kinds::failed_call

@@ -1,6 +1,7 @@
 // freed-in-use: SVM or USM freed while a command that names it has not been waited for.
 #include <fmt/format.h>
 
+#include "tools/cli/evidence/deaths.hpp"
 #include "tools/cli/evidence/parts.hpp"
 #include "tools/cli/evidence/test_runners.hpp"
 #include "tools/cli/findings/kinds.hpp"
@@ -15,6 +16,8 @@ std::vector<Part> find(const Audit& audit) {
     part.route = Route::parameter;
     part.figures = {{Figure::calls, free.times}, {Figure::index, 0}};
     if (free.blocked != 0) part.figures[Figure::blocked] = 1;
+    if (explains_death(audit, process, free.may_kill_until))
+      part.figures[Figure::explains_death] = 1;
     if (free.name != 0) part.names = {audit.snapshots[process].names.at(free.name)};
     add_test_of(audit.snapshots[process], free.serial, part.tests);
     if (free.proof == ledger::Proof::none) {

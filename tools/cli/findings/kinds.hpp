@@ -39,13 +39,16 @@ struct Traits {
   bool (*is_free)(const ledger::StackRecord&) = [](const ledger::StackRecord&) { return true; };
   Fold (*fold)(const Finding&, const Explanation&) = nullptr;
   // What has stopped the program leads the report, whatever its severity. Lower comes first.
-  int lead_rank = 2;
+  int lead_rank = 3;
   // Whether a note is shown in full, because one line cannot tell it.
   bool (*needs_rows)(const Finding&) = [](const Finding&) { return false; };
   // Whether a note tells why memory climbs.
   bool explains_memory = false;
   // Whether it is about how a process began or ended, which a death test does on purpose.
   bool spares_death_tests = false;
+  // Whether its `created` stacks are of the call's handles, and its `enqueued` ones a list of
+  // commands. Otherwise the next two say how they are shown.
+  bool lists_handles_and_commands = false;
   // For the related stacks of those roles.
   Lead created{Label::history, "created by"};
   Lead enqueued{Label::history, "used by"};

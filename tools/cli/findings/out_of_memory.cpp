@@ -4,11 +4,13 @@
 #include <algorithm>
 
 #include "common/ledger/failure_words.hpp"
+#include "tools/cli/evidence/deaths.hpp"
 #include "tools/cli/evidence/failed_calls.hpp"
 #include "tools/cli/evidence/last_users.hpp"
 #include "tools/cli/evidence/memory_holders.hpp"
 #include "tools/cli/findings/failure_phrases.hpp"
 #include "tools/cli/findings/kinds.hpp"
+#include "tools/cli/findings/launch_phrases.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::out_of_memory {
@@ -30,6 +32,16 @@ void add_live_objects(const Audit& whole, std::size_t process, std::uint32_t ser
     if (objects.object == ObjectType::context) part.figures[Figure::contexts] += objects.count;
     if (objects.object == ObjectType::queue) part.figures[Figure::queues] += objects.count;
   }
+}
+
+// Whether the process died before it had got over the failure.
+bool is_last_word(const Audit& audit, std::size_t process, const ledger::FailureRecord& failure) {
+  const std::optional<Death> death = death_of(audit, process);
+  if (!death) return false;
+  const ledger::RecentFailure* recent = death->failure;
+  if (recent != nullptr && recent->stack == failure.stack && recent->error == failure.error)
+    return true;
+  return !was_survived(audit.snapshots[process], failure);
 }
 
 // The cause, and the advice.
@@ -92,6 +104,7 @@ std::vector<Part> find(const Audit& audit) {
     if (&failure == &*first) part.figures[Figure::first] = 1;
     if (&failure == leading[process]) part.figures[Figure::leads] = 1;
     part.figures[Figure::survived] = was_survived(snapshot, failure) ? 1 : 0;
+    if (is_last_word(audit, process, failure)) part.figures[Figure::explains_death] = 1;
     add_live_objects(audit, process, failure.moment, part);
     return part;
   };
@@ -105,7 +118,7 @@ Explanation explain(const Finding& finding) {
       failure_of(finding) + ", with " + memory_in_use(finding.figure(Figure::live_bytes), held),
       {{Label::cause, cause}},
       advice};
-  if (finding.figure(Figure::survived) != 0)
+  if (finding.figure(Figure::survived) != 0 && !finding.has(Figure::explains_death))
     words.details.push_back({Label::effect, "The program went on after this failure."});
   if (held != 0)
     words.details.push_back(
@@ -118,9 +131,10 @@ Explanation explain(const Finding& finding) {
                             " and " + counted(finding.figure(Figure::queues), "queue")});
   }
   add_details_of_failure(finding, words.details);
+  explain_launches(finding, words);
   return words;
 }
 
-const Traits traits = {.is_free = nullptr, .lead_rank = 1};
+const Traits traits = {.is_free = nullptr, .lead_rank = 2};
 
 }  // namespace clleak::kinds::out_of_memory

@@ -77,11 +77,13 @@ std::vector<Detail> details_of_bad_call(const Finding& finding) {
   }
   if (const std::uint64_t calls = finding.figure(Figure::calls); calls > finding.count)
     details.push_back({Label::call, "made " + counted(calls, "time") + " with such a handle"});
-  if (!finding.with_role(Role::released_earlier).empty()) {
+  if (!finding.with_role(Role::released_earlier).empty() && finding.kind != Kind::wrong_type) {
     details.push_back(
         {Label::caveat,
          "A stale handle to the earlier object at this address may have released this one."});
   }
+  if (finding.has(Figure::address_reused))
+    details.push_back({Label::fix, advice_for_reused_address});
   if (finding.has(Figure::blocked))
     details.push_back(
         {Label::effect, "The driver never saw the call, because --on-misuse kept it back."});

@@ -47,6 +47,9 @@ std::string commands_in_flight(std::uint64_t count, std::uint64_t proven);
 
 inline constexpr const char* advice_for_unset_event =
     "Call clSetUserEventStatus on every path, error paths too, before releasing the event.";
+inline constexpr const char* advice_for_reused_address =
+    "An earlier object had the same address, so run again with --quarantine to catch a stale "
+    "handle.";
 inline constexpr const char* advice_for_fork =
     "Start workers with spawn, or with fork and then exec; in Python, use "
     "multiprocessing.get_context(\"spawn\"). Or fork before the first OpenCL call, even one that "

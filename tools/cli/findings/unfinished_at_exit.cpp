@@ -2,6 +2,7 @@
 // the same in every run, whether or not the device had caught up.
 #include <fmt/format.h>
 
+#include "tools/cli/evidence/deaths.hpp"
 #include "tools/cli/evidence/queue_groups.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
@@ -25,6 +26,7 @@ std::vector<Part> find(const Audit& audit) {
     const Process& process = audit.snapshots[part.processes.front()].process;
     if (process.ended == Ending::exit || (process.ended == Ending::no_exit_hook && process.status))
       part.figures[Figure::exited] = 1;
+    if (is_waiting(audit.snapshots[part.processes.front()])) part.figures[Figure::in_wait] = 1;
     for (const std::size_t set : group.sets) {
       if (const std::uint64_t results = sets[set].queues.front()->record.unwaited_results)
         part.figures[Figure::results] += results;
@@ -42,8 +44,11 @@ Explanation explain(const Finding& finding) {
         {Label::effect,
          with_commas(finding.figure(Figure::results)) +
              " of them should have brought data to the host. That data may never have arrived."});
-  return {fmt::format("the program never waited for {} on {}", counted(finding.count, "command"),
-                      counted(finding.figure(Figure::queues), "queue")),
+  const std::string commands = fmt::format("{} on {}", counted(finding.count, "command"),
+                                           counted(finding.figure(Figure::queues), "queue"));
+  return {finding.has(Figure::in_wait)
+              ? "the process ended in a wait, with " + commands + " not known to have finished"
+              : "the program never waited for " + commands,
           details,
           finding.has(Figure::exited)
               ? "Call clFinish before the program ends, or they may not run; releasing a queue "

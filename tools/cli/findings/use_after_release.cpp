@@ -9,6 +9,8 @@ namespace clleak::kinds::use_after_release {
 namespace {
 
 std::string advice_for(const Finding& finding) {
+  if (finding.route == Route::kernel_argument && is_pointer(finding.object))
+    return "Free it once the kernel has finished, or set the argument to memory that is live.";
   if (finding.route == Route::kernel_argument)
     return "Keep it until the launch, or set the argument again: setting an argument retains "
            "nothing.";
@@ -26,11 +28,22 @@ std::vector<Part> find(const Audit& audit) {
 }
 
 Explanation explain(const Finding& finding) {
+  if (finding.reason == Reason::system_svm) {
+    Explanation words{
+        "a kernel was given a pointer into " + amount_of(finding) + " that had been freed",
+        details_of_bad_call(finding),
+        "If the pointer is stale, free the memory after its last launch. To tell, "
+        "run again with --quarantine."};
+    words.details.push_back({Label::caveat,
+                             "This device takes ordinary host memory too, and some may have that "
+                             "address now."});
+    return words;
+  }
   return {fmt::format("{} used after {}", amount_of(finding),
                       is_pointer(finding.object) ? "being freed" : "the last release"),
           details_of_bad_call(finding), advice_for(finding)};
 }
 
-const Traits traits = {};
+const Traits traits = {.needs_rows = [](const Finding&) { return true; }};
 
 }  // namespace clleak::kinds::use_after_release

@@ -16,6 +16,8 @@
          "mappings whose object is gone") \
   FIGURE(aborted, sum, "stalled", \
          "commands that the driver aborted") \
+  FIGURE(address_reused, maximum, "bad calls, crash", \
+         "1 if an earlier object had the address of a handle, and there was no `--quarantine`") \
   FIGURE(awaiting_cleaner, sum, "leak, live-at-death", \
          "objects whose handle a Java Cleaner had when the JVM shut down") \
   FIGURE(blocked, of_largest_part, "bad calls", \
@@ -30,8 +32,8 @@
          "1 if an older report lacks the bytes, which a baseline then does not compare") \
   FIGURE(cached, maximum, "growth", \
          "1 if the contexts are still referenced, so that their `holder` is a guess") \
-  FIGURE(calls, sum, "bad calls, null-handle, driver-growth", \
-         "how often the call was made; for `driver-growth`, the creates and enqueues during the rise") \
+  FIGURE(calls, sum, "bad calls, null-handle, blocked, driver-growth", \
+         "how often the call or the poll was made; for `driver-growth`, the creates and enqueues during the rise") \
   FIGURE(chain_is_cut, maximum, "blocked", \
          "1 if the first steps of the chain are left out") \
   FIGURE(commands, sum, "stalled", \
@@ -58,8 +60,12 @@
          "1 if the program released a user event without setting it") \
   FIGURE(exited, maximum, "stalled, unfinished-at-exit", \
          "1 if a process exited normally") \
+  FIGURE(exiting, maximum, "crash", \
+         "1 if the process had begun to exit") \
   FIGURE(explained, sum, "driver-growth", \
          "bytes taken off for the program's objects and commands") \
+  FIGURE(explains_death, maximum, "bad calls, out-of-memory", \
+         "1 if the process died after it, so that it stands in for a `crash`") \
   FIGURE(finished_per_second, of_largest_part, "backlog", \
          "the rate over the worst burst, of commands known to have finished") \
   FIGURE(first, maximum, "out-of-memory", \
@@ -72,7 +78,11 @@
          "pending user events that the commands wait for") \
   FIGURE(held_bytes, of_largest_part, "out-of-memory", \
          "released memory that commands held") \
-  FIGURE(index, of_largest_part, "bad calls, null-handle", \
+  FIGURE(in_callback, maximum, "crash", \
+         "1 if a callback of the program's was running") \
+  FIGURE(in_wait, maximum, "unfinished-at-exit", \
+         "1 if a thread was waiting for commands at the end") \
+  FIGURE(index, of_largest_part, "bad calls, null-handle, crash", \
          "the handle's place, from 0, among the parameters, in its list or among the kernel's arguments") \
   FIGURE(largest_allocation, of_largest_part, "out-of-memory, failed-call", \
          "the device's limit for one allocation, if known") \
@@ -106,6 +116,8 @@
          "the most builds of one source") \
   FIGURE(nanoseconds, sum, "driver-growth", \
          "how long the rise took") \
+  FIGURE(null_handle, of_largest_part, "crash", \
+         "1 if the `failed` call was given a null handle") \
   FIGURE(peak, sum, "churn", \
          "the most objects at once") \
   FIGURE(peak_bytes, maximum, "idle-memory", \
@@ -140,6 +152,8 @@
          "where the rise began, in percent of the run's calls; absent if it rose throughout") \
   FIGURE(rose_until, of_largest_part, "growth", \
          "where it ended, likewise") \
+  FIGURE(signal, of_largest_part, "crash", \
+         "the signal's number, if known") \
   FIGURE(spread_is_unknown, maximum, "leak", \
          "1 if an older report does not say how the leaks were spread through the work") \
   FIGURE(survived, of_largest_part, "out-of-memory", \
@@ -150,6 +164,8 @@
          "the share of `bytes` that transfers covered") \
   FIGURE(unflushed_bytes, maximum, "backlog", \
          "for a warning, the memory behind commands that were never flushed") \
+  FIGURE(unknown_handles, of_largest_part, "crash", \
+         "handles of the call that are no objects that clleak has seen") \
   FIGURE(unwaited, maximum, "leak, live-at-death, growth", \
          "commands that piled up with the objects and were not waited for") \
   FIGURE(waited_before_peak, of_largest_part, "backlog", \

@@ -93,8 +93,19 @@ std::string Finding::error() const {
   return !related.empty() && related.front().role == Role::path ? related.front().error : "";
 }
 
-std::vector<const Related*> Finding::live_paths() const {
-  return parts.empty() ? with_role(Role::live) : parts.front().with_role(Role::live);
+std::vector<const Related*> Finding::live_paths() const { return leading().with_role(Role::live); }
+
+std::vector<LaunchPaths> Finding::launches() const {
+  std::map<std::uint32_t, LaunchPaths> by_number;
+  for (const Related& path : leading().related) {
+    if (path.launch != 0 && path.role == Role::enqueued) by_number[path.launch].enqueue = &path;
+    if (path.launch != 0 && path.argument) by_number[path.launch].arguments.push_back(&path);
+  }
+  std::vector<LaunchPaths> all;
+  for (auto& [number, launch] : by_number) {
+    if (launch.enqueue != nullptr) all.push_back(std::move(launch));
+  }
+  return all;
 }
 
 bool Finding::is_left_by_failure() const {

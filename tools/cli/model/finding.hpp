@@ -41,9 +41,10 @@ inline constexpr auto enum_names<Route> = name_list("parameter", "list", "wait-l
 
 using ledger::Reason;
 template <>
-inline constexpr auto enum_names<Reason> = name_list("none", "changed", "changed-on-stack", "freed",
-                                                     "read-again", "overlap", "released-mapping",
-                                                     "user-event", "unflushed", "fork");
+inline constexpr auto enum_names<Reason> = name_list(
+    "none", "changed", "changed-on-stack", "freed", "read-again", "overlap", "released-mapping",
+    "user-event", "unflushed", "fork", "failed-command", "in-callback", "interior-pointer",
+    "other-context", "system-svm", "at-exit", "in-wait", "in-call", "after-failure", "elsewhere");
 
 using ledger::Measure;
 template <>
@@ -57,14 +58,24 @@ struct Related {
   std::uint64_t count = 0;
   std::string call;  // the OpenCL function
   Stack stack;
-  std::uint64_t bytes = 0;  // only for Role::path and Role::live
+  std::uint64_t bytes = 0;  // only for Role::path and Role::live, and a crash's objects
   std::vector<std::string> kernels{};
   std::optional<Object> object{};    // if it is not the finding's
   std::string error{};               // the name of the code with which the call failed
   std::uint32_t step = 0;            // its place, from 1, in the chain from a wait to the cause
   std::vector<LastUse> last_uses{};  // of the memory that `bytes` counts
+  std::string function{};            // that a look-up asked for
+  std::uint32_t launch = 0;          // from 1; a kernel's launch and its arguments have the same
+  std::vector<std::uint64_t> work_size{};   // of a launch, if it is known
+  std::optional<std::uint32_t> argument{};  // its index
 
   std::strong_ordering operator<=>(const Related&) const = default;
+};
+
+// A kernel's launch, and the creations of the memory that it was given.
+struct LaunchPaths {
+  const Related* enqueue = nullptr;
+  std::vector<const Related*> arguments;
 };
 
 // Stands for the cause of a finding about a whole process.
@@ -110,7 +121,9 @@ struct Evidence {
   std::optional<Object> expected;            // of a bad call: the type that it takes
   std::optional<OpenEnum<Route>> route;      // of a bad call: how the handle reached it
   std::optional<OpenEnum<Measure>> measure;  // of a backlog or growth: which threshold it passed
-  std::optional<OpenEnum<Reason>> reason;    // of host-memory, or of blocked if it has a cause
+  std::optional<OpenEnum<Reason>> reason;    // which of the kind's cases it is
+  std::string log;                           // the first lines of a failed build's
+  std::string command;                       // that runs its process again, if the fix needs that
   std::string device;  // of a failed call: the name of the one whose limits it gives
   std::vector<std::string> calls;
   std::vector<std::string> kernels;
@@ -194,6 +207,10 @@ struct Part : Evidence {
   // The call paths that a rule or a baseline must accept for the part to be accepted. That is its
   // own path, or for queues the enqueues: unless `all` is set, only those with a real share.
   [[nodiscard]] std::vector<const Related*> causes(bool all = false) const;
+  // Whether that cause has no frame, so that a rule names the program instead.
+  [[nodiscard]] bool is_about_program(const Related& cause) const {
+    return &cause == &no_path || (kind == Kind::crash && cause.stack.empty());
+  }
   // Parts with the same key have one cause, and so make one finding.
   [[nodiscard]] std::string cause_key() const;
   void renumber_processes(const std::function<std::size_t(std::size_t)>& new_index);
@@ -235,6 +252,12 @@ struct Finding : Evidence {
   [[nodiscard]] std::string error() const;
   // Of a failure for lack of memory: what was live, at the one moment that its figures tell of.
   [[nodiscard]] std::vector<const Related*> live_paths() const;
+  // The related stacks that belong to one moment: those of its first part.
+  [[nodiscard]] const Evidence& leading() const {
+    return parts.empty() ? static_cast<const Evidence&>(*this) : parts.front();
+  }
+  // Of a crash or a failed wait, at that moment. The most suspect come first.
+  [[nodiscard]] std::vector<LaunchPaths> launches() const;
   // Whether all its objects were left behind by calls that failed.
   [[nodiscard]] bool is_left_by_failure() const;
   // That of each of its parts.

@@ -11,12 +11,14 @@
 // The columns are those of KindRow. Within a severity, the report keeps this order.
 // clang-format off
 #define CLLEAK_FINDING_KINDS(KIND) \
+  KIND(crash, "crash", warning, sum, varies, invalid_write, \
+       "The process died of a fault or an abort.", "the call under way, else the failed call, else the last call", "processes") \
   KIND(over_release, "over-release", error, sum, exact, invalid_free, \
        "An object was released more often than it was owned.", "the bad release", "objects") \
   KIND(use_after_release, "use-after-release", error, sum, exact, invalid_read, \
        "A released handle was used.", "the bad call", "objects") \
   KIND(wrong_type, "wrong-type", error, sum, exact, mismatched_free, \
-       "A handle of another type was passed.", "the bad call", "objects") \
+       "A handle of another type, or a wrong pointer, was passed.", "the bad call", "objects") \
   KIND(freed_in_use, "freed-in-use", error, sum, exact, invalid_write, \
        "Memory was freed while a command still needed it.", "the free", "allocations") \
   KIND(leak, "leak", error, sum, exact, definitely_lost, \
@@ -24,7 +26,7 @@
   KIND(open_mapping, "open-mapping", error, sum, exact, definitely_lost, \
        "Memory was mapped and never unmapped.", "the map", "mappings") \
   KIND(blocked, "blocked", warning, sum, varies, possibly_lost, \
-       "A thread sits in a call that waits for commands.", "the blocking call", "threads") \
+       "A thread waits for commands, or keeps polling one that has failed.", "the blocking call, or the poll", "threads") \
   KIND(use_after_fork, "use-after-fork", warning, sum, varies, possibly_lost, \
        "A forked child used a driver that its parent had started.", "the child's first create or enqueue", "processes") \
   KIND(unflushed_wait, "unflushed-wait", warning, sum, exact, possibly_lost, \

@@ -150,4 +150,7 @@ struct Process {
   bool operator==(const Process&) const = default;
 };
 
+// Quoted for a shell. One that is very long ends in a comment that says so.
+std::string command_to_type(const Process& process);
+
 }  // namespace clleak

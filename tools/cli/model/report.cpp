@@ -17,6 +17,14 @@ std::map<Disposition, std::vector<Finding>*> Report::lists() {
   return all;
 }
 
+bool Report::is_unaudited() const {
+  const auto says_so = [](const std::string& gap) { return gap.ends_with(gap_of_no_context); };
+  const auto has_objects = [](const Process& process) { return process.objects != 0; };
+  return verdict == Verdict::unaudited ||
+         (verdict == Verdict::findings && !lost_records && std::ranges::any_of(gaps, says_so) &&
+          std::ranges::none_of(processes, has_objects));
+}
+
 bool fails_the_run(Severity severity, FailOn fail_on) {
   switch (fail_on) {
     case FailOn::error: return severity == Severity::error;
@@ -33,7 +41,7 @@ int exit_status(const Report& report, const Options& options) {
   });
   const int for_findings = options.error_exitcode.value_or(status_findings);
   if (failing && for_findings != 0) return for_findings;
-  const bool unaudited = report.verdict == Verdict::unaudited && !options.allow_unaudited;
+  const bool unaudited = report.is_unaudited() && !options.allow_unaudited;
   return unaudited || report.lost_records ? status_clleak_failed : 0;
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "common/options/options.hpp"
@@ -39,6 +40,9 @@ struct BaselineUse {
 
   bool operator==(const BaselineUse&) const = default;
 };
+
+inline constexpr std::string_view gap_of_no_context =
+    "no process created an OpenCL context, so nothing was checked";
 
 // What an audit has missed. Any gap keeps a run from being clean.
 struct Gaps {
@@ -75,10 +79,12 @@ struct Draft : RunFacts {
 struct Report : RunFacts {
   Verdict verdict = Verdict::unaudited;
   std::vector<Finding> findings;             // worst first
-  std::vector<Finding> absorbed;             // growth that a leak at the same site accounts for
+  std::vector<Finding> absorbed;             // growth and crashes that other findings account for
   std::uint64_t suppressed = 0;              // whole findings
   std::vector<Finding> suppressed_findings;  // those, and the suppressed paths of others
 
+  // Whether that is its verdict, or would be if no process had crashed.
+  [[nodiscard]] bool is_unaudited() const;
   // Each list of findings that its processes had, whether they were accepted or not.
   std::map<Disposition, std::vector<Finding>*> lists();
   bool operator==(const Report&) const = default;

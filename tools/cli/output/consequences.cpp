@@ -94,20 +94,45 @@ void take_consequences_of_hang(Entry& cause, std::vector<Entry>& entries) {
     cause.words.details.push_back({Label::effect, as_effect_of_hang(*finding)});
 }
 
+// Its entry has the unwaited commands, the call at exit and the failed build's log already.
+void take_what_crash_shows(Entry& cause, std::vector<Entry>& entries) {
+  const Finding& crash = cause.first();
+  const auto is_on_path = [&](const Finding& finding, Role role) {
+    const std::vector<const Related*> paths = crash.with_role(role);
+    return finding.count == crash.count && std::ranges::any_of(paths, [&](const Related* path) {
+             return path_key(path->stack) == path_key(finding.stack) &&
+                    std::ranges::count(finding.calls, path->call) != 0;
+           });
+  };
+  take_into(cause, entries, [&](const Finding& finding) {
+    const bool is_shown = finding.kind == Kind::unfinished_at_exit ||
+                          (finding.kind == Kind::late_call && is_on_path(finding, Role::path)) ||
+                          (finding.kind == Kind::failed_call && !finding.log.empty() &&
+                           is_on_path(finding, Role::failed));
+    return is_shown && finding.change == crash.change &&
+
+           std::ranges::includes(crash.processes, finding.processes);
+  });
+}
+
 }  // namespace
 
 std::vector<Entry> take_causes(std::vector<Entry>& entries) {
   const auto rest = std::stable_partition(entries.begin(), entries.end(), [](const Entry& entry) {
     const Finding& finding = entry.first();
-    return finding.kind == Kind::blocked ||
-           (is_out_of_memory(finding) && finding.has(Figure::leads));
+    if (is_out_of_memory(finding)) return finding.has(Figure::leads);
+    return finding.kind == Kind::crash || finding.kind == Kind::blocked ||
+           finding.has(Figure::explains_death);
   });
   std::vector<Entry> causes(std::make_move_iterator(entries.begin()),
                             std::make_move_iterator(rest));
   entries.erase(entries.begin(), rest);
   for (Entry& cause : causes) {
-    if (is_out_of_memory(cause.first())) take_consequences_of_failure(cause, entries);
-    if (cause.first().reason) take_consequences_of_hang(cause, entries);
+    const Finding& finding = cause.first();
+    if (is_out_of_memory(finding) && finding.has(Figure::leads))
+      take_consequences_of_failure(cause, entries);
+    if (finding.kind == Kind::blocked && finding.reason) take_consequences_of_hang(cause, entries);
+    if (finding.kind == Kind::crash) take_what_crash_shows(cause, entries);
   }
   return causes;
 }

@@ -45,6 +45,16 @@ std::map<const Finding*, Entry> folds_among(const std::vector<Entry>& singles) {
   return folds;
 }
 
+// After a crash, the live objects say least about it.
+void put_live_objects_last(const Report& report, std::vector<Entry>& entries) {
+  if (std::ranges::count(report.findings, Kind::crash, &Finding::kind) == 0 &&
+      std::ranges::count(report.absorbed, Kind::crash, &Finding::kind) == 0)
+    return;
+  std::stable_partition(entries.begin(), entries.end(), [](const Entry& entry) {
+    return entry.first().kind != Kind::live_at_death;
+  });
+}
+
 }  // namespace
 
 std::vector<Entry> single_entries(const Report& report) {
@@ -54,6 +64,7 @@ std::vector<Entry> single_entries(const Report& report) {
   std::ranges::stable_sort(entries, {}, [](const Entry& entry) {
     return std::pair(lead_rank(entry.first()), !entry.first().has(Figure::leads));
   });
+  put_live_objects_last(report, entries);
   return entries;
 }
 
@@ -87,6 +98,7 @@ std::vector<Entry> folded_entries(const Report& report) {
     const Finding& first = entry.first();
     return std::tuple(lead_rank(first), first.severity, first.kind, is_one_off(first));
   });
+  put_live_objects_last(report, entries);
   entries.insert(entries.begin(), causes.begin(), causes.end());
   return entries;
 }

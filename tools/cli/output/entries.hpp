@@ -18,6 +18,9 @@ std::vector<Entry> single_entries(const Report& report);
 // How much of it each process has, by index. It is empty for a saved report that does not tell.
 std::map<std::size_t, ObjectTotal> shares_by_process(const Entry& entry);
 
-inline int lead_rank(const Finding& finding) { return traits_of(finding.kind).lead_rank; }
+// What explains a death stands where the crash would.
+inline int lead_rank(const Finding& finding) {
+  return traits_of(finding.has(Figure::explains_death) ? Kind::crash : finding.kind).lead_rank;
+}
 
 }  // namespace clleak

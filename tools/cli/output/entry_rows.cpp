@@ -114,6 +114,7 @@ std::vector<LabelledRow> EntryWriter::rows_of(const Entry& entry) {
     add_sentences(detail.label,
                   (detail.stored_label.empty() ? "" : detail.stored_label + ": ") + detail.text);
   }
+  add_log(finding);
   if (!entry.is_list && !finding.kept_alive.empty()) {
     add(Label::effect,
         paint(fmt::format("{} the driver from freeing {} that the program has released.",
@@ -130,7 +131,10 @@ std::vector<LabelledRow> EntryWriter::rows_of(const Entry& entry) {
 // Each gets a row, which keeps the lines short.
 void EntryWriter::add_sentences(Label label, std::string_view text, fmt::text_style style) {
   while (!text.empty()) {
-    const std::size_t end = std::min(text.find(". "), text.size() - 1) + 1;
+    // What follows "run: " is a command, which must stay whole.
+    const std::size_t stop =
+        text.find(". ") < text.find("run: ") ? text.find(". ") : text.size() - 1;
+    const std::size_t end = stop + 1;
     add(label, paint(text.substr(0, end), style));
     text.remove_prefix(std::min(end + 1, text.size()));
   }
@@ -230,9 +234,11 @@ void EntryWriter::add_origin(const Finding& finding) {
   };
   const bool about_commands = !finding.related.empty() && finding.related[0].role == Role::enqueued;
   std::string call = about_commands ? finding.related[0].call : listed(finding.calls);
-  if (!finding.kernels.empty())
-    call +=
-        (finding.kernels.size() == 1 ? " for kernel " : " for kernels ") + all_of(finding.kernels);
+  // Unwaited kernels have rows of their own.
+  const std::vector<std::string>& kernels =
+      finding.launches().empty() ? finding.kernels : finding.related[0].kernels;
+  if (!kernels.empty())
+    call += (kernels.size() == 1 ? " for kernel " : " for kernels ") + all_of(kernels);
   const auto bindings = std::span(finding.stack).first(path_start(finding.stack));
   // The outermost is the one that the program's line names.
   const auto named = std::find_if(bindings.rbegin(), bindings.rend(), [](const Frame& frame) {
@@ -275,7 +281,9 @@ void EntryWriter::add_calls(const Lead& lead, Paths paths, std::size_t callers, 
 // What a blocked thread waits for. Each step needs the next, and the last is the cause, if any.
 void EntryWriter::add_chain(const Finding& finding) {
   const auto steps = finding.chain();
-  const bool ends_in_cause = finding.reason && finding.reason != Reason::fork;
+  const bool ends_in_cause = finding.reason == Reason::in_callback
+                                 ? steps.back().front()->role == Role::created
+                                 : finding.reason && finding.reason != Reason::fork;
   for (const auto& paths : steps) {
     const bool is_cause = ends_in_cause && &paths == &steps.back();
     std::string words = &paths == &steps.front() ? "the thread waits for" : "which waits for";
@@ -315,12 +323,24 @@ void EntryWriter::add_retains(const Finding& finding) {
 }
 
 void EntryWriter::add_related(const Finding& finding) {
+  add_calls({Label::cause, "the callback belongs to the event from"},
+            finding.with_role(Role::callback), 1);
+  add_calls(finding.reason == Reason::in_callback ? Lead{Label::effect, "it may also hold up"}
+                                                  : Lead{Label::cause, "the wait is"},
+            finding.with_role(Role::waited), 1);
   if (!finding.chain().empty()) return add_chain(finding);
   if (finding.with_role(Role::path).empty()) return add_queues(finding);
   const Traits kind = traits_of(finding.kind);
+  if (kind.lists_handles_and_commands) return add_death(finding);
+  add_unwaited(finding, {});
+  const auto without_launches = [&](Role role) {
+    std::vector<const Related*> paths = finding.with_role(role);
+    std::erase_if(paths, [](const Related* path) { return path->launch != 0; });
+    return paths;
+  };
   add_calls(finding.reason == Reason::overlap ? Lead{Label::cause, "the other object comes from"}
                                               : kind.created,
-            finding.with_role(Role::created), 1);
+            without_launches(Role::created), 1);
   add_calls({Label::history, "mapped by"}, finding.with_role(Role::mapped), 1);
   for (const Related* path : finding.with_role(Role::mismatched)) {
     const std::string type = path->object.value_or(finding.object).name();
@@ -329,8 +349,7 @@ void EntryWriter::add_related(const Finding& finding) {
   }
   add_calls({Label::cause, "kept alive by objects from"}, finding.with_role(Role::holder),
             callers_of_a_cause);
-  add_calls({Label::cause, "the wait is"}, finding.with_role(Role::waited), 1);
-  add_calls(kind.enqueued, finding.with_role(Role::enqueued), 1);
+  add_calls(kind.enqueued, without_launches(Role::enqueued), 1);
   add_retains(finding);
   const auto releases = finding.with_role(Role::released);
   if (finding.kind == Kind::leak) {

@@ -37,6 +37,11 @@ class EntryWriter : public RowBuilder {
   void add_origin(const Finding& finding);
   void add_related(const Finding& finding);
   void add_chain(const Finding& finding);
+  // These four are in entry_rows_of_crash.cpp.
+  void add_death(const Finding& finding);
+  void add_unwaited(const Finding& finding, Paths other_commands);
+  void add_command(const Related& enqueue, Paths arguments);
+  void add_log(const Finding& finding);
   void add_live(const Finding& finding);
   void add_last_uses(const Finding& finding);
   void add_queues(const Finding& finding);

@@ -7,7 +7,6 @@
 
 #include "common/ledger/layout.hpp"
 #include "tools/cli/findings/phrases.hpp"
-#include "tools/cli/output/process_rows.hpp"
 #include "tools/cli/symbols/bindings.hpp"
 #include "tools/cli/symbols/libraries.hpp"
 

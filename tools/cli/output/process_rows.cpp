@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <span>
 #include <utility>
 
@@ -108,28 +107,6 @@ std::string shown_command(const Process& process) {
     text += (text.empty() ? "" : " ") + (plain ? argument : "'" + argument + "'");
   }
   return text.empty() ? "a process" : text;
-}
-
-std::string command_to_type(const Process& process) {
-  constexpr std::size_t longest = 400;
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           contains("_-+=/.,:@%", std::string(1, static_cast<char>(letter)));
-  };
-  std::string text;
-  for (const std::string& argument : process.command) {
-    if (text.size() + argument.size() > longest) return text + " # and further arguments";
-    if (!text.empty()) text += ' ';
-    if (!argument.empty() && std::ranges::all_of(argument, is_plain)) {
-      text += argument;
-      continue;
-    }
-    text += '\'';
-    for (const char letter : argument)
-      text += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    text += '\'';
-  }
-  return text;
 }
 
 std::string distinct_name(const Report& report, const Process& process) {

@@ -12,9 +12,6 @@ namespace clleak {
 // It is cut short if it is long, and is not painted.
 std::string shown_command(const Process& process);
 
-// Quoted for a shell. One that is very long ends in a comment that says so, and is not painted.
-std::string command_to_type(const Process& process);
-
 // The name of its program, with the arguments that tell it from other runs of that in the report.
 std::string distinct_name(const Report& report, const Process& process);
 

@@ -85,7 +85,7 @@ class SarifWriter {
       gaps.push_back({{"level", "warning"}, {"message", message(gap)}});
     Json results = Json::array();
     for (const Finding& finding : report.findings) results.push_back(result(finding, report));
-    const bool succeeded = report.verdict != Verdict::unaudited && !report.lost_records;
+    const bool succeeded = !report.is_unaudited() && !report.lost_records;
     return {
         {"tool", {{"driver", {{"name", "clleak"}, {"version", CLLEAK_VERSION}, {"rules", rules}}}}},
         {"originalUriBaseIds", {{"SRCROOT", {{"uri", "file://" + as_uri(folder_)}}}}},

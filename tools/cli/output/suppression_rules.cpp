@@ -52,7 +52,7 @@ std::string chain_for(const Related& path, std::size_t num_callers) {
 std::string rule_for(const Part& part, const Related& path, const Report& report) {
   std::string patterns = chain_for(path, static_cast<std::size_t>(report.num_callers));
   if (patterns.empty() && path.kernels.size() == 1) patterns = pattern_for(path.kernels.front());
-  if (&path == &no_path) patterns = pattern_for(report.program_of(part));
+  if (part.is_about_program(path)) patterns = pattern_for(report.program_of(part));
   return patterns.empty() || patterns == "*" ? "" : part.kind.name() + ":" + patterns;
 }
 
@@ -81,6 +81,10 @@ GeneratedRules rules_for(const Report& report) {
   };
   for (const Finding& finding : report.findings) add_rules(finding);
   for (const auto& [leak, growth] : growth_beyond_leaks(report)) add_rules(*growth);
+  // Once its explanation is accepted, a crash is a finding of its own.
+  for (const Finding& finding : report.absorbed) {
+    if (finding.kind == Kind::crash) add_rules(finding);
+  }
   return result;
 }
 

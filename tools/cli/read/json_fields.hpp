@@ -87,12 +87,18 @@ CLLEAK_FIELDS(Related,
   REQUIRED(count, "calls, objects or commands on this path"),
   ALWAYS(call, "the OpenCL function"),
   REQUIRED(stack, "innermost frame first"),
-  IF_SET(bytes, "for the roles `path` and `live`"),
+  IF_SET(bytes,
+    "for the roles `path` and `live`; for the handles of a `crash`; for an `argument`, what the "
+    "kernel may use"),
   IF_SET(kernels, "the names of its kernels"),
   IF_SET(object, "if it is not the finding's"),
   IF_SET(error, "for a failed call"),
   IF_SET(step, "its place in the chain of a `blocked` thread, from 1 at the wait"),
-  IF_SET(last_uses, "for the roles `path` and `live`"));
+  IF_SET(last_uses, "for the roles `path` and `live`"),
+  IF_SET(function, "for a failed look-up, the one that it asked for"),
+  IF_SET(launch, "a number that a kernel's enqueue shares with its arguments, within one part"),
+  IF_SET(work_size, "the global size of that launch, in each dimension"),
+  IF_SET(argument, "its index among that kernel's arguments"));
 CLLEAK_FIELDS(ObjectTotal,
   REQUIRED(object, "their type"),
   REQUIRED(count, "how many"),
@@ -132,7 +138,7 @@ CLLEAK_FIELDS(Evidence,
   REQUIRED(object,
     "for `wrong-type`, what was passed; for `null-handle`, what was needed; for a failed call, "
     "what it was to create, or else what it acted on; for `blocked`, what the call takes; "
-    "`context` for `use-after-fork` and `driver-growth`; `event` for `unflushed-wait`"),
+    "`context` for `crash`, `use-after-fork` and `driver-growth`; `event` for `unflushed-wait`"),
   REQUIRED(count, "in [the kind's unit](findings.md)"),
   REQUIRED(bytes,
     "the objects' own memory; for `backlog`, the most released memory held; for `unsynchronised`, "
@@ -152,8 +158,13 @@ CLLEAK_FIELDS(Evidence,
   IF_SET(reason,
     "that of the first part. For `host-memory`: a write's source `changed`, did so as a local "
     "variable, or was `freed`; a read came again; two objects `overlap`; or a released object's "
-    "mapping was used. For `blocked`: the wait needs a `user-event` or an `unflushed` command, or "
-    "is in the child of a `fork`"),
+    "mapping was used. For `blocked`: the wait needs a `user-event` or an `unflushed` command, is "
+    "in the child of a `fork` or in a callback, or polls a failed command. For `wrong-type`: a "
+    "free got an interior pointer, or another context. For `use-after-release`: with system SVM, "
+    "ordinary memory may have the address. For `crash`: the first that holds of `at-exit`, "
+    "`in-wait`, `in-call`, `after-failure` and `elsewhere`"),
+  IF_SET(log, "for `crash` and `failed-call`, the first lines of a failed build's log, as one text"),
+  IF_SET(command, "for `crash` and a failed wait, the process's command, quoted for a shell"),
   IF_SET(device, "for a failed call, the device whose limits it gives"),
   IF_SET(change, "against a baseline"),
   IF_SET(names, "up to 100 that the program [gave](api.md) the objects"),
@@ -281,7 +292,9 @@ CLLEAK_FIELDS(Report,
   REQUIRED(findings,
     "those that were not accepted, by severity, then in the order of [their list](findings.md), "
     "then by bytes, count and site"),
-  ALWAYS(absorbed, "`growth` that a leak at the same site explains; it does not affect the verdict"),
+  ALWAYS(absorbed, 
+    "`growth` that a leak at the same site explains, and a `crash` that a finding with "
+    "`explains_death` does; they do not affect the verdict"),
   IF_SET(suppressed_findings, "those that were suppressed, and the suppressed paths of others"),
   IF_SET(baseline, "if there was one"));
 // clang-format on

@@ -35,7 +35,7 @@ class SnapshotBuilder {
     read_tables(snapshot_.blocking_calls, snapshot_.misuses, snapshot_.frees_in_use,
                 snapshot_.unflushed_waits, snapshot_.host_memory_faults, snapshot_.failures,
                 snapshot_.samples, snapshot_.user_event_waits, sites, queues, snapshot_.last_uses,
-                moments, snapshot_.tests);
+                moments, snapshot_.tests, snapshot_.threads, snapshot_.launches);
     for (ledger::TestRecord& test : snapshot_.tests) test.name.back() = 0;
     read_stacks();
     snapshot_.peak = header_.peak;
@@ -46,7 +46,8 @@ class SnapshotBuilder {
     keep_sound(snapshot_.retain_history, snapshot_.blocking_calls, snapshot_.misuses,
                snapshot_.frees_in_use, snapshot_.unflushed_waits, snapshot_.host_memory_faults,
                snapshot_.failures, snapshot_.samples, snapshot_.user_event_waits, sites,
-               snapshot_.last_uses);
+               snapshot_.last_uses, snapshot_.launches);
+    check_threads();
     std::erase_if(snapshot_.unflushed_waits, [](const auto& wait) { return wait.times == 0; });
     std::erase_if(snapshot_.host_memory_faults,
                   [](const auto& fault) { return fault.cases.count == 0; });
@@ -166,6 +167,7 @@ class SnapshotBuilder {
 
   void check(const ledger::BlockingCallRecord& call) {
     file_.require(call.reason <= ledger::Reason::fork, "a wait has no known cause");
+    check_origin({call.callbacks_event.stack}, {call.callbacks_event.kernel_name});
     check_types(call.type);
     check_origin({call.stack, call.awaited.stack, call.cause.stack},
                  {call.awaited.kernel_name, call.cause.kernel_name});
@@ -174,7 +176,8 @@ class SnapshotBuilder {
 
   void check(const ledger::MisuseRecord& misuse) {
     file_.require(misuse.kind <= ledger::Misuse::null_handle &&
-                      misuse.route <= ledger::Route::kernel_argument,
+                      misuse.route <= ledger::Route::kernel_argument &&
+                      misuse.reason <= ledger::Reason::system_svm,
                   "a misuse has no known kind");
     check_types(misuse.type, misuse.expected);
     check_origin({misuse.stack, misuse.created, misuse.released, misuse.earlier_release},
@@ -202,7 +205,31 @@ class SnapshotBuilder {
     check_types(failure.type, one.type, other.type);
     check_origin(
         {failure.stack, one.created, one.context_created, other.created, other.context_created},
-        {failure.kernel_name, failure.device_name});
+        {failure.kernel_name, failure.device_name, failure.log});
+  }
+
+  void check(const ledger::LaunchRecord& record) {
+    const ledger::Launch& launch = record.launch;
+    file_.require(launch.dimensions <= launch.global_size.size() &&
+                      launch.argument_count <= launch.memory.size(),
+                  "a launch is out of range");
+    check_origin({launch.stack}, {launch.kernel_name});
+    for (const ledger::Launch::Argument& argument : launch.arguments()) {
+      check_types(argument.type);
+      check_origin({argument.created});
+    }
+  }
+
+  void check_threads() {
+    std::erase_if(snapshot_.threads, [](const auto& thread) { return thread.calls == 0; });
+    for (const ledger::ThreadRecord& thread : snapshot_.threads) {
+      check_origin({thread.call.stack, thread.polls.stack, thread.polls.command.stack},
+                   {thread.polls.command.kernel_name});
+      for (const ledger::RecentFailure& failure : {thread.first_failure, thread.last_failure})
+        check_origin({failure.stack}, {failure.name, failure.log});
+    }
+    for (const std::string& name : split(text(header_.functions), '\0'))
+      snapshot_.functions[ledger::Function::hash_of(name)] = name;
   }
 
   void check(const ledger::UserEventWaitRecord& wait) {
@@ -283,9 +310,10 @@ class SnapshotBuilder {
     snapshot_.alive_until = header_.exited != 0 ? header_.exit_time : read_at_;
     snapshot_.end_is_unknown = process.ended == Ending::no_exit_hook;
     snapshot_.loader_shut_down = header_.loader_shut_down != 0;
-    snapshot_.died_in_exit_with_leak_sanitizer =
-        process.ended == Ending::no_exit_hook &&
-        header_.exit_caller != ledger::ExitCaller::nobody && header_.has_leak_sanitizer != 0;
+    snapshot_.was_exiting = header_.exit_caller != ledger::ExitCaller::nobody;
+    snapshot_.died_in_exit_with_leak_sanitizer = process.ended == Ending::no_exit_hook &&
+                                                 snapshot_.was_exiting &&
+                                                 header_.has_leak_sanitizer != 0;
   }
 
   [[nodiscard]] std::string failed_search() const {
@@ -307,6 +335,7 @@ class SnapshotBuilder {
     process.host = text(header_.host);
     process.rank = text(header_.rank);
     describe_ending();
+    snapshot_.has_quarantine = header_.has_quarantine != 0;
     snapshot_.forked = header_.forked != 0;
     check_origin({header_.use_after_fork});
     snapshot_.use_after_fork = header_.use_after_fork;

@@ -8,7 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "common/ledger/launch_record.hpp"
 #include "common/ledger/layout.hpp"
+#include "common/ledger/thread_record.hpp"
 #include "tools/cli/model/process.hpp"
 
 namespace clleak {
@@ -70,6 +72,10 @@ struct Snapshot {
   bool loader_shut_down = false;
   bool forked = false;
   bool died_in_exit_with_leak_sanitizer = false;
+  bool was_exiting = false;
+  bool has_quarantine = false;
+  // With no ledger: what clGetPlatformIDs gave the launcher beside the program's libraries.
+  std::int32_t launchers_platforms_error = 0;
   bool is_worker = false;            // it ran on behalf of the program, and the program succeeded
   ledger::Index use_after_fork = 0;  // stack: the first create or enqueue of a forked child
   // By the wall clock, when the process was last alive. A signal leaves no trace of its time, so
@@ -82,7 +88,7 @@ struct Snapshot {
   std::vector<RawStack> stacks;
   std::vector<ledger::ObjectRecord> objects;               // by index; zeroed where not in use
   std::vector<QueueSnapshot> queues;                       // sorted by index
-  std::map<ledger::Index, std::string> names = {{0, ""}};  // of kernels and objects
+  std::map<ledger::Index, std::string> names = {{0, ""}};  // and other texts that records have
   std::vector<ledger::UserEventWaitRecord> user_event_waits;
   std::vector<ledger::RetainReleaseRecord>
       retain_history;  // of the referenced, by object and stack
@@ -91,7 +97,10 @@ struct Snapshot {
   std::vector<ledger::FreeInUseRecord> frees_in_use;
   std::vector<ledger::UnflushedWaitRecord> unflushed_waits;  // none that has been taken back
   std::vector<ledger::HostMemoryRecord> host_memory_faults;
-  std::vector<ledger::FailureRecord> failures;  // oldest first
+  std::vector<ledger::FailureRecord> failures;     // oldest first
+  std::vector<ledger::ThreadRecord> threads;       // those that have called OpenCL
+  std::map<std::uint32_t, std::string> functions;  // by ledger::Function::name_hash
+  std::vector<ledger::LaunchRecord> launches;
   ledger::MemoryPeak peak{};
   ledger::OpenStretch open_stretch{};
   std::vector<Moment> moments;  // the history of memory, oldest first and up to the end

@@ -43,6 +43,7 @@ std::vector<std::string> program_environment(const std::string& layer, const Sta
       fmt::format("num-callers={}:live-warnings={}", options.num_callers, options.live_warnings);
   if (options.on_misuse != OnMisuse::forward)
     for_layer += options.on_misuse == OnMisuse::block ? ":on-misuse=block" : ":on-misuse=abort";
+  if (options.quarantine) for_layer += ":quarantine=1";
   if (options.python_lines == PythonLines::all) for_layer += ":python-lines=all";
   if (options.java_lines != JavaLines::safe)
     for_layer += options.java_lines == JavaLines::all ? ":java-lines=all" : ":java-lines=no";
