@@ -14,32 +14,31 @@ namespace clleak::ledger {
 inline constexpr std::uint64_t few_calls_of_thread = 8;
 inline constexpr std::uint64_t few_calls_of_process = 32;
 
-// An OpenCL function as one constant, which a hook can store with one instruction.
-struct Function {
-  std::uint32_t name_hash : 29;
-  std::uint32_t handles : 2;         // how many of CallState::handles it sets
-  std::uint32_t names_argument : 1;  // it sets CallState::argument
-
-  static constexpr std::uint32_t hash_of(std::string_view name) {
-    std::uint32_t hash = 0;
-    for (const char letter : name) hash = hash * 0x01000193U + static_cast<unsigned char>(letter);
-    return hash % (1U << 29U);
-  }
-};
-
-enum class Phase : std::uint8_t {
-  returned,
-  entered,  // CallState::stack is that of an earlier call
-  located,
-};
-
 // The call that a thread is in, or else its last.
 struct CallState {
-  Function function;
-  Index stack;  // of the latest call that took one
+  // These make up `word`, so that a hook enters its call with one store of a constant.
+  static constexpr std::uint32_t under_way = 1;
+  static constexpr std::uint32_t has_stack = 2;       // otherwise `stack` is an earlier call's
+  static constexpr std::uint32_t names_argument = 4;  // of a kernel
+  static constexpr std::uint32_t one_handle = 8;      // times the number of `handles`
+  static constexpr std::uint32_t one_function = 32;   // times a hash of its name
+
+  static constexpr std::uint32_t function_called(std::string_view name) {
+    std::uint32_t hash = 0;
+    for (const char letter : name) hash = hash * 0x01000193U + static_cast<unsigned char>(letter);
+    return hash * one_function;
+  }
+
+  std::uint32_t word;  // 0 once it has returned
+  Index stack;
   std::array<std::uint64_t, 3> handles;
-  std::uint32_t argument;  // its index among the kernel's
-  Phase phase;
+  std::uint32_t argument;  // its index
+
+  [[nodiscard]] constexpr bool is(std::uint32_t flag) const { return (word & flag) != 0; }
+  [[nodiscard]] constexpr std::uint32_t function() const { return word - word % one_function; }
+  [[nodiscard]] constexpr std::size_t handle_count() const {
+    return word % one_function / one_handle;
+  }
 };
 
 // A call of any sort that failed, or was given a null handle.
@@ -85,7 +84,7 @@ struct alignas(64) ThreadRecord {
   RecentFailure last_failure;
   FailedPolls polls;
 
-  [[nodiscard]] constexpr bool is_in_call() const { return call.phase != Phase::returned; }
+  [[nodiscard]] constexpr bool is_in_call() const { return call.is(CallState::under_way); }
   // `process_calls` is Header::calls.
   [[nodiscard]] constexpr bool has_just_failed(std::uint64_t process_calls) const {
     return last_failure.call != 0 && calls - last_failure.call <= few_calls_of_thread &&

@@ -17,7 +17,7 @@ enum class Clock : clockid_t {
 };
 
 inline std::int64_t nanoseconds_on(clockid_t clock) {
-  timespec now{};
+  timespec now;  // not zeroed, for speed
   ::clock_gettime(clock, &now);
   return now.tv_sec * nanoseconds_per_second + now.tv_nsec;
 }

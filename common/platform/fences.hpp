@@ -3,7 +3,6 @@
 #pragma once
 
 #include <atomic>
-#include <bit>
 #include <cstdint>
 #include <type_traits>
 
@@ -33,23 +32,48 @@ inline void add_as_sole_writer(std::uint64_t& counter, std::uint64_t change) {
 #endif
 }
 
-// Likewise for a store. Such stores keep their order, and on x86-64 a constant needs no register.
-template <class Value>
-__attribute__((always_inline)) inline void store_as_sole_writer(Value& field, Value value) {
-#if defined(__x86_64__)
-  using Bits =
-      std::conditional_t<sizeof value == 1, std::uint8_t,
-                         std::conditional_t<sizeof value == 4, std::uint32_t, std::uint64_t>>;
-  const auto bits = std::bit_cast<Bits>(value);
-  if constexpr (sizeof bits == 1) {
-    asm volatile("movb %1, %0" : "=m"(field) : "iq"(bits));
-  } else if constexpr (sizeof bits == 4) {
-    asm volatile("movl %1, %0" : "=m"(field) : "ir"(bits));
-  } else {
-    asm volatile("movq %1, %0" : "=m"(field) : "er"(bits));
-  }
+// Likewise for these two, which also keep their order.
+template <class Number>
+inline void store_as_sole_writer(Number& field, Number value) {
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+  const_cast<volatile Number&>(field) = value;
 #else
   std::atomic_ref(field).store(value, std::memory_order_release);
+#endif
+}
+
+inline void set_bits_as_sole_writer(std::uint32_t& field, std::uint32_t bits) {
+#if defined(__x86_64__)
+  asm volatile("orl %1, %0" : "+m"(field) : "ir"(bits) : "cc");
+#else
+  store_as_sole_writer(field, std::atomic_ref(field).load(std::memory_order_relaxed) | bits);
+#endif
+}
+
+// These compare what other threads may write, with no order. Compilers would load it first.
+template <class Word>  // a std::uint64_t, or an atomic one
+inline bool equals_now(Word& field, std::uint64_t value) {
+  static_assert(sizeof field == sizeof value);
+#if defined(__x86_64__)
+  bool is_equal = false;
+  asm volatile("cmpq %2, %1" : "=@ccz"(is_equal) : "m"(field), "er"(value));
+  return is_equal;
+#else
+  if constexpr (std::is_integral_v<Word>) {
+    return std::atomic_ref(field).load(std::memory_order_relaxed) == value;
+  } else {
+    return field.load(std::memory_order_relaxed) == value;
+  }
+#endif
+}
+
+inline bool is_set_now(const std::atomic<bool>& flag) {
+#if defined(__x86_64__)
+  bool is_set = false;
+  asm volatile("cmpb $0, %1" : "=@ccnz"(is_set) : "m"(flag));
+  return is_set;
+#else
+  return flag.load(std::memory_order_relaxed);
 #endif
 }
 

@@ -1,5 +1,8 @@
 // Which functions the compiler merges. A usual call passes through dozens of small functions, and
 // merging them saves a fifth of its instructions.
+//
+// GCC keeps a const local object in memory, even if all its uses are inlined. So on a hot path,
+// some that never change are not marked const.
 #pragma once
 
 // All that it calls is inlined into it, except for side paths and rare paths.

@@ -12,16 +12,18 @@
 
 namespace clleak::layer {
 
+using ledger::CallState;
+
 // A root device has no record, so the report could say nothing of it.
 template <class Type>
 concept IsFollowedHandle = IsHandle<Type> && !std::is_same_v<Type, cl_device_id>;
 
-// `Name` is a type whose call operator gives the function's name.
+// Its CallState::word. `Name` is a type whose call operator gives the function's name.
 template <class Name, class... Arguments>
-inline constexpr ledger::Function function_of = {
-    ledger::Function::hash_of(Name{}()),
-    std::min<std::uint32_t>((std::uint32_t{IsFollowedHandle<Arguments>} + ... + 0), 3),
-    std::string_view(Name{}()).starts_with("clSetKernelArg")};
+inline constexpr std::uint32_t word_of_call =
+    CallState::under_way + CallState::function_called(Name{}()) +
+    std::min((std::uint32_t{IsFollowedHandle<Arguments>} + ... + 0U), 3U) * CallState::one_handle +
+    (std::string_view(Name{}()).starts_with("clSetKernelArg") ? CallState::names_argument : 0);
 
 // The function's name, and the record of the thread that calls it.
 struct Caller {
@@ -32,26 +34,23 @@ struct Caller {
 class CallUnderWay : ScopeGuard {
  public:
   template <class... Arguments>
-  CLLEAK_ALWAYS_INLINE explicit CallUnderWay(ledger::Function function, Arguments... arguments)
+  explicit CallUnderWay(std::uint32_t word, Arguments... arguments)
       : thread_(ThreadRecords::own()) {
-    ledger::CallState& call = thread_.call;
+    CallState& call = thread_.call;
     [[maybe_unused]] std::size_t handles = 0;
     [[maybe_unused]] const auto note = [&]<class Argument>(Argument argument) {
       if constexpr (IsFollowedHandle<Argument>) {
         if (handles < call.handles.size())
           store_as_sole_writer(call.handles[handles++], address_of(handle(argument)));
       } else if constexpr (std::is_same_v<Argument, cl_uint>) {
-        if (function.names_argument != 0) store_as_sole_writer(call.argument, argument);
+        if ((word & CallState::names_argument) != 0) store_as_sole_writer(call.argument, argument);
       }
     };
     (note(arguments), ...);
     add_as_sole_writer(thread_.calls, 1);
-    store_as_sole_writer(call.function, function);
-    store_as_sole_writer(call.phase, ledger::Phase::entered);
+    store_as_sole_writer(call.word, word);
   }
-  CLLEAK_ALWAYS_INLINE ~CallUnderWay() {
-    store_as_sole_writer(thread_.call.phase, ledger::Phase::returned);
-  }
+  ~CallUnderWay() { store_as_sole_writer(thread_.call.word, 0U); }
 
   [[nodiscard]] ThreadRecord& thread() const { return thread_; }
 
@@ -62,7 +61,7 @@ class CallUnderWay : ScopeGuard {
 // The thread's call has taken this stack. Returns it.
 CLLEAK_ALWAYS_INLINE Index locate_call(Index stack, ThreadRecord& thread = ThreadRecords::own()) {
   store_as_sole_writer(thread.call.stack, stack);
-  store_as_sole_writer(thread.call.phase, ledger::Phase::located);
+  set_bits_as_sole_writer(thread.call.word, CallState::has_stack);
   return stack;
 }
 

@@ -48,13 +48,12 @@ InCallback::InCallback(cl_event event)
 InCallback::~InCallback() {
   innermost_callback = outer_;
   counters::set(thread_.callbacks, counters::get(thread_.callbacks) - 1);
-  if (call_around_.phase == ledger::Phase::returned) return;
+  if (call_around_.word == 0) return;
   ledger::CallState& call = thread_.call;
   for (std::size_t i = 0; i < call.handles.size(); ++i)
     store_as_sole_writer(call.handles.at(i), call_around_.handles.at(i));
-  store_as_sole_writer(call.function, call_around_.function);
   store_as_sole_writer(call.stack, call_around_.stack);
-  store_as_sole_writer(call.phase, call_around_.phase);
+  store_as_sole_writer(call.word, call_around_.word);
 }
 
 // The program may have released the event long ago, but its address has no other owner yet.

@@ -64,7 +64,8 @@ void watch_destruction(Recorder& recorder, ledger::ObjectRecord& object, bool wa
   if (driver.clSetMemObjectDestructorCallback == nullptr || object.watched != ledger::Watch::none ||
       bytes == 0 || bytes > StackAndSize::largest)
     return;
-  if (recorder.destructor_callbacks_may_show && callback_would_show(recorder, object)) return;
+  if (is_set_now(recorder.destructor_callbacks_may_show) && callback_would_show(recorder, object))
+    return;
   if (driver.clSetMemObjectDestructorCallback(
           std::bit_cast<cl_mem>(object.handle), was_used ? on_destruction_of_used : on_destruction,
           std::bit_cast<void*>(StackAndSize{object.stack, bytes}.packed())) == CL_SUCCESS)

@@ -11,7 +11,6 @@
 #include "layer/calls/ignore_scope.hpp"
 #include "layer/calls/image_shape.hpp"
 #include "layer/calls/lookups.hpp"
-#include "layer/calls/quarantine_calls.hpp"
 #include "layer/calls/serials.hpp"
 #include "layer/calls/waiting_releases.hpp"
 #include "layer/ledger/growing_table.hpp"
@@ -217,7 +216,7 @@ CLLEAK_HOT_PATH Count::Count(Caller caller, std::uintptr_t frame, Handle object,
     : object_(object), change_(change) {
   record([&](Recorder& recorder) {
     recorder_ = &recorder;
-    const KnownStack known = recorder.stacks.capture_known(frame, caller.name, object.type);
+    KnownStack known = recorder.stacks.capture_known(frame, caller.name, object.type);
     stack_ = locate_call(known.stack, caller.thread);
     counted_ = recorder.references.count(object, change, frame, known);
     if (counted_.last_release.record != nullptr) return prepare_last_release(recorder);
@@ -226,18 +225,6 @@ CLLEAK_HOT_PATH Count::Count(Caller caller, std::uintptr_t frame, Handle object,
     if (refusal_ == CL_SUCCESS && change < 0 && recorder.quarantine.has(object.address))
       refusal_ = concerns_quarantine;
   });
-}
-
-// The driver must not see an over-release of what is kept, or it would destroy that after all.
-CLLEAK_SIDE_PATH bool Count::withhold(std::function<void()> release) const {
-  if (counted_.last_release.record == nullptr) return true;
-  bool is_kept = false;
-  record([&](Recorder& recorder) {
-    if (&recorder == recorder_)
-      is_kept =
-          keep_in_quarantine(recorder, *counted_.last_release.record, stack_, std::move(release));
-  });
-  return is_kept;
 }
 
 // What has to be done while the handle is still valid.

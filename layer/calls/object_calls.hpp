@@ -3,12 +3,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <utility>
 #include <vector>
 
 #include "layer/calls/call_under_way.hpp"
 #include "layer/calls/failed_calls.hpp"
+#include "layer/calls/quarantine_calls.hpp"
 #include "layer/process/process.hpp"
 
 namespace clleak::layer {
@@ -81,9 +81,10 @@ class Count {
   [[nodiscard]] bool is_plain() const { return refusal_ == CL_SUCCESS; }
   // The error to return instead of forwarding the call, or CL_SUCCESS.
   [[nodiscard]] cl_int refusal() const { return std::min(refusal_, CL_SUCCESS); }
-  // Returns whether the quarantine keeps the release from the driver. `release` forwards it later,
-  // and is empty if that cannot be done.
-  [[nodiscard]] bool withhold(std::function<void()> release) const;
+  // Otherwise, `withhold` decides whether to forward it.
+  [[nodiscard]] CountedRelease for_quarantine() const {
+    return {counted_.last_release.record, stack_};
+  }
   // Returns the driver's `status`.
   cl_int finish(cl_int status) const;
 

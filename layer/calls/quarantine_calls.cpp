@@ -126,10 +126,8 @@ bool try_to_keep(Recorder& recorder, const ObjectRecord& object, std::function<v
   return is_kept;
 }
 
-}  // namespace
-
-CLLEAK_SIDE_PATH bool keep_in_quarantine(Recorder& recorder, const ObjectRecord& object,
-                                         Index stack, std::function<void()> release) {
+bool keep_in_quarantine(Recorder& recorder, const ObjectRecord& object, Index stack,
+                        std::function<void()> release) {
   const Handle own = identity_of(object).handle;
   const std::optional<ObjectRecord> now = recorder.objects.find(own);
   if (now && release && !must_end_now(recorder, *now, stack) &&
@@ -144,6 +142,18 @@ CLLEAK_SIDE_PATH bool keep_in_quarantine(Recorder& recorder, const ObjectRecord&
     give_back(quarantine.take_dependents(Quarantine::any_memory));
   }
   return false;
+}
+
+}  // namespace
+
+// An over-release would destroy what is kept after all.
+CLLEAK_SIDE_PATH bool withhold(CountedRelease release, std::function<void()> forward) {
+  if (release.last_of == nullptr) return true;
+  bool is_kept = false;
+  record([&](Recorder& recorder) {
+    is_kept = keep_in_quarantine(recorder, *release.last_of, release.stack, std::move(forward));
+  });
+  return is_kept;
 }
 
 void give_back_revived(Recorder& recorder, Handle object) {

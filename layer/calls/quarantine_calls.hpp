@@ -10,10 +10,15 @@
 
 namespace clleak::layer {
 
-// For a last release that has been counted. `release` forwards it, unless it is empty. Returns
-// whether the quarantine will do that later; if not, the caller must do it now.
-bool keep_in_quarantine(Recorder& recorder, const ObjectRecord& object, Index stack,
-                        std::function<void()> release);
+// An object's last release, or an over-release of one that is kept.
+struct CountedRelease {
+  const ObjectRecord* last_of;  // null for an over-release
+  Index stack;
+};
+
+// Returns whether the driver must not see the release now. `forward` passes it on later, and is
+// empty if that cannot be done.
+bool withhold(CountedRelease release, std::function<void()> forward);
 
 // The program has a reference to the object again.
 void give_back_revived(Recorder& recorder, Handle object);

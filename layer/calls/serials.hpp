@@ -21,7 +21,7 @@ CLLEAK_RARE_PATH inline void stop_in_debugger(std::uint64_t serial) {
 }
 
 // Call it under no lock. It leaves errno as it was.
-inline std::uint64_t take_serial(Recorder& recorder, ThreadRecord& thread = ThreadRecords::own()) {
+inline std::uint64_t take_serial(Recorder& recorder, ThreadRecord& thread) {
   const std::uint64_t serial = recorder.history.count_call();
   store_as_sole_writer(thread.serial, serial);
   if (serial == recorder.break_at) [[unlikely]]

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "common/platform/inlining.hpp"
-#include "layer/calls/call_under_way.hpp"
 #include "layer/calls/completion.hpp"
 #include "layer/calls/ignore_scope.hpp"
 #include "layer/calls/serials.hpp"
@@ -20,18 +19,19 @@ const ObjectRecord* mapped_object(Recorder& recorder, cl_mem object, std::uintpt
 
 }  // namespace
 
-CLLEAK_HOT_PATH Submission::Submission(const char* call, std::uintptr_t frame,
-                                       cl_command_queue queue, CommandRole role,
-                                       std::span<const cl_event> wait_list, cl_kernel kernel)
-    : record_(CallRecorder::even_after_fork(call, frame)),
+CLLEAK_HOT_PATH Submission::Submission(Caller caller, std::uintptr_t frame, cl_command_queue queue,
+                                       CommandRole role, std::span<const cl_event> wait_list,
+                                       cl_kernel kernel)
+    : record_(CallRecorder::even_after_fork(caller.name, frame)),
+      thread_(caller.thread),
       queue_handle_(queue),
       command_{.role = role,
                .has_wait_list = !wait_list.empty(),
                .is_launch = kernel != nullptr,
                .thread = this_thread_id()} {
   record_([&](Recorder& recorder) {
-    command_.stack =
-        locate_call(recorder.stacks.capture_known(frame, call, ObjectType::queue).stack);
+    command_.stack = locate_call(
+        recorder.stacks.capture_known(frame, caller.name, ObjectType::queue).stack, thread_);
     queue_ = queue_of(recorder, queue);
     if (queue_ != nullptr) {
       if (queue_->may_be_far_ahead()) plan_ = ask_if_due(recorder, *queue_);
@@ -160,7 +160,7 @@ CLLEAK_RARE_PATH void Submission::add_unseen_queue(Recorder& recorder) {
 CLLEAK_HOT_PATH void Submission::command_accepted() {
   if (is_blocking_) stop_blocking();
   record_([&](Recorder& recorder) {
-    call_number_ = take_serial(recorder);
+    call_number_ = take_serial(recorder, thread_);
     if (queue_ == nullptr) add_unseen_queue(recorder);
     command_.has_own_news = event_ != nullptr || blocking_ != Blocking::no;
     if (queue_ != nullptr) id_ = recorder.commands.add(*queue_, command_);

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "layer/calls/call_under_way.hpp"
 #include "layer/calls/driver.hpp"
 #include "layer/calls/lookups.hpp"
 #include "layer/calls/wait.hpp"
@@ -30,7 +31,7 @@ struct HostAccess {
 class Submission : ScopeGuard {
  public:
   // `frame` is the caller's CLLEAK_THIS_FRAME.
-  Submission(const char* call, std::uintptr_t frame, cl_command_queue queue, CommandRole role,
+  Submission(Caller caller, std::uintptr_t frame, cl_command_queue queue, CommandRole role,
              std::span<const cl_event> wait_list, cl_kernel kernel = nullptr);
   ~Submission() {
     if (is_blocking_) stop_blocking();
@@ -122,6 +123,7 @@ class Submission : ScopeGuard {
   void follow_up(Recorder& recorder);
 
   CallRecorder record_;
+  ThreadRecord& thread_;
   cl_command_queue queue_handle_;
   Queue* queue_ = nullptr;
   ArgumentSet* arguments_ = nullptr;

@@ -4,7 +4,6 @@
 
 #include "common/platform/inlining.hpp"
 #include "layer/calls/submission.hpp"
-#include "layer/ledger/growing_table.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -28,11 +27,13 @@ void add_argument(const KernelArgument& argument, ledger::Launch& launch) {
 void Submission::will_launch(cl_uint dimensions, const size_t* global_size) const {
   if (arguments_ == nullptr || queue_ == nullptr) return;
   if (global_size == nullptr || dimensions > 3) dimensions = 0;
-  std::uint64_t stamp = mix(reinterpret_cast<std::uintptr_t>(arguments_) + command_.stack,
-                            reinterpret_cast<std::uintptr_t>(queue_) << 16U);
-  for (cl_uint i = 0; i < dimensions; ++i) stamp = mix(stamp, global_size[i]);
+  std::uint64_t stamp = reinterpret_cast<std::uintptr_t>(arguments_);
+  const auto add = [&stamp](std::uint64_t part) { stamp = stamp * 0x5851f42d + part; };
+  add(reinterpret_cast<std::uintptr_t>(queue_));
+  add(command_.stack);
+  for (cl_uint i = 0; i < dimensions; ++i) add(global_size[i]);
   ledger::LaunchRecord* last = arguments_->described_in.load(std::memory_order_acquire);
-  if (last == nullptr || counters::get(last->stamp) != stamp)
+  if (last == nullptr || !equals_now(last->stamp, stamp))
     return describe_launch({global_size, dimensions}, stamp);
   counters::set(last->number, command_.position);
 }

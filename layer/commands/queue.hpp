@@ -98,7 +98,7 @@ class Queue {
   void copy_unwaited_launches(std::uint32_t failed_wait, std::size_t& room);
 
   // If these are false, the layer leaves the driver alone. They take no lock.
-  [[nodiscard]] bool may_be_far_ahead() const { return far_ahead_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool may_be_far_ahead() const { return is_set_now(far_ahead_); }
   [[nodiscard]] bool may_keep_events() const { return questions_.may_keep_events(); }
 
   struct Reading {

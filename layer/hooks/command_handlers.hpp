@@ -49,12 +49,14 @@ struct ChecksPointers {
 template <int pointers = 0, CommandRole role = CommandRole::work,
           Blocking if_flagged = Blocking::no, class Host = NoHostAccess>
 struct Enqueue : std::conditional_t<pointers != 0, ChecksPointers<pointers>, Use> {
-  static auto call(const char* name, auto forward, cl_command_queue queue, auto... rest) {
-    return call_as(role, name, forward, queue, rest...);
+  static constexpr bool takes_thread = true;
+
+  static auto call(Caller caller, auto forward, cl_command_queue queue, auto... rest) {
+    return call_as(role, caller, forward, queue, rest...);
   }
 
   template <class... Rest>
-  static auto call_as(CommandRole own_role, const char* name, auto forward, cl_command_queue queue,
+  static auto call_as(CommandRole own_role, Caller caller, auto forward, cl_command_queue queue,
                       Rest... rest) {
     const auto accepted = [&](Submission& submission, auto) {
       // A fill, a write or a copy changes the last object among its parameters.
@@ -69,12 +71,12 @@ struct Enqueue : std::conditional_t<pointers != 0, ChecksPointers<pointers>, Use
       if (pointers == 0 || !submission.names_allocation()) return;
       for_each_pointer<pointers>([&](auto* pointer) { submission.uses_pointer(pointer); }, rest...);
     };
-    return submit(own_role, name, queue, forward, accepted, queue, rest...);
+    return submit(own_role, caller, queue, forward, accepted, queue, rest...);
   }
 
   // If the driver takes the command, calls `accepted` with the submission and the result.
   template <class... Arguments>
-  static auto submit(CommandRole own_role, const char* name, cl_command_queue queue, auto forward,
+  static auto submit(CommandRole own_role, Caller caller, cl_command_queue queue, auto forward,
                      auto accepted, Arguments... given) {
     std::tuple arguments(given...);
     constexpr std::size_t list_index = index_of<const cl_event*, Arguments...>;
@@ -83,7 +85,7 @@ struct Enqueue : std::conditional_t<pointers != 0, ChecksPointers<pointers>, Use
       kernel = std::get<cl_kernel>(arguments);
     }
     Submission submission(
-        name, CLLEAK_THIS_FRAME, queue, own_role,
+        caller, CLLEAK_THIS_FRAME, queue, own_role,
         event_list(std::get<list_index - 1>(arguments), std::get<list_index>(arguments)), kernel);
 
     for_each_argument([&](cl_semaphore_khr object, Place) { submission.will_use(object); },
@@ -130,7 +132,7 @@ struct Enqueue : std::conditional_t<pointers != 0, ChecksPointers<pointers>, Use
     }
     if (*status != CL_SUCCESS) [[unlikely]] {
       submission.command_refused();
-      note_failure(name, submission.stack(), *status, NamedHandles(given...),
+      note_failure(caller.name, submission.stack(), *status, NamedHandles(given...),
                    {.is_wait = blocking != Blocking::no});
       return result;
     }
@@ -156,7 +158,7 @@ struct Migrate {
   static cl_int call(const char* name, auto forward, cl_command_queue queue, auto... rest) {
     const cl_mem_migration_flags flags = std::get<sizeof...(rest) - 4>(std::tuple(rest...));
     const bool discards = (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0;
-    return Enqueue<pointers>::call_as(discards ? CommandRole::discard : CommandRole::upload, name,
+    return Enqueue<pointers>::call_as(discards ? CommandRole::discard : CommandRole::upload, {name},
                                       forward, queue, rest...);
   }
 };
@@ -189,7 +191,7 @@ struct Map {
         submission.maps(object, flags, area(rest...).extent(mapped), 0);
       }
     };
-    return AnyMap::submit(role_of_map(flags), name, queue, forward, accepted, queue, object,
+    return AnyMap::submit(role_of_map(flags), {name}, queue, forward, accepted, queue, object,
                           blocking, flags, start, extent, rest...);
   }
 };
@@ -201,7 +203,7 @@ struct MapSvm : ChecksPointers<1> {
       submission.uses_pointer(pointer);
       submission.maps(nullptr, flags, AddressRange::at(pointer, bytes), bytes);
     };
-    return AnyMap::submit(role_of_map(flags), name, queue, forward, accepted, queue, blocking,
+    return AnyMap::submit(role_of_map(flags), {name}, queue, forward, accepted, queue, blocking,
                           flags, pointer, bytes, rest...);
   }
 };
@@ -218,7 +220,7 @@ struct Unmap {
       if (object == nullptr) submission.uses_pointer(pointer);
       submission.unmaps(object, pointer);
     };
-    return Cleanup::submit(CommandRole::cleanup, name, queue, forward, accepted, queue, first,
+    return Cleanup::submit(CommandRole::cleanup, {name}, queue, forward, accepted, queue, first,
                            rest...);
   }
 };
@@ -229,7 +231,7 @@ struct LegacyMarker {
     if (event == nullptr) return forward(queue, event);
     const auto without_list = [&](auto, auto, auto, cl_event* own) { return forward(queue, own); };
     const cl_event* none = nullptr;
-    return Enqueue<0, CommandRole::marker>::call(name, without_list, queue, cl_uint{0}, none,
+    return Enqueue<0, CommandRole::marker>::call({name}, without_list, queue, cl_uint{0}, none,
                                                  event);
   }
 };
@@ -239,7 +241,7 @@ struct LegacyBarrier {
   static cl_int call(const char* name, auto forward, cl_command_queue queue, auto... list) {
     std::span<const cl_event> wait_list;
     if constexpr (sizeof...(list) > 0) wait_list = event_list(list...);
-    Submission submission(name, CLLEAK_THIS_FRAME, queue, CommandRole::barrier, wait_list);
+    Submission submission({name}, CLLEAK_THIS_FRAME, queue, CommandRole::barrier, wait_list);
     const cl_int status = forward(queue, list...);
     if (status == CL_SUCCESS) submission.legacy_barrier_accepted();
     return checked(name, status, queue, list...);
@@ -280,7 +282,7 @@ struct EnqueueSvmFree {
       });
     };
     const auto submit = [&](Callback::Function own_callback, void* own_data) {
-      return Cleanup::submit(CommandRole::cleanup, name, queue, forward, accepted, queue, count,
+      return Cleanup::submit(CommandRole::cleanup, {name}, queue, forward, accepted, queue, count,
                              pointers, own_callback, own_data, rest...);
     };
     if (status == CL_SUCCESS) status = Callback::pass(callback, data, submit);
@@ -300,7 +302,7 @@ struct EnqueueCommandBuffer {
                      cl_command_buffer_khr buffer, auto... rest) {
     cl_command_queue queue = count > 0 && queues != nullptr ? queues[0] : recorded_queue(buffer);
     return Sharing::submit(
-        CommandRole::work, name, queue, forward, [](Submission&, auto) {}, count, queues, buffer,
+        CommandRole::work, {name}, queue, forward, [](Submission&, auto) {}, count, queues, buffer,
         rest...);
   }
 };

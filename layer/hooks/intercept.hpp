@@ -5,9 +5,9 @@
 //   check                checks more, with the same arguments
 //   is_cached            must come with `check`: whether that is sure to pass
 //   checks_itself        there is no check before `call`
-//   is_frequent          the hook is compiled as one piece of code, which is quicker but large;
-//                        the handler must note any failure itself
+//   is_frequent          the hook is compiled as one piece of code, which is quicker but large
 //   takes_thread         `call` gets a Caller in place of the name, which spares a look-up
+// With either of the last two, the handler must note any failure itself.
 //   device_is_optional   a null device is legal
 #pragma once
 
@@ -41,12 +41,12 @@ CLLEAK_SIDE_PATH cl_int run_checks(const char* name, Arguments... arguments) {
   });
 }
 
-// `Name` is as for function_of.
+// `Name` is as for word_of_call.
 template <class Handler, class Name, class... Arguments>
 inline auto intercept(auto forward, Arguments... arguments) -> decltype(forward(arguments...)) {
   using Result = decltype(forward(arguments...));
   constexpr const char* name = Name{}();
-  const CallUnderWay under_way(function_of<Name, Arguments...>, arguments...);
+  CallUnderWay under_way(word_of_call<Name, Arguments...>, arguments...);
   if constexpr (!requires { Handler::checks_itself; }) {
     if (needs_checks<Handler>(arguments...)) {
       const cl_int refusal = run_checks<Handler>(name, arguments...);

@@ -39,7 +39,7 @@ struct Create {
  private:
   static auto create(Caller caller, auto forward, const cl_int& error, auto first, auto... rest) {
     constexpr bool has_request = requires { What::request(rest...); };
-    const Creation creation(caller, CLLEAK_THIS_FRAME);
+    Creation creation(caller, CLLEAK_THIS_FRAME);
     const auto made = forward(first, rest...);
     // Go by the result, not by the error code: a failed link can still yield a program.
     if (made != nullptr) [[likely]] {
@@ -277,8 +277,9 @@ struct Counting {
   static cl_int call(Caller caller, auto forward, auto object) {
     const auto frame = CLLEAK_THIS_FRAME;
     Recorder* recorder = current_recorder();
-    const Index stack =
-        recorder != nullptr ? recorder->references.count_repeat(handle(object), change, frame) : 0;
+    const Index stack = recorder != nullptr ? ReferenceCounts::count_repeat(
+                                                  recorder->objects, handle(object), change, frame)
+                                            : 0;
     if (stack != 0) {
       locate_call(stack, caller.thread);
       const cl_int status = forward(object);
@@ -302,15 +303,15 @@ struct Counting {
     return count(arguments...);
   }
   static cl_int count(auto object, std::uintptr_t frame, auto forward, Caller caller) {
-    const Count counted(caller, frame, handle(object), change);
-    if (!counted.is_plain()) [[unlikely]]
-      return refuse_or_withhold(counted, forward, object);
-    return counted.finish(forward(object));
+    Count counted(caller, frame, handle(object), change);
+    if (!counted.is_plain() && counted.refusal() != CL_SUCCESS) return counted.refusal();
+    return counted.finish(counted.is_plain()
+                              ? forward(object)
+                              : withhold_or_forward(counted.for_quarantine(), forward, object));
   }
-  CLLEAK_RARE_PATH static cl_int refuse_or_withhold(Count counted, auto forward, auto object) {
-    if (counted.refusal() != CL_SUCCESS) return counted.refusal();
-    const bool is_withheld = counted.withhold([=] { forward(object); });
-    return counted.finish(is_withheld ? CL_SUCCESS : forward(object));
+  CLLEAK_RARE_PATH static cl_int withhold_or_forward(CountedRelease release, auto forward,
+                                                     auto object) {
+    return withhold(release, [=] { forward(object); }) ? CL_SUCCESS : forward(object);
   }
 };
 
@@ -364,10 +365,11 @@ struct Free {
     const cl_int error = std::min(refusal, release.refusal());
     // A free cannot be put off if it has to wait, or has properties that may be gone by then.
     const bool may_be_put_off = sizeof...(Rest) == 1 && !wait.has_blocked();
-    const bool is_forwarded = error == CL_SUCCESS &&
-                              (release.is_plain() || context == nullptr ||
-                               !release.withhold(may_be_put_off ? [=] { forward(context, rest...); }
-                                                                : std::function<void()>()));
+    const bool is_forwarded =
+        error == CL_SUCCESS &&
+        (release.is_plain() || context == nullptr ||
+         !withhold(release.for_quarantine(),
+                   may_be_put_off ? [=] { forward(context, rest...); } : std::function<void()>()));
     if constexpr (std::is_void_v<Result>) {
       // With no context the loader drops the call, and cannot say so.
       release.finish(context != nullptr ? CL_SUCCESS : CL_INVALID_CONTEXT);

@@ -63,7 +63,7 @@ struct Stubs {
       note_gap(function.name);
     }
     // The ledger's list of functions lacks it, but a stack has its name too.
-    const CallUnderWay under_way({});
+    const CallUnderWay under_way(CallState::under_way);
     record([&](Recorder& recorder) {
       locate_call(
           recorder.stacks.capture_known(frame, function.name.c_str(), ObjectType::context).stack);

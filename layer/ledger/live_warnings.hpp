@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/ledger/layout.hpp"
+#include "common/platform/fences.hpp"
 #include "common/platform/short_lock.hpp"
 
 namespace clleak::layer {
@@ -24,7 +25,7 @@ class LiveWarnings {
     any_ = true;
   }
 
-  [[nodiscard]] bool any() const { return any_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool any() const { return is_set_now(any_); }
 
   std::vector<LiveWarning> take() {
     const std::lock_guard lock(mutex_);

@@ -32,7 +32,7 @@ CLLEAK_RARE_PATH ThreadRecord& ThreadRecords::find_or_claim() noexcept {
     if (owner == thread ||
         (owner == 0 && std::atomic_ref(record.owner).compare_exchange_strong(owner, thread)))
       return record;
-    if (counters::get(record.call.phase) == ledger::Phase::returned &&
+    if (counters::get(record.call.word) == 0 &&
         (idlest == nullptr || counters::get(record.serial) < counters::get(idlest->serial)))
       idlest = &record;
   }
@@ -45,10 +45,9 @@ CLLEAK_RARE_PATH ThreadRecord& ThreadRecords::find_or_claim() noexcept {
 }
 
 bool ThreadRecords::is_any_in_call() {
-  return std::ranges::any_of(std::span(table_.load(), ThreadRecord::capacity),
-                             [](ThreadRecord& record) {
-                               return counters::get(record.call.phase) != ledger::Phase::returned;
-                             });
+  return std::ranges::any_of(
+      std::span(table_.load(), ThreadRecord::capacity),
+      [](ThreadRecord& record) { return counters::get(record.call.word) != 0; });
 }
 
 }  // namespace clleak::layer

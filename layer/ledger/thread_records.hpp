@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "common/ledger/thread_record.hpp"
+#include "common/platform/fences.hpp"
 #include "common/platform/inlining.hpp"
 #include "common/platform/threads.hpp"
 #include "layer/ledger/ledger_writer.hpp"
@@ -25,10 +26,10 @@ class ThreadRecords {
   CLLEAK_ALWAYS_INLINE static ThreadRecord& own() {
     ThreadRecord* const table = table_.load(std::memory_order_acquire);
     const std::uint64_t thread = this_thread_id();
-    if (counters::get(table->owner) == thread) [[likely]]
+    if (equals_now(table->owner, thread)) [[likely]]
       return *table;
     ThreadRecord& home = table[1 + home_of(thread)];
-    return counters::get(home.owner) == thread ? home : find_or_claim();
+    return equals_now(home.owner, thread) ? home : find_or_claim();
   }
 
   static bool is_any_in_call();

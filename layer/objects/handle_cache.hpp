@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "common/platform/fences.hpp"
 #include "common/platform/inlining.hpp"
 #include "layer/objects/handle.hpp"
 
@@ -19,10 +20,8 @@ class HandleCache {
   [[nodiscard]] CLLEAK_ALWAYS_INLINE bool has(Handle handle) const {
     const Pair& pair = pairs_[index_of(address_of(handle))];
     const std::uint64_t key = key_of(address_of(handle), handle.type);
-    return pair[0].key.load(std::memory_order_relaxed) == key ||
-           pair[1].key.load(std::memory_order_relaxed) == key ||
-           (handle.type == ObjectType::sub_device &&
-            root_device_.load(std::memory_order_relaxed) == key);
+    return equals_now(pair[0].key, key) || equals_now(pair[1].key, key) ||
+           (handle.type == ObjectType::sub_device && equals_now(root_device_, key));
   }
 
   // Null if it is not cached.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/platform/address_range.hpp"
+#include "common/platform/fences.hpp"
 #include "common/platform/short_lock.hpp"
 #include "layer/objects/faults.hpp"
 #include "layer/objects/object_table.hpp"
@@ -41,7 +42,7 @@ class HostBuffers {
 
   HostBuffers(ObjectTable& objects, Faults& faults) : objects_(objects), faults_(faults) {}
 
-  [[nodiscard]] bool any() const { return any_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool any() const { return is_set_now(any_); }
 
   // `by_kernels` is what its flags let a kernel do.
   void add(Identity object, Index stack, HostArea area, Access by_kernels);

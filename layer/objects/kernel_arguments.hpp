@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/ledger/launch_record.hpp"
+#include "common/platform/fences.hpp"
 #include "common/platform/short_lock.hpp"
 #include "layer/objects/handle.hpp"
 
@@ -58,9 +59,7 @@ class ArgumentSet {
   }
 
   // Whether some argument is a pointer, or a buffer over an allocation.
-  [[nodiscard]] bool shares_memory() const {
-    return shares_memory_.load(std::memory_order_relaxed);
-  }
+  [[nodiscard]] bool shares_memory() const { return is_set_now(shares_memory_); }
 
   // True once after each change, since to repeat a launch tells HostBuffers nothing new.
   bool take_news_for_host_buffers() {

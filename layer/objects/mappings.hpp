@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/platform/address_range.hpp"
+#include "common/platform/fences.hpp"
 #include "common/platform/short_lock.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/objects/handle.hpp"
@@ -26,7 +27,7 @@ class Mappings {
   // The most that the pointer may cover.
   AddressRange range_of(Identity object, const void* pointer);
 
-  [[nodiscard]] bool any() const { return any_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool any() const { return is_set_now(any_); }
   // The object is gone, so those that it still has stay open for good. If the memory was the
   // object's own, the pointers now dangle.
   void abandon(const ledger::ObjectRecord& object, bool owns_memory);

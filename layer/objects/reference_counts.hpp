@@ -17,12 +17,12 @@ class ReferenceCounts {
       : table_(table), lifetimes_(lifetimes) {}
 
   // Counts a retain (+1) or a release (-1) that repeats the last one, as in a loop. Returns its
-  // stack, or 0 if the call is any other.
-  CLLEAK_ALWAYS_INLINE Index count_repeat(Handle handle, int change,
-                                          std::uintptr_t frame) noexcept {
+  // stack, or 0 if the call is any other. To be given the table spares it a load.
+  CLLEAK_ALWAYS_INLINE static Index count_repeat(ObjectTable& table, Handle handle, int change,
+                                                 std::uintptr_t frame) noexcept {
     // A sub-device has two functions for each, and a repeat is not told by its function.
     if (handle.type == ObjectType::sub_device) return 0;
-    ObjectTable::Shard& shard = table_.shard_of(address_of(handle));
+    ObjectTable::Shard& shard = table.shard_of(address_of(handle));
     if (!shard.retain_history.may_repeat(address_of(handle), change) || !shard.mutex.try_lock())
       return 0;
     const Index stack = shard.retain_history.count_repeat(change, frame);

@@ -63,7 +63,7 @@ class RetainHistory {
 
   // It needs no lock.
   [[nodiscard]] bool may_repeat(std::uint64_t address, int change) const {
-    return repeats_[change > 0 ? 0 : 1].address.load(std::memory_order_relaxed) == address;
+    return equals_now(repeats_[change > 0 ? 0 : 1].address, address);
   }
 
   // Counts the call if it is the same as the last and leaves the object alive. Returns its stack,

@@ -49,7 +49,10 @@ bool run_one(const Ref& queue) {
       std::ranges::any_of(command->waits, [](const Ref& wait) { return wait->status < 0; });
   const bool fails = script().fail_every != 0 && ++device().finished % script().fail_every == 0;
   if (script().leak != 0) device().leaked.emplace_back(script().leak, 1);
-  if (command->outruns_buffer && script().outrun == "crash") static_cast<void>(std::raise(SIGSEGV));
+  if (command->outruns_buffer && script().outrun == "crash") {
+    static_cast<void>(std::signal(SIGSEGV, SIG_DFL));  // a sanitizer may have its own
+    static_cast<void>(std::raise(SIGSEGV));
+  }
   if (command->outruns_buffer && script().outrun == "fail") device().has_crashed = true;
   command->waits.clear();
   if (script().keeps != "used") command->uses.clear();

@@ -141,3 +141,49 @@ SCENARIO(copy_svm_rectangle) {
   for (cl_event event : events) ok(clReleaseEvent(event));
   session.free();
 }
+
+// The argument points into memory that has been freed: before it was set, or else `after`. With
+// `reused`, it points into a new allocation that has the same address.
+SCENARIO(launch_with_freed_pointer) {
+  WithSvm session;
+  cl_program program = session.program();
+  cl_kernel kernel = clCreateKernel(program, "vector_add", nullptr);
+  const bool frees_after = has_argument("after");
+  if (!frees_after && !fixed()) session.free();
+  void* const other =
+      has_argument("reused") ? clSVMAlloc(session.context, 0, svm_bytes, 0) : nullptr;
+  char* const start = static_cast<char*>(other != nullptr ? other : session.memory);
+  for (cl_uint i = 0; i < 2; ++i) ok(clSetKernelArg(kernel, i, sizeof(cl_mem), &session.scratch));
+  ok(clSetKernelArgSVMPointer(kernel, 2, start + number("offset", 256)));
+  if (frees_after) session.free();
+  const size_t one = 1;
+  clEnqueueNDRangeKernel(session.queue, kernel, 1, {}, &one, &one, 0, {}, {});  // at: stale launch
+  ok(clFinish(session.queue));
+  if (fixed()) session.free();
+  if (other != nullptr) clSVMFree(session.context, other);
+  ok(clReleaseKernel(kernel));
+  ok(clReleaseProgram(program));
+}
+
+SCENARIO(use_freed_memory) {
+  const WithSvm session;
+  session.free();
+  session.use();
+  ok(clFinish(session.queue));
+  session.free();
+}
+
+// The first free has an `interior` pointer, or else another context. The second is right.
+SCENARIO(free_wrongly) {
+  const WithSvm session;
+  const Session other;
+  const bool is_interior = has_argument("interior");
+  const Session& user = is_interior ? session : other;
+  void* pointer = static_cast<char*>(session.memory) + (is_interior ? 64 : 0);
+  if (has_argument("enqueued")) {
+    clEnqueueSVMFree(user.queue, 1, &pointer, nullptr, nullptr, 0, {}, {});  // at: wrong enqueued
+  } else {
+    clSVMFree(user.context, pointer);  // at: wrong
+  }
+  session.free();
+}

@@ -29,13 +29,15 @@ int generated_seeds() {
 struct Generated {
   std::string drivers;  // the folder with the .icd file
   Words choices;
+  std::string quarantine = "quarantine=0";
 
   [[nodiscard]] Words command(const std::string& seeds) const {
     return Words{generated_program, "seeds=" + seeds} + choices;
   }
 
   [[nodiscard]] std::string how_to_repeat(const std::string& seeds) const {
-    std::string line = "repeat with: OCL_ICD_VENDORS=" + drivers + " " CLLEAK " --on-misuse=block";
+    std::string line =
+        "repeat with: OCL_ICD_VENDORS=" + drivers + " " CLLEAK " --on-misuse=block --" + quarantine;
     for (const std::string& word : command(seeds)) line += " " + word;
     return line;
   }
@@ -71,9 +73,10 @@ std::set<std::string> check_seeds(const Generated& generated, int count) {
   for (int first = 1; first <= count; first += seeds_in_a_run) {
     const int last = std::min(count, first + seeds_in_a_run - 1);
     const std::string seeds = std::to_string(first) + "-" + std::to_string(last);
-    const Audited run = Workspace().audit(Way::launcher, generated.command(seeds),
-                                          {"on-misuse=block", "error-exitcode=0"},
-                                          {{"OCL_ICD_VENDORS", generated.drivers}});
+    const Audited run =
+        Workspace().audit(Way::launcher, generated.command(seeds),
+                          {"on-misuse=block", "error-exitcode=0", generated.quarantine},
+                          {{"OCL_ICD_VENDORS", generated.drivers}});
     const auto found = answers_in(run.report);
     const Words lines = clleak::split(run.out, '\n');
     for (const std::string& line : lines) {
@@ -120,6 +123,12 @@ TEST_CASE("generated programs with threads are clean, or have exactly their faul
           "[own-driver][threads]") {
   const Words choices = GENERATE(Words{"threads"}, Words{"threads", "fault=any"});
   check_seeds({fake_vendors, choices}, generated_seeds() / 3);
+}
+
+TEST_CASE("the quarantine changes no generated program's findings or peak",
+          "[own-driver][threads]") {
+  const Words choices = GENERATE(Words{"fault=any"}, Words{"threads"});
+  check_seeds({fake_vendors, choices, "quarantine=1"}, generated_seeds() / 3);
 }
 
 TEST_CASE("generated programs are clean on the runtime, with the exact peak") {

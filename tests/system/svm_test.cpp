@@ -99,3 +99,58 @@ TEST_CASE("a rectangular SVM copy has the size and the source that its arguments
   CHECK(run_svm("copy_svm_rectangle at=43").finding(Kind::host_memory, "svm")["bytes"] == 16);
   check_no_findings(run_svm("copy_svm_rectangle at=44"));
 }
+
+TEST_CASE(
+    "a launch with a pointer into freed memory is an error, unless host memory may be there") {
+  const auto [words, script, option, severity] =
+      GENERATE(table<std::string, std::string, std::string, std::string>({
+          {"", "", "quarantine=0", "error"},
+          {"offset=1048575", "", "quarantine=0", "error"},
+          {"after", "", "quarantine=0", "error"},
+          {"after", "system_svm=1", "quarantine=0", "error"},
+          {"", "system_svm=1", "quarantine=0", "note"},
+          {"", "system_svm=1", "quarantine=1", "error"},
+      }));
+  CAPTURE(words, script, option);
+  const Audited run = audit(
+      Way::launcher, on_fake(script, scenario("launch_with_freed_pointer " + words)), {option});
+  CHECK(run.kinds() == Kinds{Kind::use_after_release});
+  const Json finding = run.finding(Kind::use_after_release, "svm");
+  CHECK(finding["severity"] == severity);
+  CHECK(site_mark(finding) == "stale launch");
+  CHECK(finding["figures"]["index"] == 2);
+  CHECK(related(finding, Role::created) == Counts{{"allocation", 1}});
+  CHECK(related(finding, Role::released) == Counts{{"free", 1}});
+}
+
+TEST_CASE("a pointer that is live, or past the freed memory, is no use after a free") {
+  check_no_findings(
+      run_svm(std::string("launch_with_freed_pointer ") +
+              GENERATE("fixed", "reused", "reused offset=1048576", "offset=1048576")));
+}
+
+TEST_CASE("the quarantine proves any use of freed memory") {
+  const Audited run =
+      audit(Way::launcher, on_fake("", scenario("use_freed_memory")), {"quarantine=1"});
+  CHECK(run.status == 23);
+  CHECK(site_mark(run.finding(Kind::use_after_release, "svm")) == "use");
+  CHECK(site_mark(run.finding(Kind::over_release, "svm")) == "free");
+}
+
+TEST_CASE("a free of an interior pointer, or in another context, is a bad call") {
+  const auto [words, reason, mark] = GENERATE(table<std::string, std::string, std::string>({
+      {"interior", "interior-pointer", "wrong"},
+      {"", "other-context", "wrong"},
+      {"interior enqueued", "interior-pointer", "wrong enqueued"},
+      {"enqueued", "other-context", "wrong enqueued"},
+  }));
+  CAPTURE(words);
+  const Audited run =
+      audit(Way::launcher, on_fake("", scenario("free_wrongly " + words)), {"on-misuse=block"});
+  CHECK(run.status == 23);
+  CHECK(run.kinds() == Kinds{Kind::wrong_type});
+  const Json finding = run.finding(Kind::wrong_type, "svm");
+  CHECK(finding["reason"] == reason);
+  CHECK(site_mark(finding) == mark);
+  CHECK(related(finding, Role::created) == Counts{{"allocation", 1}});
+}

@@ -62,13 +62,13 @@ std::vector<RuleIndex::Node> RuleIndex::step(const std::vector<Node>& from,
   return to;
 }
 
-std::optional<std::size_t> RuleIndex::first_match(const Part& part, const Related& path,
+std::optional<std::size_t> RuleIndex::first_match(const OpenEnum<Kind>& kind, const Related& path,
                                                   const std::string& program) {
   std::size_t first = rules_.size();
   const auto reach = [&](const std::vector<Node>& nodes, bool for_any_kind = true) {
     for (const Node node : nodes) {
       for (const std::size_t rule : ending_at_[node]) {
-        if (rules_[rule].kind ? part.kind == *rules_[rule].kind : for_any_kind)
+        if (rules_[rule].kind ? kind == *rules_[rule].kind : for_any_kind)
           first = std::min(first, rule);
       }
     }
@@ -77,7 +77,7 @@ std::optional<std::size_t> RuleIndex::first_match(const Part& part, const Relate
   reach(step({root_of_single_patterns}, patterns_matching_all(path.kernels)));
   // A finding about a whole process has no call. A rule for any kind is about frames, and so does
   // not reach it this way.
-  if (part.is_about_program(path))
+  if (is_about_program(kind, path))
     reach(step({root_of_single_patterns}, patterns_.matching(program)), false);
 
   std::vector<Node> chains = step({root_of_chains}, patterns_.matching(path.call));
@@ -96,7 +96,7 @@ std::map<std::size_t, std::uint64_t> RuleIndex::hits_of(const Part& part,
                                                         const std::string& program) {
   std::map<std::size_t, std::uint64_t> hits;
   for (const Related* path : part.causes()) {
-    const std::optional<std::size_t> rule = first_match(part, *path, program);
+    const std::optional<std::size_t> rule = first_match(part.kind, *path, program);
     if (!rule) return {};
     hits[*rule] += std::max<std::uint64_t>(path->count, 1);
   }

@@ -18,7 +18,7 @@ class RuleIndex {
   explicit RuleIndex(std::span<const Rule> rules);
 
   // The position of the first rule that matches. `program` is the one that has the finding.
-  std::optional<std::size_t> first_match(const Part& part, const Related& path,
+  std::optional<std::size_t> first_match(const OpenEnum<Kind>& kind, const Related& path,
                                          const std::string& program = "");
 
   // The hits that the part gives each rule, by its position. None unless each cause has a rule.

@@ -12,9 +12,9 @@ using ledger::ThreadRecord;
 
 ThreadCall call_of(const Snapshot& snapshot, const ThreadRecord& thread) {
   const ledger::CallState& call = thread.call;
-  if (call.phase == ledger::Phase::located && call.stack != 0)
+  if (call.is(ledger::CallState::has_stack) && call.stack != 0)
     return {snapshot.stacks[call.stack].call, call.stack, &thread};
-  const auto name = snapshot.functions.find(call.function.name_hash);
+  const auto name = snapshot.functions.find(call.function());
   return {name != snapshot.functions.end() ? name->second : "an OpenCL call", 0, &thread};
 }
 

@@ -52,8 +52,8 @@ Related path_of_death(const Audit& audit, std::size_t process, const Death& deat
 
 void add_handles(const Audit& audit, const ledger::CallState& call, Part& part) {
   const Snapshot& snapshot = audit.snapshots[part.processes.front()];
-  if (call.function.names_argument != 0) part.figures[Figure::index] = call.argument;
-  for (const std::uint64_t handle : std::span(call.handles).first(call.function.handles)) {
+  if (call.is(ledger::CallState::names_argument)) part.figures[Figure::index] = call.argument;
+  for (const std::uint64_t handle : std::span(call.handles).first(call.handle_count())) {
     if (handle == 0 || snapshot.objects.empty()) continue;
     const auto object = std::ranges::find_if(snapshot.objects, [&](const auto& record) {
       return record.handle == handle && record.type != ObjectType::link;

@@ -81,6 +81,11 @@ struct LaunchPaths {
 // Stands for the cause of a finding about a whole process.
 inline const Related no_path{};
 
+// Whether that cause has no frame, so that a rule names the program instead.
+inline bool is_about_program(const OpenEnum<Kind>& kind, const Related& cause) {
+  return &cause == &no_path || (kind == Kind::crash && cause.stack.empty());
+}
+
 struct Detail {
   Label label = Label::caveat;
   std::string text;
@@ -207,10 +212,6 @@ struct Part : Evidence {
   // The call paths that a rule or a baseline must accept for the part to be accepted. That is its
   // own path, or for queues the enqueues: unless `all` is set, only those with a real share.
   [[nodiscard]] std::vector<const Related*> causes(bool all = false) const;
-  // Whether that cause has no frame, so that a rule names the program instead.
-  [[nodiscard]] bool is_about_program(const Related& cause) const {
-    return &cause == &no_path || (kind == Kind::crash && cause.stack.empty());
-  }
   // Parts with the same key have one cause, and so make one finding.
   [[nodiscard]] std::string cause_key() const;
   void renumber_processes(const std::function<std::size_t(std::size_t)>& new_index);

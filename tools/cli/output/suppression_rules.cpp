@@ -52,7 +52,7 @@ std::string chain_for(const Related& path, std::size_t num_callers) {
 std::string rule_for(const Part& part, const Related& path, const Report& report) {
   std::string patterns = chain_for(path, static_cast<std::size_t>(report.num_callers));
   if (patterns.empty() && path.kernels.size() == 1) patterns = pattern_for(path.kernels.front());
-  if (part.is_about_program(path)) patterns = pattern_for(report.program_of(part));
+  if (is_about_program(part.kind, path)) patterns = pattern_for(report.program_of(part));
   return patterns.empty() || patterns == "*" ? "" : part.kind.name() + ":" + patterns;
 }
 

@@ -229,7 +229,7 @@ class SnapshotBuilder {
         check_origin({failure.stack}, {failure.name, failure.log});
     }
     for (const std::string& name : split(text(header_.functions), '\0'))
-      snapshot_.functions[ledger::Function::hash_of(name)] = name;
+      snapshot_.functions[ledger::CallState::function_called(name)] = name;
   }
 
   void check(const ledger::UserEventWaitRecord& wait) {

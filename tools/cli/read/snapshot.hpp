@@ -99,7 +99,7 @@ struct Snapshot {
   std::vector<ledger::HostMemoryRecord> host_memory_faults;
   std::vector<ledger::FailureRecord> failures;     // oldest first
   std::vector<ledger::ThreadRecord> threads;       // those that have called OpenCL
-  std::map<std::uint32_t, std::string> functions;  // by ledger::Function::name_hash
+  std::map<std::uint32_t, std::string> functions;  // by ledger::CallState::function
   std::vector<ledger::LaunchRecord> launches;
   ledger::MemoryPeak peak{};
   ledger::OpenStretch open_stretch{};
