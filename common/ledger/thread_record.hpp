@@ -48,8 +48,9 @@ struct RecentFailure {
   Index name = 0;          // text: the kernel, or the function that was looked up
   Index log = 0;           // text: as in FailureRecord
   std::uint8_t had_null_handle = 0;
-  std::uint64_t call = 0;    // ThreadRecord::calls at that time; 0 if there has been no failure
-  std::uint64_t serial = 0;  // Header::calls likewise
+  std::uint8_t is_minor = 0;  // it is no finding, as a failed query is not
+  std::uint64_t call = 0;     // ThreadRecord::calls at that time; 0 if there has been no failure
+  std::uint64_t serial = 0;   // Header::calls likewise
 };
 
 // One line's questions about one command that has failed, with no create or enqueue between them.

@@ -103,7 +103,8 @@ CLLEAK_RARE_PATH void Checks::check(Handle handle, bool to_release, Route route,
     kind = to_release ? Misuse::over_release : Misuse::use_after_release;
     if (object->references > 0) {
       kind = Misuse::wrong_type;
-    } else if ((!ledger::in_use(object->sequence) && may_be_unseen(handle.type)) ||
+    } else if ((!ledger::in_use(object->sequence) && may_be_unseen(handle.type) &&
+                !recorder_.quarantine.has(handle.address)) ||
                (!to_release && InCallback::has(handle.address))) {
       return;
     }

@@ -29,7 +29,10 @@ CLLEAK_RARE_PATH void note_recent_failure(Recorder& recorder, ledger::RecentFail
   // A null handle is noted before the driver sees the call, and the error afterwards.
   if (thread.last_failure.call == failure.call)
     failure.had_null_handle |= thread.last_failure.had_null_handle;
-  if (!thread.has_just_failed(failure.serial) || !may_follow_another(failure) ||
+  // A query that fails is often the program's own look into a failure, as for a build's log.
+  const bool follows =
+      may_follow_another(failure) || failure.is_minor > thread.first_failure.is_minor;
+  if (!thread.has_just_failed(failure.serial) || !follows ||
       thread.first_failure.call == failure.call)
     thread.first_failure = failure;
   thread.last_failure = failure;
@@ -41,8 +44,10 @@ CLLEAK_RARE_PATH void note_minor_failure(const char* call, cl_int error, const c
     if (thread.last_failure.call == thread.calls && thread.last_failure.error == error &&
         name == nullptr)
       return;
-    note_recent_failure(recorder, {recorder.stacks.capture(call, ObjectType::context), error,
-                                   name != nullptr ? recorder.names.intern_label(name) : 0});
+    note_recent_failure(recorder, {.stack = recorder.stacks.capture(call, ObjectType::context),
+                                   .error = error,
+                                   .name = name != nullptr ? recorder.names.intern_label(name) : 0,
+                                   .is_minor = 1});
   });
 }
 

@@ -285,7 +285,8 @@ struct Counting {
       const cl_int status = forward(object);
       if (status == CL_SUCCESS) [[likely]]
         return status;
-      return undo_count(handle(object), change, stack, status);
+      // To read the stack back spares the usual path a register.
+      return undo_count(handle(object), change, counters::get(caller.thread.call.stack), status);
     }
     cl_int status = CL_SUCCESS;
     if constexpr (is_hot) {

@@ -62,7 +62,7 @@ def test_a_kind_has_its_code_its_report_its_fix_and_its_limits(page):
 
 def test_the_kinds_that_are_listed_are_those_with_pages():
     kinds = {page.stem for page in KIND_PAGES}
-    assert len(kinds) >= 24
+    assert len(kinds) >= 25
     assert names_in_first_column("docs/findings.md") == kinds
     assert set(re.findall(r"^([a-z-]+)  ", clleak("explain").stdout, re.MULTILINE)) == kinds
 

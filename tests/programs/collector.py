@@ -1,9 +1,12 @@
 """Turns the collector off again and again while another thread calls OpenCL. Leaks a context."""
 import ctypes
 import gc
+import sys
 import threading
 from ctypes import c_uint64, c_void_p
 
+for library in sys.argv[1:]:
+    ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
 opencl = ctypes.PyDLL("libOpenCL.so.1")  # unlike CDLL, it stays in the interpreter during a call
 opencl.clCreateContextFromType.restype = c_void_p
 any_device = c_uint64(0xFFFFFFFF)

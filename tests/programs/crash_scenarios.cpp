@@ -108,6 +108,7 @@ SCENARIO(die_after_failure) {
     cl_program program = failed_build(session, "kernel void k() { misspelt; }");
     cl_kernel kernel = clCreateKernel(program, "k", nullptr);
     clSetKernelArg(kernel, 0, sizeof(cl_mem), &session.scratch);
+    clGetProgramBuildInfo(program, session.device, 1, 0, nullptr, nullptr);
   }
   size_t size = 0;
   if (has_argument("query")) clGetDeviceInfo(session.device, 1, 0, nullptr, &size);  // at: query
@@ -228,10 +229,10 @@ SCENARIO(poll_failed_commands) {
     ok(clSetUserEventStatus(event, CL_OUT_OF_RESOURCES));
   }
   for (int pass = 0; pass < number("passes", 100); ++pass) {
+    constexpr cl_event_info question = CL_EVENT_COMMAND_EXECUTION_STATUS;
     cl_int status = 0;
     for (cl_event event : events)
-      clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                     {});  // at: poll
+      clGetEventInfo(event, question, sizeof status, &status, nullptr);  // at: poll
   }
   if (!has_argument("gives-up")) end_abruptly();
   for (cl_event event : events) ok(clReleaseEvent(event));

@@ -13,6 +13,8 @@
 
 #include "session.hpp"
 
+#include "common/ledger/layout.hpp"
+
 namespace {
 
 std::vector<std::pair<void*, std::size_t>> ledger_parts;
@@ -22,15 +24,17 @@ void protect_ledger(int protection) {
   for (const auto& [start, bytes] : ledger_parts) ::mprotect(start, bytes, protection);
 }
 
-// The layer's next write to its ledger raises a signal, and that runs `handler`. The layer writes
-// under a lock, so this stands for a Ctrl-C at the worst moment.
+// The layer's next write to its ledger under a lock raises a signal, and that runs `handler`. This
+// stands for a Ctrl-C at the worst moment.
 void interrupt_next_write(void (*handler)()) {
   std::ifstream maps("/proc/self/maps");
+  char* first_part = nullptr;
   for (std::string line; std::getline(maps, line);) {
     if (!line.ends_with(".ledger")) continue;
     const std::size_t start = std::stoull(line, nullptr, 16);
     const std::size_t end = std::stoull(line.substr(line.find('-') + 1), nullptr, 16);
     ledger_parts.emplace_back(std::bit_cast<void*>(start), end - start);
+    if (line.find(" 00000000 ") != std::string::npos) first_part = std::bit_cast<char*>(start);
   }
   in_handler = handler;
   struct sigaction action {};
@@ -40,6 +44,10 @@ void interrupt_next_write(void (*handler)()) {
   };
   ::sigaction(SIGSEGV, &action, nullptr);
   protect_ledger(PROT_READ);
+  // The threads' own records take no lock.
+  const auto threads = static_cast<std::size_t>(clleak::ledger::Table::threads);
+  ::mprotect(first_part + clleak::ledger::chunk_offset(threads), clleak::ledger::chunk_bytes,
+             PROT_READ | PROT_WRITE);
 }
 
 const Session* interrupted_session = nullptr;

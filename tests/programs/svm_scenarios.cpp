@@ -170,7 +170,7 @@ SCENARIO(use_freed_memory) {
   session.free();
   session.use();
   ok(clFinish(session.queue));
-  session.free();
+  clSVMFree(session.context, session.memory);  // at: second free
 }
 
 // The first free has an `interior` pointer, or else another context. The second is right.

@@ -19,7 +19,7 @@ Json crash_of(const Audited& run, const std::string& reason,
   CHECK(crash["reason"] == reason);
   CHECK(crash["severity"] == severity);
   CHECK_THAT(leading_title(run.err), StartsWith(severity + ": crash: the process "));
-  CHECK_THAT(run.err, !Contains("because"));
+  CHECK_THAT(crash["details"].dump() + crash["summary"].dump(), !Contains("because"));
   return crash;
 }
 
@@ -81,6 +81,7 @@ TEST_CASE("error -5 from a wait shows the same kernels, and explains an abort", 
 
   const Audited aborted = run_on_fake("outrun=fail", words + " abort");
   CHECK(aborted.lacks(Kind::crash));
+  CHECK_THAT(aborted.report.dump(), !Contains("never waited"));
   CHECK_THAT(leading_title(aborted.err), StartsWith("warning: out-of-memory: "));
 }
 

@@ -43,6 +43,14 @@ TEST_CASE("each use of a stale handle is proven, and the program lives") {
   CHECK_THAT(run.err, !Contains("run again with --quarantine"));
 }
 
+TEST_CASE("a bad call at a reused address suggests the quarantine", "[own-driver]") {
+  const auto advice_for = [](const std::string& words) {
+    return audit(Way::layer, stub_scenario(words)).err;
+  };
+  CHECK_THAT(advice_for("finalizer_releases_again"), Contains("run again with --quarantine"));
+  CHECK_THAT(advice_for("finalizer_releases_again fresh"), !Contains("--quarantine"));
+}
+
 TEST_CASE("a handle that is not stale is clean under the quarantine") {
   check_no_findings(
       quarantined(scenario(GENERATE("use_stale_buffer fixed", "use_stale_event fixed"))));

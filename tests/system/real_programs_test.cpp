@@ -108,8 +108,11 @@ TEST_CASE("two Python lines that launch one kernel are two findings", "[plain-bu
 
 TEST_CASE("another thread's gc.disable() is not undone",
           "[own-driver][plain-build][free-threaded]") {
+  // Only on a build that the layer does not know does it pause the collector.
+  const Words library = GENERATE(Words{}, Words{program("libunknown_python.so")});
   const Audited run =
-      audit(Way::launcher, on_fake("", {python(), SOURCE_DIR "/tests/programs/collector.py"}));
+      audit(Way::launcher,
+            on_fake("", Words{python(), SOURCE_DIR "/tests/programs/collector.py"} + library));
   CHECK(run.out == "undone 0 times\n");
   CHECK(site_mark(run.finding(Kind::leak, "context")) == "context");
 }

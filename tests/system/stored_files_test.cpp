@@ -40,7 +40,7 @@ TEST_CASE("every stored report opens whole, as text, JSON, HTML and SARIF") {
     CHECK_THAT(read_file(workspace / "page.html"), Contains(summary));
     CHECK_THAT(read_file(workspace / "findings.sarif"), Contains(summary));
   }
-  CHECK(reports >= 11);
+  CHECK(reports >= 12);
 }
 
 TEST_CASE("in a stored report that has no leading failure, the first one leads") {

@@ -134,7 +134,7 @@ TEST_CASE("the quarantine proves any use of freed memory") {
       audit(Way::launcher, on_fake("", scenario("use_freed_memory")), {"quarantine=1"});
   CHECK(run.status == 23);
   CHECK(site_mark(run.finding(Kind::use_after_release, "svm")) == "use");
-  CHECK(site_mark(run.finding(Kind::over_release, "svm")) == "free");
+  CHECK(site_mark(run.finding(Kind::over_release, "svm")) == "second free");
 }
 
 TEST_CASE("a free of an interior pointer, or in another context, is a bad call") {

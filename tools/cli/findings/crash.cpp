@@ -59,7 +59,8 @@ void add_handles(const Audit& audit, const ledger::CallState& call, Part& part) 
       return record.handle == handle && record.type != ObjectType::link;
     });
     if (object == snapshot.objects.end()) {
-      ++part.figures[Figure::unknown_handles];
+      if (!snapshot.forked && snapshot.unknown_extensions.empty())
+        ++part.figures[Figure::unknown_handles];
       continue;
     }
     Related path = path_of(audit, Role::created, part.processes.front(), object->stack,
@@ -216,8 +217,10 @@ Explanation explain_reason(const Finding& finding, const Related* failed) {
   if (finding.reason == Reason::in_wait) return explain_wait(finding, call);
   if (finding.reason == Reason::in_call) return explain_call(finding, call);
   if (finding.reason != Reason::after_failure) return explain_elsewhere(finding);
-  return {
-      " after " + (failed != nullptr ? what_failed(finding, *failed) : call + " failed"), {}, ""};
+  return {" after " + (failed != nullptr ? what_failed(finding, *failed) : call + " failed"),
+          {},
+          "If the program does handle that, look for a fault in the host code with "
+          "-fsanitize=address."};
 }
 
 void explain_failure(const Finding& finding, const Related& failed, Explanation& words) {

@@ -73,6 +73,9 @@ std::pair<std::string, std::string> diagnose(const Finding& finding) {
     return {"Either device or host memory ran out; some drivers give this error for both.",
             use_less};
   }
+  // explain_launches adds the advice.
+  if (finding.error() == "CL_OUT_OF_RESOURCES" && !finding.launches().empty())
+    return {"A GPU gives this error from a wait once a kernel has crashed.", ""};
   if (room == 0)
     return {"The device may be full, but the driver does not give its size.", use_less};
   const std::string unsure = fmt::format("The program needs only {} of the device's {}.",

@@ -2,12 +2,33 @@
 // the same in every run, whether or not the device had caught up.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "tools/cli/evidence/deaths.hpp"
+#include "tools/cli/evidence/failed_calls.hpp"
 #include "tools/cli/evidence/queue_groups.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
 
 namespace clleak::kinds::unfinished_at_exit {
+namespace {
+
+bool has_last_wait_failed(const Snapshot& snapshot) {
+  return std::ranges::any_of(snapshot.failures, [&](const ledger::FailureRecord& failure) {
+    return failure.launches != 0 && !was_survived(snapshot, failure);
+  });
+}
+
+std::string title_of(const Finding& finding) {
+  const std::string commands = fmt::format("{} on {}", counted(finding.count, "command"),
+                                           counted(finding.figure(Figure::queues), "queue"));
+  const std::string left = ", with " + commands + " not known to have finished";
+  if (finding.has(Figure::in_wait)) return "the process ended in a wait" + left;
+  if (finding.has(Figure::wait_failed)) return "the program's last wait failed" + left;
+  return "the program never waited for " + commands;
+}
+
+}  // namespace
 
 std::vector<Part> find(const Audit& audit) {
   constexpr SiteFigure unwaited = &ledger::EnqueueSiteRecord::unwaited;
@@ -27,6 +48,8 @@ std::vector<Part> find(const Audit& audit) {
     if (process.ended == Ending::exit || (process.ended == Ending::no_exit_hook && process.status))
       part.figures[Figure::exited] = 1;
     if (is_waiting(audit.snapshots[part.processes.front()])) part.figures[Figure::in_wait] = 1;
+    if (has_last_wait_failed(audit.snapshots[part.processes.front()]))
+      part.figures[Figure::wait_failed] = 1;
     for (const std::size_t set : group.sets) {
       if (const std::uint64_t results = sets[set].queues.front()->record.unwaited_results)
         part.figures[Figure::results] += results;
@@ -44,13 +67,8 @@ Explanation explain(const Finding& finding) {
         {Label::effect,
          with_commas(finding.figure(Figure::results)) +
              " of them should have brought data to the host. That data may never have arrived."});
-  const std::string commands = fmt::format("{} on {}", counted(finding.count, "command"),
-                                           counted(finding.figure(Figure::queues), "queue"));
-  return {finding.has(Figure::in_wait)
-              ? "the process ended in a wait, with " + commands + " not known to have finished"
-              : "the program never waited for " + commands,
-          details,
-          finding.has(Figure::exited)
+  return {title_of(finding), details,
+          finding.has(Figure::exited) && !finding.has(Figure::wait_failed)
               ? "Call clFinish before the program ends, or they may not run; releasing a queue "
                 "does not wait."
               : "If the process hung or crashed, look at these commands first."};

@@ -168,6 +168,8 @@
          "handles of the call that are no objects that clleak has seen") \
   FIGURE(unwaited, maximum, "leak, live-at-death, growth", \
          "commands that piled up with the objects and were not waited for") \
+  FIGURE(wait_failed, maximum, "unfinished-at-exit", \
+         "1 if the program's last wait failed") \
   FIGURE(waited_before_peak, of_largest_part, "backlog", \
          "1 if the program had waited by then") \
   FIGURE(waited_nanoseconds, maximum, "blocked", \

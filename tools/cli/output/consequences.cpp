@@ -109,7 +109,7 @@ void take_what_crash_shows(Entry& cause, std::vector<Entry>& entries) {
                           (finding.kind == Kind::late_call && is_on_path(finding, Role::path)) ||
                           (finding.kind == Kind::failed_call && !finding.log.empty() &&
                            is_on_path(finding, Role::failed));
-    return is_shown && finding.change == crash.change &&
+    return is_shown && finding.change == crash.change && finding.severity >= crash.severity &&
 
            std::ranges::includes(crash.processes, finding.processes);
   });

@@ -122,10 +122,11 @@ function partsOf(finding) {
   return (finding.parts || [{}]).map((part) => ({ ...finding, ...part }));
 }
 
-/** The entries of the worst one's kind, if it is more than a note. */
+/** The entries of the worst one's kind, if it is a crash or more than a note. */
 function worstEntries() {
-  // A long wait comes first even as a note, but it is no verdict.
-  const worst = entries.map(({ findings }) => findings[0]).find(({ severity }) => severity !== "note");
+  // A long wait comes first even as a note, but it is no verdict. What may be a crash is one.
+  const worst = entries.map(({ findings }) => findings[0]).find(({ kind, severity }) =>
+    severity !== "note" || (kind === "crash" && report.verdict !== "clean"));
   if (!worst) return [];
   return entries.filter(({ findings: [first] }) =>
     first.kind === worst.kind && first.severity === worst.severity);
