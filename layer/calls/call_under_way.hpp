@@ -22,7 +22,7 @@ concept IsFollowedHandle = IsHandle<Type> && !std::is_same_v<Type, cl_device_id>
 template <class Name, class... Arguments>
 inline constexpr std::uint32_t word_of_call =
     CallState::under_way + CallState::function_called(Name{}()) +
-    std::min((std::uint32_t{IsFollowedHandle<Arguments>} + ... + 0U), 3U) * CallState::one_handle +
+    std::min(((IsFollowedHandle<Arguments> ? 1U : 0U) + ... + 0U), 3U) * CallState::one_handle +
     (std::string_view(Name{}()).starts_with("clSetKernelArg") ? CallState::names_argument : 0);
 
 // The function's name, and the record of the thread that calls it.

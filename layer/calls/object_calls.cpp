@@ -230,8 +230,7 @@ CLLEAK_HOT_PATH Count::Count(Caller caller, std::uintptr_t frame, Handle object,
 // What has to be done while the handle is still valid.
 void Count::prepare_last_release(Recorder& recorder) {
   ObjectRecord& object = *counted_.last_release.record;
-  static_assert(cl_int{true} == concerns_quarantine);
-  refusal_ = cl_int{recorder.quarantine.is_on()};
+  refusal_ = recorder.quarantine.is_on() ? concerns_quarantine : CL_SUCCESS;
   if (object_.type == ObjectType::buffer) {
     // An object with no size may have its parent's memory, and so its parent's commands.
     const bool may_be_in_use = counted_.was_used || object.was_bound != 0 || object.bytes == 0;

@@ -17,6 +17,12 @@ const ObjectRecord* mapped_object(Recorder& recorder, cl_mem object, std::uintpt
                            : recorder.allocations.at(address);
 }
 
+// A command on a released queue is a finding already, and so leaves no gap.
+CLLEAK_RARE_PATH void count_unlogged_command(Recorder& recorder, cl_command_queue queue) {
+  counters::add(recorder.ledger.header().other_commands);
+  if (!recorder.quarantine.has(queue)) recorder.ledger.count_loss(ledger::Loss::commands);
+}
+
 }  // namespace
 
 CLLEAK_HOT_PATH Submission::Submission(Caller caller, std::uintptr_t frame, cl_command_queue queue,
@@ -165,12 +171,7 @@ CLLEAK_HOT_PATH void Submission::command_accepted() {
     command_.has_own_news = event_ != nullptr || blocking_ != Blocking::no;
     if (queue_ != nullptr) id_ = recorder.commands.add(*queue_, command_);
     if (event_ != nullptr && !wants_own_event_) add_event(recorder);
-    if (queue_ == nullptr || !id_) {
-      counters::add(recorder.ledger.header().other_commands);
-      if (!recorder.quarantine.has(queue_handle_))
-        recorder.ledger.count_loss(ledger::Loss::commands);
-      return;
-    }
+    if (queue_ == nullptr || !id_) return count_unlogged_command(recorder, queue_handle_);
     if (arguments_ != nullptr) {
       recorder.memory_users.add_launch(*arguments_, {id_, command_.stack}, queue_->is_in_order());
       if (recorder.host_buffers.any() &&

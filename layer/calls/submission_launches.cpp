@@ -27,7 +27,7 @@ void add_argument(const KernelArgument& argument, ledger::Launch& launch) {
 void Submission::will_launch(cl_uint dimensions, const size_t* global_size) const {
   if (arguments_ == nullptr || queue_ == nullptr) return;
   if (global_size == nullptr || dimensions > 3) dimensions = 0;
-  std::uint64_t stamp = reinterpret_cast<std::uintptr_t>(arguments_);
+  auto stamp = std::uint64_t{reinterpret_cast<std::uintptr_t>(arguments_)};
   const auto add = [&stamp](std::uint64_t part) { stamp = stamp * 0x5851f42d + part; };
   add(reinterpret_cast<std::uintptr_t>(queue_));
   add(command_.stack);

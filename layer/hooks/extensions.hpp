@@ -26,13 +26,13 @@ namespace handlers {
 struct LookUp {
   static constexpr bool checks_itself = true;
 
-  static void* call(const char* name, auto forward, auto... arguments) {
+  static void* call(const char* call, auto forward, auto... arguments) {
     const char* wanted = std::get<const char*>(std::tuple(arguments...));
     if (void* own = wanted != nullptr ? api_function(wanted) : nullptr) return own;
     void* function = forward(arguments...);
     if (wanted == nullptr) return function;
     if (function != nullptr) return hook_extension(wanted, function);
-    note_minor_failure(name, CL_SUCCESS, wanted);
+    note_minor_failure(call, CL_SUCCESS, wanted);
     return nullptr;
   }
 };

@@ -25,8 +25,8 @@ class Failures {
   Failures(LedgerWriter& ledger, LiveMemory& memory, LastUses& last_uses, LiveWarnings& warnings)
       : ledger_(ledger), memory_(memory), last_uses_(last_uses), warnings_(warnings) {}
 
-  // Returns false if it is the first with its key. The caller then finds out what
-  // it can, and calls `add`. Both need its `requested_bytes` and `held_bytes`.
+  // Returns false if it is the first with its key. The caller then finds out what it can, and calls
+  // `add`. Both need its `requested_bytes` and `held_bytes`.
   bool count_again(const ledger::FailureRecord& failure);
   void add(const char* call, ledger::FailureRecord failure);
   // That of the record with the same key, if there is one.

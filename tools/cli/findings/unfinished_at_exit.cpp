@@ -19,6 +19,14 @@ bool has_last_wait_failed(const Snapshot& snapshot) {
   });
 }
 
+void add_ending(const Snapshot& snapshot, Part& part) {
+  const Process& process = snapshot.process;
+  if (process.ended == Ending::exit || (process.ended == Ending::no_exit_hook && process.status))
+    part.figures[Figure::exited] = 1;
+  if (is_waiting(snapshot)) part.figures[Figure::in_wait] = 1;
+  if (has_last_wait_failed(snapshot)) part.figures[Figure::wait_failed] = 1;
+}
+
 std::string title_of(const Finding& finding) {
   const std::string commands = fmt::format("{} on {}", counted(finding.count, "command"),
                                            counted(finding.figure(Figure::queues), "queue"));
@@ -45,11 +53,7 @@ std::vector<Part> find(const Audit& audit) {
     Part& part = parts.emplace_back(std::move(group.part));
     for (const Related* path : part.with_role(Role::enqueued)) part.count += path->count;
     const Process& process = audit.snapshots[part.processes.front()].process;
-    if (process.ended == Ending::exit || (process.ended == Ending::no_exit_hook && process.status))
-      part.figures[Figure::exited] = 1;
-    if (is_waiting(audit.snapshots[part.processes.front()])) part.figures[Figure::in_wait] = 1;
-    if (has_last_wait_failed(audit.snapshots[part.processes.front()]))
-      part.figures[Figure::wait_failed] = 1;
+    add_ending(audit.snapshots[part.processes.front()], part);
     for (const std::size_t set : group.sets) {
       if (const std::uint64_t results = sets[set].queues.front()->record.unwaited_results)
         part.figures[Figure::results] += results;
