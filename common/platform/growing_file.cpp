@@ -95,6 +95,8 @@ bool GrowingFile::create(std::size_t bytes) {
   if (mapped == MAP_FAILED) return false;  // NOLINT(performance-no-int-to-ptr)
   // A mapping keeps the file's lock, which tells that this process is alive. A child must not.
   ::madvise(mapped, length, MADV_DONTFORK);
+  // Otherwise the kernel reads ahead, and maps the unused pages around each one that is used.
+  ::madvise(mapped, bytes, MADV_RANDOM);
   first_part_ = {static_cast<std::byte*>(mapped), bytes};
   next_page_ = first_part_.data() + bytes;
   used_ = bytes;
