@@ -836,6 +836,7 @@ struct Header {
   std::uint64_t max_in_flight;   // the process's own options, or no_limit
   std::uint64_t max_held_bytes;
   std::uint64_t quarantined_bytes;
+  std::uint64_t threads_giving_back;  // from the quarantine to the driver, just now
   std::array<std::uint64_t, loss_count> lost;
   std::array<std::uint64_t, check_count> skipped;
   std::array<Index, table_count> record_count;

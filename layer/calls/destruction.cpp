@@ -25,6 +25,7 @@ CLLEAK_HOT_PATH void CL_CALLBACK on_destruction(cl_mem /*object*/, void* data) {
 void CL_CALLBACK on_destruction_of_used(cl_mem object, void* data) {
   on_destruction(object, data);
   record([&](Recorder& recorder) {
+    if (recorder.quarantine.is_on()) recorder.quarantine.last_destroyed = object;
     recorder.objects.with_record(handle(object), [](ObjectRecord& known, Index) {
       if (known.references == 0) known.watched = ledger::Watch::called;
     });

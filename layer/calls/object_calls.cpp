@@ -129,6 +129,8 @@ void Creation::context(cl_context made, const cl_device_id* devices, cl_uint cou
     recorder().quarantine.fit_device(device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE));
   look_for_context_cache(recorder().objects, stack_);
   add({.handle = handle(made), .companion = is_unwatched ? 1U : 0U, .also_keeps = kept});
+  // PoCL returns one with no device from a creation that has failed.
+  if (all.empty()) exempt_from_quarantine(recorder(), handle(made));
 }
 
 void Creation::command_buffer(cl_command_buffer_khr made, const cl_command_queue* queues,

@@ -14,15 +14,19 @@
 namespace clleak::layer {
 namespace {
 
-bool give_back(const Quarantine::Leaving& leaving) {
+bool give_back(Recorder& recorder, const Quarantine::Leaving& leaving) {
+  if (leaving.empty()) return false;
+  std::uint64_t& threads = recorder.ledger.header().threads_giving_back;
+  counters::add(threads);
   for (const Quarantine::Kept& object : leaving) object.release();
-  return !leaving.empty();
+  counters::add(threads, -std::uint64_t{1});
+  return true;
 }
 
 // If a signal handler or the driver has called exit(), the driver may be unable to take a call.
 void give_back_at_exit(int /*status*/, void* /*unused*/) {
   if (ThreadRecords::is_any_in_call()) return;
-  record([](Recorder& recorder) { give_back(recorder.quarantine.close()); });
+  record([](Recorder& recorder) { give_back(recorder, recorder.quarantine.close()); });
 }
 
 // Exit handlers run last to first, and this one must run before the driver's own. A driver may add
@@ -84,13 +88,29 @@ bool must_end_now(Recorder& recorder, const ObjectRecord& object, Index stack) {
           object.call_number < recorder.quarantine.first_harmless_event);
 }
 
+bool has_unwaited_command(Recorder& recorder, CommandId last) {
+  return last && recorder.commands.waited(last) != Waited::yes;
+}
+
+// Memory that the driver destroys inside its release is no backlog. That cannot be seen of kept
+// memory, so it is taken to be like the last that left with a command unwaited.
+void release_memory(Recorder& recorder, const void* address, CommandId last,
+                    const std::function<void()>& forward) {
+  Quarantine& quarantine = recorder.quarantine;
+  const bool was_in_use = has_unwaited_command(recorder, last);
+  quarantine.last_destroyed = nullptr;
+  forward();
+  if (was_in_use) quarantine.releases_destroy = quarantine.last_destroyed == address;
+}
+
 // While it is kept, the driver is not to blame for the memory. So it counts as destroyed till then.
 Quarantine::Kept as_kept(Recorder& recorder, const ObjectRecord& object,
                          std::function<void()> release) {
   if (object.watched != ledger::Watch::none) {
     ledger::Amount& destroyed = recorder.ledger.at<ledger::StackRecord>(object.stack).destroyed;
-    release = [&destroyed, bytes = object.bytes, forward = std::move(release)] {
-      forward();
+    release = [&recorder, &destroyed, address = identity_of(object).handle.address,
+               last = object.last_command, bytes = object.bytes, forward = std::move(release)] {
+      release_memory(recorder, address, last, forward);
       counters::remove_object(destroyed, bytes);
     };
   }
@@ -119,10 +139,16 @@ bool try_to_keep(Recorder& recorder, const ObjectRecord& object, std::function<v
   bool is_kept = quarantine.add(std::move(kept), !InCallback::any(), evicted);
   // That may have evicted an ancestor, or another thread may have released one meanwhile.
   if (is_kept && is_any_gone(recorder, ancestors)) is_kept = quarantine.take(address).empty();
-  if (is_kept && object.watched != ledger::Watch::none)
+  const bool is_watched = is_kept && object.watched != ledger::Watch::none;
+  if (is_watched)
     counters::add_object(recorder.ledger.at<ledger::StackRecord>(object.stack).destroyed,
                          object.bytes);
-  give_back(evicted);
+  give_back(recorder, evicted);
+  if (is_watched && quarantine.releases_destroy) {
+    recorder.objects.with_record(identity_of(object).handle, [](ObjectRecord& known, Index) {
+      known.watched = ledger::Watch::called;
+    });
+  }
   return is_kept;
 }
 
@@ -136,10 +162,12 @@ bool keep_in_quarantine(Recorder& recorder, const ObjectRecord& object, Index st
     return true;
   }
   Quarantine& quarantine = recorder.quarantine;
-  give_back(quarantine.take_dependents(own.address));
+  // PoCL 3.1 aborts if a context with no device ends while just one other is alive.
+  give_back(recorder, own.type == ObjectType::context ? quarantine.take_all()
+                                                      : quarantine.take_dependents(own.address));
   if (object.bytes != 0) {
     quarantine.first_harmless_event = counters::get(recorder.ledger.header().calls) + 1;
-    give_back(quarantine.take_dependents(Quarantine::any_memory));
+    give_back(recorder, quarantine.take_dependents(Quarantine::any_memory));
   }
   return false;
 }
@@ -157,13 +185,13 @@ CLLEAK_SIDE_PATH bool withhold(CountedRelease release, std::function<void()> for
 }
 
 void give_back_revived(Recorder& recorder, Handle object) {
-  if (recorder.quarantine.is_on()) give_back(recorder.quarantine.take(object.address));
+  if (recorder.quarantine.is_on()) give_back(recorder, recorder.quarantine.take(object.address));
 }
 
 CLLEAK_SIDE_PATH void give_back_dependents(Handle object) {
   record([&](Recorder& recorder) {
     if (!recorder.quarantine.is_on() || object.address == nullptr) return;
-    give_back(recorder.quarantine.take_dependents(object.address));
+    give_back(recorder, recorder.quarantine.take_dependents(object.address));
     // If the program has borrowed it from a live child, it outlives this release.
     if (recorder.objects.usable_record_of(object) != nullptr) give_back_revived(recorder, object);
   });
@@ -173,13 +201,14 @@ void make_room_for(std::uint64_t bytes) {
   record([&](Recorder& recorder) {
     const std::uint64_t in_use = bytes_in_use(recorder);
     if (!recorder.quarantine.leaves_room_for(in_use + std::min(bytes, UINT64_MAX - in_use)))
-      give_back(recorder.quarantine.take_all());
+      give_back(recorder, recorder.quarantine.take_all());
   });
 }
 
 bool give_back_everything() {
   bool had_any = false;
-  record([&](Recorder& recorder) { had_any = give_back(recorder.quarantine.take_all()); });
+  record(
+      [&](Recorder& recorder) { had_any = give_back(recorder, recorder.quarantine.take_all()); });
   return had_any;
 }
 

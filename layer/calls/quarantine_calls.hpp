@@ -31,7 +31,7 @@ void make_room_for(std::uint64_t bytes);
 // Returns whether there was anything.
 bool give_back_everything();
 
-// The program has set a callback that tells it of the object's end.
+// A later release would show, as it does if a callback tells the program of the object's end.
 void exempt_from_quarantine(Recorder& recorder, Handle object);
 
 }  // namespace clleak::layer

@@ -4,6 +4,7 @@
 
 #include "common/platform/inlining.hpp"
 #include "layer/calls/callbacks.hpp"
+#include "layer/calls/quarantine_calls.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -39,6 +40,8 @@ CLLEAK_SIDE_PATH Index enter_memory_release(Recorder& recorder, ObjectRecord& me
       if (!gates.empty()) break;
     }
   }
+  // To put this release off would only move the hang.
+  if (!call.own_waits.empty()) exempt_from_quarantine(recorder, identity_of(memory).handle);
   return call.command.stack != 0 || !call.own_waits.empty() ? enter_release(recorder, call) : 0;
 }
 

@@ -19,9 +19,9 @@ std::optional<Value> argument_info(cl_kernel kernel, cl_uint index, cl_kernel_ar
   return is_told ? std::optional(value) : std::nullopt;
 }
 
-bool is_known_to_take_memory(cl_kernel kernel, cl_uint index) {
-  const cl_uint space =
-      argument_info<cl_uint>(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER).value_or(0);
+bool takes_memory(cl_kernel kernel, cl_uint index, bool if_unknown) {
+  const auto space = argument_info<cl_uint>(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+  if (!space) return if_unknown;
   return space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
 }
 
@@ -72,7 +72,8 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void bind(Recorder& recorder, ArgumentSet& argu
 }  // namespace
 
 // A plain number can equal a dead handle. So this call is reported only if the driver says that the
-// argument is a pointer, or if the address is still that of the released object.
+// argument is a pointer, or if it does not say and the address is still that of the released
+// object.
 void SetArgument::check(Checks& checks, cl_kernel kernel, cl_uint index, size_t size,
                         const void* value) {
   const Handle memory{as_address(size, value), ObjectType::buffer};
@@ -84,7 +85,7 @@ void SetArgument::check(Checks& checks, cl_kernel kernel, cl_uint index, size_t 
     if (!fault || ledger::is_allocation(fault->type)) return;
     if (!recorder.objects.find_fault(handle(kernel), false) &&
         recorder.objects.find(handle(kernel)) &&
-        (recorder.quarantine.has(memory.address) || is_known_to_take_memory(kernel, index))) {
+        takes_memory(kernel, index, recorder.quarantine.has(memory.address))) {
       checks.use(memory, ledger::Route::kernel_argument, index);
     }
   });

@@ -42,7 +42,9 @@ CLLEAK_SIDE_PATH Result with_room(std::string_view function, Result (*forward)(A
   // From a transfer, that error may tell of a kernel that has crashed, which must not be hidden.
   const bool may_have_run =
       status == CL_OUT_OF_RESOURCES && enqueues && !(std::is_same_v<Arguments, cl_kernel> || ...);
-  const bool tries_again = says_out_of_memory(status) && !may_have_run && give_back_everything();
+  // Some devices serve one context at a time.
+  const bool lacked_room = says_out_of_memory(status) || status == CL_DEVICE_NOT_AVAILABLE;
+  const bool tries_again = lacked_room && !may_have_run && give_back_everything();
   return tries_again ? forward(arguments...) : result;
 }
 

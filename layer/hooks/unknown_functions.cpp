@@ -11,6 +11,7 @@
 
 #include "layer/calls/call_under_way.hpp"
 #include "layer/calls/checks.hpp"
+#include "layer/calls/quarantine_calls.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -70,8 +71,10 @@ struct Stubs {
     });
     // If it returns a dead handle's address, that is taken for a new object.
     const auto result = reinterpret_cast<std::uintptr_t (*)(Words...)>(function.address)(words...);
-    record(
-        [&](Recorder& recorder) { recorder.objects.forget_if_dead(std::bit_cast<void*>(result)); });
+    record([&](Recorder& recorder) {
+      recorder.objects.forget_if_dead(std::bit_cast<void*>(result));
+      give_back_revived(recorder, {std::bit_cast<void*>(result), ObjectType::link});
+    });
     return result;
   }
 

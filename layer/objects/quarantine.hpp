@@ -55,6 +55,10 @@ class Quarantine {
 
   // An event from before this serial may keep alive some memory that must go.
   std::atomic<std::uint64_t> first_harmless_event = 0;
+  // The memory object, among those that commands have used, that the driver destroyed last.
+  std::atomic<const void*> last_destroyed = nullptr;
+  // Whether the driver destroys memory inside its release even if a command is unwaited.
+  std::atomic<bool> releases_destroy = false;
 
  private:
   using Age = std::uint64_t;

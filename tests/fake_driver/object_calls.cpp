@@ -36,7 +36,8 @@ cl_context create_context(cl_int* error) {
   static auto& lost = *new std::vector<std::vector<char>>;
   const auto lock = lock_driver();
   if (script().contexts != 0 && live == script().contexts)
-    return fail(CL_OUT_OF_HOST_MEMORY, error);
+    return fail(script().is_exclusive != 0 ? CL_DEVICE_NOT_AVAILABLE : CL_OUT_OF_HOST_MEMORY,
+                error);
   if (script().context_leak != 0) lost.emplace_back(script().context_leak, 1);
   Object& made = make_object(nullptr, error);
   ++live;

@@ -27,6 +27,7 @@ Script read_script() {
                                                        {"contexts", &read.contexts},
                                                        {"context_leak", &read.context_leak},
                                                        {"full_is_host", &read.full_is_host},
+                                                       {"is_exclusive", &read.is_exclusive},
                                                        {"grants_more", &read.grants_more},
                                                        {"hangs", &read.hangs},
                                                        {"system_svm", &read.system_svm}};

@@ -42,14 +42,15 @@ struct Script {
   std::string release_waits;  // the last release of a queue, or of memory, waits for its commands
   std::string argument_info;  // it says that every kernel argument is const, or mutable
   std::size_t full_is_host = 0;  // if 1, a buffer that does not fit gets error -6
+  std::size_t is_exclusive = 0;  // if 1, a context too many gets error -2
   std::size_t grants_more = 0;   // if 1, it grants more than its largest allocation
   std::size_t hangs = 0;         // if 1, no clFinish ever returns, as with an endless kernel
   std::string exits;             // a build calls exit(), in the call or on a thread
   // What a kernel does if a buffer has fewer bytes than it has work-items: crash the process when
   // it runs, or make each later wait fail with error -5, as a GPU does.
   std::string outrun;
-  std::string
-      aborts;  // this function does: clSetKernelArg, clEnqueueCopyBuffer or clReleaseProgram
+  // The function that aborts: clSetKernelArg, clEnqueueCopyBuffer or clReleaseProgram.
+  std::string aborts;
   std::size_t system_svm = 0;  // if 1, the device takes ordinary host memory
 };
 

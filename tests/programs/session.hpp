@@ -46,8 +46,9 @@ struct Session {
   }
 
   [[nodiscard]] cl_program program(const char* source = kernels::vector_add) const {
+    const char* options = has_argument("argument-info") ? "-w -cl-kernel-arg-info" : "-w";
     cl_program built = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
-    ok(clBuildProgram(built, 1, &device, "-w", nullptr, nullptr));
+    ok(clBuildProgram(built, 1, &device, options, nullptr, nullptr));
     return built;
   }
 

@@ -67,7 +67,7 @@ TEST_CASE("a crash in a wait shows the launch whose buffer is too small", "[own-
   const Json crash = crash_of(run, "in-wait");
   CHECK(site_mark(crash) == mark);
   check_shows_small_buffer(run, crash);
-  CHECK_THAT(run.report.dump(), !Contains("never waited"));
+  CHECK_THAT(run.report.dump(), !Contains("never waited") && !Contains("each transfer"));
   CHECK(run.err.find("live-at-death") > run.err.rfind("crash: "));
   check_no_findings(run_on_fake("outrun=crash", "outrun_buffer fixed " + words));
 }

@@ -49,9 +49,10 @@ TEST_CASE("a vendor's descriptor is not taken for the memory", "[own-driver]") {
 TEST_CASE("a release that waits for a user event is blocked", "[own-driver]") {
   const auto [what, object] =
       GENERATE(table<std::string, std::string>({{"queue", "queue"}, {"memory", "buffer"}}));
+  const Words quarantine = GENERATE(Words{}, Words{"--quarantine"});
   const Workspace workspace;
   Subprocess launcher =
-      workspace.start(Words{CLLEAK, "--json=report.json"} +
+      workspace.start(Words{CLLEAK, "--json=report.json"} + quarantine +
                       on_fake("release_waits=" + what, scenario("release_behind_gate")));
   const int pid = std::stoi(launcher.read_line());
   report_once_found(workspace, pid, Kind::blocked);

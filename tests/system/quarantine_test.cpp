@@ -89,6 +89,7 @@ TEST_CASE("the quarantine causes no lack of memory, and no other finding", "[own
       {"memory=104857600", "last-mib=99"},
       {"contexts=2", "contexts times=20"},
       {"device=cpu", "times=4000 kib=64"},
+      {"contexts=2 is_exclusive=1", "contexts times=20"},
       {"", "killed"},
   }));
   CAPTURE(script, words);
@@ -96,6 +97,25 @@ TEST_CASE("the quarantine causes no lack of memory, and no other finding", "[own
   const Audited with = quarantined(command);
   CHECK(with.lacks(Kind::out_of_memory));
   CHECK(outcome_of(with) == outcome_of(audit(Way::launcher, command)));
+}
+
+TEST_CASE("the quarantine neither makes nor hides a backlog", "[own-driver]") {
+  const Words loop = scenario("release_each_temporary");
+  check_clean(quarantined(on_fake("release_waits=memory", loop)));
+  CHECK(quarantined(on_fake("", loop)).findings(Kind::backlog).size() == 1);
+}
+
+TEST_CASE("a kept handle that a driver returns, or a number that equals one, is no fault",
+          "[own-driver]") {
+  check_no_findings(quarantined(on_fake("", scenario("unknown_function_reuses_address fixed"))));
+  check_no_findings(quarantined(scenario("number_like_a_dead_handle argument-info")));
+}
+
+TEST_CASE("a crash in a release that was put off names the quarantine", "[own-driver]") {
+  const Words command = on_fake("aborts=clReleaseProgram", scenario("die_in_call"));
+  CHECK_THAT(quarantined(command).err,
+             Contains("died of SIGABRT in a release that --quarantine had put off"));
+  CHECK_THAT(audit(Way::launcher, command).err, !Contains("had put off"));
 }
 
 TEST_CASE("threads share the quarantine", "[threads][own-driver]") {

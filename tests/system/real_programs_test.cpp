@@ -57,6 +57,11 @@ TEST_CASE("clinfo and clpeak are clean", "[plain-build][many-launches]") {
   check_no_findings(audit(EITHER_WAY_ON_OWN_POCL, command));
 }
 
+// It makes a context of each device type, and PoCL returns one even where that fails.
+TEST_CASE("clinfo is clean under the quarantine", "[plain-build]") {
+  check_no_findings(audit(Way::launcher, {"clinfo"}, {"quarantine=1"}));
+}
+
 TEST_CASE("CLBlast is clean", "[plain-build]") {
   const auto [routine, result] =
       GENERATE(table<std::string, std::string>({{"axpy", "3\n"}, {"sgemm", "16\n"}}));

@@ -112,6 +112,7 @@ Part part_of_death(const Audit& audit, std::size_t process, const Death& death) 
     part.log = snapshot.names.at(death.failure->log);
     if (death.failure->had_null_handle != 0) part.figures[Figure::null_handle] = 1;
   }
+  if (snapshot.was_giving_back) part.figures[Figure::giving_back] = 1;
   if (snapshot.was_exiting) part.figures[Figure::exiting] = 1;
   if (std::ranges::any_of(snapshot.threads,
                           [](const auto& thread) { return thread.callbacks != 0; }))
@@ -166,7 +167,7 @@ Explanation explain_wait(const Finding& finding, const std::string& call) {
       names_host_memory(call) ||
       std::ranges::any_of(finding.leading().with_role(Role::enqueued),
                           [&](const Related* path) { return names_host_memory(path->call); });
-  if (has_transfer)
+  if (has_transfer && !has_short_argument(finding))
     return {" in " + call,
             {},
             "Check that the host memory of each transfer is large enough, and is not freed before "
@@ -205,6 +206,11 @@ Explanation explain_elsewhere(const Finding& finding) {
 
 // The summary is what follows "the process died".
 Explanation explain_reason(const Finding& finding, const Related* failed) {
+  if (finding.has(Figure::giving_back)) {
+    return {" in a release that --quarantine had put off",
+            {{Label::caveat, "The line above is only the program's last known call."}},
+            "Run it again without --quarantine, to tell whether the delay is to blame."};
+  }
   const std::vector<std::string>& calls = finding.leading().calls;
   const std::string call = calls.empty() ? "an OpenCL call" : calls.front();
   if (finding.reason == Reason::at_exit) {

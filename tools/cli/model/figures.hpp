@@ -76,6 +76,8 @@
          "calls of `clFlush`") \
   FIGURE(gates, sum, "backlog", \
          "pending user events that the commands wait for") \
+  FIGURE(giving_back, of_largest_part, "crash", \
+         "1 if `--quarantine` was passing on a release that it had put off") \
   FIGURE(held_bytes, of_largest_part, "out-of-memory", \
          "released memory that commands held") \
   FIGURE(in_callback, maximum, "crash", \

@@ -336,6 +336,7 @@ class SnapshotBuilder {
     process.rank = text(header_.rank);
     describe_ending();
     snapshot_.has_quarantine = header_.has_quarantine != 0;
+    snapshot_.was_giving_back = header_.threads_giving_back != 0;
     snapshot_.forked = header_.forked != 0;
     check_origin({header_.use_after_fork});
     snapshot_.use_after_fork = header_.use_after_fork;

@@ -74,6 +74,7 @@ struct Snapshot {
   bool died_in_exit_with_leak_sanitizer = false;
   bool was_exiting = false;
   bool has_quarantine = false;
+  bool was_giving_back = false;  // objects from the quarantine
   // With no ledger: what clGetPlatformIDs gave the launcher beside the program's libraries.
   std::int32_t launchers_platforms_error = 0;
   bool is_worker = false;            // it ran on behalf of the program, and the program succeeded
