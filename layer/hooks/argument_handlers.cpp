@@ -22,7 +22,7 @@ std::optional<Value> argument_info(cl_kernel kernel, cl_uint index, cl_kernel_ar
 bool takes_memory(cl_kernel kernel, cl_uint index, bool if_unknown) {
   const auto space = argument_info<cl_uint>(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
   if (!space) return if_unknown;
-  return space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+  return *space == CL_KERNEL_ARG_ADDRESS_GLOBAL || *space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
 }
 
 CLLEAK_SIDE_PATH Access declared_access(cl_kernel kernel, cl_uint index) {
