@@ -2,8 +2,7 @@
 //
 // It is a Header, then chunks that each belong to one table. Records refer to each other by index,
 // and index 0 means "none". A reusable record starts with a sequence number that is odd while the
-// record is in use. Any change to this file, or to a record that it includes, needs a new
-// `version`.
+// record is in use. Any change to a record, here or in another file, needs a new `version`.
 #pragma once
 
 #include <algorithm>

@@ -139,6 +139,18 @@ Audited Workspace::report(const Words& arguments) const {
 
 Audited Workspace::report_on(int pid) const { return report({std::to_string(pid)}); }
 
+void Workspace::await_finding(int pid, Kind kind) const {
+  for (int tries = 0; tries < 2000; ++tries) {
+    if (!report_on(pid).findings(kind).empty()) return;
+  }
+  FAIL("the process never got there");
+}
+
+std::string first_title(const std::string& text) {
+  const std::size_t start = text.find("\n\n") + 2;
+  return text.substr(start, text.find('\n', start) - start);
+}
+
 void check_clean(const Audited& run) {
   INFO(run.err);
   CHECK(run.verdict() == "clean");

@@ -89,11 +89,21 @@ class Workspace : public Scratch {
   [[nodiscard]] Audited with_report(Result result) const;      // from report.json
   [[nodiscard]] Audited report(const Words& arguments) const;  // runs clleak report
   [[nodiscard]] Audited report_on(int pid) const;
+  // A thread cannot say that it has entered its wait, so this asks until the ledger has that kind.
+  void await_finding(int pid, Kind kind) const;
 };
 
 inline Audited audit(Way way, const Words& command, const Words& options = {}) {
   return Workspace().audit(way, command, options);
 }
+
+inline Audited run_on_fake(const std::string& script, const std::string& words,
+                           const Words& options = {}) {
+  return audit(Way::launcher, on_fake(script, scenario(words)), options);
+}
+
+// Of the entry that leads a text report.
+std::string first_title(const std::string& text);
 
 void check_clean(const Audited& run);
 void check_no_findings(const Audited& run);  // not even a note

@@ -7,25 +7,15 @@ using namespace test;
 
 namespace {
 
-std::string leading_title(const std::string& text) {
-  const std::size_t start = text.find("\n\n") + 2;
-  return text.substr(start, text.find('\n', start) - start);
-}
-
 Json crash_of(const Audited& run, const std::string& reason,
               const std::string& severity = "warning") {
   INFO(run.err);
   Json crash = run.finding(Kind::crash, "context");
   CHECK(crash["reason"] == reason);
   CHECK(crash["severity"] == severity);
-  CHECK_THAT(leading_title(run.err), StartsWith(severity + ": crash: the process "));
+  CHECK_THAT(first_title(run.err), StartsWith(severity + ": crash: the process "));
   CHECK_THAT(crash["details"].dump() + crash["summary"].dump(), !Contains("because"));
   return crash;
-}
-
-Audited run_on_fake(const std::string& script, const std::string& words,
-                    const Words& options = {}) {
-  return audit(Way::launcher, on_fake(script, scenario(words)), options);
 }
 
 // By the argument's index: the mark of its creation, and its size.
@@ -82,7 +72,7 @@ TEST_CASE("error -5 from a wait shows the same kernels, and explains an abort", 
   const Audited aborted = run_on_fake("outrun=fail", words + " abort");
   CHECK(aborted.lacks(Kind::crash));
   CHECK_THAT(aborted.report.dump(), !Contains("never waited"));
-  CHECK_THAT(leading_title(aborted.err), StartsWith("warning: out-of-memory: "));
+  CHECK_THAT(first_title(aborted.err), StartsWith("warning: out-of-memory: "));
 }
 
 TEST_CASE("a kernel that outruns its buffers on a real device is shown", "[plain-build]") {
@@ -90,8 +80,7 @@ TEST_CASE("a kernel that outruns its buffers on a real device is shown", "[plain
   Subprocess launcher =
       workspace.start(Words{CLLEAK, "--json=report.json"} + scenario("outrun_buffer_for_real"));
   const int pid = std::stoi(launcher.read_line());
-  for (int tries = 0; workspace.report_on(pid).findings(Kind::blocked).empty(); ++tries)
-    REQUIRE(tries < 2000);
+  workspace.await_finding(pid, Kind::blocked);
   const Audited run = workspace.with_report(launcher.finish());
   CHECK(site_mark(crash_of(run, "in-wait")) == "real finish");
   CHECK(run.lacks(Kind::blocked));
@@ -110,7 +99,7 @@ TEST_CASE("a crash soon after a failure leads with the call that failed first") 
   const Json crash = crash_of(run, "after-failure");
   CHECK(site_mark(crash) == words);
   CHECK(related(crash, Role::failed) == Counts{{words, 1}});
-  CHECK_THAT(leading_title(run.err), Contains("died of SIGSEGV " + title));
+  CHECK_THAT(first_title(run.err), Contains("died of SIGSEGV " + title));
   CHECK_THAT(crash["advice"], StartsWith("Check the result of "));
   if (words == "build") CHECK_THAT(crash.at("log"), Contains("misspelt"));
 
@@ -262,7 +251,7 @@ TEST_CASE("a loop that polls a failed command is blocked, unless it has given up
   CHECK(hang["reason"] == "failed-command");
   CHECK(site_mark(hang) == "poll");
   CHECK(related(hang, Role::created) == Counts{{"polled", 1}});
-  CHECK_THAT(leading_title(run.err), Contains("polling a command that has failed"));
+  CHECK_THAT(first_title(run.err), Contains("polling a command that has failed"));
   CHECK(run.lacks(Kind::crash));
 
   CHECK(report_after(words + " passes=4").lacks(Kind::blocked));
@@ -275,8 +264,7 @@ TEST_CASE("a wait inside a callback is blocked") {
   Subprocess launcher =
       workspace.start(Words{CLLEAK, "--json=report.json"} + scenario("wait_in_callback"));
   const int pid = std::stoi(launcher.read_line());
-  for (int tries = 0; workspace.report_on(pid).findings(Kind::blocked).empty(); ++tries)
-    REQUIRE(tries < 2000);
+  workspace.await_finding(pid, Kind::blocked);
   ::kill(pid, SIGKILL);
   const Audited run = workspace.with_report(launcher.finish());
   const Json hang = run.finding(Kind::blocked, "queue");

@@ -5,45 +5,27 @@
 
 using namespace test;
 
-namespace {
-
-Audited run_with_habit(const std::string& script, const std::string& words) {
-  return audit(Way::launcher, on_fake(script, scenario(words)));
-}
-
-// A thread cannot say that it has entered its wait, so this asks until the ledger has that kind.
-Audited report_once_found(const Workspace& workspace, int pid, Kind kind) {
-  for (int tries = 0; tries < 2000; ++tries) {
-    if (Audited now = workspace.report_on(pid); !now.findings(kind).empty()) return now;
-  }
-  FAIL("the process never got there");
-  return {};
-}
-
-}  // namespace
-
 TEST_CASE("images share memory only if their own bytes meet, whatever CL_MEM_SIZE says",
           "[own-driver]") {
   const std::string script = GENERATE("image_size=padded", "image_size=zero");
   for (const char* apart : {"offset=1024", "pitch=128 offset=64", "pitch=128 offset=1984"})
-    check_no_findings(run_with_habit(script, std::string("images_on_one_frame ") + apart));
+    check_no_findings(run_on_fake(script, std::string("images_on_one_frame ") + apart));
   for (const char* shared : {"offset=1020", "pitch=128 offset=60", "pitch=128 offset=1980"}) {
-    const Audited run = run_with_habit(script, std::string("images_on_one_frame ") + shared);
+    const Audited run = run_on_fake(script, std::string("images_on_one_frame ") + shared);
     CHECK(run.finding(Kind::host_memory, "image")["severity"] == "warning");
   }
 }
 
 TEST_CASE("an image has the size of its description", "[own-driver]") {
-  const Audited run =
-      run_with_habit(GENERATE("image_size=padded", "image_size=zero"), "hoard_images");
+  const Audited run = run_on_fake(GENERATE("image_size=padded", "image_size=zero"), "hoard_images");
   CHECK(run.finding(Kind::growth, "image")["bytes"] == 160 << 20);
   CHECK(run.report["processes"][0]["peak"]["bytes"] == (160 << 20) + 1024);
 }
 
 TEST_CASE("a vendor's descriptor is not taken for the memory", "[own-driver]") {
   check_no_findings(
-      run_with_habit("", std::string("buffers_from_descriptors bit=") + GENERATE("29", "31")));
-  CHECK(run_with_habit("", "buffers_from_descriptors bit=0").kinds() == Kinds{Kind::host_memory});
+      run_on_fake("", std::string("buffers_from_descriptors bit=") + GENERATE("29", "31")));
+  CHECK(run_on_fake("", "buffers_from_descriptors bit=0").kinds() == Kinds{Kind::host_memory});
 }
 
 TEST_CASE("a release that waits for a user event is blocked", "[own-driver]") {
@@ -55,7 +37,7 @@ TEST_CASE("a release that waits for a user event is blocked", "[own-driver]") {
       workspace.start(Words{CLLEAK, "--json=report.json"} + quarantine +
                       on_fake("release_waits=" + what, scenario("release_behind_gate")));
   const int pid = std::stoi(launcher.read_line());
-  report_once_found(workspace, pid, Kind::blocked);
+  workspace.await_finding(pid, Kind::blocked);
   ::kill(pid, SIGKILL);
   const Json hang = workspace.with_report(launcher.finish()).finding(Kind::blocked, object);
   CHECK(hang["reason"] == "user-event");
@@ -75,13 +57,13 @@ TEST_CASE("a release that has returned is not blocked, and is no wait", "[own-dr
 }
 
 TEST_CASE("memory that is destroyed inside its release is no backlog", "[own-driver]") {
-  check_clean(run_with_habit("release_waits=memory", "release_each_temporary"));
-  CHECK(run_with_habit("", "release_each_temporary").findings(Kind::backlog).size() == 1);
+  check_clean(run_on_fake("release_waits=memory", "release_each_temporary"));
+  CHECK(run_on_fake("", "release_each_temporary").findings(Kind::backlog).size() == 1);
 }
 
 TEST_CASE("an unknown function of any name may return a dead handle, and is no gap",
           "[own-driver]") {
-  check_no_findings(run_with_habit("", "unknown_function_reuses_address fixed"));
+  check_no_findings(run_on_fake("", "unknown_function_reuses_address fixed"));
   const Audited run = audit(Way::launcher, on_fake("", scenario("unknown_function_reuses_address")),
                             {"on-misuse=block"});
   CHECK(site_mark(run.finding(Kind::over_release, "buffer")) == "again");
@@ -103,7 +85,7 @@ TEST_CASE("a missing flush is the cause of a hang only on a driver that may need
       Words{CLLEAK, "--json=report.json"} +
       on_fake("hangs=1 platform=" + platform, scenario("wait_through_unflushed_queue")));
   const int pid = std::stoi(launcher.read_line());
-  report_once_found(workspace, pid, Kind::unflushed_wait);
+  workspace.await_finding(pid, Kind::unflushed_wait);
   // The cause is written just after that finding.
   for (int tries = 0; needs_flush && tries < 2000 && workspace.report_on(pid).lacks(Kind::blocked);)
     ++tries;
@@ -119,7 +101,7 @@ TEST_CASE("a missing flush is the cause of a hang only on a driver that may need
 TEST_CASE("error -6 may be the device's, and the largest allocation may be no limit",
           "[own-driver]") {
   const auto cause_on = [](const std::string& script) {
-    return run_with_habit(script, "allocate_until_refused").err;
+    return run_on_fake(script, "allocate_until_refused").err;
   };
   CHECK_THAT(cause_on("full_is_host=1 memory=4000000000 largest=1000000"),
              Contains("The request alone is above"));

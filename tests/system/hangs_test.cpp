@@ -31,11 +31,6 @@ Audited report_once_blocked_by(const Workspace& workspace, int pid, const std::s
   return {};
 }
 
-std::string first_title(const std::string& text) {
-  const std::size_t start = text.find("\n\n") + 2;
-  return text.substr(start, text.find('\n', start) - start);
-}
-
 Subprocess start_launched(const Workspace& workspace, const std::string& words) {
   return workspace.start(Words{CLLEAK, "--json=report.json"} + scenario(words));
 }

@@ -1,5 +1,4 @@
 // failed-call: a create, build, argument, enqueue or wait failed, and not for lack of memory.
-#include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
@@ -44,8 +43,7 @@ void add_contexts(const Audit& audit, std::size_t process, const ledger::Failure
 }
 
 bool names_two_contexts(const Finding& finding) {
-  return std::ranges::any_of(finding.with_role(Role::created),
-                             [](const Related* path) { return path->launch == 0; });
+  return !finding.outside_launches(Role::created).empty();
 }
 
 bool needs_rows(const Finding& finding) {

@@ -20,6 +20,12 @@ std::vector<const Related*> Evidence::with_role(Role role) const {
   return found;
 }
 
+std::vector<const Related*> Evidence::outside_launches(Role role) const {
+  std::vector<const Related*> found = with_role(role);
+  std::erase_if(found, [](const Related* path) { return path->launch != 0; });
+  return found;
+}
+
 void Creations::add(const Creations& more) {
   count += more.count;
   calls.add(more.calls);

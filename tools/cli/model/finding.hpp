@@ -147,6 +147,8 @@ struct Evidence {
   // 0 if it is absent.
   [[nodiscard]] std::uint64_t figure(Figure name) const { return has(name) ? figures.at(name) : 0; }
   [[nodiscard]] std::vector<const Related*> with_role(Role role) const;
+  // Likewise, but without those that Finding::launches has.
+  [[nodiscard]] std::vector<const Related*> outside_launches(Role role) const;
 
   std::strong_ordering operator<=>(const Evidence&) const = default;
 };

@@ -110,7 +110,6 @@ void take_what_crash_shows(Entry& cause, std::vector<Entry>& entries) {
                           (finding.kind == Kind::failed_call && !finding.log.empty() &&
                            is_on_path(finding, Role::failed));
     return is_shown && finding.change == crash.change && finding.severity >= crash.severity &&
-
            std::ranges::includes(crash.processes, finding.processes);
   });
 }
@@ -129,8 +128,7 @@ std::vector<Entry> take_causes(std::vector<Entry>& entries) {
   entries.erase(entries.begin(), rest);
   for (Entry& cause : causes) {
     const Finding& finding = cause.first();
-    if (is_out_of_memory(finding) && finding.has(Figure::leads))
-      take_consequences_of_failure(cause, entries);
+    if (is_out_of_memory(finding)) take_consequences_of_failure(cause, entries);
     if (finding.kind == Kind::blocked && finding.reason) take_consequences_of_hang(cause, entries);
     if (finding.kind == Kind::crash) take_what_crash_shows(cause, entries);
   }

@@ -333,14 +333,9 @@ void EntryWriter::add_related(const Finding& finding) {
   const Traits kind = traits_of(finding.kind);
   if (kind.lists_handles_and_commands) return add_death(finding);
   add_unwaited(finding, {});
-  const auto without_launches = [&](Role role) {
-    std::vector<const Related*> paths = finding.with_role(role);
-    std::erase_if(paths, [](const Related* path) { return path->launch != 0; });
-    return paths;
-  };
   add_calls(finding.reason == Reason::overlap ? Lead{Label::cause, "the other object comes from"}
                                               : kind.created,
-            without_launches(Role::created), 1);
+            finding.outside_launches(Role::created), 1);
   add_calls({Label::history, "mapped by"}, finding.with_role(Role::mapped), 1);
   for (const Related* path : finding.with_role(Role::mismatched)) {
     const std::string type = path->object.value_or(finding.object).name();
@@ -349,7 +344,7 @@ void EntryWriter::add_related(const Finding& finding) {
   }
   add_calls({Label::cause, "kept alive by objects from"}, finding.with_role(Role::holder),
             callers_of_a_cause);
-  add_calls(kind.enqueued, without_launches(Role::enqueued), 1);
+  add_calls(kind.enqueued, finding.outside_launches(Role::enqueued), 1);
   add_retains(finding);
   const auto releases = finding.with_role(Role::released);
   if (finding.kind == Kind::leak) {

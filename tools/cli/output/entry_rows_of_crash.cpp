@@ -59,14 +59,10 @@ void EntryWriter::add_unwaited(const Finding& finding, Paths other_commands) {
 // Several processes may have died at one line, and the first stands for them.
 void EntryWriter::add_death(const Finding& finding) {
   const Evidence& death = finding.leading();
-  std::vector<const Related*> commands = death.with_role(Role::enqueued);
-  std::erase_if(commands, [](const Related* path) { return path->launch != 0; });
-  add_unwaited(finding, commands);
-  for (const Related* handle : death.with_role(Role::created)) {
-    if (handle->launch == 0)
-      add(Label::call,
-          paint("its " + describe_object(*handle) + " came from ") + site(handle->stack));
-  }
+  add_unwaited(finding, death.outside_launches(Role::enqueued));
+  for (const Related* handle : death.outside_launches(Role::created))
+    add(Label::call,
+        paint("its " + describe_object(*handle) + " came from ") + site(handle->stack));
   add_calls({Label::history, "the last call with a known line was"},
             death.with_role(Role::previous), 1, true);
   add_calls({Label::caveat, "the fault may be in another thread's"},

@@ -292,7 +292,7 @@ CLLEAK_FIELDS(Report,
   REQUIRED(findings,
     "those that were not accepted, by severity, then in the order of [their list](findings.md), "
     "then by bytes, count and site"),
-  ALWAYS(absorbed, 
+  ALWAYS(absorbed,
     "`growth` that a leak at the same site explains, and a `crash` that a finding with "
     "`explains_death` does; they do not affect the verdict"),
   IF_SET(suppressed_findings, "those that were suppressed, and the suppressed paths of others"),
