@@ -6,7 +6,7 @@ from collections import defaultdict
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-PRODUCT = ("common", "layer", "tools/cli", "tools/stand_in")
+PRODUCT = ("common", "layer", "tools/cli", "tools/interposer", "tools/stand_in")
 PUBLIC_HEADERS = {"clleak/catch2.hpp", "clleak/clleak.h", "clleak/gtest.hpp", "clleak/scope.hpp"}
 # Any other header that ends in .h is taken for the system's.
 LIBRARIES = re.compile(

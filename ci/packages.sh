@@ -17,8 +17,9 @@ for job in "$@"; do
     packages) wanted+=(dpkg-dev file patchelf) ;;
     tests)
       wanted+=(catch2 chromium clinfo clpeak default-jdk-headless dpkg-dev ffmpeg file gdb
-        libclblast-dev libdebuginfod1 libffi-dev libgtest-dev libjna-java openmpi-bin
-        patchelf python3-jsonschema python3-pyopencl python3-pyte python3-pytest)
+        libclblast-dev libdebuginfod1 libffi-dev libgtest-dev libjemalloc2 libjna-java
+        libtcmalloc-minimal4 openmpi-bin patchelf python3-jsonschema python3-pyopencl python3-pyte
+        python3-pytest)
       # Debian 13 has no Oclgrind, so its tests are skipped there.
       grep --quiet --no-messages '^13' /etc/debian_version || wanted+=(oclgrind)
       ;;

@@ -10,6 +10,7 @@ find_package(Libiberty REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
+add_subdirectory(interposer)
 add_subdirectory(stand_in)
 
 # The plug-in finds the layer in the folder above its own.
@@ -44,6 +45,7 @@ clleak_unity_build(clleak_cli)
 target_compile_options(clleak_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(clleak_cli PRIVATE
   CLLEAK_LAYER_FROM_EXECUTABLE="${clleak_bin_to_layer}/$<TARGET_FILE_NAME:clleak_layer>"
+  CLLEAK_INTERPOSER_FROM_EXECUTABLE="${clleak_bin_to_layer}/$<TARGET_FILE_NAME:clleak_heap>"
   CLLEAK_STAND_IN_FROM_EXECUTABLE="${clleak_bin_to_layer}/${clleak_stand_in_folder}")
 target_link_libraries(clleak_cli
   PUBLIC clleak_cli_core
@@ -58,7 +60,7 @@ target_link_libraries(clleak PRIVATE clleak_cli)
 target_link_options(clleak PRIVATE "$<$<CONFIG:Release>:-static-libstdc++;LINKER:--gc-sections>")
 set_target_properties(clleak PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${clleak_bin_dir}$<0:>")
-add_dependencies(clleak clleak_layer clleak_stand_in)
+add_dependencies(clleak clleak_heap clleak_layer clleak_stand_in)
 add_executable(clleak::clleak ALIAS clleak)
 
 add_executable(clleak_write_manual manual/write_manual.cpp)

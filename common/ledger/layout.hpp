@@ -20,7 +20,7 @@
 namespace clleak::ledger {
 
 inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
-inline constexpr std::uint32_t version = 13;
+inline constexpr std::uint32_t version = 14;
 
 // Both are multiples of every Linux page size, so that a chunk can be mapped alone.
 inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
@@ -49,16 +49,18 @@ enum class Table : std::uint8_t {
   tests,
   threads,
   launches,
+  heap_readings,
+  heap_sites,
 };
-inline constexpr std::size_t table_count = 21;
+inline constexpr std::size_t table_count = 23;
 
 // What the layer saw and could not record.
-enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples, faults };
-inline constexpr std::size_t loss_count = 7;
+enum class Loss : std::uint8_t { objects, commands, stacks, names, calls, samples, faults, heap };
+inline constexpr std::size_t loss_count = 8;
 
 // The checks that the layer has to skip past its limits on unwaited commands.
-enum class Check : std::uint8_t { changed_source, repeated_read, freed_in_use };
-inline constexpr std::size_t check_count = 3;
+enum class Check : std::uint8_t { changed_source, repeated_read, freed_in_use, freed_early };
+inline constexpr std::size_t check_count = 4;
 
 inline constexpr std::size_t longest_text = std::size_t{64} << 10;
 
@@ -397,6 +399,7 @@ enum class Reason : std::uint8_t {
   read_again,
   overlap,
   released_mapping,
+  freed_early,
   user_event,
   unflushed,
   fork,
@@ -492,16 +495,17 @@ struct HostMemoryRecord {
   Reason reason{};
   ObjectType type{};
   std::uint8_t is_harmless = 0;  // it breaks a rule, but nothing suggests that any data is wrong
-  Index stack = 0;  // of the transfer, or of the creation of an object over host memory
+  Index stack = 0;  // of the transfer, the free, or the creation of an object over host memory
   // Stacks, each 0 unless the reason involves such a call:
-  Index earlier_read = 0;
-  Index created = 0;  // of the other object that has the memory
+  Index enqueued = 0;  // the earlier read, or the command that needs the freed memory
+  Index created = 0;   // of the object that has the memory
   Index mapped = 0;
   Index released = 0;
+  Index kernel_name = 0;  // text: of that command
   Amount cases{};
 
   [[nodiscard]] constexpr auto key() const {
-    return std::tuple(reason, type, is_harmless, stack, earlier_read, created, released);
+    return std::tuple(reason, type, is_harmless, stack, enqueued, created, released, kernel_name);
   }
 };
 
@@ -805,6 +809,21 @@ enum class ExitCaller : std::uint8_t {
   driver,
 };
 
+// What has come of --heap.
+enum class HeapState : std::uint8_t {
+  not_asked,
+  sampled,
+  not_preloaded,  // the interposer is not in the process
+  bypassed,       // the program has a malloc of its own
+  sanitized,
+};
+
+// A driver that the process has a context on. It is recorded only under --heap.
+struct DriverName {
+  Index module;       // text: its path
+  Index description;  // text
+};
+
 struct Header {
   std::array<char, 8> magic;
   std::uint32_t version;
@@ -823,6 +842,7 @@ struct Header {
   std::uint8_t has_leak_sanitizer;
   std::uint8_t loader_shut_down;  // from then on it passed no call on
   std::uint8_t has_quarantine;
+  HeapState heap;
   std::int32_t growth_error;  // the errno value with which the file failed to grow
   std::uint32_t interrupted;  // recording stopped, since a lock's owner was never going to return
   std::uint32_t chunk_count;
@@ -852,7 +872,8 @@ struct Header {
   OpenStretch open_stretch;
   std::array<Column, queue_columns> queue_column;
   Load all_queues;
-  QueueRecord released_queues;  // what the report needs of queues whose records are gone
+  QueueRecord released_queues;        // what the report needs of queues whose records are gone
+  std::array<DriverName, 8> drivers;  // up to the first with no description
   std::array<LastArgument, 1024> last_arguments;  // up to the first with no stack
 };
 static_assert(sizeof(Header) <= header_bytes);

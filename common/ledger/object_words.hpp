@@ -69,6 +69,8 @@ constexpr const char* host_memory_fault(ledger::Reason reason) {
       return "a non-blocking read was issued again to the same memory, with no wait between";
     case overlap: return "commands use live CL_MEM_USE_HOST_PTR objects that share host memory";
     case released_mapping: return "a transfer uses the mapped pointer of a released object";
+    case freed_early:
+      return "host memory was freed while a command that needs it was not waited for";
     default: return "host memory was changed, reused or shared while OpenCL needed it";
   }
 }

@@ -124,6 +124,8 @@ constexpr std::array all_options = {
     OptionSpec{"quarantine", "", "",
                "keep the last 4,096 released objects (256 MiB) alive, to catch stale handles",
                store<&Options::quarantine, option_value::boolean>, Applies::while_running},
+    OptionSpec{"heap", "", "", "also sample the process's heap, and say whose memory grows",
+               store<&Options::heap, option_value::boolean>, Applies::while_running},
     OptionSpec{"live-warnings", "", "yes|no",
                "warn of backlog, growth and misuse as they happen (default: yes)",
                store<&Options::live_warnings, option_value::boolean>, Applies::while_running},

@@ -47,6 +47,7 @@ struct Options {
   bool live_warnings = true;
   OnMisuse on_misuse = OnMisuse::forward;
   bool quarantine = false;
+  bool heap = false;
   bool allow_unaudited = false;
   bool show_notes = false;
   bool verbose = false;

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "common/platform/address_range.hpp"
+
 namespace clleak {
 
 using ModuleVisitor = int (*)(dl_phdr_info*, std::size_t, void*);
@@ -37,6 +39,16 @@ inline link_map* module_at(const void* address) {
 
 inline std::span<const Elf64_Phdr> segments_of(const dl_phdr_info& module) {
   return {module.dlpi_phdr, module.dlpi_phnum};
+}
+
+inline AddressRange range_of(const dl_phdr_info& module) {
+  AddressRange range{UINTPTR_MAX, 0};
+  for (const Elf64_Phdr& segment : segments_of(module)) {
+    if (segment.p_type != PT_LOAD) continue;
+    const std::uintptr_t start = module.dlpi_addr + segment.p_vaddr;
+    range = {std::min(range.start, start), std::max(range.end, start + segment.p_memsz)};
+  }
+  return range;
 }
 
 class DynamicSection {

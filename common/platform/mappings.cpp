@@ -1,10 +1,12 @@
 #include "common/platform/mappings.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
@@ -49,6 +51,23 @@ std::vector<Mapping> mappings_of(const std::string& process) {
 ResidentMemory resident_memory(const std::string& process) {
   const ResidentMemory memory = read_statm(process);
   return memory.total != 0 ? memory : read_statm(live_thread_of(process));
+}
+
+std::uint64_t resident_bytes(AddressRange range) {
+  constexpr std::uint64_t most_windows = 64;
+  std::array<unsigned char, 4096> pages;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  const auto page = static_cast<std::uint64_t>(::getpagesize());
+  const std::uint64_t window = pages.size() * page;
+  const std::uint64_t stride = (range.bytes() / window / most_windows + 1) * window;
+  std::uint64_t bytes = 0;
+  for (std::uintptr_t start = range.start & -page; start < range.end; start += stride) {
+    const std::uint64_t count = (std::min(window, range.end - start) + page - 1) / page;
+    if (::mincore(std::bit_cast<void*>(start), count * page, pages.data()) != 0) continue;
+    const auto resident = std::count_if(pages.data(), pages.data() + count,
+                                        [](unsigned char state) { return (state & 1U) != 0; });
+    bytes += static_cast<std::uint64_t>(resident) * page * (stride / window);
+  }
+  return std::min(bytes, range.bytes());
 }
 
 }  // namespace clleak

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/platform/address_range.hpp"
 #include "common/platform/files.hpp"
 
 namespace clleak {
@@ -25,5 +26,9 @@ struct ResidentMemory {
 // In bytes, or zeros if it cannot be read. `process` is a pid, or "self", for which it does not use
 // malloc.
 ResidentMemory resident_memory(const std::string& process);
+
+// How much of that memory of this process is resident. Past 1 GiB it is an estimate. It does not
+// use malloc, but needs some kilobytes of stack.
+std::uint64_t resident_bytes(AddressRange range);
 
 }  // namespace clleak

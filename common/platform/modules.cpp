@@ -37,16 +37,11 @@ std::string_view find_build_id(std::string_view notes, std::size_t alignment) {
 }
 
 LoadedModule describe_module(const dl_phdr_info& module) {
-  LoadedModule loaded{{UINTPTR_MAX, 0}, module.dlpi_addr, module.dlpi_name, {}};
+  LoadedModule loaded{range_of(module), module.dlpi_addr, module.dlpi_name, {}};
   for (const auto& segment : segments_of(module)) {
-    const std::uintptr_t start = module.dlpi_addr + segment.p_vaddr;
-    if (segment.p_type == PT_LOAD) {
-      loaded.range.start = std::min(loaded.range.start, start);
-      loaded.range.end = std::max(loaded.range.end, start + segment.p_memsz);
-    } else if (segment.p_type == PT_NOTE && loaded.build_id.empty()) {
-      const auto* notes = std::bit_cast<const char*>(start);
-      loaded.build_id = find_build_id({notes, segment.p_memsz}, segment.p_align == 8 ? 8 : 4);
-    }
+    if (segment.p_type != PT_NOTE || !loaded.build_id.empty()) continue;
+    const auto* notes = std::bit_cast<const char*>(module.dlpi_addr + segment.p_vaddr);
+    loaded.build_id = find_build_id({notes, segment.p_memsz}, segment.p_align == 8 ? 8 : 4);
   }
   return loaded;
 }
@@ -216,6 +211,16 @@ void* find_global_symbol(const char* name) {
   void* symbol = ::dlsym(RTLD_DEFAULT, name);
   if (symbol == nullptr) ::dlerror();
   return symbol;
+}
+
+void* find_global_definition(const char* name) {
+  void* address = find_global_symbol(name);
+  Dl_info unused{};
+  void* symbol = nullptr;
+  ::dladdr1(address, &unused, &symbol, RTLD_DL_SYMENT);
+  return symbol != nullptr && static_cast<const Elf64_Sym*>(symbol)->st_shndx != SHN_UNDEF
+             ? address
+             : nullptr;
 }
 
 bool is_visible_to_program(const char* name) {

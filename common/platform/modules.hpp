@@ -61,6 +61,9 @@ AddressRange code_of_exit();
 
 // Null if no module in the global scope defines it. The program's dlerror() shows nothing of this.
 void* find_global_symbol(const char* name);
+// Likewise, but also null if that is only the stub which an executable has for a function whose
+// address it takes.
+void* find_global_definition(const char* name);
 // Whether the program's own look-ups would find the symbol. Unlike the above, it leaves out the
 // modules that were opened locally together with this one.
 bool is_visible_to_program(const char* name);

@@ -34,6 +34,14 @@ class CallbackStubs {
     return status;
   }
 
+  // For a callback that may come many times, or has no data of its own. It stays as it is if all
+  // stubs are taken.
+  static Function lasting(Function callback) {
+    const Function stub =
+        callback != nullptr ? stub_for(callback, std::make_index_sequence<stub_count>()) : nullptr;
+    return stub != nullptr ? stub : callback;
+  }
+
  private:
   static constexpr std::size_t stub_count = 64;
 

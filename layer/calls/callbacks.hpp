@@ -7,6 +7,7 @@
 
 #include "layer/calls/callback_stubs.hpp"
 #include "layer/calls/driver.hpp"
+#include "layer/heap/interposer_link.hpp"
 #include "layer/ledger/thread_records.hpp"
 #include "layer/process/process.hpp"
 
@@ -32,6 +33,7 @@ class InCallback : ScopeGuard {
   // The driver may run it inside a call of the program's, which goes on after the callback's own.
   ThreadRecord& thread_ = ThreadRecords::own();
   ledger::CallState call_around_ = thread_.call;
+  RunningScope in_programs_code_{heap::Running::callback};
 };
 
 // Who flushes, for UnflushedWaits. A driver may run a callback on a thread that is still waiting.
@@ -55,7 +57,7 @@ struct AfterUnknownCommands {
 
  private:
   CLLEAK_SIDE_PATH static void run(Function callback, Arguments... arguments, void* data) {
-    record([](Recorder& recorder) { recorder.host_transfers.stop_watching(all_addresses); });
+    record([](Recorder& recorder) { recorder.stop_watching_host_memory(); });
     const InCallback in_callback;
     callback(arguments..., data);
   }

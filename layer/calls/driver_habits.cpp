@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/text/strings.hpp"
+
 namespace clleak::layer {
 namespace {
 
@@ -31,6 +33,18 @@ QueueHabits queue_habits_of(cl_device_id device) {
   const bool is_harmless = starts_at_once || name == "rusticl" || name == "clvk";
   return {is_harmless ? Asking::is_harmless : Asking::may_flush,
           starts_at_once || wait_flushes_all};
+}
+
+std::string describe_driver(cl_device_id device) {
+  const auto device_text = [&](cl_device_info name) {
+    const auto text = list_info<std::string>(driver.clGetDeviceInfo, device, name);
+    return std::string(trimmed(text.substr(0, text.find('\0'))));
+  };
+  std::string text = platform_text(device, CL_PLATFORM_NAME);
+  if (const std::string version = device_text(CL_DRIVER_VERSION); !version.empty())
+    text += " " + version;
+  if (const std::string name = device_text(CL_DEVICE_NAME); !name.empty()) text += " on " + name;
+  return text + " (" + platform_text(device, CL_PLATFORM_VERSION) + ")";
 }
 
 // The text is like "OpenCL 3.0 PoCL 7.1  Linux, Release".

@@ -8,6 +8,7 @@
 #include "layer/calls/completion.hpp"
 #include "layer/calls/destruction.hpp"
 #include "layer/calls/driver_habits.hpp"
+#include "layer/calls/heap_calls.hpp"
 #include "layer/calls/ignore_scope.hpp"
 #include "layer/calls/image_shape.hpp"
 #include "layer/calls/lookups.hpp"
@@ -121,12 +122,13 @@ CLLEAK_SIDE_PATH void Creation::add_with_storage(Handle made, Handle parent,
 void Creation::context(cl_context made, const cl_device_id* devices, cl_uint count) const {
   const std::vector<Handle> kept = handles_in(devices, count);
   counters::add(recorder().ledger.header().contexts);
-  note_drivers_code(made);
+  note_opencl_code(drivers_code(made));
   const auto all =
       list_info<std::vector<cl_device_id>>(driver.clGetContextInfo, made, CL_CONTEXT_DEVICES);
   const bool is_unwatched = !all.empty() && rules_out_destructor_callbacks(recorder(), all.front());
   for (cl_device_id device : recorder().quarantine.is_on() ? all : std::vector<cl_device_id>())
     recorder().quarantine.fit_device(device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE));
+  if (recorder().heap && !all.empty()) note_driver_for_heap(recorder(), made, all.front());
   look_for_context_cache(recorder().objects, stack_);
   add({.handle = handle(made), .companion = is_unwatched ? 1U : 0U, .also_keeps = kept});
   // PoCL returns one with no device from a creation that has failed.

@@ -175,7 +175,8 @@ CLLEAK_HOT_PATH void Submission::command_accepted() {
     if (arguments_ != nullptr) {
       recorder.memory_users.add_launch(*arguments_, {id_, command_.stack}, queue_->is_in_order());
       if (recorder.host_buffers.any() &&
-          (arguments_->take_news_for_host_buffers() || recorder.host_buffers.wants_every_launch()))
+          (arguments_->take_news_for_host_buffers() || recorder.host_buffers.wants_every_launch() ||
+           recorder.needed_memory))
         note_host_buffer_arguments(recorder);
     }
     if (blocking_ != Blocking::no || plan_.wants_event() || names_allocation_ || has_host_pointer_)
@@ -260,6 +261,8 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::uses(Handle memory, Access acc
     const HostBuffers::Use use{storage.call_number, access};
     if (mappings == 0) recorder.host_buffers.note_uses({&use, 1});
     if (mappings > 0) recorder.host_buffers.note_map(use);
+    // Many programs free the memory straight after an unmap, which seldom touches it.
+    if (mappings >= 0) note_needed_object(recorder, storage.call_number);
   });
 }
 

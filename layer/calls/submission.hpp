@@ -111,6 +111,8 @@ class Submission : ScopeGuard {
   void look_up_pointer(const void* pointer);
   void note_shared_arguments(Recorder& recorder);
   void note_host_buffer_arguments(Recorder& recorder) const;
+  void note_needed_memory(Recorder& recorder, const HostAccess& access) const;
+  void note_needed_object(Recorder& recorder, std::uint64_t call_number) const;
   void expect_unlogged_waits(Recorder& recorder) const;
   void check_transfer(const HostAccess& access);
   void check_mapped_pointer(Recorder& recorder, const HostAccess& access, AddressRange range) const;

@@ -47,6 +47,7 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::transfers(const HostAccess& ac
     if (programs_event_ != nullptr)
       counters::add(recorder.ledger.at<ledger::StackRecord>(command_.stack).transfer_bytes, bytes);
     if (blocking_ != Blocking::no || !id_) return;
+    if (recorder.needed_memory) note_needed_memory(recorder, access);
     if (!source.empty() && !is_in_allocation(recorder, source))
       recorder.host_transfers.add_write({id_, source, bytes, command_.stack, type});
     if (destination.empty() || is_in_allocation(recorder, destination)) return;
@@ -54,6 +55,25 @@ CLLEAK_HOT_PATH CLLEAK_SIDE_PATH void Submission::transfers(const HostAccess& ac
     recorder.host_transfers.add_read(
         {id_, destination, bytes, command_.stack, type, device_side, call_number_});
   });
+}
+
+CLLEAK_SIDE_PATH void Submission::note_needed_memory(Recorder& recorder,
+                                                     const HostAccess& access) const {
+  if (access.bytes == 0) return;  // it is no transfer, so the range is only a bound
+  for (const AddressRange range : {access.source, access.destination}) {
+    if (!range.empty() && !is_in_allocation(recorder, range))
+      recorder.needed_memory->add(
+          {.id = id_, .range = range, .stack = command_.stack, .type = access.type});
+  }
+}
+
+CLLEAK_SIDE_PATH void Submission::note_needed_object(Recorder& recorder,
+                                                     std::uint64_t call_number) const {
+  if (!recorder.needed_memory || blocking_ != Blocking::no) return;
+  if (const std::optional<HostBuffers::Place> place = recorder.host_buffers.place_of(call_number)) {
+    recorder.needed_memory->add(
+        {id_, place->range, command_.stack, command_.kernel_name, place->created, place->type});
+  }
 }
 
 // A kernel that is given a pointer to ordinary memory may write to any, until it has finished.
@@ -71,6 +91,7 @@ CLLEAK_SIDE_PATH void Submission::note_host_buffer_arguments(Recorder& recorder)
     if (argument.host_access) uses.push_back({argument.storage.call_number, *argument.host_access});
   }
   if (!uses.empty()) recorder.host_buffers.note_uses(uses);
+  for (const HostBuffers::Use& use : uses) note_needed_object(recorder, use.call_number);
 }
 
 }  // namespace clleak::layer

@@ -46,7 +46,7 @@ void note_watched(Recorder& recorder, cl_event event) {
   counters::set(recorder.ledger.at<ledger::StackRecord>(stack).is_watched, std::uint64_t{1});
 }
 
-void note_running(Recorder& recorder) { recorder.host_transfers.stop_watching(all_addresses); }
+void note_running(Recorder& recorder) { recorder.stop_watching_host_memory(); }
 
 cl_int finish(cl_command_queue queue) {
   const CallRecorder record_step;

@@ -14,6 +14,7 @@
 #include "layer/hooks/program_handlers.hpp"
 #include "layer/hooks/query_handlers.hpp"
 #include "layer/hooks/unknown_functions.hpp"
+#include "layer/hooks/with_heap.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -58,7 +59,8 @@ class Extension<Result (*)(Arguments...), Handler, Name> {
 
   template <std::size_t index>
   static Result CL_API_CALL hook(Arguments... arguments) {
-    return call(index, arguments...);
+    return interposer != nullptr ? with_heap<Name>(call, index, arguments...)
+                                 : call(index, arguments...);
   }
 
   template <std::size_t... indexes>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "layer/calls/callbacks.hpp"
 #include "layer/calls/wait_calls.hpp"
@@ -12,6 +13,7 @@
 #include "layer/hooks/object_handlers.hpp"
 #include "layer/hooks/program_handlers.hpp"
 #include "layer/hooks/query_handlers.hpp"
+#include "layer/hooks/with_heap.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -20,6 +22,8 @@ using namespace handlers;
 
 // What the loader gave. Under --quarantine, some slots of `driver` lead here by way of with_room.
 cl_icd_dispatch loaders_table;
+// Under --heap, each installed slot leads here by way of with_heap.
+cl_icd_dispatch plain_hooks;
 
 // A function with the slot's own signature, which hands its arguments to the handler.
 template <auto slot, class Handler, class Name>
@@ -47,6 +51,10 @@ struct Hook<slot, Handler, Name> {
     } else {
       hooks.*slot = call;
     }
+    if (interposer == nullptr) return;
+    plain_hooks.*slot = std::exchange(hooks.*slot, [](Arguments... arguments) {
+      return with_heap<Name>(plain_hooks.*slot, arguments...);
+    });
   }
 };
 

@@ -93,11 +93,15 @@ bool has_python() { return interpreter.is_found; }
 std::size_t PythonFrames::walk(std::span<void*> frames, std::span<RunningCode> scratch) {
   void* thread = interpreter.this_thread_state();
   if (thread == nullptr) return 0;
-  if (!interpreter.layout)
-    return interpreter.is_initialised() != 0 ? walk_python_with_gil(thread, known_, frames) : 0;
+  if (!interpreter.layout) {
+    const bool may_call =
+        returning_ == PythonStack::Returning::included && interpreter.is_initialised() != 0;
+    return may_call ? walk_python_with_gil(thread, known_, frames) : 0;
+  }
 
   if (!interpreter.still_has(thread)) return 0;
-  PythonStack stack(*interpreter.layout, interpreter.code_type, interpreter.frame_type, thread);
+  PythonStack stack(*interpreter.layout, interpreter.code_type, interpreter.frame_type, thread,
+                    returning_);
   if (!interpreter.still_has(thread)) return 0;  // what has just been copied may be stale
   std::size_t count = 0;
   for (const RunningCode& running : stack.read(scratch)) {

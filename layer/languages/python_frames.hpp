@@ -18,7 +18,10 @@ bool has_python();
 // The calling thread's Python frames, as pseudo-addresses.
 class PythonFrames {
  public:
-  explicit PythonFrames(SourceFrames& known) : known_(known) {}
+  // One that leaves returning frames out may run inside the allocator, and so never takes the GIL.
+  explicit PythonFrames(SourceFrames& known,
+                        PythonStack::Returning returning = PythonStack::Returning::included)
+      : known_(known), returning_(returning) {}
 
   // Fills `frames`, innermost first, and returns how many. `scratch` must be as long.
   std::size_t walk(std::span<void*> frames, std::span<RunningCode> scratch);
@@ -32,6 +35,7 @@ class PythonFrames {
   void* address_of(const RunningCode& running, bool is_innermost);
 
   SourceFrames& known_;
+  const PythonStack::Returning returning_;
   GrowingTable<Place, 10> places_;
   std::atomic<std::size_t> place_count_ = 0;
 };

@@ -30,10 +30,11 @@ struct PythonStack::Chunk {
 };
 
 PythonStack::PythonStack(const PythonLayout& layout, const void* code_type, const void* frame_type,
-                         const void* thread_state)
+                         const void* thread_state, Returning returning)
     : layout_(layout),
       code_type_(code_type),
       innermost_(field_at(thread_state, layout.thread.frame)) {
+  if (returning == Returning::left_out) return;
   if (layout.thread.stack_chunk == 0) {
     frame_objects_.emplace(thread_state, frame_type, code_type);
     return;

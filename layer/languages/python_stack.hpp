@@ -18,9 +18,13 @@ struct RunningCode {
 
 class PythonStack {
  public:
+  // Whether to look for the functions that are letting go of their variables. Inside the allocator,
+  // their frames may be half made or half freed.
+  enum class Returning { included, left_out };
+
   // It copies all that it needs of the thread's state, which a finalising interpreter frees.
   PythonStack(const PythonLayout& layout, const void* code_type, const void* frame_type,
-              const void* thread_state);
+              const void* thread_state, Returning returning);
 
   // Fills `room`, innermost first, and returns the part that it used.
   std::span<RunningCode> read(std::span<RunningCode> room);

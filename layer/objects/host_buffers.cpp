@@ -36,6 +36,13 @@ CLLEAK_SIDE_PATH std::optional<Access> HostBuffers::access_by_kernels(std::uint6
   return found != buffers_.end() ? std::optional(found->second.by_kernels) : std::nullopt;
 }
 
+std::optional<HostBuffers::Place> HostBuffers::place_of(std::uint64_t call_number) {
+  const std::lock_guard lock(mutex_);
+  const auto found = buffers_.find(call_number);
+  if (found == buffers_.end()) return {};
+  return Place{found->second.area.range, found->second.stack, found->second.object.handle.type};
+}
+
 // Returns whether that tells anything new.
 bool HostBuffers::note_use(Buffer& buffer, Access access, std::span<const Use> together) {
   const bool is_first = buffer.first_use == 0;

@@ -50,6 +50,13 @@ class HostBuffers {
   std::optional<AddressRange> remove(std::uint64_t call_number);
   // Nothing if it is not one of these.
   std::optional<Access> access_by_kernels(std::uint64_t call_number);
+  struct Place {
+    AddressRange range;
+    Index created;  // stack
+    ObjectType type;
+  };
+  // Likewise.
+  std::optional<Place> place_of(std::uint64_t call_number);
   // A launch names these objects, or another command names one. They need not be among these.
   void note_uses(std::span<const Use> uses);
   void note_map(Use use);

@@ -21,6 +21,11 @@ class RangeMap {
     if (!range.empty()) values_.emplace(key_of(range, id), value);
   }
   void erase(AddressRange range, std::uint64_t id) { values_.erase(key_of(range, id)); }
+  // Null if there is none.
+  Value* find_exact(AddressRange range, std::uint64_t id) {
+    const auto entry = values_.find(key_of(range, id));
+    return entry != values_.end() ? &entry->second : nullptr;
+  }
 
   // These two look only at the values that overlap the range. The first gives null for none.
   const Value* find(AddressRange range, auto accept) {

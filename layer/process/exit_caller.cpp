@@ -59,12 +59,12 @@ void note_opencl_code(const void* address) {
 
 // Under an ICD loader, a handle points at a pointer to the driver's table of functions. The second
 // of those is clGetPlatformInfo, which every driver has.
-void note_drivers_code(const void* handle) {
+const void* drivers_code(const void* handle) {
   const auto follow = [](std::uintptr_t address) {
     return address % sizeof address == 0 && is_readable_word(address) ? word_at(address) : 0;
   };
   const std::uintptr_t table = follow(std::bit_cast<std::uintptr_t>(handle));
-  note_opencl_code(std::bit_cast<const void*>(follow(table + sizeof table)));
+  return std::bit_cast<const void*>(follow(table + sizeof table));
 }
 
 ExitCaller find_exit_caller(Modules& modules, int status) {

@@ -8,8 +8,8 @@ namespace clleak::layer {
 
 // The module that has this address runs inside the program's OpenCL calls, or on a driver's thread.
 void note_opencl_code(const void* address);
-// Likewise for the driver that has made the object.
-void note_drivers_code(const void* handle);
+// An address in the driver that has made the object, or null.
+const void* drivers_code(const void* handle);
 
 // Call it from an exit handler. It does not use malloc. Throws Deadlock.
 ledger::ExitCaller find_exit_caller(Modules& modules, int status);

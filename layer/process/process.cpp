@@ -16,6 +16,7 @@
 #include "common/platform/processes.hpp"
 #include "common/platform/sandbox.hpp"
 #include "common/platform/side_stack.hpp"
+#include "layer/heap/interposer_link.hpp"
 #include "layer/languages/java_cleaners.hpp"
 #include "layer/languages/jvm.hpp"
 #include "layer/ledger/thread_records.hpp"
@@ -43,6 +44,7 @@ struct Process {
   std::atomic<bool> forked_without_ledger = false;
   int owner = 0;  // the process that tried to open a ledger, and so owes a report
   bool has_leak_sanitizer = find_global_symbol("__lsan_do_leak_check") != nullptr;
+  ledger::HeapState heap = ledger::HeapState::not_asked;
   bool is_in_run_folder = false;  // its ledger is where the launcher will look
 };
 
@@ -86,10 +88,12 @@ CLLEAK_RARE_PATH void open_ledger(bool forked) {
     header.rank = recorder.names.intern(mpi_rank());
     header.functions = recorder.names.intern(process->functions);
     header.has_quarantine = has_quarantine() ? 1 : 0;
+    header.heap = process->heap;
     header.unknown_extensions.front() = recorder.names.intern(unseen.function.data());
     process->reporter.prepare(options, &recorder.ledger, 0);
     ThreadRecords::open(recorder.ledger);
     detail::recorder = &recorder;
+    if (recorder.heap) interposer->listen(recorder.heap.get());
   } catch (const std::system_error& problem) {
     say("cannot write the ledger, so process " + std::to_string(this_process()) +
         " is not audited: " + problem.what());
@@ -107,6 +111,12 @@ void restore_layer_list() {
   }
 }
 
+void stop_sampling_heap() {
+  if (interposer == nullptr) return;
+  interposer->listen(nullptr);
+  interposer->watches_frees = false;
+}
+
 // A driver's threads and its link to the device do not survive a fork. Some drivers start as soon
 // as the platforms are listed, so any OpenCL call of the parent's counts. The child gets a ledger,
 // and a use-after-fork, at its first create or enqueue. It gets neither if it only calls exec, or
@@ -116,6 +126,7 @@ void restore_layer_list() {
 void detach_forked_child() {
   if (detail::recorder.exchange(nullptr) != nullptr) process->forked_without_ledger = true;
   ThreadRecords::abandon();
+  stop_sampling_heap();
   std::construct_at(&process->opening);
   std::construct_at(&process->warning_mutex);
   Deadlock::has_happened = false;
@@ -172,8 +183,10 @@ void finish_ledger(int program_status) {
   // Recording stops here, so that the report does not depend on how long it takes to make.
   Recorder* recorder = detail::recorder.exchange(nullptr);
   if (recorder == nullptr) return;
+  stop_sampling_heap();
   try {
     recorder->live_memory.settle();
+    if (recorder->heap) recorder->heap->take_last_reading();
     recorder->history.sample_by_time();
     if (!all_destroyed) record_last_arguments(*recorder);
   } catch (const std::exception&) {
@@ -250,6 +263,7 @@ void start_process(std::string functions) {
     find_python(process->settings.options.python_lines == PythonLines::all);
     find_jvm(process->settings.options.java_lines, note_death_of_jvm);
     Deadlock::handler = stop_for_deadlock;
+    if (process->settings.options.heap) process->heap = find_interposer();
     open_ledger(false);
   });
   call_around_fork(nullptr, nullptr, detach_forked_child);

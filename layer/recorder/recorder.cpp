@@ -1,6 +1,7 @@
 #include "layer/recorder/recorder.hpp"
 
 #include "common/platform/inlining.hpp"
+#include "layer/heap/interposer_link.hpp"
 #include "layer/objects/live_counts.hpp"
 
 namespace clleak::layer {
@@ -11,7 +12,32 @@ Recorder::Recorder(const std::string& folder, const Options& options)
       commands(ledger, memory, warnings, options),
       quarantine(ledger, options.quarantine),
       on_misuse(options.on_misuse),
-      break_at(options.break_at) {}
+      break_at(options.break_at) {
+  if (interposer == nullptr) return;
+  needed_memory = std::make_unique<NeededMemory>(commands, interposer->watches_frees);
+  heap = std::make_unique<HeapSampler>(
+      *interposer, ledger, names, memory, Ownership(objects, live_memory, commands, quarantine),
+      options.num_callers,
+      [this](const heap::Caller& caller, AddressRange freed) { check_free(caller, freed); });
+}
+
+void Recorder::stop_watching_host_memory() {
+  host_transfers.stop_watching(all_addresses);
+  if (needed_memory) needed_memory->forget_all();
+}
+
+void Recorder::check_free(const heap::Caller& caller, AddressRange freed) {
+  const std::optional<NeededMemory::Need> need = needed_memory->free(freed);
+  if (!need) return;
+  host_transfers.excuse(freed, {});  // or the wait would find the same fault again
+  faults.add({.reason = ledger::Reason::freed_early,
+              .type = need->type,
+              .stack = stacks.capture_known(caller.frame, caller.function, need->type).stack,
+              .enqueued = need->stack,
+              .created = need->created,
+              .kernel_name = need->kernel_name},
+             need->range.bytes());
+}
 
 CLLEAK_HOT_PATH void Recorder::forget(const ObjectRecord& object) {
   if (ledger::is_memory_object(object.type)) return forget_memory(object);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <string>
 
 #include "common/options/options.hpp"
@@ -8,8 +9,10 @@
 #include "layer/commands/checkers/blocking_calls.hpp"
 #include "layer/commands/checkers/enqueued_frees.hpp"
 #include "layer/commands/checkers/host_transfers.hpp"
+#include "layer/commands/checkers/needed_memory.hpp"
 #include "layer/commands/commands.hpp"
 #include "layer/commands/memory_users.hpp"
+#include "layer/heap/heap_sampler.hpp"
 #include "layer/ledger/ledger_writer.hpp"
 #include "layer/ledger/names.hpp"
 #include "layer/objects/address_owners.hpp"
@@ -68,10 +71,15 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   UnflushedWaits unflushed_waits{ledger, commands};
   BlockingCalls blocking_calls{ledger, commands, unflushed_waits};
   History history{ledger, memory, live_memory, commands, warnings};
+  // Both are null unless --heap is at work.
+  std::unique_ptr<NeededMemory> needed_memory;
+  std::unique_ptr<HeapSampler> heap;
   // See calls/destruction.hpp.
   std::atomic<bool> destructor_callbacks_may_show = false;
   std::atomic<bool> destructor_callbacks_may_wait = false;
 
+  // The program may have learned that commands have ended, and the layer cannot tell which.
+  void stop_watching_host_memory();
   // Neither the program nor another object has a way to it any more.
   void forget(const ObjectRecord& object);
   // For memory that Lifetimes::begin_to_leave is due for. `forget` follows once it has left.
@@ -81,6 +89,7 @@ struct Recorder {  // NOLINT(clang-analyzer-optin.performance.Padding): parts ne
   }
 
  private:
+  void check_free(const heap::Caller& caller, AddressRange freed);
   void count_last_use_of(Handle leaving);
   void count_last_use(const ObjectRecord& object);
   void forget_other(const ObjectRecord& object);

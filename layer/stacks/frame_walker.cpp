@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "common/platform/own_memory.hpp"
-#include "common/platform/side_stack.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -135,7 +134,7 @@ std::size_t FrameWalker::note_frame(const Known& frame, std::span<void* const> a
 
 std::optional<FrameWalker::Walk> FrameWalker::walk(std::uintptr_t frame, std::span<void*> addresses,
                                                    WordsRead* words_read) {
-  const AddressRange own_stack = stack_of_this_thread();
+  const AddressRange own_stack = own_stack_();
   const bool is_on_own_stack = own_stack.contains(frame);
   Cursor cursor(frame, is_on_own_stack ? own_stack.end : frame + 2 * word_size, words_read);
   bool has_caught_up = false;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "common/platform/side_stack.hpp"
 #include "layer/ledger/growing_table.hpp"
 #include "layer/stacks/frame_rule.hpp"
 #include "layer/stacks/known_stack.hpp"
@@ -35,7 +36,9 @@ class FrameWalker {
     bool may_be_remembered = true;
   };
 
-  FrameWalker(Modules& modules, bool has_jvm) : modules_(modules), has_jvm_(has_jvm) {}
+  // If `own_stack` gives an empty range, every stack is treated as a fibre's.
+  FrameWalker(Modules& modules, bool has_jvm, AddressRange (*own_stack)() = stack_of_this_thread)
+      : modules_(modules), has_jvm_(has_jvm), own_stack_(own_stack) {}
 
   // From a frame that has a frame pointer. Nothing if some frame needs libunwind. That is not safe
   // on any stack but the thread's own, so on a fibre's the walk ends at such a frame.
@@ -56,6 +59,7 @@ class FrameWalker {
 
   Modules& modules_;
   const bool has_jvm_;
+  AddressRange (*const own_stack_)();
   GrowingTable<Known, 12> rules_;
 };
 

@@ -125,8 +125,10 @@ Modules::Owner Modules::owner_of(std::uintptr_t return_address) {
   const auto found = by_end_.upper_bound(return_address - 1);
   if (found == by_end_.end() || !found->second.module.range.contains(return_address - 1)) return {};
   const Loaded& loaded = found->second;
-  return {loaded.module.range, loaded.is_located, loaded.module.name.empty(),
-          loaded.module.name.ends_with("/libjvm.so")};
+  const std::string& name = loaded.module.name;
+  const std::string_view file = std::string_view(name).substr(name.rfind('/') + 1);
+  return {loaded.module.range, loaded.is_located, name.empty(), file == "libjvm.so",
+          file.starts_with("libstdc++") || file.starts_with("libc++")};
 }
 
 Index Modules::write_record(const LoadedModule& module) {

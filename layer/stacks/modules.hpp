@@ -76,6 +76,7 @@ class Modules {
     bool has_been_on_a_stack = false;
     bool is_program = false;
     bool is_java = false;
+    bool is_cxx_library = false;
   };
   // It does not use malloc.
   Owner owner_of(std::uintptr_t return_address);

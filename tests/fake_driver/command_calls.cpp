@@ -4,6 +4,7 @@
 #include <span>
 
 #include "device.hpp"
+#include "own_heap.hpp"
 #include "script.hpp"
 #include "tally.hpp"
 
@@ -26,6 +27,10 @@ cl_int enqueue(cl_command_queue queue, Kind kind, std::vector<Ref> uses, cl_uint
   command->follows_all = in_order || (kind >= Kind::marker && count == 0);
   command->outruns_buffer = kind == Kind::outrunning_kernel;
   command->uses = std::move(uses);
+  command->content.assign(script().event_bytes, 1);
+  for (const Ref& memory : command->uses) {
+    if (script().late_storage != 0 && memory) memory->content.resize(memory->size, 1);
+  }
   for (cl_event wait : std::span(waits, count)) command->waits.push_back(ref(wait));
   if (event != nullptr) {
     *event = handle_of<cl_event>(*command);
@@ -44,6 +49,8 @@ Kind transfer(cl_bool blocking) { return blocking != CL_FALSE ? Kind::blocking :
 void add_enqueues(cl_icd_dispatch& table) {
   table.clEnqueueFillBuffer = [](cl_command_queue queue, cl_mem buffer, const void*, size_t, size_t,
                                  size_t, auto... events) {
+    const auto lock = lock_driver();
+    lose(script().fill_leak);
     if (script().keeps == "filled") dispatch().clRetainMemObject(buffer);
     return enqueue(queue, Kind::work, {ref(buffer)}, events...);
   };

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "own_heap.hpp"
 #include "script.hpp"
 
 namespace fake {
@@ -13,7 +14,6 @@ namespace {
 struct Device {
   std::set<Ref> busy_queues;
   std::deque<std::function<void()>> due_callbacks;
-  std::deque<std::vector<char>> leaked;
   std::size_t credit = 0;  // hundredths of a command
   std::size_t finished = 0;
   bool has_crashed = false;
@@ -48,7 +48,8 @@ bool run_one(const Ref& queue) {
   const bool aborted =
       std::ranges::any_of(command->waits, [](const Ref& wait) { return wait->status < 0; });
   const bool fails = script().fail_every != 0 && ++device().finished % script().fail_every == 0;
-  if (script().leak != 0) device().leaked.emplace_back(script().leak, 1);
+  lose(script().leak);
+  lose_on_own_thread(script().thread_leak);
   if (command->outruns_buffer && script().outrun == "crash") {
     static_cast<void>(std::signal(SIGSEGV, SIG_DFL));  // a sanitizer may have its own
     static_cast<void>(std::raise(SIGSEGV));

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "device.hpp"
+#include "own_heap.hpp"
 #include "script.hpp"
 #include "tally.hpp"
 
@@ -33,13 +34,13 @@ std::nullptr_t fail(cl_int code, cl_int* error) {
 
 cl_context create_context(cl_int* error) {
   static std::size_t live = 0;
-  static auto& lost = *new std::vector<std::vector<char>>;
   const auto lock = lock_driver();
   if (script().contexts != 0 && live == script().contexts)
     return fail(script().is_exclusive != 0 ? CL_DEVICE_NOT_AVAILABLE : CL_OUT_OF_HOST_MEMORY,
                 error);
-  if (script().context_leak != 0) lost.emplace_back(script().context_leak, 1);
+  lose(script().context_leak);
   Object& made = make_object(nullptr, error);
+  made.content.assign(script().context_bytes, 1);
   ++live;
   made.destructors.emplace_back([] { --live; });
   return handle_of<cl_context>(made);
@@ -170,6 +171,7 @@ void add_kernel_calls(cl_icd_dispatch& table) {
   table.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
     abort_if_scripted("clSetKernelArg");
     const auto lock = lock_driver();
+    lose(script().argument_leak);
     const void* handle = nullptr;
     if (value != nullptr && size == sizeof handle) std::memcpy(&handle, value, size);
     object(kernel).arguments[index] = memory_objects().contains(handle) ? ref(handle) : nullptr;

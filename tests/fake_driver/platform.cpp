@@ -49,6 +49,7 @@ cl_int device_info(cl_device_id /*device*/, cl_device_info name, size_t /*room*/
           CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
               (script().system_svm != 0 ? CL_DEVICE_SVM_FINE_GRAIN_SYSTEM : 0),
           out, size_out);
+    case CL_DRIVER_VERSION: return answer("9.9", out, size_out);
     case CL_DEVICE_NAME: return answer(device, out, size_out);
     default: return CL_INVALID_VALUE;
   }

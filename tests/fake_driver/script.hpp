@@ -1,4 +1,5 @@
-// An ICD that runs nothing and has no thread, so that a test decides when each command finishes.
+// An ICD that runs nothing and leaves no thread running, so that a test decides when each command
+// finishes.
 //
 // FAKE_DRIVER scripts it, as in "pace=50 callbacks=never". The keys are the fields below.
 #pragma once
@@ -23,7 +24,6 @@ struct Script {
   std::size_t late = 0;        // a callback waits until this many more are due
   std::size_t fail_every = 0;  // such commands end with an error
   std::string device = "gpu";  // cpu keeps buffers in host memory; intel-gpu is from Intel
-  std::size_t leak = 0;        // bytes of heap lost for each command
   // filled: a fill command keeps its buffer for good; used: an event keeps what its command used;
   // arguments: a kernel keeps its arguments, as on Rusticl
   std::string keeps;
@@ -32,9 +32,20 @@ struct Script {
   // as does one that is too large.
   std::size_t memory = 0;
   std::size_t largest = 0;
-  std::size_t taken = 0;         // what other processes have of that memory
-  std::size_t contexts = 0;      // one more than this many at once gets error -6
-  std::size_t context_leak = 0;  // bytes of heap lost for each context
+  std::size_t taken = 0;     // what other processes have of that memory
+  std::size_t contexts = 0;  // one more than this many at once gets error -6
+
+  // Bytes of heap lost for each command as it runs, and likewise but on a thread of the driver's.
+  std::size_t leak = 0;
+  std::size_t thread_leak = 0;
+  // And inside each of these calls:
+  std::size_t context_leak = 0;
+  std::size_t fill_leak = 0;
+  std::size_t argument_leak = 0;
+  std::size_t leaks_until = 0;    // so many times, as a cache does that then is full
+  std::size_t event_bytes = 0;    // of heap for each command, for as long as it or its event lives
+  std::size_t context_bytes = 0;  // likewise for each context
+  std::size_t late_storage = 0;   // if 1, a buffer gets host memory at its first command
 
   // The habits of some real drivers.
   std::string version = "fake";  // of the platform, with _ for a space

@@ -120,7 +120,7 @@ class ProcessGenerator {
     fault.reason = dice_.below(2) == 0 ? ledger::Reason::changed : ledger::Reason::read_again;
     fault.type = ledger::ObjectType::buffer;
     fault.stack = add_stack("clEnqueueWriteBuffer");
-    fault.earlier_read = add_stack("clEnqueueReadBuffer");
+    fault.enqueued = add_stack("clEnqueueReadBuffer");
     fault.cases = misuse.objects;
 
     for (int i = 0; i < 2; ++i) {

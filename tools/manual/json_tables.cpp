@@ -31,12 +31,15 @@ using markdown::row;
   SECTION(Peak, "Peak") \
   SECTION(ObjectsFrom, "Objects of a path") \
   SECTION(LastUse, "Last use") \
+  SECTION(HeapUse, "Heap") \
+  SECTION(MemoryOwners, "Owners") \
   SECTION(State, "State") \
   SECTION(Gain, "Change") \
   SECTION(History, "History") \
   SECTION(History::Objects, "History of a type") \
   SECTION(History::Queue, "History of a queue") \
   SECTION(History::Path, "History of a path") \
+  SECTION(OwnersOverTime, "History of the owners") \
   SECTION(History::Failure, "Failure") \
   SECTION(RuleUse, "Rule") \
   SECTION(BaselineUse, "Baseline") \

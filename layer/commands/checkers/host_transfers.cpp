@@ -132,7 +132,7 @@ CLLEAK_SIDE_PATH void HostTransfers::add_read(const Transfer& read) {
                .type = read.type,
                .is_harmless = static_cast<std::uint8_t>(is_repeat),
                .stack = read.stack,
-               .earlier_read = earlier->stack},
+               .enqueued = earlier->stack},
               read.bytes);
 }
 

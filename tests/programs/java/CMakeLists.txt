@@ -7,7 +7,7 @@ get_filename_component(home "${javac}/../.." ABSOLUTE)
 set(clleak_java_home "${home}" CACHE INTERNAL "")
 
 set(CMAKE_JAVA_COMPILE_FLAGS -Xlint:all,-path -Werror)
-add_jar(java_programs Jna.java Jni.java org/jocl/CL.java INCLUDE_JARS "${Jna_JAR}")
+add_jar(java_programs Heaps.java Jna.java Jni.java org/jocl/CL.java INCLUDE_JARS "${Jna_JAR}")
 
 foreach(name glue JOCL_stub)
   add_library(${name} MODULE glue.c)

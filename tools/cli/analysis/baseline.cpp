@@ -32,6 +32,8 @@ struct Group {
 };
 
 std::string key_of(const Cause& cause, Likeness likeness, std::size_t most_frames) {
+  // It has a call only in a run with --heap, and either run may be the other's baseline.
+  if (cause.part->kind == Kind::driver_growth) return cause.part->kind.name();
   const std::span<const Frame> frames = cause.frames();
   std::string key = fmt::format("{}\n{}\n{}", cause.part->kind.name(), cause.part->object.name(),
                                 cause.path->call);

@@ -208,13 +208,19 @@ std::vector<Part> one_for_each_path(std::vector<Part> parts) {
   std::map<Key, std::size_t> index_of_path;
   for (Part& part : parts) {
     const std::vector<const Related*> paths = part.with_role(Role::path);
+    // Each function in which a driver grows has its own rate, even if one line calls several.
+    const std::string function =
+        part.has(Figure::function_calls) && !part.has(Figure::own_thread) && !paths.empty()
+            ? paths[0]->call
+            : "";
     const std::size_t index =
-        paths.size() == 1 ? index_of_path
-                                .try_emplace({part.cause_key() + key_with_kernels(*paths[0]),
-                                              part.severity, part.processes},
-                                             sums.size())
-                                .first->second
-                          : sums.size();
+        paths.size() == 1
+            ? index_of_path
+                  .try_emplace({part.cause_key() + key_with_kernels(*paths[0]) + function,
+                                part.severity, part.processes},
+                               sums.size())
+                  .first->second
+            : sums.size();
     if (index == sums.size()) {
       sums.push_back(std::move(part));
       continue;

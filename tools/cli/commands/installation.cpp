@@ -18,6 +18,8 @@ std::string from_executable(const char* relative_path) {
 
 std::string stand_in_folder() { return from_executable(CLLEAK_STAND_IN_FROM_EXECUTABLE); }
 
+std::string interposer_path() { return from_executable(CLLEAK_INTERPOSER_FROM_EXECUTABLE); }
+
 std::string layer_path() {
   std::string layer = from_executable(CLLEAK_LAYER_FROM_EXECUTABLE);
   // A loader skips a bad path without a word.

@@ -101,14 +101,18 @@ RunResult run_and_report(const CommandLine& line) {
   const Acceptance acceptance = Acceptance::from(line.options);
   const std::string program_file = find_program(line.operands.front());
   StandInUse stand_in = plan_stand_in(program_file, stand_in_folder(), line.options);
+  const HeapPreload heap =
+      line.options.heap ? plan_heap_preload(program_file, interposer_path()) : HeapPreload();
   RunFolder folder(layer);
   const FrontLibraries fronts(stand_in, folder.path());
-  Child child(line.operands, program_environment(layer, stand_in, folder.path(), line.options));
+  Child child(line.operands,
+              program_environment(layer, stand_in, folder.path(), line.options, heap));
   Outputs outputs(line.options, child.pid(),
                   {{"the program", program_file}, {"--loader", line.options.loader}});
   if (!outputs.problems().empty()) throw std::runtime_error(outputs.problems().front());
 
   if (folder.path().empty()) complain(folder.problem() + "; the program runs with no audit");
+  if (!heap.warning.empty()) complain("warning: " + heap.warning);
   if (const int error = child.start()) {
     const std::string& program = line.operands.front();
     const bool searched = error == ENOENT && program.find('/') == std::string::npos;

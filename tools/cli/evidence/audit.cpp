@@ -20,6 +20,10 @@ const Stack& Audit::stack(std::size_t process, ledger::Index index) const {
   return entry->second;
 }
 
+Stack Audit::stack_of(std::size_t process, const RawStack& raw) const {
+  return wrappers_.marked(raw.call, paths_.of(snapshots[process], raw));
+}
+
 void Audit::for_each_stack(const std::function<void(std::size_t, ledger::Index)>& visit) const {
   for (std::size_t process = 0; process < snapshots.size(); ++process) {
     // Stack 0 stands for all that could not be recorded.

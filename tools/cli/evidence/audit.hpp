@@ -38,6 +38,8 @@ class Audit {
 
   // The wrappers in it are those of --wrapper, and those that `past_wrappers` has found.
   [[nodiscard]] const Stack& stack(std::size_t process, ledger::Index index) const;
+  // For a stack of the heap's. Its wrappers are those of --wrapper.
+  [[nodiscard]] Stack stack_of(std::size_t process, const RawStack& raw) const;
 
   void for_each_stack(const std::function<void(std::size_t process, ledger::Index)>& visit) const;
 

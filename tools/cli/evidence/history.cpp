@@ -7,6 +7,7 @@
 
 #include "common/ledger/failure_words.hpp"
 #include "tools/cli/evidence/failed_calls.hpp"
+#include "tools/cli/evidence/memory_owners.hpp"
 #include "tools/cli/evidence/timeline.hpp"
 
 namespace clleak {
@@ -132,6 +133,25 @@ void add_totals(const TimelineRows& rows, History& history) {
   if (is_all_zero(history.released_bytes)) history.released_bytes.clear();
 }
 
+OwnersOverTime owners_over_time(const Snapshot& snapshot, const TimelineRows& rows) {
+  const std::vector<ledger::HeapReadingRecord>& readings = snapshot.heap.readings;
+  OwnersOverTime owners;
+  std::size_t latest = 0;
+  for (const TimelineRow& row : rows) {
+    while (latest + 1 < readings.size() &&
+           (readings[latest + 1].time <= row.time || &row == &rows.back()))
+      ++latest;
+    const MemoryOwners now = owners_at(snapshot, readings[latest]);
+    owners.objects.push_back(now.objects);
+    owners.held.push_back(now.held);
+    owners.driver.push_back(now.driver);
+    owners.program.push_back(now.program);
+    owners.rest.push_back(now.rest);
+    owners.unowned.push_back(now.unowned);
+  }
+  return owners;
+}
+
 }  // namespace
 
 History history_of(const Audit& audit, std::size_t process) {
@@ -151,6 +171,7 @@ History history_of(const Audit& audit, std::size_t process) {
   history.resolution_microseconds = resolution / 1000;
   history.peak_microseconds = snapshot.peak.time / 1000;
   history.failures = failures_to_mark(snapshot);
+  if (!snapshot.heap.readings.empty()) history.owners = owners_over_time(snapshot, rows);
   return history;
 }
 

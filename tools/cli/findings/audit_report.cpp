@@ -10,6 +10,7 @@
 #include "tools/cli/analysis/totals.hpp"
 #include "tools/cli/evidence/history.hpp"
 #include "tools/cli/evidence/memory_holders.hpp"
+#include "tools/cli/evidence/memory_owners.hpp"
 #include "tools/cli/evidence/state.hpp"
 #include "tools/cli/evidence/test_runners.hpp"
 #include "tools/cli/findings/gaps.hpp"
@@ -61,6 +62,7 @@ void add_views(const Audit& audit, std::size_t index, Process& process) {
   const Snapshot& snapshot = audit.snapshots[index];
   if (process.ended == Ending::running && process.objects > 0)
     process.state = state_of(audit, index);
+  process.heap = heap_use_of(snapshot);
   // The text has no history, whose queues would cost a symbol lookup.
   const bool wants_history = !audit.options.json.empty() || !audit.options.html.empty();
   if (snapshot.peak.bytes == 0 && !wants_history) return;

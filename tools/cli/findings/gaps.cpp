@@ -31,6 +31,7 @@ std::string describe_loss(ledger::Loss loss, std::uint64_t count, const std::str
       return fmt::format("the history lacks {}: {}", counted(count, "sample"), no_room);
     case ledger::Loss::faults:
       return fmt::format("{} went unrecorded: {}", counted(count, "bad call"), no_room);
+    case ledger::Loss::heap: return "some lines that allocate went unrecorded: " + no_room;
   }
   return {};
 }
@@ -43,8 +44,21 @@ std::string describe_skips(ledger::Check check, std::uint64_t count) {
       return counted(count, "non-blocking read") + " went unchecked for a repeat";
     case ledger::Check::freed_in_use:
       return counted(count, "free") + " went unchecked for commands that still use the memory";
+    case ledger::Check::freed_early:
+      return counted(count, "piece") + " of host memory went unchecked for an early free";
   }
   return {};
+}
+
+// Null if it was sampled, or was not meant to be.
+const char* why_heap_was_not_sampled(ledger::HeapState state) {
+  switch (state) {
+    case ledger::HeapState::not_preloaded:
+      return "libclleak_heap.so was not in its LD_PRELOAD, where clleak --heap puts it";
+    case ledger::HeapState::bypassed: return "it has a malloc of its own";
+    case ledger::HeapState::sanitized: return "it runs under a sanitizer";
+    default: return nullptr;
+  }
 }
 
 }  // namespace
@@ -70,6 +84,8 @@ void add_gaps(const Snapshot& snapshot, bool dies_on_purpose, Gaps& run) {
         "in process {}, {}: the program was further ahead of its waits than clleak can follow",
         process.pid, describe_skips(static_cast<ledger::Check>(check), snapshot.skipped[check])));
   }
+  if (const char* why = why_heap_was_not_sampled(snapshot.heap.state))
+    run.gaps.push_back(fmt::format("--heap could not sample process {}: {}", process.pid, why));
   if (!snapshot.unknown_extensions.empty()) {
     run.gaps.push_back(
         fmt::format("process {} called {}, which clleak does not know, so it saw no object or "

@@ -1,6 +1,7 @@
 // host-memory: host memory that a command or a buffer still needed was changed, reused or shared.
 #include <algorithm>
 
+#include "tools/cli/evidence/deaths.hpp"
 #include "tools/cli/evidence/parts.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
@@ -37,6 +38,12 @@ std::pair<const char*, const char*> remedy_for(Reason reason) {
           "The driver may already have freed the mapped memory, since it belongs to the object.",
           "Keep the object for as long as its pointer is used, then unmap it, and release it "
           "last."};
+    case Reason::freed_early:
+      return {
+          "The device may read or write memory that has gone to other uses, and so corrupt data or "
+          "crash.",
+          "Wait for the command before you free its memory. "
+          "Or free it in a callback: the event's, or the object's destructor callback."};
     default:
       return {wrong_data,
               "Keep the source as it is until the write's event has completed, or make the write "
@@ -54,9 +61,12 @@ std::vector<Part> find(const Audit& audit) {
         if (fault.is_harmless != 0) part.severity = Severity::note;
         for (const auto& [role, stack] :
              {std::pair(Role::created, fault.created), std::pair(Role::mapped, fault.mapped),
-              std::pair(Role::enqueued, fault.earlier_read),
               std::pair(Role::released, fault.released)})
           add_related(part, path_of(audit, role, process, stack, {fault.cases.count, 0}));
+        add_related(part, path_of(audit, Role::enqueued, process, fault.enqueued,
+                                  {fault.cases.count, 0}, fault.kernel_name));
+        if (fault.reason == Reason::freed_early && has_crashed(audit, process))
+          part.figures[Figure::explains_death] = 1;
         return part;
       });
 }
@@ -64,9 +74,11 @@ std::vector<Part> find(const Audit& audit) {
 Explanation explain(const Finding& finding) {
   const Reason reason = reason_of(finding);
   const auto [harm, advice] = remedy_for(reason);
-  const std::string cases = reason == Reason::overlap
-                                ? amount_of(finding)
-                                : amount(finding.count, "transfer", finding.bytes);
+  const std::string cases =
+      reason == Reason::overlap
+          ? amount_of(finding)
+          : amount(finding.count, reason == Reason::freed_early ? "free" : "transfer",
+                   finding.bytes);
   Explanation words{host_memory_fault(reason),
                     {{Label::effect, harm}, {Label::memory, "affected: " + cases}},
                     advice};

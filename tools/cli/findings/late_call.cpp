@@ -11,7 +11,10 @@ namespace clleak::kinds::late_call {
 std::vector<Part> find(const Audit& audit) {
   return parts_from_stacks(audit, [&](const Creator& creator) -> std::optional<Part> {
     const ledger::StackRecord& stack = *creator.counts;
-    if (stack.late_calls == 0) return {};
+    // A free of host memory may have a stack too.
+    if (stack.late_calls == 0 ||
+        !audit.snapshots[creator.process].stacks[creator.stack].call.starts_with("cl"))
+      return {};
     Part part = part_of(audit, creator, {stack.late_calls, 0});
     if (stack.late_type != ObjectType::link) part.object = stack.late_type;
     return part;

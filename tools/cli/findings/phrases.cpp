@@ -133,6 +133,13 @@ std::string rate_per_command(std::uint64_t count, std::uint64_t commands) {
                       : "one per " + rounded(1 / rate) + " commands";
 }
 
+std::string rate_of_memory(std::uint64_t bytes, std::uint64_t calls, std::uint64_t nanoseconds) {
+  return fmt::format(
+      "about {} for each create or enqueue, and {} per second",
+      byte_size(ledger::Amount{calls, bytes}.bytes_each()),
+      byte_size(static_cast<std::uint64_t>(std::min(per_second(bytes, nanoseconds), 0x1p63))));
+}
+
 std::string commands_in_flight(std::uint64_t count, std::uint64_t proven) {
   return proven >= count ? counted(count, "unfinished command")
                          : counted(count, "command") + " not waited for";

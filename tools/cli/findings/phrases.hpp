@@ -42,6 +42,14 @@ std::string memory_for_each_of(const Finding& finding);
 // "2 per command" or "one per 5 commands". Empty if there were too few commands to go by.
 std::string rate_per_command(std::uint64_t count, std::uint64_t commands);
 
+// "about 4.0 KiB for each create or enqueue, and 2.0 MiB per second"
+std::string rate_of_memory(std::uint64_t bytes, std::uint64_t calls, std::uint64_t nanoseconds);
+
+// Less memory than this that is nobody's is only what any allocator keeps at hand.
+inline constexpr std::uint64_t least_unowned_to_tell = 16 << 20;
+inline constexpr const char* freed_but_kept =
+    "it was freed, and the allocator has not given it back";
+
 // "3 unfinished commands" if all of them are proven to be, and else "3 commands not waited for".
 std::string commands_in_flight(std::uint64_t count, std::uint64_t proven);
 

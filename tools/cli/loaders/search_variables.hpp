@@ -13,6 +13,10 @@ inline constexpr const char* preload_variable = "LD_PRELOAD";
 void set_in(std::vector<std::string>& environment, const std::string& name,
             const std::string& value);
 void unset_in(std::vector<std::string>& environment, const std::string& name);
+// Empty if it is not set.
+std::string value_in(const std::vector<std::string>& environment, const std::string& name);
+// Sets LD_PRELOAD, and lets a program with AddressSanitizer start all the same.
+void set_preloads(std::vector<std::string>& environment, const std::string& libraries);
 
 // Joins two lists with a colon. An empty entry would stand for the working folder.
 std::string joined_lists(const std::string& first, const std::string& second);

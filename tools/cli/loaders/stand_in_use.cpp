@@ -66,11 +66,7 @@ void StandInUse::apply_to(std::vector<std::string>& environment) const {
       !front_folder.empty() && file_exists(front))
     libraries = joined_lists(front, libraries);
   // Last, so that the user's own preloads still get the calls first.
-  set_in(environment, preload_variable,
-         joined_lists(environment_variable(preload_variable), libraries));
-  // AddressSanitizer stops if any library comes before its own, lest that one define malloc.
-  set_in(environment, "ASAN_OPTIONS",
-         joined_lists(environment_variable("ASAN_OPTIONS"), "verify_asan_link_order=0"));
+  set_preloads(environment, joined_lists(environment_variable(preload_variable), libraries));
 }
 
 }  // namespace clleak

@@ -64,7 +64,7 @@
          "1 if the process had begun to exit") \
   FIGURE(explained, sum, "driver-growth", \
          "bytes taken off for the program's objects and commands") \
-  FIGURE(explains_death, maximum, "bad calls, out-of-memory", \
+  FIGURE(explains_death, maximum, "bad calls, out-of-memory, host-memory", \
          "1 if the process died after it, so that it stands in for a `crash`") \
   FIGURE(finished_per_second, of_largest_part, "backlog", \
          "the rate over the worst burst, of commands known to have finished") \
@@ -74,6 +74,8 @@
          "1 if the queue had been flushed by then") \
   FIGURE(flushes, sum, "backlog", \
          "calls of `clFlush`") \
+  FIGURE(function_calls, of_largest_part, "driver-growth", \
+         "the process's calls of the part's OpenCL function, or with `own_thread` its commands") \
   FIGURE(gates, sum, "backlog", \
          "pending user events that the commands wait for") \
   FIGURE(giving_back, of_largest_part, "crash", \
@@ -86,6 +88,8 @@
          "1 if a thread was waiting for commands at the end") \
   FIGURE(index, of_largest_part, "bad calls, null-handle, crash", \
          "the handle's place, from 0, among the parameters, in its list or among the kernel's arguments") \
+  FIGURE(jvm_heap, maximum, "heap-growth", \
+         "1 if it is memory that the JVM has mapped for itself") \
   FIGURE(largest_allocation, of_largest_part, "out-of-memory, failed-call", \
          "the device's limit for one allocation, if known") \
   FIGURE(largest_granted, maximum, "out-of-memory, failed-call", \
@@ -120,6 +124,8 @@
          "how long the rise took") \
   FIGURE(null_handle, of_largest_part, "crash", \
          "1 if the `failed` call was given a null handle") \
+  FIGURE(own_thread, of_largest_part, "driver-growth", \
+         "1 if no call was under way, so that the stack is that of the latest command") \
   FIGURE(peak, sum, "churn", \
          "the most objects at once") \
   FIGURE(peak_bytes, maximum, "idle-memory", \
@@ -130,6 +136,8 @@
          "objects gained per hour, over the latter half of the rise") \
   FIGURE(pooled, maximum, "leak, live-at-death, growth", \
          "1 if a pool seems to keep the memory until its commands end") \
+  FIGURE(programs_share, sum, "driver-growth", \
+         "bytes that the program's own heap gained, which `bytes` leaves out") \
   FIGURE(proven, sum, "backlog", \
          "how much of `count` is proven unfinished; if absent, all") \
   FIGURE(proven_bytes, sum, "backlog", \
@@ -138,8 +146,12 @@
          "the same for `depth`") \
   FIGURE(queues, sum, "backlog, stalled, unfinished-at-exit, unsynchronised, out-of-memory", \
          "queues in the finding; for `out-of-memory`, those at the failure") \
+  FIGURE(rate_calls, of_largest_part, "heap-growth, driver-growth", \
+         "with `--heap`, the creates and enqueues during the rise, with one for each 32 of a long row of other calls") \
   FIGURE(rate_commands, of_largest_part, "growth", \
          "the commands behind the rate per command") \
+  FIGURE(rate_nanoseconds, of_largest_part, "heap-growth, driver-growth", \
+         "how long those took at the steady rate") \
   FIGURE(rate_objects, of_largest_part, "growth", \
          "the objects behind that rate") \
   FIGURE(references, sum, "leak, live-at-death", \
@@ -154,6 +166,8 @@
          "where the rise began, in percent of the run's calls; absent if it rose throughout") \
   FIGURE(rose_until, of_largest_part, "growth", \
          "where it ended, likewise") \
+  FIGURE(sampled, maximum, "driver-growth", \
+         "1 if `--heap` has divided the rise, and 0 if it could not") \
   FIGURE(signal, of_largest_part, "crash", \
          "the signal's number, if known") \
   FIGURE(spread_is_unknown, maximum, "leak", \
@@ -168,6 +182,8 @@
          "for a warning, the memory behind commands that were never flushed") \
   FIGURE(unknown_handles, of_largest_part, "crash", \
          "handles of the call that are no objects that clleak has seen") \
+  FIGURE(unowned, sum, "driver-growth", \
+         "bytes that the process gained and no live allocation has, which `bytes` leaves out") \
   FIGURE(unwaited, maximum, "leak, live-at-death, growth", \
          "commands that piled up with the objects and were not waited for") \
   FIGURE(wait_failed, maximum, "unfinished-at-exit", \

@@ -6,8 +6,10 @@
 namespace clleak {
 namespace {
 
+// A driver that grows is one cause, whichever lines call it.
 std::string key_of_cause(const Evidence& evidence, const Stack& stack) {
-  return site_key(stack) + '\0' + evidence.kind.name() + '\0' + evidence.object.name();
+  return (evidence.kind == Kind::driver_growth ? "" : site_key(stack)) + '\0' +
+         evidence.kind.name() + '\0' + evidence.object.name();
 }
 
 }  // namespace

@@ -41,10 +41,13 @@ inline constexpr auto enum_names<Route> = name_list("parameter", "list", "wait-l
 
 using ledger::Reason;
 template <>
-inline constexpr auto enum_names<Reason> = name_list(
-    "none", "changed", "changed-on-stack", "freed", "read-again", "overlap", "released-mapping",
-    "user-event", "unflushed", "fork", "failed-command", "in-callback", "interior-pointer",
-    "other-context", "system-svm", "at-exit", "in-wait", "in-call", "after-failure", "elsewhere");
+inline constexpr auto enum_names<Reason> = name_list("none", "changed", "changed-on-stack", "freed",
+                                                     "read-again", "overlap", "released-mapping",
+                                                     "freed-early", "user-event", "unflushed",
+                                                     "fork", "failed-command", "in-callback",
+                                                     "interior-pointer", "other-context",
+                                                     "system-svm", "at-exit", "in-wait", "in-call",
+                                                     "after-failure", "elsewhere");
 
 using ledger::Measure;
 template <>
@@ -81,9 +84,10 @@ struct LaunchPaths {
 // Stands for the cause of a finding about a whole process.
 inline const Related no_path{};
 
-// Whether that cause has no frame, so that a rule names the program instead.
+// Whether a rule names the program for that cause. It has no frame, or only some runs give it one.
 inline bool is_about_program(const OpenEnum<Kind>& kind, const Related& cause) {
-  return &cause == &no_path || (kind == Kind::crash && cause.stack.empty());
+  return &cause == &no_path || kind == Kind::driver_growth ||
+         (kind == Kind::crash && cause.stack.empty());
 }
 
 struct Detail {
@@ -130,6 +134,7 @@ struct Evidence {
   std::string log;                           // the first lines of a failed build's
   std::string command;                       // that runs its process again, if the fix needs that
   std::string device;  // of a failed call: the name of the one whose limits it gives
+  std::string driver;  // its name and version, if it is the one that grew
   std::vector<std::string> calls;
   std::vector<std::string> kernels;
   std::vector<std::string> names;      // that the program gave its objects

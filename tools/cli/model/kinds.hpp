@@ -32,7 +32,7 @@
   KIND(unflushed_wait, "unflushed-wait", warning, sum, exact, possibly_lost, \
        "A wait depended on a queue that was never flushed.", "the enqueue with the wait list", "events waited for") \
   KIND(host_memory, "host-memory", warning, sum, varies, invalid_write, \
-       "Host memory was changed, reused or shared while OpenCL needed it.", "the transfer, or the creation", "transfers, or objects") \
+       "Host memory was changed, reused or shared while OpenCL needed it.", "the transfer, the creation or the free", "transfers, or objects") \
   KIND(backlog, "backlog", error, sum, varies, possibly_lost, \
        "Unfinished work grew with no sign of a bound.", "the busiest enqueue", "commands at the peak") \
   KIND(stalled, "stalled", error, sum, exact, possibly_lost, \
@@ -41,6 +41,8 @@
        "A call failed for lack of memory or resources.", "the failed call", "calls") \
   KIND(growth, "growth", warning, sum, exact, possibly_lost, \
        "Live objects rose steadily, with no sign of a bound.", "the creation", "objects at the peak") \
+  KIND(heap_growth, "heap-growth", warning, sum, varies, possibly_lost, \
+       "With --heap: memory that the program's own code allocated rose steadily.", "the allocation", "allocations, as estimated") \
   KIND(live_at_death, "live-at-death", warning, sum, varies, possibly_lost, \
        "An object was still referenced when the process died.", "the creation", "objects") \
   KIND(unfinished_at_exit, "unfinished-at-exit", warning, sum, varies, possibly_lost, \
@@ -50,7 +52,7 @@
   KIND(idle_memory, "idle-memory", note, sum, varies, possibly_lost, \
        "Most of the peak was memory that no command needed any more.", "the creation", "objects") \
   KIND(driver_growth, "driver-growth", note, sum, varies, possibly_lost, \
-       "Memory rose while objects and commands were flat.", "none", "nothing") \
+       "Memory rose that objects and commands do not explain; with --heap, the driver's share.", "with --heap, the program's call", "nothing") \
   KIND(driver_held, "driver-held", note, sum, exact, possibly_lost, \
        "The driver never destroyed released memory.", "the creation", "objects") \
   KIND(churn, "churn", note, sum, exact, possibly_lost, \

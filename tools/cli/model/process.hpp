@@ -1,6 +1,7 @@
 // What the report says of each process, apart from findings.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -48,6 +49,40 @@ struct Gain {
   Stack stack;  // empty for the lines that a snapshot does not list
 
   bool operator==(const Gain&) const = default;
+};
+
+// Whose a process's resident memory is, in bytes. The first five add up to all of it.
+template <class Figure>
+struct ByOwner {
+  Figure objects{};
+  Figure held{};
+  Figure driver{};
+  Figure program{};
+  Figure rest{};
+  Figure
+      unowned{};  // of the rest: what no live allocation has, and was not there at the first call
+
+  bool operator==(const ByOwner&) const = default;
+};
+using MemoryOwners = ByOwner<std::uint64_t>;
+using OwnersOverTime = ByOwner<Series>;
+
+struct OwnerRow {
+  const char* name;
+  std::uint64_t MemoryOwners::*bytes;
+};
+inline constexpr std::array<OwnerRow, 5> owner_table = {
+    {{"OpenCL's objects", &MemoryOwners::objects},
+     {"held by commands", &MemoryOwners::held},
+     {"the driver", &MemoryOwners::driver},
+     {"the program", &MemoryOwners::program},
+     {"the rest", &MemoryOwners::rest}}};
+
+struct HeapUse {
+  MemoryOwners highest;
+  MemoryOwners last;
+
+  bool operator==(const HeapUse&) const = default;
 };
 
 // A process's figures over time. Every series has one value for each of `microseconds`.
@@ -103,6 +138,7 @@ struct History {
   std::uint64_t resolution_microseconds = 0;  // of those four; 0 if they have every change
   std::uint64_t peak_microseconds = 0;
   std::vector<Failure> failures;
+  std::optional<OwnersOverTime> owners;  // under --heap
 
   bool operator==(const History&) const = default;
 };
@@ -138,6 +174,7 @@ struct Process {
   std::uint64_t ignored_objects = 0;
   std::optional<std::uint64_t> launches;  // these two are absent if they were not recorded
   std::optional<Peak> peak;
+  std::optional<HeapUse> heap;
   std::optional<State> state;
   std::optional<History> history;
 

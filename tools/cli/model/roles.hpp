@@ -12,13 +12,13 @@
   ROLE(path, "path", "every path to the site, with `stack` first; the counts add up to `count`") \
   ROLE(created, "created", \
        "the creation of the queues, or of the objects in a bad call; for `failed-call`, the two " \
-       "contexts; for `blocked`, the user event; for `host-memory`, the other object; for " \
+       "contexts; for `blocked`, the user event; for `host-memory`, the object that has the memory; for " \
        "`crash`, the call's handles; with a `launch`, that kernel's arguments") \
   ROLE(enqueued, "enqueued", \
        "every path that put the commands there, with `stack` first; for `backlog`, each count is " \
        "that path's own peak; for `stalled`, the first path on each queue to wait for the event; " \
        "for `freed-in-use`, `blocked` and `unflushed-wait`, the command at issue; for " \
-       "`host-memory`, the earlier read; for objects, the busiest commands not waited for; for " \
+       "`host-memory`, the earlier read, or the command that needs the freed memory; for objects, the busiest commands not waited for; for " \
        "`crash` and a failed wait, those not waited for") \
   ROLE(suspect, "suspect", "the retains, or the creation, that no release accounts for") \
   ROLE(retained, "retained", "for `leak`, each path's retains of the leaked objects") \
@@ -39,7 +39,8 @@
   ROLE(mapped, "mapped", "for `host-memory`, the map of the released object") \
   ROLE(waited, "waited", "for `unflushed-wait`, the wait; for a `blocked` callback, other threads' waits") \
   ROLE(callback, "callback", "for `blocked`, the origin of the event whose callback waits") \
-  ROLE(previous, "previous", "for a `crash` in a call with no stack, the last call that has one") \
+  ROLE(previous, "previous", "for a `crash` in a call with no stack, the last call that has one; for `heap-growth` with no line of the program's, the thread's last OpenCL call") \
+  ROLE(allocated, "allocated", "for `driver-growth`, the place in the driver that allocated most of it") \
   ROLE(concurrent, "concurrent", "for `crash`, the calls that other threads were in")
 // clang-format on
 

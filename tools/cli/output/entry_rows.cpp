@@ -196,7 +196,8 @@ std::vector<EntryWriter::Counted> EntryWriter::distinct_rows(
 
 void EntryWriter::add_paths(const Finding& finding) {
   const std::vector<const Related*> paths = finding.with_role(Role::path);
-  if (paths.size() < 2) return add_rows(Label::callers, callers_of(finding.stack, most_callers));
+  if (paths.size() < 2 || finding.count == 0)
+    return add_rows(Label::callers, callers_of(finding.stack, most_callers));
   const std::vector<Counted> distinct = distinct_rows(paths, [&](const Related& path) {
     const Rows callers = callers_of(path.stack, most_callers_of_each_path);
     return callers.empty() ? Rows{"no known caller"} : callers;
@@ -258,7 +259,7 @@ void EntryWriter::add_origin(const Finding& finding) {
 // Each call, its site and the nearest few callers.
 void EntryWriter::add_calls(const Lead& lead, Paths paths, std::size_t callers, bool with_source) {
   const std::vector<Counted> distinct = distinct_rows(paths, [&](const Related& path) {
-    const bool names_kernel = path.step != 0 && !path.kernels.empty();
+    const bool names_kernel = (path.step != 0 || with_source) && !path.kernels.empty();
     Rows rows = {paint(path.call + (names_kernel ? " of " + listed(path.kernels) : "")) + " in " +
                  site(path.stack)};
     if (const std::string source = source_of(path.stack); with_source && !source.empty())
@@ -344,7 +345,11 @@ void EntryWriter::add_related(const Finding& finding) {
   }
   add_calls({Label::cause, "kept alive by objects from"}, finding.with_role(Role::holder),
             callers_of_a_cause);
-  add_calls(kind.enqueued, finding.outside_launches(Role::enqueued), 1);
+  add_calls(finding.reason == Reason::freed_early ? Lead{Label::cause, "it is still needed by"}
+                                                  : kind.enqueued,
+            finding.outside_launches(Role::enqueued), 1, finding.reason == Reason::freed_early);
+  add_calls({Label::history, "the thread's last OpenCL call was"},
+            finding.with_role(Role::previous), 1, true);
   add_retains(finding);
   const auto releases = finding.with_role(Role::released);
   if (finding.kind == Kind::leak) {

@@ -33,6 +33,7 @@ class ProcessWriter : public RowBuilder {
 
   std::vector<LabelledRow> rows_of(const Process& process, bool with_holders) {
     if (process.state) write_state(*process.state);
+    if (process.heap) write_owners(*process.heap, process.ended == Ending::running);
     if (process.peak_bytes() != 0) write_peak(*process.peak, with_holders);
     return std::move(rows_);
   }
@@ -65,6 +66,26 @@ class ProcessWriter : public RowBuilder {
       if (is_small && !options_.verbose) continue;
       for (const std::string& row : rows_beneath(holder, options_.verbose, *this))
         add(Label::peak, row);
+    }
+  }
+
+  // The largest first.
+  void write_owners(const HeapUse& heap, bool is_running) {
+    const MemoryOwners& owners = is_running ? heap.last : heap.highest;
+    std::array rows = owner_table;
+    std::stable_sort(rows.begin(), rows.end() - 1, [&](const OwnerRow& one, const OwnerRow& other) {
+      return owners.*one.bytes > owners.*other.bytes;
+    });
+    std::string text;
+    for (const auto& [name, bytes] : rows) {
+      if (owners.*bytes != 0)
+        text += fmt::format("{} {} {}", text.empty() ? ":" : ",", name, byte_size(owners.*bytes));
+    }
+    add(Label::memory, (is_running ? "by owner" : "at its highest") + text);
+    if (heap.last.unowned >= least_unowned_to_tell) {
+      add(Label::memory,
+          fmt::format("{} {} nobody's{}: {}", byte_size(heap.last.unowned),
+                      is_running ? "is" : "was", is_running ? "" : " at the end", freed_but_kept));
     }
   }
 

@@ -138,11 +138,12 @@ CLLEAK_FIELDS(Evidence,
   REQUIRED(object,
     "for `wrong-type`, what was passed; for `null-handle`, what was needed; for a failed call, "
     "what it was to create, or else what it acted on; for `blocked`, what the call takes; "
-    "`context` for `crash`, `use-after-fork` and `driver-growth`; `event` for `unflushed-wait`"),
+    "`context` for `crash`, `use-after-fork`, `heap-growth` and `driver-growth`; `event` for `unflushed-wait`"),
   REQUIRED(count, "in [the kind's unit](findings.md)"),
   REQUIRED(bytes,
     "the objects' own memory; for `backlog`, the most released memory held; for `unsynchronised`, "
-    "the most that could have been; for `driver-growth`, the unexplained rise; for a failed call, "
+    "the most that could have been; for `driver-growth`, the unexplained rise, or with `--heap` the driver's share of the whole run; "
+    "for `heap-growth`, what the line gained; for a failed call, "
     "the size asked for; for `host-memory` and `growth` of events, what was transferred; 0 for a "
     "mapped image"),
   ALWAYS(figures, "named numbers"),
@@ -158,7 +159,7 @@ CLLEAK_FIELDS(Evidence,
   IF_SET(reason,
     "that of the first part. For `host-memory`: a write's source `changed`, did so as a local "
     "variable, or was `freed`; a read came again; two objects `overlap`; or a released object's "
-    "mapping was used. For `blocked`: the wait needs a `user-event` or an `unflushed` command, is "
+    "mapping was used; or, with `--heap`, the stack is that of a free that came too early. For `blocked`: the wait needs a `user-event` or an `unflushed` command, is "
     "in the child of a `fork` or in a callback, or polls a failed command. For `wrong-type`: a "
     "free got an interior pointer, or another context. For `use-after-release`: with system SVM, "
     "ordinary memory may have the address. For `crash`: the first that holds of `at-exit`, "
@@ -166,6 +167,7 @@ CLLEAK_FIELDS(Evidence,
   IF_SET(log, "for `crash` and `failed-call`, the first lines of a failed build's log, as one text"),
   IF_SET(command, "for `crash` and a failed wait, the process's command, quoted for a shell"),
   IF_SET(device, "for a failed call, the device whose limits it gives"),
+  IF_SET(driver, "for `driver-growth` with `--heap`, the driver's name and version, and the device"),
   IF_SET(change, "against a baseline"),
   IF_SET(names, "up to 100 that the program [gave](api.md) the objects"),
   IF_SET(tests, "up to 100 [tests](api.md) that made the objects"),
@@ -206,6 +208,23 @@ CLLEAK_FIELDS(History::Failure,
   IF_SET(device_memory, "the size of the device"),
   IF_SET(largest_allocation, "the device's limit for one allocation"),
   IF_SET(leads, "it is the failure that leads the report"));
+CLLEAK_FIELDS(MemoryOwners,
+  REQUIRED(objects, "resident bytes that the driver has for live OpenCL objects"),
+  REQUIRED(held, "for unfinished commands, with the released memory that they hold"),
+  REQUIRED(driver, "all else that the driver has allocated"),
+  REQUIRED(program, "what the program and its libraries have allocated"),
+  REQUIRED(rest, "code, mapped files, stacks, and freed memory"),
+  REQUIRED(unowned, "of the rest: what it has gained since the first call, apart from files"));
+CLLEAK_FIELDS(OwnersOverTime,
+  REQUIRED(objects, "as for one moment, with a value for each sample"),
+  REQUIRED(held, "likewise"),
+  REQUIRED(driver, "likewise"),
+  REQUIRED(program, "likewise"),
+  REQUIRED(rest, "likewise"),
+  REQUIRED(unowned, "likewise"));
+CLLEAK_FIELDS(HeapUse,
+  REQUIRED(highest, "when the process had most"),
+  REQUIRED(last, "at its end, or lately if it is running"));
 CLLEAK_FIELDS(History,
   REQUIRED(microseconds, "since the process's first OpenCL call"),
   REQUIRED(calls, "creates and enqueues so far"),
@@ -227,7 +246,8 @@ CLLEAK_FIELDS(History,
     "if changes of memory were dropped, the length of the stretches that keep only their highest "
     "level and their last"),
   IF_SET(peak_microseconds, "when the peak was"),
-  IF_SET(failures, "the first 16 distinct failed calls, and those that have what was live"));
+  IF_SET(failures, "the first 16 distinct failed calls, and those that have what was live"),
+  IF_SET(owners, "with `--heap`"));
 CLLEAK_FIELDS(ObjectsFrom,
   FLAT(objects),
   REQUIRED(stack, "their creation; empty for an entry that sums up the rest"),
@@ -269,6 +289,7 @@ CLLEAK_FIELDS(Process,
   IF_SET(rank, "from `OMPI_COMM_WORLD_RANK`, `PMIX_RANK`, `PMI_RANK` or `SLURM_PROCID`"),
   IF_SET(launches, "kernels launched, not counting those in command buffers"),
   IF_SET(peak, "absent in older reports"),
+  IF_SET(heap, "with `--heap`: whose its memory was"),
   IF_SET(state, "only while it is running"),
   IF_SET(history, "absent if it created nothing"));
 

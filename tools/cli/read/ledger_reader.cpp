@@ -37,7 +37,8 @@ class SnapshotBuilder {
                 snapshot_.samples, snapshot_.user_event_waits, sites, queues, snapshot_.last_uses,
                 moments, snapshot_.tests, snapshot_.threads, snapshot_.launches);
     for (ledger::TestRecord& test : snapshot_.tests) test.name.back() = 0;
-    read_stacks();
+    const std::vector<ledger::HeapSiteRecord> heap_sites = read_heap();
+    read_stacks(heap_sites);
     snapshot_.peak = header_.peak;
     add_moments(file_, moments, snapshot_);
     reconcile_peak(file_.header().peak, file_.live(), snapshot_);
@@ -111,7 +112,39 @@ class SnapshotBuilder {
     }
   }
 
-  void read_stacks() {
+  // Returns its sites. A column of theirs means something only if its reading was there both before
+  // and after they were read.
+  std::vector<ledger::HeapSiteRecord> read_heap() {
+    HeapSnapshot& heap = snapshot_.heap;
+    heap.state = header_.heap;
+    file_.require(heap.state <= ledger::HeapState::sanitized, "its heap has no known state");
+    std::vector<ledger::HeapReadingRecord> before;
+    std::vector<ledger::HeapSiteRecord> sites;
+    read_tables(before, sites, heap.readings);
+    std::erase_if(heap.readings, [&](const ledger::HeapReadingRecord& reading) {
+      return reading.column != ledger::HeapReadingRecord::no_column &&
+             std::ranges::count(before, reading.serial, &ledger::HeapReadingRecord::serial) == 0;
+    });
+    keep_sound(heap.readings);
+    std::ranges::sort(heap.readings, {}, &ledger::HeapReadingRecord::serial);
+    std::erase_if(
+        sites, [&](const auto& site) { return !in_use(site.sequence) || heap.readings.empty(); });
+    return sites;
+  }
+
+  // `frames` are all of the ledger's.
+  RawStack stack_of(const auto& record, std::span<const ledger::FrameRecord> frames) {
+    frames_used_ += record.frame_count;
+    file_.require(std::uint64_t{record.first_frame} + record.frame_count <= frames.size() &&
+                      frames_used_ <= frames.size(),
+                  "a stack is out of range");
+    RawStack stack{text(record.call), {}, {}};
+    for (const ledger::FrameRecord& frame : frames.subspan(record.first_frame, record.frame_count))
+      add_frame(frame, stack);
+    return stack;
+  }
+
+  void read_stacks(const std::vector<ledger::HeapSiteRecord>& heap_sites) {
     const auto stacks = file_.read_table<ledger::StackRecord>();
     snapshot_.open_stretch = file_.header().open_stretch;  // from just before the stacks
     const auto frames = file_.read_table<ledger::FrameRecord>();
@@ -121,20 +154,18 @@ class SnapshotBuilder {
       const std::string id = text(module.build_id);
       snapshot_.modules.push_back({text(module.path), build_id_text(id.data(), id.size())});
     }
-    std::uint64_t frames_used = 0;
     for (ledger::StackRecord stack : stacks) {
       stack.add_owners_share();
-      frames_used += stack.frame_count;
-      file_.require(std::uint64_t{stack.first_frame} + stack.frame_count <= frames.size() &&
-                        frames_used <= frames.size(),
-                    "a stack is out of range");
       check_types(stack.type, stack.mapped_type);
       if (stack.late_type != ObjectType::link) check_types(stack.late_type);
-      RawStack& raw = snapshot_.stacks.emplace_back(RawStack{text(stack.call), {}, {}, stack});
-      for (const ledger::FrameRecord& frame :
-           std::span(frames).subspan(stack.first_frame, stack.frame_count))
-        add_frame(frame, raw);
+      snapshot_.stacks.emplace_back(stack_of(stack, frames)).counts = stack;
       snapshot_.process.objects += stack.created.count;
+    }
+    for (const ledger::HeapSiteRecord& site : heap_sites) {
+      file_.require(site.allocation.module < modules.size() && site.allocation.function == 0,
+                    "a frame names no module");
+      check_origin({site.previous_call});
+      snapshot_.heap.sites.push_back({site, stack_of(site, frames)});
     }
     // A running process may have named a newer stack since the table's size was read.
     for (RawStack& stack : snapshot_.stacks) {
@@ -194,10 +225,11 @@ class SnapshotBuilder {
   }
 
   void check(const ledger::HostMemoryRecord& fault) {
-    file_.require(fault.reason <= ledger::Reason::released_mapping,
+    file_.require(fault.reason <= ledger::Reason::freed_early,
                   "a fault with host memory has no known reason");
     check_types(fault.type);
-    check_origin({fault.stack, fault.earlier_read, fault.created, fault.mapped, fault.released});
+    check_origin({fault.stack, fault.enqueued, fault.created, fault.mapped, fault.released},
+                 {fault.kernel_name});
   }
 
   void check(const ledger::FailureRecord& failure) {
@@ -240,6 +272,11 @@ class SnapshotBuilder {
   }
   void check(const ledger::LastUseRecord& use) { check_origin({use.created, use.used}); }
   void check(const ledger::SampleRecord& /*it has only figures*/) {}
+  void check(const ledger::HeapReadingRecord& reading) const {
+    file_.require(reading.column < ledger::HeapReadingRecord::columns ||
+                      reading.column == ledger::HeapReadingRecord::no_column,
+                  "a reading of the heap is out of range");
+  }
 
   void add_lists_of_header() {
     for (const ledger::LastArgument& argument : header_.last_arguments) {
@@ -253,6 +290,9 @@ class SnapshotBuilder {
     }
     for (const Index name : header_.unknown_extensions) {
       if (name != 0) snapshot_.unknown_extensions.push_back(text(name));
+    }
+    for (const auto& [module, description] : header_.drivers) {
+      if (description != 0) snapshot_.heap.drivers.push_back({text(module), text(description)});
     }
     const auto checked = [&](const auto& columns) {
       for (const ledger::Column& column : columns) check_origin({column.stack});
@@ -373,6 +413,7 @@ class SnapshotBuilder {
   const std::int64_t read_at_ = wall_clock_nanoseconds();
   std::vector<ledger::TextByte> text_;
   mutable std::uint64_t text_copied_ = 0;
+  std::uint64_t frames_used_ = 0;
   Snapshot snapshot_;
 };
 

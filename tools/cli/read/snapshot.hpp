@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "common/ledger/heap_records.hpp"
 #include "common/ledger/launch_record.hpp"
 #include "common/ledger/layout.hpp"
 #include "common/ledger/thread_record.hpp"
@@ -56,6 +57,24 @@ struct LiveWarning {
 struct Moment {
   ledger::MemoryLevel level{};
   std::vector<ledger::Holding> holdings;
+};
+
+struct HeapSiteSnapshot {
+  ledger::HeapSiteRecord record;
+  RawStack stack;
+};
+
+struct DriverSnapshot {
+  std::string module;
+  std::string description;
+};
+
+// What --heap has recorded.
+struct HeapSnapshot {
+  ledger::HeapState state = ledger::HeapState::not_asked;
+  std::vector<ledger::HeapReadingRecord> readings;  // oldest first
+  std::vector<HeapSiteSnapshot> sites;              // there are none without a reading
+  std::vector<DriverSnapshot> drivers;
 };
 
 struct Snapshot {
@@ -122,6 +141,7 @@ struct Snapshot {
   std::array<ledger::Column, ledger::queue_columns> queue_columns{};
   std::uint64_t memory = 0;  // resident, as last known
   bool buffers_in_host_memory = false;
+  HeapSnapshot heap;
 
   std::vector<LiveWarning> warnings;
 

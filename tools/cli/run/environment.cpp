@@ -23,8 +23,8 @@ std::string layer_list(const std::string& layer, const std::string& existing) {
 }
 
 std::vector<std::string> program_environment(const std::string& layer, const StandInUse& stand_in,
-                                             const std::string& run_folder,
-                                             const Options& options) {
+                                             const std::string& run_folder, const Options& options,
+                                             const HeapPreload& heap) {
   std::vector<std::string> environment = environment_without({});
   if (run_folder.empty()) return environment;
   const auto set = [&](const char* name, const std::string& value) {
@@ -36,6 +36,7 @@ std::vector<std::string> program_environment(const std::string& layer, const Sta
     set(whole_copy, layers);
   }
   stand_in.apply_to(environment);
+  heap.apply_to(environment);
   set(run_folder_variable, run_folder);
   set(filters_variable, std::to_string(count_system_call_filters()));
   // The options that the layer needs; the launcher acts on the rest.
@@ -44,6 +45,7 @@ std::vector<std::string> program_environment(const std::string& layer, const Sta
   if (options.on_misuse != OnMisuse::forward)
     for_layer += options.on_misuse == OnMisuse::block ? ":on-misuse=block" : ":on-misuse=abort";
   if (options.quarantine) for_layer += ":quarantine=1";
+  if (options.heap) for_layer += ":heap=1";
   if (options.python_lines == PythonLines::all) for_layer += ":python-lines=all";
   if (options.java_lines != JavaLines::safe)
     for_layer += options.java_lines == JavaLines::all ? ":java-lines=all" : ":java-lines=no";

@@ -97,7 +97,13 @@ bool is_binding(const Frame& frame, const std::string& call) {
       is_in_java_package(frame, {"com.sun.jna.", "org.jocl.", "org.lwjgl.", "com.jogamp.opencl."});
   // A loader that is linked in, or a shim that calls dlsym.
   const bool is_stub = !call.empty() && frame.function == call;
-  return is_standard || is_in_runner(frame) || passes_handles_on || is_stub ||
+  // An allocator that the program defines for its language, or that Rust links in.
+  const bool only_allocates =
+      !call.starts_with("cl") && !call.empty() &&
+      (frame.function.starts_with("operator new") ||
+       frame.function.starts_with("operator delete") || frame.function.starts_with("__rust_") ||
+       frame.file.starts_with("/rustc/"));
+  return is_standard || only_allocates || is_in_runner(frame) || passes_handles_on || is_stub ||
          !binding_of(frame).empty();
 }
 

@@ -99,7 +99,12 @@ void CallPaths::mark_relay(const Snapshot& snapshot, ledger::Index index, Stack&
 }
 
 Stack CallPaths::of(const Snapshot& snapshot, ledger::Index stack) {
-  const RawStack& raw = snapshot.stacks[stack];
+  Stack joined = of(snapshot, snapshot.stacks[stack]);
+  mark_relay(snapshot, stack, joined);
+  return joined;
+}
+
+Stack CallPaths::of(const Snapshot& snapshot, const RawStack& raw) {
   const bool has_java = std::ranges::any_of(raw.language_frames, &LanguageFrame::is_java);
   bool reaches_python = false;
   std::vector<Located> frames;
@@ -119,9 +124,7 @@ Stack CallPaths::of(const Snapshot& snapshot, ledger::Index stack) {
   // What starts a Java program or thread tells nothing, and differs between JDKs.
   while (frames.size() > 1 && frames.back().frame.is_java() && is_binding(frames.back().frame, ""))
     frames.pop_back();
-  Stack joined = join(frames, raw.call);
-  mark_relay(snapshot, stack, joined);
-  return joined;
+  return join(frames, raw.call);
 }
 
 Stack CallPaths::with_lines(const Stack& saved, const std::string& call) {

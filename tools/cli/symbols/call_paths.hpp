@@ -25,6 +25,8 @@ class CallPaths {
 
   // Has no frames of the loader, of layers or below main, and recursion is folded.
   Stack of(const Snapshot& snapshot, ledger::Index stack);
+  // Likewise for one that is not among the snapshot's own, such as that of an allocation.
+  Stack of(const Snapshot& snapshot, const RawStack& raw);
 
   // A stack from a saved report, with lines for the frames whose debug files are now at hand.
   Stack with_lines(const Stack& saved, const std::string& call);

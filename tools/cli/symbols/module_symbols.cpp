@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "common/heap/interposer.hpp"
 #include "common/text/strings.hpp"
 #include "tools/cli/read/build_id.hpp"
 #include "tools/cli/symbols/bindings.hpp"
@@ -35,7 +36,7 @@ ModuleSymbols::ModuleSymbols(const Module& module, DebugFiles& debug_files)
   const ElfFile own(exists ? path_ : "");
   const std::string name = fs::path(path_).filename();
   is_loader_or_layer_ = name.starts_with("libOpenCL.") || name.starts_with("libOpenCL-") ||
-                        own.exports("clGetLayerInfo");
+                        own.exports("clGetLayerInfo") || own.exports(CLLEAK_INTERPOSER_SYMBOL);
   std::string file = exists && own.build_id() == module.build_id ? path_ : "";
   const bool shows_lines = !is_loader_or_layer_ && !is_c_library(name);
   if (shows_lines && (file.empty() || !own.has_debug_information())) {

@@ -84,6 +84,7 @@ class PageWriter {
                                fmt::join(live.process.command, " "))),
          Style::process});
     add_findings(live);
+    add_owners(live.owners);
     add_objects("LIVE OBJECTS", "", live.types, live.types.size());
     add_queues(live.queues);
     add_peak(live.process);
@@ -152,6 +153,16 @@ class PageWriter {
                                 with_commas(row.objects.count), size_or_nothing(row.objects.bytes),
                                 change(row.per_second), site(row.stack)),
                     Style::plain, row.stack.empty() ? "" : row.key, &row.stack};
+              });
+  }
+
+  void add_owners(const std::vector<LiveOwner>& owners) {
+    add_table(fmt::format("{:<27} {:>10} {:>11}", "MEMORY BY OWNER", "BYTES", "PER SEC"), owners,
+              owners.size(), [](const LiveOwner& owner) {
+                const auto change = static_cast<std::uint64_t>(std::abs(owner.per_second));
+                return Line{fmt::format(
+                    "  {:<25} {:>10} {:>11}", owner.name, size_or_nothing(owner.bytes),
+                    change == 0 ? "0" : (owner.per_second > 0 ? "+" : "-") + byte_size(change))};
               });
   }
 

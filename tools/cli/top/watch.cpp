@@ -5,6 +5,7 @@
 
 #include "tools/cli/evidence/creation_sites.hpp"
 #include "tools/cli/evidence/memory_holders.hpp"
+#include "tools/cli/evidence/memory_owners.hpp"
 #include "tools/cli/evidence/queue_groups.hpp"
 #include "tools/cli/findings/audit_report.hpp"
 #include "tools/cli/read/ledger_files.hpp"
@@ -99,6 +100,13 @@ LiveProcess Watch::read_one(const std::string& ledger, std::deque<Reading>& read
   Rates rates(readings, live.age);
   live.process.peak =
       Peak{snapshot.peak.bytes, paths_at_peak(past_wrappers_of_memory(audit, 0), 0)};
+
+  if (const std::optional<HeapUse> heap = heap_use_of(snapshot)) {
+    for (const auto& [name, bytes] : owner_table)
+      live.owners.push_back({name, heap->last.*bytes, rates.of(name, heap->last.*bytes)});
+    const char* const freed = "  of it, freed";
+    live.owners.push_back({freed, heap->last.unowned, rates.of(freed, heap->last.unowned)});
+  }
 
   std::map<Object, ObjectTotal> by_type;
   for (const Finding& site : live_by_site(audit, 0)) {

@@ -30,6 +30,12 @@ struct LiveQueue {
   Stack stack;                                           // of its busiest enqueue
 };
 
+struct LiveOwner {
+  const char* name;
+  std::uint64_t bytes = 0;
+  double per_second = 0;
+};
+
 struct LiveProcess {
   Process process;
   std::uint64_t memory = 0;
@@ -39,6 +45,7 @@ struct LiveProcess {
   std::vector<LiveObjects> types{};
   std::vector<LiveQueue> queues{};
   std::vector<LiveObjects> sites{};
+  std::vector<LiveOwner> owners{};  // under --heap
 };
 
 class Watch {

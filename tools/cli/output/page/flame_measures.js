@@ -77,6 +77,8 @@ function flameMeasures() {
     measure("live objects at the end", live, "object"),
     measure("live bytes at the end", live, ""),
     ...measureForEach("growth", "growing objects at their peak", (parts) => pathsOf(parts, "path"), "object"),
+    ...measureForEach("heap-growth", "bytes that the heap gained", (parts) => pathsOf(parts, "path")
+      .map((path) => ({ ...path, object: path.call })), ""),
     ...measureForEach("backlog", "a backlog's commands at the peak", (parts) => pathsOf(parts, "enqueued"),
       "command"),
     measure(`live bytes at the peak${inProcess(chartedProcess())}`, peak.paths, ""),

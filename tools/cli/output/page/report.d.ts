@@ -81,6 +81,7 @@ interface ProcessHistory {
   released_bytes?: number[];
   resolution_microseconds?: number;
   failures?: Failure[];
+  owners?: Record<"objects" | "held" | "driver" | "program" | "rest", number[]>;
 }
 
 interface AuditedProcess {

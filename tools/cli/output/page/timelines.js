@@ -8,6 +8,7 @@
  * @property {Series[]} series
  * @property {(value: number) => string} format
  * @property {string} [note]
+ * @property {boolean} [isStacked] The series lie on each other, the first on top.
  */
 
 /** @param {Series} series */
@@ -49,7 +50,7 @@ function planCharts(history) {
   const leading = ["all queues", worst && (worst.kind === "backlog" ? held : worst.object)];
   const rank = (/** @type {Series} */ series) => (leading.includes(series.name) ? 1e30 : peakOf(series));
   const sized = history.objects.map(({ object, bytes }) => ({ name: object, values: bytes || [] }));
-  return [
+  const plans = [
     { title: "Live objects", format: wholeNumber,
       series: history.objects.map(({ object, count }) => ({ name: object, values: count })) },
     { title: "Bytes in objects", format: byteSize,
@@ -61,35 +62,46 @@ function planCharts(history) {
       series: [{ name: "resident", values: history.memory }] },
   ].map((plan) => ({ ...plan,
     series: plan.series.filter(peakOf).sort((a, b) => rank(b) - rank(a)) }));
+  return history.owners ? [...plans, planOwners(history.owners)] : plans;
+}
+
+/** What seldom changes lies at the bottom. @param {NonNullable<ProcessHistory["owners"]>} owners */
+function planOwners({ objects, held, driver, program, rest }) {
+  return { title: "Memory by owner", format: byteSize, isStacked: true,
+    series: [{ name: "OpenCL's objects", values: objects }, { name: "held by commands", values: held },
+      { name: "the driver", values: driver }, { name: "the program", values: program },
+      { name: "the rest", values: rest }],
+    note: "The rest is code, files, stacks, and memory that was freed but not given back." };
 }
 
 /** The index of the chart that shows the worst finding, or -1. */
 function chartOfCause() {
   const [worst] = worstFindings();
   if (!worst) return -1;
+  if (worst.kind === "heap-growth") return 4;
   if (worst.measure === "bytes" || worst.kind === "out-of-memory") return 1;
   if (worst.kind === "backlog") return 2;
   if (worst.kind === "stalled" || worst.kind === "unfinished-at-exit") return 2;
   return ["leak", "growth", "live-at-death"].includes(worst.kind) ? 0 : -1;
 }
 
-/** The four charts of "Over time". */
+/** The charts of "Over time". */
 class Timelines {
   /** @param {TimeAxis} axis @param {ProcessHistory} history @param {boolean} hasCause */
   constructor(axis, history, hasCause) {
     this.axis = axis;
-    this.charts = planCharts(history).map((plan, index) =>
-      this.addChart(plan, index === 3, hasCause && index === chartOfCause()));
+    this.charts = planCharts(history).map((plan, index, all) => this.addChart(plan,
+      { isLast: index === all.length - 1, isResident: index === 3, isCause: hasCause && index === chartOfCause() }));
     byId("charts").onkeydown = (event) => axis.onKey(event, [...axis.times.keys()]);
     axis.listeners.push(() => this.showValues());
     this.recolor();
   }
 
-  /** @param {ChartPlan} plan @param {boolean} isLast @param {boolean} isCause */
-  addChart(plan, isLast, isCause) {
+  /** @param {ChartPlan} plan @param {{isLast: boolean, isResident: boolean, isCause: boolean}} place */
+  addChart(plan, { isLast, isResident, isCause }) {
     const legend = element("div", "legend");
     const plot = element("div", "plot");
-    plot.style.height = isLast ? "104px" : "88px";
+    plot.style.height = plan.isStacked ? "170px" : isLast ? "104px" : "88px";
     byId("charts").append(element("div", isCause ? `chart cause ${worstFindings()[0].severity}` : "chart",
       element("div", "", element("h3", "", plan.title), legend, element("div", "hint", plan.note || "")),
       plot));
@@ -97,15 +109,19 @@ class Timelines {
     const series = plan.series.length > 0 ? plan.series : [{ name: "", values: [] }];
     const columns = series.map(({ values, first = 0 }) =>
       this.axis.times.map((_, row) => (row < first ? null : values[row - first] || 0)));
-    const top = Math.max(plan.format === byteSize ? 4 : 2, ...series.map(peakOf));
+    const heights = !plan.isStacked ? series.map(peakOf) :
+      this.axis.times.map((_, row) => series.reduce((sum, { values }) => sum + (values[row] || 0), 0));
+    const top = Math.max(plan.format === byteSize ? 4 : 2, most(heights));
     // The runtime's own memory would flatten a rise. A tenth of the whole keeps noise from looking like one.
-    const bottom = isLast ? Math.min(top * 0.9, ...series[0].values) : 0;
+    const bottom = isResident ? Math.min(top * 0.9, ...series[0].values) : 0;
     const graph = this.axis.addChart(plot, columns,
       { valueRange: [bottom, top + (top - bottom) * 0.15], hasTimes: isLast,
         ticks: [bottom, top].map((v) => ({ v, label: plan.format(v) })) },
       // A count jumps at one call. A slope would show values that it never had.
-      { strokeWidth: 2, fillGraph: true, fillAlpha: 0.1, stepPlot: !isLast });
-    return { plan, plot, legend, graph, isCause, colors: series.map((_, i) => colorOf(i)) };
+      { fillGraph: true, stepPlot: !isResident, strokeWidth: 2, fillAlpha: 0.1,
+        ...(plan.isStacked && { stackedGraph: true, strokeWidth: 0, fillAlpha: 0.85 }) });
+    const colors = series.map((_, i) => (plan.isStacked && i === series.length - 1 ? "#9aa1ab" : colorOf(i)));
+    return { plan, plot, legend, graph, isCause: isCause && !plan.isStacked, colors };
   }
 
   /** The cause has its severity's colour, which depends on the theme. */
