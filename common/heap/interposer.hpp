@@ -99,8 +99,6 @@ struct Interposer {
   // Tells the listener of what has been allocated so far, and from then on of all that follows. A
   // forked child has no listener until it calls this again. Null ends the listening.
   void (*listen)(Listener*);
-  // An address in the code of the allocator that it passes calls on to.
-  const void* (*allocator)();
 
   Marks* marks;
   std::atomic<std::uint64_t> interval;

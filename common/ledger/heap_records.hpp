@@ -55,9 +55,10 @@ struct HeapSiteRecord {
   Index first_frame;  // of the program's stack
   std::uint32_t frame_count;
   Index previous_call;  // stack: its thread's last OpenCL call, or for the driver the last enqueue
-  FrameRecord allocation;   // for the driver: where most of the bytes were allocated
-  std::uint64_t calls;      // of that OpenCL function, from any line
-  std::uint64_t last_tick;  // when it last allocated what then stayed live
+  FrameRecord allocation;  // for the driver: where most of the bytes were allocated
+  std::uint64_t calls;     // of that OpenCL function, from any line
+  std::uint64_t first_tick;
+  std::uint64_t last_tick;  // when it first and last allocated what then stayed live
   std::uint64_t most_bytes;
   std::uint64_t blocks;  // that those bytes were in
   std::array<std::uint32_t, HeapReadingRecord::columns> kibibytes;

@@ -16,6 +16,18 @@ void* find_next_symbol(const char* name) {
   return symbol;
 }
 
+bool is_named_elsewhere(const char* name) {
+  bool is_named = false;
+  for_each_module([&](const dl_phdr_info& module) {
+    if (is_named || range_of(module).contains(std::bit_cast<std::uintptr_t>(&is_named_elsewhere)))
+      return;
+    const DynamicSection dynamic(module);
+    is_named = ::memmem(dynamic.table<char>(DT_STRTAB), dynamic.value(DT_STRSZ), name,
+                        std::strlen(name) + 1) != nullptr;
+  });
+  return is_named;
+}
+
 // The dynamic linker ignores a symbol whose value is 0. The table is in a segment with no code, and
 // the calls are raw, since this module may define mprotect.
 void withdraw_export(const char* name) {

@@ -11,6 +11,9 @@ namespace clleak {
 
 // The definition that the program would have got without this module. Null if there is none.
 void* find_next_symbol(const char* name);
+// Whether another loaded module defines or needs it. To ask for a symbol that is missing would call
+// malloc, and the caller may be inside a malloc of the program's that holds a lock.
+bool is_named_elsewhere(const char* name);
 // Later look-ups pass over this module's definition, as if it had none.
 void withdraw_export(const char* name);
 // The addresses of the module that has this one. Empty if there is none.

@@ -2,11 +2,11 @@
 
 int main(void) {
   set_up();
-  static char* results[2000];
-  cl_mem buffer = clCreateBuffer(context, 0, 65536, NULL, NULL);
-  for (int i = 0; i < 2000; ++i) {
-    results[i] = malloc(65536);
-    clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 65536, results[i], 0, NULL, NULL);
+  cl_mem buffer = clCreateBuffer(context, 0, 4096, NULL, NULL);
+  static char zeros[4096];
+  for (int i = 0; i < 3000; ++i) {
+    clEnqueueFillBuffer(queue, buffer, zeros, 1, 0, 4096, 0, NULL, NULL);
+    clFinish(queue);
   }
   clReleaseMemObject(buffer);
   tear_down();

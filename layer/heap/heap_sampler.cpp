@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <string_view>
 #include <utility>
 
 #include "common/platform/side_stack.hpp"
@@ -34,7 +35,7 @@ HeapSampler::HeapSampler(heap::Interposer& source, LedgerWriter& ledger, Names& 
       ledger_(ledger),
       memory_(memory),
       on_free_(std::move(on_free)),
-      stacks_(ledger, names, num_callers, source.allocator()),
+      stacks_(ledger, names, num_callers),
       sites_(ledger, names),
       ownership_(ownership) {
   interposer_.interval = heap::usual_interval;
@@ -124,7 +125,7 @@ void HeapSampler::keep_live_views_fresh(const heap::Thread& thread, const heap::
 
 void HeapSampler::allocated(heap::Thread& thread, const heap::Caller& caller, AddressRange block,
                             std::uint64_t weight) {
-  if (stacks_.is_layer(caller.address)) return;
+  if (stacks_.is_layer(caller.address) || block.empty()) return;
   guarded([&] {
     std::optional<HeapSample> sample = sample_for(thread, caller, block.bytes(), false);
     if (!sample) return;
@@ -148,13 +149,16 @@ void HeapSampler::forget(const heap::Caller& caller, std::uintptr_t block) {
 
 void HeapSampler::freeing(heap::Thread& /*thread*/, const heap::Caller& caller,
                           AddressRange memory) {
-  if (!stacks_.is_layer(caller.address)) guarded([&] { on_free_(caller, memory); });
+  const bool is_unmap = std::string_view(caller.function) == "munmap";
+  if (stacks_.is_layer(caller.address) || (is_unmap && stacks_.is_allocator(caller.address)))
+    return;
+  guarded([&] { on_free_(caller, memory); });
 }
 
 heap::Mapped HeapSampler::mapped(heap::Thread& thread, const heap::Caller& caller,
                                  AddressRange range, heap::Mapped content) {
   heap::Mapped before = heap::Mapped::other;
-  if (stacks_.is_layer(caller.address)) return before;
+  if (stacks_.is_layer(caller.address) || stacks_.is_allocator(caller.address)) return before;
   guarded([&] {
     std::optional<HeapSample> sample;
     if (content == heap::Mapped::writable) sample = sample_for(thread, caller, range.bytes(), true);
@@ -172,7 +176,7 @@ heap::Mapped HeapSampler::mapped(heap::Thread& thread, const heap::Caller& calle
 
 void HeapSampler::made_writable(heap::Thread& thread, const heap::Caller& caller,
                                 AddressRange range) {
-  if (stacks_.is_layer(caller.address)) return;
+  if (stacks_.is_layer(caller.address) || stacks_.is_allocator(caller.address)) return;
   guarded([&] {
     if (const std::lock_guard lock(mutex_); !samples_.has_reserved(range)) return;
     const std::optional<HeapSample> sample = sample_for(thread, caller, range.bytes(), true);

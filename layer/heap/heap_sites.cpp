@@ -57,6 +57,7 @@ void HeapSites::add_record(HeapSite& site) {
   record.first_frame = first_frame;
   record.frame_count = count;
   record.allocation.module = site.module;
+  record.first_tick = site.tally.last_tick;
   LedgerWriter::publish(record);
 }
 

@@ -21,26 +21,33 @@ bool has_frame_in(std::span<void* const> frames, AddressRange module) {
 
 }  // namespace
 
-HeapStacks::HeapStacks(LedgerWriter& ledger, Names& names, int num_callers, const void* allocator)
+HeapStacks::HeapStacks(LedgerWriter& ledger, Names& names, int num_callers)
     : depth_(std::max(least_heap_depth, most_frames - max_num_callers + num_callers)),
       modules_(ledger, names),
       walker_(modules_, has_jvm(), [] { return AddressRange(); }),
       source_frames_(names) {
   const HoldOffFork no_fork(HoldOffFork::IfForking::wait);
   const std::string dynamic_linker = dynamic_linker_path();
-  const void* preloaded = find_global_symbol(CLLEAK_INTERPOSER_SYMBOL);
-  for (const LoadedModule& module : loaded_modules()) {
+  const std::vector<LoadedModule> modules = loaded_modules();
+  const auto from_start_up = std::span(modules).first(count_modules_from_start_up());
+  for (const LoadedModule& module : modules) {
     const auto has = [&](const void* address) {
       return module.range.contains(std::bit_cast<std::uintptr_t>(address));
     };
     if (module.name.empty()) program_ = module.range;
     if (has(&least_heap_depth)) layer_ = module.range;
-    if (has(preloaded)) interposer_ = module.range;
-    if (has(allocator)) allocator_ = module.range;
+    if (&module < std::to_address(from_start_up.end()) && !module.name.empty() &&
+        has(find_symbol_from(module.name, "malloc")))
+      allocators_.push_back(module.range);
     if (module.name == dynamic_linker) dynamic_linker_ = module.range;
     if (module.name.ends_with("/libgcc_s.so.1")) unwinder_ = module.range;
     if (module.name.ends_with("/libjvm.so")) jvm_ = module.range;
   }
+}
+
+bool HeapStacks::is_allocator(std::uintptr_t caller) const {
+  return std::ranges::any_of(allocators_,
+                             [&](AddressRange module) { return module.contains(caller); });
 }
 
 std::optional<AddressRange> HeapStacks::add_driver(const void* code) {
@@ -64,9 +71,7 @@ std::span<void*> HeapStacks::walk(std::uintptr_t frame, std::span<void*> room) {
 std::span<void*> HeapStacks::without_runtime(std::span<void*> frames, Origin& origin) {
   for (; frames.size() > 1; frames = frames.subspan(1)) {
     const auto address = std::bit_cast<std::uintptr_t>(frames.front());
-    if (modules_.is_in_c_library(address) || interposer_.contains(address) ||
-        allocator_.contains(address))
-      continue;
+    if (is_allocator(address)) continue;
     if (!modules_.owner_of(address).is_cxx_library) break;
     origin.allocator = "new";
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "common/heap/interposer.hpp"
 #include "common/options/options.hpp"
@@ -41,10 +42,13 @@ class HeapStacks {
     bool may_ask_java = false;
   };
 
-  HeapStacks(LedgerWriter& ledger, Names& names, int num_callers, const void* allocator);
+  HeapStacks(LedgerWriter& ledger, Names& names, int num_callers);
 
   // Whether a call from there is the layer's own. It takes no lock.
   [[nodiscard]] bool is_layer(std::uintptr_t caller) const { return layer_.contains(caller); }
+  // Likewise for the modules that define malloc. What such a one maps counts as its blocks, and it
+  // may hold the lock that the layer would need in order to allocate.
+  [[nodiscard]] bool is_allocator(std::uintptr_t caller) const;
   // Whether that code may hold a lock which a walk needs.
   [[nodiscard]] bool forbids_walk(std::uintptr_t caller) const {
     return dynamic_linker_.contains(caller) || unwinder_.contains(caller);
@@ -74,7 +78,8 @@ class HeapStacks {
   PythonFrames python_{source_frames_, PythonStack::Returning::left_out};
   JavaFrames java_{source_frames_};
   Recursion recursion_;
-  AddressRange program_, layer_, interposer_, allocator_, dynamic_linker_, unwinder_, jvm_;
+  AddressRange program_, layer_, dynamic_linker_, unwinder_, jvm_;
+  std::vector<AddressRange> allocators_;
   Mutex adding_;
   std::array<AddressRange, 8> drivers_{};
   std::atomic<std::size_t> driver_count_ = 0;

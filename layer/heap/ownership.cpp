@@ -19,11 +19,17 @@ bool is_gradual(const HeapSample& sample) {
   return sample.site->is_mapping || sample.bytes >= least_gradual_block;
 }
 
+// With the header and the rounding of glibc's allocator, which add a quarter to many small blocks.
+std::uint64_t footprint_of(std::uint64_t bytes) {
+  return std::max<std::uint64_t>((bytes + 8 + 15) / 16 * 16, 32);
+}
+
 // To count pages takes a system call, so it is done only where they may have changed.
 void measure(std::uintptr_t start, HeapSample& sample, bool memory_has_moved, bool may_ask) {
   const bool is_mapping = sample.site->is_mapping;
   if (!may_ask || (!is_mapping && sample.bytes < least_measured_block)) {
-    sample.resident = is_mapping ? sample.bytes : sample.weight;
+    sample.resident =
+        is_mapping ? sample.bytes : sample.weight * footprint_of(sample.bytes) / sample.bytes;
     return;
   }
   const bool is_full = !is_mapping && sample.resident >= sample.weight;

@@ -106,3 +106,20 @@ test("a brief peak is drawn and is in the flame graph, on a clean run too", asyn
   await expect(page.locator("#measure")).toHaveValue("live bytes at the peak");
   await expect(page.locator("#frames button").first()).toHaveText("all: 128.0 MiB");
 });
+
+test("under --heap, the owners are stacked up to the process's memory", async ({ page, clleak }) => {
+  await watchCharts(page);
+  const report = clleak.save("--heap", ...onFake("fill_leak=20000"), "fill_each_frame", "heap");
+  await clleak.showSaved(report);
+  const legend = page.locator(".chart", { hasText: "Memory by owner" }).locator(".legend div");
+  await expect(legend).toHaveText([/^OpenCL's objects: /, /^held by commands: /, /^the driver: up to \d\d\.\d MiB/,
+    /^the program: up to 3\d\.\d MiB/, /^the rest: /]);
+  const [isStacked, top] = await page.evaluate(() =>
+    [window.charts[4].getOption("stackedGraph"), window.charts[4].yAxisRange()[1]]);
+  expect(isStacked).toBe(true);
+  expect(top).toBeGreaterThan(Math.max(...report.processes.at(-1).history.memory));
+  await expect(page.locator("#verdict")).toContainText("heap_scenarios.cpp");
+
+  await clleak.show(...onFake(""), "fill_each_frame");
+  await expect(page.locator("#charts")).not.toContainText("Memory by owner");
+});

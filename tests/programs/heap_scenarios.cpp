@@ -68,6 +68,7 @@ Allocator chosen_allocator() {
   constexpr std::align_val_t page{4096};
   // clang-format off
   const std::map<std::string, Allocator> all = {
+      {"malloc", {[](size_t bytes) { return std::malloc(bytes); }}},  // at: malloc
       {"calloc", {[](size_t bytes) { return std::calloc(bytes, 1); }}},  // at: calloc
       {"realloc", {[](size_t bytes) { return std::realloc(std::malloc(1), bytes); }}},  // at: realloc
       {"aligned_alloc", {[](size_t bytes) { return std::aligned_alloc(64, bytes); }}},  // at: aligned_alloc
@@ -84,7 +85,7 @@ Allocator chosen_allocator() {
   for (const auto& [name, allocator] : all) {
     if (has_argument(name)) return allocator;
   }
-  return {[](size_t bytes) { return std::malloc(bytes); }};  // at: malloc
+  return all.at("malloc");
 }
 
 std::list<std::vector<char>>& kept_for_good() {
@@ -129,10 +130,13 @@ SCENARIO(keep_blocks) {
 SCENARIO(append_to_vector) {
   const Session session;
   std::vector<char> log;
-  if (has_argument("reserved")) log.reserve(bytes_each_frame() * 1000);  // at: reserve
-  each_frame(session, [&](int) {
-    log.insert(log.end(), bytes_each_frame(), 1);  // at: append
-  });
+  if (has_argument("reserved")) log.reserve(bytes_each_frame() * 3000);  // at: reserve
+  each_frame(
+      session,
+      [&](int) {
+        log.insert(log.end(), bytes_each_frame(), 1);  // at: append
+      },
+      3000);
 }
 
 SCENARIO(keep_through_wrapper) {
@@ -207,8 +211,8 @@ SCENARIO(fill_each_frame) {
 SCENARIO(context_each_frame) {
   const Session session;
   for (int frame = 0; frame < 40; ++frame) {
-    cl_context context = clCreateContext(nullptr, 1, &session.device, nullptr, nullptr,
-                                         nullptr);  // at: each context
+    cl_context context = clCreateContext(  // at: each context
+        nullptr, 1, &session.device, nullptr, nullptr, nullptr);
     if (!has_argument("keep")) ok(clReleaseContext(context));
   }
 }
@@ -268,7 +272,7 @@ SCENARIO(stress_heap) {
   std::cout << "done\n";
 }
 
-// It frees the memory of a "write", a "read", a "fill" or a kernel. Unless that is "fixed", it
+// It frees the memory of a "write", a "read", a "fill" or a "kernel". Unless that is "fixed", it
 // needs the fake driver, which touches no memory.
 SCENARIO(free_before_wait) {
   const Session session;
@@ -276,17 +280,16 @@ SCENARIO(free_before_wait) {
   constexpr size_t bytes = 1024;
   void* host = std::memset(allocator.allocate(4 * bytes), 0, 4 * bytes);
   void* part = static_cast<char*>(host) + bytes;
-  cl_mem over_host =
-      clCreateBuffer(session.context, CL_MEM_USE_HOST_PTR, bytes, part, nullptr);  // at: over host
+  cl_mem over_host = clCreateBuffer(session.context, CL_MEM_USE_HOST_PTR, bytes, part, nullptr);
   if (has_argument("write")) {
-    ok(clEnqueueWriteBuffer(session.queue, session.scratch, CL_FALSE, 0, bytes, part, 0, nullptr,
-                            nullptr));  // at: write
+    ok(clEnqueueWriteBuffer(  // at: write
+        session.queue, session.scratch, CL_FALSE, 0, bytes, part, 0, nullptr, nullptr));
   } else if (has_argument("read")) {
-    ok(clEnqueueReadBuffer(session.queue, session.scratch, CL_FALSE, 0, bytes, part, 0, nullptr,
-                           nullptr));  // at: read
+    ok(clEnqueueReadBuffer(  // at: read
+        session.queue, session.scratch, CL_FALSE, 0, bytes, part, 0, nullptr, nullptr));
   } else if (has_argument("fill")) {
     session.fill(over_host);
-  } else {
+  } else if (has_argument("kernel")) {
     cl_program program = session.program();
     cl_kernel kernel = clCreateKernel(program, "vector_add", nullptr);
     for (cl_uint i = 0; i < 3; ++i) ok(clSetKernelArg(kernel, i, sizeof(cl_mem), &over_host));
@@ -294,8 +297,8 @@ SCENARIO(free_before_wait) {
     // The first launch has ended, and must not stand for the second.
     for (int i = 0; i < 2; ++i) {
       ok(clFinish(session.queue));
-      ok(clEnqueueNDRangeKernel(session.queue, kernel, 1, nullptr, &items, nullptr, 0, nullptr,
-                                nullptr));  // at: kernel
+      ok(clEnqueueNDRangeKernel(  // at: kernel
+          session.queue, kernel, 1, nullptr, &items, nullptr, 0, nullptr, nullptr));
     }
     ok(clReleaseKernel(kernel));
     ok(clReleaseProgram(program));

@@ -119,6 +119,8 @@ Audited Workspace::audit(Way way, const Words& command, const Words& options,
     variable += option + ":";
   }
   std::filesystem::remove(*this / "report.json");
+  if (const std::string more = chosen_by("CLLEAK_TEST_OPTION", ""); !more.empty())
+    launcher.push_back(more);
   if (way == Way::launcher) return with_report(run(launcher + command, environment));
   environment.insert({{"OPENCL_LAYERS", LAYER}, {"CLLEAK_OPTIONS", variable}});
   return with_report(run(command, environment));

@@ -17,7 +17,8 @@ TEST_CASE("allocating in the loop on a driver that leaks is churn and driver-gro
 TEST_CASE("the program's own heap looks the same, and the note says so") {
   const Audited run = audit(Way::launcher, scenario("heap_growth"));
   CHECK(run.kinds() == Kinds{Kind::driver_growth});
-  CHECK_THAT(run.err, Contains("the driver or the program's own heap\n"));
+  CHECK_THAT(run.err, Contains("the driver or the program's own heap\n") &&
+                          Contains("Run again with --heap"));
 }
 
 TEST_CASE("memory that levels off, or that has another cause, is no driver-growth") {

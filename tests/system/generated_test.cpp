@@ -29,7 +29,7 @@ int generated_seeds() {
 struct Generated {
   std::string drivers;  // the folder with the .icd file
   Words choices;
-  std::string quarantine = "quarantine=0";
+  std::string option = "quarantine=0";
 
   [[nodiscard]] Words command(const std::string& seeds) const {
     return Words{generated_program, "seeds=" + seeds} + choices;
@@ -37,7 +37,7 @@ struct Generated {
 
   [[nodiscard]] std::string how_to_repeat(const std::string& seeds) const {
     std::string line =
-        "repeat with: OCL_ICD_VENDORS=" + drivers + " " CLLEAK " --on-misuse=block --" + quarantine;
+        "repeat with: OCL_ICD_VENDORS=" + drivers + " " CLLEAK " --on-misuse=block --" + option;
     for (const std::string& word : command(seeds)) line += " " + word;
     return line;
   }
@@ -73,10 +73,9 @@ std::set<std::string> check_seeds(const Generated& generated, int count) {
   for (int first = 1; first <= count; first += seeds_in_a_run) {
     const int last = std::min(count, first + seeds_in_a_run - 1);
     const std::string seeds = std::to_string(first) + "-" + std::to_string(last);
-    const Audited run =
-        Workspace().audit(Way::launcher, generated.command(seeds),
-                          {"on-misuse=block", "error-exitcode=0", generated.quarantine},
-                          {{"OCL_ICD_VENDORS", generated.drivers}});
+    const Audited run = Workspace().audit(Way::launcher, generated.command(seeds),
+                                          {"on-misuse=block", "error-exitcode=0", generated.option},
+                                          {{"OCL_ICD_VENDORS", generated.drivers}});
     const auto found = answers_in(run.report);
     const Words lines = clleak::split(run.out, '\n');
     for (const std::string& line : lines) {
@@ -129,6 +128,11 @@ TEST_CASE("the quarantine changes no generated program's findings or peak",
           "[own-driver][threads]") {
   const Words choices = GENERATE(Words{"fault=any"}, Words{"threads"});
   check_seeds({fake_vendors, choices, "quarantine=1"}, generated_seeds() / 3);
+}
+
+TEST_CASE("--heap changes no correct generated program's findings or peak", "[plain-build]") {
+  check_seeds({fake_vendors, GENERATE(Words{}, Words{"threads"}), "heap=1"}, generated_seeds() / 3);
+  check_seeds({vendors(), {}, "heap=1"}, generated_seeds() / 50);
 }
 
 TEST_CASE("generated programs are clean on the runtime, with the exact peak") {

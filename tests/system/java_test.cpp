@@ -143,3 +143,22 @@ TEST_CASE("the JVM is never asked in a critical call", "[.][own-driver][plain-bu
   CHECK(run.finding(Kind::leak, "buffer")["count"] == 20000);
   CHECK_THAT(run.err, Contains("a critical call has no Java line"));
 }
+
+TEST_CASE("under --heap, native memory has its Java line", "[own-driver][plain-build][java]") {
+  const auto run = [](const std::string& sort) {
+    return audit(Way::launcher, java({"-Xmx512m", "Heaps", sort}), {"heap=1"});
+  };
+  const Json native = run("native").findings(Kind::heap_growth).at(0);
+  CHECK(site_mark(native) == "memory");
+  CHECK(native["bytes"].get<double>() == Approx(1200 * 65536).epsilon(0.2));
+
+  // The JVM allocates these where it cannot be asked, so the last OpenCL call stands in.
+  const Json direct = run("direct").findings(Kind::heap_growth).at(0);
+  CHECK(direct["severity"] == "warning");
+  CHECK(related(direct, Role::previous) == Counts{{"frame", 1}});
+
+  const Audited arrays = run("arrays");
+  CHECK(arrays.kinds() == Kinds{Kind::heap_growth});
+  CHECK_THAT(arrays.err, Contains("note: heap-growth: the JVM's heap rose by"));
+  check_no_findings(run("nothing"));
+}

@@ -121,3 +121,12 @@ TEST_CASE("another thread's gc.disable() is not undone",
   CHECK(run.out == "undone 0 times\n");
   CHECK(site_mark(run.finding(Kind::leak, "context")) == "context");
 }
+
+TEST_CASE("correct programs stay as they are under --heap", "[plain-build]") {
+  const Words command = GENERATE(ffmpeg("avgblur_opencl"), Words{"clinfo"},
+                                 Words{program("blas"), "sgemm"}, pyopencl);
+  CAPTURE(command);
+  const Audited run = audit(Way::launcher, command, {"heap=1"});
+  check_clean(run);
+  CHECK(run.kinds() == audit(Way::launcher, command).kinds());
+}

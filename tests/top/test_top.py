@@ -1,6 +1,7 @@
 """clleak top, through a pseudo-terminal."""
 import fcntl
 import os
+import re
 import select
 import shutil
 import signal
@@ -69,8 +70,8 @@ def start(build):
     """Starts a scenario under the launcher, and returns once it is waiting for the test."""
     started = []
 
-    def run(*words, program=build / "tests/programs/scenarios"):
-        process = subprocess.Popen([build / "bin/clleak", "--log-file=log", program, *words],
+    def run(*words, program=build / "tests/programs/scenarios", options=()):
+        process = subprocess.Popen([build / "bin/clleak", "--log-file=log", *options, program, *words],
                                    stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         started.append(process)
         assert process.stdout.readline()
@@ -177,3 +178,9 @@ def test_a_process_that_is_not_audited_is_an_error(build):
     result = subprocess.run([build / "bin/clleak", "top", "1"], capture_output=True, text=True)
     assert result.returncode == 125
     assert "no ledger for process 1" in result.stderr
+
+
+def test_shows_whose_memory_it_is_under_heap(start, top):
+    terminal = top(start("keep_blocks", "meet", options=["--heap"]))
+    terminal.shows("warning: heap-growth: ", "MEMORY BY OWNER", "held by commands", "the driver")
+    assert re.search(r"the program +3\d\.\d MiB", terminal.text)

@@ -2,17 +2,18 @@
 """Measures clleak beside the bare program and any peers. See docs/contributing/benchmark.md."""
 import argparse
 import os
-import resource
 import shlex
 import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
 
+import heap_lines
 import instructions
 import many_rules
 
@@ -27,6 +28,7 @@ FFMPEG = ("ffmpeg -nostdin -v error -init_hw_device opencl=ocl -filter_hw_device
 class Tool:
     prefix: list[str]  # goes before the program
     counted: instructions.Subject | None = None
+    has_own_output: bool = False  # on stdout, ahead of the figures that the loops print
 
 
 @dataclass
@@ -34,6 +36,7 @@ class Run:
     whole_seconds: float
     seconds_after_output: float
     cpu_seconds: float
+    peak_bytes: int  # of its largest process
     output: str
 
     @property
@@ -54,6 +57,7 @@ class Row:
     added: bool = False  # compare by difference, not by ratio
     most_rounds: int = 1000
     long: bool = False
+    is_whole_run: bool = False  # its figure does not come from the program's output
 
 
 @dataclass
@@ -79,16 +83,17 @@ class ScalingRow:
     long: bool = False
 
 
-AnyRow = Row | InstructionRow | RulesRow | ScalingRow
+@dataclass
+class LineRow:
+    name: str
+    command: list[str]
+    long: bool = False
 
 
-def childrens_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+AnyRow = Row | InstructionRow | RulesRow | ScalingRow | LineRow
 
 
 def run(command: list[str]) -> Run:
-    cpu_before = childrens_cpu_seconds()
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
                           text=True) as process:
@@ -96,10 +101,13 @@ def run(command: list[str]) -> Run:
         output = process.stdout.readline()
         printed = time.perf_counter()
         process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
     end = time.perf_counter()
     if process.returncode not in (0, 23):
         sys.exit(f"{shlex.join(command)} ended with status {process.returncode}")
-    return Run(end - start, end - printed, childrens_cpu_seconds() - cpu_before, output)
+    return Run(end - start, end - printed, usage.ru_utime + usage.ru_stime,
+               usage.ru_maxrss * 1024, output)
 
 
 def all_rows(folder: Path) -> list[AnyRow]:
@@ -115,7 +123,7 @@ def all_rows(folder: Path) -> list[AnyRow]:
         return InstructionRow(f"instructions, {name}", lambda passes: workload(name, passes))
 
     def program(name: str, command: list[str]) -> Row:
-        return Row(name, command, lambda run: run.whole_seconds, "s")
+        return Row(name, command, lambda run: run.whole_seconds, "s", is_whole_run=True)
 
     def memory(name: str, millions: int) -> Row:
         return Row(f"memory, {millions}M {name}", workload(name, millions * MILLION),
@@ -147,14 +155,22 @@ def all_rows(folder: Path) -> list[AnyRow]:
                                        str(folder / "JavaLoop.jar"), "JavaLoop", str(passes)],
                    lambda run: run.loop_seconds / (2 * passes) * 1e9, "ns", True)
 
+    def peak(timed: Row) -> Row:
+        return Row(f"peak, {timed.name}", timed.command, lambda run: run.peak_bytes / MILLION, "MB",
+                   True, 5, is_whole_run=True)
+
+    real_programs = [program("ffmpeg", FFMPEG.split()),
+                     program("CLBlast", [str(folder / "blas_loop")]),
+                     program("PyOpenCL", [sys.executable, str(HERE / "array_loop.py")])]
     counts = {"retain": 6 * MILLION, "create": MILLION, "kernel": 150_000, "event": 150_000,
               "write": 150_000, "heap-write": 150_000}
     return [
         *(loop(name, count, threads) for threads in (1, 2) for name, count in counts.items()),
         *(counted(name) for name in (*counts, "large-write", "fill")),
-        program("ffmpeg", FFMPEG.split()),
-        program("CLBlast", [str(folder / "blas_loop")]),
-        program("PyOpenCL", [sys.executable, str(HERE / "array_loop.py")]),
+        *real_programs,
+        *(peak(row) for row in real_programs),
+        LineRow("line, C++", workload("keep", 4000)),
+        LineRow("line, Python", [sys.executable, str(HERE / "array_loop.py"), "keep"]),
         java(100_000),
         Row("start and report", workload("retain", 1), lambda run: run.whole_seconds * 1e3, "ms",
             True),
@@ -218,7 +234,19 @@ def measure_scaling(row: ScalingRow, tools: dict[str, Tool], rounds: int) -> lis
             f", {statistics.median(large for _, large in own):.2f} s" for own in pairs.values()]
 
 
+def name_lines(row: LineRow, tools: dict[str, Tool]) -> list[str]:
+    namers = {"heap": lambda: heap_lines.by_clleak(tools["clleak"].prefix[0], row.command),
+              "heaptrack": lambda: heap_lines.by_heaptrack(row.command)}
+    return [namers[name]() if name in namers else "-" for name in tools]
+
+
+def needs_output(row: AnyRow) -> bool:
+    return isinstance(row, Row) and not row.is_whole_run
+
+
 def cells_of(row: AnyRow, tools: dict[str, Tool], rounds: int) -> list[str]:
+    if isinstance(row, LineRow):
+        return name_lines(row, tools)
     if isinstance(row, ScalingRow):
         return measure_scaling(row, tools, rounds)
     if isinstance(row, InstructionRow):
@@ -230,7 +258,7 @@ def cells_of(row: AnyRow, tools: dict[str, Tool], rounds: int) -> list[str]:
 
 def peer(text: str) -> tuple[str, Tool]:
     name, _, how = text.partition("=")
-    if not name or not how or name in ("bare", "clleak", "stand-in"):
+    if not name or not how or name in ("bare", "clleak", "stand-in", "heap", "heaptrack"):
         raise argparse.ArgumentTypeError("expected NAME=LAYER.so or NAME=COMMAND, with a new name")
     if not how.endswith(".so") or "=" in how:
         return name, Tool(shlex.split(how))
@@ -262,6 +290,11 @@ def own_tools(build: Path, layerless: Path | None) -> dict[str, Tool]:
     return tools
 
 
+def heap_tools(plain: Tool, traces: str) -> dict[str, Tool]:
+    return {"heap": Tool([*plain.prefix, "--heap"]),
+            "heaptrack": Tool(["heaptrack", "--output", f"{traces}/trace"], has_own_output=True)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build")
@@ -270,6 +303,8 @@ def main() -> None:
                         help="NAME=LAYER.so, or NAME=COMMAND to put before the program")
     parser.add_argument("--layerless", type=layerless_folder, metavar="FOLDER",
                         help="also measure the stand-in, over the loader in this folder")
+    parser.add_argument("--heap", action="store_true",
+                        help="also measure clleak --heap, and heaptrack beside it")
     parser.add_argument("--long", action="store_true", help="add the rows that take minutes")
     parser.add_argument("rows", nargs="*", help="the names of the rows to run (default: all)")
     arguments = parser.parse_args()
@@ -282,15 +317,23 @@ def main() -> None:
     if any(isinstance(row, InstructionRow) for row in rows) and not shutil.which("valgrind"):
         parser.error("the rows that count instructions need valgrind; "
                      "install it, or name the other rows")
+    if arguments.heap and not shutil.which("heaptrack_print"):
+        parser.error("--heap needs heaptrack; install it")
     if arguments.layerless:
         # Loaders look for drivers in different folders, and every column must get the same ones.
         os.environ.setdefault("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/")
     tools = own_tools(arguments.build, arguments.layerless)
-    tools.update(arguments.peer)
-    print("| Work | " + " | ".join(tools) + " |\n|---|" + "---|" * len(tools))
-    for row in rows:
-        cells = cells_of(row, tools, arguments.rounds)
-        print(f"| {row.name} | {' | '.join(cells)} |", flush=True)
+    with tempfile.TemporaryDirectory() as traces:
+        if arguments.heap:
+            tools.update(heap_tools(tools["clleak"], traces))
+        tools.update(arguments.peer)
+        print("| Work | " + " | ".join(tools) + " |\n|---|" + "---|" * len(tools))
+        for row in rows:
+            fit = {name: tool for name, tool in tools.items()
+                   if not tool.has_own_output or not needs_output(row)}
+            cells = dict(zip(fit, cells_of(row, fit, arguments.rounds)))
+            print(f"| {row.name} | {' | '.join(cells.get(name, '-') for name in tools)} |",
+                  flush=True)
 
 
 if __name__ == "__main__":

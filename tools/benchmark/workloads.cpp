@@ -84,6 +84,12 @@ const std::map<std::string, Step> workloads = {
        clReleaseMemObject(new_buffer(objects));
      }},
     {"leak", [](const Objects& objects, long) { new_buffer(objects); }},
+    {"keep",
+     [](const Objects& objects, long step) {
+       static std::deque<std::vector<char>> results;
+       results.emplace_back(large_bytes, 1);  // the line that a heap profiler should name
+       launch(objects, step, nullptr);
+     }},
     {"leak-user-events",
      [](const Objects& objects, long) {
        cl_int status = 0;

@@ -52,7 +52,8 @@ class EarlyListener final : public heap::Listener {
                   bool is_protection);
 
   heap::Marks& marks_;
-  static inline Tables tables{};  // not a member, so that its zeros take no room in the file
+  static inline constinit Tables
+      tables{};  // not a member, so that its zeros take no room in the file
 };
 
 }  // namespace clleak::interposer

@@ -55,12 +55,9 @@ __attribute__((constructor)) void find_next_functions() { next(); }
 
 }  // namespace
 
-constinit heap::Interposer shared{[]() -> heap::Thread& { return this_thread; },
-                                  listen,
-                                  [] { return reinterpret_cast<const void*>(next().malloc); },
-                                  &marks,
-                                  EarlyListener::interval,
-                                  false};
+constinit heap::Interposer shared{[]() -> heap::Thread& { return this_thread; }, listen,
+
+                                  &marks, EarlyListener::interval, false};
 
 heap::Listener* current_listener() {
   const std::atomic<heap::Listener*>* place = layers_listener;

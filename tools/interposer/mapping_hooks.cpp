@@ -8,15 +8,9 @@ namespace {
 
 using heap::Mapped;
 
-// An allocator also maps memory on its own threads, and inside functions that are not interposed.
-void tell_of_mapping(const heap::Caller& caller, auto work) {
-  if (!next().allocator.contains(caller.address)) tell_listener(work);
-}
-
 void note_mapping(const heap::Caller& caller, AddressRange range, Mapped content) {
-  tell_of_mapping(caller, [&](heap::Listener& listener) {
-    listener.mapped(this_thread, caller, range, content);
-  });
+  tell_listener(
+      [&](heap::Listener& listener) { listener.mapped(this_thread, caller, range, content); });
 }
 
 }  // namespace
@@ -37,7 +31,7 @@ decltype(on_mmap) on_mmap64 CLLEAK_INTERPOSES("mmap64") __attribute__((alias("mm
 int on_munmap(void* start, std::size_t bytes) CLLEAK_INTERPOSES("munmap");
 int on_munmap(void* start, std::size_t bytes) {
   const heap::Caller caller = CLLEAK_CALLER("munmap");
-  tell_of_mapping(caller, [&](heap::Listener& listener) {
+  tell_listener([&](heap::Listener& listener) {
     if (shared.watches_frees && this_thread.running != heap::Running::driver)
       listener.freeing(this_thread, caller, pages_at(start, bytes));
     listener.mapped(this_thread, caller, pages_at(start, bytes), Mapped::other);
@@ -50,7 +44,7 @@ int on_mprotect(void* start, std::size_t bytes, int protection) {
   const int result = next().mprotect(start, bytes, protection);
   if (result != 0 || !allows_writing(protection)) return result;
   const heap::Caller caller = CLLEAK_CALLER("mprotect");
-  tell_of_mapping(caller, [&](heap::Listener& listener) {
+  tell_listener([&](heap::Listener& listener) {
     listener.made_writable(this_thread, caller, pages_at(start, bytes));
   });
   return result;
@@ -63,7 +57,7 @@ void* on_mremap(void* old, std::size_t old_bytes, std::size_t bytes, int flags, 
 void* on_mremap(void* old, std::size_t old_bytes, std::size_t bytes, int flags, void* target) {
   const heap::Caller caller = CLLEAK_CALLER("mremap");
   Mapped content = Mapped::other;
-  tell_of_mapping(caller, [&](heap::Listener& listener) {
+  tell_listener([&](heap::Listener& listener) {
     content = listener.mapped(this_thread, caller, pages_at(old, old_bytes), Mapped::other);
   });
   void* start = next().mremap(old, old_bytes, bytes, flags, target);

@@ -22,8 +22,8 @@ void bind(Function& function, const char* name) {
 
 // In a C program such as Python, a plug-in brings the C++ library along, or has a `new` of its own.
 // It must get that one, which cannot be found from here.
-void bind_operator(void*& function, const char* name) {
-  bind(function, name);
+void bind_operator(void*& function, const char* name, bool has_cxx) {
+  if (has_cxx) bind(function, name);
   if (function == nullptr) withdraw_export(name);
 }
 
@@ -55,7 +55,9 @@ void detail::look_up_next() {
   bind(found.usable_size, "malloc_usable_size");
   if (!found.allocator.contains(reinterpret_cast<std::uintptr_t>(found.usable_size)))
     found.usable_size = nullptr;
-#define CLLEAK_BIND_OPERATOR(kind, symbol) bind_operator(found.operators[of##symbol], #symbol);
+  const bool has_cxx = is_named_elsewhere("_Znwm");
+#define CLLEAK_BIND_OPERATOR(kind, symbol) \
+  bind_operator(found.operators[of##symbol], #symbol, has_cxx);
   CLLEAK_OPERATORS(CLLEAK_BIND_OPERATOR)
   errno = error;
 }

@@ -51,7 +51,8 @@ struct Next {
 };
 
 namespace detail {
-inline Next found;
+// malloc is called before any constructor has run, so none of the interposer's data may need one.
+inline constinit Next found{};
 inline bool has_looked = false;
 void look_up_next();
 }  // namespace detail
@@ -64,7 +65,7 @@ inline const Next& next() {
 }
 
 // dlsym may allocate before it has found the allocator. Such blocks are never freed.
-inline std::array<std::max_align_t, 256> start_up_memory;
+inline constinit std::array<std::max_align_t, 256> start_up_memory{};
 inline bool is_start_up_block(const void* block) {
   return AddressRange::at(&start_up_memory, sizeof start_up_memory)
       .contains(reinterpret_cast<std::uintptr_t>(block));

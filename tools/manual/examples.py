@@ -31,6 +31,7 @@ DEVICES = {
     "on a device of 1 GiB": "memory=1073741824 largest=268435456",
     "on a device that runs kernels in the process": "outrun=crash",
     "on a driver that never frees a filled buffer": "keeps=filled",
+    "on a driver that leaks in each fill": "fill_leak=32768",
 }
 
 NUMBER = r"[\d,.]+"
@@ -42,6 +43,9 @@ VARYING = re.compile("|".join([
     rf"(?:{SIZE}|{NUMBER})(?=(?: commands enqueued and {NUMBER})?(?: finished)? per second)",
     rf"{SIZE}(?= before the backlog| at its peak| once it had drained| for each create)",
     rf"(?<=memory rose by ){SIZE}",
+    # What --heap estimates, and where a compiler has put a driver's code.
+    r"(?<=at its highest: ).*", rf"(?<=steadily, by ){SIZE}", rf"{SIZE}(?= for each cl)",
+    rf"{NUMBER}(?= allocations)", r"(?<=allocated at ).*",
 ]))
 
 

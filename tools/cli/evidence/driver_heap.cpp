@@ -44,7 +44,7 @@ HeapGrowth drivers_growth(const Snapshot& snapshot) {
   }
   std::vector<HeapGroup> groups;
   for (auto& [key, group] : by_call_and_module) {
-    if (!allocated_only_at_start(snapshot, group)) groups.push_back(std::move(group));
+    if (!allocated_at_once(snapshot, group)) groups.push_back(std::move(group));
   }
   HeapGrowth growth = growth_of(snapshot, groups);
   return growth.steady_bytes >= least_heap_rise + benefit_of_doubt(snapshot) ? growth
@@ -93,10 +93,12 @@ std::vector<Part> parts_of_drivers_growth(const Audit& audit, std::size_t proces
   for (const HeapGrowth::Share& share : growth.shares)
     parts.push_back(part_of_driver(audit, process, share));
 
-  const std::uint64_t unowned = owners_at(snapshot, *readings.back()).unowned;
+  const Series unowned = series_of(snapshot, [&](const ledger::HeapReadingRecord& own) {
+    return owners_at(snapshot, own).unowned;
+  });
   if (parts.empty()) {
     const std::optional<UnexplainedRise> rise = unexplained_rise(snapshot);
-    if (!rise || unowned < rise->bytes() / 2) return {};
+    if (!rise || ledger::steady_rise(unowned) < rise->bytes() / 2) return {};
     parts.emplace_back().figures = {{Figure::rate_calls, readings.back()->ticks},
                                     {Figure::rate_nanoseconds, readings.back()->time}};
   } else {
@@ -104,7 +106,7 @@ std::vector<Part> parts_of_drivers_growth(const Audit& audit, std::size_t proces
         {{Figure::rate_calls, growth.ticks}, {Figure::rate_nanoseconds, growth.nanoseconds}});
   }
   Figures& figures = parts.front().figures;
-  figures[Figure::unowned] = unowned;
+  figures[Figure::unowned] = unowned.back() - std::ranges::min(unowned);
   const auto [allocated, filling] = programs_growth(audit, process);
   for (const HeapGrowth* own : {&allocated, &filling}) {
     for (const HeapGrowth::Share& share : own->shares)

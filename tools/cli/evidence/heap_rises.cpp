@@ -132,10 +132,14 @@ bool may_have_grown(const Snapshot& snapshot, const HeapGroup& sites) {
   return gains >= least_heap_rise;
 }
 
-bool allocated_only_at_start(const Snapshot& snapshot, const HeapGroup& sites) {
-  return std::ranges::all_of(sites, [&](const HeapSiteSnapshot* site) {
-    return site->record.last_tick <= snapshot.heap.readings.back().ticks / 4;
-  });
+bool allocated_at_once(const Snapshot& snapshot, const HeapGroup& sites) {
+  std::uint64_t first = UINT64_MAX;
+  std::uint64_t last = 0;
+  for (const HeapSiteSnapshot* site : sites) {
+    first = std::min(first, site->record.first_tick);
+    last = std::max(last, site->record.last_tick);
+  }
+  return minus(last, first) <= minus(snapshot.heap.readings.back().ticks, first) / 4;
 }
 
 HeapGrowth growth_of(const Snapshot& snapshot, std::span<const HeapGroup> groups) {

@@ -34,9 +34,9 @@ std::vector<const ledger::HeapReadingRecord*> readings_by_calls(const Snapshot& 
 // If not, there is no need to group them, which may cost symbols.
 bool may_have_grown(const Snapshot& snapshot, const HeapGroup& sites);
 
-// Whether all that they have was allocated in the first quarter of the run. If it rises all the
-// same, the program is only touching its pages.
-bool allocated_only_at_start(const Snapshot& snapshot, const HeapGroup& sites);
+// Whether all that they have was allocated within a quarter of the time from then to the run's end.
+// If it rises all the same, its pages are only being touched.
+bool allocated_at_once(const Snapshot& snapshot, const HeapGroup& sites);
 
 // The groups that kept rising until the run's end, if they reach the threshold together. One that
 // allocates once, or fills up and stops, has no share; nor has one that is tiny beside the others.

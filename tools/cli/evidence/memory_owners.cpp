@@ -28,8 +28,10 @@ MemoryOwners owners_at(const Snapshot& snapshot, const ledger::HeapReadingRecord
 std::optional<HeapUse> heap_use_of(const Snapshot& snapshot) {
   const std::vector<ledger::HeapReadingRecord>& readings = snapshot.heap.readings;
   if (readings.empty()) return {};
+  // The process stays at its highest if the allocator keeps what is freed, so the owners count too.
   const auto highest = std::ranges::max_element(
-      readings, {}, [](const ledger::HeapReadingRecord& own) { return own.memory.total; });
+      readings, {},
+      [](const ledger::HeapReadingRecord& own) { return own.memory.total + own.owners.sum(); });
   return HeapUse{owners_at(snapshot, *highest), owners_at(snapshot, readings.back())};
 }
 

@@ -33,7 +33,7 @@ ProgramsGrowth programs_growth(const Audit& audit, std::size_t process) {
   std::vector<HeapGroup> allocating;
   std::vector<HeapGroup> filling = {jvm};
   for (auto& [line, group] : by_line)
-    (allocated_only_at_start(snapshot, group) ? filling : allocating).push_back(std::move(group));
+    (allocated_at_once(snapshot, group) ? filling : allocating).push_back(std::move(group));
   return {growth_of(snapshot, allocating), growth_of(snapshot, filling)};
 }
 

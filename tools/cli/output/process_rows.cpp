@@ -82,7 +82,8 @@ class ProcessWriter : public RowBuilder {
         text += fmt::format("{} {} {}", text.empty() ? ":" : ",", name, byte_size(owners.*bytes));
     }
     add(Label::memory, (is_running ? "by owner" : "at its highest") + text);
-    if (heap.last.unowned >= least_unowned_to_tell) {
+    // Any program frees some memory as it ends.
+    if (heap.last.unowned >= std::max(least_unowned_to_tell, heap.last.rest / 3)) {
       add(Label::memory,
           fmt::format("{} {} nobody's{}: {}", byte_size(heap.last.unowned),
                       is_running ? "is" : "was", is_running ? "" : " at the end", freed_but_kept));
