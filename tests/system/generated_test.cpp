@@ -130,7 +130,8 @@ TEST_CASE("the quarantine changes no generated program's findings or peak",
   check_seeds({fake_vendors, choices, "quarantine=1"}, generated_seeds() / 3);
 }
 
-TEST_CASE("--heap changes no correct generated program's findings or peak", "[plain-build]") {
+TEST_CASE("sampling the heap changes no correct generated program's findings or peak",
+          "[plain-build]") {
   check_seeds({fake_vendors, GENERATE(Words{}, Words{"threads"}), "heap=1"}, generated_seeds() / 3);
   check_seeds({vendors(), {}, "heap=1"}, generated_seeds() / 50);
 }

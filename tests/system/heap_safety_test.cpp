@@ -91,6 +91,12 @@ TEST_CASE("a program that cannot be sampled runs all the same, and has a gap",
                             why) == !is_child);
 }
 
+TEST_CASE("LeakSanitizer finds no more for the interposer", "[own-driver][plain-build]") {
+  const Audited run = audit(Way::launcher, on_fake("", {program("fork_under_asan")}), {"heap=1"});
+  CHECK_THAT(run.err, Contains("it runs under a sanitizer") && !Contains("LeakSanitizer"));
+  CHECK(run.status == 0);
+}
+
 TEST_CASE("a static program gets a warning before it starts", "[own-driver][plain-build]") {
   const Audited run = audit(Way::launcher, {program("static_program")}, {"heap=1"});
   CHECK_THAT(run.err, StartsWith("clleak: warning: --heap cannot sample") &&

@@ -39,7 +39,7 @@ TEST_CASE("a disk that is full from the start is never clean") {
 
 TEST_CASE("every table can overflow, and each loss is named") {
   const Audited run =
-      audit(EITHER_WAY, with_free_disk(4224, on_fake("", scenario("overflow_every_table"))),
+      audit(EITHER_WAY, with_free_disk(4608, on_fake("", scenario("overflow_every_table"))),
             {"on-misuse=block"});
   CHECK(run.out == "unharmed\n");
   CHECK(run.report["lost_records"] == true);
@@ -72,7 +72,7 @@ TEST_CASE("one child with no ledger keeps a run from being clean") {
 
 TEST_CASE("a ledger that cannot grow is a gap") {
   const Audited run =
-      audit(EITHER_WAY, with_file_limit(8448, scenario("many_buffers") + Words{"fixed"}));
+      audit(EITHER_WAY, with_file_limit(9216, scenario("many_buffers") + Words{"fixed"}));
   CHECK(run.verdict() == "incomplete");
   CHECK_THAT(run.report["gaps"][0],
              Contains("objects went unrecorded: the ledger could not grow: File too large"));

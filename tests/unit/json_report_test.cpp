@@ -75,7 +75,7 @@ TEST_CASE("the facts of an older finding are recovered from its words") {
     }
     if (finding.kind != Kind::live_at_death) CHECK(explain(finding).summary == stored.summary);
     if (finding.kind != Kind::leak && finding.kind != Kind::over_release &&
-        finding.kind != Kind::wrong_type)
+        finding.kind != Kind::wrong_type && finding.kind != Kind::driver_growth)
       CHECK(explain(finding).advice == stored.advice);
   }
 }

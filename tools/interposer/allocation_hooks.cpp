@@ -8,12 +8,14 @@ namespace clleak::interposer {
 
 void* on_malloc(std::size_t bytes) CLLEAK_INTERPOSES("malloc");
 void* on_malloc(std::size_t bytes) {
+  if (next().is_sanitizer) return next().malloc(bytes);
   void* block = in_allocator([&](const Next& own) { return own.malloc(bytes); });
   return after_allocation(CLLEAK_CALLER("malloc"), block, bytes);
 }
 
 void* on_calloc(std::size_t count, std::size_t each) CLLEAK_INTERPOSES("calloc");
 void* on_calloc(std::size_t count, std::size_t each) {
+  if (next().is_sanitizer) return next().calloc(count, each);
   void* block = in_allocator([&](const Next& own) { return own.calloc(count, each); });
   return after_allocation(CLLEAK_CALLER("calloc"), block, count * each);
 }
@@ -27,6 +29,7 @@ void* on_realloc(void* old, std::size_t bytes) {
     void* block = on_malloc(bytes);
     return block != nullptr ? std::memmove(block, old, std::min(bytes, left)) : nullptr;
   }
+  if (next().is_sanitizer) return next().realloc(old, bytes);
   before_free(CLLEAK_CALLER("realloc"), old);
   void* block = in_allocator([&](const Next& own) { return own.realloc(old, bytes); });
   return after_allocation(CLLEAK_CALLER("realloc"), block, bytes);
@@ -35,6 +38,7 @@ void* on_realloc(void* old, std::size_t bytes) {
 void on_free(void* block) CLLEAK_INTERPOSES("free");
 void on_free(void* block) {
   if (block == nullptr || is_start_up_block(block)) return;
+  if (next().is_sanitizer) return next().free(block);
   before_free(CLLEAK_CALLER("free"), block);
   in_allocator([&](const Next& own) { own.free(block); });
 }

@@ -1,8 +1,10 @@
 #include "tools/interposer/next.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
+#include "common/heap/sanitizers.hpp"
 #include "common/platform/interposing.hpp"
 
 namespace clleak::interposer {
@@ -55,6 +57,9 @@ void detail::look_up_next() {
   bind(found.usable_size, "malloc_usable_size");
   if (!found.allocator.contains(reinterpret_cast<std::uintptr_t>(found.usable_size)))
     found.usable_size = nullptr;
+  found.is_sanitizer = !found.allocator.contains(reinterpret_cast<std::uintptr_t>(
+                           find_next_symbol("gnu_get_libc_version"))) &&
+                       std::ranges::any_of(heap::sanitizer_symbols, is_named_elsewhere);
   const bool has_cxx = is_named_elsewhere("_Znwm");
 #define CLLEAK_BIND_OPERATOR(kind, symbol) \
   bind_operator(found.operators[of##symbol], #symbol, has_cxx);

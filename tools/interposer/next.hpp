@@ -47,6 +47,8 @@ struct Next {
   void* (*mremap)(void*, std::size_t, std::size_t, int, ...);
   int (*pthread_create)(void*, const void*, void* (*)(void*), void*);
   std::array<void*, operator_count> operators;
+  // A sanitizer must see who has called it: LeakSanitizer excuses the dynamic linker by that.
+  bool is_sanitizer;
   AddressRange allocator;  // the module that has `malloc`
 };
 

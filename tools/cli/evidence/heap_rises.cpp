@@ -96,13 +96,18 @@ HeapGrowth growth_of_group(const HeapSeries& series, const ledger::HeapReadingRe
       extended(minus(readings[climb.last]->time, readings[climb.first]->time)));
   const double total = std::min(extended(climb.amount), static_cast<double>(most_bytes_of(group)));
 
-  std::uint64_t gains = 0;
+  std::uint64_t largest = 0;
   for (const HeapSiteSnapshot* site : group) {
     const Series bytes = series.of({site});
-    const std::uint64_t gain = minus(bytes[climb.last], bytes[climb.first]);
-    if (gain != 0) growth.shares.push_back({site, gain});
-    gains += gain;
+    growth.shares.push_back({site, minus(bytes[climb.last], bytes[climb.first])});
+    largest = std::max(largest, growth.shares.back().bytes);
   }
+  // A stack with a few samples is there in one run and not in the next, which would upset
+  // baselines.
+  std::erase_if(growth.shares,
+                [&](const HeapGrowth::Share& share) { return share.bytes <= largest / 32; });
+  std::uint64_t gains = 0;
+  for (const HeapGrowth::Share& share : growth.shares) gains += share.bytes;
   for (HeapGrowth::Share& share : growth.shares)
     share.bytes = static_cast<std::uint64_t>(total * static_cast<double>(share.bytes) /
                                              static_cast<double>(gains));

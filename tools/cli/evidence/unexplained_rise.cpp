@@ -102,7 +102,8 @@ std::optional<UnexplainedRise> unexplained_rise(const Snapshot& snapshot) {
   const auto leaves = [&](std::uint64_t least) {
     return rise >= least && rise - least >= explained;
   };
-  if (snapshot.calls < least_calls || !objects_are_flat(snapshot)) {
+  const bool objects_rose = !objects_are_flat(snapshot);
+  if (snapshot.calls < least_calls || objects_rose) {
     explained += most_for_rising_objects(snapshot);
     if (!leaves(least_large_rise) || !has_many_steps(memory, rise)) return {};
   } else if (!leaves(least_rise)) {
@@ -111,7 +112,7 @@ std::optional<UnexplainedRise> unexplained_rise(const Snapshot& snapshot) {
   const ledger::SampleRecord& from = *samples[(samples.size() - 1) / 4];
   return UnexplainedRise{rise, explained,
                          std::max<std::uint64_t>(samples.back()->calls - from.calls, 1),
-                         samples.back()->time - from.time};
+                         samples.back()->time - from.time, objects_rose};
 }
 
 }  // namespace clleak

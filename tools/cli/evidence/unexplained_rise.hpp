@@ -15,6 +15,7 @@ struct UnexplainedRise {
   std::uint64_t explained = 0;
   std::uint64_t calls = 0;  // creates and enqueues
   ledger::Nanoseconds nanoseconds = 0;
+  bool objects_rose = false;
 
   [[nodiscard]] std::uint64_t bytes() const { return rise - explained; }
 };

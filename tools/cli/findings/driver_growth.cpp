@@ -28,6 +28,7 @@ std::vector<Part> parts_of_process(const Audit& audit, std::size_t process) {
                   {Figure::explained, rise->explained},
                   {Figure::calls, rise->calls},
                   {Figure::nanoseconds, rise->nanoseconds}};
+  if (rise->objects_rose) part.figures[Figure::objects_rose] = 1;
   if (snapshot.heap.state != ledger::HeapState::not_asked) part.figures[Figure::sampled] = 0;
   return {part};
 }
@@ -35,7 +36,9 @@ std::vector<Part> parts_of_process(const Audit& audit, std::size_t process) {
 Explanation explain_undivided(const Finding& finding) {
   Explanation words{
       "memory rose by " + byte_size(finding.bytes) +
-          " that OpenCL's objects do not explain; it is the driver or the program's own heap",
+          (finding.has(Figure::objects_rose) ? " more than OpenCL's objects explain"
+                                             : " while objects and commands were flat") +
+          "; it is the driver or the program's own heap",
       {},
       finding.has(Figure::sampled)
           ? "Mend what kept --heap from working; the gap says what that was."

@@ -124,6 +124,8 @@
          "how long the rise took") \
   FIGURE(null_handle, of_largest_part, "crash", \
          "1 if the `failed` call was given a null handle") \
+  FIGURE(objects_rose, maximum, "driver-growth", \
+         "1 if objects rose too, though by too little to explain it") \
   FIGURE(own_thread, of_largest_part, "driver-growth", \
          "1 if no call was under way, so that the stack is that of the latest command") \
   FIGURE(peak, sum, "churn", \

@@ -441,7 +441,7 @@ void EntryWriter::add_commands(const Finding& finding) {
 
 void EntryWriter::add_counts_by_process(const Entry& entry) {
   const std::map<std::size_t, ObjectTotal> shares = shares_by_process(entry);
-  if (shares.size() < 2) return;
+  if (shares.size() < 2 || entry.first().count == 0) return;
   std::set<std::uint64_t> distinct;
   std::vector<std::string> counts;
   for (const auto& [index, share] : shares) {
