@@ -21,7 +21,8 @@ ObjectRecord live_record_at(Recorder& recorder, const void* handle) {
 
 }  // namespace
 
-HeapCall::HeapCall(OpenClFunction& function, std::uintptr_t frame) : call_{function, frame} {
+HeapCall::HeapCall(OpenClFunction& function, std::uintptr_t frame)
+    : call_{function, frame, ThreadRecords::own().call} {
   function.calls.fetch_add(1, std::memory_order_relaxed);
 }
 

@@ -17,7 +17,17 @@ std::uint64_t key_of_site(const HeapStacks::Origin& origin, const HeapSite& site
   for (const std::span<void*> frames : {origin.native, origin.source}) {
     for (const void* frame : frames) key = mix(key, std::bit_cast<std::uintptr_t>(frame));
   }
-  return mix(key, site.early_caller);
+  return mix(mix(key, site.call_stack), site.early_caller);
+}
+
+// Null outside any.
+SampledCall* call_around(const heap::Thread& thread, const heap::Caller& caller) {
+  return caller.frame != 0 ? static_cast<SampledCall*>(thread.call) : nullptr;
+}
+
+// 0 unless the call has taken one anyway, as creates, enqueues and waits do.
+Index known_stack_of(const SampledCall* call) {
+  return call != nullptr && call->state.is(ledger::CallState::has_stack) ? call->state.stack : 0;
 }
 
 // The samples thin out as the heap grows, so that their own memory stays small.
@@ -30,11 +40,13 @@ std::uint64_t interval_for(std::size_t live_samples) {
 }  // namespace
 
 HeapSampler::HeapSampler(heap::Interposer& source, LedgerWriter& ledger, Names& names,
-                         MemoryMeter& memory, Ownership ownership, int num_callers, OnFree on_free)
+                         MemoryMeter& memory, const Stacks& call_stacks, Ownership ownership,
+                         int num_callers, OnFree on_free)
     : interposer_(source),
       ledger_(ledger),
       memory_(memory),
       on_free_(std::move(on_free)),
+      call_stacks_(call_stacks),
       stacks_(ledger, names, num_callers),
       sites_(ledger, names),
       ownership_(ownership) {
@@ -65,6 +77,7 @@ std::shared_ptr<HeapSite> HeapSampler::site_for(HeapStacks::Origin& origin, Heap
   }
   std::shared_ptr<HeapSite> site;
   on_side_stack([&] {
+    if (like.call_stack != 0) like.frames = call_stacks_.frames_of(like.call_stack);
     stacks_.describe(origin, like);
     const std::lock_guard lock(mutex_);
     site = sites_.add(key, std::make_shared<HeapSite>(std::move(like)));
@@ -80,37 +93,75 @@ bool HeapSampler::has_size_of_memory_object(std::uint64_t bytes) const {
   return excess <= bytes / 8 || excess < std::min<std::uint64_t>(bytes & -bytes, 4096);
 }
 
-// Nothing if the allocation is not to be followed.
-std::optional<HeapSample> HeapSampler::sample_for(heap::Thread& thread, const heap::Caller& caller,
-                                                  std::uint64_t bytes, bool is_mapping) {
-  if (stacks_.forbids_walk(caller.address)) return {};
-  const bool is_early = caller.frame == 0;
-  auto* const call = is_early ? nullptr : static_cast<SampledCall*>(thread.call);
+// It has no site if the allocation is the layer's own. `is_direct` is set if the caller is no
+// library that allocates for others.
+HeapSampler::Place HeapSampler::walk_to_place(const heap::Thread& thread,
+                                              const heap::Caller& caller, bool is_mapping,
+                                              bool& is_direct) {
+  const SampledCall* call = call_around(thread, caller);
+  const Index call_stack = known_stack_of(call);
   const BorrowedMemory memory;
   auto& buffers = *new (memory.data()) HeapStacks::Buffers;
   std::optional<HeapStacks::Origin> origin;
   on_side_stack([&] {
-    origin = stacks_.origin_of(caller, thread.running, call != nullptr ? call->frame : 0, buffers);
+    origin = stacks_.origin_of(caller, thread.running, call != nullptr, buffers);
+    if (origin && call != nullptr && call_stack == 0)
+      stacks_.add_native_frames(*origin, call->frame, buffers);
   });
   if (!origin) return {};
+  is_direct = origin->is_direct;
+  const bool is_early = caller.frame == 0;
   const bool is_drivers = origin->owner == ledger::HeapOwner::driver;
-  if (!is_early && (!is_drivers || call != nullptr)) stacks_.add_source_frames(*origin, buffers);
+  if (call != nullptr ? call_stack == 0 : !is_early && !is_drivers)
+    stacks_.add_source_frames(*origin, buffers);
+  return {site_for(*origin, {.owner = origin->owner,
+                             .is_mapping = is_mapping,
+                             .allocator = is_drivers ? nullptr : origin->allocator,
+                             .function = call != nullptr ? &call->function : nullptr,
+                             .module = origin->allocation.module,
+                             .call_stack = call_stack,
+                             .early_caller = is_early ? caller.address : 0}),
+          origin->allocation.offset};
+}
 
-  HeapSample sample{
-      .site = site_for(*origin, {.owner = origin->owner,
-                                 .is_mapping = is_mapping,
-                                 .allocator = is_drivers ? nullptr : origin->allocator,
-                                 .function = call != nullptr ? &call->function : nullptr,
-                                 .module = origin->allocation.module,
-                                 .early_caller = is_early ? caller.address : 0}),
-      .bytes = bytes,
-      .offset = origin->allocation.offset,
-      .tick = history_.ticks()};
+// Most samples are the storage of buffers. Their caller and their call's stack tell all, with no
+// walk.
+HeapSampler::Place HeapSampler::find_place(const heap::Thread& thread, const heap::Caller& caller,
+                                           bool is_mapping) {
+  const Index call_stack = known_stack_of(call_around(thread, caller));
+  const std::uint64_t key = mix(mix(0, caller.address), call_stack);
+  Place& recent = recent_places_.at(key >> 56U);
+  if (call_stack != 0) {
+    const std::lock_guard lock(mutex_);
+    if (recent.key == key) return recent;
+  }
+  bool is_direct = false;
+  Place place = walk_to_place(thread, caller, is_mapping, is_direct);
+  place.key = key;
+  if (call_stack != 0 && is_direct) {
+    const std::lock_guard lock(mutex_);
+    recent = place;
+  }
+  return place;
+}
+
+// Nothing if the allocation is not to be followed.
+std::optional<HeapSample> HeapSampler::sample_for(heap::Thread& thread, const heap::Caller& caller,
+                                                  std::uint64_t bytes, bool is_mapping) {
+  if (stacks_.forbids_walk(caller.address)) return {};
+  Place place = find_place(thread, caller, is_mapping);
+  if (!place.site) return {};
+  SampledCall* const call = call_around(thread, caller);
+  HeapSample sample{.site = std::move(place.site),
+                    .bytes = bytes,
+                    .offset = place.offset,
+                    .tick = history_.ticks()};
   if (call != nullptr) {
     if (!call->claim) call->claim = std::make_shared<Claim>();
     sample.claim = call->claim;
   }
   const std::lock_guard lock(mutex_);
+  const bool is_drivers = sample.site->owner == ledger::HeapOwner::driver;
   sample.may_be_storage = is_drivers && has_size_of_memory_object(bytes);
   sample.site->previous_call = is_drivers ? last_enqueue_.load() : thread.last_call;
   return sample;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -8,12 +9,14 @@
 #include <set>
 
 #include "common/heap/interposer.hpp"
+#include "common/ledger/thread_record.hpp"
 #include "layer/heap/heap_history.hpp"
 #include "layer/heap/heap_sites.hpp"
 #include "layer/heap/heap_stacks.hpp"
 #include "layer/heap/live_samples.hpp"
 #include "layer/heap/ownership.hpp"
 #include "layer/ledger/memory_meter.hpp"
+#include "layer/stacks/stacks.hpp"
 
 namespace clleak::layer {
 
@@ -21,6 +24,7 @@ namespace clleak::layer {
 struct SampledCall {
   const OpenClFunction& function;
   std::uintptr_t frame;
+  const ledger::CallState& state;
   std::shared_ptr<Claim> claim{};  // null until a sample is taken in it
 };
 
@@ -33,7 +37,7 @@ class HeapSampler final : public heap::Listener {
   using OnFree = std::function<void(const heap::Caller&, AddressRange)>;
 
   HeapSampler(heap::Interposer& source, LedgerWriter& ledger, Names& names, MemoryMeter& memory,
-              Ownership ownership, int num_callers, OnFree on_free);
+              const Stacks& call_stacks, Ownership ownership, int num_callers, OnFree on_free);
 
   void allocated(heap::Thread& thread, const heap::Caller& caller, AddressRange block,
                  std::uint64_t weight) override;
@@ -57,6 +61,16 @@ class HeapSampler final : public heap::Listener {
   void take_last_reading() { take_reading(0); }
 
  private:
+  // Where a sample comes from.
+  struct Place {
+    std::shared_ptr<HeapSite> site;
+    std::uint64_t offset = 0;  // as in HeapSample
+    std::uint64_t key = 0;     // in `recent_places_`
+  };
+
+  Place find_place(const heap::Thread& thread, const heap::Caller& caller, bool is_mapping);
+  Place walk_to_place(const heap::Thread& thread, const heap::Caller& caller, bool is_mapping,
+                      bool& is_direct);
   void guarded(auto work) noexcept;
   std::optional<HeapSample> sample_for(heap::Thread& thread, const heap::Caller& caller,
                                        std::uint64_t bytes, bool is_mapping);
@@ -69,6 +83,7 @@ class HeapSampler final : public heap::Listener {
   LedgerWriter& ledger_;
   MemoryMeter& memory_;
   const OnFree on_free_;
+  const Stacks& call_stacks_;
   HeapStacks stacks_;
   std::atomic<Index> last_enqueue_ = 0;
   Mutex mutex_;
@@ -77,6 +92,7 @@ class HeapSampler final : public heap::Listener {
   Ownership ownership_;
   HeapHistory history_{ledger_};
   std::set<std::uint64_t> object_sizes_;
+  std::array<Place, 256> recent_places_{};
 };
 
 }  // namespace clleak::layer

@@ -18,10 +18,11 @@ struct OpenClFunction {
 struct HeapSite {
   ledger::HeapOwner owner = ledger::HeapOwner::program;
   bool is_mapping = false;
-  const char* allocator = nullptr;            // for the program, such as "malloc"
-  const OpenClFunction* function = nullptr;   // for the driver, if it allocated inside a call
-  Index module = 0;                           // that called the allocator
-  std::uintptr_t early_caller = 0;            // if it is from before the layer started
+  const char* allocator = nullptr;           // for the program, such as "malloc"
+  const OpenClFunction* function = nullptr;  // for the driver, if it allocated inside a call
+  Index module = 0;                          // that called the allocator
+  Index call_stack = 0;             // of that call, if it has one; it stands for the frames
+  std::uintptr_t early_caller = 0;  // if it is from before the layer started
   std::vector<ledger::FrameRecord> frames{};  // until it has a record
   Plugins plugins{};
 

@@ -88,8 +88,7 @@ bool HeapStacks::is_drivers(std::span<void* const> frames, heap::Running running
 }
 
 std::optional<HeapStacks::Origin> HeapStacks::origin_of(const heap::Caller& caller,
-                                                        heap::Running running,
-                                                        std::uintptr_t call_frame,
+                                                        heap::Running running, bool is_in_call,
                                                         Buffers& buffers) {
   const HoldOffFork no_fork(HoldOffFork::IfForking::go_without);
   if (!no_fork) return {};
@@ -98,7 +97,7 @@ std::optional<HeapStacks::Origin> HeapStacks::origin_of(const heap::Caller& call
   Origin origin{.allocator = caller.function};
   std::span<void*> frames;
   if (caller.frame != 0)
-    frames = walk(caller.frame, call_frame != 0 ? room.first(frames_to_driver) : room);
+    frames = walk(caller.frame, is_in_call ? room.first(frames_to_driver) : room);
   if (frames.empty()) {  // the caller is generated code, or has returned
     room.front() = std::bit_cast<void*>(caller.address);
     frames = room.first(1);
@@ -107,17 +106,27 @@ std::optional<HeapStacks::Origin> HeapStacks::origin_of(const heap::Caller& call
   const auto innermost = std::bit_cast<std::uintptr_t>(frames.front());
   if (is_layer(innermost)) return {};
   origin.allocation = modules_.locate(innermost).frame;
-  if (call_frame != 0 || is_drivers(frames, running)) {
+  origin.is_direct = innermost == caller.address;
+  if (is_in_call || is_drivers(frames, running)) {
     origin.owner = ledger::HeapOwner::driver;
-    frames = call_frame != 0 ? walk(call_frame, room) : std::span<void*>();
+  } else {
+    set_native_frames(origin, frames);
   }
+  return origin;
+}
+
+void HeapStacks::add_native_frames(Origin& origin, std::uintptr_t frame, Buffers& buffers) {
+  const HoldOffFork no_fork(HoldOffFork::IfForking::go_without);
+  if (no_fork) set_native_frames(origin, walk(frame, {buffers.addresses.data(), depth_}));
+}
+
+void HeapStacks::set_native_frames(Origin& origin, std::span<void*> frames) {
   // Inside the JVM, a thread is in no state to ask it anything.
   if (!frames.empty() && frames.back() == java_boundary()) {
     frames = frames.first(frames.size() - 1);
     origin.may_ask_java = !has_frame_in(frames, jvm_);
   }
   origin.native = recursion_.fold(frames);
-  return origin;
 }
 
 void HeapStacks::add_source_frames(Origin& origin, Buffers& buffers) {

@@ -40,6 +40,7 @@ class HeapStacks {
     std::span<void*> native{};         // the program's stack; in the Buffers
     std::span<void*> source{};         // its Python and Java frames, which follow those
     bool may_ask_java = false;
+    bool is_direct = false;  // `allocation` is the caller itself
   };
 
   HeapStacks(LedgerWriter& ledger, Names& names, int num_callers);
@@ -57,16 +58,18 @@ class HeapStacks {
   // Returns its module, or nothing if that is known already or cannot be told from the program.
   std::optional<AddressRange> add_driver(const void* code);
 
-  // Nothing if the allocation is the layer's own. `call_frame` is the frame of the OpenCL call that
-  // the thread is in, or 0. Call it on a side stack.
+  // Nothing if the allocation is the layer's own. A driver's has no stack. Call it on a side stack.
   std::optional<Origin> origin_of(const heap::Caller& caller, heap::Running running,
-                                  std::uintptr_t call_frame, Buffers& buffers);
+                                  bool is_in_call, Buffers& buffers);
+  // Gives it the stack from that frame on. Call it on a side stack too.
+  void add_native_frames(Origin& origin, std::uintptr_t frame, Buffers& buffers);
   // Call it on the program's stack.
   void add_source_frames(Origin& origin, Buffers& buffers);
   // Gives the site its frames and its plug-ins. Call it on a side stack.
   void describe(const Origin& origin, HeapSite& site);
 
  private:
+  void set_native_frames(Origin& origin, std::span<void*> frames);
   std::span<void*> walk(std::uintptr_t frame, std::span<void*> room);
   std::span<void*> without_runtime(std::span<void*> frames, Origin& origin);
   [[nodiscard]] bool is_drivers(std::span<void* const> frames, heap::Running running) const;

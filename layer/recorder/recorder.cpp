@@ -16,8 +16,8 @@ Recorder::Recorder(const std::string& folder, const Options& options)
   if (interposer == nullptr) return;
   needed_memory = std::make_unique<NeededMemory>(commands, interposer->watches_frees);
   heap = std::make_unique<HeapSampler>(
-      *interposer, ledger, names, memory, Ownership(objects, live_memory, commands, quarantine),
-      options.num_callers,
+      *interposer, ledger, names, memory, stacks,
+      Ownership(objects, live_memory, commands, quarantine), options.num_callers,
       [this](const heap::Caller& caller, AddressRange freed) { check_free(caller, freed); });
 }
 
