@@ -112,8 +112,8 @@ test("under --heap, the owners are stacked up to the process's memory", async ({
   const report = clleak.save("--heap", ...onFake("fill_leak=20000"), "fill_each_frame", "heap");
   await clleak.showSaved(report);
   const legend = page.locator(".chart", { hasText: "Memory by owner" }).locator(".legend div");
-  await expect(legend).toHaveText([/^OpenCL's objects: /, /^held by commands: /, /^the driver: up to \d\d\.\d MiB/,
-    /^the program: up to 3\d\.\d MiB/, /^the rest: /]);
+  await expect(legend).toHaveText([/^OpenCL's objects: /, /^held by commands: /,
+    /^the driver: up to \d\d\.\d MiB/, /^the program: up to 3\d\.\d MiB/, /^the rest: /]);
   const [isStacked, top] = await page.evaluate(() =>
     [window.charts[4].getOption("stackedGraph"), window.charts[4].yAxisRange()[1]]);
   expect(isStacked).toBe(true);

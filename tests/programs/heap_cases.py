@@ -16,7 +16,8 @@ def small(frame):
 
 
 def main():
-    context = HANDLE(cl.clCreateContextFromType(None, ctypes.c_uint64(0xFFFFFFFF), None, None, None))
+    any_device = ctypes.c_uint64(0xFFFFFFFF)
+    context = HANDLE(cl.clCreateContextFromType(None, any_device, None, None, None))
     make = globals()[sys.argv[1]]
     kept = []
     for frame in range(1000):

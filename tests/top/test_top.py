@@ -71,8 +71,8 @@ def start(build):
     started = []
 
     def run(*words, program=build / "tests/programs/scenarios", options=()):
-        process = subprocess.Popen([build / "bin/clleak", "--log-file=log", *options, program, *words],
-                                   stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        command = [build / "bin/clleak", "--log-file=log", *options, program, *words]
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         started.append(process)
         assert process.stdout.readline()
         return process

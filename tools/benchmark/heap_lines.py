@@ -21,7 +21,7 @@ def by_clleak(launcher: str, command: list[str]) -> str:
 
 
 def by_heaptrack(command: list[str]) -> str:
-    """The first frame that has a line outside the system's headers, of what had most at the peak."""
+    """The first line outside the system's headers, on the stack that had most at the peak."""
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["heaptrack", "--output", f"{folder}/trace", *command], capture_output=True)
         text = subprocess.run(

@@ -235,9 +235,11 @@ def measure_scaling(row: ScalingRow, tools: dict[str, Tool], rounds: int) -> lis
 
 
 def name_lines(row: LineRow, tools: dict[str, Tool]) -> list[str]:
-    namers = {"heap": lambda: heap_lines.by_clleak(tools["clleak"].prefix[0], row.command),
-              "heaptrack": lambda: heap_lines.by_heaptrack(row.command)}
-    return [namers[name]() if name in namers else "-" for name in tools]
+    lines = {}
+    if "heap" in tools:
+        lines = {"heap": heap_lines.by_clleak(tools["heap"].prefix[0], row.command),
+                 "heaptrack": heap_lines.by_heaptrack(row.command)}
+    return [lines.get(name, "-") for name in tools]
 
 
 def needs_output(row: AnyRow) -> bool:

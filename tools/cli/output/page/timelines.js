@@ -65,7 +65,11 @@ function planCharts(history) {
   return history.owners ? [...plans, planOwners(history.owners)] : plans;
 }
 
-/** What seldom changes lies at the bottom. @param {NonNullable<ProcessHistory["owners"]>} owners */
+/**
+ * What seldom changes lies at the bottom.
+ * @param {NonNullable<ProcessHistory["owners"]>} owners
+ * @returns {ChartPlan}
+ */
 function planOwners({ objects, held, driver, program, rest }) {
   return { title: "Memory by owner", format: byteSize, isStacked: true,
     series: [{ name: "OpenCL's objects", values: objects }, { name: "held by commands", values: held },
@@ -91,7 +95,8 @@ class Timelines {
   constructor(axis, history, hasCause) {
     this.axis = axis;
     this.charts = planCharts(history).map((plan, index, all) => this.addChart(plan,
-      { isLast: index === all.length - 1, isResident: index === 3, isCause: hasCause && index === chartOfCause() }));
+      { isLast: index === all.length - 1, isResident: index === 3,
+        isCause: hasCause && index === chartOfCause() }));
     byId("charts").onkeydown = (event) => axis.onKey(event, [...axis.times.keys()]);
     axis.listeners.push(() => this.showValues());
     this.recolor();
