@@ -31,8 +31,7 @@ struct HeapReadingRecord {
   std::uint32_t column;  // of HeapSiteRecord::kibibytes, if it is spaced in calls
   std::uint64_t serial;
   Nanoseconds time;
-  std::uint64_t ticks;     // the calls that it is spaced in
-  std::uint64_t commands;  // enqueued so far
+  std::uint64_t ticks;  // the calls that it is spaced in
   std::uint64_t depth;
   ResidentMemory memory;
   Owners owners;

@@ -54,7 +54,7 @@ ResidentMemory resident_memory(const std::string& process) {
 }
 
 std::uint64_t resident_bytes(AddressRange range) {
-  constexpr std::uint64_t most_windows = 64;
+  constexpr std::uint64_t most_windows = 256;
   std::array<unsigned char, 4096> pages;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   const auto page = static_cast<std::uint64_t>(::getpagesize());
   const std::uint64_t window = pages.size() * page;

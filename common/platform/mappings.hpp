@@ -27,7 +27,7 @@ struct ResidentMemory {
 // malloc.
 ResidentMemory resident_memory(const std::string& process);
 
-// How much of that memory of this process is resident. Past 1 GiB it is an estimate. It does not
+// How much of that memory of this process is resident. Past 4 GiB it is an estimate. It does not
 // use malloc, but needs some kilobytes of stack.
 std::uint64_t resident_bytes(AddressRange range);
 

@@ -167,8 +167,8 @@ std::optional<HeapSample> HeapSampler::sample_for(heap::Thread& thread, const he
   return sample;
 }
 
-// The program may go on allocating long after its last OpenCL call. Only where its own code has
-// called the allocator is the thread sure to hold no lock of the layer's.
+// The program may go on allocating long after its last OpenCL call. Inside a call, the reading is
+// left to the call's end.
 void HeapSampler::keep_live_views_fresh(const heap::Thread& thread, const heap::Caller& caller) {
   if (thread.running == heap::Running::unknown && caller.frame != 0 && history_.is_due_by_time())
     take_reading(0);

@@ -87,12 +87,10 @@ Ownership::Storage Ownership::count_objects(ledger::HeapReadingRecord& reading) 
         static_cast<std::uint32_t>(live_counts::live_or_kept(stack));
     storage.live += live_counts::undestroyed(stack).bytes;
   }
-  reading.commands = counters::get(ledger.header().other_commands);
   for (Index index = 1; index < commands_.queue_count(); ++index) {
     auto& queue = ledger.at<ledger::QueueRecord>(index);
-    if (!ledger::in_use(counters::get(queue.sequence))) continue;
-    reading.commands += counters::get(queue.load.enqueued);
-    reading.depth += counters::get(queue.load.depth.now);
+    if (ledger::in_use(counters::get(queue.sequence)))
+      reading.depth += counters::get(queue.load.depth.now);
   }
   // Drivers round sizes up, and samples are no exact count.
   return {storage.live + storage.live / 8, storage.held + storage.held / 8};

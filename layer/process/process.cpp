@@ -115,6 +115,7 @@ void stop_sampling_heap() {
   if (interposer == nullptr) return;
   interposer->listen(nullptr);
   interposer->watches_frees = false;
+  interposer->this_thread().last_call = 0;  // it would mean nothing in a child's ledger
 }
 
 // A driver's threads and its link to the device do not survive a fork. Some drivers start as soon

@@ -1,6 +1,7 @@
 """Keeps memory in each frame, in the way that its first argument names, unless "fixed" follows."""
 import ctypes
 import sys
+import sysconfig
 
 cl = ctypes.CDLL("libOpenCL.so.1")
 HANDLE = ctypes.c_void_p
@@ -26,6 +27,8 @@ def main():
             del kept[:-10]
         cl.clReleaseEvent(HANDLE(cl.clCreateUserEvent(context, None)))
     cl.clReleaseContext(context)
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        print("free-threaded")
 
 
 main()

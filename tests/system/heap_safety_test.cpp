@@ -111,7 +111,12 @@ TEST_CASE("Python's objects have their lines, large and small",
   const Audited run = audit(Way::launcher, command, {"heap=1"});
   CAPTURE(sort, run.err);
   CHECK(run.lacks(Kind::driver_growth));
-  CHECK(site_mark(run.findings(Kind::heap_growth).at(0)) == sort);
+  CHECK(run.findings(Kind::heap_growth).at(0)["severity"] == "warning");
+  if (run.out == "free-threaded\n") {
+    CHECK_THAT(run.err, Contains("tracemalloc finds their lines"));
+  } else {
+    CHECK(site_mark(run.findings(Kind::heap_growth).at(0)) == sort);
+  }
   CHECK(run.findings(Kind::heap_growth).at(0)["bytes"] > 24 << 20);
   check_no_findings(audit(Way::launcher, command + Words{"fixed"}, {"heap=1"}));
 }

@@ -26,11 +26,11 @@ def by_heaptrack(command: list[str]) -> str:
         subprocess.run(["heaptrack", "--output", f"{folder}/trace", *command], capture_output=True)
         text = subprocess.run(
             ["heaptrack_print", "--print-allocators=0", "--print-temporary=0", "--peak-limit=1",
-             "--sub-peak-limit=1", next(Path(folder).glob("trace*"))],
+             "--merge-backtraces=0", next(Path(folder).glob("trace*"))],
             capture_output=True, text=True, check=True).stdout
     largest = text.partition("peak memory consumed over")[2].partition("\n\n")[0]
     for file, line in re.findall(r"^ +at (.*):(\d+)$", largest, re.MULTILINE):
-        if not file.startswith("/usr/"):
+        if file.startswith("/") and not file.startswith("/usr/"):
             return f"{Path(file).name}:{line}"
     module = re.search(r"^ +in (.*)$", largest, re.MULTILINE)
     return f"no line; in {Path(module[1]).name}" if module else "none"

@@ -5,6 +5,8 @@
 #include <string>
 #include <utility>
 
+#include "common/text/strings.hpp"
+#include "tools/cli/symbols/bindings.hpp"
 #include "tools/cli/symbols/libraries.hpp"
 
 namespace clleak {
@@ -12,6 +14,11 @@ namespace clleak {
 bool is_heap_of_jvm(const Snapshot& snapshot, const HeapSiteSnapshot& site) {
   return site.record.is_mapping != 0 &&
          snapshot.modules[site.record.allocation.module].path.ends_with("/libjvm.so");
+}
+
+bool is_heap_of_python(const Snapshot& snapshot, const HeapSiteSnapshot& site) {
+  return site.record.is_mapping != 0 &&
+         is_interpreter(last_part_of(snapshot.modules[site.record.allocation.module].path));
 }
 
 ProgramsGrowth programs_growth(const Audit& audit, std::size_t process) {
@@ -33,7 +40,10 @@ ProgramsGrowth programs_growth(const Audit& audit, std::size_t process) {
   std::vector<HeapGroup> allocating;
   std::vector<HeapGroup> filling = {jvm};
   for (auto& [line, group] : by_line)
-    (allocated_at_once(snapshot, group) ? filling : allocating).push_back(std::move(group));
+    (allocated_at_once(snapshot, group) && !is_heap_of_python(snapshot, *group.front())
+         ? filling
+         : allocating)
+        .push_back(std::move(group));
   return {growth_of(snapshot, allocating), growth_of(snapshot, filling)};
 }
 

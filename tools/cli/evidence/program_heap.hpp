@@ -15,5 +15,7 @@ struct ProgramsGrowth {
 ProgramsGrowth programs_growth(const Audit& audit, std::size_t process);
 
 bool is_heap_of_jvm(const Snapshot& snapshot, const HeapSiteSnapshot& site);
+// A free-threaded Python maps a gigabyte at once, and allocates all its objects from that.
+bool is_heap_of_python(const Snapshot& snapshot, const HeapSiteSnapshot& site);
 
 }  // namespace clleak

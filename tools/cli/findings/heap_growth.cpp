@@ -8,6 +8,7 @@
 #include "tools/cli/evidence/unexplained_rise.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
+#include "tools/cli/symbols/bindings.hpp"
 #include "tools/cli/symbols/libraries.hpp"
 
 namespace clleak::kinds::heap_growth {
@@ -116,6 +117,11 @@ Explanation explain(const Finding& finding) {
         {Label::caveat,
          "Python maps room for many small objects at once, so this is the line that needed more. "
          "PYTHONMALLOC=malloc gives each object its own line."});
+  } else if (!stack.empty() && is_interpreter(stack.front().module) &&
+             finding.calls == std::vector<std::string>{"mmap"}) {
+    words.details.push_back({Label::caveat,
+                             "These are Python's objects, in room that it mapped long before. "
+                             "Python's tracemalloc finds their lines."});
   } else {
     words.details.push_back(
         {Label::memory,
