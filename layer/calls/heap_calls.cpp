@@ -19,15 +19,8 @@ ObjectRecord live_record_at(Recorder& recorder, const void* handle) {
   });
 }
 
-}  // namespace
-
-HeapCall::HeapCall(OpenClFunction& function, std::uintptr_t frame)
-    : call_{function, frame, ThreadRecords::own().call} {
-  function.calls.fetch_add(1, std::memory_order_relaxed);
-}
-
-Claim HeapCall::outcome(Recorder& recorder, HeapHistory::Call kind, const ObjectRecord& made,
-                        Handle first) const {
+Claim claim_of_call(Recorder& recorder, HeapHistory::Call kind, const ObjectRecord& made,
+                    Handle first) {
   Claim claim{
       .is_under_way = false, .object = identity_of(made), .made_memory_object = made.bytes != 0};
   if (first.type == ObjectType::queue) {
@@ -47,6 +40,13 @@ Claim HeapCall::outcome(Recorder& recorder, HeapHistory::Call kind, const Object
   return claim;
 }
 
+}  // namespace
+
+HeapCall::HeapCall(OpenClFunction& function, std::uintptr_t frame)
+    : call_{function, frame, ThreadRecords::own().call} {
+  function.calls.fetch_add(1, std::memory_order_relaxed);
+}
+
 void HeapCall::finish(HeapHistory::Call kind, const void* made, Handle first) {
   heap::Thread& thread = interposer->this_thread();
   const OwnAllocations own(thread);
@@ -62,7 +62,8 @@ void HeapCall::finish(HeapHistory::Call kind, const void* made, Handle first) {
     if (object.call_number != calls.serial)
       object = {};  // a map's pointer may be an old allocation
     if (object.bytes != 0) recorder.heap->add_memory_object(object.bytes);
-    if (call_.claim) recorder.heap->settle(*call_.claim, outcome(recorder, kind, object, first));
+    if (call_.claim)
+      recorder.heap->settle(*call_.claim, claim_of_call(recorder, kind, object, first));
     recorder.heap->count_call(kind);
   });
 }

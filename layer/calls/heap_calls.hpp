@@ -20,9 +20,6 @@ class HeapCall : ScopeGuard {
   void finish(HeapHistory::Call kind, const void* made, Handle first);
 
  private:
-  [[nodiscard]] Claim outcome(Recorder& recorder, HeapHistory::Call kind, const ObjectRecord& made,
-                              Handle first) const;
-
   SampledCall call_;
   RunningScope in_driver_{heap::Running::driver, &call_};
 };

@@ -115,6 +115,21 @@ bool Ownership::has_command(Claim* claim) {
   return claim->command || claim->is_under_way;
 }
 
+// For a sample that no live object has claimed.
+std::uint64_t& Ownership::owner_of(const HeapSample& sample, Storage& room,
+                                   ledger::Owners& owners) {
+  // What a released object was made with is most likely held, and what came later a live one's.
+  const bool was_made_as_storage = sample.claim && sample.claim->made_memory_object;
+  if (was_made_as_storage && take_from(room.held, bytes_of(sample))) return owners.held;
+  if (was_made_as_storage || sample.may_be_storage) {
+    if (take_from(room.live, bytes_of(sample))) return owners.objects;
+    if (take_from(room.held, bytes_of(sample))) return owners.held;
+  }
+  if (has_command(sample.claim.get())) return owners.held;
+  add_to_tally(sample);
+  return sample.site->owner == ledger::HeapOwner::driver ? owners.driver : owners.program;
+}
+
 void Ownership::divide(LiveSamples& samples, ledger::HeapReadingRecord& reading) {
   constexpr std::uint64_t least_move = 256 << 10;
   const std::uint64_t memory = reading.memory.total;
@@ -132,24 +147,8 @@ void Ownership::divide(LiveSamples& samples, ledger::HeapReadingRecord& reading)
     if (sample.claim->made_memory_object) room.live -= std::min(room.live, bytes_of(sample));
   });
   samples.for_each([&](std::uintptr_t, HeapSample& sample) {
-    Claim* const claim = sample.claim.get();
-    const bool was_made_as_storage = claim != nullptr && claim->made_memory_object;
-    const bool may_be_storage = sample.may_be_storage || was_made_as_storage;
-    if (claim != nullptr && claim->object.handle.address != nullptr) {
-      // It has been counted.
-    } else if (may_be_storage &&
-               take_from(was_made_as_storage ? room.held : room.live, bytes_of(sample))) {
-      (was_made_as_storage ? owners.held : owners.objects) += sample.resident;
-    } else if (may_be_storage &&
-               take_from(was_made_as_storage ? room.live : room.held, bytes_of(sample))) {
-      (was_made_as_storage ? owners.objects : owners.held) += sample.resident;
-    } else if (has_command(claim)) {
-      owners.held += sample.resident;
-    } else {
-      (sample.site->owner == ledger::HeapOwner::driver ? owners.driver : owners.program) +=
-          sample.resident;
-      add_to_tally(sample);
-    }
+    const bool is_counted = sample.claim && sample.claim->object.handle.address != nullptr;
+    if (!is_counted) owner_of(sample, room, owners) += sample.resident;
     ++sample.readings;
   });
 }

@@ -40,6 +40,7 @@ class Ownership {
   Storage count_objects(ledger::HeapReadingRecord& reading);
   bool has_object(Claim* claim);
   bool has_command(Claim* claim);
+  std::uint64_t& owner_of(const HeapSample& sample, Storage& room, ledger::Owners& owners);
 
   ObjectTable& objects_;
   LiveMemory& live_memory_;

@@ -15,7 +15,9 @@ constexpr HeapHistory::Call kind_of(std::string_view function) {
   for (const std::string_view verb : {"clCreate", "clClone", "clEnqueue", "clImport", "clLink"}) {
     if (function.starts_with(verb)) return HeapHistory::Call::creates_or_enqueues;
   }
-  const auto has = [&](std::string_view word) { return function.find(word) != function.npos; };
+  const auto has = [&](std::string_view word) {
+    return function.find(word) != std::string_view::npos;
+  };
   if (has("Alloc") && !has("clGet")) return HeapHistory::Call::creates_or_enqueues;
   return has("clRelease") || has("Free") || has("clGetEventInfo") || has("clFlush")
              ? HeapHistory::Call::uncounted

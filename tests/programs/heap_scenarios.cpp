@@ -99,8 +99,32 @@ void keep_some() {
 
 void* checked_allocation(size_t bytes) {
   void* block = std::malloc(bytes);
-  expect(block != nullptr, "memory");
+  if (block == nullptr) throw std::bad_alloc();
   return std::memset(block, 1, bytes);
+}
+
+// That call allocates while it holds the thread's own lock.
+void ask_for_own_stack() {
+  pthread_attr_t own;
+  pthread_getattr_np(pthread_self(), &own);
+  pthread_attr_destroy(&own);
+}
+
+void churn_heap(unsigned seed, const std::atomic<bool>& is_over) {
+  std::mt19937 dice(seed);
+  std::array<void*, 64> blocks{};
+  while (!is_over) {
+    void*& block = blocks.at(dice() % blocks.size());
+    block = std::realloc(block, (size_t{1} << dice() % 18) + 1);
+    if (dice() % 64 == 0) unmap_block(by_mremap(1 << 16), 1 << 16);
+    if (dice() % 64 == 0) std::thread(ask_for_own_stack).join();
+    try {
+      if (dice() % 64 == 0) operator delete(operator new(SIZE_MAX / 2 - dice() % 2));
+    } catch (const std::bad_alloc&) {
+      if (void* library = dlopen("libanl.so.1", RTLD_NOW)) dlclose(library);
+    }
+  }
+  std::ranges::for_each(blocks, std::free);
 }
 
 }  // namespace
@@ -231,28 +255,8 @@ SCENARIO(only_set_arguments) {
 SCENARIO(stress_heap) {
   const Session session;
   std::atomic<bool> is_over = false;
-  const auto churn = [&](unsigned seed) {
-    std::mt19937 dice(seed);
-    std::array<void*, 64> blocks{};
-    while (!is_over) {
-      void*& block = blocks.at(dice() % blocks.size());
-      block = std::realloc(block, (size_t{1} << dice() % 18) + 1);
-      if (dice() % 64 == 0) unmap_block(by_mremap(1 << 16), 1 << 16);
-      if (dice() % 64 == 0)
-        std::thread([] {
-          pthread_attr_t own;
-          pthread_getattr_np(pthread_self(), &own);
-          pthread_attr_destroy(&own);
-        }).join();
-      try {
-        if (dice() % 64 == 0) operator delete(operator new(SIZE_MAX / 2 - dice() % 2));
-      } catch (const std::bad_alloc&) {
-        if (void* library = dlopen("libanl.so.1", RTLD_NOW)) dlclose(library);
-      }
-    }
-    std::ranges::for_each(blocks, std::free);
-  };
-  std::array threads = {std::thread(churn, 1), std::thread(churn, 2)};
+  std::array threads = {std::thread(churn_heap, 1, std::cref(is_over)),
+                        std::thread(churn_heap, 2, std::cref(is_over))};
   each_frame(
       session,
       [&](int frame) {

@@ -1,17 +1,16 @@
 // A program with a malloc of its own, which holds a lock while it calls the next one.
-#define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 
-void* malloc(size_t bytes) {
+void* malloc(size_t size) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   static void* (*next)(size_t);
   if (next == NULL) *(void**)&next = dlsym(RTLD_NEXT, "malloc");
   pthread_mutex_lock(&lock);
-  void* block = next(bytes);
+  void* block = next(size);
   pthread_mutex_unlock(&lock);
   return block;
 }

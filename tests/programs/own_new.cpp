@@ -14,6 +14,6 @@ void operator delete(void* block) noexcept { std::free(block); }
 void operator delete(void* block, std::size_t /*bytes*/) noexcept { std::free(block); }
 
 extern "C" void run() {
-  delete new int;
-  std::puts(has_been_called ? "its own new" : "another new");
+  static const int* const kept = new int;
+  std::puts(kept != nullptr && has_been_called ? "its own new" : "another new");
 }
