@@ -44,7 +44,7 @@ Claim claim_of_call(Recorder& recorder, HeapHistory::Call kind, const ObjectReco
 
 HeapCall::HeapCall(OpenClFunction& function, std::uintptr_t frame)
     : call_{function, frame, ThreadRecords::own().call} {
-  function.calls.fetch_add(1, std::memory_order_relaxed);
+  function.count_call();
 }
 
 void HeapCall::finish(HeapHistory::Call kind, const void* made, Handle first) {

@@ -1,18 +1,13 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <vector>
 
 #include "common/ledger/heap_records.hpp"
+#include "layer/heap/opencl_function.hpp"
 #include "layer/stacks/modules.hpp"
 
 namespace clleak::layer {
-
-struct OpenClFunction {
-  const char* name;
-  std::atomic<std::uint64_t> calls = 0;
-};
 
 // One stack that allocates. It gets a record in the ledger once a sample from there has lasted.
 struct HeapSite {

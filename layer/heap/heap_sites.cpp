@@ -72,7 +72,7 @@ void HeapSites::write_tally(HeapSite& site, std::uint32_t column) {
   record.blocks = tally.blocks;
   record.allocation.offset = tally.offset;
   record.previous_call = site.previous_call;
-  if (site.function != nullptr) record.calls = site.function->calls;
+  if (site.function != nullptr) record.calls = site.function->calls();
 }
 
 void HeapSites::write_tallies(std::uint32_t column) {

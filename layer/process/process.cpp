@@ -17,6 +17,7 @@
 #include "common/platform/sandbox.hpp"
 #include "common/platform/side_stack.hpp"
 #include "layer/heap/interposer_link.hpp"
+#include "layer/heap/opencl_function.hpp"
 #include "layer/languages/java_cleaners.hpp"
 #include "layer/languages/jvm.hpp"
 #include "layer/ledger/thread_records.hpp"
@@ -128,6 +129,7 @@ void detach_forked_child() {
   if (detail::recorder.exchange(nullptr) != nullptr) process->forked_without_ledger = true;
   ThreadRecords::abandon();
   stop_sampling_heap();
+  OpenClFunction::forget_all_calls();
   std::construct_at(&process->opening);
   std::construct_at(&process->warning_mutex);
   Deadlock::has_happened = false;

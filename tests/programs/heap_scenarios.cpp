@@ -232,6 +232,19 @@ SCENARIO(fill_each_frame) {
   });
 }
 
+// Parent and child do the same work, one after the other. Only the fake driver survives that.
+SCENARIO(fill_again_in_child) {
+  const Session session;
+  each_frame(session, [](int) {});
+  const pid_t child = fork();
+  if (child == 0) {
+    each_frame(Session(), [](int) {});
+    _exit(0);
+  }
+  int status = 1;
+  expect(waitpid(child, &status, 0) == child && status == 0, "a child that ends well");
+}
+
 SCENARIO(context_each_frame) {
   const Session session;
   for (int frame = 0; frame < 40; ++frame) {
@@ -322,5 +335,6 @@ SCENARIO(free_before_wait) {
     std::free(host);  // at: early free
   }
   if (has_argument("crash")) std::abort();
+  if (has_argument("program")) ok(clReleaseProgram(session.program()));
   ok(clFinish(session.queue));
 }

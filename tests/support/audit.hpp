@@ -102,6 +102,11 @@ inline Audited run_on_fake(const std::string& script, const std::string& words,
   return audit(Way::launcher, on_fake(script, scenario(words)), options);
 }
 
+// The process is a script's child, so nobody tells clleak its signal.
+inline Words behind_script(const Words& command) {
+  return Words{"sh", "-c", "\"$@\"; :", "sh"} + command;
+}
+
 // Of the entry that leads a text report.
 std::string first_title(const std::string& text);
 

@@ -41,9 +41,6 @@ void check_shows_small_buffer(const Audited& run, const Json& finding) {
                  Contains("run: oclgrind " + program("scenarios") + " outrun_buffer"));
 }
 
-// The process is a script's child, so nobody tells clleak its signal.
-Words behind_script(const Words& command) { return Words{"sh", "-c", "\"$@\"; :", "sh"} + command; }
-
 }  // namespace
 
 TEST_CASE("a crash in a wait shows the launch whose buffer is too small", "[own-driver]") {

@@ -260,6 +260,13 @@ TEST_CASE("the reports of two runs add up", "[own-driver][plain-build]") {
                           std::regex(": (1[789]|2[012]).. KiB for each clEnqueueFillBuffer")));
 }
 
+TEST_CASE("a forked child's rate leaves out its parent's calls", "[own-driver][plain-build]") {
+  const Json note = drivers_growth(with_heap("fill_leak=20000", "fill_again_in_child"));
+  REQUIRE(note["parts"].size() == 2);
+  for (const Json& part : note["parts"])
+    CHECK(part["figures"]["function_calls"].get<double>() == within_a_fifth(1000));
+}
+
 TEST_CASE("a free before the wait is host-memory, at the free", "[own-driver][plain-build]") {
   const auto [words, free, enqueue] = GENERATE(table<std::string, std::string, std::string>(
       {{"write", "early free", "write"},
@@ -291,4 +298,14 @@ TEST_CASE("an early free explains the crash that follows", "[own-driver][plain-b
   CHECK_THAT(first_title(run.err), Contains("host-memory: host memory was freed"));
   CHECK_THAT(run.err, Contains("still needed by clEnqueueNDRangeKernel of vector_add"));
   CHECK(run.report["absorbed"].at(0)["kind"] == "crash");
+}
+
+TEST_CASE("an early free explains a death in a call, though the signal is unknown",
+          "[own-driver][plain-build]") {
+  const Words command = behind_script(scenario("free_before_wait write program"));
+  const Audited run = audit(Way::launcher, on_fake("aborts=clReleaseProgram", command), {"heap=1"});
+  CHECK_THAT(first_title(run.err), Contains("host-memory: host memory was freed"));
+  CHECK(run.report["absorbed"].at(0)["kind"] == "crash");
+  const Audited survivor = audit(Way::launcher, on_fake("", command), {"heap=1"});
+  CHECK_FALSE(survivor.finding(Kind::host_memory, "buffer")["figures"].contains("explains_death"));
 }

@@ -65,7 +65,8 @@ std::vector<Part> find(const Audit& audit) {
           add_related(part, path_of(audit, role, process, stack, {fault.cases.count, 0}));
         add_related(part, path_of(audit, Role::enqueued, process, fault.enqueued,
                                   {fault.cases.count, 0}, fault.kernel_name));
-        if (fault.reason == Reason::freed_early && has_crashed(audit, process))
+        // The harm to the heap lasts, so it may kill at any later call.
+        if (fault.reason == Reason::freed_early && explains_death(audit, process, UINT64_MAX))
           part.figures[Figure::explains_death] = 1;
         return part;
       });
