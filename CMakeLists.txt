@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
 project(clleak VERSION 0.2.0 DESCRIPTION "A leak checker for OpenCL" LANGUAGES C CXX)
 
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
-  message(FATAL_ERROR "clleak needs 64-bit Linux")
+# Each folder called platform has one of this name, with the code that only this system can run.
+string(TOLOWER "${CMAKE_SYSTEM_NAME}" clleak_system)
+if(NOT (clleak_system STREQUAL "linux" OR MINGW) OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(FATAL_ERROR "clleak needs 64-bit Linux, or MinGW for 64-bit Windows")
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -37,9 +39,8 @@ file(RELATIVE_PATH clleak_bin_to_layer "/${clleak_bin_dir}" "/${clleak_layer_dir
 file(RELATIVE_PATH clleak_layer_to_bin "/${clleak_layer_dir}" "/${clleak_bin_dir}")
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
-find_package(OpenCLHeaders REQUIRED)
-find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
+include(cmake/${clleak_system}/Libraries.cmake)
 
 # Most of the time of a build goes into parsing headers and instantiating their templates again for
 # each file. So the files of a target are compiled together, in one unit for each UNITY_GROUP.
@@ -60,11 +61,12 @@ add_subdirectory(tools)
 include(cmake/Package.cmake)
 
 if(clleak_testing OR CLLEAK_BUILD_DEMOS)
-  find_package(OpenCL REQUIRED)
-  find_package(OpenCLHeadersCpp REQUIRED)
+  clleak_find_opencl()
   add_subdirectory(kernels)
   add_subdirectory(tools/demos)
-  add_subdirectory(tools/benchmark)
+  if(NOT WIN32)
+    add_subdirectory(tools/benchmark)
+  endif()
 endif()
 
 if(clleak_testing)

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <exception>
 #include <mutex>
+#include <this_system/traits.hpp>
 
 #include "common/platform/modules.hpp"
 #include "layer/calls/api.hpp"
@@ -13,8 +14,6 @@
 #include "layer/process/exit_caller.hpp"
 #include "layer/process/process.hpp"
 #include "layer/process/start_outlook.hpp"
-
-#define CLLEAK_EXPORT extern "C" __attribute__((visibility("default")))
 
 namespace clleak::layer {
 namespace {
@@ -72,8 +71,6 @@ void* find_api_function(const char* name) noexcept {
     return nullptr;
   }
 }
-
-__attribute__((destructor)) void on_library_exit() { schedule_last_exit_hook(); }
 
 }  // namespace
 }  // namespace clleak::layer

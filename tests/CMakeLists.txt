@@ -86,7 +86,7 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
   # The longest tests loop in the layer, and gain more from this than its build loses.
   target_compile_options(clleak_layer_core PRIVATE -Og)
   # Unoptimised, this one file would take a fifth of the time of the tests.
-  set_source_files_properties("${PROJECT_SOURCE_DIR}/tools/cli/symbols/dwarf_index.cpp"
+  set_source_files_properties("${PROJECT_SOURCE_DIR}/tools/cli/platform/linux/symbols/dwarf_index.cpp"
     TARGET_DIRECTORY clleak_cli_core PROPERTIES COMPILE_OPTIONS -O2)
 elseif(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
   # The CLI has one thread.

@@ -50,10 +50,10 @@ std::string run_file_name(int pid, std::int64_t started, const char* extension) 
 std::string user_folder_name() { return user_folder_prefix + std::to_string(this_user()); }
 
 std::string make_user_folder() {
-  std::string temporary = environment_variable("TMPDIR");
-  if (temporary.empty()) temporary = "/tmp";
+  const std::string temporary = temporary_folder();
   std::error_code error;
-  std::string folder = std::filesystem::canonical(temporary, error) / user_folder_name();
+  std::string folder =
+      (std::filesystem::canonical(temporary, error) / user_folder_name()).generic_string();
   if (error) throw_system_error(temporary, error.value());
   make_private_folder(folder);
   return folder;

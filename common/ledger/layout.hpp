@@ -15,12 +15,12 @@
 
 #include "common/ledger/command_id.hpp"
 #include "common/ledger/load.hpp"
-#include "common/platform/mappings.hpp"
+#include "common/platform/resident_memory.hpp"
 
 namespace clleak::ledger {
 
 inline constexpr std::array<char, 8> magic = {'c', 'l', 'l', 'e', 'd', 'g', 'e', 'r'};
-inline constexpr std::uint32_t version = 14;
+inline constexpr std::uint32_t version = 15;
 
 // Both are multiples of every Linux page size, so that a chunk can be mapped alone.
 inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
@@ -809,6 +809,17 @@ enum class ExitCaller : std::uint8_t {
   driver,
 };
 
+// On Windows the layer hears of the end while the program's libraries may still release objects. So
+// it only notes how that end began, and records on. The ledger is whole once the process has gone.
+enum class Detach : std::uint8_t {
+  not_on_this_system,
+  awaited,  // a process that is gone has crashed, or has met TerminateProcess
+  after_exit,
+  after_exit_process,  // or _exit; the program's own destructors have not run
+  after_ctrl_c,
+  after_abort,
+};
+
 // What has come of --heap.
 enum class HeapState : std::uint8_t {
   not_asked,
@@ -839,6 +850,7 @@ struct Header {
   std::int32_t exit_status;
   std::int64_t exit_time;  // by the wall clock
   ExitCaller exit_caller;
+  Detach detach;
   std::uint8_t has_leak_sanitizer;
   std::uint8_t loader_shut_down;  // from then on it passed no call on
   std::uint8_t has_quarantine;

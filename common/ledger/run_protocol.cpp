@@ -1,12 +1,12 @@
 #include "common/ledger/run_protocol.hpp"
 
 #include <span>
+#include <this_system/traits.hpp>
 
 #include "common/platform/clock.hpp"
-#include "common/platform/helper_process.hpp"
+#include "common/platform/datagrams.hpp"
 #include "common/platform/processes.hpp"
 #include "common/platform/sandbox.hpp"
-#include "common/platform/sockets.hpp"
 #include "common/text/strings.hpp"
 
 namespace clleak {
@@ -51,20 +51,27 @@ LauncherLink::LauncherLink()
     : run_folder_(environment_variable(run_folder_variable)),
       socket_name_(notice_socket_name(run_folder_)),
       layer_(environment_variable(layer_variables.front().whole_copy)) {
-  layer_ = layer_.substr(0, layer_.find(':'));  // the launcher lists its own first
+  layer_ = layer_.substr(
+      0, layer_.find(this_system::list_separator));  // the launcher lists its own first
 }
 
 bool LauncherLink::is_waiting() const {
   if (!exists()) return false;
-  const UniqueFd folder = open_file(run_folder_, OpenFor::reading);
+  const std::optional<bool> is_held = is_folder_held(run_folder_);
   // A process that has dropped root cannot open it, but can still see that the socket is there.
-  return folder ? is_locked(folder) : tell_of_warnings();
+  return is_held ? *is_held : tell_of_warnings();
 }
 
 void LauncherLink::tell_of_new_file(const std::string& path) const {
   Notice notice{Notice::Topic::new_file, this_process()};
   last_part_of(path).copy(notice.file.data(), notice.file.size() - 1);
   send(notice);
+}
+
+void LauncherLink::tell_of_miss(Notice::Topic topic, int pid, std::string_view name) const {
+  Notice notice{topic, pid};
+  name.copy(notice.file.data(), notice.file.size() - 1);
+  if (exists()) send(notice);
 }
 
 bool LauncherLink::tell_of_no_ledger(int error) const {

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "common/platform/files.hpp"
 
@@ -27,6 +28,8 @@ inline constexpr std::array layer_variables = {
 
 // Set by the launcher.
 inline constexpr const char* run_folder_variable = "CLLEAK_RUN_FOLDER";
+// Without it, the Khronos loader refuses the releases in destructors that run after its own.
+inline constexpr const char* keep_loader_variable = "OCL_ICD_FORCE_LEGACY_TERMINATION";
 // How many seccomp filters the launcher has. Any more are the program's own.
 inline constexpr const char* filters_variable = "CLLEAK_LAUNCHERS_FILTERS";
 
@@ -35,7 +38,15 @@ inline std::string report_hint(int pid) { return "; see: clleak report " + std::
 
 // What a process sends to the launcher.
 struct Notice {
-  enum class Topic : std::int32_t { new_file, no_ledger, warnings };
+  enum class Topic : std::int32_t {
+    new_file,
+    no_ledger,
+    warnings,
+    // These come from the stand-in on Windows, and name a program or a library.
+    missed_process,  // it could not get into a child
+    missed_library,  // a driver was loaded past it; only a layer that started has seen those calls
+    missed_calls,    // some calls have gone past both
+  };
 
   Topic topic = Topic::warnings;
   std::int32_t pid = 0;
@@ -79,6 +90,7 @@ class LauncherLink {
   [[nodiscard]] bool is_waiting() const;
 
   void tell_of_new_file(const std::string& path) const;
+  void tell_of_miss(Notice::Topic topic, int pid, std::string_view name) const;
   // These return whether the launcher got the notice.
   bool tell_of_no_ledger(int error) const;
   bool tell_of_warnings() const;

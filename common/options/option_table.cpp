@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 #include <stdexcept>
+#include <this_system/traits.hpp>
 
 #include "common/text/strings.hpp"
 
@@ -174,12 +175,18 @@ std::string OptionSpec::form() const {
 }
 
 void OptionSpec::set(Options& options, std::string_view value) const {
+  check_is_offered(name);
   try {
     parse(*this, options, value);
   } catch (const std::invalid_argument& expected) {
     throw std::invalid_argument(std::string(name) + " takes " + expected.what() + ", not '" +
                                 std::string(value) + "'");
   }
+}
+
+void check_is_offered(std::string_view option) {
+  if (std::ranges::count(this_system::refused_options, option) > 0)
+    throw std::invalid_argument(std::string(option) + " works only on Linux");
 }
 
 std::span<const OptionSpec> option_table() { return all_options; }

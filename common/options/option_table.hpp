@@ -32,6 +32,9 @@ struct OptionSpec {
   void set(Options& options, std::string_view value) const;
 };
 
+// Throws std::invalid_argument if this system cannot do what the option asks for.
+void check_is_offered(std::string_view option);
+
 std::span<const OptionSpec> option_table();
 
 // By its long or short name. Null if there is none.

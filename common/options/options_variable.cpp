@@ -12,12 +12,15 @@ namespace {
 
 bool is_quote(char character) { return character == '"' || character == '\''; }
 
-// Takes the first entry off `text`. A quoted value may hold colons.
+// Takes the first entry off `text`. A quoted value may hold colons, and any may start with a drive.
 std::string_view take_entry(std::string_view& text) {
   std::size_t end = text.find_first_of(":=");
   if (end != std::string_view::npos && text[end] == '=') {
     end = text.find_first_not_of(" \t", end + 1);
-    if (end != std::string_view::npos && is_quote(text[end])) end = text.find(text[end], end + 1);
+    const std::string_view value = text.substr(std::min(end, text.size()));
+    if (!value.empty() && is_quote(value.front())) end = text.find(value.front(), end + 1);
+    if (starts_with_drive(value.substr(value.starts_with(R"(\\?\)") ? 4 : 0)))
+      end = text.find(':', end) + 1;
     end = text.find(':', end);
   }
   const std::string_view entry = text.substr(0, end);

@@ -1,4 +1,7 @@
 // Files, folders, descriptors and file locks.
+//
+// On every system, the paths that these give are UTF-8 with forward slashes, and errors are errno
+// values. On Windows a descriptor is a handle, or else one of the three standard numbers.
 #pragma once
 
 #include <cerrno>
@@ -10,6 +13,8 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "common/platform/callback.hpp"
 
 namespace clleak {
 
@@ -34,6 +39,8 @@ class UniqueFd {
   [[nodiscard]] int get() const { return fd_; }
   explicit operator bool() const { return fd_ >= 0; }
   void reset();
+  // The caller must close it.
+  [[nodiscard]] int release() { return std::exchange(fd_, -1); }
 
  private:
   int fd_ = -1;
@@ -51,12 +58,18 @@ enum class OpenFor {
 // On failure the result is empty and errno is set. No descriptor survives exec.
 UniqueFd open_file(const std::string& path, OpenFor purpose);
 
+// Runs `work` so that it can open files even if the program has used up its descriptors, and so
+// that the program never finds those files among its own. `work` must not throw.
+void run_with_own_descriptors(Callback work);
+
 // Returns false with errno set.
 bool write_all(int fd, std::string_view data);
 // As write_all, but a closed pipe or a size limit raises no signal, which would end the program.
 void write_without_signals(int fd, std::string_view data);
 // Returns how many bytes it read, or -1 with errno set.
 std::int64_t read_at(const UniqueFd& file, std::uint64_t offset, std::span<std::byte> bytes);
+// Likewise from the present position. It gives 0 at the end.
+std::int64_t read_some(const UniqueFd& file, std::span<char> bytes);
 // Adds to `content` until that has `size` bytes or the file ends. Returns false with errno set.
 bool read_up_to(const UniqueFd& file, std::size_t size, std::string& content);
 // As much of the file as could be read, up to this limit.
@@ -67,6 +80,10 @@ std::string read_file(const std::string& path);
 bool lock_file(const UniqueFd& file);
 // Whether someone else has that lock.
 bool is_locked(const UniqueFd& file);
+// Marks the folder as in use, for as long as the result is open. On failure that is empty.
+UniqueFd hold_folder(const std::string& path);
+// Whether someone does. Nothing if this process may not look. It does not use malloc on Linux.
+std::optional<bool> is_folder_held(const std::string& path);
 // A shared lock on one byte, which may lie past the end. It lasts until the descriptor is closed,
 // and needs only the right to read.
 bool lock_byte(const UniqueFd& file, std::int64_t offset);
@@ -108,6 +125,10 @@ void replace_content(const std::string& path, std::string_view content);
 // These two do nothing if they cannot.
 void remove_file(const std::string& path);
 void remove_folder_if_empty(const std::string& path);
+// It may not exist.
+std::string temporary_folder();
+// With forward slashes, for a path that the program or its debug information has given.
+std::string with_slashes(std::string path);
 // Empty if it has been removed.
 std::string working_folder();
 

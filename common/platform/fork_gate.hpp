@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "common/platform/clock.hpp"
-#include "common/platform/processes.hpp"
+#include "common/platform/process_exit.hpp"
 #include "common/platform/threads.hpp"
 
 namespace clleak {

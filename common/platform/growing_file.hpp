@@ -13,11 +13,7 @@ namespace clleak {
 // grows even if that table is full. The file is locked for as long as it is mapped.
 class GrowingFile {
  public:
-  // The file is kept this much longer than its parts, which takes no disk space. A process that can
-  // no longer reach it by name, as after dropping root, can still grow into that.
-  static constexpr std::uint64_t headroom = std::uint64_t{8} << 20;
-
-  // Sizes are multiples of the page size. Throws std::system_error.
+  // Sizes are multiples of 64 KiB. Throws std::system_error.
   GrowingFile(std::string path, std::size_t first_bytes);
   GrowingFile(const GrowingFile&) = delete;
   GrowingFile& operator=(const GrowingFile&) = delete;
@@ -34,14 +30,14 @@ class GrowingFile {
 
  private:
   bool create(std::size_t bytes);
-  bool extend_to(std::uint64_t needed);
 
   std::string path_;
   std::span<std::byte> first_part_;
-  // A mapping of the page after the last part. mremap makes the next part out of it.
-  std::byte* next_page_ = nullptr;
+  // The way to the next part. On Linux that is a mapping of the page after the last part, which
+  // mremap extends. On Windows it is the file's handle.
+  void* way_to_more_ = nullptr;
   std::uint64_t used_ = 0;
-  std::uint64_t size_ = 0;
+  [[maybe_unused]] std::uint64_t size_ = 0;  // of the file, which may be more
 };
 
 }  // namespace clleak

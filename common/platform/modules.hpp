@@ -1,4 +1,4 @@
-// The dynamic linker, and the ELF files that it has loaded into this process.
+// The dynamic linker, and the executable and the libraries that it has loaded into this process.
 #pragma once
 
 #include <cstdint>
@@ -13,31 +13,29 @@ namespace clleak {
 
 struct LoadedModule {
   AddressRange range;
-  std::uintptr_t bias = 0;  // what the dynamic linker added to the addresses in the file
+  std::uintptr_t bias = 0;  // an address less this is the offset that the file's symbols go by
   std::string name;         // as it was loaded; empty for the executable
   std::string build_id;     // raw bytes
 
   bool operator==(const LoadedModule&) const = default;
 };
 
-// These four take the dynamic linker's lock.
+// These three may take the dynamic linker's lock.
 std::vector<LoadedModule> loaded_modules();
 // It rises with each module that is loaded.
 std::uint64_t count_module_loads();
 // The executable and the libraries that it needs, directly or not, come first in loaded_modules.
 std::size_t count_modules_from_start_up();
-// An address in the first module that was linked with the library of that name, or null.
-const void* module_that_needs(std::string_view name);
+
+// Its absolute path.
+std::string file_of_module(const LoadedModule& module);
 
 // Fills `addresses` with the calling thread's return addresses, innermost first, and returns how
-// many. It uses the compiler's unwinder, which is slow, since it remembers nothing.
+// many. It uses the system's unwinder, which is slow, since it remembers nothing.
 std::size_t unwind_uncached(std::span<void*> addresses);
 // Likewise, but it goes only as far as it must: until `is_last` holds for a return address, or up
 // to a signal handler. It does not use malloc.
 void unwind_until(bool (*is_last)(const void* return_address, void* data), void* data);
-// The innermost code on the stack that is not in this module, the C library or the dynamic linker.
-// In a constructor function, that is what called dlopen; at start-up there is none, and it is null.
-const void* calling_module();
 
 // Whether the code or the constants of the module that has this address contain those bytes.
 bool module_contains(const void* address, std::string_view bytes);
@@ -48,25 +46,12 @@ std::string dynamic_linker_path();
 std::string module_path_at(const void* address);
 // Keeps dlclose from unloading the module that has this address. Returns whether it could.
 bool keep_module_loaded(const void* address);
-// dlmopen gives what it loads a C library of its own, which never hears of the program's exit or
-// fork. Returns the function of that name in the program's one, or null if this module shares it.
-void* in_programs_c_library(const char* name);
-template <class Function>
-Function* programs_version_of(Function* own, const char* name) {
-  void* other = in_programs_c_library(name);
-  return other != nullptr ? reinterpret_cast<Function*>(other) : own;
-}
-// The code of the C library's own exit(), whoever else defines a function of that name.
-AddressRange code_of_exit();
 
 // Null if no module in the global scope defines it. The program's dlerror() shows nothing of this.
 void* find_global_symbol(const char* name);
 // Likewise, but also null if that is only the stub which an executable has for a function whose
 // address it takes.
 void* find_global_definition(const char* name);
-// Whether the program's own look-ups would find the symbol. Unlike the above, it leaves out the
-// modules that were opened locally together with this one.
-bool is_visible_to_program(const char* name);
 // As find_global_symbol, for a module that is loaded already, and the libraries that it needs.
 void* find_symbol_from(const std::string& loaded_module, const char* name);
 

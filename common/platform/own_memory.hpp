@@ -36,8 +36,8 @@ __attribute__((no_sanitize("address", "thread"))) inline void copy_unchecked(
 
 enum class Comparison : std::uint8_t { same, changed, gone };
 
-// Compares memory that another thread may unmap at any moment. The kernel does the reading, so it
-// cannot fault. The caller provides the lock.
+// Compares memory that another thread may unmap at any moment. It cannot crash: on Linux
+// the kernel does the reading, and on Windows a fault is caught. The caller provides the lock.
 class KernelReader {
  public:
   // The bytes must lie in one page.
@@ -50,8 +50,8 @@ class KernelReader {
 
   static constexpr int not_open = -2;
 
-  int memory_file_ = not_open;
-  AddressRange copied_{};
+  [[maybe_unused]] int memory_file_ = not_open;
+  [[maybe_unused]] AddressRange copied_{};
   std::array<std::byte, small_page_bytes> copy_{};
 };
 

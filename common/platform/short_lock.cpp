@@ -1,22 +1,14 @@
 #include "common/platform/short_lock.hpp"
 
-#include <linux/futex.h>
-#include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <bit>
-#include <climits>
 #include <utility>
 
 #include "common/platform/clock.hpp"
+#include "common/platform/process_exit.hpp"
 #include "common/platform/sandbox.hpp"
 
 namespace clleak {
 namespace {
-
-static_assert(std::endian::native == std::endian::little, "the futex is the state's first half");
 
 [[noreturn]] void give_up_waiting() {
   Deadlock::has_happened = true;
@@ -46,28 +38,24 @@ void ShortLock::wait() {
 
     const std::uint64_t owner = seen & ~(held_long | has_sleepers);
     if (std::exchange(last_owner, owner) != owner) slept = 0;
-    if (owner == this_thread_id() || Deadlock::has_happened ||
+    if (owner == this_thread_id() || Deadlock::has_happened || other_threads_are_gone() ||
         slept >= Deadlock::seconds_of_patience * nanoseconds_per_second)
       give_up_waiting();
 
     if (may_spin && tries < spins + yields && !was_sandboxed()) {
-      ::sched_yield();
+      yield_to_other_threads();
     } else if (may_spin) {  // yielding would never let a preempted owner of lower priority run
       const std::int64_t pause = std::clamp(slept / 8, shortest_sleep, longest_sleep);
       sleep_nanoseconds(pause);
       slept += pause;
     } else if (state_.compare_exchange_strong(seen, seen | has_sleepers)) {
-      const timespec timeout{0, longest_sleep};
-      const auto expected = static_cast<std::uint32_t>(seen | has_sleepers);
-      const long result = ::syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, expected, &timeout);
-      if (result != 0 && errno == ETIMEDOUT) slept += longest_sleep;
+      if (!sleep_on_word(state_, seen | has_sleepers, longest_sleep)) slept += longest_sleep;
     }
   }
 }
 
 void ShortLock::unlock_and_wake() {
-  if ((state_.exchange(0, std::memory_order_release) & has_sleepers) != 0)
-    ::syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, INT_MAX);
+  if ((state_.exchange(0, std::memory_order_release) & has_sleepers) != 0) wake_all_on_word(state_);
 }
 
 }  // namespace clleak

@@ -21,6 +21,9 @@ class BorrowedMemory : ScopeGuard {
   [[nodiscard]] std::byte* data() const { return data_; }
 
  private:
+  static std::byte* map();
+  static void unmap(std::byte* data);
+
   std::byte* data_ = nullptr;
 };
 

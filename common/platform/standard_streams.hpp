@@ -15,10 +15,6 @@ UniqueFd standard_stream_at(const std::string& path);
 // Reading and writing still fail there, and a program that this process starts finds it closed.
 void fill_closed_standard_streams();
 
-// These two are for a helper process. The first makes stdin an empty file in memory.
-void replace_standard_input();
-void close_standard_error();
-
 // A program whose stderr is closed gets descriptor 2 for the next file that it opens. Nothing in
 // the system tells that file from a stderr, so this goes by what was open when it was made.
 class StandardErrorWatch {

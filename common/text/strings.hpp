@@ -14,8 +14,16 @@ inline std::string_view trimmed(std::string_view text) {
 }
 
 // What follows the last slash, or all of a path that has none.
-inline std::string last_part_of(const std::string& path) {
+inline std::string_view file_name_in(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
+}
+
+inline std::string last_part_of(const std::string& path) { return std::string(file_name_in(path)); }
+
+// Whether it starts as C:/ or C:\ does.
+inline bool starts_with_drive(std::string_view path) {
+  return path.size() > 2 && (path[0] | 0x20) >= 'a' && (path[0] | 0x20) <= 'z' && path[1] == ':' &&
+         (path[2] == '/' || path[2] == '\\');
 }
 
 // The parts between separators. A separator at the very end starts no further part.

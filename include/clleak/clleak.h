@@ -14,6 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#elif defined(_WIN64)
+#include <stdio.h>
+#include <wchar.h>
 #endif
 
 /* The strings are never null, and last as long as the process. */
@@ -27,11 +30,15 @@ typedef struct clleak_object {
 
 typedef void (*clleak_detail_function)(void);
 
-#ifdef __linux__
 /* The layer gives its functions by name, or null if no loader of the process is going to start it.
  */
 typedef void* (*clleak_detail_look_up)(const char*);
 
+#define CLLEAK_DETAIL_WARNING                                            \
+  "clleak: clleak.h cannot reach the layer, so its checks pass unseen; " \
+  "clleak doctor PROGRAM says why\n"
+
+#ifdef __linux__
 /* `path` is an entry of a list of layers, or else of one that may lead to clleak's stand-in. */
 static inline void* clleak_detail_open(char* path, int is_layer, int* is_asked_for) {
   const char* slash = strrchr(path, '/');
@@ -87,13 +94,66 @@ static inline clleak_detail_function clleak_detail_find(const char* name) {
   if (look_up != NULL) address = look_up(name);
   if (address == NULL && is_asked_for != 0 &&
       __atomic_exchange_n(&warned, 1, __ATOMIC_RELAXED) == 0) {
-    (void)fputs(
-        "clleak: clleak.h cannot reach the layer, so its checks pass unseen; "
-        "clleak doctor PROGRAM says why\n",
-        stderr);
+    (void)fputs(CLLEAK_DETAIL_WARNING, stderr);
   }
   memcpy(&function, &address, sizeof function); /* NOLINT(clang-analyzer-security.*) */
   return function;
+}
+#elif defined(_WIN64)
+/* These are as windows.h has them, which would bring its macros into the program. */
+#ifdef __cplusplus
+extern "C" {
+#endif
+/* NOLINTBEGIN(readability-redundant-declaration,readability-inconsistent-*) */
+struct HINSTANCE__;                                   /* NOLINT(bugprone-reserved-identifier) */
+typedef long long(__stdcall* clleak_detail_export)(); /* NOLINT(*-strict-prototypes) */
+__declspec(dllimport) struct HINSTANCE__* __stdcall LoadLibraryW(const wchar_t*);
+__declspec(dllimport) clleak_detail_export
+    __stdcall GetProcAddress(struct HINSTANCE__*, const char*);
+__declspec(dllimport) unsigned long __stdcall GetEnvironmentVariableW(const wchar_t*, wchar_t*,
+                                                                      unsigned long);
+/* NOLINTEND(readability-redundant-declaration,readability-inconsistent-*) */
+#ifdef __cplusplus
+}
+#endif
+
+static inline clleak_detail_look_up clleak_detail_search(int* is_asked_for) {
+  wchar_t list[4096];
+  wchar_t* path = list;
+  if (GetEnvironmentVariableW(L"OPENCL_LAYERS", list, 4096) - 1 >= 4095) return NULL;
+  while (*path != 0) {
+    wchar_t* end = path + wcscspn(path, L";");
+    wchar_t* next = *end != 0 ? end + 1 : end;
+    *end = 0;
+    if (wcsstr(path, L"clleak_layer") != NULL) {
+      struct HINSTANCE__* layer = LoadLibraryW(path);
+      *is_asked_for = 1;
+      if (layer != NULL)
+        return (clleak_detail_look_up)(clleak_detail_function)GetProcAddress(layer, "clleak_find");
+    }
+    path = next;
+  }
+  return NULL;
+}
+
+/* It opens the layer itself. To go through the loader would start that, and every driver. */
+static inline clleak_detail_function clleak_detail_find(const char* name) {
+  /* Threads that race here store the same values. */
+  static volatile clleak_detail_look_up cache;
+  static volatile int warned;
+  clleak_detail_look_up look_up = cache;
+  int is_asked_for = look_up != NULL ? 1 : 0;
+  void* address = NULL;
+  if (look_up == NULL) look_up = clleak_detail_search(&is_asked_for);
+  if (look_up != NULL) {
+    cache = look_up;
+    address = look_up(name);
+  }
+  if (address == NULL && is_asked_for != 0 && warned == 0) {
+    warned = 1;
+    (void)fputs(CLLEAK_DETAIL_WARNING, stderr);
+  }
+  return (clleak_detail_function)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 #else
 static inline clleak_detail_function clleak_detail_find(const char* name) {

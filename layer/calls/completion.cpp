@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/platform/inlining.hpp"
+#include "common/platform/process_exit.hpp"
 #include "layer/calls/lookups.hpp"
 #include "layer/process/process.hpp"
 
@@ -13,7 +14,8 @@ namespace clleak::layer {
 namespace {
 
 void release(const KeptEvent& kept) {
-  if (kept.event != nullptr) driver.clReleaseEvent(static_cast<cl_event>(kept.event));
+  if (kept.event != nullptr && !other_threads_are_gone())
+    driver.clReleaseEvent(static_cast<cl_event>(kept.event));
 }
 
 // No lock is held across a call into the driver, so the events are taken out first.
@@ -24,6 +26,7 @@ void release_events(Queue& queue, Questions::Events which) {
 
 // Nothing if the query fails, which proves nothing.
 std::optional<cl_int> status_of(const KeptEvent& kept) {
+  if (other_threads_are_gone()) return {};
   cl_int status = CL_QUEUED;
   const cl_int result =
       driver.clGetEventInfo(static_cast<cl_event>(kept.event), CL_EVENT_COMMAND_EXECUTION_STATUS,
@@ -40,12 +43,14 @@ void CL_CALLBACK on_command_end(cl_event /*event*/, cl_int status, void* id) {
   });
 }
 
+// Returns whether the command's end will be learned, one way or another.
 bool set_callback(Queue& queue, const KeptEvent& kept) {
-  if (driver.clSetEventCallback(static_cast<cl_event>(kept.event), CL_COMPLETE, on_command_end,
-                                std::bit_cast<void*>(kept.id)) != CL_SUCCESS)
-    return false;
-  queue.add_callback(kept.id);
-  return true;
+  const cl_int result = driver.clSetEventCallback(static_cast<cl_event>(kept.event), CL_COMPLETE,
+                                                  on_command_end, std::bit_cast<void*>(kept.id));
+  if (result == CL_SUCCESS) queue.add_callback(kept.id);
+  // Wine's OpenCL.dll gives this for every callback, whichever driver is behind it.
+  if (result == CL_INVALID_OPERATION) queue.questions()->do_without_callbacks();
+  return result == CL_SUCCESS || result == CL_INVALID_OPERATION;
 }
 
 void note_ended(Recorder& recorder, Queue& queue, Occasion occasion, CommandId id, cl_int status) {
@@ -72,6 +77,7 @@ void ask_every_queue(Recorder& recorder) {
 }  // namespace
 
 CLLEAK_SIDE_PATH Plan ask_if_due(Recorder& recorder, Queue& queue) {
+  if (other_threads_are_gone()) return {};
   const Plan plan = queue.questions()->plan(true);
   if (plan.question == Occasion::none) return plan;
   if (plan.question == Occasion::spread_backlog) {
@@ -122,7 +128,9 @@ CLLEAK_SIDE_PATH Work ask(Recorder& recorder, Queue& queue, Occasion occasion) {
 }
 
 CLLEAK_SIDE_PATH void keep_allocation_user(Queue& queue, const KeptEvent& user) {
-  if (driver.clRetainEvent(static_cast<cl_event>(user.event)) != CL_SUCCESS) return;
+  if (other_threads_are_gone() ||
+      driver.clRetainEvent(static_cast<cl_event>(user.event)) != CL_SUCCESS)
+    return;
   const KeptEvent oldest = queue.questions()->add_allocation_user(user);
   release(oldest);
 }
@@ -140,7 +148,7 @@ KeptEvent find_unfinished_user(Queue& queue, CommandId command) {
 CLLEAK_SIDE_PATH void prepare_queue_release(Recorder& recorder, Queue& queue) {
   if (queue.may_be_far_ahead()) ask_if_due(recorder, queue);
   const KeptEvent oldest = queue.questions()->take_sample(Occasion::release);
-  if (oldest.event != nullptr) set_callback(queue, oldest);
+  if (oldest.event != nullptr && !other_threads_are_gone()) set_callback(queue, oldest);
   release(oldest);
   release_events(queue, Questions::Events::all);
 }

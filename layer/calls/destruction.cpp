@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "common/platform/inlining.hpp"
+#include "common/platform/process_exit.hpp"
 #include "layer/calls/driver_habits.hpp"
 #include "layer/objects/contexts.hpp"
 #include "layer/objects/live_counts.hpp"
@@ -63,7 +64,7 @@ bool rules_out_destructor_callbacks(Recorder& recorder, cl_device_id device) {
 void watch_destruction(Recorder& recorder, ledger::ObjectRecord& object, bool was_used) {
   const std::uint64_t bytes = object.bytes;
   if (driver.clSetMemObjectDestructorCallback == nullptr || object.watched != ledger::Watch::none ||
-      bytes == 0 || bytes > StackAndSize::largest)
+      bytes == 0 || bytes > StackAndSize::largest || other_threads_may_go())
     return;
   if (is_set_now(recorder.destructor_callbacks_may_show) && callback_would_show(recorder, object))
     return;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/platform/inlining.hpp"
-#include "common/platform/processes.hpp"
+#include "common/platform/process_exit.hpp"
 #include "layer/calls/callbacks.hpp"
 #include "layer/ledger/thread_records.hpp"
 

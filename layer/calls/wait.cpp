@@ -1,7 +1,7 @@
 #include "layer/calls/wait.hpp"
 
 #include "common/platform/inlining.hpp"
-#include "common/platform/processes.hpp"
+#include "common/platform/process_exit.hpp"
 #include "layer/calls/call_under_way.hpp"
 #include "layer/calls/callbacks.hpp"
 #include "layer/calls/completion.hpp"

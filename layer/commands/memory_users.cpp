@@ -79,8 +79,8 @@ CLLEAK_SIDE_PATH void MemoryUsers::add_earlier(const Storage& storage, CommandId
   const auto shard = earlier_.shard_of(storage.call_number);
   std::vector<CommandId>& users = shard->try_emplace(storage.call_number).first->second;
   // Queues that take turns need one entry each.
-  constexpr std::ptrdiff_t near = 8;
-  const auto recent = users.end() - std::min(std::ssize(users), near);
+  constexpr std::ptrdiff_t nearby = 8;
+  const auto recent = users.end() - std::min(std::ssize(users), nearby);
   const auto same = std::ranges::find(recent, users.end(), user.queue(), &CommandId::queue);
   if (in_order && same != users.end()) {
     if (same->bits() < user.bits()) *same = user;

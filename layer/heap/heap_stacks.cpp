@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "common/platform/fork_gate.hpp"
+#include "common/text/module_names.hpp"
 #include "layer/languages/jvm.hpp"
 
 namespace clleak::layer {
@@ -41,7 +42,7 @@ HeapStacks::HeapStacks(LedgerWriter& ledger, Names& names, int num_callers)
       allocators_.push_back(module.range);
     if (module.name == dynamic_linker) dynamic_linker_ = module.range;
     if (module.name.ends_with("/libgcc_s.so.1")) unwinder_ = module.range;
-    if (module.name.ends_with("/libjvm.so")) jvm_ = module.range;
+    if (is_jvm(file_name_in(module.name))) jvm_ = module.range;
   }
 }
 

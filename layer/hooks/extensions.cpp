@@ -1,84 +1,21 @@
 #include "layer/hooks/extensions.hpp"
 
 #include <algorithm>
-#include <array>
-#include <atomic>
-#include <utility>
+#include <iterator>
 
 #include "layer/hooks/argument_handlers.hpp"
 #include "layer/hooks/command_handlers.hpp"
-#include "layer/hooks/extension_signatures.hpp"
+#include "layer/hooks/extension_hook.hpp"
 #include "layer/hooks/hook_table.hpp"
-#include "layer/hooks/making_room.hpp"
 #include "layer/hooks/object_handlers.hpp"
 #include "layer/hooks/program_handlers.hpp"
 #include "layer/hooks/query_handlers.hpp"
 #include "layer/hooks/unknown_functions.hpp"
-#include "layer/hooks/with_heap.hpp"
 
 namespace clleak::layer {
 namespace {
 
 using namespace handlers;
-
-template <class Function, class Handler, class Name>
-class Extension;
-
-// Each platform's function gets a hook of its own, so a call reaches the one that was looked up.
-template <class Result, class... Arguments, class Handler, class Name>
-class Extension<Result (*)(Arguments...), Handler, Name> {
- public:
-  static constexpr std::size_t parameters = sizeof...(Arguments);
-
-  // Null if there are too many platforms.
-  static void* hook_for(void* function) {
-    constexpr auto hooks = make_hooks(std::make_index_sequence<most_platforms>());
-    for (std::size_t index = 0; index < most_platforms; ++index) {
-      void* known = nullptr;
-      if (functions[index].compare_exchange_strong(known, function) || known == function)
-        return reinterpret_cast<void*>(hooks[index]);
-    }
-    return nullptr;
-  }
-
- private:
-  using Function = Result (*)(Arguments...);
-  static constexpr std::size_t most_platforms = 8;
-
-  __attribute__((noinline)) static Result call(std::size_t index, Arguments... arguments) {
-    const auto function = reinterpret_cast<Function>(functions[index].load());
-    if constexpr (may_need_memory(Name{}())) {
-      const auto forward = [function](Arguments... given) {
-        return has_quarantine() ? with_room(Name{}(), function, given...) : function(given...);
-      };
-      return intercept<Handler, Name>(forward, arguments...);
-    } else {
-      return intercept<Handler, Name>(function, arguments...);
-    }
-  }
-
-  template <std::size_t index>
-  static Result CL_API_CALL hook(Arguments... arguments) {
-    return interposer != nullptr ? with_heap<Name>(call, index, arguments...)
-                                 : call(index, arguments...);
-  }
-
-  template <std::size_t... indexes>
-  static constexpr std::array<Function, most_platforms> make_hooks(
-      std::index_sequence<indexes...>) {
-    return {hook<indexes>...};
-  }
-
-  static inline std::array<std::atomic<void*>, most_platforms> functions{};
-};
-
-template <class Function, class Handler, class Name>
-constexpr ExtensionRule rule(Name name) {
-  using Hooks = Extension<Function, Handler, Name>;
-  return {name(), Hooks::parameters, Hooks::hook_for};
-}
-
-#define EXTENSION(function, ...) rule<signatures::function, __VA_ARGS__>([] { return #function; })
 
 // The calls that record into a command buffer are left alone: their parameters differ between
 // drivers. NOLINTNEXTLINE(modernize-avoid-c-arrays): so that the compiler counts the lines
@@ -155,13 +92,19 @@ constexpr ExtensionRule rules_by_name[] = {
 
 }  // namespace
 
-std::span<const ExtensionRule> extension_rules() { return rules_by_name; }
+std::vector<ExtensionRule> extension_rules() {
+  std::vector<ExtensionRule> all(std::begin(rules_by_name), std::end(rules_by_name));
+  std::ranges::copy(rules_of_this_system(), std::back_inserter(all));
+  return all;
+}
 
 void* hook_extension(std::string_view name, void* function) {
   if (void* through_layer = through_slot(name, function)) return through_layer;
-  const auto* known = std::ranges::find(rules_by_name, name, &ExtensionRule::name);
-  if (void* hook = known != std::end(rules_by_name) ? known->hook_for(function) : nullptr)
-    return hook;
+  for (const auto& table :
+       {std::span<const ExtensionRule>(rules_by_name), rules_of_this_system()}) {
+    const auto known = std::ranges::find(table, name, &ExtensionRule::name);
+    if (void* hook = known != table.end() ? known->hook_for(function) : nullptr) return hook;
+  }
   return watch_for_calls(name, function);
 }
 

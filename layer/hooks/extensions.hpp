@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 #include <tuple>
+#include <vector>
 
 #include "layer/calls/api.hpp"
 #include "layer/calls/recent_failures.hpp"
@@ -16,7 +17,9 @@ struct ExtensionRule {
   void* (*hook_for)(void* function);
 };
 
-std::span<const ExtensionRule> extension_rules();
+// Those of every system, and then those of this one.
+std::vector<ExtensionRule> extension_rules();
+std::span<const ExtensionRule> rules_of_this_system();
 
 // What to give the program for the driver's function of that name: a hook, or the function itself.
 void* hook_extension(std::string_view name, void* function);

@@ -60,14 +60,17 @@ struct Hook<slot, Handler, Name> {
 
 template <auto slot, class Handler, class Name>
 constexpr SlotRule hook(std::size_t position, Name name) {
-  return {name(), position, Hook<slot, Handler, Name>::install};
+  // Except on Windows, the headers give the slots for Direct3D no function's type.
+  if constexpr (std::is_same_v<decltype(slot), void * cl_icd_dispatch::*>) {
+    return {name(), position, nullptr};
+  } else {
+    return {name(), position, Hook<slot, Handler, Name>::install};
+  }
 }
 
 #define POSITION(function) (offsetof(cl_icd_dispatch, function) / sizeof(void*))
 #define HOOK(function, ...) \
   hook<&cl_icd_dispatch::function, __VA_ARGS__>(POSITION(function), [] { return #function; })
-#define PASS(function) \
-  SlotRule { #function, POSITION(function), nullptr }
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): so that the compiler counts the lines
 constexpr SlotRule rules[] = {
@@ -225,23 +228,23 @@ constexpr SlotRule rules[] = {
     HOOK(clUnloadPlatformCompiler, Use),
     HOOK(clGetGLContextInfoKHR, Use),
 
-    // Windows only
-    PASS(clGetDeviceIDsFromD3D10KHR),
-    PASS(clCreateFromD3D10BufferKHR),
-    PASS(clCreateFromD3D10Texture2DKHR),
-    PASS(clCreateFromD3D10Texture3DKHR),
-    PASS(clEnqueueAcquireD3D10ObjectsKHR),
-    PASS(clEnqueueReleaseD3D10ObjectsKHR),
-    PASS(clGetDeviceIDsFromD3D11KHR),
-    PASS(clCreateFromD3D11BufferKHR),
-    PASS(clCreateFromD3D11Texture2DKHR),
-    PASS(clCreateFromD3D11Texture3DKHR),
-    PASS(clCreateFromDX9MediaSurfaceKHR),
-    PASS(clEnqueueAcquireD3D11ObjectsKHR),
-    PASS(clEnqueueReleaseD3D11ObjectsKHR),
-    PASS(clGetDeviceIDsFromDX9MediaAdapterKHR),
-    PASS(clEnqueueAcquireDX9MediaSurfacesKHR),
-    PASS(clEnqueueReleaseDX9MediaSurfacesKHR),
+    // Sharing with Direct3D
+    HOOK(clGetDeviceIDsFromD3D10KHR, Use),
+    HOOK(clCreateFromD3D10BufferKHR, Create<Sizeless<ObjectType::buffer>>),
+    HOOK(clCreateFromD3D10Texture2DKHR, Create<Sizeless<ObjectType::image>>),
+    HOOK(clCreateFromD3D10Texture3DKHR, Create<Sizeless<ObjectType::image>>),
+    HOOK(clEnqueueAcquireD3D10ObjectsKHR, Enqueue<>),
+    HOOK(clEnqueueReleaseD3D10ObjectsKHR, HandBack),
+    HOOK(clGetDeviceIDsFromD3D11KHR, Use),
+    HOOK(clCreateFromD3D11BufferKHR, Create<Sizeless<ObjectType::buffer>>),
+    HOOK(clCreateFromD3D11Texture2DKHR, Create<Sizeless<ObjectType::image>>),
+    HOOK(clCreateFromD3D11Texture3DKHR, Create<Sizeless<ObjectType::image>>),
+    HOOK(clCreateFromDX9MediaSurfaceKHR, Create<Sizeless<ObjectType::image>>),
+    HOOK(clEnqueueAcquireD3D11ObjectsKHR, Enqueue<>),
+    HOOK(clEnqueueReleaseD3D11ObjectsKHR, HandBack),
+    HOOK(clGetDeviceIDsFromDX9MediaAdapterKHR, Use),
+    HOOK(clEnqueueAcquireDX9MediaSurfacesKHR, Enqueue<>),
+    HOOK(clEnqueueReleaseDX9MediaSurfacesKHR, HandBack),
 };
 
 cl_icd_dispatch installed;  // the loader passes a null slot through

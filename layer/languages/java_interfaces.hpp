@@ -13,12 +13,12 @@ using Object = void*;  // also a class, or the id of a method or a field
 using Status = std::int32_t;
 inline constexpr Status success = 0;
 
-// The first parameter of each function is its interface: a JavaVM, a JNIEnv or a jvmtiEnv.
+// The first parameter of each function is its environment: a JavaVM, a JNIEnv or a jvmtiEnv.
 template <std::size_t position, class Result, class... Arguments>
 struct Function {
-  Result operator()(void* interface, Arguments... arguments) const {
+  Result operator()(void* environment, Arguments... arguments) const {
     return field_at<Result (*)(void*, Arguments...)>(
-        field_at(interface, 0), (position - 1) * sizeof(void*))(interface, arguments...);
+        field_at(environment, 0), (position - 1) * sizeof(void*))(environment, arguments...);
   }
 };
 

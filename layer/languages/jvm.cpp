@@ -3,6 +3,7 @@
 #include <string>
 
 #include "common/platform/modules.hpp"
+#include "common/text/module_names.hpp"
 #include "layer/languages/hotspot_threads.hpp"
 #include "layer/languages/java_interfaces.hpp"
 
@@ -44,7 +45,7 @@ void* start_tools(void* machine) {
 void find_jvm(JavaLines lines, JvmDeathHandler on_death) {
   if (lines == JavaLines::no) return;
   for (const LoadedModule& module : loaded_modules()) {
-    if (!module.name.ends_with("/libjvm.so") ||
+    if (!is_jvm(file_name_in(module.name)) ||
         !bind_symbol(jvm.list, find_symbol_from(module.name, "JNI_GetCreatedJavaVMs")))
       continue;
     jvm = {jvm.list, new std::string(module.name), lines == JavaLines::all, on_death};

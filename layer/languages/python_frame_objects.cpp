@@ -13,9 +13,9 @@ namespace {
 
 // These are the same in 3.9 and 3.10.
 namespace offset_of {
-constexpr std::size_t nested_frees = 184;  // in the thread's state
-constexpr std::size_t type = 8;            // in any object, after its reference count
-constexpr std::size_t caller = 24;         // in a frame
+constexpr std::size_t nested_frees = 176 + sizeof(long);  // in the thread's state, after its id
+constexpr std::size_t type = 8;     // in any object, after its reference count
+constexpr std::size_t caller = 24;  // in a frame
 constexpr std::size_t code = 32;
 constexpr std::size_t spare_frame = 128;  // in code, which keeps its last frame once that is freed
 }  // namespace offset_of

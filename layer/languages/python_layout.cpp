@@ -15,12 +15,15 @@ namespace {
 // list of words, the _Py_DebugOffsets. For those versions, a row says which word has each offset.
 constexpr int first_that_publishes = 13;
 
+// The stack comes after two thread ids, which are longs. Those have 4 bytes on Windows.
+constexpr std::size_t ids = 2 * sizeof(long);
+
 // clang-format off
 constexpr std::array<PythonLayout, 7> python_versions = {{
     {9,  8,  {24, 0},   {24, 32, 104},        {104, 112, 120, 40}},
     {10, 8,  {24, 0},   {24, 32, 96},         {104, 112, 120, 40}},
-    {11, 8,  {56, 296}, {48, 32, 56, 69},     {112, 120, 136, 72, 184}},
-    {12, 8,  {56, 232}, {8, 0, 56, 70},       {112, 120, 136, 68, 192}},
+    {11, 8,  {56, 280 + ids}, {48, 32, 56, 69}, {112, 120, 136, 72, 184}},
+    {12, 8,  {56, 216 + ids}, {8, 0, 56, 70},   {112, 120, 136, 68, 192}},
     {13, 45, {23, 26},  {29, 30, 31, 33},     {35, 36, 38, 39, 43}},
     {14, 51, {26, 29},  {32, 33, 34, 36, 38}, {40, 41, 43, 44, 48, 49}},
     {15, 59, {26, 32},  {40, 41, 42, 44, 46}, {48, 49, 51, 52, 56, 57}},

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/platform/inlining.hpp"
-#include "common/platform/mappings.hpp"
+#include "common/platform/resident_memory.hpp"
 #include "common/platform/side_stack.hpp"
 #include "common/platform/threads.hpp"
 

@@ -6,10 +6,10 @@
 #include <bit>
 #include <cstdint>
 
-#include "common/platform/interruption.hpp"
 #include "common/platform/own_memory.hpp"
+#include "common/platform/signals.hpp"
+#include "layer/stacks/exit_frames.hpp"
 #include "layer/stacks/known_stack.hpp"
-#include "layer/stacks/unwinder.hpp"
 
 namespace clleak::layer {
 namespace {

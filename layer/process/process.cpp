@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <this_system/traits.hpp>
 
 #include "common/ledger/folder.hpp"
 #include "common/ledger/run_protocol.hpp"
@@ -13,6 +14,7 @@
 #include "common/platform/clock.hpp"
 #include "common/platform/fork_gate.hpp"
 #include "common/platform/inlining.hpp"
+#include "common/platform/process_exit.hpp"
 #include "common/platform/processes.hpp"
 #include "common/platform/sandbox.hpp"
 #include "common/platform/side_stack.hpp"
@@ -24,8 +26,9 @@
 #include "layer/objects/unseen.hpp"
 #include "layer/process/exit_caller.hpp"
 #include "layer/process/log.hpp"
-#include "layer/process/reporter.hpp"
+#include "layer/process/own_report.hpp"
 #include "layer/recorder/undestroyed_memory.hpp"
+#include "layer/stacks/exit_frames.hpp"
 #include "layer/stacks/unwinder.hpp"
 
 namespace clleak::layer {
@@ -34,7 +37,6 @@ namespace {
 struct Process {
   OptionsVariable settings = parse_options_variable(environment_variable(options_variable));
   LauncherLink launcher;
-  Reporter reporter;
   std::string functions;
 
   // Its own and its parents'. With no pointer to one of those, LeakSanitizer would fail the child.
@@ -44,6 +46,7 @@ struct Process {
   Mutex warning_mutex;
   std::atomic<bool> forked_without_ledger = false;
   int owner = 0;  // the process that tried to open a ledger, and so owes a report
+  const LedgerWriter* ledger = nullptr;  // that it got
   bool has_leak_sanitizer = find_global_symbol("__lsan_do_leak_check") != nullptr;
   ledger::HeapState heap = ledger::HeapState::not_asked;
   bool is_in_run_folder = false;  // its ledger is where the launcher will look
@@ -90,8 +93,10 @@ CLLEAK_RARE_PATH void open_ledger(bool forked) {
     header.functions = recorder.names.intern(process->functions);
     header.has_quarantine = has_quarantine() ? 1 : 0;
     header.heap = process->heap;
+    if (!this_system::has_last_exit_hook) header.detach = ledger::Detach::awaited;
     header.unknown_extensions.front() = recorder.names.intern(unseen.function.data());
-    process->reporter.prepare(options, &recorder.ledger, 0);
+    process->ledger = &recorder.ledger;
+    prepare_own_report(options, process->ledger, 0);
     ThreadRecords::open(recorder.ledger);
     detail::recorder = &recorder;
     if (recorder.heap) interposer->listen(recorder.heap.get());
@@ -99,7 +104,8 @@ CLLEAK_RARE_PATH void open_ledger(bool forked) {
     say("cannot write the ledger, so process " + std::to_string(this_process()) +
         " is not audited: " + problem.what());
     if (process->launcher.tell_of_no_ledger(problem.code().value())) return;
-    process->reporter.prepare(options, nullptr, problem.code().value());
+    process->ledger = nullptr;
+    prepare_own_report(options, nullptr, problem.code().value());
   }
   process->owner = this_process();
 }
@@ -108,7 +114,8 @@ CLLEAK_RARE_PATH void open_ledger(bool forked) {
 void restore_layer_list() {
   for (const auto& [name, whole_copy] : layer_variables) {
     const std::string whole = environment_variable(whole_copy);
-    if (whole.starts_with(environment_variable(name) + ":")) set_environment_variable(name, whole);
+    if (whole.starts_with(environment_variable(name) + this_system::list_separator))
+      set_environment_variable(name, whole);
   }
 }
 
@@ -149,6 +156,7 @@ void note_start_of_exit(int status, void* /*unused*/) {
   record([&](Recorder& recorder) {
     counters::set(recorder.ledger.header().exit_caller,
                   find_exit_caller(recorder.stacks.modules(), status));
+    if (other_threads_may_go()) let_destructors_catch_up(recorder);
   });
 }
 
@@ -180,6 +188,19 @@ bool leave_to_launcher(Recorder& recorder, const std::string& message, Index sta
   return false;
 }
 
+// Call it with no current recorder.
+void take_last_readings(Recorder& recorder, bool all_destroyed) {
+  try {
+    recorder.live_memory.settle();
+    if (recorder.heap) recorder.heap->take_last_reading();
+    recorder.history.sample_by_time();
+    if (!all_destroyed) record_last_arguments(recorder);
+  } catch (const std::exception&) {
+    // A signal handler has interrupted a call that holds a lock. The verdict needs neither.
+  }
+  recorder.ledger.header().exit_time = wall_clock_nanoseconds();
+}
+
 void finish_ledger(int program_status) {
   bool all_destroyed = true;
   if (Recorder* recorder = current_recorder()) all_destroyed = let_destructors_catch_up(*recorder);
@@ -187,28 +208,28 @@ void finish_ledger(int program_status) {
   Recorder* recorder = detail::recorder.exchange(nullptr);
   if (recorder == nullptr) return;
   stop_sampling_heap();
-  try {
-    recorder->live_memory.settle();
-    if (recorder->heap) recorder->heap->take_last_reading();
-    recorder->history.sample_by_time();
-    if (!all_destroyed) record_last_arguments(*recorder);
-  } catch (const std::exception&) {
-    // A signal handler has interrupted a call that holds a lock. The verdict needs neither.
-  }
+  take_last_readings(*recorder, all_destroyed);
   recorder->ledger.header().exit_status = program_status;
-  recorder->ledger.header().exit_time = wall_clock_nanoseconds();
   std::atomic_ref(recorder->ledger.header().exited).store(1);
 }
 
 // If its ledger has been removed, only the process itself can still tell what that held.
 bool can_leave_report_to_launcher() {
-  const LedgerWriter* ledger = process->reporter.ledger();
+  const LedgerWriter* ledger = process->ledger;
   if (ledger == nullptr || !launcher_will_report()) return false;
   const bool was_removed = !file_exists(ledger->path()) && errno == ENOENT;
-  return !was_removed || !is_executable(process->reporter.executable());
+  return !was_removed || !can_make_own_report();
 }
 
 // A signal handler may have called exit(), so this uses malloc only when something has failed.
+std::optional<int> try_own_report() noexcept {
+  try {
+    return make_own_report(process->ledger);
+  } catch (const std::exception&) {
+    return {};  // there is no memory left for the message
+  }
+}
+
 void last_exit_hook(int program_status, void* /*unused*/) noexcept {
   if (process->owner != this_process()) return;
   const NoCancellation no_cancellation;
@@ -216,18 +237,7 @@ void last_exit_hook(int program_status, void* /*unused*/) noexcept {
   finish_ledger(program_status);
   if (can_leave_report_to_launcher()) return;
 
-  flush_stdio_for_exit();  // so that the report follows the program's own output
-  std::optional<int> status;
-  try {
-    status = process->reporter.run();
-    if (!status && process->reporter.ledger() != nullptr) {
-      say("cannot run " + process->reporter.executable() + "; for the report, run: clleak report " +
-          process->reporter.ledger()->path());
-    }
-  } catch (const std::exception&) {
-    // There is no memory left for the message.
-  }
-
+  const std::optional<int> status = try_own_report();
   const bool may_change_status =
       !process->launcher.exists() && process->settings.options.error_exitcode.has_value();
   if (may_change_status && program_status == 0 && status != 0)
@@ -262,6 +272,7 @@ void start_process(std::string functions) {
     process->functions = std::move(functions);
     if (!process->settings.error.empty()) say(process->settings.error + "; going on without it");
     restore_layer_list();
+    find_exit_functions();
     prepare_unwinder();
     find_python(process->settings.options.python_lines == PythonLines::all);
     find_jvm(process->settings.options.java_lines, note_death_of_jvm);
@@ -280,6 +291,17 @@ void note_end_of_loader() {
 
 void schedule_last_exit_hook() {
   if (process != nullptr) call_at_exit(last_exit_hook);
+}
+
+void note_detach(ledger::Detach how) noexcept {
+  if (process == nullptr || process->owner == 0) return;
+  // No other thread is left to miss the recorder meanwhile.
+  if (Recorder* recorder = detail::recorder.exchange(nullptr)) {
+    take_last_readings(*recorder, false);
+    detail::recorder = recorder;
+  }
+  if (process->ledger != nullptr) process->ledger->header().detach = how;
+  if (!can_leave_report_to_launcher()) try_own_report();
 }
 
 CLLEAK_RARE_PATH void open_ledger_if_forked(const char* call, std::uintptr_t frame) noexcept {

@@ -20,9 +20,11 @@ bool has_quarantine();
 // The loader passes on no more calls.
 void note_end_of_loader();
 
-// Call it from the layer's destructor function. The report then runs after the destructors of all
-// other libraries.
+// On Linux, call it from the layer's destructor function. The report then runs after the
+// destructors of all other libraries.
 void schedule_last_exit_hook();
+// On Windows, call this instead, as the ending process detaches the layer. It goes on recording.
+void note_detach(ledger::Detach how) noexcept;
 
 // A forked child records nothing until it creates or enqueues, and that call is a finding. Call it
 // there if there is no recorder. `frame` is as for Stacks::capture_known.

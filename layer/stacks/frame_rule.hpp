@@ -1,8 +1,9 @@
-// How to get from one x86-64 frame to its caller's, from the module's .eh_frame.
+// How to get from one x86-64 frame to its caller's, from the module's unwind tables: .eh_frame on
+// Linux, and .xdata on Windows.
 //
-// libunwind steps a frame without telling which words the step depended on, and a remembered walk
+// An unwinder steps a frame without telling which words the step depended on, and a remembered walk
 // is exact only if it checks them all. So this reads the few forms that compilers emit, and leaves
-// the rest to libunwind.
+// the rest to the unwinder.
 #pragma once
 
 #include <cstdint>

@@ -40,8 +40,8 @@ class FrameWalker {
   FrameWalker(Modules& modules, bool has_jvm, AddressRange (*own_stack)() = stack_of_this_thread)
       : modules_(modules), has_jvm_(has_jvm), own_stack_(own_stack) {}
 
-  // From a frame that has a frame pointer. Nothing if some frame needs libunwind. That is not safe
-  // on any stack but the thread's own, so on a fibre's the walk ends at such a frame.
+  // From a frame that has a frame pointer. Nothing if some frame needs the unwinder. That is not
+  // safe on any stack but the thread's own, so on a fibre's the walk ends at such a frame.
   std::optional<Walk> walk(std::uintptr_t frame, std::span<void*> addresses,
                            WordsRead* words_read = nullptr);
 

@@ -1,32 +1,13 @@
 #include "layer/stacks/modules.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <vector>
 
 #include "common/platform/fork_gate.hpp"
-#include "common/platform/mappings.hpp"
 #include "common/platform/side_stack.hpp"
-#include "common/platform/threads.hpp"
+#include "common/text/module_names.hpp"
 
 namespace clleak::layer {
-namespace {
-
-// The executable has no name, and a relative one depends on a past working folder. For those it
-// takes the kernel's path for the mapping.
-std::string path_of(const LoadedModule& module) {
-  if (module.name.starts_with('/')) return module.name;
-  const NoCancellation no_cancellation;
-  for (const Mapping& mapping : mappings_of("self")) {
-    if (module.range.start < mapping.end) return mapping.file;
-  }
-  // The process may be out of descriptors.
-  std::error_code ignored;
-  return module.name.empty() ? std::filesystem::read_symlink("/proc/thread-self/exe", ignored)
-                             : std::filesystem::absolute(module.name, ignored);
-}
-
-}  // namespace
 
 Modules::Modules(LedgerWriter& ledger, Names& names) : ledger_(ledger), names_(names) {
   const HoldOffFork no_fork(HoldOffFork::IfForking::wait);
@@ -38,11 +19,11 @@ Modules::Modules(LedgerWriter& ledger, Names& names) : ledger_(ledger), names_(n
       return list[i].range.contains(reinterpret_cast<std::uintptr_t>(address));
     };
     // CPython never unloads an extension module, such as PyOpenCL's.
-    const bool is_python_extension = list[i].name.find(".cpython-") != std::string::npos;
-    if (i < from_start_up || is_python_extension || contains(permanent_loader) ||
+    if (i < from_start_up || is_python_extension(list[i].name) || contains(permanent_loader) ||
         contains(&permanent_loader))
       permanent_.push_back(list[i].range);
-    if (i < from_start_up && list[i].name.ends_with("/libc.so.6")) c_library_ = list[i].range;
+    if (i < from_start_up && runs_programs(file_name_in(list[i].name)))
+      c_library_.push_back(list[i].range);
   }
 }
 
@@ -126,13 +107,12 @@ Modules::Owner Modules::owner_of(std::uintptr_t return_address) {
   if (found == by_end_.end() || !found->second.module.range.contains(return_address - 1)) return {};
   const Loaded& loaded = found->second;
   const std::string& name = loaded.module.name;
-  const std::string_view file = std::string_view(name).substr(name.rfind('/') + 1);
-  return {loaded.module.range, loaded.is_located, name.empty(), file == "libjvm.so",
-          file.starts_with("libstdc++") || file.starts_with("libc++")};
+  const std::string_view file = file_name_in(name);
+  return {loaded.module.range, loaded.is_located, name.empty(), is_jvm(file), is_cxx_library(file)};
 }
 
 Index Modules::write_record(const LoadedModule& module) {
-  const ledger::ModuleRecord content{names_.intern(path_of(module)),
+  const ledger::ModuleRecord content{names_.intern(file_of_module(module)),
                                      names_.intern(module.build_id)};
   Index& record = records_[{content.path, content.build_id}];
   if (record == 0) record = ledger_.append<ledger::ModuleRecord>();

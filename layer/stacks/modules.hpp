@@ -60,7 +60,8 @@ class Modules {
   [[nodiscard]] bool is_permanent(std::uintptr_t address) const;
 
   [[nodiscard]] bool is_in_c_library(std::uintptr_t address) const {
-    return c_library_.contains(address);
+    return std::ranges::any_of(c_library_,
+                               [&](const AddressRange& range) { return range.contains(address); });
   }
 
   // Catches up with dlopen and dlclose. It takes the dynamic linker's lock, so needs a HoldOffFork.
@@ -97,7 +98,7 @@ class Modules {
   LedgerWriter& ledger_;
   Names& names_;
   std::vector<AddressRange> permanent_;
-  AddressRange c_library_{};
+  std::vector<AddressRange> c_library_;
   std::atomic<std::uint64_t> loads_seen_ = 0;
   std::atomic<bool> any_replaced_ = false;
   Mutex mutex_;

@@ -7,6 +7,7 @@
 #include "common/platform/inlining.hpp"
 #include "common/platform/side_stack.hpp"
 #include "common/platform/threads.hpp"
+#include "layer/stacks/exit_frames.hpp"
 
 namespace clleak::layer {
 namespace {
@@ -76,7 +77,7 @@ const Stacks::Entry* Stacks::walk(std::uintptr_t frame, const char* call,
   Addresses buffer;
   const std::span<void*> room(buffer.data(), depth_);
   const std::optional<FrameWalker::Walk> walked = walker_.walk(frame, room);
-  if (!walked) return walk_with_libunwind(call, room);
+  if (!walked) return walk_with_unwinder(call, room);
 
   const Entry* entry = intern({call, nullptr, {}}, room.first(walked->frames));
   if (entry == nullptr || walked->frames == 0 || !walked->may_be_remembered) return entry;
@@ -93,7 +94,7 @@ const Stacks::Entry* Stacks::walk(std::uintptr_t frame, const char* call,
   return entry;
 }
 
-const Stacks::Entry* Stacks::walk_with_libunwind(const char* call, std::span<void*> room) {
+const Stacks::Entry* Stacks::walk_with_unwinder(const char* call, std::span<void*> room) {
   modules_.catch_up();
   const bool cache_is_good = !modules_.any_replaced() && unwinder_was_unused_;
   std::span<void*> addresses = room.first(cache_is_good ? walk_stack(room) : unwind_uncached(room));

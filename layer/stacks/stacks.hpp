@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <this_system/hot_calls.hpp>
 #include <unordered_map>
 #include <vector>
 
@@ -17,7 +18,7 @@
 
 // Where a stack is taken from. Using it gives the function a frame pointer. Whatever gets the value
 // must run before that function returns, so not in a tail call.
-#define CLLEAK_THIS_FRAME reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0))
+#define CLLEAK_THIS_FRAME CLLEAK_SYSTEMS_FRAME
 
 namespace clleak::layer {
 
@@ -66,7 +67,7 @@ class Stacks {
   KnownStack capture_slowly(std::uintptr_t frame, const char* call,
                             ledger::ObjectType subject) noexcept;
   const Entry* walk(std::uintptr_t frame, const char* call, const Walks::Key& branch);
-  const Entry* walk_with_libunwind(const char* call, std::span<void*> room);
+  const Entry* walk_with_unwinder(const char* call, std::span<void*> room);
   [[nodiscard]] bool has_source_frames(const Entry& native) const {
     return has_python_ || native.is_called_from_java;
   }

@@ -9,9 +9,6 @@ namespace clleak::layer {
 // Call it once, before the first walk.
 void prepare_unwinder();
 
-// Whether a frame with this return address was called by the C library's exit().
-bool returns_into_exit(const void* address);
-
 // As unwind_uncached, and much faster. Both trust the unwind tables, so they can crash on a stack
 // that the program has switched to by hand. This one remembers frame layouts by address and cannot
 // be made to forget them, so it will not do once new code has taken the addresses of old.

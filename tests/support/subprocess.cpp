@@ -9,6 +9,8 @@
 #include <array>
 #include <csignal>
 
+#include "common/platform/linux/other_processes.hpp"
+
 namespace test {
 namespace {
 

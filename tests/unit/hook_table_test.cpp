@@ -51,12 +51,13 @@ TEST_CASE("what the headers offer to create, enqueue or set an argument is follo
   const std::regex wanted(
       "cl(Create|Clone|Import|Remap|Retain|Release|Enqueue|SetKernelArg|(?!Get).*(Alloc|Free)).*");
   const std::regex windows_only(".*(D3D|DX9).*");
+  const std::vector<ExtensionRule> extensions = extension_rules();
   int checked = 0;
   for (const auto& function : functions_in(chosen.empty() ? OPENCL_HEADERS : chosen)) {
     const auto& [name, parameters] = function;
     CAPTURE(function.first);
-    const auto rule = std::ranges::find(extension_rules(), name, &ExtensionRule::name);
-    if (rule != extension_rules().end()) {
+    const auto rule = std::ranges::find(extensions, name, &ExtensionRule::name);
+    if (rule != extensions.end()) {
       CHECK(rule->parameters == parameters);
       ++checked;
     } else if (std::regex_match(name, wanted) && !std::regex_match(name, windows_only)) {

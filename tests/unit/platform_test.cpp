@@ -8,11 +8,11 @@
 #include <filesystem>
 #include <random>
 
-#include "common/platform/child_process.hpp"
-#include "common/platform/helper_process.hpp"
-#include "common/platform/library_search.hpp"
+#include "common/platform/files.hpp"
+#include "common/platform/linux/helper_process.hpp"
+#include "common/platform/linux/library_search.hpp"
+#include "common/platform/linux/trials.hpp"
 #include "common/platform/modules.hpp"
-#include "common/platform/processes.hpp"
 #include "tests/support/catch.hpp"
 
 namespace {

@@ -48,8 +48,8 @@ TEST_CASE("old ledgers go, but not a running process's, a waiting launcher's or 
   const Scratch& folder = running.folder;
   set_age(running.recorder->ledger.path(), week);
   for (const char* run : {"run-waiting", "run-killed"}) fs::create_directory(folder / run);
-  const UniqueFd launcher = open_file(folder / "run-waiting", OpenFor::reading);
-  REQUIRE(lock_file(launcher));
+  const UniqueFd launcher = hold_folder(folder / "run-waiting");
+  REQUIRE(launcher);
   const std::vector kept = {running.recorder->ledger.path(),
                             leave(folder / "run-waiting/1.ledger", week),
                             leave(folder / "notes.txt", week)};

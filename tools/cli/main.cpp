@@ -6,6 +6,7 @@
 #include "common/platform/standard_streams.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/installation.hpp"
+#include "tools/cli/doctor/examination.hpp"
 #include "tools/cli/output/outputs.hpp"
 
 namespace clleak {
@@ -33,8 +34,9 @@ int main(int argc, char** argv) {
   using namespace clleak;
   try {
     fill_closed_standard_streams();
-    return dispatch(
-        parse_command_line({argv + 1, argv + argc}, environment_variable(options_variable)));
+    const std::vector<std::string> arguments = own_arguments(argc, argv);
+    if (serve_as_probe(arguments)) return 0;
+    return dispatch(parse_command_line(arguments, environment_variable(options_variable)));
   } catch (const std::exception& problem) {
     complain(problem.what());
     return status_clleak_failed;

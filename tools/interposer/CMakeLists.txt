@@ -1,6 +1,6 @@
 # What --heap preloads. It goes into every process of a run, so it needs nothing but the C library.
 add_library(clleak_heap MODULE allocation_hooks.cpp early_listener.cpp events.cpp mapping_hooks.cpp
-  next.cpp thread_hooks.cpp "${PROJECT_SOURCE_DIR}/common/platform/interposing.cpp")
+  next.cpp thread_hooks.cpp "${PROJECT_SOURCE_DIR}/common/platform/linux/interposing.cpp")
 clleak_unity_build(clleak_heap)
 target_include_directories(clleak_heap PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(clleak_heap PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

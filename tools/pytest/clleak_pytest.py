@@ -37,7 +37,8 @@ class Layer:
     """Raises OSError if no loader of this process is going to start clleak's layer."""
 
     def __init__(self) -> None:
-        look_up = ctypes.CDLL(str(Path(__file__).parents[1] / "libclleak_layer.so")).clleak_find
+        name = "libclleak_layer.dll" if os.name == "nt" else "libclleak_layer.so"
+        look_up = ctypes.CDLL(str(Path(__file__).parents[1] / name)).clleak_find
         look_up.restype = c_void_p
 
         def function(name: bytes, *types: Any) -> Any:

@@ -10,7 +10,6 @@
 
 #include "common/platform/files.hpp"
 #include "common/platform/modules.hpp"
-#include "common/platform/rebinding.hpp"
 #include "common/platform/threads.hpp"
 #include "common/text/printable.hpp"
 #include "tools/stand_in/real_loader.hpp"
@@ -80,7 +79,8 @@ Routes with_unexported_functions(const Routes& exported) {
 Routes start_layer(const Routes& real) {
   const std::string path =
       (std::filesystem::path(own_path()).parent_path() / CLLEAK_LAYER_FROM_STAND_IN)
-          .lexically_normal();
+          .lexically_normal()
+          .generic_string();
   void* layer = open_library(path, Binding::lazy);
   if (layer == nullptr) throw std::runtime_error(library_error());
   using InitLayer = cl_int (*)(cl_uint, const cl_icd_dispatch*, cl_uint*, const cl_icd_dispatch**);
@@ -99,9 +99,8 @@ Routes start_layer(const Routes& real) {
 void find_routes(Routes& routes) {
   void* loader = open_real_loader();
   const Routes exported =
-      routes_from([&](const char* name) { return outside_stand_ins(find_symbol(loader, name)); });
-  // A vendor's library may call its own exports. Those calls are not the program's.
-  bind_to_own_functions(reinterpret_cast<void*>(exported.clGetPlatformIDs), "cl");
+      routes_from([&](const char* name) { return real_function(loader, name); });
+  prepare_real_loader(reinterpret_cast<void*>(exported.clGetPlatformIDs));
   routes = combined(exported, without_loader);
 
   // A loader that has layers starts them now. To start ours again would make a circle of calls.
@@ -114,7 +113,7 @@ void find_routes(Routes& routes) {
   routes = combined(start_layer(real), routes);
 }
 
-const Routes& start() noexcept;
+thread_local const Routes* under_way = nullptr;
 
 template <auto route, class Result, class... Arguments>
 Result CL_API_CALL start_and_call(Arguments... arguments) {
@@ -128,11 +127,16 @@ constexpr Routes before_start = [] {
   return all;
 }();
 
+}  // namespace
+
+bool is_starting() { return under_way != nullptr; }
+
 // It takes no lock, because a thread may come here with the dynamic linker's lock, which another
 // thread in here would be waiting for. Threads that race each do the work, which is safe to repeat.
 const Routes& start() noexcept {
-  static thread_local const Routes* under_way = nullptr;
   if (under_way != nullptr) return *under_way;
+
+  if (const Routes* known = current_routes; known != &before_start) return *known;
 
   const int program_errno = errno;
   const NoCancellation no_cancellation;
@@ -152,8 +156,6 @@ const Routes& start() noexcept {
   const Routes* first = &before_start;
   return current_routes.compare_exchange_strong(first, found.get()) ? *found.release() : *first;
 }
-
-}  // namespace
 
 constinit std::atomic<const Routes*> current_routes = &before_start;
 

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <stand_in_functions.inc>
+#include <this_system/traits.hpp>
 
 namespace clleak::stand_in {
 
@@ -16,6 +17,11 @@ struct Routes : cl_icd_dispatch {
 
 // Every function of FOR_EACH_FUNCTION has a route. At first they all lead to code that opens the
 // real loader and starts the layer, so a process that never uses OpenCL gets no ledger.
-[[gnu::visibility("hidden")]] extern std::atomic<const Routes*> current_routes;
+CLLEAK_HIDDEN extern std::atomic<const Routes*> current_routes;
+
+// Does that now, unless it has been done. Inside it, it gives the routes as far as they are known.
+const Routes& start() noexcept;
+// Whether the calling thread is inside it.
+bool is_starting();
 
 }  // namespace clleak::stand_in

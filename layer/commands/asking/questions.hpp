@@ -44,6 +44,8 @@ class Questions {
   // Starts afresh, for a new queue.
   void open(Asking asking) { state_ = {asking, log_.next()}; }
   [[nodiscard]] Asking asking() const { return state_.asking; }
+  // Samples alone will have to do, as on a driver where a callback may flush.
+  void do_without_callbacks() { state_.asking = Asking::may_flush; }
   // It needs no lock.
   [[nodiscard]] bool may_keep_events() const { return keeps_.load(std::memory_order_relaxed); }
 

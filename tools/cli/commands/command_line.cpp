@@ -12,6 +12,7 @@
 #include "common/options/options_variable.hpp"
 #include "common/platform/processes.hpp"
 
+#include "common/platform/files.hpp"
 #include "tools/cli/commands/usage.hpp"
 
 namespace clleak {
@@ -45,7 +46,8 @@ constexpr std::array<std::string_view, 3> ctest_options = {"--tool", "--leak-che
 // MEMORYCHECK_COMMAND_OPTIONS takes the place of --tool, so the log's name counts as a sign too.
 Dialect dialect_of(const std::vector<std::string>& arguments, bool has_tool,
                    const std::string& log_file) {
-  if (!has_tool && log_file.find("/Testing/Temporary/MemoryChecker.") == std::string::npos)
+  if (!has_tool &&
+      with_slashes(log_file).find("/Testing/Temporary/MemoryChecker.") == std::string::npos)
     return Dialect::none;
   return arguments.front().find('=') != std::string::npos ? Dialect::valgrind
                                                           : Dialect::cuda_sanitizer;
@@ -174,6 +176,7 @@ CommandLine parse_command_line(std::vector<std::string> arguments, const std::st
     line.text = *help ? help_text() : "clleak " CLLEAK_VERSION "\n";
   } else if (*print_layer || *print_stand_in) {
     // A bad variable must not fail this: the program would run with no layer, and in silence.
+    if (*print_stand_in) check_is_offered("print-stand-in");
     line.action = *print_layer ? Action::print_layer : Action::print_stand_in;
   } else if (!from_variable.error.empty()) {
     throw std::invalid_argument(from_variable.error);

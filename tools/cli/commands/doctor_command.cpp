@@ -1,14 +1,10 @@
 // clleak doctor: which loader and platforms, and does the layer load.
 #include <fmt/format.h>
 
-#include "common/stand_in/names.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/installation.hpp"
 #include "tools/cli/doctor/diagnosis.hpp"
-#include "tools/cli/doctor/neighbours.hpp"
 #include "tools/cli/findings/phrases.hpp"
-#include "tools/cli/loaders/obstacles.hpp"
-#include "tools/cli/loaders/program_loader.hpp"
 #include "tools/cli/output/outputs.hpp"
 #include "tools/cli/output/painter.hpp"
 #include "tools/cli/run/environment.hpp"
@@ -28,7 +24,7 @@ std::string named_program(const CommandLine& line) {
 
 class Sheet {
  public:
-  explicit Sheet(Color color) : painter_(painter_for(color, is_terminal(standard_output))) {}
+  explicit Sheet(Color color) : painter_(painter_for(color, shows_color(standard_output))) {}
 
   void row(const char* label, const std::string& value) {
     text_ += fmt::format("  {} {}\n", painter_.paint(fmt::format("{:<8}", label), faint),
@@ -68,26 +64,15 @@ class Sheet {
 
 int doctor_command(const CommandLine& line) {
   const std::string program = named_program(line);
-  StandInUse stand_in = plan_stand_in(program, stand_in_folder(), line.options);
-  const std::optional<Obstacle> obstacle = find_obstacle(program, stand_in);
-  const std::string linked = linked_opencl_library(program, stand_in);
-
-  Subject subject{stand_in.loader, {}, layer_path()};
-  if (subject.loader.empty()) subject.loader = linked;
-  if (subject.loader.empty()) subject.loader = loader_of(program, stand_in.folder).path;
-  // Most programs ask for libOpenCL.so.1, so a good libOpenCL.so must not hide a broken one.
-  if (program.empty() && stand_in.loader.empty() && !subject.loader.ends_with(loader_name))
-    subject.loader.clear();
-  if (!subject.loader.empty() && !supports_layers(subject.loader)) {
-    subject.stand_in = stand_in.folder + "/" + loader_name;
-    stand_in.loader = subject.loader;
-  }
-  if (subject.loader.empty()) subject.loader = loader_name;  // to hear why there is none
+  const Installation installed = installation();
+  const std::unique_ptr<WayIn> way = plan_way_in(program, installed, line.options, "");
+  const std::optional<Obstacle> obstacle = way->obstacle();
+  const Subject subject{way->choose_loader_to_try(), installed.layer};
 
   RunFolder folder(subject.layer);
   if (folder.path().empty()) throw std::runtime_error(folder.problem());
   const Examination found =
-      examine(program_environment(subject.layer, stand_in, folder.path(), line.options), subject);
+      examine(program_environment(subject.layer, *way, folder.path(), line.options), subject);
   RunExtras unused;
   const std::vector<Snapshot> audited = folder.collect(unused);
   folder.discard_reported();
@@ -95,17 +80,16 @@ int doctor_command(const CommandLine& line) {
   Sheet sheet(line.options.color);
   if (!program.empty()) {
     sheet.row("program", program);
-    if (linked.empty() && !obstacle)
+    if (!subject.is_linked && !obstacle)
       sheet.row("", "links no OpenCL library; this is what it would get by the usual name");
   }
   sheet.loader_and_platforms(found);
-  if (!subject.stand_in.empty())
-    sheet.row("route", "through the stand-in, since this loader has no layers");
+  if (!subject.why.empty()) sheet.row("route", "through the stand-in, since " + subject.why);
   sheet.row("layer", subject.layer + (audited.empty() ? " did not start" : " loads"));
 
   std::optional<Problem> problem =
       obstacle ? Problem{obstacle->cause, obstacle->fix} : diagnose(found, audited);
-  if (!problem) problem = diagnose_clash(found.loader_path, libraries_beside_drivers(program));
+  if (!problem) problem = diagnose_clash(found.loader_path, program);
   if (!problem) {
     sheet.conclude(found.contexts);
     return 0;

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "tools/cli/loaders/way_in.hpp"
+
 namespace clleak {
 
 // The absolute path of the layer that came with this executable. Throws if it is unusable.
@@ -10,7 +12,7 @@ std::string layer_path();
 // The absolute path of the folder that has the stand-in loader.
 std::string stand_in_folder();
 
-// The absolute path of what --heap preloads.
-std::string interposer_path();
+// Throws as layer_path does.
+Installation installation();
 
 }  // namespace clleak

@@ -10,7 +10,6 @@
 #include "common/ledger/run_protocol.hpp"
 #include "common/options/option_table.hpp"
 #include "common/options/options_variable.hpp"
-#include "common/platform/ancestors.hpp"
 #include "common/platform/processes.hpp"
 #include "common/text/strings.hpp"
 #include "tools/cli/analysis/grouping.hpp"
@@ -21,6 +20,7 @@
 #include "tools/cli/output/outputs.hpp"
 #include "tools/cli/read/ledger_files.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
+#include "tools/cli/read/running_processes.hpp"
 #include "tools/cli/read/saved_report.hpp"
 
 namespace clleak {
@@ -42,7 +42,7 @@ struct Delivered {
 void add_run_of_launcher(int pid, const std::string& folder, Inputs& inputs) {
   std::ranges::move(read_inner_reports(folder, inputs.extras),
                     std::back_inserter(inputs.inner_report_files));
-  if (is_locked(open_file(folder, OpenFor::reading))) return;
+  if (is_folder_held(folder).value_or(false)) return;
   inputs.extras.gaps.push_back(fmt::format(
       "clleak itself, process {}, has gone, so its run may have had more than the ledgers show",
       pid));
@@ -76,20 +76,6 @@ Inputs inputs_named_by(const std::vector<std::string>& operands) {
   for (const std::string& ledger : inputs.ledgers)
     inputs.files.push_back({"a ledger to read", ledger});
   return inputs;
-}
-
-// With no launcher, a run starts with the oldest ancestor that has the layer, or will get it at its
-// first OpenCL call. Otherwise a second child would replace what the first wrote while their parent
-// ran. A shell that only passes the variables on has no loader, so each command is a new run.
-WallTime start_of_run(WallTime layer_started) {
-  WallTime start = layer_started;
-  for (const Ancestor& process : ancestors_of_this_process()) {
-    if (process.has_loaded(last_part_of(CLLEAK_LAYER_FROM_EXECUTABLE)) ||
-        (process.has_loaded("libOpenCL") && process.has_variable(layers_variable) &&
-         process.has_variable(options_variable)))
-      start = std::min(start, process.started);
-  }
-  return start;
 }
 
 Delivered deliver(const Report& report, const CommandLine& line, std::vector<Input> inputs) {

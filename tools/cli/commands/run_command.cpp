@@ -9,13 +9,11 @@
 #include "common/platform/child_process.hpp"
 #include "common/platform/interruption.hpp"
 #include "common/platform/processes.hpp"
+#include "common/platform/signals.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/installation.hpp"
-#include "tools/cli/doctor/neighbours.hpp"
 #include "tools/cli/findings/audit_report.hpp"
-#include "tools/cli/loaders/front_library.hpp"
-#include "tools/cli/loaders/obstacles.hpp"
-#include "tools/cli/loaders/program_loader.hpp"
+#include "tools/cli/loaders/way_in.hpp"
 #include "tools/cli/output/outputs.hpp"
 #include "tools/cli/run/environment.hpp"
 #include "tools/cli/run/live_warnings.hpp"
@@ -36,20 +34,31 @@ Snapshot& program_snapshot(std::vector<Snapshot>& snapshots, int pid,
   program.process.pid = pid;
   if (program.process.command.empty()) {  // it has no ledger to say how it ended
     program.process.command = command;
+    program.process.command.front() = with_slashes(command.front());
     program.process.ended = Ending::exit;
   }
   return program;
 }
 
-void note_ending(Process& process, const ChildExit& ending) {
+void note_ending(Snapshot& snapshot, const ChildExit& ending) {
+  Process& process = snapshot.process;
   // With a status in its ledger, the process was audited to its end, whatever came after.
   const bool audited_to_the_end = process.status.has_value();
   if (ending.signal) {
     process.signal = ending.signal;
     if (!audited_to_the_end) process.ended = Ending::signal;
-  } else {
-    process.status = ending.status;
-    if (process.ended == Ending::running) process.ended = Ending::no_exit_hook;
+    if (const auto exception = exception_with_code(static_cast<std::uint32_t>(ending.status))) {
+      process.ended_by = exception->name;
+      snapshot.exception = exception->code;
+    }
+    return;
+  }
+  process.status = ending.status;
+  if (process.ended == Ending::running) process.ended = Ending::no_exit_hook;
+  if (process.ended_by == ended_by::unknown) {  // a crash would have given its code as the status
+    process.ended = Ending::signal;
+    process.signal = signals::kill;
+    process.ended_by = ended_by::terminate_process;
   }
 }
 
@@ -72,11 +81,8 @@ void add_gaps_for_survivors(const std::vector<int>& survivors,
   }
 }
 
-// A loader that finds no platform starts no layer. Only the stand-in would have seen that.
-void repeat_search_of(const std::string& program, const StandInUse& stand_in, Snapshot& snapshot) {
-  if (stand_in.in_search_path) return;
-  const ProgramLoader loader = loader_of(program, stand_in.folder);
-  const std::int32_t error = loader.is_linked ? error_of_platforms_in(program, loader.path) : 0;
+void repeat_search(const WayIn& way, Snapshot& snapshot) {
+  const std::int32_t error = way.error_of_unseen_search();
   if (error == 0) return;
   snapshot.launchers_platforms_error = error;
   snapshot.process.failed_search =
@@ -97,25 +103,23 @@ struct RunResult {
 };
 
 RunResult run_and_report(const CommandLine& line) {
-  const std::string layer = layer_path();
+  const Installation installed = installation();
   const Acceptance acceptance = Acceptance::from(line.options);
   const std::string program_file = find_program(line.operands.front());
-  StandInUse stand_in = plan_stand_in(program_file, stand_in_folder(), line.options);
-  const HeapPreload heap =
-      line.options.heap ? plan_heap_preload(program_file, interposer_path()) : HeapPreload();
-  RunFolder folder(layer);
-  const FrontLibraries fronts(stand_in, folder.path());
-  Child child(line.operands,
-              program_environment(layer, stand_in, folder.path(), line.options, heap));
-  Outputs outputs(line.options, child.pid(),
+  RunFolder folder(installed.layer);
+  const std::unique_ptr<WayIn> way =
+      plan_way_in(program_file, installed, line.options, folder.path());
+  const std::unique_ptr<Child> child = way->make_child(
+      line.operands, program_environment(installed.layer, *way, folder.path(), line.options));
+  Outputs outputs(line.options, child->pid(),
                   {{"the program", program_file}, {"--loader", line.options.loader}});
   if (!outputs.problems().empty()) throw std::runtime_error(outputs.problems().front());
 
   if (folder.path().empty()) complain(folder.problem() + "; the program runs with no audit");
-  if (!heap.warning.empty()) complain("warning: " + heap.warning);
-  if (const int error = child.start()) {
+  if (!way->warning().empty()) complain("warning: " + way->warning());
+  if (const int error = child->start()) {
     const std::string& program = line.operands.front();
-    const bool searched = error == ENOENT && program.find('/') == std::string::npos;
+    const bool searched = error == ENOENT && with_slashes(program).find('/') == std::string::npos;
     complain("cannot run " + program + ": " + (searched ? "not found in PATH" : error_text(error)));
     return {error == ENOENT ? status_not_found : status_cannot_execute};
   }
@@ -127,11 +131,11 @@ RunResult run_and_report(const CommandLine& line) {
     if (folder.take_notices()) std::ranges::for_each(folder.open_ledgers(), say_warnings);
     folder.pack_ended(say_warnings);
   };
-  const ChildExit ending = child.wait(folder.notices(), serve);
+  const ChildExit ending = child->wait(folder.notices(), serve);
   const std::vector<int> survivors =
-      child.wait_for_descendants(folder.notices(), serve, time_for_descendants);
-  allow_interruption(child.original_mask(), "clleak: stopped before the report was done" +
-                                                report_hint(this_process()) + "\n");
+      child->wait_for_descendants(folder.notices(), serve, time_for_descendants);
+  child->allow_interruption("clleak: stopped before the report was done" +
+                            report_hint(this_process()) + "\n");
   folder.take_notices();
   std::ranges::for_each(folder.open_ledgers(), say_warnings);
 
@@ -141,32 +145,32 @@ RunResult run_and_report(const CommandLine& line) {
   add_gaps_for_survivors(survivors, snapshots, extras);
   const bool layer_started =
       !snapshots.empty() || !extras.inner_reports.empty() || extras.lost_records;
-  Snapshot& program = program_snapshot(snapshots, child.pid(), line.operands);
-  note_ending(program.process, ending);
+  Snapshot& program = program_snapshot(snapshots, child->pid(), line.operands);
+  note_ending(program, ending);
   // If the program fails, the process that died may be the real one behind a script.
   for (Snapshot& snapshot : snapshots)
     snapshot.is_worker =
-        snapshot.process.pid != child.pid() && !ending.signal && ending.status == 0;
+        snapshot.process.pid != child->pid() && !ending.signal && ending.status == 0;
   if (!folder_problem.empty()) program.missing_ledger = folder_problem;
 
   const bool has_crashed = ending.signal && is_crash_signal(*ending.signal);
   if (!layer_started && (!line.options.allow_unaudited || has_crashed))
-    repeat_search_of(program_file, stand_in, program);
+    repeat_search(*way, program);
   check_break_point(snapshots, line.options);
 
   Report report = analyse(snapshots, line.options, acceptance, std::move(extras));
-  if (const auto obstacle = layer_started ? std::nullopt : find_obstacle(program_file, stand_in))
+  if (const auto obstacle = layer_started ? std::nullopt : way->obstacle())
     report.gaps.push_back(obstacle->cause + ". " + obstacle->fix);
   outer_run.hand_over(report);
   // The files were emptied at the start, so all that they have is from while the program ran.
-  const int status = outputs.deliver(
-      report, WallTime::min(), ending.signal ? status_after_signal(*ending.signal) : ending.status);
+  const int status = outputs.deliver(report, WallTime::min(), ending.status);
   if (outputs.has_delivered()) {
     folder.discard_reported();
   } else if (layer_started) {
     complain("the ledgers are kept" + report_hint(this_process()));
   }
-  return {status, child.was_interrupted() && ending.signal == SIGINT};
+  return {status, child->was_interrupted() && (ending.signal == signals::interrupt ||
+                                               program.process.ended_by == ended_by::ctrl_c)};
 }
 
 }  // namespace

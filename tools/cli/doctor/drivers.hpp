@@ -1,37 +1,19 @@
-// Where a loader looks for drivers, and what is there. It skips a bad one without a word.
+// A loader skips a bad driver without a word.
 #pragma once
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
 namespace clleak {
-
-inline constexpr const char* system_vendors = "/etc/OpenCL/vendors";
 
 using GetPlatforms = std::int32_t (*)(std::uint32_t, void*, std::uint32_t*);
 
 struct Driver {
-  std::string listed_in;  // its .icd file
+  std::string listed_in;  // its .icd file, or on Windows its own path
   std::string fault;      // empty if it loads and offers a platform
 };
 
-struct Vendors {
-  std::string path;      // a folder or an .icd file
-  std::string variable;  // that chose it; empty if it is built into the loader
-};
-
-Vendors vendors_of(const std::string& loader);
-
-// The .icd files there, and the library that one of them names.
-std::vector<std::string> driver_listings(const std::string& vendors);
-std::string driver_in(const std::string& listing);
-
-// It tries each in a process of its own, which loads those libraries first.
-std::vector<Driver> try_drivers(const std::string& vendors,
-                                const std::vector<std::string>& beside = {});
-
-// It runs their constructors, so call it only in a child process.
-void load_libraries(const std::vector<std::string>& libraries);
+// It does what a loader does with a driver, so call it only in a child process.
+std::string fault_of(const std::string& driver);
 
 }  // namespace clleak

@@ -6,14 +6,12 @@
 
 #include <array>
 
-#include "common/platform/child_process.hpp"
+#include "common/platform/files.hpp"
 #include "common/platform/modules.hpp"
 #include "common/text/strings.hpp"
 
 namespace clleak {
 namespace {
-
-constexpr unsigned seconds_allowed = 60;
 
 // Each fact is written as soon as it is known, so that a crash loses none.
 enum class Fact : char {
@@ -41,7 +39,10 @@ class Examiner {
     loader_ = open_library(subject.loader, Binding::lazy);
     void* entry = loader_ != nullptr ? find_symbol(loader_, "clGetPlatformIDs") : nullptr;
     if (entry == nullptr) return tell(Fact::loader_error, library_error());
-    tell(Fact::loader_path, module_path_at(entry));
+    // On Windows the entry is the stand-in's jump, which is in no module. There a handle is an
+    // address.
+    const std::string path = module_path_at(entry);
+    tell(Fact::loader_path, path.empty() ? module_path_at(loader_) : path);
     if (!subject.stand_in.empty()) loader_ = open_library(subject.stand_in, Binding::lazy);
     if (loader_ == nullptr) return tell(Fact::layer_error, library_error());
     name_loader();
@@ -118,9 +119,11 @@ void learn(Examination& found, Fact fact, std::string text) {
 
 }  // namespace
 
+void probe(int output, const Subject& subject) { Examiner(output).run(subject); }
+
 Examination examine(std::vector<std::string> environment, const Subject& subject) {
-  const TrialResult trial = try_in_child(std::move(environment), seconds_allowed,
-                                         [&](int facts) { Examiner(facts).run(subject); });
+  constexpr unsigned seconds_allowed = 60;
+  const TrialResult trial = run_probe(std::move(environment), subject, seconds_allowed);
   Examination found;
   for (const std::string& fact : split(trial.output, '\0'))
     learn(found, static_cast<Fact>(fact.front()), fact.substr(1));

@@ -4,6 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "common/platform/trial_result.hpp"
+#include "tools/cli/loaders/way_in.hpp"
+
 namespace clleak {
 
 struct Examination {
@@ -21,13 +24,20 @@ struct Examination {
   std::string death;  // how the examination ended, if not normally
 };
 
-struct Subject {
-  std::string loader;    // a path, or a name for the dynamic linker to look for
-  std::string stand_in;  // the file through which to call it, or empty
+struct Subject : LoaderToTry {
   std::string layer;
 };
 
 // It runs in a child with that environment, since a driver may crash or hang.
 Examination examine(std::vector<std::string> environment, const Subject& subject);
+
+// The two halves of that. The first is each system's own, and has its child call the second.
+TrialResult run_probe(std::vector<std::string> environment, const Subject& subject,
+                      unsigned seconds_allowed);
+void probe(int output, const Subject& subject);
+
+// With no fork, that child is this executable again. Returns whether these are such a child's
+// arguments, and if so has done its work.
+bool serve_as_probe(const std::vector<std::string>& arguments);
 
 }  // namespace clleak

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "common/platform/processes.hpp"
+#include "common/platform/signals.hpp"
 
 namespace clleak {
 namespace {
@@ -85,7 +85,8 @@ std::optional<Death> death_of(const Audit& audit, std::size_t process) {
   const Snapshot& snapshot = audit.snapshots[process];
   const bool is_sure = has_crashed(audit, process);
   const bool may_have_crashed = snapshot.process.ended == Ending::no_exit_hook &&
-                                !snapshot.process.status && !has_met_break_point(audit, snapshot);
+                                !snapshot.process.has_ended_itself() &&
+                                !has_met_break_point(audit, snapshot);
   if (snapshot.threads.empty() || (!is_sure && !may_have_crashed)) return {};
 
   Death death{.calls = calls_under_way(snapshot)};

@@ -25,8 +25,8 @@ bool is_another_line(const Stack& use, const Stack& creation) {
   if (use.empty() || creation.empty()) return false;
   const Frame& site = use[site_index(use)];
   // A call that lets go of Python's lock may have no frame of the program's at all.
-  const bool is_programs = site.line != 0 || (site.module.find(".so") == std::string::npos &&
-                                              !is_interpreter(site.module));
+  const bool is_programs =
+      site.line != 0 || (!is_shared_library(site.module) && !is_interpreter(site.module));
   const auto made_it = [&](const Frame& frame) {
     return location_key(frame) == site_key(creation);
   };

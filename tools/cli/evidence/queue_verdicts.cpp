@@ -57,7 +57,10 @@ std::uint64_t most_rounds(const Queues& queues) {
 // say 60 MiB of 200, after bursts of 30 or less.
 bool failed_while_filling(const Snapshot& snapshot, const Load& load) {
   const Process& process = snapshot.process;
-  const bool failed = process.ended != Ending::running && process.status != 0;
+  // On Windows, only the launcher learns a status.
+  const bool failed = process.ended == Ending::exit
+                          ? process.status.value_or(0) != 0
+                          : process.ended != Ending::running && process.status != 0;
   const Gauge& held = load.held_bytes;
   const std::uint64_t memory = std::max(snapshot.memory, load.worst.memory_at_peak);
   return failed && held.current.peak >= std::max(ledger::backlog_bytes / 8, memory / 4) &&

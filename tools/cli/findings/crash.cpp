@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "common/ledger/failure_words.hpp"
-#include "common/platform/processes.hpp"
+#include "common/platform/signals.hpp"
 #include "tools/cli/evidence/deaths.hpp"
 #include "tools/cli/evidence/hangs.hpp"
 #include "tools/cli/evidence/launches.hpp"
@@ -99,6 +99,8 @@ Part part_with(const Audit& audit, std::size_t process, Reason reason, Related p
   } else {
     part.severity = Severity::note;
   }
+  if (const std::uint32_t code = audit.snapshots[process].exception)
+    part.figures[Figure::exception] = code;
   return part;
 }
 
@@ -283,8 +285,11 @@ Explanation explain(const Finding& finding) {
   const Related* failed = failures.empty() ? nullptr : failures.front();
   Explanation words = explain_reason(finding, failed);
   const int signal = static_cast<int>(finding.figure(Figure::signal));
+  const auto exception =
+      exception_with_code(static_cast<std::uint32_t>(finding.figure(Figure::exception)));
+  const std::string cause = exception ? exception->name : signal_name(signal);
   words.summary.insert(0, (finding.count == 1 ? "the process" : counted(finding.count, "process")) +
-                              (signal != 0 ? " died of " + signal_name(signal) : " ended"));
+                              (signal != 0 ? " died of " + cause : " ended"));
   if (failed != nullptr) explain_failure(finding, *failed, words);
   add_circumstances(finding, words.details);
   explain_launches(finding, words);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/platform/processes.hpp"
+#include "common/platform/signals.hpp"
 #include "tools/cli/analysis/totals.hpp"
 #include "tools/cli/symbols/function_names.hpp"
 
@@ -147,10 +147,18 @@ std::string commands_in_flight(std::uint64_t count, std::uint64_t proven) {
 
 std::string how_it_ended(const Process& process) {
   if (process.ended == Ending::running) return "is still running";
+  // Windows writes its own codes in hexadecimal.
+  const std::string status =
+      !process.status ? ""
+      : *process.status < 0
+          ? fmt::format(" with status 0x{:X}", static_cast<unsigned>(*process.status))
+          : fmt::format(" with status {}", *process.status);
+  if (process.ended_by == ended_by::exit_process)
+    return "ended" + status + " but ran no exit handlers (ExitProcess or _exit)";
+  if (!process.ended_by.empty()) return "was ended by " + process.ended_by;
   if (process.ended == Ending::signal && process.signal && process.status)
     return "was stopped by " + signal_name(*process.signal) + ", which the JVM turned into exit()";
   if (process.signal) return "was killed by " + signal_name(*process.signal);
-  const std::string status = process.status ? fmt::format(" with status {}", *process.status) : "";
   if (process.ended == Ending::exit) return "exited" + status;
   if (process.ended == Ending::driver_exit)
     return "was ended" + status + " by a driver that called exit()";

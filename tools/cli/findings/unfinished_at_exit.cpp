@@ -21,7 +21,8 @@ bool has_last_wait_failed(const Snapshot& snapshot) {
 
 void add_ending(const Snapshot& snapshot, Part& part) {
   const Process& process = snapshot.process;
-  if (process.ended == Ending::exit || (process.ended == Ending::no_exit_hook && process.status))
+  if (process.ended == Ending::exit ||
+      (process.ended == Ending::no_exit_hook && process.has_ended_itself()))
     part.figures[Figure::exited] = 1;
   if (is_waiting(snapshot)) part.figures[Figure::in_wait] = 1;
   if (has_last_wait_failed(snapshot)) part.figures[Figure::wait_failed] = 1;

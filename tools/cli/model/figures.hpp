@@ -58,6 +58,8 @@
          "the rate over the worst burst") \
   FIGURE(event_released, maximum, "stalled, blocked", \
          "1 if the program released a user event without setting it") \
+  FIGURE(exception, of_largest_part, "crash", \
+         "on Windows, the exception's code, if known") \
   FIGURE(exited, maximum, "stalled, unfinished-at-exit", \
          "1 if a process exited normally") \
   FIGURE(exiting, maximum, "crash", \

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "common/platform/processes.hpp"
+
 namespace clleak {
 
 std::string command_to_type(const Process& process) {
@@ -15,14 +17,8 @@ std::string command_to_type(const Process& process) {
   for (const std::string& argument : process.command) {
     if (text.size() + argument.size() > longest) return text + " # and further arguments";
     if (!text.empty()) text += ' ';
-    if (!argument.empty() && std::ranges::all_of(argument, is_plain)) {
-      text += argument;
-      continue;
-    }
-    text += '\'';
-    for (const char letter : argument)
-      text += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    text += '\'';
+    text += !argument.empty() && std::ranges::all_of(argument, is_plain) ? argument
+                                                                         : shell_quoted(argument);
   }
   return text;
 }

@@ -19,6 +19,15 @@ template <>
 inline constexpr auto enum_names<Ending> = name_list("exit", "signal", "no-exit-hook", "running",
                                                      "driver-exit");
 
+// What Process::ended_by may be, besides the name of an exception.
+namespace ended_by {
+inline constexpr const char* exit_process = "ExitProcess";
+inline constexpr const char* terminate_process = "TerminateProcess";
+inline constexpr const char* ctrl_c = "Ctrl-C";
+inline constexpr const char* abort = "abort()";
+inline constexpr const char* unknown = "a crash or TerminateProcess";
+}  // namespace ended_by
+
 using Series = std::vector<std::uint64_t>;
 
 // Some objects, and the call path that made them.
@@ -167,6 +176,7 @@ struct Process {
   Ending ended = Ending::no_exit_hook;
   std::optional<int> status;
   std::optional<int> signal;
+  std::string ended_by;       // on Windows, unless it exited
   std::string failed_search;  // for a platform or a device, if it never created a context
   std::uint64_t objects = 0;
   std::uint64_t commands = 0;
@@ -179,6 +189,10 @@ struct Process {
   std::optional<History> history;
 
   [[nodiscard]] std::uint64_t peak_bytes() const { return peak ? peak->bytes : 0; }
+  // Whether it is known to have asked for its own end, even if it ran no exit handlers.
+  [[nodiscard]] bool has_ended_itself() const {
+    return status.has_value() || ended_by == ended_by::exit_process;
+  }
   // The name of its file, without the folder.
   [[nodiscard]] std::string program() const {
     return command.empty() ? "" : last_part_of(command.front());

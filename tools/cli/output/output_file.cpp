@@ -58,7 +58,8 @@ void OutputFile::write(std::optional<WallTime> shared_since,
     turn = open_file(path_, OpenFor::writing);
     if (!turn) fail();
     take_turn_to_write(turn, std::chrono::minutes(1));
-    const std::optional<FileStatus> status = file_status(std::filesystem::canonical(path_));
+    const std::optional<FileStatus> status =
+        file_status(std::filesystem::canonical(path_).string());
     if (status && status->size > 0 && status->modified > *shared_since)
       others = InputFile(path_, report_limit).whole();
   }

@@ -30,9 +30,12 @@ class OutputFile {
   void write(std::optional<WallTime> shared_since,
              const std::function<std::string(std::string_view others)>& render);
   // For a file whose content must not be lost if the writing fails.
-  void replace(std::string_view content) const { replace_content(path_, content); }
+  void replace(std::string_view content) {
+    file_.reset();  // Windows replaces no file that is open
+    replace_content(path_, content);
+  }
 
-  [[nodiscard]] bool is_terminal() const { return clleak::is_terminal(file_.get()); }
+  [[nodiscard]] bool shows_color() const { return clleak::shows_color(file_.get()); }
   // Whether writing one would destroy the other.
   [[nodiscard]] bool collides_with(const OutputFile& other) const;
 

@@ -82,7 +82,7 @@ Outputs::Outputs(const Options& options, int pid, std::vector<Input> inputs)
            }},
           {"--log-file", &Options::log_file,
            [this](const Report& report, std::string_view others) {
-             return std::string(others) + text(report, outputs_.back().file->is_terminal());
+             return std::string(others) + text(report, outputs_.back().file->shows_color());
            }},
       }} {
   inputs_.push_back({"--baseline", options.baseline});
@@ -151,7 +151,7 @@ int Outputs::deliver(const Report& report, std::optional<WallTime> shared_since,
   }
   for (const std::string& problem : problems_) complain(problem);
   const bool is_printed =
-      !outputs_.back().file && write_all(standard_error, text(report, is_terminal(standard_error)));
+      !outputs_.back().file && write_all(standard_error, text(report, shows_color(standard_error)));
 
   has_delivered_ = problems_.empty() && (is_printed || has_files());
   return status_for(report);

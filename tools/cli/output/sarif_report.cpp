@@ -26,6 +26,13 @@ std::string as_uri(std::string_view path) {
   return uri;
 }
 
+// A drive's colon must stay as it is.
+std::string file_uri(std::string_view path) {
+  return starts_with_drive(path)
+             ? fmt::format("file:///{}{}", path.substr(0, 2), as_uri(path.substr(2)))
+             : "file://" + as_uri(path);
+}
+
 // In a message, brackets would make a link and braces a placeholder.
 Json message(std::string_view text) {
   std::string escaped;
@@ -88,7 +95,7 @@ class SarifWriter {
     const bool succeeded = !report.is_unaudited() && !report.lost_records;
     return {
         {"tool", {{"driver", {{"name", "clleak"}, {"version", CLLEAK_VERSION}, {"rules", rules}}}}},
-        {"originalUriBaseIds", {{"SRCROOT", {{"uri", "file://" + as_uri(folder_)}}}}},
+        {"originalUriBaseIds", {{"SRCROOT", {{"uri", file_uri(folder_)}}}}},
         {"invocations",
          Json::array({{{"executionSuccessful", succeeded}, {"toolExecutionNotifications", gaps}}})},
         {"results", results}};
@@ -100,8 +107,8 @@ class SarifWriter {
     if (path.empty()) path = frame.module.empty() ? "unknown" : frame.module;
     if (path.starts_with(folder_)) path.erase(0, folder_.size());
     Json physical = {
-        {"artifactLocation", path.starts_with('/')
-                                 ? Json{{"uri", "file://" + as_uri(path)}}
+        {"artifactLocation", path.starts_with('/') || starts_with_drive(path)
+                                 ? Json{{"uri", file_uri(path)}}
                                  : Json{{"uri", as_uri(path)}, {"uriBaseId", "SRCROOT"}}}};
     if (frame.line > 0) physical["region"] = {{"startLine", frame.line}};
     return {{"physicalLocation", physical},

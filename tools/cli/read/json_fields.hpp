@@ -279,7 +279,10 @@ CLLEAK_FIELDS(Process,
     "`driver-exit` if a driver called `exit()`; `signal` is known only for the program that clleak "
     "started, or for a JVM that turned one into `exit()`; any other death is `no-exit-hook`"),
   IF_SET(status, "its exit status"),
-  IF_SET(signal, "the number of the signal that ended it"),
+  IF_SET(signal, "the number of the signal that ended it; on Windows, of the one that Linux would have sent"),
+  IF_SET(ended_by,
+    "on Windows, unless it exited: `ExitProcess`, `TerminateProcess`, `Ctrl-C`, `abort()`, the name of an "
+    "exception, or `a crash or TerminateProcess` if those cannot be told apart"),
   IF_SET(failed_search, "how the search for a platform or a device failed, if it created no context"),
   ALWAYS(objects, "how many it created"),
   ALWAYS(commands, "how many it enqueued"),

@@ -5,37 +5,16 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <this_system/traits.hpp>
 
 #include "common/ledger/folder.hpp"
-#include "common/platform/mappings.hpp"
-#include "common/platform/processes.hpp"
+#include "common/platform/files.hpp"
+#include "tools/cli/read/running_processes.hpp"
 
 namespace clleak {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Whatever TMPDIR the process has.
-std::vector<std::string> mapped_ledgers(int pid) {
-  std::vector<std::string> ledgers;
-  for (const auto& [end, path] : mappings_of(std::to_string(pid))) {
-    if (!path.ends_with(ledger_extension)) continue;
-    if (std::ranges::count(ledgers, path) == 0) ledgers.push_back(path);
-  }
-  return ledgers;
-}
-
-// Empty unless the process is a launcher.
-std::string open_run_folder(int pid) {
-  for (const std::string& file : open_files_of(pid)) {
-    const fs::path folder = file;
-    if (folder.filename().string().starts_with(run_folder_prefix) &&
-        folder.parent_path().filename().string().starts_with(user_folder_prefix)) {
-      return folder;
-    }
-  }
-  return {};
-}
 
 std::vector<std::string> files_in(const std::string& folder, const char* extension) {
   std::vector<std::string> files = entries_of(folder);
@@ -51,6 +30,16 @@ std::vector<std::string> ledgers_in(const std::string& folder) {
 
 std::vector<std::string> inner_reports_in(const std::string& folder) {
   return files_in(folder, inner_report_extension);
+}
+
+std::vector<std::string> all_ledgers_of_user() {
+  const std::string user_folder = make_user_folder();
+  std::vector<std::string> folders = entries_of(user_folder);
+  folders.emplace_back(user_folder);
+  std::vector<std::string> ledgers;
+  for (const std::string& folder : folders)
+    std::ranges::move(ledgers_in(folder), std::back_inserter(ledgers));
+  return ledgers;
 }
 
 std::vector<std::string> run_folders_of(int pid) {
@@ -71,14 +60,8 @@ std::vector<std::string> ledgers_of_process(int pid) {
     std::ranges::move(ledgers_in(folder), std::back_inserter(ledgers));
   if (!ledgers.empty()) return ledgers;
 
-  const std::string user_folder = make_user_folder();
-  std::vector<std::string> folders = entries_of(user_folder);
-  folders.emplace_back(user_folder);
-  for (const std::string& folder : folders) {
-    for (std::string& path : ledgers_in(folder)) {
-      if (pid_of_ledger(path) == pid) ledgers.push_back(std::move(path));
-    }
-  }
+  ledgers = all_ledgers_of_user();
+  std::erase_if(ledgers, [&](const std::string& path) { return pid_of_ledger(path) != pid; });
   return ledgers;
 }
 
@@ -87,15 +70,8 @@ std::vector<std::string> required_ledgers_of(int pid) {
   if (!ledgers.empty()) return ledgers;
   throw std::runtime_error(
       fmt::format("no ledger for process {}: it has not loaded the layer, has been reported, or "
-                  "died with another TMPDIR",
-                  pid));
-}
-
-std::vector<std::string> ledgers_in_use() {
-  std::vector<std::string> ledgers;
-  for (const int pid : processes_of_this_user())
-    std::ranges::move(mapped_ledgers(pid), std::back_inserter(ledgers));
-  return ledgers;
+                  "died with another {}",
+                  pid, this_system::temporary_variable));
 }
 
 bool has_mapped(int pid, const std::string& ledger) {
@@ -105,7 +81,7 @@ bool has_mapped(int pid, const std::string& ledger) {
 }
 
 int pid_of_ledger(const std::string& path) {
-  const std::string name = fs::path(path).filename();
+  const std::string name = fs::path(path).filename().string();
   int pid = 0;
   std::from_chars(name.data(), name.data() + name.size(), pid);
   return pid;
@@ -116,9 +92,10 @@ void discard_ledger(const std::string& path) {
   const bool in_run_folder = folder.parent_path().filename() == user_folder_name();
   if (!in_run_folder && folder.filename() != user_folder_name()) return;
   // A launcher that is still waiting needs it for its own report.
-  if (in_run_folder && is_locked(open_file(folder, OpenFor::reading))) return;
+  if (in_run_folder && is_folder_held(folder.string()).value_or(false)) return;
   remove_file(path);
-  if (in_run_folder) remove_folder_if_empty(folder);  // succeeds for the run's last process
+  if (in_run_folder)
+    remove_folder_if_empty(folder.string());  // succeeds for the run's last process
 }
 
 }  // namespace clleak

@@ -10,6 +10,9 @@ namespace clleak {
 std::vector<std::string> ledgers_in(const std::string& folder);
 std::vector<std::string> inner_reports_in(const std::string& folder);
 
+// In the user's folder, and in the folder of each run there.
+std::vector<std::string> all_ledgers_of_user();
+
 // Empty unless the pid is a launcher's, or was that of one which has left its folder.
 std::vector<std::string> run_folders_of(int pid);
 
@@ -18,8 +21,6 @@ std::vector<std::string> ledgers_of_process(int pid);
 
 // Likewise, but it throws std::runtime_error if there is none.
 std::vector<std::string> required_ledgers_of(int pid);
-// Of all the user's running processes.
-std::vector<std::string> ledgers_in_use();
 
 bool has_mapped(int pid, const std::string& ledger);
 

@@ -47,7 +47,7 @@ std::vector<PackedPage> pages_in_use(const UniqueFd& file, std::uint64_t ledger_
 }  // namespace
 
 void pack_ledger(const std::string& path) {
-  const UniqueFd file = open_file(path, OpenFor::reading);
+  UniqueFd file = open_file(path, OpenFor::reading);
   const auto header = std::make_unique<ledger::Header>();
   read_at(file, 0, std::as_writable_bytes(std::span(header.get(), 1)));
   if (header->magic != ledger::magic || header->version != ledger::version ||
@@ -56,6 +56,7 @@ void pack_ledger(const std::string& path) {
   PackedHeader packed{.ledger_bytes = ledger::chunk_offset(header->chunk_count)};
   const std::vector<PackedPage> pages = pages_in_use(file, packed.ledger_bytes);
   packed.pages = pages.size();
+  file.reset();  // Windows replaces no file that is open
 
   const uLong plain_bytes = pages.size() * sizeof(PackedPage);
   uLongf bytes = compressBound(plain_bytes);
@@ -68,8 +69,8 @@ void pack_ledger(const std::string& path) {
   content.resize(sizeof packed + bytes);
 
   const std::string draft = path + ".packing";
-  if (!write_all(open_file(draft, OpenFor::creating).get(), content) || !rename_file(draft, path))
-    remove_file(draft);
+  const bool is_written = write_all(open_file(draft, OpenFor::creating).get(), content);
+  if (!is_written || !rename_file(draft, path)) remove_file(draft);
 }
 
 std::optional<std::string> unpack_ledger(const UniqueFd& file) {

@@ -8,7 +8,8 @@
 
 #include "common/ledger/failure_words.hpp"
 #include "common/platform/clock.hpp"
-#include "common/platform/mappings.hpp"
+#include "common/platform/resident_memory.hpp"
+#include "common/platform/signals.hpp"
 #include "common/text/strings.hpp"
 #include "tools/cli/read/build_id.hpp"
 #include "tools/cli/read/input_file.hpp"
@@ -335,20 +336,45 @@ class SnapshotBuilder {
     return snapshot_.samples.empty() ? 0 : snapshot_.samples.back().memory.total;
   }
 
+  void describe_death(int signal, const char* name) {
+    snapshot_.process.ended = Ending::signal;
+    snapshot_.process.signal = signal;
+    snapshot_.process.ended_by = name;
+  }
+
+  void describe_exit() {
+    snapshot_.process.ended =
+        header_.exit_caller == ledger::ExitCaller::driver ? Ending::driver_exit : Ending::exit;
+  }
+
+  void describe_detach() {
+    using enum ledger::Detach;
+    switch (header_.detach) {
+      case not_on_this_system: break;
+      case awaited: snapshot_.process.ended_by = ended_by::unknown; break;
+      case after_exit_process: snapshot_.process.ended_by = ended_by::exit_process; break;
+      case after_ctrl_c: return describe_death(signals::interrupt, ended_by::ctrl_c);
+      case after_abort: return describe_death(signals::abort, ended_by::abort);
+      case after_exit:
+        return header_.exit_caller == ledger::ExitCaller::java_for_signal
+                   ? describe_death(signals::interrupt, ended_by::ctrl_c)
+                   : describe_exit();
+    }
+  }
+
   void describe_ending() {
     Process& process = snapshot_.process;
     process.ended = file_.live() ? Ending::running : Ending::no_exit_hook;
     if (header_.exited != 0) {
-      process.ended = Ending::exit;
+      describe_exit();
       process.status = header_.exit_status;
-      if (header_.exit_caller == ledger::ExitCaller::driver) process.ended = Ending::driver_exit;
-      if (header_.exit_caller == ledger::ExitCaller::java_for_signal) {
-        process.ended = Ending::signal;
-        process.signal = header_.exit_status & 0x7f;
-      }
+      if (header_.exit_caller == ledger::ExitCaller::java_for_signal)
+        describe_death(header_.exit_status & 0x7f, "");
     }
-    snapshot_.alive_until = header_.exited != 0 ? header_.exit_time : read_at_;
-    snapshot_.end_is_unknown = process.ended == Ending::no_exit_hook;
+    if (!file_.live()) describe_detach();
+    const bool has_exit_time = header_.exited != 0 || header_.detach > ledger::Detach::awaited;
+    snapshot_.alive_until = has_exit_time ? header_.exit_time : read_at_;
+    snapshot_.end_is_unknown = process.ended == Ending::no_exit_hook && !has_exit_time;
     snapshot_.loader_shut_down = header_.loader_shut_down != 0;
     snapshot_.was_exiting = header_.exit_caller != ledger::ExitCaller::nobody;
     snapshot_.died_in_exit_with_leak_sanitizer = process.ended == Ending::no_exit_hook &&

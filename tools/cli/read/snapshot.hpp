@@ -139,7 +139,8 @@ struct Snapshot {
   std::array<ledger::Column, ledger::site_columns> site_columns{};
   std::array<ledger::Column, ledger::memory_columns> memory_columns{};
   std::array<ledger::Column, ledger::queue_columns> queue_columns{};
-  std::uint64_t memory = 0;  // resident, as last known
+  std::uint32_t exception = 0;  // on Windows, the code of the one that it died of
+  std::uint64_t memory = 0;     // resident, as last known
   bool buffers_in_host_memory = false;
   HeapSnapshot heap;
 

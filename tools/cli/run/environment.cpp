@@ -2,30 +2,33 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <this_system/traits.hpp>
 
 #include "common/ledger/run_protocol.hpp"
 #include "common/options/options_variable.hpp"
 #include "common/platform/processes.hpp"
 #include "common/platform/sandbox.hpp"
 #include "common/text/strings.hpp"
-#include "tools/cli/loaders/search_variables.hpp"
+#include "tools/cli/loaders/environment_entries.hpp"
 
 namespace clleak {
 
 std::string layer_list(const std::string& layer, const std::string& existing) {
   using std::filesystem::path;
   std::string list = layer;
-  for (const std::string& entry : split(existing, ':')) {
-    if (!entry.empty() && path(entry).filename() != path(layer).filename()) list += ":" + entry;
+  for (const std::string& entry : split(existing, this_system::list_separator)) {
+    if (!entry.empty() && path(entry).filename() != path(layer).filename())
+      list += this_system::list_separator + entry;
   }
   return list;
 }
 
-std::vector<std::string> program_environment(const std::string& layer, const StandInUse& stand_in,
-                                             const std::string& run_folder, const Options& options,
-                                             const HeapPreload& heap) {
-  std::vector<std::string> environment = environment_without({});
+std::vector<std::string> program_environment(const std::string& layer, const WayIn& way,
+                                             const std::string& run_folder,
+                                             const Options& options) {
+  std::vector<std::string> environment = whole_environment();
   if (run_folder.empty()) return environment;
   const auto set = [&](const char* name, const std::string& value) {
     set_in(environment, name, value);
@@ -35,8 +38,7 @@ std::vector<std::string> program_environment(const std::string& layer, const Sta
     set(name, layers);
     set(whole_copy, layers);
   }
-  stand_in.apply_to(environment);
-  heap.apply_to(environment);
+  way.apply_to(environment);
   set(run_folder_variable, run_folder);
   set(filters_variable, std::to_string(count_system_call_filters()));
   // The options that the layer needs; the launcher acts on the rest.
@@ -53,19 +55,19 @@ std::vector<std::string> program_environment(const std::string& layer, const Sta
   if (options.max_in_flight) for_layer += fmt::format(":max-in-flight={}", *options.max_in_flight);
   if (options.max_held_bytes)
     for_layer += fmt::format(":max-held-bytes={}", *options.max_held_bytes);
-  if (!stand_in.loader.empty()) for_layer += ":loader=" + quoted_value(stand_in.loader);
-  set(options_variable, for_layer);
+  set(options_variable, for_layer + way.options_of_stand_in());
 
   if (options.pytest) {
-    const std::string folder = std::filesystem::path(layer).replace_filename("pytest");
+    const std::string folder = std::filesystem::path(layer).replace_filename("pytest").string();
     set("PYTHONPATH", joined_lists(environment_variable("PYTHONPATH"), folder));
     const std::string others = environment_variable("PYTEST_PLUGINS");
     set("PYTEST_PLUGINS", others + (others.empty() ? "" : ",") + "clleak_pytest");
   }
 
-  // Otherwise the Khronos loader refuses the releases in destructors that run after its own.
-  const char* keep_loader = "OCL_ICD_FORCE_LEGACY_TERMINATION";
-  if (std::getenv(keep_loader) == nullptr) set(keep_loader, "1");
+  const auto keeps_loader = [](const std::string& entry) {
+    return sets_variable(entry, keep_loader_variable);
+  };
+  if (std::ranges::none_of(environment, keeps_loader)) set(keep_loader_variable, "1");
   return environment;
 }
 

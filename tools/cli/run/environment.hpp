@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "common/options/options.hpp"
-#include "tools/cli/loaders/stand_in_use.hpp"
-#include "tools/cli/run/heap_preload.hpp"
+#include "tools/cli/loaders/way_in.hpp"
 
 namespace clleak {
 
@@ -15,8 +14,7 @@ std::string layer_list(const std::string& layer, const std::string& existing);
 
 // The launcher's environment, with what the program's processes need to be audited. With no run
 // folder, they cannot be.
-std::vector<std::string> program_environment(const std::string& layer, const StandInUse& stand_in,
-                                             const std::string& run_folder, const Options& options,
-                                             const HeapPreload& heap = {});
+std::vector<std::string> program_environment(const std::string& layer, const WayIn& way,
+                                             const std::string& run_folder, const Options& options);
 
 }  // namespace clleak

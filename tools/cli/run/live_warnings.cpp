@@ -31,7 +31,7 @@ std::map<std::string, Stack> stacks_with_wrappers(const Audit& audit) {
 }  // namespace
 
 LiveWarnings::LiveWarnings(const Options& options)
-    : options_(options), painter_(painter_for(options.color, is_terminal(standard_error))) {
+    : options_(options), painter_(painter_for(options.color, shows_color(standard_error))) {
   options_.debuginfod = false;  // the launcher passes no signal on while it downloads
 }
 

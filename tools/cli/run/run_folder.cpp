@@ -4,17 +4,39 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <this_system/traits.hpp>
 #include <utility>
 
 #include "common/ledger/folder.hpp"
 #include "common/platform/clock.hpp"
+#include "common/platform/datagrams.hpp"
 #include "common/platform/processes.hpp"
-#include "common/platform/sockets.hpp"
 #include "tools/cli/read/ledger_files.hpp"
 #include "tools/cli/read/ledger_packing.hpp"
 #include "tools/cli/read/ledger_reader.hpp"
 
 namespace clleak {
+namespace {
+
+void add_gap_for(const Notice& miss, const std::vector<Snapshot>& snapshots, RunExtras& extras) {
+  const bool has_ledger = std::ranges::any_of(
+      snapshots, [&](const Snapshot& snapshot) { return snapshot.process.pid == miss.pid; });
+  if (has_ledger && miss.topic != Notice::Topic::missed_calls) return;
+  const std::string_view name = miss.file.data();
+  std::string gap =
+      miss.topic == Notice::Topic::missed_process
+          ? fmt::format(
+                "clleak cannot get into process {} ({}), which may be 32-bit or sandboxed, "
+                "so what it and its children did with OpenCL is not in this report",
+                miss.pid, name)
+          : fmt::format(
+                "process {} used OpenCL through {}, by a way that clleak does not reach, "
+                "so those calls are not in this report",
+                miss.pid, name);
+  if (std::ranges::count(extras.gaps, gap) == 0) extras.gaps.push_back(std::move(gap));
+}
+
+}  // namespace
 
 RunFolder::RunFolder(const std::string& layer) {
   try {
@@ -22,14 +44,15 @@ RunFolder::RunFolder(const std::string& layer) {
     remove_stale_ledgers(user_folder);
     path_ = make_unique_folder(user_folder + "/" + run_folder_prefix_of(this_process()));
   } catch (const std::system_error& problem) {
-    problem_ = std::string("cannot make a folder for the ledgers (TMPDIR chooses where): ") +
-               problem.what();
+    problem_ = fmt::format("cannot make a folder for the ledgers ({} chooses where): {}",
+                           this_system::temporary_variable, problem.what());
     return;
   }
-  lock_ = open_file(path_, OpenFor::reading);
-  if (lock_file(lock_)) notices_ = listen_for_datagrams(notice_socket_name(path_));
+  lock_ = hold_folder(path_);
+  if (lock_) notices_ = listen_for_datagrams(notice_socket_name(path_));
   if (!notices_) {
     const int error = errno;
+    lock_.reset();
     remove_folder_if_empty(path_);
     throw_system_error("cannot set up " + path_, error);
   }
@@ -37,7 +60,10 @@ RunFolder::RunFolder(const std::string& layer) {
 }
 
 // It stays if a running process still has a ledger there.
-RunFolder::~RunFolder() { remove_folder_if_empty(path_); }
+RunFolder::~RunFolder() {
+  lock_.reset();
+  remove_folder_if_empty(path_);
+}
 
 std::string RunFolder::problem() const {
   if (path_.empty()) return problem_;
@@ -61,6 +87,7 @@ bool RunFolder::take_notices() {
     any = true;
     notice.file.back() = '\0';
     if (notice.topic == Notice::Topic::no_ledger) unrecorded_.push_back(notice);
+    if (notice.topic >= Notice::Topic::missed_process) misses_.push_back(notice);
     if (notice.topic == Notice::Topic::new_file) note_file(path_ + "/" + notice.file.data());
   }
   if (doorbell_) doorbell_->has_rung();
@@ -109,6 +136,7 @@ std::vector<Snapshot> RunFolder::collect(RunExtras& extras) {
   take_notices();
   for (const Notice& notice : unrecorded_)
     snapshots.push_back(snapshot_without_ledger(notice.pid, notice.error));
+  for (const Notice& miss : misses_) add_gap_for(miss, snapshots, extras);
   for (const std::string& file : known_) {
     if (file_exists(file) || !problem().empty()) continue;
     extras.add_loss(fmt::format("the record of process {} was removed during the run: {}",

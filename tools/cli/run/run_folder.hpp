@@ -53,6 +53,7 @@ class RunFolder {
   UniqueFd notices_;
   std::optional<Doorbell> doorbell_;
   std::vector<Notice> unrecorded_;
+  std::vector<Notice> misses_;
   std::set<std::string> known_;  // every file that a process has made here
   std::set<std::string> open_;
   std::map<std::string, std::int64_t> ended_at_;  // by the wall clock, when each was first seen so

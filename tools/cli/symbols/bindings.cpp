@@ -1,6 +1,7 @@
 #include "tools/cli/symbols/bindings.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "common/text/strings.hpp"
 
@@ -33,12 +34,9 @@ bool is_in_runner(const Frame& frame) {
 
 }  // namespace
 
-bool is_c_library(std::string_view module) {
-  return module.starts_with("libc.so") || module.starts_with("ld-linux");
-}
-
 bool is_libffi(std::string_view module) {
-  return module.starts_with("libffi.") || module.starts_with("libffi-");
+  return module.starts_with("libffi.") || module.starts_with("libffi-") ||
+         is_windows_name(module, "ffi-");
 }
 
 bool is_interpreter(std::string_view module) {
@@ -50,8 +48,23 @@ bool is_interpreter(std::string_view module) {
 // JNA unpacks its library under a random name.
 bool is_native_half_of_java_binding(std::string_view module) {
   return is_libffi(module) || module.starts_with("libjnidispatch") ||
+         is_windows_name(module, "jna") || is_windows_name(module, "jnidispatch") ||
+         is_windows_name(module, "jocl") || is_windows_name(module, "lwjgl") ||
          (module.starts_with("jna") && contains(module, ".tmp")) || module.starts_with("libJOCL") ||
          module.starts_with("libjocl") || module.starts_with("liblwjgl");
+}
+
+bool is_linked_start_up_code(const Frame& frame) {
+  constexpr std::array<std::string_view, 14> functions = {
+      "mainCRTStartup",         "wmainCRTStartup",
+      "WinMainCRTStartup",      "wWinMainCRTStartup",
+      "__tmainCRTStartup",      "__scrt_common_main",
+      "__scrt_common_main_seh", "invoke_main",
+      "pthread_create_wrapper", "execute_native_thread_routine",
+      "DllMainCRTStartup",      "_DllMainCRTStartup",
+      "__DllMainCRTStartup",    "dllmain_dispatch"};
+  return (is_windows_name(frame.module, "", ".exe") || is_windows_name(frame.module, "")) &&
+         std::ranges::count(functions, frame.function) > 0;
 }
 
 bool runs_tests_or_workers(const Frame& frame) {
@@ -75,7 +88,8 @@ std::string_view binding_of(const Frame& frame) {
       frame.file.ends_with("/CL/cl.hpp"))
     return "CLHPP";
   const bool is_pyopencl =
-      frame.module.starts_with("_cl.cpython-") || frame.module.starts_with("_cl.abi3") ||
+      frame.module.starts_with("_cl.cpython-") || is_windows_name(frame.module, "_cl.", ".pyd") ||
+      frame.module.starts_with("_cl.abi3") ||
       frame.file.find("-packages/pyopencl/") != std::string::npos ||
       frame.file.find("-packages/pytools/") != std::string::npos ||
       frame.file.starts_with("<pyopencl ") || frame.file.starts_with("<generated code") ||

@@ -4,18 +4,21 @@
 #include <string>
 #include <string_view>
 
+#include "common/text/module_names.hpp"
 #include "tools/cli/model/stack.hpp"
 
 namespace clleak {
 
-// These four take the name of a module's file.
-bool is_c_library(std::string_view module);
+// These three take the name of a module's file.
 bool is_libffi(std::string_view module);
 bool is_interpreter(std::string_view module);
 bool is_native_half_of_java_binding(std::string_view module);
 
 // Whether it is the interpreter's own loop. Such frames give way to Python's, if those are known.
 bool is_running_python(const Frame& frame);
+
+// On Windows, the code that calls main or starts a thread is linked into the program itself.
+bool is_linked_start_up_code(const Frame& frame);
 
 // Whether it calls the program's tests or workers. What lies beyond did not ask for their calls.
 bool runs_tests_or_workers(const Frame& frame);

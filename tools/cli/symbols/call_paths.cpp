@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <span>
 
+#include "common/platform/clock.hpp"
 #include "common/text/strings.hpp"
 #include "tools/cli/model/rust_names.hpp"
 #include "tools/cli/symbols/bindings.hpp"
@@ -26,15 +27,17 @@ std::span<const ledger::FrameRecord> without_start_up(const Snapshot& snapshot,
 }
 
 std::filesystem::file_time_type time_of_first_call(const Snapshot& snapshot) {
-  const auto age = std::chrono::steady_clock::now().time_since_epoch() -
-                   std::chrono::nanoseconds(snapshot.started);
+  const auto age = std::chrono::nanoseconds(monotonic_nanoseconds() -
+                                            static_cast<std::int64_t>(snapshot.started));
   return std::filesystem::file_time_type::clock::now() - age;
 }
 
 }  // namespace
 
 ModuleSymbols& CallPaths::symbols_of(const Module& module) {
-  return modules_.try_emplace({module.path, module.build_id}, module, debug_files_).first->second;
+  std::unique_ptr<ModuleSymbols>& symbols = modules_[{module.path, module.build_id}];
+  if (!symbols) symbols = ModuleSymbols::of(module, debug_files_);
+  return *symbols;
 }
 
 const PerfMap& CallPaths::perf_map_of(int pid) {
@@ -67,6 +70,7 @@ void CallPaths::add_language_frames(const Snapshot& snapshot, const RawStack& ra
   for (LanguageFrame& frame : ordered) {
     if (frame.is_native_method()) continue;
     auto read = loaded;
+    frame.file = with_slashes(std::move(frame.file));
     if (frame.is_java() && !frame.file.empty()) {
       const auto [source, is_new] = java_sources_.try_emplace(frame.file);
       if (is_new) source->second = find_java_source(frame.file, snapshot.process.command);
@@ -120,6 +124,7 @@ Stack CallPaths::of(const Snapshot& snapshot, const RawStack& raw) {
     if (Frame& frame = frames.back().frame; frame.is_generated())
       frame.function = perf_map_of(snapshot.process.pid).name_at(address.offset);
   }
+  while (frames.size() > 1 && is_linked_start_up_code(frames.back().frame)) frames.pop_back();
   add_language_frames(snapshot, raw, reaches_python, frames);
   // What starts a Java program or thread tells nothing, and differs between JDKs.
   while (frames.size() > 1 && frames.back().frame.is_java() && is_binding(frames.back().frame, ""))

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -57,7 +58,7 @@ class CallPaths {
   const PerfMap& perf_map_of(int pid);
 
   DebugFiles debug_files_;
-  std::map<std::pair<std::string, std::string>, ModuleSymbols> modules_;
+  std::map<std::pair<std::string, std::string>, std::unique_ptr<ModuleSymbols>> modules_;
   std::map<int, PerfMap> perf_maps_;
   std::map<std::string, Relays> relays_;  // by the id of the process
   std::map<std::string, JavaSource> java_sources_;

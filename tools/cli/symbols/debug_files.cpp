@@ -3,8 +3,7 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "tools/cli/symbols/debuginfod.hpp"
-#include "tools/cli/symbols/elf_file.hpp"
+#include "tools/cli/symbols/debug_formats.hpp"
 
 namespace clleak {
 namespace {
@@ -16,26 +15,20 @@ void add_debug_files(const std::string& folder, std::map<std::string, std::strin
        entry != Walk(); entry.increment(error)) {
     if (!entry->is_regular_file(error)) continue;
     // The stripped copy may lie there too, and has the same build id.
-    const ElfFile file(entry->path());
-    if (file.has_debug_information()) {
-      by_build_id[file.build_id()] = entry->path();
-    } else if (file.has_section(".symtab") || file.has_section(".debug_str")) {
-      by_build_id.try_emplace(file.build_id(), entry->path());
+    const std::string path = entry->path().generic_string();
+    const DebugContent content = debug_content_of(path);
+    if (content.has_lines) {
+      by_build_id[content.build_id] = path;
+    } else if (content.has_names) {
+      by_build_id.try_emplace(content.build_id, path);
     }
   }
-}
-
-std::string installed_or_fetched(const std::string& build_id) {
-  const std::string installed = "/usr/lib/debug/.build-id/" + build_id.substr(0, 2) + "/" +
-                                build_id.substr(std::min<std::size_t>(2, build_id.size())) +
-                                ".debug";
-  return ElfFile(installed).build_id() == build_id ? installed : fetch_debug_file(build_id);
 }
 
 }  // namespace
 
 void DebugFiles::check(const Options& options) {
-  if (options.debuginfod) check_debuginfod();
+  if (options.debuginfod) check_downloads();
   for (const std::string& folder : options.debug_dirs) {
     std::error_code error;
     const std::filesystem::directory_iterator first(folder, error);

@@ -1,7 +1,9 @@
 #include "tools/cli/symbols/java_sources.hpp"
 
 #include <algorithm>
+#include <this_system/traits.hpp>
 
+#include "common/platform/files.hpp"
 #include "common/text/strings.hpp"
 
 namespace clleak {
@@ -10,12 +12,13 @@ JavaSource find_java_source(const std::string& name, const std::vector<std::stri
   using std::filesystem::path;
   std::error_code error;
   const auto whole = [&](const path& file) {
-    return std::filesystem::absolute(file, error).lexically_normal().string();
+    return std::filesystem::absolute(file, error).lexically_normal().generic_string();
   };
   std::vector<path> places;
   for (const std::string& argument : command) {
-    if (last_part_of(argument) == last_part_of(name)) return {whole(argument), {}};
-    for (const std::string& entry : split(argument, ':')) places.emplace_back(entry);
+    if (last_part_of(with_slashes(argument)) == last_part_of(name)) return {whole(argument), {}};
+    for (const std::string& entry : split(argument, this_system::list_separator))
+      places.emplace_back(entry);
   }
   places.insert(places.end(), {".", "src", "src/main/java", "src/test/java"});
 

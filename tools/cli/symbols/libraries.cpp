@@ -17,7 +17,10 @@ std::string installed_source_of(const std::string& file) {
     const std::size_t start = found + folder.size();
     return file.substr(start, file.find('/', start) - start);
   }
-  return file.starts_with("<frozen ") || contains(file, "/lib/python3.") ? last_part_of(file) : "";
+  const bool is_pythons_own =
+      file.starts_with("<frozen ") || contains(file, "/lib/python3.") ||
+      (starts_with_drive(file) && contains(file, "/Lib/") && file.ends_with(".py"));
+  return is_pythons_own ? last_part_of(file) : "";
 }
 
 // An installer writes a script such as bin/pytest, which only starts a package.
@@ -31,7 +34,8 @@ bool starts_a_package(const Frame& frame) {
 bool is_installed(const Frame& frame) {
   const std::string& path = frame.module_path;
   return path.starts_with("/usr/lib") || path.starts_with("/lib/") || path.starts_with("/lib64/") ||
-         contains(path, "-packages/");
+         contains(path, "-packages/") ||
+         (starts_with_drive(path) && is_windows_name(path.substr(2), "/windows/"));
 }
 
 std::string library_of(const Frame& frame) {
@@ -40,7 +44,7 @@ std::string library_of(const Frame& frame) {
   if (frame.is_java())
     return frame.source.empty() ? frame.function.substr(0, frame.function.rfind('.')) : "";
   const bool is_foreign = frame.source.empty() || is_installed(frame);
-  return is_foreign && contains(frame.module, ".so") ? frame.module : "";
+  return is_foreign && is_shared_library(frame.module) ? frame.module : "";
 }
 
 bool is_users_line(const Frame& frame) {

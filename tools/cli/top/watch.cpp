@@ -13,6 +13,7 @@
 
 #include "common/platform/clock.hpp"
 #include "tools/cli/findings/phrases.hpp"
+#include "tools/cli/read/running_processes.hpp"
 
 namespace clleak {
 namespace {

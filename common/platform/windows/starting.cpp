@@ -1,0 +1,43 @@
+#include "common/platform/windows/starting.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace clleak {
+
+SuspendedProcess make_suspended(const std::string& program, std::wstring command_line,
+                                std::vector<std::string> environment) {
+  // Windows wants them in the order of their names in capitals.
+  const auto name_of = [](const std::string& entry) {
+    std::string name = entry.substr(0, entry.find('=', 1));
+    return std::string(::_strupr(name.data()));
+  };
+  std::ranges::stable_sort(environment, {}, name_of);
+  std::wstring block;
+  for (const std::string& entry : environment) block += wide(entry) + L'\0';
+  block += L'\0';
+
+  STARTUPINFOW start{};
+  ::GetStartupInfoW(&start);
+  start.lpReserved = start.lpTitle = nullptr;
+  PROCESS_INFORMATION made{};
+  if (!succeeded(::CreateProcessW(native_path(program).c_str(), command_line.data(), nullptr,
+                                  nullptr, TRUE, CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT,
+                                  block.data(), nullptr, &start, &made)))
+    return {};
+  return {owning(made.hProcess), owning(made.hThread), static_cast<int>(made.dwProcessId)};
+}
+
+UniqueFd open_to_ask(int pid) {
+  return owning(::OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, static_cast<DWORD>(pid)));
+}
+
+std::string program_of(HANDLE process) {
+  return with_slashes(text_from([&](wchar_t* text, DWORD size) -> DWORD {
+    DWORD length = size;
+    if (::QueryFullProcessImageNameW(process, 0, text, &length) != FALSE) return length;
+    return ::GetLastError() == ERROR_INSUFFICIENT_BUFFER ? size : 0;
+  }));
+}
+
+}  // namespace clleak
