@@ -4,8 +4,8 @@
 # A runtime decides what the layer sees, so a new file runs on all of them until it is named here.
 affected_by_runtime() {
   # These test what the CLI does with its records, once it has them.
-  local records=(acceptance bad_input baseline ci install merge no_room options overwriting
-    screenful sites stored_files suppressions suspects symbols launcher serials test_runners)
+  local records=(acceptance bad_input baseline cmake install merge no_room options overwriting
+    sarif screenful sites stored_files suppressions suspects symbols launcher serials test_runners)
   # These use only the fake driver or the stub, as do single cases with the tag.
   local own_driver=(descriptors doctor gpu_habits hooks interruption memory_history random stacks
     stand_in svm whole_run)

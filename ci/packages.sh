@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing for the named jobs: product, demos, packages, ci,
-# tests, npm, lint, rusticl, aarch64.
+# tests, npm, lint, rusticl, aarch64, mingw, wine.
 set -euo pipefail
 
 wanted=()
@@ -12,6 +12,8 @@ for job in "$@"; do
       ;;
     demos) wanted+=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd) ;;
     aarch64) wanted+=(g++-aarch64-linux-gnu mmdebstrap qemu-user-static) ;;
+    mingw) wanted+=(g++-mingw-w64-x86-64-posix gdb-source libz-mingw-w64-dev) ;;
+    wine) wanted+=(catch2 clang-14 lld-14 wine wine64) ;;
     ci) wanted+=(ccache git) ;;
     npm) wanted+=(npm) ;;
     packages) wanted+=(dpkg-dev file patchelf) ;;
@@ -33,7 +35,7 @@ for job in "$@"; do
         libexpat1 libllvm15 libllvmspirvlib15 libsensors5 libzstd1 zlib1g)
       ;;
     *)
-      echo "usage: $0 product|demos|packages|ci|tests|npm|lint|rusticl|aarch64..." >&2
+      echo "usage: $0 product|demos|packages|ci|tests|npm|lint|rusticl|aarch64|mingw|wine..." >&2
       exit 2
       ;;
   esac

@@ -23,6 +23,7 @@ clleak_header_library(CLI11::CLI11 CLI/App.hpp)
 clleak_header_library(fmt::fmt-header-only fmt/format.h FMT_HEADER_ONLY)
 clleak_header_library(nlohmann_json::nlohmann_json nlohmann/json.hpp)
 clleak_header_library(OpenCL::Headers CL/cl_icd.h)
+set(OpenCLHeaders_INCLUDE_DIR "${CL_HEADERS}")
 clleak_header_library(spdlog::spdlog_header_only spdlog/logger.h)
 
 # libbacktrace and the demangler for Rust are built from the copies that come with gdb's source.

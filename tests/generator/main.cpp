@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <iostream>
 #include <span>
 #include <string>
@@ -28,6 +29,26 @@ void run_and_answer(unsigned seed, const generator::Choices& choices) {
   }
   std::cout << std::endl;
 }
+
+#ifdef _WIN32
+int run_in_child(char** argv, unsigned seed, const generator::Choices& choices) {
+  const std::string seeds = "seeds=" + std::to_string(seed);
+  const std::string fault = "fault=" + choices.fault;
+  return static_cast<int>(::_spawnl(_P_WAIT, argv[0], "generated_program", seeds.c_str(),
+                                    fault.c_str(), choices.always_threads ? "threads" : nullptr,
+                                    nullptr));
+}
+#else
+int run_in_child(char** /*argv*/, unsigned seed, const generator::Choices& choices) {
+  const pid_t child = ::fork();
+  if (child == 0) {
+    run_and_answer(seed, choices);
+    std::exit(0);
+  }
+  int status = 0;
+  return child > 0 && ::waitpid(child, &status, 0) == child ? status : -1;
+}
+#endif
 
 }  // namespace
 
@@ -61,13 +82,9 @@ int main(int argc, char** argv) {
   int result = 0;
   for (unsigned seed = first; seed <= last; ++seed) {
     // A single seed stays in this process, for a debugger's sake.
-    const pid_t child = first == last ? 0 : ::fork();
-    if (child == 0) {
+    if (first == last) {
       run_and_answer(seed, choices);
-      return 0;
-    }
-    int status = 0;
-    if (child < 0 || ::waitpid(child, &status, 0) != child || status != 0) {
+    } else if (const int status = run_in_child(argv, seed, choices); status != 0) {
       std::cerr << "seed " << seed << " ended with wait status " << status << '\n';
       result = 3;
     }

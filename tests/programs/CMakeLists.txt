@@ -1,6 +1,4 @@
 # The programs that the system tests audit. "// at: NAME" marks a line that a finding must name.
-find_package(CLBlast REQUIRED)
-find_library(Ffi_LIBRARY ffi REQUIRED)
 
 add_compile_options(-O0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}$<0:>")
@@ -13,19 +11,14 @@ add_library(chain_library SHARED chain_library.cpp)
 target_link_libraries(chain_library PRIVATE OpenCL::OpenCL)
 target_compile_options(chain_library PRIVATE -O2 -g0)
 
-file(GLOB sources CONFIGURE_DEPENDS *_scenarios.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *_scenarios.cpp ${clleak_system}/*_scenarios.cpp)
 list(FILTER sources EXCLUDE REGEX "/stub_[^/]*$")
 add_executable(scenarios scenario_main.cpp system_header.cpp ${sources})
 set_source_files_properties(system_header.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 clleak_unity_build(scenarios)
 target_link_libraries(scenarios PRIVATE clleak::headers clleak_clhpp chain_library exit_cache
-  ${Ffi_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
-target_include_directories(scenarios PRIVATE "${PROJECT_SOURCE_DIR}")
-
-add_executable(clocked_memory scenario_main.cpp clocked_memory.cpp)
-target_link_libraries(clocked_memory PRIVATE clleak_clhpp)
-target_include_directories(clocked_memory PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_options(clocked_memory PRIVATE LINKER:--export-dynamic)
+  Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(scenarios PRIVATE . "${PROJECT_SOURCE_DIR}")
 
 add_executable(stub_scenarios scenario_main.cpp stub_driver.cpp stub_loader_scenarios.cpp
   stub_scenarios.cpp)
@@ -56,27 +49,6 @@ add_library(counting_layer MODULE counting_layer.cpp)
 target_link_libraries(counting_layer PRIVATE OpenCL::Headers)
 target_compile_definitions(counting_layer PRIVATE CL_TARGET_OPENCL_VERSION=300)
 
-add_executable(c_host c_host.c)
-target_link_libraries(c_host PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
-# ASan looks for __cxa_throw only as the program starts, and the plug-in throws.
-if(CMAKE_C_FLAGS MATCHES "-fsanitize=address")
-  target_link_libraries(c_host PRIVATE -Wl,--no-as-needed stdc++)
-endif()
-
-foreach(name own_namespace reopen_loader)
-  add_executable(${name} ${name}.c)
-  target_link_libraries(${name} PRIVATE OpenCL::Headers ${CMAKE_DL_LIBS})
-  target_compile_options(${name} PRIVATE -g)
-endforeach()
-
-add_executable(own_spdlog own_spdlog.cpp)
-target_link_libraries(own_spdlog PRIVATE OpenCL::OpenCL spdlog::spdlog)
-
-# This is also loaded into programs that have no sanitizer.
-add_library(full_disk MODULE full_disk.c)
-target_compile_options(full_disk PRIVATE -fno-sanitize=all -Wno-unused-parameter)
-target_link_options(full_disk PRIVATE -fno-sanitize=all)
-
 add_executable(listened_tests listened_tests.cpp)
 target_link_libraries(listened_tests PRIVATE clleak::headers OpenCL::OpenCL
   $<IF:$<EQUAL:${Catch2_VERSION_MAJOR},2>,Catch2::Catch2,Catch2::Catch2WithMain>)
@@ -100,9 +72,6 @@ endforeach()
 
 include(AdvisedDemos.cmake)
 
-add_executable(blas blas.cpp)
-target_link_libraries(blas PRIVATE clleak_clhpp clblast)
-
 # One source, built in each of the ways that change its debug information.
 function(add_build_of_inlined name)
   add_executable(inlined_${name} inlined.cpp)
@@ -114,54 +83,8 @@ add_build_of_inlined(O0 -g)
 add_build_of_inlined(O2 -O2 -g)
 add_build_of_inlined(g1 -O2 -g1)
 add_build_of_inlined(dwarf4 -O2 -gdwarf-4)
-add_build_of_inlined(split -O2 -g -gsplit-dwarf)
-add_build_of_inlined(no_pie -O2 -g -fno-pie)
-target_link_options(inlined_no_pie PRIVATE -no-pie)
-add_build_of_inlined(asan -O1 -g -fno-sanitize=all -fsanitize=address)
-target_link_options(inlined_asan PRIVATE -fno-sanitize=all -fsanitize=address)
 
-add_executable(fork_under_asan fork_under_asan.c)
-target_link_libraries(fork_under_asan PRIVATE OpenCL::OpenCL)
-target_compile_options(fork_under_asan PRIVATE -fno-sanitize=all -fsanitize=address)
-target_link_options(fork_under_asan PRIVATE -fno-sanitize=all -fsanitize=address)
-
-# The tests of these need a plain build.
-if(NOT CLLEAK_TEST_SPEC)
-  add_subdirectory(java)
-  add_library(unknown_python MODULE unknown_python.c)
-
-  add_library(own_new MODULE own_new.cpp)
-  foreach(name own_malloc own_new_host)
-    add_executable(${name} ${name}.c)
-    target_link_libraries(${name} PRIVATE OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
-  endforeach()
-  target_compile_definitions(own_malloc PRIVATE _GNU_SOURCE)
-  file(CONFIGURE OUTPUT static_program.c CONTENT "int main(void) { return 0; }\n")
-  add_executable(static_program "${CMAKE_CURRENT_BINARY_DIR}/static_program.c")
-  target_link_options(static_program PRIVATE -static)
-
-  find_package(GTest REQUIRED)
-  add_executable(google_tests google_tests.cpp)
-  target_link_libraries(google_tests PRIVATE clleak::headers OpenCL::OpenCL GTest::gtest)
-  target_compile_options(google_tests PRIVATE -g)
-
-  foreach(version older newer)
-    add_library(shared_${version} SHARED shared_library.c)
-    set_target_properties(shared_${version} PROPERTIES OUTPUT_NAME shared
-      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${version}$<0:>")
-  endforeach()
-  target_compile_definitions(shared_newer PRIVATE NEWER)
-  # It passes the loader's look-ups on to the fake driver, which it links.
-  add_library(choosy_driver MODULE shared_library.c)
-  target_compile_definitions(choosy_driver PRIVATE DRIVER)
-  target_link_libraries(choosy_driver PRIVATE shared_newer -Wl,--no-as-needed $<TARGET_FILE:fake_driver>)
-  add_dependencies(choosy_driver fake_driver)
-  add_executable(with_older_library rebuilt.c)
-  target_link_libraries(with_older_library PRIVATE OpenCL::OpenCL -Wl,--no-as-needed shared_older)
-endif()
-
+add_library(unknown_python MODULE unknown_python.c)
 add_library(jvm MODULE stub_jvm.c)
-add_executable(leak_under_asan leak_under_asan.c)
-target_link_libraries(leak_under_asan PRIVATE OpenCL::OpenCL)
-target_compile_options(leak_under_asan PRIVATE -g -fno-sanitize=all -fsanitize=address)
-target_link_options(leak_under_asan PRIVATE -fno-sanitize=all -fsanitize=address)
+
+include(${clleak_system}/Programs.cmake)

@@ -82,7 +82,7 @@ SCENARIO(kernel_keeps_argument) {
   ok(clReleaseProgram(program));
 }
 
-#ifdef __x86_64__
+#if defined(__linux__) && defined(__x86_64__)
 // Code in no module makes the calls, and leaves no way to its own caller. With "map", it has a
 // name.
 SCENARIO(generated_code) {

@@ -1,4 +1,9 @@
 // Programs that use clleak's headers.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
 #include <iostream>
 #include <thread>
 
@@ -48,4 +53,24 @@ SCENARIO(marks) {
   }
   std::cout << clleak_alive_since(0, nullptr, 0) << " since the start\n";
   ok(clReleaseMemObject(kept));
+}
+
+// With "vendors", it chooses its driver only now.
+SCENARIO(api_comes_first) {
+  std::cout << "active " << clleak_is_active() << std::endl;
+  const std::uint64_t mark = clleak_mark();
+  if (const char* late = std::getenv("LATE_VENDORS"); has_argument("vendors") && late != nullptr)
+    ::setenv("OCL_ICD_VENDORS", late, 1);
+  if (int status = 0; has_argument("fork") && ::fork() != 0)
+    return expect(::waitpid(-1, &status, 0) > 0 && status == 0, "the worker to succeed");
+  {
+    const clleak::IgnoreScope for_good;
+    expect(
+        clCreateContextFromType(nullptr, CL_DEVICE_TYPE_ALL, nullptr, nullptr, nullptr) != nullptr,
+        "a context");
+  }
+  const Session session;
+  std::array<char, 256> name{};
+  ok(clGetPlatformInfo(session.platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr));
+  std::cout << name.data() << ", " << clleak_alive_since(mark, nullptr, 0) << " alive" << std::endl;
 }

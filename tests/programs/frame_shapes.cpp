@@ -5,7 +5,6 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
-#include <utility>
 
 namespace {
 
@@ -16,7 +15,7 @@ struct Trip {
   void (*arrive)();
 };
 
-thread_local Trip interrupted;
+thread_local Trip handed_over;
 
 void go_on(Trip trip);
 
@@ -46,22 +45,21 @@ __attribute__((noinline)) void realigned(Trip trip) {
 
 __attribute__((noinline)) void through_the_c_library(Trip trip) {
   std::array<char, 2> items{};
-  ::qsort_r(
-      items.data(), items.size(), 1,
-      [](const void*, const void*, void* data) {
-        // A sanitizer's qsort compares more than once.
-        const Trip once = std::exchange(*static_cast<Trip*>(data), {});
-        if (once.arrive != nullptr) go_on(once);
-        return 0;
-      },
-      &trip);
+  handed_over = trip;
+  std::qsort(items.data(), items.size(), 1, [](const void*, const void*) {
+    // A sanitizer's qsort compares more than once.
+    const Trip once = handed_over;
+    if (once.arrive != nullptr) go_on(once);
+    handed_over = {};
+    return 0;
+  });
 }
 
 __attribute__((noinline)) void in_a_signal_handler(Trip trip) {
-  interrupted = trip;
-  interrupted.with_signals = false;
-  static_cast<void>(std::signal(SIGUSR1, [](int) { go_on(interrupted); }));
-  static_cast<void>(std::raise(SIGUSR1));
+  handed_over = trip;
+  handed_over.with_signals = false;
+  static_cast<void>(std::signal(SIGINT, [](int) { go_on(handed_over); }));
+  static_cast<void>(std::raise(SIGINT));
 }
 
 void go_on(Trip trip) {

@@ -128,6 +128,7 @@ SCENARIO(release_a_model) {
   });
 }
 
+#ifdef __linux__
 // It dies, as at the hands of the OOM killer, when it has 150 MiB more than at the start.
 SCENARIO(run_into_a_cap) {
   const Session session;
@@ -145,6 +146,7 @@ SCENARIO(run_into_a_cap) {
     ok(clReleaseMemObject(buffer));
   });
 }
+#endif
 
 // No user event holds the device back, so the fake driver's script decides what has finished.
 SCENARIO(fill_and_release) {

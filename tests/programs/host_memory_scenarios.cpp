@@ -128,10 +128,10 @@ SCENARIO(reuse_staging) {
   static Block staging{};
   cl_event done = nullptr;
   session.write(staging.data(), staging.size(), &done);
-  char& byte = staging.at(number("at", 0));
-  if (!fixed()) ++byte;
+  char& letter = staging.at(number("at", 0));
+  if (!fixed()) ++letter;
   prove(session, done);
-  if (fixed()) ++byte;
+  if (fixed()) ++letter;
   session.finish();
 }
 

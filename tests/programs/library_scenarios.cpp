@@ -1,27 +1,11 @@
 // Faults whose OpenCL call is in code that the user does not write line by line: a library, a
-// system header, libffi, or a macro.
-#include <ffi.h>
-
-#include <array>
-
+// system header, or a macro.
 #include "session.hpp"
 
 cl_mem library_buffer(cl_context context);
 cl_mem header_buffer(cl_context context);
 
 namespace {
-
-void* call_by_pointer(void (*function)(), std::array<void*, 5> words) {
-  std::array<ffi_type*, 5> types{};
-  types.fill(&ffi_type_pointer);
-  std::array<void*, 5> values{};
-  for (size_t i = 0; i < words.size(); ++i) values.at(i) = &words.at(i);
-  ffi_cif signature;
-  ffi_prep_cif(&signature, FFI_DEFAULT_ABI, types.size(), &ffi_type_pointer, types.data());
-  void* result = nullptr;
-  ffi_call(&signature, function, &result, values.data());  // at: trampoline
-  return result;
-}
 
 void leak_for_macro(const Session& session) {
   clCreateBuffer(session.context, 0, 64, nullptr, nullptr);  // at: leak
@@ -62,15 +46,6 @@ SCENARIO(library_hoards) {
 SCENARIO(header_leaks) {
   const Session session;
   header_buffer(session.context);  // at: caller
-}
-
-SCENARIO(through_libffi) {
-  const Session session;
-  void* const bytes = reinterpret_cast<void*>(64);
-  call_by_pointer(FFI_FN(clCreateBuffer), {session.context, nullptr, bytes});  // at: caller
-  if (has_argument("alone")) return;
-  call_by_pointer(FFI_FN(clRetainContext), {session.context});
-  ok(clReleaseContext(session.context));
 }
 
 SCENARIO(macro_callers) {

@@ -153,7 +153,7 @@ SCENARIO(terminated_worker) {
   const int status = number("status", 0);
   const bool is_alone = has_argument("alone");
   if (is_alone || ::fork() == 0) work_until_killed();
-  ::wait(nullptr);
+  ::waitpid(-1, nullptr, 0);
   std::exit(status);
 }
 

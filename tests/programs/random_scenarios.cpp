@@ -1,7 +1,7 @@
 // Random calls, good and bad, beside a simple model of what clleak must say. For the fake driver,
 // with --on-misuse block.
+#include <chrono>
 #include <csignal>
-#include <ctime>
 #include <iostream>
 #include <map>
 #include <random>
@@ -136,17 +136,14 @@ SCENARIO(random_calls) {
   program.print_expected();
 }
 
-// A timer lands the kill inside a call more often than between two.
+// Another thread lands the kill inside a call more often than between two.
 SCENARIO(random_calls_until_killed) {
   const Session session;
-  sigevent kill{};
-  kill.sigev_signo = SIGKILL;
-  timer_t timer{};
-  itimerspec delay{};
-  delay.it_value.tv_nsec = 1 + number("microseconds", 0) * 1000L;
-  expect(::timer_create(CLOCK_MONOTONIC, &kill, &timer) == 0 &&
-             ::timer_settime(timer, 0, &delay, nullptr) == 0,
-         "a timer");
+  const std::chrono::microseconds delay(number("microseconds", 0));
+  const std::jthread killer([=] {
+    std::this_thread::sleep_for(delay);
+    static_cast<void>(std::raise(SIGKILL));
+  });
   const auto run = [&](unsigned seed) {
     for (RandomProgram program(session, seed);;) program.step(false);
   };

@@ -2,7 +2,10 @@
 
 #include <filesystem>
 
+#include <this_system/traits.hpp>
+
 #include "common/text/strings.hpp"
+#include "tests/support/ways.hpp"
 
 namespace test {
 namespace {
@@ -15,8 +18,16 @@ std::string kernel_cache() {
 
 }  // namespace
 
-std::string program(const std::string& name) { return BUILD_DIR "/tests/programs/" + name; }
-std::string demo(const std::string& name) { return BUILD_DIR "/demos/" + name; }
+std::string program(const std::string& name) {
+  return BUILD_DIR "/tests/programs/" + name + executable_suffix;
+}
+
+std::string library(const std::string& name) {
+  return BUILD_DIR "/tests/programs/lib" + name + library_suffix;
+}
+
+std::string demo(const std::string& name) { return BUILD_DIR "/demos/" + name + executable_suffix; }
+
 Words scenario(const std::string& words) {
   return Words{program("scenarios")} + clleak::split(words, ' ');
 }
@@ -82,22 +93,8 @@ Counts Audited::totals(Kind kind) const {
 
 Subprocess Workspace::start(const Words& command, Environment environment,
                             const std::string& terminal) const {
-  if (const std::string loader = clleak::environment_variable("CLLEAK_TEST_LOADER");
-      !loader.empty()) {
-    std::error_code already_there;
-    std::filesystem::create_directory(*this / "loader");
-    std::filesystem::create_symlink(std::filesystem::canonical(loader),
-                                    *this / "loader/libOpenCL.so.1", already_there);
-    std::string folders = *this / "loader";
-    // With no launcher, this is what the manual tells the users of such a loader to add.
-    if (environment.contains("OPENCL_LAYERS") &&
-        occurrences(clleak::read_file(loader), "OPENCL_LAYERS") == 0) {
-      folders = STAND_IN ":" + folders;
-    }
-    const std::string others = clleak::environment_variable("LD_LIBRARY_PATH");
-    environment.emplace("LD_LIBRARY_PATH", folders + (others.empty() ? "" : ":" + others));
-  }
-  environment.insert({{"TMPDIR", path()},
+  choose_loader(*this, environment);
+  environment.insert({{clleak::this_system::temporary_variable, path()},
                       {"OCL_ICD_VENDORS", vendors()},
                       {"POCL_CACHE_DIR", kernel_cache()},
                       {"XDG_CACHE_HOME", kernel_cache()},
@@ -123,7 +120,7 @@ Audited Workspace::audit(Way way, const Words& command, const Words& options,
     launcher.push_back(more);
   if (way == Way::launcher) return with_report(run(launcher + command, environment));
   environment.insert({{"OPENCL_LAYERS", LAYER}, {"CLLEAK_OPTIONS", variable}});
-  return with_report(run(command, environment));
+  return with_report(run_with_layer_alone(*this, command, environment));
 }
 
 Audited Workspace::with_report(Result result) const {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/platform/signals.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/features.hpp"
 #include "tests/support/files.hpp"
@@ -28,15 +29,19 @@ using clleak::Role;
 using Kinds = std::vector<Kind>;
 
 enum class Way { launcher, layer };
+// Whether the second way is open. On Windows, it needs a loader with layers.
+bool can_run_layer_alone();
 
 // A test that uses it runs once each way.
-#define EITHER_WAY GENERATE(test::Way::launcher, test::Way::layer)
+#define EITHER_WAY BOTH_WAYS_IF(test::can_run_layer_alone())
+#define BOTH_WAYS_IF(condition) \
+  GENERATE(take((condition) ? 2 : 1, values({test::Way::launcher, test::Way::layer})))
 // The same for a slow program, which other runtimes run under the launcher only. The scenarios try
 // both ways there.
-#define EITHER_WAY_ON_OWN_POCL \
-  GENERATE(take(test::on_own_pocl() ? 2 : 1, values({test::Way::launcher, test::Way::layer})))
+#define EITHER_WAY_ON_OWN_POCL BOTH_WAYS_IF(test::can_run_layer_alone() && test::on_own_pocl())
 
 std::string program(const std::string& name);  // from tests/programs
+std::string library(const std::string& name);  // likewise
 std::string demo(const std::string& name);
 Words scenario(const std::string& words);       // its name and arguments, with spaces between
 Words stub_scenario(const std::string& words);  // on the stub driver
@@ -103,9 +108,7 @@ inline Audited run_on_fake(const std::string& script, const std::string& words,
 }
 
 // The process is a script's child, so nobody tells clleak its signal.
-inline Words behind_script(const Words& command) {
-  return Words{"sh", "-c", "\"$@\"; :", "sh"} + command;
-}
+Words behind_script(const Words& command);
 
 // Of the entry that leads a text report.
 std::string first_title(const std::string& text);

@@ -60,6 +60,8 @@ bool is_promised(Feature feature) {
 }  // namespace
 
 bool runtime_has(Feature feature) {
+  // Under Wine there is only the build's own PoCL, and no clinfo to ask.
+  if (!on_linux) return is_promised(feature);
   const FeatureFacts& facts = feature_facts.at(feature);
   const bool present = facts.sign.empty() ? !is_rusticl_22() : device_shows(facts.sign);
   INFO("this runtime should have " << facts.name);

@@ -5,6 +5,14 @@
 
 namespace test {
 
+#ifdef _WIN32
+inline constexpr bool on_linux = false;
+#else
+inline constexpr bool on_linux = true;
+#endif
+inline const std::string executable_suffix = on_linux ? "" : ".exe";
+inline const std::string library_suffix = on_linux ? ".so" : ".dll";
+
 // A folder that lasts as long as the object.
 class Scratch {
  public:

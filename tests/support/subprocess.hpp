@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <map>
 #include <string>
 #include <vector>
@@ -14,7 +12,10 @@ namespace test {
 using Words = std::vector<std::string>;
 using Environment = std::map<std::string, std::string>;
 
-Words operator+(Words first, const Words& second);
+inline Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
 
 struct Result {
   int status = 0;  // as a shell gives it
@@ -25,14 +26,15 @@ struct Result {
 // Tests keep in step with it through its stdin and stdout, never by the clock.
 class Subprocess {
  public:
-  // `environment` adds to this process's. With `terminal`, it leads a session on that terminal.
+  // `environment` adds to this process's. With `terminal`, it leads a session on that terminal,
+  // or on Windows has a console to itself.
   Subprocess(Words command, const Environment& environment, const std::string& folder,
              const std::string& terminal = "");
   Subprocess(const Subprocess&) = delete;
   Subprocess& operator=(const Subprocess&) = delete;
   ~Subprocess();
 
-  [[nodiscard]] pid_t pid() const { return pid_; }
+  [[nodiscard]] int pid() const { return pid_; }
   void write(const std::string& text) const;
   // Without its newline; empty at the end of the output.
   [[nodiscard]] std::string read_line() const;
@@ -43,8 +45,13 @@ class Subprocess {
   Result finish();
 
  private:
-  pid_t pid_ = 0;
+  int pid_ = 0;
   int status_ = -1;
+#ifdef _WIN32
+  clleak::UniqueFd process_;
+  clleak::UniqueFd job_;
+  void* watchdog_ = nullptr;
+#endif
   clleak::UniqueFd in_;
   clleak::UniqueFd out_;
   clleak::UniqueFd err_;

@@ -24,7 +24,7 @@ TEST_CASE("a release in an exit handler is a late-call and no leak") {
 
 TEST_CASE("a static destructor and a plug-in's destructor make late calls") {
   const Words command = GENERATE(scenario("global_objects"), scenario("library_cache"),
-                                 scenario("plugin_destructor") + Words{program("libplugin.so")});
+                                 scenario("plugin_destructor") + Words{library("plugin")});
   CAPTURE(command);
   CHECK(audit(Way::launcher, command).totals(Kind::late_call).at("buffer") == 1);
 }

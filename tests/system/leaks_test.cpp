@@ -18,7 +18,7 @@ TEST_CASE("a leak says what, how much and where") {
   CHECK(leak["bytes"] == 384);
   CHECK(mark_of(leak["stack"].front()) == "buffer");
   CHECK(leak["stack"].front()["function"] == "Session::buffer");
-  CHECK(leak["stack"].front()["module"] == "scenarios");
+  CHECK(leak["stack"].front()["module"] == "scenarios" + executable_suffix);
   CHECK(leak["stack"].back()["function"] == "main");
   CHECK(holds(leak) == Counts{{"context", 1}});
 
@@ -52,6 +52,10 @@ TEST_CASE("both ways of running give the same report") {
     run.err.erase(run.err.find(pid), pid.size());
     run.report["processes"][0].erase("id");
     run.report["processes"][0].erase("pid");
+    if (!on_linux) {  // only a launcher learns the status
+      run.report["processes"][0].erase("status");
+      run.err.erase(0, run.err.find('\n'));
+    }
     run.report["processes"][0].erase("history");  // it has times and memory readings
     return run;
   };
@@ -164,7 +168,7 @@ TEST_CASE("the site is the first frame outside CLHPP and the standard library") 
 TEST_CASE("an event that a library drops names the library and the kernel") {
   const Json leak =
       audit(Way::launcher, scenario("library_chains_kernels")).finding(Kind::leak, "event");
-  CHECK(site_of(leak)["module"] == "libchain_library.so");
+  CHECK(site_of(leak)["module"] == "libchain_library" + library_suffix);
   CHECK(site_of(leak)["function"] == "chain_kernels");
   CHECK(leak["kernels"] == Words{"scale"});
 }

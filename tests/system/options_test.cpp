@@ -1,5 +1,3 @@
-#include <sys/utsname.h>
-
 #include <filesystem>
 
 #include "tests/support/audit.hpp"
@@ -94,10 +92,8 @@ TEST_CASE("log-file takes the text, with the pid and the host in its name") {
   const Workspace workspace;
   const Audited run =
       workspace.audit(EITHER_WAY, scenario("three_buffers"), {"log-file=%h.%p.100%%.log"});
-  utsname host{};
-  ::uname(&host);
   const std::string name =
-      host.nodename + ("." + run.report["processes"][0]["pid"].dump()) + ".100%.log";
+      clleak::host_name() + ("." + run.report["processes"][0]["pid"].dump()) + ".100%.log";
   CHECK(run.err.empty());
   CHECK_THAT(clleak::read_file(workspace / name), Contains("error: leak:"));
 }

@@ -110,7 +110,7 @@ TEST_CASE("a terminated worker's set-up is a note, but not what grew, nor the pr
 }
 
 TEST_CASE("an exit that is not the program's own leaves no leaks", "[own-driver]") {
-  const std::string jvm = "jvm " + program("libjvm.so");
+  const std::string jvm = "jvm " + library("jvm");
   const auto [script, words, ended] = GENERATE_COPY(table<std::string, std::string, std::string>({
       {"exits=call", "", "driver-exit"},
       {"exits=thread", "", "driver-exit"},

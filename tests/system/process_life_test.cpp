@@ -11,7 +11,7 @@ const Counts held_by_die = {{"buffer", 1001}, {"context", 1}, {"queue", 1}};
 TEST_CASE("a release after main is no leak, and a missing one still is") {
   const Words command =
       GENERATE(scenario("global_objects"), scenario("clhpp_defaults"), scenario("library_cache"),
-               scenario("plugin_destructor") + Words{program("libplugin.so")});
+               scenario("plugin_destructor") + Words{library("plugin")});
   const Way way = EITHER_WAY;
   CAPTURE(command, way);
   if (skip_if_unable_to_run(command)) return;
@@ -54,10 +54,10 @@ TEST_CASE("a program that never loads the layer is unaudited", "[own-driver]") {
 }
 
 TEST_CASE("after a death the launcher reports every live object, and no leak") {
-  const auto [how, status, ended] =
-      GENERATE(table<std::string, int, std::string>({{"kill", 128 + SIGKILL, "signal"},
-                                                     {"abort", 128 + SIGABRT, "signal"},
-                                                     {"_exit", 0, "no-exit-hook"}}));
+  const auto [how, status, ended] = GENERATE(
+      table<std::string, int, std::string>({{"kill", 128 + SIGKILL, "signal"},
+                                            {"abort", 128 + clleak::signals::abort, "signal"},
+                                            {"_exit", 0, "no-exit-hook"}}));
   const Workspace workspace;
   const Audited run = workspace.audit(Way::launcher, scenario("die") + Words{how});
   CHECK(run.status == status);

@@ -108,7 +108,7 @@ TEST_CASE("daemon threads may be in OpenCL while Python finalises",
 
 TEST_CASE("a Python with an unknown layout gets its lines with --python-lines all",
           "[own-driver][plain-build][ctypes]") {
-  const Words arguments = {"hot_loop", "unknown-build", program("libunknown_python.so")};
+  const Words arguments = {"hot_loop", "unknown-build", library("unknown_python")};
   const Audited usual = with_ctypes(arguments);
   CHECK(site_of(usual.findings(Kind::leak).at(0))["module"] != "python");
   CHECK(occurrences(usual.err, "--python-lines all") == 1);

@@ -21,10 +21,11 @@ TEST_CASE("every stored report opens whole, as text, JSON, HTML and SARIF") {
     ++reports;
     const Workspace workspace;
     const Audited run = workspace.with_report(
-        workspace.run({CLLEAK, "report", sample.path(), "--fail-on=warning", "--json=report.json",
-                       "--html=page.html", "--sarif=findings.sarif"}));
+        workspace.run({CLLEAK, "report", sample.path().string(), "--fail-on=warning",
+                       "--json=report.json", "--html=page.html", "--sarif=findings.sarif"}));
     CHECK(run.status == 23);
-    for (const Json& change : Json::diff(Json::parse(read_file(sample.path())), run.report)) {
+    for (const Json& change :
+         Json::diff(Json::parse(read_file(sample.path().string())), run.report)) {
       CAPTURE(change);
       // The words of a finding that has its parts are written afresh, and may change.
       const std::string path = change["path"];

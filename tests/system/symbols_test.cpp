@@ -100,10 +100,10 @@ TEST_CASE("a program that was rebuilt before the report gets no wrong lines") {
 
 TEST_CASE("closed plug-ins keep their own lines, even at the same addresses") {
   const Workspace workspace;
-  fs::copy_file(program("libplugin.so"), workspace / "first.so");
+  fs::copy_file(library("plugin"), workspace / "first.so");
   const Audited run =
       workspace.audit(EITHER_WAY, scenario("plugins_in_turn") +
-                                      Words{"./first.so", program("libother_plugin.so"), "leak"});
+                                      Words{"./first.so", library("other_plugin"), "leak"});
   const std::vector<Json> leaks = run.findings(Kind::leak);
   REQUIRE(leaks.size() == 2);
   CHECK(site_mark(leaks[0]) == "plug-in");

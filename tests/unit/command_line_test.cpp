@@ -1,8 +1,10 @@
 #include "tools/cli/commands/command_line.hpp"
 
+#include <this_system/traits.hpp>
 #include "common/options/option_table.hpp"
 #include "common/options/options_variable.hpp"
 #include "common/platform/files.hpp"
+
 #include "tests/support/catch.hpp"
 #include "tools/cli/run/environment.hpp"
 
@@ -110,5 +112,10 @@ TEST_CASE("the help and the manual list every option") {
 
 TEST_CASE("clleak goes first in the list of layers, once") {
   CHECK(layer_list("/a/clleak.so", "") == "/a/clleak.so");
-  CHECK(layer_list("/a/clleak.so", ":x.so::/b/clleak.so:y.so") == "/a/clleak.so:x.so:y.so");
+  const auto as_list = [](std::string text) {
+    std::ranges::replace(text, ',', this_system::list_separator);
+    return text;
+  };
+  CHECK(layer_list("/a/clleak.so", as_list(",x.so,,/b/clleak.so,y.so")) ==
+        as_list("/a/clleak.so,x.so,y.so"));
 }

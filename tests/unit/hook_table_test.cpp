@@ -9,6 +9,7 @@
 #include "common/platform/processes.hpp"
 #include "layer/hooks/extensions.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
 
 using namespace clleak::layer;
 
@@ -44,13 +45,16 @@ std::map<std::string, std::size_t> functions_in(const std::string& folder) {
   return functions;
 }
 
+bool is_on_this_system(const std::string& function) {
+  return !test::on_linux || !std::regex_search(function, std::regex("D3D|DX9"));
+}
+
 }  // namespace
 
 TEST_CASE("what the headers offer to create, enqueue or set an argument is followed", "[headers]") {
   const std::string chosen = clleak::environment_variable("CLLEAK_TEST_HEADERS");
   const std::regex wanted(
       "cl(Create|Clone|Import|Remap|Retain|Release|Enqueue|SetKernelArg|(?!Get).*(Alloc|Free)).*");
-  const std::regex windows_only(".*(D3D|DX9).*");
   const std::vector<ExtensionRule> extensions = extension_rules();
   int checked = 0;
   for (const auto& function : functions_in(chosen.empty() ? OPENCL_HEADERS : chosen)) {
@@ -60,7 +64,7 @@ TEST_CASE("what the headers offer to create, enqueue or set an argument is follo
     if (rule != extensions.end()) {
       CHECK(rule->parameters == parameters);
       ++checked;
-    } else if (std::regex_match(name, wanted) && !std::regex_match(name, windows_only)) {
+    } else if (std::regex_match(name, wanted) && is_on_this_system(name)) {
       CHECK(std::ranges::count(slot_rules(), name, &SlotRule::name) == 1);
     }
   }
@@ -75,12 +79,11 @@ TEST_CASE("every slot of the dispatch table is classified once") {
 
 TEST_CASE("no create, retain, release or enqueue passes unseen") {
   const std::regex lifetime_call("cl(Create|Clone|Link|Retain|Release|Enqueue|SVM).*");
-  const std::regex windows_only(".*(D3D|DX9).*");
   int checked = 0;
   for (const SlotRule& rule : slot_rules()) {
     const std::string name(rule.name);
     CAPTURE(name);
-    if (std::regex_match(name, lifetime_call) && !std::regex_match(name, windows_only)) {
+    if (std::regex_match(name, lifetime_call) && is_on_this_system(name)) {
       CHECK(rule.install != nullptr);
       ++checked;
     }

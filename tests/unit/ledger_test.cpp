@@ -1,7 +1,7 @@
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <filesystem>
+#include <fstream>
 
 #include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
@@ -29,7 +29,7 @@ Index intern(Stacks& stacks, const char* call, const std::vector<std::size_t>& f
 std::string write_sample(Recording& recording) {
   Recorder& recorder = *recording.recorder;
   // In the C library, whose symbols are quick to read.
-  std::array<void*, 3> frames = {static_cast<char*>(::dlsym(RTLD_DEFAULT, "getppid")) + 1,
+  std::array<void*, 3> frames = {static_cast<char*>(find_global_symbol("getenv")) + 1,
                                  fake_address(1), fake_address(2)};
   const Index stack = recorder.stacks.intern(create, frames);
   const Index name = recorder.names.intern("blur");
@@ -193,7 +193,10 @@ TEST_CASE("a truncated ledger is an error that names it") {
 TEST_CASE("a corrupt ledger gives a report or an error, never a crash", "[fuzz]") {
   Recording recording;
   const std::string path = write_sample(recording);
-  const UniqueFd file = open_file(path, OpenFor::updating);
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  const auto write_at = [&](off_t offset, const std::string& bytes) {
+    REQUIRE(file.seekp(offset) << bytes << std::flush);
+  };
   Dice dice(1);
   int refused = 0;
   const int rounds = fuzz_rounds(600);
@@ -207,10 +210,9 @@ TEST_CASE("a corrupt ledger gives a report or an error, never a crash", "[fuzz]"
     if (round % 4 != 0)
       std::ranges::generate(
           damage, [&] { return static_cast<char>(dice.below(round % 2 == 0 ? 4 : 256)); });
-    const std::uint32_t exited = dice.below(2);
-    REQUIRE(::pwrite(file.get(), &exited, sizeof exited, offsetof(ledger::Header, exited)) > 0);
-    REQUIRE(::pread(file.get(), original.data(), original.size(), offset) > 0);
-    REQUIRE(::pwrite(file.get(), damage.data(), damage.size(), offset) > 0);
+    write_at(offsetof(ledger::Header, exited), {static_cast<char>(dice.below(2)), 0, 0, 0});
+    REQUIRE(file.seekg(offset).read(original.data(), std::ssize(original)));
+    write_at(offset, damage);
     try {
       const Snapshot snapshot = read_ledger(path);
       const Report report = analyse({&snapshot, 1}, options);
@@ -220,7 +222,7 @@ TEST_CASE("a corrupt ledger gives a report or an error, never a crash", "[fuzz]"
       CHECK_THAT(problem.what(), StartsWith(path));
       ++refused;
     }
-    REQUIRE(::pwrite(file.get(), original.data(), original.size(), offset) > 0);
+    write_at(offset, original);
   }
   CHECK(refused > 0);
   CHECK(refused < rounds);

@@ -23,8 +23,8 @@ class WalkCheck {
   // Few enough routes that most come again, with others between.
   static void wander_in(const std::string& build, unsigned seed, bool with_signals,
                         unsigned most_steps = 7) {
-    void* library =
-        ::dlopen((BUILD_DIR "/tests/programs/libframes_" + build + ".so").c_str(), RTLD_NOW);
+    void* library = ::dlopen(
+        (BUILD_DIR "/tests/programs/libframes_" + build + library_suffix).c_str(), RTLD_NOW);
     const auto wander =
         reinterpret_cast<void (*)(unsigned, int, bool, void (*)())>(::dlsym(library, "wander"));
     Dice dice(seed);
@@ -84,7 +84,7 @@ TEST_CASE("remembered walks are exact with recursion, alloca and realigned frame
 }
 
 // The second library takes the first one's addresses under a new recorder, as it can after a fork.
-TEST_CASE("a stack in a signal handler is exact") {
+TEST_CASE("a stack in a signal handler is exact", "[linux]") {
   WalkCheck walks;
   WalkCheck::wander_in(GENERATE("O0", "O2"), 2, true);
   CHECK(walks.equal == WalkCheck::trips);

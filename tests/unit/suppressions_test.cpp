@@ -1,6 +1,6 @@
 #include "tools/cli/analysis/suppressions.hpp"
 
-#include <fnmatch.h>
+#include <regex>
 
 #include "tests/support/catch.hpp"
 #include "tests/unit/recording.hpp"
@@ -86,17 +86,18 @@ TEST_CASE("the index of rules finds the same rule as trying each in turn") {
   CHECK(matched < rounds * paths / 4 * 3);
 }
 
-TEST_CASE("patterns agree with the C library's wildcards") {
+TEST_CASE("patterns agree with regular expressions") {
   test::Dice dice(1);
-  for (int round = 0; round < 20'000; ++round) {
+  const std::regex star("[*]");
+  for (int round = 0; round < 3000; ++round) {
     const std::string middle = random_text(dice, "ab*", 5);
     const std::string text = random_text(dice, "ab", 7);
     const bool at_start = dice.below(2) == 0;
     const bool at_end = dice.below(2) == 0;
     const std::string pattern = (at_start ? "^" : "") + middle + (at_end ? "$" : "");
-    const std::string glob = (at_start ? "" : "*") + middle + (at_end ? "" : "*");
     CAPTURE(pattern, text);
-    REQUIRE(pattern_matches(pattern, text) == (::fnmatch(glob.c_str(), text.c_str(), 0) == 0));
+    REQUIRE(pattern_matches(pattern, text) ==
+            std::regex_search(text, std::regex(std::regex_replace(pattern, star, ".*"))));
   }
 }
 

@@ -19,10 +19,10 @@ TEST_CASE("printable text has no control byte, and stays as it is the next time"
   test::Dice dice(1);
   for (int round = 0; round < 2000; ++round) {
     std::string text(dice.below(12), '\0');
-    for (char& byte : text) byte = static_cast<char>(dice.below(256));
+    for (char& code : text) code = static_cast<char>(dice.below(256));
     const std::string shown = printable(text);
     REQUIRE(std::ranges::none_of(shown,
-                                 [](unsigned char byte) { return byte < 0x20 || byte == 0x7f; }));
+                                 [](unsigned char code) { return code < 0x20 || code == 0x7f; }));
     REQUIRE(printable(shown) == shown);
   }
 }

@@ -11,8 +11,8 @@ namespace {
 // Like Linux, it keeps nobody else from doing anything with the file.
 UniqueFd open_shared(const std::string& path, DWORD access, DWORD disposition) {
   return owning(::CreateFileW(
-      native_path(path).c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-      nullptr, disposition, access == GENERIC_READ ? FILE_FLAG_BACKUP_SEMANTICS : 0, nullptr));
+      wide(path).c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+      disposition, access == GENERIC_READ ? FILE_FLAG_BACKUP_SEMANTICS : 0, nullptr));
 }
 
 // A console takes characters. Bytes would be read in its code page, which the program may change.
@@ -109,7 +109,7 @@ std::int64_t read_some(const UniqueFd& file, std::span<char> bytes) {
 
 std::optional<FileStatus> file_status(const std::string& path) {
   WIN32_FILE_ATTRIBUTE_DATA facts{};
-  if (!succeeded(::GetFileAttributesExW(native_path(path).c_str(), GetFileExInfoStandard, &facts)))
+  if (!succeeded(::GetFileAttributesExW(wide(path).c_str(), GetFileExInfoStandard, &facts)))
     return {};
   return FileStatus{(facts.dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0,
                     std::uint64_t{facts.nFileSizeHigh} << 32U | facts.nFileSizeLow,
@@ -144,14 +144,13 @@ void touch_file(const std::string& path) {
 std::string make_unique_folder(const std::string& prefix) {
   for (;;) {
     std::string path = prefix + random_letters();
-    if (succeeded(::CreateDirectoryW(native_path(path).c_str(), nullptr))) return path;
+    if (succeeded(::CreateDirectoryW(wide(path).c_str(), nullptr))) return path;
     if (errno != EEXIST) throw_system_error(prefix.substr(0, prefix.rfind('/')));
   }
 }
 
 bool rename_file(const std::string& from, const std::string& to) {
-  return succeeded(
-      ::MoveFileExW(native_path(from).c_str(), native_path(to).c_str(), MOVEFILE_REPLACE_EXISTING));
+  return succeeded(::MoveFileExW(wide(from).c_str(), wide(to).c_str(), MOVEFILE_REPLACE_EXISTING));
 }
 
 void replace_content(const std::string& path, std::string_view content) {
@@ -166,11 +165,9 @@ void replace_content(const std::string& path, std::string_view content) {
   throw_system_error("cannot write " + path, error);
 }
 
-void remove_file(const std::string& path) { ::DeleteFileW(native_path(path).c_str()); }
+void remove_file(const std::string& path) { ::DeleteFileW(wide(path).c_str()); }
 
-void remove_folder_if_empty(const std::string& path) {
-  ::RemoveDirectoryW(native_path(path).c_str());
-}
+void remove_folder_if_empty(const std::string& path) { ::RemoveDirectoryW(wide(path).c_str()); }
 
 std::string temporary_folder() {
   return with_slashes(

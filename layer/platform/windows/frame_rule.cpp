@@ -41,6 +41,11 @@ enum Operation : std::uint8_t {
 
 constexpr unsigned rbp = 5;
 
+// Its rule is like any other's, but it has no caller. It is looked up as the layer loads, since
+// that takes the loader's lock.
+const auto start_of_threads = std::bit_cast<DWORD64>(
+    function_in<void>(::GetModuleHandleW(L"ntdll.dll"), "RtlUserThreadStart"));
+
 // Undoes a prologue, step by step. Places count from the register that the rule will go by.
 class PrologueReader {
  public:
@@ -109,6 +114,7 @@ FrameRule read_frame_rule(std::uintptr_t return_address) {
   DWORD64 base = 0;
   const RUNTIME_FUNCTION* function = ::RtlLookupFunctionEntry(return_address - 1, &base, nullptr);
   if (function == nullptr) return {};
+  if (base + function->BeginAddress == start_of_threads) return {FrameRule::Cfa::outermost};
   PrologueReader reader;
   // A compiler may split a function. Each piece then names the one whose prologue ran before it.
   for (std::uint64_t bytes_run = return_address - base - function->BeginAddress;;

@@ -41,8 +41,8 @@ TEST_CASE("threads, forks, exceptions and plug-ins do not harm the sampler",
 }
 
 TEST_CASE("a C program's plug-in keeps its own new", "[own-driver][plain-build]") {
-  const Audited run = audit(
-      Way::launcher, on_fake("", {program("own_new_host"), program("libown_new.so")}), {"heap=1"});
+  const Audited run =
+      audit(Way::launcher, on_fake("", {program("own_new_host"), library("own_new")}), {"heap=1"});
   CHECK(run.out == "its own new\n");
   check_no_findings(run);
 }

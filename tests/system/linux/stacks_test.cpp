@@ -44,7 +44,7 @@ TEST_CASE("a plug-in has the same stack each time that it is loaded") {
   // Past 512 addresses, the layer stops remembering where each plug-in has been.
   const auto [how, each] =
       GENERATE(table<Words, int>({{Words(), 20}, {Words{"moving", "rounds=600"}, 300}}));
-  const Words plugins = {program("libplugin.so"), program("libother_plugin.so")};
+  const Words plugins = {library("plugin"), library("other_plugin")};
   const Audited run = audit(Way::launcher, on_fake("", scenario("reload_plugins") + plugins + how));
   Counts leaked;
   for (const Json& leak : run.findings(Kind::leak)) {

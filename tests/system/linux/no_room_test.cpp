@@ -13,7 +13,7 @@ Words with_file_limit(int blocks, const Words& command) {
 
 // A new ledger takes 4 MiB.
 Words with_free_disk(int kibibytes, const Words& command) {
-  return Words{"env", "LD_PRELOAD=" + program("libfull_disk.so"),
+  return Words{"env", "LD_PRELOAD=" + library("full_disk"),
                "FREE_KIB=" + std::to_string(kibibytes)} +
          command;
 }

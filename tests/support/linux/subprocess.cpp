@@ -24,11 +24,6 @@ std::pair<UniqueFd, UniqueFd> make_pipe() {
 
 }  // namespace
 
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 Subprocess::Subprocess(Words command, const Environment& environment, const std::string& folder,
                        const std::string& terminal)
     : err_(::memfd_create("stderr", MFD_CLOEXEC)) {

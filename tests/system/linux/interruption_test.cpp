@@ -23,7 +23,7 @@ TEST_CASE("a call that needs an interrupted call's lock ends the audit, not the 
 
 // The sanitizers' own allocators can hang in such a child.
 TEST_CASE("a forked child can load a library while a plug-in calls OpenCL", "[plain-build]") {
-  const Words plugins = {program("libplugin.so"), program("libother_plugin.so")};
+  const Words plugins = {library("plugin"), library("other_plugin")};
   check_no_findings(audit(Way::launcher, on_fake("", scenario("fork_beside_plugin") + plugins +
                                                          Words{GENERATE("", "with-mutex")})));
 }

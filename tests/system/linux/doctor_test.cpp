@@ -101,7 +101,7 @@ TEST_CASE("doctor survives a driver that ends the process") {
 
 TEST_CASE("a driver that cannot load beside the program's libraries is named", "[plain-build]") {
   const Workspace workspace;
-  write_file(workspace / "choosy.icd", program("libchoosy_driver.so") + "\n");
+  write_file(workspace / "choosy.icd", library("choosy_driver") + "\n");
   const Environment vendors = {{"OCL_ICD_VENDORS", workspace / ""}};
   const std::string clashing = program("with_older_library");
   check_problem(workspace, vendors, "does not load beside this program's libraries",

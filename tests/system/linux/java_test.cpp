@@ -114,11 +114,11 @@ TEST_CASE("with --java-lines no, the JVM is left alone", "[own-driver][plain-bui
 TEST_CASE("a JVM that does not tell its threads' states is asked only with --java-lines all",
           "[own-driver][plain-build]") {
   const Workspace workspace;
-  std::string library = clleak::read_file(java_home() + "/lib/server/libjvm.so");
-  const std::size_t name = library.find("gHotSpotVMStructs");
+  std::string jvm = clleak::read_file(java_home() + "/lib/server/libjvm.so");
+  const std::size_t name = jvm.find("gHotSpotVMStructs");
   REQUIRE(name != std::string::npos);
-  library[name] = 'x';
-  write_file(workspace / "libjvm.so", library);
+  jvm[name] = 'x';
+  write_file(workspace / "libjvm.so", jvm);
   const Words command =
       java({"-XXaltjvm=" + workspace.path(), "-Dsun.java.launcher.is_altjvm=true", "Jna", "1"});
   const Environment home = {{"JAVA_HOME", java_home()}};

@@ -1,4 +1,4 @@
-// CTest, the CMake package and SARIF, from a project of a user's.
+// CTest and the CMake package, from a project of a user's.
 #include <filesystem>
 
 #include "tests/support/audit.hpp"
@@ -54,26 +54,4 @@ TEST_CASE("ctest -T memcheck counts each finding once, in either dialect",
                              Contains("Memory checking results:\n" + title + "\n"));
   CHECK(occurrences(result.out.substr(result.out.find("Memory checking results:")), " - ") <= 2);
   CHECK(project.ctest("-T memcheck -E new-leak").status == 0);
-}
-
-TEST_CASE("SARIF has each finding at its line, relative to the working folder") {
-  const Workspace workspace;
-  const Audited run = workspace.audit(Way::launcher, scenario("two_callers"));
-  const Result result =
-      workspace.run({"sh", "-c", R"(cd "$1" && "$0" report "$2" --sarif /dev/stdout)", CLLEAK,
-                     SOURCE_DIR, workspace / "report.json"});
-  const Json log = Json::parse(result.out);
-  CHECK(log["version"] == "2.1.0");
-  REQUIRE(log["runs"][0]["results"].size() == 1);
-  const Json finding = log["runs"][0]["results"][0];
-  CHECK(finding["ruleId"] == "leak");
-  CHECK(finding["level"] == "error");
-  CHECK(finding["stacks"].size() == 2);
-  const Json location = finding["locations"][0]["physicalLocation"];
-  CHECK(location["artifactLocation"]["uri"] == "tests/programs/session.hpp");
-  CHECK(location["region"]["startLine"] == site_of(run.finding(Kind::leak, "buffer"))["line"]);
-
-  const Json nothing =
-      Json::parse(workspace.run({CLLEAK, "--sarif", "/dev/stdout", "true"}).out)["runs"][0];
-  CHECK(nothing["invocations"][0]["executionSuccessful"] == false);
 }

@@ -58,11 +58,10 @@ TEST_CASE("libOpenCL may be closed and opened again") {
 
 TEST_CASE("with layers above and below, the line is still the program's", "[needs-layers]") {
   const Workspace workspace;
-  std::filesystem::copy_file(program("libcounting_layer.so"), workspace / "above.so");
-  const Audited run =
-      workspace.audit(Way::layer, scenario("three_buffers"), {},
-                      {{"OPENCL_LAYERS",
-                        program("libcounting_layer.so") + ":" LAYER ":" + workspace / "above.so"}});
+  std::filesystem::copy_file(library("counting_layer"), workspace / "above.so");
+  const Audited run = workspace.audit(
+      Way::layer, scenario("three_buffers"), {},
+      {{"OPENCL_LAYERS", library("counting_layer") + ":" LAYER ":" + workspace / "above.so"}});
   CHECK(occurrences(run.out, "the other layer saw a buffer") == 8);
   CHECK(mark_of(run.finding(Kind::leak, "buffer")["stack"][0]) == "buffer");
 }

@@ -99,26 +99,6 @@ SCENARIO(write_from_unusual_memory) {
   send_and_maybe_change(session, source);
 }
 
-// With "vendors", it chooses its driver only now.
-SCENARIO(api_comes_first) {
-  std::cout << "active " << clleak_is_active() << std::endl;
-  const std::uint64_t mark = clleak_mark();
-  if (const char* late = std::getenv("LATE_VENDORS"); has_argument("vendors") && late != nullptr)
-    ::setenv("OCL_ICD_VENDORS", late, 1);
-  if (int status = 0; has_argument("fork") && ::fork() != 0)
-    return expect(::wait(&status) > 0 && status == 0, "the worker to succeed");
-  {
-    const clleak::IgnoreScope for_good;
-    expect(
-        clCreateContextFromType(nullptr, CL_DEVICE_TYPE_ALL, nullptr, nullptr, nullptr) != nullptr,
-        "a context");
-  }
-  const Session session;
-  std::array<char, 256> name{};
-  ok(clGetPlatformInfo(session.platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr));
-  std::cout << name.data() << ", " << clleak_alive_since(mark, nullptr, 0) << " alive" << std::endl;
-}
-
 // Prints how many releases had not destroyed their buffer when they returned.
 SCENARIO(count_late_destructions) {
   const Session session;

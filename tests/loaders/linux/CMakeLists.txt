@@ -54,7 +54,7 @@ foreach(sanitizer address thread)
   target_compile_options(user_${sanitizer} PRIVATE -fsanitize=${sanitizer})
 endforeach()
 add_user(released_header plain_loader)
-target_include_directories(user_released_header BEFORE PRIVATE ../samples/header-0.1)
+target_include_directories(user_released_header BEFORE PRIVATE ../../samples/header-0.1)
 add_executable(built_in user.c plain_loader.c)
 add_executable(host host.c)
 

@@ -7,7 +7,7 @@ TEST_CASE("the program sees the same with and without clleak") {
       GENERATE(scenario("return_codes"), scenario("exceptions"), scenario("descriptors"),
                scenario("no_sigchld"), scenario("stdin_locked_at_exit"),
                stub_scenario("throw_through_the_layer"),
-               Words{program("c_host"), program("libplugin.so")}, Words{demo("vector_add")});
+               Words{program("c_host"), library("plugin")}, Words{demo("vector_add")});
   const Way way = EITHER_WAY;
   CAPTURE(command, way);
   const Workspace workspace;

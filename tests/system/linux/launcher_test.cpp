@@ -173,7 +173,7 @@ TEST_CASE("children are followed, and one site in two of them is one finding") {
 TEST_CASE("existing layers are kept, in children too, and never blamed", "[needs-layers]") {
   const Audited run =
       Workspace().audit(Way::launcher, scenario("spawn") + scenario("three_buffers"), {},
-                        {{"OPENCL_LAYERS", ":" + program("libcounting_layer.so") + ":" LAYER}});
+                        {{"OPENCL_LAYERS", ":" + library("counting_layer") + ":" LAYER}});
   CHECK(occurrences(run.out, "the other layer saw a buffer") == 5);
   const Json leak = run.finding(Kind::leak, "buffer");
   CHECK(leak["count"] == 3);

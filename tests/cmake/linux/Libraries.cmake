@@ -1,0 +1,3 @@
+find_package(Catch2 REQUIRED)
+include(Catch)
+set(drive "")
