@@ -44,6 +44,12 @@ void let_go_of_stdin_and_stdout() {
   }
 }
 
+// Windows starts the first for each new console, and Wine the second for the first window.
+bool serves_the_system(const std::string& program) {
+  return is_windows_name(program, "", "/system32/conhost.exe") ||
+         is_windows_name(program, "", "/system32/explorer.exe");
+}
+
 bool is_batch_file(const std::string& path) {
   return is_windows_name(path, "", ".bat") || is_windows_name(path, "", ".cmd");
 }
@@ -140,10 +146,8 @@ std::vector<int> ChildInJob::survivors() const {
   std::vector<int> pids;
   for (const ULONG_PTR number : std::span(list.pids).first(list.count)) {
     const int pid = static_cast<int>(number);
-    // Windows starts that for each new console.
-    const bool is_console =
-        is_windows_name(program_of(handle_of(open_to_ask(pid))), "", "/conhost.exe");
-    if (pid != child_.pid && !is_console) pids.push_back(pid);
+    if (pid != child_.pid && !serves_the_system(program_of(handle_of(open_to_ask(pid)))))
+      pids.push_back(pid);
   }
   return pids;
 }

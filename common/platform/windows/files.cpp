@@ -10,9 +10,16 @@ namespace {
 
 // Like Linux, it keeps nobody else from doing anything with the file.
 UniqueFd open_shared(const std::string& path, DWORD access, DWORD disposition) {
-  return owning(::CreateFileW(
+  UniqueFd file = owning(::CreateFileW(
       wide(path).c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
       disposition, access == GENERIC_READ ? FILE_FLAG_BACKUP_SEMANTICS : 0, nullptr));
+  // Of a folder, Windows says only that access is denied.
+  if (!file && errno == EACCES) {
+    const DWORD attributes = ::GetFileAttributesW(wide(path).c_str());
+    if (attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY) != 0)
+      errno = EISDIR;
+  }
+  return file;
 }
 
 // A console takes characters. Bytes would be read in its code page, which the program may change.

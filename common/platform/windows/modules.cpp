@@ -137,8 +137,10 @@ std::string file_of_module(const LoadedModule& module) {
 }
 
 std::size_t unwind_uncached(std::span<void*> addresses) {
-  return ::RtlCaptureStackBackTrace(0, static_cast<DWORD>(addresses.size()), addresses.data(),
-                                    nullptr);
+  addresses = addresses.first(::RtlCaptureStackBackTrace(0, static_cast<DWORD>(addresses.size()),
+                                                         addresses.data(), nullptr));
+  // Wine goes on past the null address that ends a stack.
+  return std::ranges::find(addresses, nullptr) - addresses.begin();
 }
 
 void unwind_until(bool (*is_last)(const void*, void*), void* data) {

@@ -20,9 +20,12 @@ SuspendedProcess make_suspended(const std::string& program, std::wstring command
   STARTUPINFOW start{};
   ::GetStartupInfoW(&start);
   start.lpReserved = start.lpTitle = nullptr;
+  // If this process has no console, Windows would open a window for the child.
+  const DWORD console = ::GetConsoleCP() == 0 ? DETACHED_PROCESS : 0;
   PROCESS_INFORMATION made{};
   if (!succeeded(::CreateProcessW(native_path(program).c_str(), command_line.data(), nullptr,
-                                  nullptr, TRUE, CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT,
+                                  nullptr, TRUE,
+                                  CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | console,
                                   block.data(), nullptr, &start, &made)))
     return {};
   return {owning(made.hProcess), owning(made.hThread), static_cast<int>(made.dwProcessId)};

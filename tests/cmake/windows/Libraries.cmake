@@ -2,6 +2,7 @@ clleak_header_library(Catch2::Catch2 catch2/catch.hpp)
 set(Catch2_VERSION_MAJOR 2)
 # Wine has the host's files there.
 set(drive Z:)
+add_compile_options("-fdebug-prefix-map=/=${drive}/")
 
 # The tests and their programs are written for POSIX. This gives them the part that Windows can do.
 set(posix "${CMAKE_CURRENT_SOURCE_DIR}/support/windows/posix")

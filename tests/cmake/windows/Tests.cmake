@@ -2,3 +2,16 @@
 find_file(Wine_OPENCL opencl.dll PATHS /usr/lib/x86_64-linux-gnu/wine/x86_64-windows
   NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 configure_file("${Wine_OPENCL}" loaders/wine/OpenCL.dll COPYONLY)
+
+# GNU ld takes minutes over the many small sections of unoptimised code, and lld a second. Debian's
+# GCC ignores -fuse-ld, so this takes the place of the program through which it runs its linker.
+set(lld "${CMAKE_CURRENT_BINARY_DIR}/lld")
+file(GENERATE OUTPUT "${lld}/collect2" CONTENT "#!/bin/sh\nexec ld.lld-14 \"$@\"\n"
+  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+set(unoptimised listened_tests system_tests unit_tests)
+if(CMAKE_BUILD_TYPE STREQUAL "None")
+  list(APPEND unoptimised clleak clleak_layer)
+endif()
+foreach(target IN LISTS unoptimised)
+  target_link_options(${target} PRIVATE "-B${lld}")
+endforeach()

@@ -114,10 +114,10 @@ TEST_CASE("two Python lines that launch one kernel are two findings", "[plain-bu
 TEST_CASE("another thread's gc.disable() is not undone",
           "[own-driver][plain-build][free-threaded]") {
   // Only on a build that the layer does not know does it pause the collector.
-  const Words library = GENERATE(Words{}, Words{library("unknown_python")});
+  const Words disguise = GENERATE(Words{}, Words{library("unknown_python")});
   const Audited run =
       audit(Way::launcher,
-            on_fake("", Words{python(), SOURCE_DIR "/tests/programs/collector.py"} + library));
+            on_fake("", Words{python(), SOURCE_DIR "/tests/programs/collector.py"} + disguise));
   CHECK(run.out == "undone 0 times\n");
   CHECK(site_mark(run.finding(Kind::leak, "context")) == "context");
 }

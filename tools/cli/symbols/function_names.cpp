@@ -61,6 +61,17 @@ std::string readable_name(const std::string& symbol) {
   return std::string(without_return_type(name));
 }
 
+std::string with_plain_lambda(const std::string& name) {
+  const std::size_t lambda = name.find("::{lambda(");
+  if (lambda == none || !name.ends_with("::operator()")) return name;
+  std::string_view outer = std::string_view(name).substr(0, lambda);
+  // A lambda among a template's arguments is not the function itself.
+  if (std::ranges::count(outer, '<') != std::ranges::count(outer, '>')) return name;
+  if (outer.ends_with(" const")) outer.remove_suffix(std::string_view(" const").size());
+  if (outer.ends_with(')')) outer = outer.substr(0, opening_parenthesis(outer, outer.size() - 1));
+  return std::string(outer) + "::{lambda}";
+}
+
 std::string without_long_template_arguments(std::string_view name) {
   constexpr std::size_t longest = 24;
   std::string result;

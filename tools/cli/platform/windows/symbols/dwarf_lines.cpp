@@ -65,14 +65,16 @@ std::vector<SourceFrame> DwarfLines::frames_at(std::uint64_t offset) {
   // has all of it, but only the function that was not inlined has one.
   const std::string outer_name = frames.back().function;
   for (SourceFrame& frame : frames) {
+    const bool is_local = !frame.function.starts_with("_Z");
     const bool is_outer = &frame == &frames.back() ||
                           (frame.function == outer_name && !outer_name.starts_with("operator"));
-    if (is_outer && !symbol.empty() && !frame.function.starts_with("_Z")) frame.function = symbol;
-    // A bare name may have namesakes. A suffix names a compiler's copy.
-    if (!frame.function.empty() && (is_outer || frame.function.starts_with("_Z")))
+    if (is_local && !is_outer) continue;  // a bare name may have namesakes, so it gets no identity
+    if (is_local && !symbol.empty()) frame.function = symbol;
+    // A suffix names a compiler's copy.
+    if (!frame.function.empty())
       frame.identity = frame.function.substr(0, frame.function.find('.')) + " " + frame.file;
-    if (is_outer || frame.function.starts_with("_Z"))
-      frame.function = readable_name(frame.function);
+    frame.function = readable_name(frame.function);
+    if (is_local) frame.function = with_plain_lambda(frame.function);
   }
   return frames;
 }
