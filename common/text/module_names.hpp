@@ -33,6 +33,12 @@ inline bool is_shared_library(std::string_view name) {
   return contains(name, ".so") || is_windows_name(name, "") || is_windows_name(name, "", ".pyd");
 }
 
+// Without what tells its system or its version.
+inline std::string_view stem_of_module(std::string_view name) {
+  const bool has_suffix = is_windows_name(name, "") || is_windows_name(name, "", ".exe");
+  return name.substr(0, has_suffix ? name.rfind('.') : name.find(".so"));
+}
+
 // Whether it has the code that calls main, starts threads and runs exit().
 inline bool runs_programs(std::string_view name) {
   return name == "libc.so.6" || is_windows_name(name, "msvcr") ||

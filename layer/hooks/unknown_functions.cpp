@@ -54,7 +54,8 @@ void note_gap(std::string_view name) {
 }
 
 // A stub knows no signature. It passes on every register that can hold an argument, and more of the
-// stack than any OpenCL function takes.
+// stack than any OpenCL function takes. On Windows it leaves out the registers for floating-point
+// numbers: those serve only the first four arguments, where OpenCL has no such number.
 template <class... Words>
 struct Stubs {
   CLLEAK_SIDE_PATH static std::uintptr_t call(const UnknownFunction& function, Words... words) {

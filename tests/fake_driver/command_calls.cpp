@@ -166,6 +166,7 @@ void add_command_calls(cl_icd_dispatch& table) {
   };
   table.clSetEventCallback = [](cl_event handle, cl_int, auto notify, void* data) {
     const auto lock = lock_driver();
+    if (script().callbacks == "refused") return CL_INVALID_OPERATION;
     ++tally().callbacks;
     const auto callback = [=, event = ref(handle)] { notify(handle, event->status, data); };
     if (object(handle).status <= CL_COMPLETE) {

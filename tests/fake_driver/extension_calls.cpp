@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "device.hpp"
+#include "direct3d_names.hpp"
 #include "layer/hooks/extension_signatures.hpp"
 #include "script.hpp"
 
@@ -57,6 +58,16 @@ template <class... Numbers>
 cl_int count_up(Numbers... numbers) {
   double expected = 0;
   return ((static_cast<double>(numbers) == ++expected) && ...) ? CL_SUCCESS : CL_INVALID_VALUE;
+}
+
+// For sharing with Direct3D. Each ignores the arguments that it does not name.
+void add_direct3d(std::map<std::string, void*>& functions) {
+  const auto share = +[](cl_context context) { return create<cl_mem>(context); };
+  const auto hand_over =
+      +[](cl_command_queue queue, cl_uint, const cl_mem*, cl_uint count, const cl_event* waits,
+          cl_event* event) { return enqueue_marker(queue, count, waits, event); };
+  for (const char* name : direct3d_creators) functions[name] = reinterpret_cast<void*>(share);
+  for (const char* name : direct3d_commands) functions[name] = reinterpret_cast<void*>(hand_over);
 }
 
 // Debian 12's headers give these no type.
@@ -146,6 +157,7 @@ std::map<std::string, void*> make_extensions() {
         });
 
   add_newer_extensions(functions);
+  add_direct3d(functions);
 
   // No release of clleak knows these.
   functions["clCreateBufferFAKE"] = reinterpret_cast<void*>(dispatch().clCreateBuffer);
@@ -153,7 +165,7 @@ std::map<std::string, void*> make_extensions() {
   functions["clEnqueueMarkerFAKE"] = reinterpret_cast<void*>(enqueue_marker);
   functions["clGetEventInfoFAKE"] = reinterpret_cast<void*>(dispatch().clGetEventInfo);
   functions["clEnqueueManyArgumentsFAKE"] =
-      reinterpret_cast<void*>(count_up<int, double, int, int, int, int, int, int, int, int, int,
+      reinterpret_cast<void*>(count_up<int, int, int, int, double, int, int, int, int, int, int,
                                        int, int, int, float, int, int, int>);
   for (int number = 0; number < 100; ++number)
     functions["clCreateNumberedFAKE" + std::to_string(number)] = functions["clCreateBufferFAKE"];

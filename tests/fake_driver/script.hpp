@@ -18,7 +18,7 @@ struct Script {
   std::size_t tally = 0;          // if 1, it prints a Tally on stdout at exit
   std::string platform = "fake";  // its name, with _ for a space; clleak does not know this one
   std::string order = "oldest";   // or newest: which goes first on an out-of-order queue
-  std::string callbacks = "yes";  // or never
+  std::string callbacks = "yes";  // or never, or refused, as by Wine
   // An enqueue that is asked for an event gives null, leaves the variable untouched, or is refused.
   std::string events = "yes";
   std::size_t late = 0;        // a callback waits until this many more are due

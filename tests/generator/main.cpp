@@ -2,7 +2,11 @@
 // process.
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef _WIN32
+#include <windows.h>
+#endif
 
+#include <bit>
 #include <cstdlib>
 #include <iostream>
 #include <span>
@@ -34,9 +38,14 @@ void run_and_answer(unsigned seed, const generator::Choices& choices) {
 int run_in_child(char** argv, unsigned seed, const generator::Choices& choices) {
   const std::string seeds = "seeds=" + std::to_string(seed);
   const std::string fault = "fault=" + choices.fault;
-  return static_cast<int>(::_spawnl(_P_WAIT, argv[0], "generated_program", seeds.c_str(),
-                                    fault.c_str(), choices.always_threads ? "threads" : nullptr,
-                                    nullptr));
+  // While its handle stays open, no later seed gets its pid.
+  auto* const child = std::bit_cast<HANDLE>(
+      ::_spawnl(_P_NOWAIT, argv[0], "generated_program", seeds.c_str(), fault.c_str(),
+                choices.always_threads ? "threads" : nullptr, nullptr));
+  DWORD status = 1;
+  ::WaitForSingleObject(child, INFINITE);
+  ::GetExitCodeProcess(child, &status);
+  return static_cast<int>(status);
 }
 #else
 int run_in_child(char** /*argv*/, unsigned seed, const generator::Choices& choices) {

@@ -5,7 +5,7 @@ import sys
 import threading
 from ctypes import c_uint64, c_void_p
 
-opencl = ctypes.CDLL("libOpenCL.so.1")
+opencl = ctypes.CDLL("OpenCL.dll" if sys.platform == "win32" else "libOpenCL.so.1")
 opencl.clCreateContextFromType.restype = opencl.clCreateBuffer.restype = c_void_p
 opencl.clCreateBuffer.argtypes = [c_void_p, c_uint64, c_uint64, c_void_p, c_void_p]
 opencl.clReleaseMemObject.argtypes = opencl.clReleaseContext.argtypes = [c_void_p]

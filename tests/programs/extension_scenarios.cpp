@@ -146,7 +146,7 @@ SCENARIO(unknown_extension) {
     const auto call = [&](auto... values) {
       return reinterpret_cast<cl_int (*)(decltype(values)...)>(function)(values...);
     };
-    ok(call(1, 2.0, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15.0F, 16, 17, 18));
+    ok(call(1, 2, 3, 4, 5.0, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15.0F, 16, 17, 18));
   }
 }
 

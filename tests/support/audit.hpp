@@ -110,6 +110,16 @@ inline Audited run_on_fake(const std::string& script, const std::string& words,
 // The process is a script's child, so nobody tells clleak its signal.
 Words behind_script(const Words& command);
 
+// With stderr in the pipe, reading a line waits for a warning.
+Words with_stderr_in_stdout(const Words& command);
+
+// What the layer says at the end of a correct program, if there is no launcher.
+inline const std::string clean_end_with_layer_alone =
+    on_linux ? "SUMMARY: clleak: clean" : "run: clleak report ";
+
+// On Windows, that is the C runtime's choice.
+inline const int status_after_abort = on_linux ? 128 + clleak::signals::abort : 3;
+
 // Of the entry that leads a text report.
 std::string first_title(const std::string& text);
 

@@ -86,19 +86,22 @@ TEST_CASE("a retain inside PyOpenCL is shown, and is not the user's fault",
 }
 
 TEST_CASE("a leak inside a library says so, and a retain that the user asked for does not") {
-  CHECK_THAT(audit(Way::launcher, scenario("library_chains_kernels")).err,
-             Contains(", inside libchain_library.so\n") && !Contains("not yours"));
-  // With no line of the user's, the entry stays in the library.
-  const Workspace workspace;
-  REQUIRE(workspace.run({"objcopy", "--strip-debug", program("scenarios"), "app"}).status == 0);
-  CHECK_THAT(workspace.audit(Way::launcher, {"./app", "library_chains_kernels"}).err,
-             Contains("inside libchain_library.so.\n          clleak cannot tell whether"));
+  CHECK_THAT(
+      audit(Way::launcher, scenario("library_chains_kernels")).err,
+      Contains(", inside libchain_library" + library_suffix + "\n") && !Contains("not yours"));
   CHECK_THAT(audit(Way::launcher, {demo("extra_retain")}).err,
              !Contains(" inside ") && !Contains("by itself") && !Contains("not in your code"));
 }
 
+TEST_CASE("with no line of the user's, a leak stays in its library", "[linux]") {
+  const Workspace workspace;
+  REQUIRE(workspace.run({"objcopy", "--strip-debug", program("scenarios"), "app"}).status == 0);
+  CHECK_THAT(workspace.audit(Way::launcher, {"./app", "library_chains_kernels"}).err,
+             Contains("inside libchain_library.so.\n          clleak cannot tell whether"));
+}
+
 TEST_CASE("a second release on a reused address shows the release of the earlier object",
-          "[own-driver]") {
+          "[own-driver][layer-alone]") {
   const auto over_release = [](const std::string& words) {
     return audit(Way::layer, stub_scenario(words)).finding(Kind::over_release, "buffer");
   };

@@ -30,7 +30,8 @@ TEST_CASE("a mark tells what is still alive, and without the layer nothing does 
 
 TEST_CASE("the API starts nothing, and works before the first OpenCL call") {
   const Words command =
-      GENERATE(on_fake("", scenario("api_comes_first fork")), scenario("api_comes_first vendors"));
+      GENERATE(take(on_linux ? 2 : 1, values({scenario("api_comes_first vendors"),
+                                              on_fake("", scenario("api_comes_first fork"))})));
   const Audited run = Workspace().audit(EITHER_WAY, command, {}, {{"LATE_VENDORS", fake_vendors}});
   check_no_findings(run);
   CHECK(run.out == "active 1\nfake, 3 alive\n");

@@ -74,8 +74,8 @@ TEST_CASE("later commands that overtake prove nothing about earlier ones", "[own
 }
 
 TEST_CASE("a device that keeps up is only unsynchronised, however it calls back", "[own-driver]") {
-  const std::string script =
-      GENERATE("", "callbacks=never", "late=20000", "late=300", "fail_every=3");
+  const std::string script = GENERATE("", "callbacks=never", "callbacks=refused", "late=20000",
+                                      "late=300", "fail_every=3");
   const std::string order = GENERATE("", "out-of-order");
   const std::string driver = GENERATE_COPY(as<std::string>(), "", as_pocl);
   CAPTURE(script, order, driver);
@@ -148,7 +148,7 @@ TEST_CASE("max-in-flight replaces the heuristic") {
   CHECK_THAT(run.err, Contains("past the limit of 100"));
 }
 
-TEST_CASE("a backlog survives the signal that ends it") {
+TEST_CASE("a backlog survives the signal that ends it", "[linux]") {
   const Workspace workspace;
   Subprocess launcher =
       workspace.start(Words{CLLEAK, "--json", "report.json"} + scenario("killed_with_backlog"));

@@ -47,12 +47,14 @@ TEST_CASE("a program that cannot be run costs no earlier report") {
   check_refused(workspace.run(launcher), 125, "no program");
   check_refused(workspace.run(launcher + Words{"no-such-program"}), 127,
                 "no-such-program: not found in PATH");
-  check_refused(workspace.run(launcher + Words{"./old.json"}), 126, "Permission denied");
+  write_file(workspace / "notes.txt", "no program");
+  check_refused(workspace.run(launcher + Words{"./notes.txt"}), 126,
+                on_linux ? "Permission denied" : "Exec format error");
   CHECK(clleak::read_file(workspace / "old.json") == "kept");
   CHECK_FALSE(fs::exists(workspace / "new.log"));
 }
 
-TEST_CASE("an old report is gone once the program starts") {
+TEST_CASE("an old report is gone once the program starts", "[linux]") {
   const Workspace workspace;
   write_file(workspace / "old.json", "clean");
   // The launcher takes signals only after it has emptied the file.
@@ -64,13 +66,13 @@ TEST_CASE("an old report is gone once the program starts") {
   CHECK(clleak::read_file(workspace / "old.json").empty());
 }
 
-TEST_CASE("with no launcher, a bad key is said once and the other keys work") {
+TEST_CASE("with no launcher, a bad key is said once and the other keys work", "[linux]") {
   const Audited run = audit(Way::layer, scenario("three_buffers"), {"jsno=x"});
   CHECK(occurrences(run.err, "unknown key 'jsno'") == 1);
   CHECK(run.status == 23);
 }
 
-TEST_CASE("an output that fails at the end does not lose the report") {
+TEST_CASE("an output that fails at the end does not lose the report", "[linux]") {
   const Workspace workspace;
   const Words clean = scenario("three_buffers") + Words{"fixed"};
   const Result alone = workspace.run(
@@ -95,7 +97,7 @@ TEST_CASE("report names what it cannot read") {
 }
 
 // The sanitizers need more address space than that.
-TEST_CASE("a huge or endless input is refused by name, in 1 GB", "[plain-build][native]") {
+TEST_CASE("a huge or endless input is refused by name, in 1 GB", "[plain-build][native][linux]") {
   const auto [script, cause] = GENERATE(table<std::string, std::string>({
       {"$0 --baseline /dev/zero true", "/dev/zero is not a report"},
       {"$0 --suppressions /dev/zero true", "/dev/zero is larger than 64 MiB"},
@@ -119,7 +121,7 @@ TEST_CASE("a large report is read whatever the order of its fields") {
   CHECK(workspace.run({CLLEAK, "report", "sorted.json"}).status == 23);
 }
 
-TEST_CASE("names from the program stay text") {
+TEST_CASE("names from the program stay text", "[linux]") {
   const Workspace workspace;
   const std::string name = "a\x1b[2J\nSUMMARY: \"b\" \xff";
   fs::copy_file(program("scenarios"), workspace / name);

@@ -63,7 +63,7 @@ TEST_CASE("a backlog may vary by a quarter") {
         "grown");
 }
 
-TEST_CASE("a baseline works for stripped programs") {
+TEST_CASE("a baseline works for stripped programs", "[linux]") {
   const Workspace workspace;
   const auto run = [&](const std::string& which, const std::string& leaks, const Words& options) {
     REQUIRE(workspace.run({"objcopy", "--strip-all", program(which + "_build"), "app"}).status ==

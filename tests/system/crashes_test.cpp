@@ -72,7 +72,7 @@ TEST_CASE("error -5 from a wait shows the same kernels, and explains an abort", 
   CHECK_THAT(first_title(aborted.err), StartsWith("warning: out-of-memory: "));
 }
 
-TEST_CASE("a kernel that outruns its buffers on a real device is shown", "[plain-build]") {
+TEST_CASE("a kernel that outruns its buffers on a real device is shown", "[plain-build][linux]") {
   const Workspace workspace;
   Subprocess launcher =
       workspace.start(Words{CLLEAK, "--json=report.json"} + scenario("outrun_buffer_for_real"));
@@ -96,7 +96,8 @@ TEST_CASE("a crash soon after a failure leads with the call that failed first") 
   const Json crash = crash_of(run, "after-failure");
   CHECK(site_mark(crash) == words);
   CHECK(related(crash, Role::failed) == Counts{{words, 1}});
-  CHECK_THAT(first_title(run.err), Contains("died of SIGSEGV " + title));
+  CHECK_THAT(first_title(run.err),
+             Contains((on_linux ? "died of SIGSEGV " : "died of an access violation ") + title));
   CHECK_THAT(crash["advice"], StartsWith("Check the result of "));
   if (words == "build") CHECK_THAT(crash.at("log"), Contains("misspelt"));
 
@@ -212,7 +213,7 @@ TEST_CASE("a callback's own calls do not hide the wait around it", "[own-driver]
   const Json inside = crash_of(run_on_fake("", "die_after_nested_callback in-callback"), "in-wait");
   CHECK(site_mark(inside) == "outer wait");
   CHECK(inside["figures"].contains("in_callback"));
-  check_no_findings(run_on_fake("", "die_after_nested_callback fork"));
+  if (on_linux) check_no_findings(run_on_fake("", "die_after_nested_callback fork"));
 }
 
 TEST_CASE("a thread gets a record even after very many others", "[own-driver][plain-build]") {
@@ -232,7 +233,8 @@ TEST_CASE("each failed build shows its log, and a failed kernel its name") {
   CHECK(run.verdict() == "clean");
 }
 
-TEST_CASE("a loop that polls a failed command is blocked, unless it has given up") {
+TEST_CASE("a loop that polls a failed command is blocked, unless it has given up",
+          "[layer-alone]") {
   const std::string words = std::string("poll_failed_commands killed ") + GENERATE("", "events=7");
   CAPTURE(words);
   // With the layer alone, the time of death is unknown, and so cannot matter.

@@ -88,7 +88,7 @@ TEST_CASE("once the stubs have run out, a look-up is a gap", "[own-driver]") {
   CHECK(verdict("names=65") == "incomplete");
 }
 
-TEST_CASE("that is so in a forked child too, before it has a ledger", "[own-driver]") {
+TEST_CASE("that is so in a forked child too, before it has a ledger", "[own-driver][linux]") {
   const auto gaps = [](const std::string& names) {
     return audit(Way::launcher, on_fake("", scenario("look_up_in_child " + names))).report["gaps"];
   };

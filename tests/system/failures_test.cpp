@@ -58,7 +58,7 @@ TEST_CASE("with the set-up released first, the working set fits", "[own-driver]"
 }
 
 TEST_CASE("running out is said at once, and is kept if the program recovers or dies",
-          "[own-driver]") {
+          "[own-driver][layer-alone]") {
   const Workspace workspace;
   Subprocess process =
       workspace.start(on_small_device("working_set meet"), {{"OPENCL_LAYERS", LAYER}});
@@ -78,7 +78,7 @@ TEST_CASE("running out is said at once, and is kept if the program recovers or d
 TEST_CASE("the first failure that was not survived leads, and the rest follow from it",
           "[own-driver]") {
   const Audited run = audit(Way::launcher, on_small_device("working_set again abort"));
-  CHECK(run.status == 128 + clleak::signals::abort);
+  CHECK(run.status == status_after_abort);
   const std::vector<Json> failures = run.findings(Kind::out_of_memory);
   REQUIRE(failures.size() == 2);
   for (const Json& failure : failures) {

@@ -131,7 +131,7 @@ TEST_CASE("the quarantine changes no generated program's findings or peak",
 }
 
 TEST_CASE("sampling the heap changes no correct generated program's findings or peak",
-          "[plain-build]") {
+          "[plain-build][linux]") {
   check_seeds({fake_vendors, GENERATE(Words{}, Words{"threads"}), "heap=1"}, generated_seeds() / 3);
   check_seeds({vendors(), {}, "heap=1"}, generated_seeds() / 50);
 }

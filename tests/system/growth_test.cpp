@@ -47,7 +47,7 @@ TEST_CASE("a leak absorbs the growth at its site, unless it is excused") {
   CHECK(without_memory_kept_by_events(excused).kinds() == Kinds{Kind::growth, Kind::leak});
 }
 
-TEST_CASE("events kept until the process is killed get a full report") {
+TEST_CASE("events kept until the process is killed get a full report", "[layer-alone]") {
   const Workspace workspace;
   Subprocess process = workspace.start(scenario("hoard_events meet"), {{"OPENCL_LAYERS", LAYER}});
   REQUIRE(process.read_line() == "ready");

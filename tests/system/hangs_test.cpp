@@ -191,7 +191,7 @@ TEST_CASE("a flush by another thread counts, even if the wait has returned by th
   check_no_findings(audit(EITHER_WAY, on_fake("", scenario("depend_on_other_queue by-thread"))));
 }
 
-TEST_CASE("a forked child's first create or enqueue is a use-after-fork", "[own-driver]") {
+TEST_CASE("a forked child's first create or enqueue is a use-after-fork", "[own-driver][linux]") {
   const auto [words, mark] =
       GENERATE(table<std::string, std::string>({{"", "buffer"}, {"enqueue", "fill"}}));
   const Audited run =
@@ -204,18 +204,18 @@ TEST_CASE("a forked child's first create or enqueue is a use-after-fork", "[own-
   CHECK_THAT(finding["advice"], Contains("spawn"));
 }
 
-TEST_CASE("a use-after-fork is said before the call, with no launcher too", "[own-driver]") {
+TEST_CASE("a use-after-fork is said before the call, with no launcher too", "[own-driver][linux]") {
   const Workspace workspace;
-  Subprocess process = workspace.start(
-      Words{"sh", "-c", "exec \"$@\" 2>&1", "sh"} + on_fake("", scenario("fork_a_worker meet")),
-      {{"OPENCL_LAYERS", LAYER}});
+  Subprocess process =
+      workspace.start(with_stderr_in_stdout(on_fake("", scenario("fork_a_worker meet"))),
+                      {{"OPENCL_LAYERS", LAYER}});
   CHECK_THAT(process.read_line(),
              StartsWith("clleak: use-after-fork: clCreateBuffer in a child") && Contains("spawn"));
   CHECK(process.read_line() == "used");
   CHECK(process.finish().status == 0);
 }
 
-TEST_CASE("a forked child that hangs is blocked because of the fork", "[own-driver]") {
+TEST_CASE("a forked child that hangs is blocked because of the fork", "[own-driver][linux]") {
   const Audited run = audit(Way::launcher, on_fake("", scenario("hang_in_forked_child")));
   const Json hang = run.finding(Kind::blocked, "queue");
   CHECK(hang["reason"] == "fork");
@@ -223,7 +223,8 @@ TEST_CASE("a forked child that hangs is blocked because of the fork", "[own-driv
   CHECK(site_mark(run.finding(Kind::use_after_fork, "context")) == "fill");
 }
 
-TEST_CASE("a fork before the first OpenCL call, or one that is followed by exec, is clean") {
+TEST_CASE("a fork before the first OpenCL call, or one that is followed by exec, is clean",
+          "[linux]") {
   const Words command =
       GENERATE(scenario("fork_before_opencl"), scenario("spawn") + scenario("change_folder"));
   const Audited run = audit(Way::launcher, command);

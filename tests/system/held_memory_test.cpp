@@ -119,9 +119,10 @@ TEST_CASE("max-held-bytes replaces the heuristic") {
 }
 
 TEST_CASE("a backlog that runs into a memory cap is still found") {
-  const Words command = GENERATE(
-      scenario("run_into_a_cap"), on_fake("device=cpu cap=100000000", scenario("map_and_release")),
-      on_fake("cap=1000000000", scenario("map_and_release passes=1000")));
+  const Words command = GENERATE(take(
+      on_linux ? 3 : 2, values({on_fake("device=cpu cap=100000000", scenario("map_and_release")),
+                                on_fake("cap=1000000000", scenario("map_and_release passes=1000")),
+                                scenario("run_into_a_cap")})));
   CAPTURE(command);
   const Audited run = audit(Way::launcher, command);
   CHECK(run.status == 128 + SIGKILL);

@@ -85,7 +85,7 @@ TEST_CASE("a failed link's program is followed, even into its callback") {
   check_clean(audit(Way::launcher, stub_scenario("failed_link") + Words{"fixed"}));
 }
 
-TEST_CASE("the layer exports its entry points and nothing else", "[plain-build]") {
+TEST_CASE("the layer exports its entry points and nothing else", "[plain-build][linux]") {
   const Workspace workspace;
   const Result symbols =
       workspace.run({"nm", "--dynamic", "--defined-only", "--just-symbols", LAYER});

@@ -42,7 +42,7 @@ TEST_CASE("each leak goes once the program releases the object") {
   CHECK(fixed.kinds() == (name == "many_buffers" ? Kinds{Kind::growth} : Kinds{}));
 }
 
-TEST_CASE("both ways of running give the same report") {
+TEST_CASE("both ways of running give the same report", "[layer-alone]") {
   const std::string name =
       GENERATE("two_callers", "event_per_frame", "one_retain_in_many", "no_context");
   CAPTURE(name);

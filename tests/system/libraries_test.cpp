@@ -27,9 +27,10 @@ Counts counts_by_users_line(const std::vector<Json>& findings) {
 TEST_CASE("a library's leak leads with the user's line, and names the library", "[own-driver]") {
   const Audited run = audit_on_fake("library_leaks");
   CHECK(counts_by_users_line(run.findings(Kind::leak)) == Counts{{"thrice", 3}, {"once", 1}});
-  CHECK(occurrences(run.err, ", inside libchain_library.so\n") >= 2);
-  CHECK_THAT(run.err, Contains("through library_buffer at libchain_library.so+") &&
-                          Contains("call that library's clean-up") && !Contains("not yours"));
+  CHECK(occurrences(run.err, ", inside libchain_library" + library_suffix + "\n") >= 2);
+  CHECK_THAT(run.err,
+             Contains("through library_buffer at libchain_library" + library_suffix + "+") &&
+                 Contains("call that library's clean-up") && !Contains("not yours"));
   CHECK(run.report["processes"].back()["peak"]["paths"].size() == 3);
 }
 
@@ -61,12 +62,13 @@ TEST_CASE("what one library call hoards for several lines is growth", "[own-driv
 TEST_CASE("a header under /usr/include is a library too", "[own-driver]") {
   const Audited run = audit_on_fake("header_leaks");
   CHECK(counts_by_users_line(run.findings(Kind::leak)) == Counts{{"caller", 1}});
-  CHECK_THAT(run.err, Contains(", inside imaging\n") &&
-                          Contains("through header_buffer at /usr/include/imaging/buffer.hpp:2"));
+  CHECK_THAT(run.err,
+             Contains(", inside imaging\n") &&
+                 InOrder("through header_buffer at ", "/usr/include/imaging/buffer.hpp:2"));
 }
 
 TEST_CASE("libffi is a binding, and a line that takes any function to it is a wrapper",
-          "[own-driver]") {
+          "[own-driver][linux]") {
   CHECK(site_mark(audit_on_fake("through_libffi").finding(Kind::leak, "buffer")) == "caller");
   CHECK(site_mark(audit_on_fake("through_libffi alone").finding(Kind::leak, "buffer")) ==
         "trampoline");

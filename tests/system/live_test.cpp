@@ -9,11 +9,6 @@ using namespace test;
 
 namespace {
 
-// With stderr in the pipe, reading a line waits for the warning.
-Words merged(const Words& command) {
-  return Words{"sh", "-c", R"(exec "$@" 2>&1)", "sh"} + command;
-}
-
 std::string next_line_with(const Subprocess& process, const std::string& part) {
   std::string line = process.read_line();
   while (!line.empty() && line.find(part) == std::string::npos) line = process.read_line();
@@ -22,10 +17,10 @@ std::string next_line_with(const Subprocess& process, const std::string& part) {
 
 }  // namespace
 
-TEST_CASE("the layer alone warns in one line, at most once for each doubling") {
+TEST_CASE("the layer alone warns in one line, at most once for each doubling", "[layer-alone]") {
   const Workspace workspace;
-  Subprocess process =
-      workspace.start(merged(scenario("bursts 39000 39000 meet")), {{"OPENCL_LAYERS", LAYER}});
+  Subprocess process = workspace.start(with_stderr_in_stdout(scenario("bursts 39000 39000 meet")),
+                                       {{"OPENCL_LAYERS", LAYER}});
   const std::string hint = "per second; see: clleak report " + std::to_string(process.pid());
   for (const std::string depth : {"10,001", "20,002"}) {
     CHECK_THAT(process.read_line(),
@@ -34,7 +29,7 @@ TEST_CASE("the layer alone warns in one line, at most once for each doubling") {
   }
   CHECK(process.read_line() == "at the peak");
   const std::string rest = process.finish().out;
-  CHECK_THAT(rest, !Contains("possible") && Contains("SUMMARY: clleak: clean"));
+  CHECK_THAT(rest, !Contains("possible") && Contains(clean_end_with_layer_alone));
 }
 
 TEST_CASE("the launcher warns with the source line while the program runs") {
@@ -42,7 +37,7 @@ TEST_CASE("the launcher warns with the source line while the program runs") {
       {{"bursts 10001 meet", "possible backlog: 10,001 unfinished commands"},
        {"hoard_events frames=1500 meet", "events alive, and [0-9,.]+ more per second"}}));
   const Workspace workspace;
-  Subprocess launcher = workspace.start(merged(Words{CLLEAK} + scenario(words)));
+  Subprocess launcher = workspace.start(with_stderr_in_stdout(Words{CLLEAK} + scenario(words)));
   CHECK(std::regex_search(next_line_with(launcher, "possible"), std::regex(warning)));
   CHECK_THAT(launcher.read_line(),
              Contains("where   Session::fill at ") && Contains("session.hpp:"));
@@ -67,7 +62,7 @@ TEST_CASE("live warnings go to stderr, can be turned off, and decide nothing") {
   CHECK(audit(way, equal_bursts, {"live-warnings=no", "quiet"}).err.empty());
 }
 
-TEST_CASE("a warning that nobody reads does not harm the program") {
+TEST_CASE("a warning that nobody reads does not harm the program", "[linux]") {
   const Way way = EITHER_WAY;
   const Words closed_stderr = {"sh", "-c", R"(mkfifo p; true <p & exec 2>p; wait; exec "$@")",
                                "sh"};
@@ -87,7 +82,9 @@ TEST_CASE("report shows a running process, by its pid or its launcher's, and lea
                                             : workspace.start(command, {{"OPENCL_LAYERS", LAYER}});
   REQUIRE(process.read_line() == "ready");
 
-  const Audited run = Workspace().report_on(process.pid());  // with another TMPDIR
+  // Linux finds it from another TMPDIR too.
+  const Audited run =
+      on_linux ? Workspace().report_on(process.pid()) : workspace.report_on(process.pid());
   CHECK(run.kinds() == Kinds{Kind::growth});
   const Json state = run.report["processes"][0]["state"];
   CHECK(state["memory"] > 0);
@@ -99,10 +96,12 @@ TEST_CASE("report shows a running process, by its pid or its launcher's, and lea
 
   const Result result = process.finish();
   CHECK(result.status == 0);
-  CHECK_THAT(result.err, Contains("warning: growth:"));
+  const bool reports_by_itself = on_linux || way == Way::launcher;
+  CHECK_THAT(reports_by_itself ? result.err : workspace.report_on(process.pid()).err,
+             Contains("warning: growth:"));
 }
 
-TEST_CASE("report finds a running backlog, by the process's own limit") {
+TEST_CASE("report finds a running backlog, by the process's own limit", "[layer-alone]") {
   const Workspace workspace;
   Subprocess process =
       workspace.start(scenario("bursts 500 meet"),
@@ -113,7 +112,7 @@ TEST_CASE("report finds a running backlog, by the process's own limit") {
   CHECK(run.report["processes"][0]["state"]["depth"] == 500);
 }
 
-TEST_CASE("the ledgers of killed processes do not pile up", "[own-driver]") {
+TEST_CASE("the ledgers of killed processes do not pile up", "[own-driver][layer-alone]") {
   const Workspace workspace;
   for (int i = 0; i < 20; ++i) {
     REQUIRE(workspace.run(on_fake("", scenario("die kill")), {{"OPENCL_LAYERS", LAYER}}).status ==

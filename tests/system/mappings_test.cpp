@@ -20,7 +20,7 @@ TEST_CASE("SVM that is freed while mapped is an open-mapping") {
   check_no_findings(audit(Way::launcher, scenario("map_svm fixed")));
 }
 
-TEST_CASE("while the program runs, only mappings that pile up are a finding") {
+TEST_CASE("while the program runs, only mappings that pile up are a finding", "[layer-alone]") {
   const auto [frames, findings] = GENERATE(table<std::string, std::size_t>({{"15", 0}, {"16", 1}}));
   const Workspace workspace;
   Subprocess process =

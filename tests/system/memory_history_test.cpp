@@ -77,7 +77,7 @@ struct ClockedRun {
 }  // namespace
 
 TEST_CASE("the history has every release, spike and late phase, at its time and with its line",
-          "[own-driver]") {
+          "[own-driver][linux]") {
   const ClockedRun run({"phases", GENERATE("unit=1048576", "unit=1")});
   CHECK(run.resolution == 0);
   REQUIRE(run.log.size() == 9);
@@ -93,7 +93,7 @@ TEST_CASE("the history has every release, spike and late phase, at its time and 
 }
 
 TEST_CASE("memory that comes and goes too often to list still has its share of the time",
-          "[own-driver]") {
+          "[own-driver][linux]") {
   const int percent = GENERATE(10, 50, 90);
   const ClockedRun run({"cycles", "percent=" + std::to_string(percent)});
   CHECK(run.resolution > 6700);
@@ -104,7 +104,7 @@ TEST_CASE("memory that comes and goes too often to list still has its share of t
 }
 
 TEST_CASE("a history of hours has a fixed size, and is true within its resolution",
-          "[own-driver]") {
+          "[own-driver][linux]") {
   const ClockedRun run({"hours", "seed=" + std::to_string(GENERATE(1, 2, 3))});
   CHECK(run.times.back() > std::int64_t{4} * 3600 * 1'000'000);
   CHECK(run.times.size() <= 2400);
@@ -131,7 +131,8 @@ TEST_CASE("a history of hours has a fixed size, and is true within its resolutio
   CHECK(std::ranges::max(run.highest) == run.peak);
 }
 
-TEST_CASE("the history of a killed process has its last change, and its spike", "[own-driver]") {
+TEST_CASE("the history of a killed process has its last change, and its spike",
+          "[own-driver][layer-alone]") {
   const Workspace workspace;
   Subprocess process =
       workspace.start(on_fake("", scenario("brief_peak meet")), {{"OPENCL_LAYERS", LAYER}});
@@ -144,7 +145,8 @@ TEST_CASE("the history of a killed process has its last change, and its spike", 
   CHECK(live.back() < 2048);
 }
 
-TEST_CASE("while the peak keeps rising, a live report's lines add up to it", "[own-driver]") {
+TEST_CASE("while the peak keeps rising, a live report's lines add up to it",
+          "[own-driver][layer-alone]") {
   const Workspace workspace;
   Subprocess process =
       workspace.start(on_fake("", scenario("ever_higher_peak")), {{"OPENCL_LAYERS", LAYER}});

@@ -1,3 +1,4 @@
+#include "common/text/strings.hpp"
 #include "tests/support/audit.hpp"
 
 using namespace test;
@@ -5,8 +6,7 @@ using namespace test;
 namespace {
 
 Audited merge(const Workspace& workspace, const std::string& files) {
-  return workspace.with_report(
-      workspace.run({"sh", "-c", R"("$0" report --json report.json )" + files, CLLEAK}));
+  return workspace.report(clleak::split(files, ' '));
 }
 
 void save(const Workspace& workspace, const std::string& file, const Words& command) {
@@ -15,7 +15,8 @@ void save(const Workspace& workspace, const std::string& file, const Words& comm
 
 }  // namespace
 
-TEST_CASE("one leak in four MPI ranks merges into one finding that names them", "[plain-build]") {
+TEST_CASE("one leak in four MPI ranks merges into one finding that names them",
+          "[plain-build][linux]") {
   const Workspace workspace;
   // Open MPI would otherwise insist on ssh and on a network.
   const Words mpirun = {"env",
@@ -31,7 +32,8 @@ TEST_CASE("one leak in four MPI ranks merges into one finding that names them", 
                     scenario("three_buffers"));
   INFO(ranks.err);
   REQUIRE(ranks.status == 0);
-  const Audited run = merge(workspace, "out.*.json");
+  const Audited run = workspace.with_report(
+      workspace.run({"sh", "-c", R"("$0" report --json report.json out.*.json)", CLLEAK}));
   CHECK(run.status == 23);
   CHECK(run.report["findings"].size() == 1);
   const Json leak = run.finding(Kind::leak, "buffer");

@@ -38,7 +38,7 @@ TEST_CASE("a bad call is recorded before the driver sees it") {
 
 TEST_CASE("on-misuse abort stops the program at the bad call") {
   const Audited run = audit(Way::launcher, scenario("two_owners"), {"on-misuse=abort"});
-  CHECK(run.status == 128 + clleak::signals::abort);
+  CHECK(run.status == status_after_abort);
   CHECK(run.out.empty());
   CHECK(run.kinds().at(0) == Kind::over_release);
   check_clean(audit(Way::launcher, scenario("release_null"), {"on-misuse=abort"}));

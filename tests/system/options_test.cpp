@@ -98,7 +98,7 @@ TEST_CASE("log-file takes the text, with the pid and the host in its name") {
   CHECK_THAT(clleak::read_file(workspace / name), Contains("error: leak:"));
 }
 
-TEST_CASE("a report to stdout follows the program's output in a file") {
+TEST_CASE("a report to stdout follows the program's output in a file", "[linux]") {
   const Workspace workspace;
   const Result result = workspace.run(
       {"sh", "-c", R"("$@" > out.txt)", "sh", CLLEAK, "--json", "/dev/stdout", demo("vector_add")});
@@ -128,7 +128,7 @@ TEST_CASE("the launcher reads CLLEAK_OPTIONS") {
 TEST_CASE("help, version and print-layer go to stdout") {
   const Workspace workspace;
   CHECK(workspace.run({CLLEAK, "--print-layer"}).out ==
-        std::filesystem::canonical(LAYER).string() + "\n");
+        std::filesystem::canonical(LAYER).generic_string() + "\n");
   CHECK(workspace.run({CLLEAK, "--version"}).out == "clleak " CLLEAK_VERSION "\n");
   const Result help = workspace.run({CLLEAK, "--help"});
   CHECK(help.status == 0);

@@ -92,7 +92,7 @@ TEST_CASE("last commands are a warning only with a result for the host, or at a 
 }
 
 TEST_CASE("a terminated worker's set-up is a note, but not what grew, nor the program's own death",
-          "[own-driver]") {
+          "[own-driver][linux]") {
   const auto warned_of = [](const std::string& words) {
     Words marks;
     for (const Json& finding :
@@ -121,6 +121,8 @@ TEST_CASE("an exit that is not the program's own leaves no leaks", "[own-driver]
       {"", "callback", "exit"},
   }));
   CAPTURE(script, words);
+  // On Windows, the Ctrl-C itself is seen, and no status has to tell of it.
+  if (!on_linux && ended == "signal") return;
   const Audited run = audit(EITHER_WAY, on_fake(script, scenario("ended_by_other_code " + words)));
   CHECK(run.report["processes"].back()["ended"] == ended);
   CHECK(run.lacks(ended == "exit" ? Kind::live_at_death : Kind::leak));
@@ -129,7 +131,7 @@ TEST_CASE("an exit that is not the program's own leaves no leaks", "[own-driver]
 }
 
 TEST_CASE("if LeakSanitizer ends the process, the report says how to let the audit finish",
-          "[own-driver][plain-build][native]") {
+          "[own-driver][plain-build][native][linux]") {
   const Words command = on_fake("", {program("leak_under_asan")});
   CHECK_THAT(audit(Way::launcher, command).err, Contains("Set LSAN_OPTIONS=exitcode=0") &&
                                                     Contains("gap: LeakSanitizer ended process") &&

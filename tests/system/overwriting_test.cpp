@@ -15,7 +15,12 @@ struct WithSavedReports : Workspace {
         23);
     REQUIRE(run(Words{CLLEAK, "--json=ok.json"} + on_fake("", scenario("three_buffers fixed")))
                 .status == 0);
-    std::filesystem::create_symlink("leak.json", *this / "link.json");
+    // Windows lets only administrators make a symbolic link.
+    if (on_linux) {
+      std::filesystem::create_symlink("leak.json", *this / "link.json");
+    } else {
+      std::filesystem::create_hard_link(*this / "leak.json", *this / "link.json");
+    }
   }
   [[nodiscard]] std::string contents() const {
     return read_file(*this / "leak.json") + read_file(*this / "ok.json");
@@ -60,7 +65,7 @@ TEST_CASE("no output may be the program") {
   CHECK(read_file(workspace / "app") == "#!/bin/sh\n");
 }
 
-TEST_CASE("JSON replaces a report that it was read from, whole or not at all") {
+TEST_CASE("JSON replaces a report that it was read from, whole or not at all", "[linux]") {
   const WithSavedReports workspace;
   const std::string before = workspace.contents();
   const Words merge = {CLLEAK, "report", "leak.json", "ok.json", "--json=link.json"};
@@ -80,7 +85,7 @@ TEST_CASE("JSON replaces a report that it was read from, whole or not at all") {
     CHECK_THAT(file, !Contains(".json."));
 }
 
-TEST_CASE("with no launcher, what other processes of the run wrote to a file is kept") {
+TEST_CASE("with no launcher, what other processes of the run wrote to a file is kept", "[linux]") {
   const std::string leaks = in_shell("three_buffers");
   const std::string clean = in_shell("three_buffers fixed");
   // The parent starts OpenCL before its children, or only after them.
@@ -101,7 +106,7 @@ TEST_CASE("with no launcher, what other processes of the run wrote to a file is 
   CHECK(occurrences(read_file(workspace / "log.txt"), "SUMMARY: ") == 3);
 }
 
-TEST_CASE("processes that end together all reach their file") {
+TEST_CASE("processes that end together all reach their file", "[linux]") {
   const Workspace workspace;
   const std::string children =
       "for i in 1 2 3 4 5 6; do " + in_shell("three_buffers") + " & done; wait";
@@ -110,7 +115,7 @@ TEST_CASE("processes that end together all reach their file") {
   CHECK(run.totals(Kind::leak) == Counts{{"buffer", 18}});
 }
 
-TEST_CASE("a new run replaces the report of the last") {
+TEST_CASE("a new run replaces the report of the last", "[linux]") {
   const Workspace workspace;
   const std::string script = in_shell("three_buffers; ") + in_shell("three_buffers fixed");
   const Audited run =

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include <filesystem>
+
 #include "tests/support/audit.hpp"
 
 using namespace test;
@@ -36,7 +38,7 @@ TEST_CASE("a clean run has its exact peak and the lines that held it, however br
                           EndsWith("; peak 128.0 MiB; 0 kernels launched\n"));
 }
 
-TEST_CASE("the peak survives SIGKILL, and a saved report") {
+TEST_CASE("the peak survives SIGKILL, and a saved report", "[layer-alone]") {
   const Workspace workspace;
   Subprocess process = workspace.start(scenario("brief_peak meet"), {{"OPENCL_LAYERS", LAYER}});
   REQUIRE(process.read_line() == "ready");
@@ -177,6 +179,7 @@ TEST_CASE("a note about memory comes in full, unless there is something worse", 
              Contains("  fix     " + run.report["findings"][0]["advice"].get<std::string>()));
   CHECK(audit(Way::launcher, command, {"quiet"}).err.empty());
 
+  if (!on_linux) return;
   Words both = {"sh", "-c", R"("$0" three_buffers; "$@")", program("scenarios")};
   both.insert(both.end(), command.begin(), command.end());
   const Audited worse = audit(Way::launcher, on_fake("", both));
@@ -197,7 +200,7 @@ TEST_CASE("results that are released late are idle memory") {
 
 TEST_CASE("a program is not taken for Python because of its name", "[own-driver]") {
   const Workspace workspace;
-  REQUIRE(workspace.run({"cp", program("scenarios"), "python_port"}).status == 0);
+  std::filesystem::copy_file(program("scenarios"), workspace / "python_port" + executable_suffix);
   const Audited run =
       workspace.audit(Way::launcher, on_fake("", {"./python_port", "late_collector"}));
   CHECK_THAT(run.finding(Kind::idle_memory, "buffer")["advice"], !Contains("collector"));
@@ -226,7 +229,7 @@ TEST_CASE("a hoard is growth, and not idle memory as well", "[own-driver]") {
         Kinds{Kind::growth});
 }
 
-TEST_CASE("diff says what a running process has gained and lost, by line") {
+TEST_CASE("diff says what a running process has gained and lost, by line", "[layer-alone]") {
   const Workspace workspace;
   Subprocess process = workspace.start(scenario("daemon_jobs"), {{"OPENCL_LAYERS", LAYER}});
   const std::string pid = std::to_string(process.pid());

@@ -19,14 +19,14 @@ TEST_CASE("a release after main is no leak, and a missing one still is") {
   CHECK(audit(way, command + Words{"leak"}).totals(Kind::leak) == Counts{{"buffer", 1}});
 }
 
-TEST_CASE("a forked child does not report its parent's objects") {
+TEST_CASE("a forked child does not report its parent's objects", "[linux]") {
   const Audited run = audit(EITHER_WAY, scenario("forked_child"));
   check_clean(run);
   CHECK(occurrences(run.err, "SUMMARY:") == 1);
   CHECK(run.report["processes"].size() == 1);
 }
 
-TEST_CASE("a forked child's own leak is found") {
+TEST_CASE("a forked child's own leak is found", "[linux]") {
   const Way way = EITHER_WAY;
   const Audited run = audit(way, scenario("forked_child") + Words{"leak"});
   CHECK(occurrences(run.err, "error: leak:") == 1);
@@ -54,10 +54,10 @@ TEST_CASE("a program that never loads the layer is unaudited", "[own-driver]") {
 }
 
 TEST_CASE("after a death the launcher reports every live object, and no leak") {
-  const auto [how, status, ended] = GENERATE(
-      table<std::string, int, std::string>({{"kill", 128 + SIGKILL, "signal"},
-                                            {"abort", 128 + clleak::signals::abort, "signal"},
-                                            {"_exit", 0, "no-exit-hook"}}));
+  const auto [how, status, ended] =
+      GENERATE(table<std::string, int, std::string>({{"kill", 128 + SIGKILL, "signal"},
+                                                     {"abort", status_after_abort, "signal"},
+                                                     {"_exit", 0, "no-exit-hook"}}));
   const Workspace workspace;
   const Audited run = workspace.audit(Way::launcher, scenario("die") + Words{how});
   CHECK(run.status == status);
@@ -76,10 +76,11 @@ TEST_CASE("a death with nothing held is incomplete, not clean") {
   const Audited run = audit(Way::launcher, scenario("die_holding_nothing"));
   CHECK(run.verdict() == "incomplete");
   CHECK(run.kinds().empty());
-  CHECK_THAT(run.report["gaps"][0], Contains("SIGKILL"));
+  CHECK_THAT(run.report["gaps"][0], Contains(on_linux ? "SIGKILL" : "TerminateProcess"));
 }
 
-TEST_CASE("with no launcher, a running and then a killed process can be reported by pid") {
+TEST_CASE("with no launcher, a running and then a killed process can be reported by pid",
+          "[layer-alone]") {
   const Workspace workspace;
   Subprocess process = workspace.start(scenario("die") + Words{"wait"}, {{"OPENCL_LAYERS", LAYER}});
   const Words report = {CLLEAK, "report", process.read_line(), "--json", "report.json"};
@@ -95,7 +96,7 @@ TEST_CASE("with no launcher, a running and then a killed process can be reported
   CHECK(workspace.ledgers().empty());
 }
 
-TEST_CASE("exec ends one audit and starts another") {
+TEST_CASE("exec ends one audit and starts another", "[linux]") {
   const Audited run = audit(Way::launcher, scenario("exec") + scenario("three_buffers"));
   CHECK(run.totals(Kind::leak) == Counts{{"buffer", 3}});
   CHECK(run.totals(Kind::live_at_death) == Counts{{"buffer", 1}, {"context", 1}, {"queue", 1}});
@@ -104,7 +105,7 @@ TEST_CASE("exec ends one audit and starts another") {
   CHECK(run.report["processes"][1]["ended"] == "exit");
 }
 
-TEST_CASE("a process that outlives the launcher reports for itself") {
+TEST_CASE("a process that outlives the launcher reports for itself", "[linux]") {
   const Workspace workspace;
   Subprocess launcher =
       workspace.start(Words{CLLEAK, "--json", "report.json"} + scenario("leave_a_daemon"));
@@ -123,7 +124,7 @@ TEST_CASE("outputs stay where they were asked for when the program changes folde
 }
 
 TEST_CASE("a program that opens its loader with dlmopen is audited to its end",
-          "[own-driver][plain-build]") {
+          "[own-driver][plain-build][linux]") {
   const Way way = EITHER_WAY;
   const Words command = on_fake("", {program("own_namespace")});
   const Audited run = audit(way, command);

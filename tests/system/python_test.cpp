@@ -63,8 +63,9 @@ TEST_CASE("an installed package is a library, with the code that it generates",
   const Workspace workspace;
   std::filesystem::create_directories(workspace / "site-packages/arrays");
   write_file(workspace / "site-packages/arrays/__init__.py",
-             "import ctypes\n"
-             "make = ctypes.CDLL('libOpenCL.so.1').clCreateContextFromType\n"
+             "import ctypes, os\n"
+             "loader = 'OpenCL.dll' if os.name == 'nt' else 'libOpenCL.so.1'\n"
+             "make = ctypes.CDLL(loader).clCreateContextFromType\n"
              "def start():\n"
              "    make(None, ctypes.c_uint64(0xFFFFFFFF), None, None, None)\n"
              "exec('def zeros(): start()')\n");

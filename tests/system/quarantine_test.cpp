@@ -43,7 +43,7 @@ TEST_CASE("each use of a stale handle is proven, and the program lives") {
   CHECK_THAT(run.err, !Contains("run again with --quarantine"));
 }
 
-TEST_CASE("a bad call at a reused address suggests the quarantine", "[own-driver]") {
+TEST_CASE("a bad call at a reused address suggests the quarantine", "[own-driver][layer-alone]") {
   const auto advice_for = [](const std::string& words) {
     return audit(Way::layer, stub_scenario(words)).err;
   };

@@ -265,7 +265,8 @@ TEST_CASE("a wait reaches back through long chains, released queues, semaphores 
   check_clean(audit(Way::launcher, on_fake("pace=100" + driver, scenario(words))));
 }
 
-TEST_CASE("a running or killed process says what is merely not waited for", "[own-driver]") {
+TEST_CASE("a running or killed process says what is merely not waited for",
+          "[own-driver][layer-alone]") {
   const Workspace workspace;
   Subprocess process =
       workspace.start(on_fake("lazy=1", scenario("rounds no-wait passes=700 kib=1 meet")),
@@ -285,13 +286,13 @@ TEST_CASE("a running or killed process says what is merely not waited for", "[ow
 }
 
 TEST_CASE("launches that merely repeat still hold their buffer, and notice its release",
-          "[own-driver]") {
+          "[own-driver][layer-alone]") {
   const Workspace workspace;
   Subprocess process = workspace.start(on_fake("lazy=1", scenario("repeated_launches meet")),
                                        {{"OPENCL_LAYERS", LAYER}});
   REQUIRE(process.read_line() == "ready");
   CHECK(workspace.report_on(process.pid()).report["processes"][0]["state"]["held_bytes"] == 1000);
-  CHECK_THAT(process.finish().err, Contains("SUMMARY: clleak: clean"));
+  CHECK_THAT(process.finish().err, Contains(clean_end_with_layer_alone));
 
   const Audited stale =
       audit(Way::launcher, on_fake("", scenario("repeated_launches stale")), {"on-misuse=block"});

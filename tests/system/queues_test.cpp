@@ -38,7 +38,8 @@ TEST_CASE("a stall counts the commands behind the first", "[own-driver]") {
   CHECK(run.finding(Kind::stalled, "event")["figures"]["commands"] == 5);
 }
 
-TEST_CASE("before a normal exit, a stall is an error only if the event was released") {
+TEST_CASE("before a normal exit, a stall is an error only if the event was released",
+          "[layer-alone]") {
   const auto [argument, severity] =
       GENERATE(table<std::string, std::string>({{"released", "error"}, {"held", "note"}}));
   const Workspace workspace;
@@ -46,8 +47,10 @@ TEST_CASE("before a normal exit, a stall is an error only if the event was relea
       workspace.start(scenario("running_behind_gate " + argument), {{"OPENCL_LAYERS", LAYER}});
   REQUIRE(process.read_line() == "ready");
   for (const int signal : {0, SIGKILL}) {
-    ::kill(process.pid(), signal);
-    if (signal != 0) process.wait();
+    if (signal != 0) {
+      ::kill(process.pid(), signal);
+      process.wait();
+    }
     const Json stalled = workspace.report_on(process.pid()).finding(Kind::stalled, "event");
     CHECK(stalled["severity"] == severity);
 

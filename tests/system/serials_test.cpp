@@ -23,7 +23,7 @@ TEST_CASE("a leak has the serials of its first ten objects, the same in every ru
 }
 
 TEST_CASE("with --break-at, gdb stops at that creation, with the program's variables",
-          "[own-driver][plain-build]") {
+          "[own-driver][plain-build][linux]") {
   const Workspace workspace;
   const Words command = scenario("one_of_many");
   const Json leak =

@@ -84,7 +84,8 @@ TEST_CASE("a function that leaks for all its callers stays the site, unless it i
              Contains("--wrapper takes a part of"));
 }
 
-TEST_CASE("while it runs, a rare caller that has released nothing shows no wrapper") {
+TEST_CASE("while it runs, a rare caller that has released nothing shows no wrapper",
+          "[layer-alone]") {
   const bool is_alone = GENERATE(false, true);
   const Workspace workspace;
   Subprocess process = workspace.start(
@@ -169,8 +170,8 @@ TEST_CASE("a live warning and top name the caller of a wrapper") {
       {{"wrapped_growth frames=1500 meet", "device_buffer(session, 16);"},
        {"wrapped_backlog meet", "clear_buffer(session, session.scratch)"}}));
   const Workspace workspace;
-  Subprocess launcher = workspace.start(Words{"sh", "-c", R"(exec "$@" 2>&1)", "sh", CLLEAK} +
-                                        on_fake("", scenario(words)));
+  Subprocess launcher =
+      workspace.start(with_stderr_in_stdout(Words{CLLEAK} + on_fake("", scenario(words))));
   // The program waits at "ready" until the test lets it go, and the warning may come before or
   // after.
   std::string said;

@@ -73,8 +73,8 @@ TEST_CASE("a suppressed leak absorbs growth of up to twice its count, and no mor
   }
 }
 
-TEST_CASE(
-    "a bad rule stops the launcher before the program starts, and costs the layer no report") {
+TEST_CASE("a bad rule stops the launcher before the program starts, and costs the layer no report",
+          "[layer-alone]") {
   const Workspace workspace;
   write_file(workspace / "rules", "# fine\nleak:a\nleek:b\n");
   const Result result = workspace.run({CLLEAK, "--suppressions", "rules", "echo", "ran"});

@@ -48,7 +48,7 @@ TEST_CASE("balanced retains are not blamed for a release that is missing") {
             .empty());
 }
 
-TEST_CASE("the ledger does not grow with retains and releases") {
+TEST_CASE("the ledger does not grow with retains and releases", "[layer-alone]") {
   const auto ledger_size = [](const std::string& pairs) {
     const Workspace workspace;
     const Subprocess process =

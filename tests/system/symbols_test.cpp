@@ -43,18 +43,19 @@ Audited show_with_symbols(const Workspace& workspace) {
 }  // namespace
 
 TEST_CASE("stacks have function, file and line, with inlined frames") {
-  const std::string build = GENERATE("O0", "O2", "g1", "dwarf4", "split", "no_pie");
+  const std::string build =
+      GENERATE(take(on_linux ? 6 : 4, values({"O0", "O2", "g1", "dwarf4", "split", "no_pie"})));
   CAPTURE(build);
   check_full_stack(audit(Way::launcher, {program("inlined_" + build)}));
 }
 
-TEST_CASE("debug information with no address index works, as Clang leaves it") {
+TEST_CASE("debug information with no address index works, as Clang leaves it", "[linux]") {
   const Workspace workspace;
   objcopy(workspace, {"--remove-section=.debug_aranges", program("inlined_O2"), "app"});
   check_full_stack(workspace.audit(Way::launcher, {"./app"}));
 }
 
-TEST_CASE("a separate, compressed debug file is found") {
+TEST_CASE("a separate, compressed debug file is found", "[linux]") {
   const Workspace workspace;
   objcopy(workspace,
           {"--only-keep-debug", "--compress-debug-sections", program("inlined_O2"), "app.debug"});
@@ -63,7 +64,7 @@ TEST_CASE("a separate, compressed debug file is found") {
   check_full_stack(workspace.audit(EITHER_WAY, {"./app"}));
 }
 
-TEST_CASE("with only a symbol table, frames have functions") {
+TEST_CASE("with only a symbol table, frames have functions", "[linux]") {
   const Workspace workspace;
   objcopy(workspace, {"--strip-debug", program("inlined_O2"), "app"});
   const Json site =
@@ -72,7 +73,7 @@ TEST_CASE("with only a symbol table, frames have functions") {
   CHECK(site["line"] == 0);
 }
 
-TEST_CASE("stripped code gets module+offset and the kernel's name") {
+TEST_CASE("stripped code gets module+offset and the kernel's name", "[linux]") {
   const Workspace workspace;
   objcopy(workspace, {"--strip-all", program("inlined_O2"), "app"});
   const Audited run = workspace.audit(Way::launcher, {"./app"});
@@ -88,7 +89,7 @@ TEST_CASE("stripped code gets module+offset and the kernel's name") {
              Contains("inlined.cpp:" + with_symbols["line"].dump()));
 }
 
-TEST_CASE("a program that was rebuilt before the report gets no wrong lines") {
+TEST_CASE("a program that was rebuilt before the report gets no wrong lines", "[linux]") {
   const Workspace workspace;
   fs::copy_file(program("inlined_O2"), workspace / "app");
   const Audited run = workspace.audit(
@@ -111,8 +112,8 @@ TEST_CASE("closed plug-ins keep their own lines, even at the same addresses") {
   CHECK(leaks[1]["stack"].back()["function"] == "main");
 }
 
-TEST_CASE(
-    "a debug folder gives a stripped program its lines, in the run or from the saved report") {
+TEST_CASE("a debug folder gives a stripped program its lines, in the run or from the saved report",
+          "[linux]") {
   const Workspace workspace;
   strip(workspace, program(GENERATE("inlined_O2", "inlined_no_pie")));
   check_full_stack(workspace.audit(EITHER_WAY, {"./app"}, {"debug-dir=symbols"}));
@@ -131,7 +132,8 @@ TEST_CASE(
   CHECK_FALSE(site_of(later.finding(Kind::leak, "buffer")).contains("build_id"));
 }
 
-TEST_CASE("with lines from later, bindings and recursion are as in a run that had them") {
+TEST_CASE("with lines from later, bindings and recursion are as in a run that had them",
+          "[linux]") {
   const Workspace workspace;
   const std::string name = GENERATE("extra_retain", "lost_across_functions");
   strip(workspace, demo(name));
@@ -144,7 +146,7 @@ TEST_CASE("with lines from later, bindings and recursion are as in a run that ha
   CHECK(related(later[0], Role::retained) == related(direct[0], Role::retained));
 }
 
-TEST_CASE("a --debug-dir that is missing, or has no file that fits, is named") {
+TEST_CASE("a --debug-dir that is missing, or has no file that fits, is named", "[linux]") {
   const Workspace workspace;
   const Result missing = workspace.run({CLLEAK, "--debug-dir=nowhere", "touch", "started"});
   CHECK(missing.status == 125);
@@ -190,7 +192,7 @@ TEST_CASE("Rust names have no hash, so rules and baselines outlast a rebuild") {
 }
 
 #ifdef __x86_64__
-TEST_CASE("generated code gets its names from a perf map", "[plain-build]") {
+TEST_CASE("generated code gets its names from a perf map", "[plain-build][linux]") {
   const Workspace workspace;
   REQUIRE(workspace.run(Words{CLLEAK, "--json=unnamed.json"} + scenario("generated_code")).status ==
           23);
@@ -208,7 +210,7 @@ TEST_CASE("generated code gets its names from a perf map", "[plain-build]") {
 }
 
 TEST_CASE("generated code with no names says how to get them, and gets no bare rule",
-          "[plain-build]") {
+          "[plain-build][linux]") {
   const Workspace workspace;
   const Audited run =
       workspace.audit(Way::launcher, scenario("generated_code"), {"gen-suppressions=rules"});
@@ -219,7 +221,7 @@ TEST_CASE("generated code with no names says how to get them, and gets no bare r
 }
 #endif
 
-TEST_CASE("a debug file is fetched with --debuginfod, and never without", "[plain-build]") {
+TEST_CASE("a debug file is fetched with --debuginfod, and never without", "[plain-build][linux]") {
   const Workspace workspace;
   strip(workspace, program("inlined_O2"));
   const Environment server = {{"DEBUGINFOD_URLS", "file://" + workspace / "store"},

@@ -51,6 +51,14 @@ TEST_CASE("symbols become plain qualified names") {
   CHECK(readable_name(symbol) == name);
 }
 
+TEST_CASE("a lambda's symbol gives the name that its debug information would") {
+  CHECK(with_plain_lambda("Pool::grow(int) const::{lambda(int)#1}::operator()") ==
+        "Pool::grow::{lambda}");
+  CHECK(with_plain_lambda("main::{lambda()#2}::operator()") == "main::{lambda}");
+  const std::string other = "Task<main::{lambda()#1}>::operator()";
+  CHECK(with_plain_lambda(other) == other);
+}
+
 TEST_CASE("only long template arguments are shortened") {
   CHECK(without_long_template_arguments("make<int>") == "make<int>");
   CHECK(without_long_template_arguments(

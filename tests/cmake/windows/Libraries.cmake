@@ -4,6 +4,10 @@ set(Catch2_VERSION_MAJOR 2)
 set(drive Z:)
 add_compile_options("-fdebug-prefix-map=/=${drive}/")
 
+# GNU ar is very slow over the many small sections of unoptimised code.
+set(CMAKE_AR llvm-ar-14)
+set(CMAKE_RANLIB llvm-ranlib-14)
+
 # The tests and their programs are written for POSIX. This gives them the part that Windows can do.
 set(posix "${CMAKE_CURRENT_SOURCE_DIR}/support/windows/posix")
 foreach(header alloca.h dlfcn.h sys/mman.h sys/resource.h sys/wait.h)

@@ -8,10 +8,8 @@ configure_file("${Wine_OPENCL}" loaders/wine/OpenCL.dll COPYONLY)
 set(lld "${CMAKE_CURRENT_BINARY_DIR}/lld")
 file(GENERATE OUTPUT "${lld}/collect2" CONTENT "#!/bin/sh\nexec ld.lld-14 \"$@\"\n"
   FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
-set(unoptimised listened_tests system_tests unit_tests)
-if(CMAKE_BUILD_TYPE STREQUAL "None")
-  list(APPEND unoptimised clleak clleak_layer)
-endif()
-foreach(target IN LISTS unoptimised)
+foreach(target listened_tests system_tests unit_tests)
   target_link_options(${target} PRIVATE "-B${lld}")
 endforeach()
+
+target_compile_definitions(system_tests PRIVATE STAND_IN_NAME="$<TARGET_FILE_NAME:clleak_stand_in>")

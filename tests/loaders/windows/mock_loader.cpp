@@ -18,6 +18,7 @@ namespace {
 cl_platform_id platform = nullptr;
 cl_icd_dispatch driver{};
 cl_icd_dispatch outermost{};
+bool is_pocl = false;
 bool has_detached = false;
 
 std::wstring variable(const wchar_t* name) {
@@ -33,7 +34,8 @@ void open_driver() {
        std::filesystem::directory_iterator(variable(L"OCL_ICD_VENDORS"), no_folder)) {
     if (entry.path().extension() == ".icd") std::getline(std::ifstream(entry.path()), library);
   }
-  if (library.starts_with("libpocl")) {
+  is_pocl = library.starts_with("libpocl");
+  if (is_pocl) {
     platform = open_pocl(driver);
   } else if (void* opened = library.empty() ? nullptr : ::dlopen(library.c_str(), RTLD_NOW)) {
     const auto look_up =
@@ -111,6 +113,8 @@ cl_icd_dispatch innermost_table() {
   };
   table.clCreateContextFromType = [](const cl_context_properties* properties, cl_device_type type,
                                      auto callback, void* data, cl_int* error) {
+    if (platform != nullptr && !is_pocl)
+      return driver.clCreateContextFromType(properties, type, callback, data, error);
     cl_device_id device = nullptr;
     const cl_int status = platform != nullptr
                               ? driver.clGetDeviceIDs(platform, type, 1, &device, nullptr)

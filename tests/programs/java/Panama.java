@@ -8,7 +8,9 @@ import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
 
 public class Panama {
-  static final SymbolLookup loader = SymbolLookup.libraryLookup("libOpenCL.so.1", Arena.global());
+  static final SymbolLookup loader = SymbolLookup.libraryLookup(
+      System.getProperty("os.name").startsWith("Windows") ? "OpenCL.dll" : "libOpenCL.so.1",
+      Arena.global());
   static volatile Object garbage;
 
   // Each function here takes at most five integers or pointers, and ignores any further ones.

@@ -30,4 +30,8 @@ Result run_with_layer_alone(const Workspace& workspace, const Words& command,
 
 Words behind_script(const Words& command) { return Words{"sh", "-c", "\"$@\"; :", "sh"} + command; }
 
+Words with_stderr_in_stdout(const Words& command) {
+  return Words{"sh", "-c", R"(exec "$@" 2>&1)", "sh"} + command;
+}
+
 }  // namespace test

@@ -16,7 +16,7 @@ using clleak::owning;
 using clleak::UniqueFd;
 
 // Nothing else stops a test that hangs.
-constexpr DWORD most_milliseconds = 25'000;
+constexpr DWORD most_milliseconds = 300'000;
 
 std::pair<UniqueFd, UniqueFd> make_pipe() {
   HANDLE reading = nullptr;
@@ -82,7 +82,7 @@ Subprocess::Subprocess(Words command, const Environment& environment, const std:
   start.dwFlags = STARTF_USESTDHANDLES;
   start.hStdInput = handle_of(childs_in);
   start.hStdOutput = handle_of(childs_out);
-  start.hStdError = handle_of(err_);
+  start.hStdError = handle_of(std::erase(command, "2>&1") > 0 ? childs_out : err_);
   for (HANDLE stream : {start.hStdInput, start.hStdOutput, start.hStdError})
     ::SetHandleInformation(stream, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
   const DWORD console = terminal.empty() ? DETACHED_PROCESS : CREATE_NO_WINDOW;

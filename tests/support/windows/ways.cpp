@@ -28,4 +28,7 @@ Result run_with_layer_alone(const Workspace& workspace, const Words& command,
 
 Words behind_script(const Words& command) { return scenario("run_and_succeed") + command; }
 
+// Subprocess takes that word out.
+Words with_stderr_in_stdout(const Words& command) { return command + Words{"2>&1"}; }
+
 }  // namespace test

@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "common/text/module_names.hpp"
+
 namespace clleak {
 namespace {
 
@@ -44,9 +46,9 @@ std::string key_of(const Cause& cause, Likeness likeness, std::size_t most_frame
       key += '\n';
       continue;
     }
-    // A module goes without its version, which an upgrade of the library changes.
-    key += '\n' + (!frame.function.empty() ? frame.function
-                                           : frame.module.substr(0, frame.module.find(".so")));
+    // An upgrade of a library changes its version, and the baseline may be from another system.
+    key += '\n';
+    key += !frame.function.empty() ? frame.function : stem_of_module(frame.module);
     if (likeness == Likeness::same_lines)
       key += fmt::format(":{}", frame.line > 0 ? frame.line : frame.offset);
   }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "common/text/module_names.hpp"
 #include "common/text/strings.hpp"
 
 namespace clleak {
@@ -47,6 +48,8 @@ std::vector<std::string> names_of(const Frame& frame) {
   std::vector<std::string> names = {frame.function, frame.hashed_function,
                                     frame.file,     last_part_of(frame.file),
                                     frame.module,   frame.module_path};
+  // A rule that names a program then serves on both systems.
+  if (is_windows_name(frame.module, "", ".exe")) names.emplace_back(stem_of_module(frame.module));
   std::erase(names, "");
   return names;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/text/module_names.hpp"
 #include "tools/cli/evidence/creation_sites.hpp"
 #include "tools/cli/findings/kinds.hpp"
 #include "tools/cli/findings/phrases.hpp"
@@ -26,8 +27,8 @@ bool is_mostly_idle(const Snapshot& snapshot) {
 
 // Whether the frame is Python's or the JVM's, or code that a JIT compiler made.
 bool has_garbage_collector(const Frame& frame) {
-  return frame.is_python() || frame.is_java() || is_running_python(frame) ||
-         frame.module.starts_with("libjvm.") || frame.is_generated();
+  return frame.is_python() || frame.is_java() || is_running_python(frame) || is_jvm(frame.module) ||
+         frame.is_generated();
 }
 
 }  // namespace

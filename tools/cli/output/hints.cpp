@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include <this_system/traits.hpp>
+
 #include "common/ledger/layout.hpp"
 #include "tools/cli/findings/phrases.hpp"
 #include "tools/cli/symbols/bindings.hpp"
@@ -61,7 +63,7 @@ std::vector<std::string> hints_for_missing_lines(const std::vector<const Finding
   }
   if (!java_sites.empty())
     hints.emplace_back("some Java classes have no line numbers: use javac -g");
-  if (lacks_perf_map) {
+  if (lacks_perf_map && this_system::has_perf_maps) {
     hints.emplace_back(
         "generated code gets names from /tmp/perf-PID.map; for Java under --java-lines no, add "
         "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer");

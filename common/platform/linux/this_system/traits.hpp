@@ -15,6 +15,8 @@ inline constexpr char list_separator = ':';
 inline constexpr const char* temporary_variable = "TMPDIR";
 // Whether a process can act after the last destructor of its libraries.
 inline constexpr bool has_last_exit_hook = true;
+// Whether compilers that run inside a program can list their code in /tmp/perf-PID.map.
+inline constexpr bool has_perf_maps = true;
 inline constexpr std::array<std::string_view, 0> refused_options{};
 
 }  // namespace clleak::this_system

@@ -1,0 +1,10 @@
+// All that a small program needs of a C runtime.
+#pragma once
+
+extern "C" {
+int main();
+[[noreturn]] void ExitProcess(unsigned status);
+
+// The reports know this name for the start of a program.
+void mainCRTStartup() { ExitProcess(main()); }
+}

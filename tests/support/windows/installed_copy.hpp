@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+
+#include "tests/support/audit.hpp"
+
+namespace test {
+
+// Copies the product there, and returns the path of its clleak.exe.
+inline std::string install_in(const std::string& folder) {
+  namespace fs = std::filesystem;
+  fs::create_directories(folder);
+  for (const std::string part : {"/bin", "/lib"})
+    fs::copy(BUILD_DIR + part, folder + part, fs::copy_options::recursive);
+  return folder + "/bin/clleak.exe";
+}
+
+}  // namespace test
