@@ -8,7 +8,8 @@ target_compile_definitions(clleak_common PUBLIC CLLEAK_VERSION="${PROJECT_VERSIO
 target_link_libraries(clleak_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 if(WIN32)
   target_link_libraries(clleak_common PUBLIC ntdll synchronization)
-  target_link_options(clleak_common PUBLIC LINKER:--wrap=__emutls_get_address)
+  target_link_options(clleak_common PUBLIC LINKER:--wrap=__emutls_get_address
+    LINKER:--wrap=_ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_)
 endif()
 # With a section for each function, the layer's linker drops those that only the CLI calls.
 target_compile_options(clleak_common PRIVATE -ffunction-sections -fdata-sections)

@@ -34,6 +34,8 @@ std::optional<Exception> exception_with_code(std::uint32_t code) {
       Exception{0xC0000095, arithmetic, "an integer overflow"},
       Exception{0xC0000096, illegal_instruction, "a privileged instruction"},
       Exception{0xC00000FD, segmentation, "a stack overflow"},
+      Exception{0xC0000135, signals::abort, "a missing DLL"},
+      Exception{0xC0000139, signals::abort, "a function that is missing from a DLL"},
       Exception{ctrl_c_code, interrupt, "Ctrl-C"},
       Exception{0xC0000374, signals::abort, "heap corruption"},
       Exception{0xC0000409, signals::abort, "abort() or a failed security check"},

@@ -69,7 +69,9 @@ const std::byte* thread_around(const void* jni, std::size_t stack_base, std::siz
     };
     const std::uintptr_t base = read(stack_base);
     const std::uintptr_t size = read(stack_size);
-    if (page_of(base) == base && page_of(size) == size && size < largest_stack &&
+    // The object also has the stack's two ends side by side. On Windows those are small numbers, so
+    // the lower one could pass for a size.
+    if (page_of(base) == base && page_of(size) == size && size < largest_stack && size < base / 2 &&
         base - here < size)
       return thread;
   }

@@ -36,7 +36,10 @@ BOOL WINAPI note_ctrl_c(DWORD /*event*/) {
 std::set<HMODULE> shared_runtimes() {
   std::set<HMODULE> runtimes;
   for (const Image::Import& import : Image::loaded_at(::GetModuleHandleW(nullptr)).imports()) {
-    if (import.name == "exit") runtimes.insert(::GetModuleHandleW(wide(import.library).c_str()));
+    // It goes by the address, since the DLL that the import names may only forward to the runtime.
+    void* runtime = nullptr;
+    if (import.name == "exit") ::RtlPcToFileHeader(*import.address, &runtime);
+    runtimes.insert(static_cast<HMODULE>(runtime));
   }
   runtimes.erase(nullptr);
   return runtimes;

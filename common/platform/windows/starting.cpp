@@ -22,6 +22,15 @@ SuspendedProcess make_suspended(const std::string& program, std::wstring command
   start.lpReserved = start.lpTitle = nullptr;
   // If this process has no console, Windows would open a window for the child.
   const DWORD console = ::GetConsoleCP() == 0 ? DETACHED_PROCESS : 0;
+  // With no console, only this gives the child our three streams.
+  if (console != 0) {
+    start.dwFlags |= STARTF_USESTDHANDLES;
+    start.hStdInput = ::GetStdHandle(STD_INPUT_HANDLE);
+    start.hStdOutput = ::GetStdHandle(STD_OUTPUT_HANDLE);
+    start.hStdError = ::GetStdHandle(STD_ERROR_HANDLE);
+    for (HANDLE stream : {start.hStdInput, start.hStdOutput, start.hStdError})
+      ::SetHandleInformation(stream, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+  }
   PROCESS_INFORMATION made{};
   if (!succeeded(::CreateProcessW(native_path(program).c_str(), command_line.data(), nullptr,
                                   nullptr, TRUE,

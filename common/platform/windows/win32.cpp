@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <locale>
 #include <system_error>
 
 namespace clleak {
@@ -27,6 +28,22 @@ std::wstring native_path(std::string_view path) {
   std::wstring result = wide(path);
   std::ranges::replace(result, L'/', L'\\');
   return result;
+}
+
+// The linker puts this in place of std::codecvt<wchar_t, char>::do_in. GCC 12's std::filesystem
+// gives its text as UTF-8, but through that function it would take each byte for a letter.
+extern "C" std::codecvt_base::result widen_path(
+    const void* /*facet*/, std::mbstate_t& /*state*/, const char* from, const char* from_end,
+    const char*& from_next, wchar_t* to, const wchar_t* to_end,
+    wchar_t*& to_next) __asm__("__wrap__ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_");
+std::codecvt_base::result widen_path(const void* /*facet*/, std::mbstate_t& /*state*/,
+                                     const char* from, const char* from_end, const char*& from_next,
+                                     wchar_t* to, const wchar_t* to_end, wchar_t*& to_next) {
+  const std::wstring text = wide({from, from_end});
+  const bool fits = std::ssize(text) <= to_end - to;
+  from_next = fits ? from_end : from;
+  to_next = fits ? std::ranges::copy(text, to).out : to;
+  return fits ? std::codecvt_base::ok : std::codecvt_base::error;
 }
 
 UniqueFd owning(HANDLE handle) {

@@ -36,7 +36,7 @@ function(add_build_with_pdb abi)
       -include "${CMAKE_CURRENT_SOURCE_DIR}/windows/no_runtime.h" -c "${source}" -o ${name}.obj
     COMMAND lld-link-14 -lldmingw -debug -entry:mainCRTStartup -subsystem:console ${name}.obj
       "${PROJECT_BINARY_DIR}/libOpenCL.a" /usr/x86_64-w64-mingw32/lib/libkernel32.a)
-  add_custom_target(${name} ALL DEPENDS ${name}.exe)
+  add_custom_target(pdb_${abi} ALL DEPENDS ${name}.exe)
 endfunction()
 add_build_with_pdb(gnu)
 add_build_with_pdb(msvc)

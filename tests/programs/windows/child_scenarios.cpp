@@ -15,6 +15,10 @@ std::wstring rest_of_line(const std::wstring& scenario) {
 HANDLE start_child(std::wstring line, wchar_t* environment = nullptr) {
   STARTUPINFOW start{};
   start.cb = sizeof start;
+  start.dwFlags = STARTF_USESTDHANDLES;
+  start.hStdInput = ::GetStdHandle(STD_INPUT_HANDLE);
+  start.hStdOutput = ::GetStdHandle(STD_OUTPUT_HANDLE);
+  start.hStdError = ::GetStdHandle(STD_ERROR_HANDLE);
   PROCESS_INFORMATION child{};
   expect(::CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, CREATE_UNICODE_ENVIRONMENT,
                           environment, nullptr, &start, &child) != 0,

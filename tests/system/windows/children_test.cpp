@@ -2,7 +2,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "tests/support/windows/installed_copy.hpp"
+#include "tests/support/windows/launching.hpp"
 
 using namespace test;
 
@@ -61,7 +61,7 @@ TEST_CASE("a child that cannot load the stand-in still runs, and is a gap") {
 TEST_CASE("a launcher inside a run hands its report to the outer one") {
   const Workspace workspace;
   const auto nested = [&](const std::string& text) {
-    return workspace.audit(Way::launcher, script(workspace, text + "\nexit /b 0"));
+    return audit_in_own_console(workspace, script(workspace, text + "\nexit /b 0"));
   };
   CHECK(nested("%clleak% -q %app%\n%app%").finding(Kind::leak, "buffer")["count"] == 6);
   write_file(workspace / "rules", "leak:three_buffers");

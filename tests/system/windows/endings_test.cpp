@@ -1,17 +1,11 @@
 // The ways in which a Windows process ends.
-#include "tests/support/audit.hpp"
+#include "tests/support/windows/launching.hpp"
 
 using namespace test;
 
 namespace {
 
 const Counts held_at_the_end = {{"buffer", 1}, {"context", 1}, {"queue", 1}};
-
-// A Ctrl-C reaches every process of a console, so the test is not among them.
-Audited audit_in_own_console(const Workspace& workspace, const std::string& words) {
-  const Words command = Words{CLLEAK, "--json=report.json"} + on_fake("", scenario(words));
-  return workspace.with_report(workspace.start(command, {}, "own").finish());
-}
 
 }  // namespace
 
@@ -25,13 +19,13 @@ TEST_CASE("after a return from main, what is left is a leak") {
 TEST_CASE("any other end is named, and what is left is no leak") {
   const auto [how, ended, text] = GENERATE(table<std::string, std::string, std::string>({
       {"ExitProcess", "no-exit-hook", "ExitProcess"},
-      {"TerminateProcess", "no-exit-hook", "TerminateProcess"},
+      {"TerminateProcess", "signal", "TerminateProcess"},
       {"crash", "signal", "an access violation"},
       {"Ctrl-C", "signal", "Ctrl-C"},
   }));
   CAPTURE(how);
   const Workspace workspace;
-  const Audited run = audit_in_own_console(workspace, "end_by " + how);
+  const Audited run = audit_in_own_console(workspace, on_fake("", scenario("end_by " + how)));
   CHECK(run.report["processes"][0]["ended"] == ended);
   CHECK(run.report["complete"] == false);
   CHECK_THAT(run.report["gaps"][0], Contains(text));
@@ -41,13 +35,13 @@ TEST_CASE("any other end is named, and what is left is no leak") {
 }
 
 TEST_CASE("a program that ends in good order after Ctrl-C is clean") {
-  check_no_findings(audit_in_own_console(Workspace(), "handle_ctrl_c"));
+  check_no_findings(audit_in_own_console(Workspace(), on_fake("", scenario("handle_ctrl_c"))));
 }
 
 TEST_CASE("a DLL may create in its constructor and release in its destructor") {
   const Way way = EITHER_WAY;
   const Words command = on_fake("", {program("early_host")});
-  check_no_findings(audit(way, command));
+  check_clean(audit(way, command));
   const Audited leaky = audit(way, command + Words{"leak"});
   CHECK(leaky.totals(Kind::leak) == Counts{{"buffer", 1}});
 }

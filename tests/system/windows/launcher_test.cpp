@@ -1,7 +1,7 @@
 // How clleak.exe gets to a program, and leaves it as it was.
 #include <filesystem>
 
-#include "tests/support/windows/installed_copy.hpp"
+#include "tests/support/windows/launching.hpp"
 
 using clleak::read_file;
 using namespace test;
@@ -31,8 +31,9 @@ TEST_CASE("arguments reach the program as they were typed") {
   // No list of words would give this line back.
   const std::string odd = R"(print_command_line  "a"b   "" c\)";
   write_file(workspace / "run.bat", "@" + fs::path(CLLEAK).make_preferred().string() + " " +
-                                        program("scenarios") + " " + odd);
-  CHECK(workspace.run(on_fake("", {"cmd", "/c", "run.bat"})).out == odd);
+                                        program("scenarios") + " " + odd + ">out.txt");
+  REQUIRE(workspace.start(on_fake("", {"cmd", "/c", "run.bat"}), {}, "own").finish().status == 0);
+  CHECK(read_file(workspace / "out.txt") == odd);
 }
 
 TEST_CASE("paths may have spaces, a drive letter and any script") {
@@ -101,8 +102,17 @@ TEST_CASE("a 32-bit program is refused") {
   const std::size_t header = image.find(std::string("PE\0\0", 4));
   image.replace(header + 4, 2, "\x4c\x01");   // the processor
   image.replace(header + 24, 2, "\x0b\x01");  // the layout of the rest
+  image.replace(header + 232, 8, 8, '\0');    // in that layout, it has no .NET code
   write_file(workspace / "old.exe", image);
   check_refusal(workspace.run({CLLEAK, "old.exe"}), "old.exe is a 32-bit program");
+}
+
+TEST_CASE("a program that cannot start for lack of a DLL is told so") {
+  const Workspace workspace;
+  fs::copy_file(program("early_host"), workspace / "app.exe");
+  const Audited run = workspace.audit(Way::launcher, {"./app"}, {}, {{"PATH", ""}});
+  CHECK(run.verdict() == "unaudited");
+  CHECK_THAT(run.err, Contains("a missing DLL"));
 }
 
 TEST_CASE("no part of the product can write to the registry") {

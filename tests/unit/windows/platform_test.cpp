@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <random>
 
 #include "common/platform/windows/command_line.hpp"
@@ -25,4 +26,8 @@ TEST_CASE("any words come back from their command line") {
 TEST_CASE("Microsoft's symbols become plain qualified names") {
   CHECK(undecorated_name("?grow@Pool@gpu@@QEBA_NXZ") == "gpu::Pool::grow");
   CHECK(undecorated_name("?broken") == "?broken");
+}
+
+TEST_CASE("std::filesystem takes UTF-8") {
+  CHECK(std::filesystem::path(std::string("é/世/😀")).native() == L"é/世/😀");
 }

@@ -144,6 +144,7 @@ Stack CallPaths::with_lines(const Stack& saved, const std::string& call) {
     for (Located& located : std::span(frames).subspan(first)) located.frame.wrapper = frame.wrapper;
     frames.back().frame.recursive = frame.recursive;
   }
+  while (frames.size() > 1 && is_linked_start_up_code(frames.back().frame)) frames.pop_back();
   return join(frames, call);
 }
 

@@ -13,6 +13,21 @@
 namespace clleak {
 namespace {
 
+// Microsoft's compiler gives the parts of a function entries of their own, each of which leads to
+// the one before it.
+DWORD start_of_function(const Image& image, const RUNTIME_FUNCTION* part) {
+  constexpr int most_parts = 32;  // a damaged file may lead in a circle
+  for (int step = 0; step < most_parts; ++step) {
+    const auto header = image.table<BYTE>(part->UnwindData, 4);
+    if (header.empty() || (header[0] >> 3U & UNW_FLAG_CHAININFO) == 0) break;
+    const DWORD bytes_of_codes = (header[2] + 1U) / 2 * 4;
+    const auto earlier = image.table<RUNTIME_FUNCTION>(part->UnwindData + 4 + bytes_of_codes, 1);
+    if (earlier.empty()) break;
+    part = earlier.data();
+  }
+  return part->BeginAddress;
+}
+
 class ImageSymbols : public ModuleSymbols {
  public:
   ImageSymbols(const Module& module, DebugFiles& debug_files)
@@ -69,8 +84,9 @@ class ImageSymbols : public ModuleSymbols {
         std::ranges::upper_bound(functions, offset, {}, &RUNTIME_FUNCTION::EndAddress);
     if (!is_same_build_ || function == functions.end() || offset < function->BeginAddress)
       return {};
+    const DWORD start = start_of_function(image, &*function);
     for (const Image::Export& exported : image.exports()) {
-      if (*exported.address != function->BeginAddress) continue;
+      if (*exported.address != start) continue;
       const std::string symbol(exported.name);
       return {symbol.starts_with('?') ? undecorated_name(symbol) : readable_name(symbol),
               {},

@@ -15,4 +15,10 @@ inline std::string install_in(const std::string& folder) {
   return folder + "/bin/clleak.exe";
 }
 
+// A Ctrl-C there does not reach the test, and the children of a batch file share its streams.
+inline Audited audit_in_own_console(const Workspace& workspace, const Words& command) {
+  const Words launcher = {CLLEAK, "--json=report.json"};
+  return workspace.with_report(workspace.start(launcher + command, {}, "own").finish());
+}
+
 }  // namespace test
