@@ -5,7 +5,7 @@ set -euo pipefail
 cd -P "$(dirname "${BASH_SOURCE[0]}")/.."
 source ci/common.sh
 
-ci/packages.sh product demos tests lint
+ci/packages.sh product demos tests lint mingw wine
 folders=(common docs include layer tools tests -name node_modules -prune -o)
 mapfile -t sources < <(find "${folders[@]}" \( -name '*.c' -o -name '*.cpp' \) -print)
 mapfile -t headers < <(find "${folders[@]}" \( -name '*.h' -o -name '*.hpp' \) -print)
@@ -21,7 +21,12 @@ shfmt --diff --indent 2 --case-indent .ci/run ci/*.sh
 NODE_PATH=/usr/share/nodejs /usr/bin/eslint --format unix --max-warnings 0 \
   tools/cli/output/page/*.js tests/page/*.js
 /usr/bin/tsc --project tools/cli/output/page
-# clang-tidy needs only the flags, so this folder is never built.
-cmake -S . -B .cache/tidy -G Ninja -DBUILD_TESTING=ON -DCLLEAK_WARNINGS_AS_ERRORS=ON >/dev/null
-with_huge_pages ci/tidy.py "$@" .cache/tidy "${sources[@]}"
+# clang-tidy needs only the flags, so these folders are never built.
+options=(-G Ninja -DBUILD_TESTING=ON -DCLLEAK_WARNINGS_AS_ERRORS=ON)
+cmake -S . -B .cache/tidy "${options[@]}" >/dev/null
+cmake -S . -B .cache/tidy-windows "${options[@]}" --toolchain cmake/windows/MinGW.cmake >/dev/null
+mapfile -t for_linux < <(printf '%s\n' "${sources[@]}" | grep --invert-match /windows/)
+mapfile -t for_windows < <(printf '%s\n' "${sources[@]}" | grep /windows/)
+with_huge_pages ci/tidy.py "$@" .cache/tidy "${for_linux[@]}"
+with_huge_pages ci/tidy.py "$@" .cache/tidy-windows "${for_windows[@]}"
 echo "Format and lint are clean."

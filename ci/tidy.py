@@ -31,6 +31,7 @@ SHALLOW = "mode=shallow"
 # Elsewhere it follows calls to its full depth, but takes a third of its usual steps for a function.
 # The few functions that use them all would otherwise take most of the time of the lint.
 DEEP = "max-nodes=75000"
+ONLY_FOR_GCC = re.compile("stringop-strategy|keep-inline-dllexport")
 
 
 @dataclass
@@ -55,8 +56,7 @@ def units_in(root: Path, build: Path, wanted: set[Path]) -> list[Unit]:
     units: dict[str, Unit] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         compiler, *words = shlex.split(entry["command"])
-        # Clang refuses this option of GCC's.
-        flags = [word for word in words[:words.index("-o")] if "stringop-strategy" not in word]
+        flags = [word for word in words[:words.index("-o")] if not ONLY_FOR_GCC.search(word)]
         sources = [Path(entry["file"])]
         if sources[0].parent.name == "Unity":
             included = re.findall(r'#include "(.*)"', sources[0].read_text())
@@ -105,6 +105,16 @@ def build_plug_in() -> Path:
     return built
 
 
+def flags_for_target(compiler: str) -> list[str]:
+    """Clang has to be told of a cross compiler's system, and of its C++ library."""
+    if "mingw" not in compiler:
+        return []
+    headers = subprocess.check_output([compiler, "-print-file-name=include/c++"], text=True).strip()
+    target = "x86_64-w64-mingw32"
+    return [f"--target={target}", f"-isystem{headers}", f"-isystem{headers}/{target}",
+            f"-isystem{headers}/backward"]
+
+
 def check(root: Path, unit: Unit, plug_in: Path, everything: bool) -> tuple[bool, str]:
     """Returns whether it ran clang-tidy, and the complaints."""
     folders = sorted({source.parent for source in unit.sources})
@@ -117,6 +127,7 @@ def check(root: Path, unit: Unit, plug_in: Path, everything: bool) -> tuple[bool
             return False, ""
         shallow = any(unit.sources[0].is_relative_to(root / folder) for folder in SHALLOW_FOLDERS)
         flags += ["-Xclang", "-analyzer-config", "-Xclang", SHALLOW if shallow else DEEP]
+        flags += flags_for_target(unit.compiler)
         run = subprocess.run([TIDY, "--quiet", f"--config-file={root}/.clang-tidy", file,
                               f"--load={plug_in}", "--", *flags, "-Wno-unknown-warning-option"],
                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)

@@ -17,10 +17,12 @@ esac
 cd "$root"
 source ci/common.sh
 
-# Takes CMake's arguments.
+folder=$PWD/build-windows
+
+# Takes whether to build the tests.
 cross_build() {
   configure -S . -B "$folder" -G Ninja --toolchain cmake/windows/MinGW.cmake \
-    -DCLLEAK_WARNINGS_AS_ERRORS=ON "$@"
+    -DBUILD_TESTING="$1" -DCLLEAK_WARNINGS_AS_ERRORS=ON
   build "$folder"
 }
 
@@ -30,7 +32,7 @@ start_wine() {
   # Otherwise Wine would run its own code in place of any OpenCL.dll or ucrtbase.dll, offer to fetch
   # .NET, and wait in its debugger after a crash.
   export WINEDLLOVERRIDES='opencl,ucrtbase=n,b;mscoree,mshtml=;winedbg.exe=d'
-  export WINEPATH=Z:$folder/tests/programs/path
+  export WINEPATH="Z:$folder/tests/programs/path;Z:$folder/tests/programs"
   # PoCL runs on Linux's side of each process, where the tests' own variables do not reach.
   export OCL_ICD_VENDORS=$folder/tests/vendors/ POCL_CACHE_DIR=$CLLEAK_TEST_CACHE
   export POCL_SIGFPE_HANDLER=0
@@ -68,3 +70,67 @@ test_under() {
   printf '%s\n' "${@:3}" | xargs --max-procs "$(nproc)" -I{} \
     bash -c 'run_tests "$@"' -- "$1" system_tests "[#{}_test]~[linux]$2"
 }
+
+# Takes the status that clleak must give, a text that its report must have, and its arguments.
+expect_report() {
+  local status=0
+  LD_PRELOAD=$folder/keep_signals.so timeout --kill-after 10 600 wine "$unpacked_clleak" "${@:3}" \
+    >"$folder/report.txt" 2>&1 </dev/null || status=$?
+  if ((status != $1)) || ! grep --max-count 1 "$2" "$folder/report.txt"; then
+    cat "$folder/report.txt"
+    echo "clleak ${*:3} should have said '$2', with status $1 and not $status." >&2
+    return 1
+  fi
+}
+
+# As a user gets it, with nothing in the prefix but Wine's own OpenCL.dll.
+try_zip() {
+  local place="$WINEPREFIX/drive_c/Program Files/проверка" demos=Z:$folder/demos unpacked_clleak
+  rm -rf "$folder/zip"
+  cpack --config "$folder/CPackConfig.cmake" -B "$folder/zip"
+  unzip -q "$folder"/zip/*.zip -d "$place"
+  unpacked_clleak=$(echo "$place"/*/bin/clleak.exe)
+  expect_report 0 'SUMMARY: clleak: clean' "$demos/vector_add.exe"
+  expect_report 23 '| .*enqueueNDRangeKernel' "$demos/flush_only.exe" --hold-device --kernels 12000
+  expect_report 23 '| .*clCreateKernel' --html "Z:$folder/report.html" "$demos/extra_retain.exe"
+}
+
+# The page's script writes the findings, so it shows the line only if that has run.
+open_page() {
+  chromium --headless --no-sandbox --dump-dom "$folder/report.html" 2>/dev/null |
+    grep --only-matching --max-count 1 '>[^<>"]*extra_retain.cpp:[0-9][^<>"]*<'
+}
+
+# Prints the name of each file of system tests in the given folders.
+test_files_in() { find "$@" -maxdepth 1 -name '*_test.cpp' -printf '%f\n' | sed 's/_test.cpp$//'; }
+
+if [[ $job == install ]]; then
+  ci/packages.sh product ci mingw
+  cross_build OFF
+  cmake --install "$folder" --prefix "$destination"
+  exit
+fi
+
+ci/packages.sh product demos ci mingw wine
+cross_build ON
+start_wine
+try_zip
+if [[ $job == core ]]; then
+  run_tests wine unit_tests '~[linux]~[fuzz]'
+  test_under without-layers '~[layer-alone]' children debug_formats endings launcher stored_files
+  test_under with-layers '' endings misuse process_life
+  exit
+fi
+
+ci/packages.sh tests
+open_page
+ci/conda.sh "$caches/windows" --platform win-64 python openjdk ucrt
+export CLLEAK_TEST_PYTHON=Z:$caches/windows/python.exe
+export CLLEAK_TEST_JAVA_HOME=Z:$caches/windows/Library/lib/jvm
+mapfile -t files < <(test_files_in tests/system tests/system/windows)
+run_tests wine unit_tests '~[linux]'
+# PyOpenCL has no package for Windows here.
+test_under with-layers '~[python]' "${files[@]}"
+test_under without-layers '~[python]~[layer-alone]' "${files[@]}"
+test_under wine '~[callbacks]' demos
+echo "All tests passed under Wine."

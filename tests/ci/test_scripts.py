@@ -23,7 +23,8 @@ def write(root, files):
 
 STACKED = {
     "include/clleak/clleak.h": "",
-    "common/platform/files.cpp": "#include <unistd.h>\nint pid = ::getpid();\n",
+    "common/platform/linux/files.cpp": "#include <unistd.h>\nint pid = ::getpid();\n",
+    "layer/platform/windows/a.cpp": '#include "common/platform/windows/win32.hpp"\n',
     "layer/low/a.hpp":
         '#include <CL/cl.h>\n#include "common/platform/files.hpp"\nint b = c::d();\n',
     "layer/high/b.hpp": '#include "layer/low/a.hpp"\n',
@@ -36,6 +37,8 @@ STACKED = {
     ({"common/text/c.cpp": '#include "layer/low/a.hpp"'}, "includes run in a circle"),
     ({"layer/low/c.cpp": "#include <unistd.h>"}, "c.cpp uses unistd.h"),
     ({"tools/cli/c.cpp": "int pid = ::getpid();"}, "c.cpp uses ::getpid"),
+    ({"common/platform/c.cpp": "#include <unistd.h>"}, "c.cpp uses unistd.h"),
+    ({"layer/low/c.cpp": '#include "common/platform/linux/d.hpp"'}, "serves only linux"),
     ({"include/clleak/private.hpp": ""}, "private.hpp is no public header"),
 ])
 def test_includes_are_checked(tmp_path, files, complaint):
@@ -92,7 +95,8 @@ def test_tidy_passes_over_only_the_systems_headers(tmp_path):
     assert f"{tmp_path}/main.cpp:3:15: error: use nullptr" in run.stderr
 
 
-STAGES = ["lint", "loaders", "no-unity", "packages", "runtimes", "sanitize", "test", "versions"]
+STAGES = ["lint", "loaders", "no-unity", "packages", "runtimes", "sanitize", "test", "versions",
+          "windows"]
 
 
 def run_ci(tmp_path, failing):

@@ -4,7 +4,14 @@ using namespace test;
 
 namespace {
 const Words held_loop = {demo("flush_only"), "--hold-device", "--kernels", "12000"};
+
+void check_fixed_loop(const Words& fix) {
+  const Audited run = audit(EITHER_WAY_ON_OWN_POCL, held_loop + fix);
+  check_clean(run);
+  CHECK(run.report["processes"][0]["commands"] > 12'000);
 }
+
+}  // namespace
 
 TEST_CASE("demo: the extra retain is one leak that holds the rest") {
   const Audited run = audit(EITHER_WAY_ON_OWN_POCL, {demo("extra_retain")});
@@ -41,11 +48,12 @@ TEST_CASE("demo: the flush-only loop is a backlog and no leak") {
   CHECK_THAT(site_of(backlog)["source"], Contains("enqueueNDRangeKernel"));
 }
 
-TEST_CASE("demo: the flush-only loop is clean with a finish every 1,000, or with callbacks") {
-  const Words fix = GENERATE(Words{"--finish-every", "1000"}, Words{"--callbacks"});
-  const Audited run = audit(EITHER_WAY_ON_OWN_POCL, held_loop + fix);
-  check_clean(run);
-  CHECK(run.report["processes"][0]["commands"] > 12'000);
+TEST_CASE("demo: the flush-only loop is clean with a finish every 1,000") {
+  check_fixed_loop({"--finish-every", "1000"});
+}
+
+TEST_CASE("demo: the flush-only loop is clean with callbacks", "[callbacks]") {
+  check_fixed_loop({"--callbacks"});
 }
 
 TEST_CASE("demo: the vector add is clean") {

@@ -74,3 +74,9 @@ TEST_CASE("a stored baseline still knows its findings") {
   check_no_findings(audit(Way::launcher, scenario("kernel_outlives_program"), options));
   CHECK(audit(Way::launcher, scenario("three_buffers"), options).status == 23);
 }
+
+TEST_CASE("a report from Windows is a baseline on either system", "[own-driver]") {
+  const Words options = {"baseline=" + samples + "report-format-1-windows.json"};
+  check_no_findings(run_on_fake("", "three_buffers", options));
+  CHECK(run_on_fake("", "two_callers", options).status == 23);
+}

@@ -134,7 +134,7 @@ bool is_in_abort() {
   return std::ranges::any_of(
       std::span(addresses).first(unwind_uncached(addresses)), [&](const void* address) {
         return std::ranges::any_of(code, [&](const AddressRange& function) {
-          return function.contains(std::bit_cast<std::uintptr_t>(address) - 1);
+          return function.contains(reinterpret_cast<std::uintptr_t>(address) - 1);
         });
       });
 }

@@ -164,13 +164,13 @@ cl_platform_id open_pocl(cl_icd_dispatch& table) {
   HMODULE wines = ::LoadLibraryA(WINES_LOADER);
   const auto get_platforms =
       std::bit_cast<decltype(&clGetPlatformIDs)>(::GetProcAddress(wines, "clGetPlatformIDs"));
-  cl_platform_id platform = nullptr;
-  if (get_platforms == nullptr || get_platforms(1, &platform, nullptr) != CL_SUCCESS)
+  cl_platform_id found = nullptr;
+  if (get_platforms == nullptr || get_platforms(1, &found, nullptr) != CL_SUCCESS)
     return nullptr;
   // Or Wine would give its DLL to whoever next asks for that name. PoCL itself stays.
   ::FreeLibrary(wines);
 
-  const Slots& pocls = **reinterpret_cast<const Slots**>(platform);
+  const Slots& pocls = **reinterpret_cast<const Slots**>(found);
   Slots bridges{};
   for (std::size_t slot = 0; slot < table_slots; ++slot) {
     functions.at(slot) = pocls.at(slot);
@@ -179,7 +179,7 @@ cl_platform_id open_pocl(cl_icd_dispatch& table) {
   table = std::bit_cast<cl_icd_dispatch>(bridges);
   // One callback may wait for another.
   for (int i = 0; i < 4; ++i) std::thread(serve_callbacks).detach();
-  return platform;
+  return found;
 }
 
 }  // namespace mock

@@ -10,6 +10,8 @@ foreach(name echo true)
     RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/path")
 endforeach()
 
+target_sources(scenarios PRIVATE windows/spurious_wakes.c)
+target_link_options(scenarios PRIVATE LINKER:--wrap=pthread_cond_wait)
 target_compile_definitions(scenarios PRIVATE STAND_IN_NAME="$<TARGET_FILE_NAME:clleak_stand_in>")
 
 add_library(early_library SHARED windows/early_library.cpp)

@@ -20,8 +20,9 @@ HANDLE start_child(std::wstring line, wchar_t* environment = nullptr) {
   start.hStdOutput = ::GetStdHandle(STD_OUTPUT_HANDLE);
   start.hStdError = ::GetStdHandle(STD_ERROR_HANDLE);
   PROCESS_INFORMATION child{};
-  expect(::CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, CREATE_UNICODE_ENVIRONMENT,
-                          environment, nullptr, &start, &child) != 0,
+  expect(::CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE,
+                          CREATE_UNICODE_ENVIRONMENT | DETACHED_PROCESS, environment, nullptr,
+                          &start, &child) != 0,
          "the child to start");
   return child.hProcess;
 }

@@ -65,7 +65,7 @@ SCENARIO(open_loader) {
       ::LoadLibraryW(std::filesystem::path(arguments().at(0)).make_preferred().c_str());
   const auto create = std::bit_cast<decltype(&clCreateContextFromType)>(
       ::GetProcAddress(loader, "clCreateContextFromType"));
-  expect(create != nullptr, "a loader");
+  if (create == nullptr) return expect(false, "a loader");
   create(nullptr, CL_DEVICE_TYPE_ALL, nullptr, nullptr, nullptr);  // at: opened
 }
 

@@ -25,11 +25,11 @@ Words script(const Workspace& workspace, const std::string& text) {
 TEST_CASE("the programs of a batch file are in one report") {
   const Workspace workspace;
   const Audited run =
-      workspace.audit(Way::launcher, script(workspace, "%app%\n%app% fixed\ncmd /c %app%"));
+      audit_in_own_console(workspace, script(workspace, "%app%\n%app% fixed\ncmd /c %app%"));
   CHECK(run.status == 23);
   CHECK(run.report["complete"] == true);
   CHECK(run.finding(Kind::leak, "buffer")["count"] == 6);
-  check_no_findings(workspace.audit(Way::launcher, script(workspace, "%app% fixed")));
+  check_no_findings(audit_in_own_console(workspace, script(workspace, "%app% fixed")));
 }
 
 TEST_CASE("a child with an environment of its own is followed") {

@@ -42,6 +42,5 @@ TEST_CASE("a DLL may create in its constructor and release in its destructor") {
   const Way way = EITHER_WAY;
   const Words command = on_fake("", {program("early_host")});
   check_clean(audit(way, command));
-  const Audited leaky = audit(way, command + Words{"leak"});
-  CHECK(leaky.totals(Kind::leak) == Counts{{"buffer", 1}});
+  CHECK(audit(way, command + Words{"leak"}).totals(Kind::leak) == Counts{{"buffer", 1}});
 }

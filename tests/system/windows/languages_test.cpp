@@ -23,14 +23,9 @@ TEST_CASE("Python's ends are told apart", "[ctypes]") {
 }
 
 TEST_CASE("a call through Panama has its Java line", "[panama]") {
-  const Words java = {chosen_by("CLLEAK_TEST_JAVA_HOME", "") + "/bin/java.exe",
-                      "-Xmx64m",
-                      "-XX:+UseSerialGC",
-                      "--enable-native-access=ALL-UNNAMED",
-                      "-cp",
-                      SOURCE_DIR "/tests/programs/java",
-                      SOURCE_DIR "/tests/programs/java/Panama.java",
-                      "plain"};
+  const std::string sources = SOURCE_DIR "/tests/programs/java";
+  const Words java = Words{chosen_by("CLLEAK_TEST_JAVA_HOME", "") + "/bin/java.exe", "-Xmx64m", "-XX:+UseSerialGC"} +
+                     Words{"--enable-native-access=ALL-UNNAMED", "-cp", sources, sources + "/Panama.java", "plain"};
   const Audited run = audit(Way::launcher, on_fake("", java));
   CHECK(run.status == 23);
   CHECK(related(run.finding(Kind::leak, "buffer"), Role::path) == Counts{{"leak", 20000}});

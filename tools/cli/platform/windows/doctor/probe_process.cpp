@@ -49,8 +49,8 @@ TrialResult run_again(const char* which, const std::vector<std::string>& operand
 
 }  // namespace
 
-TrialResult run_probe(std::vector<std::string> environment,
-                      const Subject& subject,  // NOLINT(*-value-param)
+// NOLINTNEXTLINE(*-value-param): Linux's version changes its copy
+TrialResult run_probe(std::vector<std::string> environment, const Subject& subject,
                       unsigned seconds_allowed) {
   return run_again(loader_probe, {subject.loader, subject.layer}, environment, seconds_allowed);
 }
