@@ -165,8 +165,7 @@ cl_platform_id open_pocl(cl_icd_dispatch& table) {
   const auto get_platforms =
       std::bit_cast<decltype(&clGetPlatformIDs)>(::GetProcAddress(wines, "clGetPlatformIDs"));
   cl_platform_id found = nullptr;
-  if (get_platforms == nullptr || get_platforms(1, &found, nullptr) != CL_SUCCESS)
-    return nullptr;
+  if (get_platforms == nullptr || get_platforms(1, &found, nullptr) != CL_SUCCESS) return nullptr;
   // Or Wine would give its DLL to whoever next asks for that name. PoCL itself stays.
   ::FreeLibrary(wines);
 

@@ -24,8 +24,10 @@ TEST_CASE("Python's ends are told apart", "[ctypes]") {
 
 TEST_CASE("a call through Panama has its Java line", "[panama]") {
   const std::string sources = SOURCE_DIR "/tests/programs/java";
-  const Words java = Words{chosen_by("CLLEAK_TEST_JAVA_HOME", "") + "/bin/java.exe", "-Xmx64m", "-XX:+UseSerialGC"} +
-                     Words{"--enable-native-access=ALL-UNNAMED", "-cp", sources, sources + "/Panama.java", "plain"};
+  const Words java = Words{chosen_by("CLLEAK_TEST_JAVA_HOME", "") + "/bin/java.exe", "-Xmx64m",
+                           "-XX:+UseSerialGC"} +
+                     Words{"--enable-native-access=ALL-UNNAMED", "-cp", sources,
+                           sources + "/Panama.java", "plain"};
   const Audited run = audit(Way::launcher, on_fake("", java));
   CHECK(run.status == 23);
   CHECK(related(run.finding(Kind::leak, "buffer"), Role::path) == Counts{{"leak", 20000}});

@@ -15,8 +15,8 @@
 namespace clleak {
 namespace {
 
-bool is_unnamed_generated_code(const Frame& frame) {
-  return frame.is_generated() && frame.function.empty();
+bool needs_perf_map(const Frame& frame) {
+  return this_system::has_perf_maps && frame.is_generated() && frame.function.empty();
 }
 
 }  // namespace
@@ -29,7 +29,7 @@ std::vector<std::string> hints_for_missing_lines(const std::vector<const Finding
   for (const Finding* finding : findings) {
     for (const Related& path : finding->related) {
       lacks_python_lines = lacks_python_lines || std::ranges::any_of(path.stack, is_running_python);
-      lacks_perf_map = lacks_perf_map || std::ranges::any_of(path.stack, is_unnamed_generated_code);
+      lacks_perf_map = lacks_perf_map || std::ranges::any_of(path.stack, needs_perf_map);
     }
     const Stack& stack = finding->stack_to_change();
     if (stack.empty()) continue;
@@ -63,7 +63,7 @@ std::vector<std::string> hints_for_missing_lines(const std::vector<const Finding
   }
   if (!java_sites.empty())
     hints.emplace_back("some Java classes have no line numbers: use javac -g");
-  if (lacks_perf_map && this_system::has_perf_maps) {
+  if (lacks_perf_map) {
     hints.emplace_back(
         "generated code gets names from /tmp/perf-PID.map; for Java under --java-lines no, add "
         "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer");

@@ -8,7 +8,8 @@ namespace clleak {
 // A symbol as its qualified name, with no return type, parameters or compiler suffix.
 std::string readable_name(const std::string& symbol);
 
-// Turns "draw(int)::{lambda()#2}::operator()" into "draw::{lambda}", as the scopes of DWARF name it.
+// Turns "draw(int)::{lambda()#2}::operator()" into "draw::{lambda}", as the scopes of DWARF name
+// it.
 std::string with_plain_lambda(const std::string& name);
 
 // Shows long template arguments as <...>.
