@@ -1,6 +1,8 @@
 // Shared memory, and the functions that a program looks up by name.
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
+#include <functional>
 
 #include "device.hpp"
 #include "direct3d_names.hpp"
@@ -60,14 +62,15 @@ cl_int count_up(Numbers... numbers) {
   return ((static_cast<double>(numbers) == ++expected) && ...) ? CL_SUCCESS : CL_INVALID_VALUE;
 }
 
-// For sharing with Direct3D. Each ignores the arguments that it does not name.
-void add_direct3d(std::map<std::string, void*>& functions) {
+// Visits each function for sharing with Direct3D. Those ignore the arguments that they do not name.
+void for_each_direct3d(const std::function<void(const Direct3dFunction&, void*)>& visit) {
   const auto share = +[](cl_context context) { return create<cl_mem>(context); };
   const auto hand_over =
       +[](cl_command_queue queue, cl_uint, const cl_mem*, cl_uint count, const cl_event* waits,
           cl_event* event) { return enqueue_marker(queue, count, waits, event); };
-  for (const char* name : direct3d_creators) functions[name] = reinterpret_cast<void*>(share);
-  for (const char* name : direct3d_commands) functions[name] = reinterpret_cast<void*>(hand_over);
+  for (const auto& function : direct3d_creators) visit(function, reinterpret_cast<void*>(share));
+  for (const auto& function : direct3d_commands)
+    visit(function, reinterpret_cast<void*>(hand_over));
 }
 
 // Debian 12's headers give these no type.
@@ -157,7 +160,7 @@ std::map<std::string, void*> make_extensions() {
         });
 
   add_newer_extensions(functions);
-  add_direct3d(functions);
+  for_each_direct3d([&](const auto& function, void* code) { functions[function.name] = code; });
 
   // No release of clleak knows these.
   functions["clCreateBufferFAKE"] = reinterpret_cast<void*>(dispatch().clCreateBuffer);
@@ -179,6 +182,9 @@ void add_extension_calls(cl_icd_dispatch& table) {
     static const auto functions = make_extensions();
     return functions.contains(name) ? functions.at(name) : nullptr;
   };
+  for_each_direct3d([&](const auto& function, void* code) {
+    std::memcpy(reinterpret_cast<char*>(&table) + function.offset, &code, sizeof code);
+  });
   table.clSVMAlloc = [](cl_context, cl_svm_mem_flags, size_t size, cl_uint) -> void* {
     const auto lock = lock_driver();
     if (script().memory != 0 && size + bytes_in_buffers() > script().memory) return nullptr;

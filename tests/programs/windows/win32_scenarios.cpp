@@ -72,20 +72,20 @@ SCENARIO(open_loader) {
 SCENARIO(share_with_direct3d) {
   const Session session;
   const auto look_up = [&](const char* name) {
-    void* function = clGetExtensionFunctionAddressForPlatform(session.platform, name);
-    expect(function != nullptr, name);
-    return function;
+    void* code = clGetExtensionFunctionAddressForPlatform(session.platform, name);
+    expect(code != nullptr, name);
+    return code;
   };
   // The longest of their lists of parameters, which does for the others too.
   using Create = cl_mem(cl_context, cl_mem_flags, void*, void*, void*, void*);
-  for (const char* name : fake::direct3d_creators) {
-    auto* create = reinterpret_cast<Create*>(look_up(name));
+  for (const auto& function : fake::direct3d_creators) {
+    auto* create = reinterpret_cast<Create*>(look_up(function.name));
     cl_mem shared = create(session.context, 0, {}, {}, {}, {});  // at: shared
     if (fixed()) ok(clReleaseMemObject(shared));
   }
   using HandOver = cl_int(cl_command_queue, cl_uint, const cl_mem*, cl_uint, void*, cl_event*);
-  for (const char* name : fake::direct3d_commands) {
-    auto* hand_over = reinterpret_cast<HandOver*>(look_up(name));
+  for (const auto& function : fake::direct3d_commands) {
+    auto* hand_over = reinterpret_cast<HandOver*>(look_up(function.name));
     cl_event done = nullptr;
     ok(hand_over(session.queue, 1, &session.scratch, 0, {}, &done));  // at: handed over
     if (fixed()) ok(clReleaseEvent(done));
