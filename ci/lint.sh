@@ -24,7 +24,8 @@ NODE_PATH=/usr/share/nodejs /usr/bin/eslint --format unix --max-warnings 0 \
 # clang-tidy needs only the flags, so these folders are never built.
 options=(-G Ninja -DBUILD_TESTING=ON -DCLLEAK_WARNINGS_AS_ERRORS=ON)
 cmake -S . -B .cache/tidy "${options[@]}" >/dev/null
-cmake -S . -B .cache/tidy-windows "${options[@]}" --toolchain cmake/windows/MinGW.cmake >/dev/null
+cmake -S . -B .cache/tidy-windows "${options[@]}" --toolchain cmake/windows/MinGW.cmake \
+  --no-warn-unused-cli >/dev/null
 mapfile -t for_linux < <(printf '%s\n' "${sources[@]}" | grep --invert-match /windows/)
 mapfile -t for_windows < <(printf '%s\n' "${sources[@]}" | grep /windows/)
 with_huge_pages ci/tidy.py "$@" .cache/tidy "${for_linux[@]}"

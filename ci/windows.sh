@@ -22,7 +22,7 @@ folder=$PWD/build-windows
 # Takes whether to build the tests.
 cross_build() {
   configure -S . -B "$folder" -G Ninja --toolchain cmake/windows/MinGW.cmake \
-    -DBUILD_TESTING="$1" -DCLLEAK_WARNINGS_AS_ERRORS=ON
+    --no-warn-unused-cli -DBUILD_TESTING="$1" -DCLLEAK_WARNINGS_AS_ERRORS=ON
   build "$folder"
 }
 
@@ -49,14 +49,14 @@ start_wine() {
   } >"$folder/wineboot.log" 2>&1 </dev/null
 }
 
-# Takes the name of a loader, an executable of Catch2's, and the tests to run.
+# Takes a label for the output, an executable of Catch2's, and the tests to run.
 run_tests() {
   local log status=0
   log=$(mktemp)
   LD_PRELOAD=$folder/keep_signals.so timeout --kill-after 10 1200 \
     wine "$folder/tests/$2.exe" --warn NoTests --filenames-as-tags "$3" >"$log" 2>&1 </dev/null ||
     status=$?
-  sed "/^Filters: /d; /^=*\r*$/d; s/^/$1, ${3%%~*}: /" "$log"
+  sed "/^Filters: /d; /^=*\r*$/d; s/^/$1 ${3%%~*}: /" "$log"
   rm "$log"
   ((status == 0))
 }
@@ -116,7 +116,7 @@ cross_build ON
 start_wine
 try_zip
 if [[ $job == core ]]; then
-  run_tests wine unit_tests '~[linux]~[fuzz]'
+  run_tests unit unit_tests '~[linux]~[fuzz]'
   test_under without-layers '~[layer-alone]' children debug_formats endings launcher stored_files
   test_under with-layers '' endings misuse process_life
   exit
@@ -128,7 +128,7 @@ ci/conda.sh "$caches/windows" --platform win-64 python openjdk ucrt
 export CLLEAK_TEST_PYTHON=Z:$caches/windows/python.exe
 export CLLEAK_TEST_JAVA_HOME=Z:$caches/windows/Library/lib/jvm
 mapfile -t files < <(test_files_in tests/system tests/system/windows)
-run_tests wine unit_tests '~[linux]'
+run_tests unit unit_tests '~[linux]'
 # PyOpenCL has no package for Windows here.
 test_under with-layers '~[python]' "${files[@]}"
 test_under without-layers '~[python]~[layer-alone]' "${files[@]}"

@@ -6,7 +6,6 @@
 #include <windows.h>
 #endif
 
-#include <bit>
 #include <cstdlib>
 #include <iostream>
 #include <span>
@@ -36,15 +35,22 @@ void run_and_answer(unsigned seed, const generator::Choices& choices) {
 
 #ifdef _WIN32
 int run_in_child(char** argv, unsigned seed, const generator::Choices& choices) {
-  const std::string seeds = "seeds=" + std::to_string(seed);
-  const std::string fault = "fault=" + choices.fault;
-  // While its handle stays open, no later seed gets its pid.
-  auto* const child = std::bit_cast<HANDLE>(
-      ::_spawnl(_P_NOWAIT, argv[0], "generated_program", seeds.c_str(), fault.c_str(),
-                choices.always_threads ? "threads" : nullptr, nullptr));
+  std::string line = "generated_program seeds=" + std::to_string(seed) + " fault=" + choices.fault +
+                     (choices.always_threads ? " threads" : "");
+  STARTUPINFOA start{};
+  start.cb = sizeof start;
+  start.dwFlags = STARTF_USESTDHANDLES;
+  start.hStdOutput = ::GetStdHandle(STD_OUTPUT_HANDLE);
+  start.hStdError = ::GetStdHandle(STD_ERROR_HANDLE);
+  // While its handle stays open, no later seed gets its pid. For a console of its own, Wine would
+  // start a desktop.
+  PROCESS_INFORMATION child{};
+  if (::CreateProcessA(argv[0], line.data(), nullptr, nullptr, TRUE, DETACHED_PROCESS, nullptr,
+                       nullptr, &start, &child) == FALSE)
+    return -1;
   DWORD status = 1;
-  ::WaitForSingleObject(child, INFINITE);
-  ::GetExitCodeProcess(child, &status);
+  ::WaitForSingleObject(child.hProcess, INFINITE);
+  ::GetExitCodeProcess(child.hProcess, &status);
   return static_cast<int>(status);
 }
 #else

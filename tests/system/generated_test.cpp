@@ -11,7 +11,8 @@ using namespace test;
 
 namespace {
 
-const std::string generated_program = BUILD_DIR "/tests/generator/generated_program";
+const std::string generated_program =
+    BUILD_DIR "/tests/generator/generated_program" + executable_suffix;
 
 // One launcher audits this many seeds, each in a process of its own.
 constexpr int seeds_in_a_run = 50;
