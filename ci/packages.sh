@@ -13,7 +13,8 @@ for job in "$@"; do
     demos) wanted+=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd) ;;
     aarch64) wanted+=(g++-aarch64-linux-gnu mmdebstrap qemu-user-static) ;;
     mingw) wanted+=(g++-mingw-w64-x86-64-posix gdb-source libz-mingw-w64-dev) ;;
-    wine) wanted+=(catch2 clang-14 lld-14 llvm-14 unzip wine wine64) ;;
+    # Without the preloader, one process in some thousands finds an address taken, and cannot start.
+    wine) wanted+=(catch2 clang-14 lld-14 llvm-14 unzip wine wine64 wine64-preloader) ;;
     ci) wanted+=(ccache git) ;;
     npm) wanted+=(npm) ;;
     packages) wanted+=(dpkg-dev file patchelf) ;;

@@ -131,6 +131,8 @@ mapfile -t files < <(test_files_in tests/system tests/system/windows)
 run_tests unit unit_tests '~[linux]'
 # PyOpenCL has no package for Windows here.
 test_under with-layers '~[python]' "${files[@]}"
+# All that this one file has for Windows needs layers.
+mapfile -t files < <(printf '%s\n' "${files[@]}" | grep --invert-match memory_history)
 test_under without-layers '~[python]~[layer-alone]' "${files[@]}"
 test_under wine '~[callbacks]' demos
 echo "All tests passed under Wine."
