@@ -107,7 +107,7 @@ bool queue_loading(HANDLE process, HANDLE thread, const std::string& library) {
   const auto load = std::bit_cast<PAPCFUNC>(
       ::GetProcAddress(::GetModuleHandleW(L"kernel32.dll"), "LoadLibraryW"));
   return room != nullptr && overwrite(process, room, path.c_str(), bytes) &&
-         ::QueueUserAPC(load, thread, std::bit_cast<ULONG_PTR>(room)) != 0;
+         ::QueueUserAPC(load, thread, reinterpret_cast<ULONG_PTR>(room)) != 0;
 }
 
 using View = std::unique_ptr<Parcel, decltype(&::UnmapViewOfFile)>;
@@ -122,9 +122,9 @@ View view_of(const UniqueFd& mapping, DWORD access) {
 std::byte* allocate_above(HANDLE process, const void* image, std::size_t bytes) {
   constexpr std::uintptr_t step = 64 << 10;
   const std::uintptr_t end =
-      std::bit_cast<std::uintptr_t>(image) + (std::uintptr_t{1} << 31U) - step;
+      reinterpret_cast<std::uintptr_t>(image) + (std::uintptr_t{1} << 31U) - step;
   MEMORY_BASIC_INFORMATION region{};
-  for (auto address = std::bit_cast<std::uintptr_t>(image);
+  for (auto address = reinterpret_cast<std::uintptr_t>(image);
        address < end &&
        ::VirtualQueryEx(process, std::bit_cast<void*>(address), &region, sizeof region) != 0;) {
     const bool is_free = region.State == MEM_FREE;

@@ -50,7 +50,7 @@ HMODULE module_at(const void* address, DWORD how = GET_MODULE_HANDLE_EX_FLAG_UNC
 LoadedModule describe_module(void* base) {
   const Image image = Image::loaded_at(base);
   auto* const module = static_cast<HMODULE>(base);
-  return {AddressRange::at(base, image.loaded_size()), std::bit_cast<std::uintptr_t>(base),
+  return {AddressRange::at(base, image.loaded_size()), reinterpret_cast<std::uintptr_t>(base),
           module == ::GetModuleHandleW(nullptr) ? "" : path_of(module), image.build_id()};
 }
 

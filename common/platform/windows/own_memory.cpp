@@ -35,7 +35,7 @@ extern "C" __attribute__((used)) EXCEPTION_DISPOSITION clleak_on_fault(EXCEPTION
                                                                        void* /*frame*/,
                                                                        CONTEXT* context,
                                                                        void* /*dispatcher*/) {
-  context->Rip = std::bit_cast<DWORD64>(&clleak_guarded_copy_failed);
+  context->Rip = reinterpret_cast<DWORD64>(&clleak_guarded_copy_failed);
   return ExceptionContinueExecution;
 }
 

@@ -121,7 +121,7 @@ std::vector<AddressRange> code_of_runtimes(std::initializer_list<const char*> fu
     if (!runs_programs(file_name_in(module.name))) continue;
     for (const char* name : functions) {
       if (const void* function = function_in<void>(std::bit_cast<HMODULE>(module.bias), name))
-        code.push_back(code_behind(std::bit_cast<std::uintptr_t>(function)));
+        code.push_back(code_behind(reinterpret_cast<std::uintptr_t>(function)));
     }
   }
   return code;

@@ -21,8 +21,8 @@ void on_side_stack(Callback work) { work(); }
 // A switch of fibres keeps these up to date.
 AddressRange stack_of_this_thread() {
   const auto* block = std::bit_cast<const NT_TIB*>(this_thread_id());
-  return {std::bit_cast<std::uintptr_t>(block->StackLimit),
-          std::bit_cast<std::uintptr_t>(block->StackBase)};
+  return {reinterpret_cast<std::uintptr_t>(block->StackLimit),
+          reinterpret_cast<std::uintptr_t>(block->StackBase)};
 }
 
 }  // namespace clleak

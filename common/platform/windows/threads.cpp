@@ -32,7 +32,8 @@ std::int64_t this_system::wall_clock() {
 
 // Windows cancels no thread at a call.
 NoCancellation::NoCancellation() = default;
-NoCancellation::~NoCancellation() = default;
+// NOLINTNEXTLINE(modernize-use-equals-default): a default would belong in the header
+NoCancellation::~NoCancellation() {}
 
 void raise_trap() { ::DebugBreak(); }
 

@@ -47,7 +47,7 @@ std::codecvt_base::result widen_path(const void* /*facet*/, std::mbstate_t& /*st
 }
 
 UniqueFd owning(HANDLE handle) {
-  const auto number = static_cast<int>(std::bit_cast<std::intptr_t>(handle));
+  const auto number = static_cast<int>(reinterpret_cast<std::intptr_t>(handle));
   return succeeded(number > 0 ? TRUE : FALSE) ? UniqueFd(number) : UniqueFd();
 }
 
@@ -55,8 +55,8 @@ UniqueFd owning(HANDLE handle) {
 HANDLE handle_of(int fd) {
   constexpr std::array streams = {STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE};
   if (fd < 0) return nullptr;
-  return fd < std::ssize(streams) ? ::GetStdHandle(streams.at(fd))
-                                  : std::bit_cast<HANDLE>(std::intptr_t{fd});
+  if (fd < std::ssize(streams)) return ::GetStdHandle(streams.at(fd));
+  return reinterpret_cast<HANDLE>(std::intptr_t{fd});  // NOLINT(performance-no-int-to-ptr)
 }
 
 bool succeeded(BOOL result) {
