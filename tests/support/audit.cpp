@@ -157,6 +157,13 @@ void check_clean(const Audited& run) {
   CHECK(run.status == 0);
 }
 
+void check_refused(const Result& result, int status, const std::string& cause) {
+  CHECK(result.status == status);
+  CHECK(result.out.empty());
+  CHECK_THAT(result.err, StartsWith("clleak: ") && Contains(cause));
+  CHECK(occurrences(result.err, "\n") == 1);
+}
+
 void check_no_findings(const Audited& run) {
   check_clean(run);
   INFO(run.err);

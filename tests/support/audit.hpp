@@ -125,6 +125,8 @@ std::string first_title(const std::string& text);
 
 void check_clean(const Audited& run);
 void check_no_findings(const Audited& run);  // not even a note
+// With one message, and before the program has printed anything.
+void check_refused(const Result& result, int status, const std::string& cause);
 
 // For a scenario that leaks the event of a command on a buffer. On a runtime where that event keeps
 // the buffer alive, this removes the driver-held note that rightly follows.

@@ -10,13 +10,6 @@ namespace {
 
 const Words says_it_ran = {"echo", "the program ran"};
 
-void check_refused(const Result& result, int status, const std::string& cause) {
-  CHECK(result.status == status);
-  CHECK(result.out.empty());
-  CHECK_THAT(result.err, StartsWith("clleak: ") && Contains(cause));
-  CHECK(occurrences(result.err, "\n") == 1);
-}
-
 }  // namespace
 
 TEST_CASE("a bad option or output gets one message before the program starts") {
@@ -47,9 +40,12 @@ TEST_CASE("a program that cannot be run costs no earlier report") {
   check_refused(workspace.run(launcher), 125, "no program");
   check_refused(workspace.run(launcher + Words{"no-such-program"}), 127,
                 "no-such-program: not found in PATH");
-  write_file(workspace / "notes.txt", "no program");
-  check_refused(workspace.run(launcher + Words{"./notes.txt"}), 126,
-                on_linux ? "Permission denied" : "Exec format error");
+  if (on_linux) {
+    check_refused(workspace.run(launcher + Words{"./old.json"}), 126, "Permission denied");
+  } else {
+    write_file(workspace / "notes.txt", "no program");
+    check_refused(workspace.run(launcher + Words{"./notes.txt"}), 126, "Exec format error");
+  }
   CHECK(clleak::read_file(workspace / "old.json") == "kept");
   CHECK_FALSE(fs::exists(workspace / "new.log"));
 }

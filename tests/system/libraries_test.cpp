@@ -61,10 +61,11 @@ TEST_CASE("what one library call hoards for several lines is growth", "[own-driv
 
 TEST_CASE("a header under /usr/include is a library too", "[own-driver]") {
   const Audited run = audit_on_fake("header_leaks");
+  const std::string drive = on_linux ? "" : "Z:";
   CHECK(counts_by_users_line(run.findings(Kind::leak)) == Counts{{"caller", 1}});
   CHECK_THAT(run.err,
-             Contains(", inside imaging\n") &&
-                 InOrder("through header_buffer at ", "/usr/include/imaging/buffer.hpp:2"));
+             Contains(", inside imaging\n") && Contains("through header_buffer at " + drive +
+                                                        "/usr/include/imaging/buffer.hpp:2"));
 }
 
 TEST_CASE("libffi is a binding, and a line that takes any function to it is a wrapper",

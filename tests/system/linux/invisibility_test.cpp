@@ -30,8 +30,7 @@ TEST_CASE("with no launcher the status changes only if error-exitcode is set") {
 
 TEST_CASE("the report follows the program's buffered output") {
   const Result result =
-      Workspace().run(Words{"sh", "-c", R"(exec "$@" 2>&1)", "sh"} + scenario("no_sigchld"),
-                      {{"OPENCL_LAYERS", LAYER}});
+      Workspace().run(with_stderr_in_stdout(scenario("no_sigchld")), {{"OPENCL_LAYERS", LAYER}});
   CHECK_THAT(result.out, StartsWith("still in the buffer at exitclleak: "));
 }
 

@@ -13,7 +13,7 @@ TEST_CASE("after a return from main, what is left is a leak") {
   const Audited run = audit(EITHER_WAY, on_fake("", scenario("end_by return")));
   CHECK(run.status == 23);
   CHECK(run.report["processes"][0]["ended"] == "exit");
-  CHECK(run.totals(Kind::leak) == Counts{{"buffer", 1}, {"queue", 1}, {"context", 1}});
+  CHECK(run.totals(Kind::leak) == held_at_the_end);
 }
 
 TEST_CASE("any other end is named, and what is left is no leak") {

@@ -12,12 +12,6 @@ namespace {
 const std::string systems_loader = "C:/windows/system32/OpenCL.dll";
 const std::string odd_folder = "Мои файлы 世界";
 
-void check_refusal(const Result& result, const std::string& cause) {
-  CHECK(result.status == 125);
-  CHECK(result.out.empty());
-  CHECK_THAT(result.err, StartsWith("clleak: ") && Contains(cause));
-}
-
 }  // namespace
 
 TEST_CASE("arguments reach the program as they were typed") {
@@ -89,9 +83,9 @@ TEST_CASE("what works only on Linux is refused before the program starts") {
   const Workspace workspace;
   const Words command = {"echo", "it ran"};
   for (const std::string option : {"heap", "debuginfod"}) {
-    check_refusal(workspace.run(Words{CLLEAK, "--" + option} + command),
+    check_refused(workspace.run(Words{CLLEAK, "--" + option} + command), 125,
                   option + " works only on Linux");
-    check_refusal(workspace.run(Words{CLLEAK} + command, {{"CLLEAK_OPTIONS", option + "=1"}}),
+    check_refused(workspace.run(Words{CLLEAK} + command, {{"CLLEAK_OPTIONS", option + "=1"}}), 125,
                   option + " works only on Linux");
   }
 }
@@ -104,7 +98,7 @@ TEST_CASE("a 32-bit program is refused") {
   image.replace(header + 24, 2, "\x0b\x01");  // the layout of the rest
   image.replace(header + 232, 8, 8, '\0');    // in that layout, it has no .NET code
   write_file(workspace / "old.exe", image);
-  check_refusal(workspace.run({CLLEAK, "old.exe"}), "old.exe is a 32-bit program");
+  check_refused(workspace.run({CLLEAK, "old.exe"}), 125, "old.exe is a 32-bit program");
 }
 
 TEST_CASE("a program that cannot start for lack of a DLL is told so") {
